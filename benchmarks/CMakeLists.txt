@@ -1,0 +1,17 @@
+find_package(benchmark REQUIRED)
+
+add_library(isokern_benchmark_support STATIC support/main.cpp)
+target_include_directories(isokern_benchmark_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(isokern_benchmark_support PUBLIC benchmark::benchmark)
+target_compile_definitions(isokern_benchmark_support
+                           PRIVATE ISOKERN_DEFAULT_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
+isokern_use_kokkos(isokern_benchmark_support)
+
+# isokern_add_benchmark(<family> SOURCES ... [LINK ...]) declares the program bench_<family>.
+function(isokern_add_benchmark family)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINK")
+  add_executable(bench_${family} ${arg_SOURCES})
+  target_link_libraries(bench_${family} PRIVATE isokern_benchmark_support ${arg_LINK})
+  isokern_use_kokkos(bench_${family})
+endfunction()
+

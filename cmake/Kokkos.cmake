@@ -1,0 +1,27 @@
+# Finds Kokkos and KokkosKernels, unless an enclosing project has already provided them.
+
+if(NOT TARGET Kokkos::kokkos)
+  find_package(Kokkos QUIET)
+endif()
+if(NOT TARGET Kokkos::kokkoskernels)
+  find_package(KokkosKernels QUIET)
+endif()
+if(NOT TARGET Kokkos::kokkos OR NOT TARGET Kokkos::kokkoskernels)
+  message(
+    FATAL_ERROR
+      "isokern needs Kokkos and KokkosKernels, 3.4.01 or later, on CMAKE_PREFIX_PATH. On Debian, "
+      "./bootstrap.sh provides them; elsewhere use a site module, Spack or conda-forge.")
+endif()
+if(Kokkos_VERSION AND Kokkos_VERSION VERSION_LESS 3.4.1)
+  message(FATAL_ERROR "Kokkos ${Kokkos_VERSION} in ${Kokkos_DIR} is older than 3.4.01.")
+endif()
+if(ISOKERN_REQUIRE_BACKEND AND NOT Kokkos_ENABLE_${ISOKERN_REQUIRE_BACKEND})
+  message(FATAL_ERROR "The Kokkos in ${Kokkos_DIR} has no ${ISOKERN_REQUIRE_BACKEND} backend. "
+                      "Put one that has on CMAKE_PREFIX_PATH, and use a new build folder.")
+endif()
+message(STATUS "isokern: Kokkos ${Kokkos_VERSION} with ${Kokkos_DEVICES}")
+
+# Kokkos hands a compile command to nvcc only if it starts with the compiler itself.
+if(Kokkos_ENABLE_CUDA)
+  set(CMAKE_CXX_COMPILER_LAUNCHER "")
+endif()

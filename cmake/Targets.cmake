@@ -1,0 +1,49 @@
+# How this project's targets are declared. The options apply to this folder and below, and never to
+# code that links the library.
+
+# No contraction: a*b+c must round twice on every backend, unless it is written as fma.
+set(isokern_cxx_options -ffp-contract=off -fno-math-errno -march=${ISOKERN_ARCH} -Wall -Wextra)
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${isokern_cxx_options}>")
+if(ISOKERN_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+# Gives a target that includes Kokkos the same arithmetic on the device.
+function(isokern_use_kokkos target)
+  target_link_libraries(${target} PRIVATE isokern::core)
+  isokern_set_device_options(${target})
+endfunction()
+
+function(isokern_set_device_options target)
+  if(Kokkos_ENABLE_CUDA)
+    target_compile_options(${target} PRIVATE --fmad=false --expt-relaxed-constexpr)
+  endif()
+endfunction()
+
+# Names isokern_<name> isokern::<name>, and installs it with the include/ of the current folder.
+function(isokern_publish name scope)
+  add_library(isokern::${name} ALIAS isokern_${name})
+  set_target_properties(isokern_${name} PROPERTIES EXPORT_NAME ${name})
+  target_include_directories(
+    isokern_${name} ${scope} $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  install(TARGETS isokern_${name} EXPORT isokern)
+  install(DIRECTORY include/ TYPE INCLUDE)
+endfunction()
+
+# isokern_add_library(<name> SOURCES ... [HOST_SOURCES ...] [LINK ...]) declares isokern::<name>.
+# HOST_SOURCES do not include Kokkos and go straight to the host compiler, even in a CUDA build.
+function(isokern_add_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;HOST_SOURCES;LINK")
+  add_library(isokern_${name} STATIC ${arg_SOURCES})
+  target_link_libraries(isokern_${name} PUBLIC ${arg_LINK})
+  isokern_set_device_options(isokern_${name})
+  isokern_publish(${name} PUBLIC)
+  if(arg_HOST_SOURCES)
+    add_library(isokern_${name}_host OBJECT ${arg_HOST_SOURCES})
+    target_include_directories(isokern_${name}_host PRIVATE include)
+    target_link_libraries(isokern_${name}_host PRIVATE isokern::base)
+    target_sources(isokern_${name} PRIVATE $<TARGET_OBJECTS:isokern_${name}_host>)
+  endif()
+endfunction()

@@ -1,0 +1,8 @@
+# The headers that do not include Kokkos (errors, bits, elementary functions, random numbers), for
+# code that must not pass through nvcc.
+add_library(isokern_base INTERFACE)
+target_compile_features(isokern_base INTERFACE cxx_std_20)
+isokern_publish(base INTERFACE)
+
+isokern_add_library(core SOURCES src/array.cpp src/scan.cpp src/sort.cpp)
+target_link_libraries(isokern_core PUBLIC isokern::base Kokkos::kokkos)

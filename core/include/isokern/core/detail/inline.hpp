@@ -1,0 +1,25 @@
+#pragma once
+
+// Item arithmetic is shared by Kokkos kernels and by SIMD sources that never see Kokkos or nvcc,
+// so it cannot use Kokkos' own annotations.
+#ifdef __CUDACC__
+#define ISOKERN_INLINE __host__ __device__ __forceinline__
+#else
+#define ISOKERN_INLINE inline __attribute__((always_inline))
+#endif
+
+/// Unrolls the next loop fully, so that the arrays it indexes stay in registers.
+#if defined(__CUDA_ARCH__) || defined(__clang__)
+#define ISOKERN_UNROLL _Pragma("unroll")
+#elif defined(__CUDACC__)
+#define ISOKERN_UNROLL
+#else
+#define ISOKERN_UNROLL _Pragma("GCC unroll 64")
+#endif
+
+/// Keeps the next loop rolled on a GPU, where a large body would overflow the instruction cache.
+#ifdef __CUDA_ARCH__
+#define ISOKERN_NO_UNROLL _Pragma("unroll 1")
+#else
+#define ISOKERN_NO_UNROLL
+#endif

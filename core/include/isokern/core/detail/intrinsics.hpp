@@ -1,0 +1,122 @@
+#pragma once
+
+// CUDA intrinsics, each beside its portable meaning. All exist on sm_70.
+
+#include <cstdint>
+#include <cstring>
+#include <isokern/core/detail/inline.hpp>
+#include <type_traits>
+
+namespace isokern::detail {
+
+#ifdef __CUDA_ARCH__
+inline constexpr unsigned whole_warp = 0xffffffffU;
+
+/// The type under which CUDA's atomics know the integer T.
+template <class T>
+using NativeInteger =
+    std::conditional_t<sizeof(T) == 4, T,
+                       std::conditional_t<std::is_signed_v<T>, long long, unsigned long long>>;
+template <class T>
+using NativeBits = std::make_unsigned_t<NativeInteger<T>>;
+
+template <class T>
+__device__ __forceinline__ T warp_shuffle(const T& value, int source) {
+  unsigned words[(sizeof(T) + 3) / 4] = {};
+  memcpy(words, &value, sizeof(T));
+  ISOKERN_UNROLL
+  for (unsigned& word : words) word = __shfl_sync(whole_warp, word, source);
+  T result;
+  memcpy(&result, words, sizeof(T));
+  return result;
+}
+__device__ __forceinline__ std::uint32_t warp_ballot(bool vote) {
+  return __ballot_sync(whole_warp, vote);
+}
+__device__ __forceinline__ void warp_sync() { __syncwarp(); }
+#endif
+
+/// Tells the compiler that `pointer` is into team scratch, so that it emits shared-memory
+/// instructions in place of generic ones.
+template <class T>
+ISOKERN_INLINE T* assume_scratch(T* pointer) {
+#ifdef __CUDA_ARCH__
+  return static_cast<T*>(__cvta_shared_to_generic(__cvta_generic_to_shared(pointer)));
+#else
+  return pointer;
+#endif
+}
+
+// Relaxed atomics on 32- and 64-bit integers, in scratch or global memory; each returns the old
+// value. Kokkos' own are generic device-wide instructions, twice as slow on scratch.
+
+template <class T>
+ISOKERN_INLINE T atomic_add(T* target, std::type_identity_t<T> value) {
+#ifdef __CUDA_ARCH__
+  return static_cast<T>(atomicAdd(reinterpret_cast<NativeBits<T>*>(target), NativeBits<T>(value)));
+#else
+  return __atomic_fetch_add(target, value, __ATOMIC_RELAXED);
+#endif
+}
+
+template <class T>
+ISOKERN_INLINE T atomic_or(T* target, std::type_identity_t<T> value) {
+#ifdef __CUDA_ARCH__
+  return static_cast<T>(atomicOr(reinterpret_cast<NativeBits<T>*>(target), NativeBits<T>(value)));
+#else
+  return __atomic_fetch_or(target, value, __ATOMIC_RELAXED);
+#endif
+}
+
+/// Stores `value` if the target holds `expected`.
+template <class T>
+ISOKERN_INLINE T atomic_compare_exchange(T* target, std::type_identity_t<T> expected,
+                                         std::type_identity_t<T> value) {
+#ifdef __CUDA_ARCH__
+  return static_cast<T>(atomicCAS(reinterpret_cast<NativeBits<T>*>(target), NativeBits<T>(expected),
+                                  NativeBits<T>(value)));
+#else
+  __atomic_compare_exchange_n(target, &expected, value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+  return expected;
+#endif
+}
+
+/// Reads a value that other threads may be changing atomically.
+template <class T>
+ISOKERN_INLINE T atomic_load(const T* source) {
+#ifdef __CUDA_ARCH__
+  return *static_cast<const volatile T*>(source);
+#else
+  return __atomic_load_n(source, __ATOMIC_RELAXED);
+#endif
+}
+
+template <class T>
+ISOKERN_INLINE T atomic_min(T* target, std::type_identity_t<T> value) {
+#ifdef __CUDA_ARCH__
+  return static_cast<T>(
+      atomicMin(reinterpret_cast<NativeInteger<T>*>(target), NativeInteger<T>(value)));
+#else
+  T old = atomic_load(target);
+  while (value < old && !__atomic_compare_exchange_n(target, &old, value, true, __ATOMIC_RELAXED,
+                                                     __ATOMIC_RELAXED)) {
+  }
+  return old;
+#endif
+}
+
+template <class T>
+ISOKERN_INLINE T atomic_max(T* target, std::type_identity_t<T> value) {
+#ifdef __CUDA_ARCH__
+  return static_cast<T>(
+      atomicMax(reinterpret_cast<NativeInteger<T>*>(target), NativeInteger<T>(value)));
+#else
+  T old = atomic_load(target);
+  while (old < value && !__atomic_compare_exchange_n(target, &old, value, true, __ATOMIC_RELAXED,
+                                                     __ATOMIC_RELAXED)) {
+  }
+  return old;
+#endif
+}
+
+}  // namespace isokern::detail

@@ -1,0 +1,178 @@
+#pragma once
+
+#include <Kokkos_Core.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <isokern/core/detail/backends.hpp>
+#include <isokern/core/detail/bits.hpp>
+#include <isokern/core/detail/intrinsics.hpp>
+#include <isokern/core/detail/launch.hpp>
+#include <string>
+
+namespace isokern::detail {
+
+/// The lanes of a warp in the library's own launches. Tests also run two on OpenMP.
+template <class Exec>
+inline constexpr int default_lanes = is_gpu<Exec> ? 32 : 1;
+
+/// The most team scratch that Kokkos grants on every GPU we support.
+inline constexpr std::size_t max_scratch_bytes = std::size_t{44} * 1024;
+
+/// One thread's view of its team, which is made of warps of `Lanes` threads. On a GPU a warp is the
+/// hardware's; on a host the team is a single warp whose lanes exchange values through scratch.
+/// Every lane of a warp must reach each warp operation, and every thread each `barrier`.
+template <class Exec, int Lanes>
+class Team {
+ public:
+  using Member = typename Kokkos::TeamPolicy<Exec>::member_type;
+  static constexpr int lanes = Lanes;
+  static_assert(is_gpu<Exec> ? Lanes == 32 : Lanes <= 2);
+
+  static constexpr std::size_t scratch_alignment = 16;
+  static constexpr std::size_t slot_bytes = 64;
+  static constexpr std::size_t exchange_bytes = Lanes == 2 ? Lanes * slot_bytes : 0;
+
+  ISOKERN_INLINE Team(const Member& member, std::byte* scratch)
+      : member_(member), scratch_(scratch) {}
+
+  /// This team's number, and how many were launched.
+  [[nodiscard]] ISOKERN_INLINE int index() const { return member_.league_rank(); }
+  [[nodiscard]] ISOKERN_INLINE int count() const { return member_.league_size(); }
+  /// This thread's number in the team, and how many the team has.
+  [[nodiscard]] ISOKERN_INLINE int rank() const { return member_.team_rank(); }
+  [[nodiscard]] ISOKERN_INLINE int size() const { return member_.team_size(); }
+  [[nodiscard]] ISOKERN_INLINE int lane() const { return rank() & (Lanes - 1); }
+  [[nodiscard]] ISOKERN_INLINE int warp() const { return static_cast<unsigned>(rank()) / Lanes; }
+  [[nodiscard]] ISOKERN_INLINE int warps() const { return static_cast<unsigned>(size()) / Lanes; }
+
+  /// The team's scratch, `offset` bytes in. It is 16-byte aligned and starts unset.
+  template <class T>
+  [[nodiscard]] ISOKERN_INLINE T* scratch(std::size_t offset = 0) const {
+    return reinterpret_cast<T*>(scratch_ + exchange_bytes + offset);
+  }
+
+  ISOKERN_INLINE void barrier() const {
+    if constexpr (Lanes > 1) member_.team_barrier();
+  }
+
+  /// Orders memory accesses among the lanes of this warp.
+  ISOKERN_INLINE void warp_barrier() const {
+#ifdef __CUDA_ARCH__
+    warp_sync();
+#else
+    barrier();
+#endif
+  }
+
+  /// The `value` of lane `source`.
+  template <class T>
+  [[nodiscard]] ISOKERN_INLINE T shuffle(const T& value, [[maybe_unused]] int source) const {
+#ifdef __CUDA_ARCH__
+    return warp_shuffle(value, source);
+#else
+    static_assert(sizeof(T) <= slot_bytes);
+    T result = value;
+    if constexpr (Lanes > 1) {
+      memcpy(scratch_ + lane() * slot_bytes, &value, sizeof(T));
+      barrier();
+      memcpy(&result, scratch_ + (source & (Lanes - 1)) * slot_bytes, sizeof(T));
+      barrier();
+    }
+    return result;
+#endif
+  }
+
+  /// Bit k is lane k's `vote`.
+  [[nodiscard]] ISOKERN_INLINE std::uint32_t ballot(bool vote) const {
+#ifdef __CUDA_ARCH__
+    return warp_ballot(vote);
+#else
+    const std::uint32_t own = static_cast<std::uint32_t>(vote) << lane();
+    return own | shuffle(own, lane() ^ 1);
+#endif
+  }
+
+  [[nodiscard]] ISOKERN_INLINE bool any(bool vote) const { return ballot(vote) != 0; }
+
+  /// The bits of a ballot that belong to lower lanes.
+  [[nodiscard]] ISOKERN_INLINE std::uint32_t lanes_below() const { return (1U << lane()) - 1; }
+
+  /// All lanes' values combined, in every lane. The order depends on the lane count, so `combine`
+  /// must be exactly associative and commutative: never a floating-point sum.
+  template <class T, class Combine>
+  [[nodiscard]] ISOKERN_INLINE T warp_reduce(T value, const Combine& combine) const {
+    ISOKERN_UNROLL
+    for (int step = Lanes / 2; step > 0; step /= 2) {
+      value = combine(value, shuffle(value, lane() ^ step));
+    }
+    return value;
+  }
+
+  template <class Integer>
+  [[nodiscard]] ISOKERN_INLINE Integer warp_sum(Integer value) const {
+    static_assert(std::is_integral_v<Integer>);
+    return warp_reduce(value, [](Integer a, Integer b) { return a + b; });
+  }
+
+  template <class T>
+  [[nodiscard]] ISOKERN_INLINE T warp_max(T value) const {
+    return warp_reduce(value, [](T a, T b) { return max(a, b); });
+  }
+
+  template <class T>
+  [[nodiscard]] ISOKERN_INLINE T warp_min(T value) const {
+    return warp_reduce(value, [](T a, T b) { return min(a, b); });
+  }
+
+  /// The sum over this lane and the lower ones.
+  template <class Integer>
+  [[nodiscard]] ISOKERN_INLINE Integer warp_inclusive_sum(Integer value) const {
+    static_assert(std::is_integral_v<Integer>);
+    ISOKERN_UNROLL
+    for (int step = 1; step < Lanes; step *= 2) {
+      const Integer lower = shuffle(value, lane() - step);
+      if (lane() >= step) value += lower;
+    }
+    return value;
+  }
+
+ private:
+  const Member& member_;
+  std::byte* scratch_;
+};
+
+struct TeamShape {
+  int teams;
+  int warps;  ///< In each team on a GPU; a host team always has one.
+  std::size_t scratch_bytes = 0;
+};
+
+template <class Exec, int Lanes, class Kernel>
+struct TeamEntry {
+  using Handle = Team<Exec, Lanes>;
+  Kernel kernel;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const typename Handle::Member& member) const {
+    // launch_teams reserves the slack that this rounding uses.
+    auto* start = assume_scratch(static_cast<std::byte*>(member.team_shmem().get_shmem(0)));
+    start += -reinterpret_cast<std::uintptr_t>(start) % Handle::scratch_alignment;
+    kernel(Handle(member, start));
+  }
+};
+
+/// Calls `kernel(const Team<Exec, Lanes>&)` in every thread of `shape.teams` teams.
+/// `Bounds` is a Kokkos::LaunchBounds, which caps a GPU kernel's registers.
+template <int Lanes, class Bounds = Kokkos::LaunchBounds<>, class Exec, class Kernel>
+void launch_teams(const std::string& label, const Exec& exec, const TeamShape& shape,
+                  const Kernel& kernel) {
+  if (shape.teams == 0) return;
+  using Handle = Team<Exec, Lanes>;
+  const std::size_t bytes =
+      shape.scratch_bytes + Handle::exchange_bytes + Handle::scratch_alignment;
+  Kokkos::TeamPolicy<Exec, Bounds> policy(exec, shape.teams,
+                                          is_gpu<Exec> ? shape.warps * Lanes : Lanes);
+  policy.set_scratch_size(0, Kokkos::PerTeam(static_cast<int>(bytes)));
+  Kokkos::parallel_for(label, lightweight(policy), TeamEntry<Exec, Lanes, Kernel>{kernel});
+}
+
+}  // namespace isokern::detail

@@ -1,0 +1,1 @@
+isokern_add_test(core KOKKOS SOURCES math_test.cpp primitives_test.cpp)

@@ -1,0 +1,123 @@
+#include <algorithm>
+#include <isokern/core/detail/math.hpp>
+#include <isokern/core/detail/random.hpp>
+#include <isokern/core/detail/scan.hpp>
+#include <isokern/core/detail/sort.hpp>
+#include <isokern/core/detail/team.hpp>
+#include <numeric>
+#include <random>
+
+#include "support/backends.hpp"
+
+namespace isokern::detail {
+namespace {
+
+ISOKERN_BACKEND_SUITE(Primitives);
+
+TYPED_TEST(Primitives, SortIsStable) {
+  std::mt19937_64 engine(1);
+  for (const std::size_t size : {0, 1, 2, 1000, 100'000}) {
+    for (const int bits : {3, 22, 64}) {
+      std::vector<std::uint64_t> keys(size);
+      for (auto& key : keys) key = engine() >> (64 - bits);
+      std::vector<std::uint32_t> order(size);
+      std::iota(order.begin(), order.end(), 0);
+      const auto sorted_keys = to_device(this->exec, keys);
+      const auto sorted_order = to_device(this->exec, order);
+      sort_by_key<std::uint64_t, std::uint32_t>(this->exec, sorted_keys, sorted_order, bits,
+                                                this->workspace);
+      std::stable_sort(order.begin(), order.end(),
+                       [&](std::uint32_t a, std::uint32_t b) { return keys[a] < keys[b]; });
+      std::sort(keys.begin(), keys.end());
+      ASSERT_EQ(to_host(this->exec, sorted_order), order);
+      ASSERT_EQ(to_host(this->exec, sorted_keys), keys);
+    }
+  }
+}
+
+TYPED_TEST(Primitives, ExclusiveSumPassesTwoToThe32) {
+  std::vector<std::int64_t> values(100'000);
+  std::iota(values.begin(), values.end(), 1);
+  const auto sums = to_device(this->exec, values);
+  exclusive_sum<std::int64_t>(this->exec, sums);
+  std::exclusive_scan(values.begin(), values.end(), values.begin(), std::int64_t{0});
+  EXPECT_EQ(to_host(this->exec, sums), values);
+}
+
+TYPED_TEST(Primitives, WorkspaceReusesItsMemory) {
+  const auto call = [&] {
+    Frame<TypeParam> outer(this->exec, this->workspace);
+    const int* first = outer.template take<int>(100).data();
+    Frame<TypeParam> inner(this->exec, this->workspace);
+    return std::pair(first, inner.template take<int>(1000).data());
+  };
+  const auto cold = call();
+  EXPECT_NE(cold.first, cold.second);
+  EXPECT_EQ(call(), cold);
+  EXPECT_EQ(this->workspace.bytes(), 1100 * sizeof(int));
+}
+
+struct WarpAnswers {
+  int next, sum, running, votes_below, team_total;
+};
+
+struct ExchangeKernel {
+  WarpAnswers* answers;
+
+  template <class Team>
+  KOKKOS_FUNCTION void operator()(const Team& team) const {
+    int* total = team.template scratch<int>();
+    if (team.rank() == 0) *total = 0;
+    team.barrier();
+    const int value = team.lane() + 1;
+    atomic_add(total, value);
+    team.barrier();
+    answers[team.index() * team.size() + team.rank()] = {
+        team.shuffle(value, (team.lane() + 1) % Team::lanes), team.warp_sum(value),
+        team.warp_inclusive_sum(value), popcount(team.ballot(value % 2 == 1) & team.lanes_below()),
+        *total};
+  }
+};
+
+TYPED_TEST(Primitives, LanesExchangeValues) {
+  ISOKERN_SKIP_WITHOUT_LANES(this->exec);
+  constexpr int lanes = test::test_lanes<TypeParam>;
+  constexpr int warps = is_gpu<TypeParam> ? 3 : 1;
+  const auto answers = allocate<WarpAnswers>(this->exec, "answers", std::size_t{5} * warps * lanes);
+  launch_teams<lanes>("exchange", this->exec, {5, warps, sizeof(int)},
+                      ExchangeKernel{answers.data()});
+  int thread = 0;
+  for (const WarpAnswers& answer : to_host(this->exec, answers)) {
+    const int value = thread++ % lanes + 1;
+    ASSERT_EQ(answer.next, value % lanes + 1);
+    ASSERT_EQ(answer.sum, lanes * (lanes + 1) / 2);
+    ASSERT_EQ(answer.running, value * (value + 1) / 2);
+    ASSERT_EQ(answer.votes_below, value / 2);
+    ASSERT_EQ(answer.team_total, warps * answer.sum);
+  }
+}
+
+struct ElementaryFunctions {
+  double* values;
+
+  KOKKOS_FUNCTION void operator()(std::int64_t i) const {
+    const double x = 720 * uniform(1, 0, i) - 360;
+    const SinCos angle = sincos_degrees(x);
+    values[4 * i] = angle.sin;
+    values[4 * i + 1] = exp(x);
+    values[4 * i + 2] = log(abs(x));
+    values[4 * i + 3] = atan2(angle.cos, x / 100);
+  }
+};
+
+TYPED_TEST(Primitives, ElementaryFunctionsHaveTheHostsBits) {
+  constexpr std::int64_t count = 100'000;
+  const auto values = allocate<double>(this->exec, "values", 4 * count);
+  for_each("elementary", this->exec, count, ElementaryFunctions{values.data()});
+  std::vector<double> expected(4 * count);
+  for (std::int64_t i = 0; i < count; ++i) ElementaryFunctions{expected.data()}(i);
+  EXPECT_EQ(to_host(this->exec, values), expected);
+}
+
+}  // namespace
+}  // namespace isokern::detail

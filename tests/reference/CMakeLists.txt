@@ -1,0 +1,8 @@
+# Plain, slow answers that share no code with the library: isokern_reference_<family>, included as
+# <reference/<family>.hpp>.
+function(isokern_add_reference family)
+  add_library(isokern_reference_${family} STATIC ${ARGN})
+  target_include_directories(isokern_reference_${family} PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+  target_compile_features(isokern_reference_${family} PUBLIC cxx_std_20)
+endfunction()
+

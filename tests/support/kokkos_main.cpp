@@ -1,0 +1,11 @@
+#include <gtest/gtest.h>
+
+#include <isokern/core/detail/backends.hpp>
+
+int main(int argc, char** argv) {
+  testing::InitGoogleTest(&argc, argv);
+  isokern::detail::initialize_quietly(0);
+  const int status = RUN_ALL_TESTS();
+  Kokkos::finalize();
+  return status;
+}
