@@ -1,0 +1,79 @@
+#pragma once
+
+// The plain types of isokern::linalg. This header does not include Kokkos.
+
+#include <cstdint>
+#include <isokern/core/detail/inline.hpp>
+#include <string_view>
+
+namespace isokern::linalg {
+
+/// The most rows that a matrix may have.
+inline constexpr int max_size = 32768;
+
+enum class Layout { column_major, row_major };
+
+/// How the matrices of a batch lie in their array. By default they are packed, one after another.
+struct Storage {
+  Layout layout = Layout::column_major;
+  /// From one column to the next (one row, if row-major); 0 for no padding.
+  std::int64_t leading_dimension = 0;
+  /// From one matrix to the next. 0 means packed or, given a leading dimension, just enough for the
+  /// largest matrix.
+  std::int64_t stride = 0;
+};
+
+enum class Structure {
+  general,            ///< Eliminated with partial pivoting.
+  positive_definite,  ///< Symmetric; only the lower triangle is read.
+};
+
+enum class Method {
+  automatic,
+  /// KokkosKernels' team LU and InverseLU. They never pivot, so the rows are put in order first.
+  kokkos_kernels,
+};
+
+struct InvertOptions {
+  Structure structure = Structure::general;
+  Method method = Method::automatic;
+};
+
+enum class Outcome : std::int32_t {
+  ok,
+  /// A warning: the inverse is returned, but its condition estimate exceeds 1 / epsilon, so it may
+  /// have no correct digit.
+  nearly_singular,
+  singular,               ///< A pivot is zero or subnormal.
+  not_positive_definite,  ///< A pivot is negative, zero or subnormal.
+  not_finite,             ///< The input holds a NaN or an infinity, or a value overflowed.
+};
+
+/// What became of one matrix.
+struct alignas(8) Status {
+  Outcome outcome;
+  /// For a failure, the elimination step that met it, from 0; the matrix's size if only the result
+  /// showed it. Otherwise 0.
+  std::int32_t step;
+
+  /// Whether the matrix's results are NaN.
+  [[nodiscard]] ISOKERN_INLINE constexpr bool failed() const {
+    return outcome > Outcome::nearly_singular;
+  }
+
+  friend bool operator==(const Status&, const Status&) = default;
+};
+
+/// The enumerator's own spelling.
+constexpr std::string_view name(Outcome outcome) {
+  switch (outcome) {
+    case Outcome::ok: return "ok";
+    case Outcome::nearly_singular: return "nearly_singular";
+    case Outcome::singular: return "singular";
+    case Outcome::not_positive_definite: return "not_positive_definite";
+    case Outcome::not_finite: return "not_finite";
+  }
+  return "unknown";
+}
+
+}  // namespace isokern::linalg
