@@ -9,3 +9,4 @@ function(isokern_add_family name)
   target_link_libraries(isokern_isokern INTERFACE isokern::${name})
 endfunction()
 
+isokern_add_family(gp)

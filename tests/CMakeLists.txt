@@ -28,3 +28,4 @@ function(isokern_add_test name)
 endfunction()
 
 add_subdirectory(core)
+add_subdirectory(gp)

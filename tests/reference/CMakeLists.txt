@@ -6,3 +6,4 @@ function(isokern_add_reference family)
   target_compile_features(isokern_reference_${family} PUBLIC cxx_std_20)
 endfunction()
 
+isokern_add_reference(gp gp.cpp)

@@ -1,0 +1,2 @@
+isokern_add_library(gp SOURCES src/bank.cpp HOST_SOURCES src/ledger.cpp src/model.cpp
+                    LINK isokern::core)

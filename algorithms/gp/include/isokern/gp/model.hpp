@@ -1,0 +1,78 @@
+#pragma once
+
+// What describes a Gaussian process and its answers. This header does not need Kokkos.
+
+#include <cstdint>
+#include <string_view>
+
+namespace isokern::gp {
+
+/// The correlation of two inputs at Euclidean distance r.
+enum class Kernel : std::int32_t {
+  rbf,       ///< exp(-s^2 / 2), s = r / length
+  matern12,  ///< exp(-s), s = r / length
+  matern32,  ///< (1 + s) exp(-s), s = sqrt(3) r / length
+  matern52,  ///< (1 + s + s^2 / 3) exp(-s), s = sqrt(5) r / length
+};
+
+/// One sensor's prior.
+struct Model {
+  Kernel kernel = Kernel::rbf;
+  double variance = 1;  ///< Of the latent function; from 1e-100 to 1e100.
+  double length = 1;    ///< In the units of the inputs; from 1e-100 to 1e100.
+  double noise = 0;     ///< The variance of a reading's error; from 0 to 1e100. Nothing is added.
+  double mean = 0;      ///< Finite.
+};
+
+/// Throws InvalidArgument, naming the value, unless `model` is within its limits.
+void check(const Model& model);
+
+inline constexpr int max_dimensions = 3;
+
+/// The most readings that one sensor holds at a time. Their triangle takes 4.3 GB.
+inline constexpr std::int64_t max_readings = 32768;
+
+struct Options {
+  /// The coordinates of an input, from 1 to `max_dimensions`.
+  int dimensions = 1;
+  /// Each sensor holds only the last `window` readings that it was given; 0 for all of them.
+  std::int64_t window = 0;
+  /// Every sensor has room for this many readings from the start, and until then nothing moves.
+  std::int64_t reserve = 0;
+};
+
+/// The memory that a sensor's readings and their triangle fill.
+constexpr std::int64_t sensor_bytes(std::int64_t readings, int dimensions = 1) {
+  return 8 * (readings * (readings + 1) / 2 + readings * (dimensions + 2));
+}
+
+enum class Status : std::int32_t {
+  ok,
+  /// A reading is determined, to within rounding, by those before it: the noise is too small.
+  not_positive_definite,
+  /// An input or a value is NaN or infinite, or a result overflows.
+  not_finite,
+};
+
+/// The enumerator's name.
+std::string_view name(Status status);
+
+/// How well a sensor's model explains the readings that it holds.
+struct Fit {
+  double log_likelihood;  ///< The log marginal likelihood: 0 with no readings, NaN unless ok.
+  std::int32_t readings;
+  Status status;
+
+  bool operator==(const Fit&) const = default;
+};
+
+/// The latent function at one input. Both numbers are NaN unless `fit.status` is ok.
+struct Prediction {
+  double mean;
+  double variance;  ///< Without the noise; never negative.
+  Fit fit;          ///< Of the readings that it was made from.
+
+  bool operator==(const Prediction&) const = default;
+};
+
+}  // namespace isokern::gp

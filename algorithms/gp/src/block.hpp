@@ -1,0 +1,122 @@
+#pragma once
+
+// Many rows of L at once, a panel of columns at a time. Each entry sees the same operations in the
+// same order as in row.hpp, but a number that is loaded serves a whole tile of them.
+// Until a row is finished, its weight and its diagonal entry hold its moments.
+
+#include "row.hpp"
+
+namespace isokern::gp::detail {
+
+/// Fewer rows than this are factored one at a time.
+inline constexpr int min_block_rows = 2 * panel_width;
+
+/// Stores the sums of `Rows` rows from `top` in the panel at `first`, with all earlier columns
+/// eliminated.
+template <int Rows>
+ISOKERN_INLINE void start_tile(const Prior& prior, const Slot& slot, int top, int first) {
+  double tile[panel_width][Rows];
+  ISOKERN_NO_UNROLL
+  for (int c = 0; c < panel_width; ++c) {
+    const Point input = slot.input(first + c);
+    for (int i = core::max(top, first + c + 1); i < top + Rows; ++i) {
+      slot.column(first + c)[i] = covariance(prior, slot.input(i), input, slot.dimensions());
+    }
+  }
+  ISOKERN_UNROLL
+  for (int c = 0; c < panel_width; ++c) {
+    for (int r = 0; r < Rows; ++r) {
+      tile[c][r] = top + r > first + c ? slot.column(first + c)[top + r] : 0.0;
+    }
+  }
+  const double* column = slot.column(0);
+  for (int j = 0; j < first; ++j) {
+    ISOKERN_UNROLL
+    for (int c = 0; c < panel_width; ++c) {
+      const double pivot_row_entry = column[first + c];
+      for (int r = 0; r < Rows; ++r) {
+        tile[c][r] = eliminate(tile[c][r], column[top + r], pivot_row_entry);
+      }
+    }
+    column += slot.column_step(j);
+  }
+  ISOKERN_UNROLL
+  for (int c = 0; c < panel_width; ++c) {
+    for (int r = 0; r < Rows; ++r) {
+      if (top + r > first + c) slot.column(first + c)[top + r] = tile[c][r];
+    }
+  }
+}
+
+/// Finishes the entries of `row` in the first `width` columns of the panel at `first`.
+ISOKERN_INLINE Moments advance_row(const Slot& slot, int row, int first, int width) {
+  Moments moments{slot.weights()[row], slot.column(row)[row]};
+  PanelRow entries;
+  load_panel(slot, row, first, width, entries);
+  finish_panel(slot, first, width, entries, moments);
+  store_panel(slot, row, first, width, entries);
+  return moments;
+}
+
+/// Finishes the rows of the panel's own triangle, in one thread. Leaves its last diagonal entry 0
+/// if one of them fails.
+template <class Report>
+ISOKERN_INLINE void close_panel(const Prior& prior, const Slot& slot, int first, Evidence evidence,
+                                const Report& report) {
+  const int last = first + panel_width - 1;
+  ISOKERN_NO_UNROLL
+  for (int row = first; row <= last; ++row) {
+    const Moments moments = advance_row(slot, row, first, row - first);
+    report(row, moments, Progress{evidence, row, row, Status::ok});
+    const Pivot pivot = make_pivot(prior, moments, slot.input(row), slot.value(row), row);
+    if (pivot.status != Status::ok) {
+      slot.column(last)[last] = 0;
+      return;
+    }
+    evidence.add(pivot.reciprocal, pivot.weight);
+    slot.column(row)[row] = pivot.reciprocal;
+    slot.weights()[row] = pivot.weight;
+  }
+}
+
+/// Extends L from `progress.factored` rows to `end`, both multiples of the panel width. Stops
+/// before a panel in which a row fails, and leaves it to factor_row to say which and why. One
+/// thread calls `report(row, moments, progress)` with what was known before each row.
+template <class Team, class Report>
+ISOKERN_INLINE void factor_block(const Team& team, const Prior& prior, const Slot& slot, int end,
+                                 Progress& progress, const Report& report) {
+  constexpr int tile_rows = Team::lanes == 1 ? panel_width : 1;
+  const int rank = team_rank(team);
+  const int threads = team_size(team);
+  const int begin = progress.factored;
+  for (int row = begin + rank; row < end; row += threads) {
+    slot.weights()[row] = prior.mean;
+    slot.column(row)[row] = prior.variance;
+  }
+  for (int first = 0; first < end; first += panel_width) {
+    const int next = first + panel_width;
+    for (int top = core::max(begin, first) + rank * tile_rows; top < end;
+         top += threads * tile_rows) {
+      start_tile<tile_rows>(prior, slot, top, first);
+    }
+    team.barrier();
+    if (first >= begin) {
+      if (rank == 0) close_panel(prior, slot, first, progress.evidence, report);
+      team.barrier();
+      if (slot.column(next - 1)[next - 1] == 0) break;
+      for (int row = first; row < next; ++row) {
+        progress.evidence.add(slot.column(row)[row], slot.weights()[row]);
+      }
+      progress.factored = next;
+    }
+    for (int row = core::max(begin, next) + rank; row < end; row += threads) {
+      const Moments moments = advance_row(slot, row, first, panel_width);
+      slot.weights()[row] = moments.mean;
+      slot.column(row)[row] = moments.variance;
+    }
+    team.barrier();
+  }
+  team.barrier();
+}
+
+}  // namespace isokern::gp::detail

@@ -1,0 +1,159 @@
+#pragma once
+
+// A Bank's state and launches, for warps of any width.
+
+#include <algorithm>
+#include <isokern/core/error.hpp>
+#include <isokern/core/workspace.hpp>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "kernels.hpp"
+#include "ledger.hpp"
+
+namespace isokern::gp::detail {
+
+template <class Exec, int Lanes>
+class Engine {
+ public:
+  using Sensors = std::span<const std::int64_t>;
+
+  Engine(const Exec& exec, std::span<const Model> models, const Options& options)
+      : options_(options), ledger_(models, options) {
+    const Relocation places = ledger_.plan_clear({});
+    std::vector<Sensor> sensors(models.size());
+    for (std::size_t i = 0; i < models.size(); ++i) sensors[i].prior = make_prior(models[i]);
+    for (const Move& move : places.moves) {
+      sensors[move.sensor].offset = move.offset;
+      sensors[move.sensor].capacity = move.capacity;
+    }
+    sensors_ = allocate<Sensor>(exec, "isokern::gp::bank::sensors", sensors.size());
+    core::upload(exec, sensors, sensors_);
+    arena_ = arena_for(exec, places);
+    ledger_.commit(places);
+  }
+
+  void append(const Exec& exec, Sensors sensors, Array<const double, Exec> inputs,
+              Array<const double, Exec> values, std::optional<Array<Prediction, Exec>> forecasts,
+              Workspace<Exec>& workspace) {
+    const core::Region region("isokern::gp::append");
+    core::require_size("inputs", inputs.size(), sensors.size() * options_.dimensions);
+    core::require_size("values", values.size(), sensors.size());
+    if (forecasts) core::require_size("forecasts", forecasts->size(), sensors.size());
+    const AppendPlan& plan = ledger_.plan_append(sensors);
+    relocate(exec, plan.relocation, arena_for(exec, plan.relocation), workspace);
+
+    core::Frame<Exec> frame(exec, workspace);
+    const Arrivals arrivals{frame.take_copy(plan.runs).data(),
+                            plan.order.empty() ? nullptr : frame.take_copy(plan.order).data(),
+                            inputs.data(), values.data(), forecasts ? forecasts->data() : nullptr};
+    const auto window = static_cast<int>(options_.window > 0 ? options_.window : max_readings);
+    if (!gpu || plan.most_added >= min_block_rows) {
+      launch<2>("isokern::gp::append::blocks", exec, plan.runs.size(), plan.longest,
+                Append<true>{store(), arrivals, window}, frame);
+    } else if constexpr (gpu) {
+      launch<3>("isokern::gp::append::rows", exec, plan.runs.size(), plan.longest,
+                Append<false>{store(), arrivals, window}, frame);
+    }
+    ledger_.commit(plan);
+  }
+
+  void predict(const Exec& exec, Sensors sensors, Array<const double, Exec> inputs,
+               Array<Prediction, Exec> predictions, Workspace<Exec>& workspace) const {
+    const core::Region region("isokern::gp::predict");
+    core::require_size("inputs", inputs.size(), sensors.size() * options_.dimensions);
+    core::require_size("predictions", predictions.size(), sensors.size());
+    const int longest = ledger_.longest(sensors);
+    core::Frame<Exec> frame(exec, workspace);
+    const Predict job{store(), frame.take_copy(sensors).data(), inputs.data(), predictions.data()};
+    launch<3>("isokern::gp::predict::rows", exec, sensors.size(), longest, job, frame);
+  }
+
+  void summarize(const Exec& exec, Array<Fit, Exec> fits) const {
+    core::require_size("fits", fits.size(), sensors_.size());
+    core::for_each("isokern::gp::summarize::fits", exec, ledger_.size(),
+                   Summarize{sensors_.data(), fits.data()});
+  }
+
+  void clear(const Exec& exec, Sensors sensors, Workspace<Exec>& workspace) {
+    const core::Region region("isokern::gp::clear");
+    const Relocation shrinking = ledger_.plan_clear(sensors);
+    const auto arena = arena_for(exec, shrinking);
+    std::vector<std::int64_t> distinct(sensors.begin(), sensors.end());
+    std::ranges::sort(distinct);
+    distinct.erase(std::unique(distinct.begin(), distinct.end()), distinct.end());
+    core::Frame<Exec> frame(exec, workspace);
+    core::for_each("isokern::gp::clear::sensors", exec, std::ssize(distinct),
+                   Clear{sensors_.data(), frame.take_copy(distinct).data()});
+    ledger_.commit_clear(sensors);
+    relocate(exec, shrinking, arena, workspace);
+  }
+
+  [[nodiscard]] std::int64_t size() const { return ledger_.size(); }
+  [[nodiscard]] std::int64_t readings(std::int64_t sensor) const {
+    return ledger_.longest({&sensor, 1});
+  }
+  [[nodiscard]] std::size_t bytes() const { return arena_.size() * sizeof(double); }
+
+ private:
+  static constexpr bool gpu = core::is_gpu<Exec>;
+  static constexpr int max_warps = 8;
+  static constexpr int max_scratch_rows = 2048;
+
+  [[nodiscard]] Store store() const {
+    return {sensors_.data(), arena_.data(), options_.dimensions};
+  }
+
+  [[nodiscard]] Array<double, Exec> arena_for(const Exec& exec,
+                                              const Relocation& relocation) const {
+    if (relocation.new_arena < 0) return arena_;
+    return allocate<double>(exec, "isokern::gp::bank::arena", relocation.new_arena);
+  }
+
+  void relocate(const Exec& exec, const Relocation& relocation, const Array<double, Exec>& arena,
+                Workspace<Exec>& workspace) {
+    if (relocation.moves.empty()) return;
+    int longest = 0;
+    for (const Move& move : relocation.moves) longest = std::max(longest, move.capacity);
+    core::Frame<Exec> frame(exec, workspace);
+    const Relocate job{store(), frame.take_copy(relocation.moves).data(), arena.data()};
+    launch<4>("isokern::gp::bank::relocate", exec, relocation.moves.size(), longest, job, frame);
+    if (relocation.new_arena >= 0) core::fence("isokern::gp::bank::replace_arena", exec);
+    arena_ = arena;
+    ledger_.commit(relocation);
+  }
+
+  /// Calls `job(team, item, buffer)` for each of `count` items of up to `rows` rows. A GPU keeps at
+  /// least `Resident` of the widest teams on each multiprocessor.
+  template <int Resident, class Job>
+  static void launch(const char* label, const Exec& exec, std::size_t count, int rows,
+                     const Job& job, core::Frame<Exec>& frame) {
+    if (count == 0) return;
+    const auto items = static_cast<int>(count);
+    const int resident_warps = std::max(1, exec.concurrency() / Lanes);
+    // Each warp repeats the serial part of an item, so teams are wide only to fill an idle GPU or
+    // to shorten very long items.
+    const int useful = std::max(rows / 256, std::min(rows / Lanes, resident_warps / 4 / items));
+    core::TeamShape shape{items, std::clamp(useful, 1, max_warps)};
+    ForEachItem<Job> kernel{job, items, rows, nullptr, nullptr};
+    if (gpu && rows <= max_scratch_rows) {
+      shape.scratch_bytes = rows * sizeof(double);
+    } else {
+      shape.teams = std::min(items, gpu ? resident_warps / shape.warps : resident_warps);
+      kernel.buffer_size = core::ceil_div(rows + 1, 16) * 16;  // No two teams share a cache line.
+      kernel.buffers =
+          frame.template take<double>(std::int64_t{shape.teams} * kernel.buffer_size).data();
+      if (!gpu) kernel.ticket = frame.template take_zeroed<std::uint32_t>(1).data();
+    }
+    using Bounds = Kokkos::LaunchBounds<max_warps * 32, Resident>;
+    core::launch_teams<Lanes, Bounds>(label, exec, shape, kernel);
+  }
+
+  Options options_;
+  Ledger ledger_;
+  Array<Sensor, Exec> sensors_;
+  Array<double, Exec> arena_;
+};
+
+}  // namespace isokern::gp::detail

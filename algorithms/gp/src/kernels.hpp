@@ -1,0 +1,199 @@
+#pragma once
+
+// The bank's kernels. A team takes one item at a time: a sensor's new readings, a query or a move.
+
+#include <isokern/core/detail/team.hpp>
+
+#include "block.hpp"
+#include "ledger.hpp"
+#include "window.hpp"
+
+namespace isokern::gp::detail {
+
+/// Deals items to teams, and gives each team its buffer of a number a row.
+template <class Job>
+struct ForEachItem {
+  Job job;
+  int items;
+  int buffer_size;
+  double* buffers;        ///< Null if they are in scratch.
+  std::uint32_t* ticket;  ///< Starts at 0, and lets a free host thread take the next item; or null.
+
+  template <class Team>
+  ISOKERN_INLINE void operator()(const Team& team) const {
+    double* buffer = buffers != nullptr ? buffers + std::int64_t{team.index()} * buffer_size
+                                        : team.template scratch<double>();
+    for (std::int64_t item = team.index(); item < items; item = team.count() + next(team, item)) {
+      job(team, static_cast<int>(item), buffer);
+    }
+  }
+
+  template <class Team>
+  [[nodiscard]] ISOKERN_INLINE std::int64_t next(const Team& team, std::int64_t item) const {
+    if (ticket == nullptr) return item;
+    return team.shuffle(team.rank() == 0 ? core::atomic_add(ticket, 1) : 0U, 0);
+  }
+};
+
+/// The readings of one call.
+struct Arrivals {
+  const Run* runs;
+  const std::int32_t* order;  ///< Null for the identity.
+  const double* inputs;
+  const double* values;
+  Prediction* forecasts;  ///< Null if they are not wanted.
+
+  [[nodiscard]] ISOKERN_INLINE std::int64_t item(int position) const {
+    return order != nullptr ? order[position] : position;
+  }
+
+  ISOKERN_INLINE void copy(int position, const Slot& slot, int row) const {
+    const std::int64_t k = item(position);
+    for (int d = 0; d < slot.dimensions(); ++d) {
+      slot.reading(row)[d] = inputs[k * slot.dimensions() + d];
+    }
+    slot.value(row) = values[k];
+  }
+};
+
+/// Writes the forecast for a row, which holds the reading at position `row + shift` of the call.
+struct Forecaster {
+  const Arrivals& arrivals;
+  const Slot& slot;
+  int shift;
+
+  ISOKERN_INLINE void operator()(int row, const Moments& moments, const Progress& before) const {
+    if (arrivals.forecasts == nullptr) return;
+    arrivals.forecasts[arrivals.item(row + shift)] =
+        make_prediction(moments, slot.input(row), before.fit());
+  }
+};
+
+/// Appends a run. Without `Blocks` every reading goes in alone, which needs fewer registers.
+template <bool Blocks>
+struct Append {
+  Store store;
+  Arrivals arrivals;
+  int window;  ///< `max_readings` for none.
+
+  template <class Team>
+  ISOKERN_INLINE void operator()(const Team& team, int item, double* buffer) const {
+    const Run run = arrivals.runs[item];
+    Sensor& sensor = store.sensors[run.sensor];
+    const Slot slot = store.slot(sensor);
+    Progress progress = sensor.progress;
+    const int end = run.first + run.count;
+    for (int position = run.first; position < end;) {
+      if constexpr (Blocks) {
+        position += append_block(team, sensor.prior, slot, position, end, progress);
+        if (position == end) break;
+      }
+      append_one(team, sensor.prior, slot, position++, progress, buffer);
+    }
+    if (team_rank(team) == 0) sensor.progress = progress;
+  }
+
+  template <class Team>
+  ISOKERN_INLINE void append_one(const Team& team, const Prior& prior, const Slot& slot,
+                                 int position, Progress& progress, double* buffer) const {
+    const Progress before = progress;
+    const int row = progress.readings++;
+    if (team_rank(team) == 0) arrivals.copy(position, slot, row);
+    team.barrier();
+    const Moments moments =
+        before.status == Status::ok ? factor_row(team, prior, slot, progress, buffer) : Moments{};
+    if (team_rank(team) == 0) Forecaster{arrivals, slot, position - row}(row, moments, before);
+    if (progress.readings > window) drop_oldest(team, prior, slot, progress, buffer);
+  }
+
+  /// Returns how many readings it took, which may be none.
+  template <class Team>
+  ISOKERN_INLINE int append_block(const Team& team, const Prior& prior, const Slot& slot,
+                                  int position, int end, Progress& progress) const {
+    const int begin = progress.readings;
+    const int rows = core::min(end - position, window - begin) / panel_width * panel_width;
+    if (progress.status != Status::ok || begin % panel_width != 0 || rows < min_block_rows)
+      return 0;
+    for (int k = team_rank(team); k < rows; k += team_size(team)) {
+      arrivals.copy(position + k, slot, begin + k);
+    }
+    team.barrier();
+    factor_block(team, prior, slot, begin + rows, progress,
+                 Forecaster{arrivals, slot, position - begin});
+    progress.readings = progress.factored;
+    return progress.readings - begin;
+  }
+};
+
+struct Predict {
+  Store store;
+  const std::int64_t* sensors;
+  const double* inputs;
+  Prediction* predictions;
+
+  template <class Team>
+  ISOKERN_INLINE void operator()(const Team& team, int item, double* buffer) const {
+    const Sensor& sensor = store.sensors[sensors[item]];
+    const Point input =
+        load_point(inputs + std::int64_t{item} * store.dimensions, store.dimensions);
+    const int rows = sensor.progress.status == Status::ok ? sensor.progress.factored : 0;
+    const Moments moments =
+        substitute<false>(team, sensor.prior, store.slot(sensor), rows, input, buffer);
+    if (team_rank(team) == 0) {
+      predictions[item] = make_prediction(moments, input, sensor.progress.fit());
+    }
+  }
+};
+
+/// Copies a sensor to its new place in `arena`, which does not overlap the old one.
+struct Relocate {
+  Store store;
+  const Move* moves;
+  double* arena;
+
+  template <class Team>
+  ISOKERN_INLINE void operator()(const Team& team, int item, double* /*buffer*/) const {
+    const Move move = moves[item];
+    Sensor& sensor = store.sensors[move.sensor];
+    const Slot from = store.slot(sensor);
+    const Slot to(arena + move.offset, move.capacity, store.dimensions);
+    const int rows = sensor.progress.factored;
+    const int numbers = sensor.progress.readings * from.reading_size();
+    for (int k = team_rank(team); k < numbers; k += team_size(team)) {
+      to.reading(0)[k] = from.reading(0)[k];
+    }
+    for (int i = team_rank(team); i < rows; i += team_size(team)) {
+      to.weights()[i] = from.weights()[i];
+    }
+    for (int first = 0; first < rows; first += panel_width) {
+      for (int i = first + team_rank(team); i < rows; i += team_size(team)) {
+        const int width = core::min(panel_width, i - first + 1);
+        PanelRow entries;
+        load_panel(from, i, first, width, entries);
+        store_panel(to, i, first, width, entries);
+      }
+    }
+    team.barrier();
+    if (team_rank(team) == 0) {
+      sensor.offset = move.offset;
+      sensor.capacity = move.capacity;
+    }
+  }
+};
+
+struct Summarize {
+  const Sensor* sensors;
+  Fit* fits;
+
+  ISOKERN_INLINE void operator()(std::int64_t i) const { fits[i] = sensors[i].progress.fit(); }
+};
+
+/// Empties sensors, each of which is listed once.
+struct Clear {
+  Sensor* sensors;
+  const std::int64_t* emptied;
+
+  ISOKERN_INLINE void operator()(std::int64_t k) const { sensors[emptied[k]].progress = {}; }
+};
+
+}  // namespace isokern::gp::detail

@@ -1,0 +1,186 @@
+#include "ledger.hpp"
+
+#include <algorithm>
+#include <isokern/core/error.hpp>
+#include <limits>
+
+namespace isokern::gp::detail {
+namespace {
+
+using isokern::detail::require;
+
+constexpr std::size_t max_items = std::numeric_limits<std::int32_t>::max();
+
+}  // namespace
+
+Ledger::Ledger(std::span<const Model> models, const Options& options) : options_(options) {
+  require(options.dimensions >= 1 && options.dimensions <= max_dimensions, "dimensions is ",
+          options.dimensions, ", expected 1 to ", max_dimensions);
+  require(options.window >= 0 && options.window <= max_readings, "window is ", options.window,
+          ", expected 0 (none) to ", max_readings);
+  require(options.reserve >= 0 && options.reserve <= max_readings, "reserve is ", options.reserve,
+          ", expected 0 to ", max_readings);
+  require(models.size() <= max_items, models.size(), " sensors are more than ", max_items);
+  for (std::size_t sensor = 0; sensor < models.size(); ++sensor) {
+    try {
+      check(models[sensor]);
+    } catch (const InvalidArgument& error) {
+      require(false, "sensor ", sensor, ": ", error.what());
+    }
+  }
+  // A window takes its new reading in before it lets the oldest go.
+  if (options.window > 0 && options.reserve >= options.window) {
+    options_.reserve = options.window + 1;
+  }
+  entries_.resize(models.size());
+  run_of_.resize(models.size(), -1);
+}
+
+void Ledger::check_sensors(std::span<const std::int64_t> sensors) const {
+  require(sensors.size() <= max_items, "a call of ", sensors.size(), " items has more than ",
+          max_items);
+  const auto stranger = std::ranges::find_if(sensors, [count = entries_.size()](auto sensor) {
+    return static_cast<std::size_t>(sensor) >= count;
+  });
+  if (stranger == sensors.end()) return;
+  require(false, "sensors[", stranger - sensors.begin(), "] is ", *stranger, ", but the bank has ",
+          size(), " sensors");
+}
+
+int Ledger::longest(std::span<const std::int64_t> sensors) const {
+  check_sensors(sensors);
+  int longest = 0;
+  for (const std::int64_t sensor : sensors) longest = std::max(longest, entries_[sensor].readings);
+  return longest;
+}
+
+void Ledger::group(std::span<const std::int64_t> sensors) {
+  plan_.order.clear();
+  plan_.runs.resize(std::min(sensors.size(), entries_.size()));
+  const auto items = static_cast<std::int32_t>(sensors.size());
+  Run* next = plan_.runs.data();
+  for (std::int32_t first = 0, end = 0; first < items; first = end) {
+    while (++end < items && sensors[end] == sensors[first]) {
+    }
+    if (end < items && sensors[end] < sensors[first]) return group_scattered(sensors);
+    *next++ = {static_cast<std::int32_t>(sensors[first]), end - first, first};
+  }
+  plan_.runs.resize(next - plan_.runs.data());
+}
+
+// A counting sort over the sensors that occur, so its cost does not grow with the bank.
+void Ledger::group_scattered(std::span<const std::int64_t> sensors) {
+  auto& runs = plan_.runs;
+  runs.clear();
+  plan_.order.resize(sensors.size());
+  for (const std::int64_t sensor : sensors) {
+    if (run_of_[sensor] < 0) {
+      run_of_[sensor] = static_cast<std::int32_t>(runs.size());
+      runs.push_back({static_cast<std::int32_t>(sensor), 0, 0});
+    }
+    ++runs[run_of_[sensor]].count;
+  }
+  std::int32_t end = 0;
+  for (Run& run : runs) run.first = end += run.count;
+  for (auto item = static_cast<std::int32_t>(sensors.size()); item-- > 0;) {
+    plan_.order[--runs[run_of_[sensors[item]]].first] = item;
+  }
+  for (const Run& run : runs) run_of_[run.sensor] = -1;
+}
+
+std::int64_t Ledger::rows_reached(const Run& run) const {
+  const std::int64_t total = std::int64_t{entries_[run.sensor].readings} + run.count;
+  return options_.window > 0 ? std::min(total, options_.window + 1) : total;
+}
+
+// A sixth more rows fill 1.37 times the memory, and the arena has a quarter to spare: 1.71 in all.
+// Both margins are fixed fractions, so the copying that growth costs is O(n) a reading.
+std::int32_t Ledger::capacity_for(std::int64_t rows) const {
+  if (rows <= options_.reserve) return static_cast<std::int32_t>(options_.reserve);
+  const std::int64_t limit = options_.window > 0 ? options_.window + 1 : max_readings;
+  return static_cast<std::int32_t>(std::min(rows + rows / 6, limit));
+}
+
+std::int64_t Ledger::doubles(std::int64_t capacity) const {
+  return sensor_bytes(capacity, options_.dimensions) / static_cast<std::int64_t>(sizeof(double));
+}
+
+std::vector<std::int64_t> Ledger::rows_held() const {
+  std::vector<std::int64_t> rows(entries_.size());
+  std::ranges::transform(entries_, rows.begin(), &Entry::readings);
+  return rows;
+}
+
+Relocation Ledger::repack(const std::vector<std::int64_t>& rows) const {
+  Relocation relocation{.moves = {}, .new_arena = 0};
+  relocation.moves.reserve(rows.size());
+  bool growing = false;
+  for (std::int32_t sensor = 0; sensor < size(); ++sensor) {
+    const std::int32_t capacity = capacity_for(rows[sensor]);
+    relocation.moves.push_back({relocation.new_arena, sensor, capacity});
+    relocation.new_arena += doubles(capacity);
+    growing |= rows[sensor] > options_.reserve;
+  }
+  if (growing) relocation.new_arena += relocation.new_arena / 4;
+  return relocation;
+}
+
+const AppendPlan& Ledger::plan_append(std::span<const std::int64_t> sensors) {
+  check_sensors(sensors);
+  group(sensors);
+  std::vector<Move> moves;
+  std::int64_t end = used_;
+  std::int64_t longest = 0;
+  int most_added = 0;
+  for (const Run& run : plan_.runs) {
+    const std::int64_t rows = rows_reached(run);
+    longest = std::max(longest, rows);
+    most_added = std::max(most_added, run.count);
+    if (rows <= entries_[run.sensor].capacity) continue;
+    require(options_.window > 0 || rows <= max_readings, "sensor ", run.sensor, " would hold ",
+            rows, " readings, more than ", max_readings, "; give the bank a window");
+    moves.push_back({end, run.sensor, capacity_for(rows)});
+    end += doubles(moves.back().capacity);
+  }
+  plan_.longest = static_cast<int>(longest);
+  plan_.most_added = most_added;
+  if (end <= arena_) {
+    plan_.relocation = {.moves = std::move(moves)};
+  } else {
+    auto rows = rows_held();
+    for (const Run& run : plan_.runs) rows[run.sensor] = rows_reached(run);
+    plan_.relocation = repack(rows);
+  }
+  return plan_;
+}
+
+Relocation Ledger::plan_clear(std::span<const std::int64_t> emptied) const {
+  check_sensors(emptied);
+  auto rows = rows_held();
+  for (const std::int64_t sensor : emptied) rows[sensor] = 0;
+  std::int64_t needed = 0;
+  for (const std::int64_t held : rows) needed += doubles(std::max(held, options_.reserve));
+  return arena_ >= needed && arena_ <= 2 * needed ? Relocation{} : repack(rows);
+}
+
+void Ledger::commit(const Relocation& relocation) {
+  if (relocation.new_arena >= 0) arena_ = relocation.new_arena;
+  for (const Move& move : relocation.moves) {
+    entries_[move.sensor].capacity = move.capacity;
+    used_ = move.offset + doubles(move.capacity);
+  }
+}
+
+void Ledger::commit(const AppendPlan& plan) {
+  const std::int64_t limit = options_.window > 0 ? options_.window : max_readings;
+  for (const Run& run : plan.runs) {
+    std::int32_t& readings = entries_[run.sensor].readings;
+    readings = static_cast<std::int32_t>(std::min(std::int64_t{readings} + run.count, limit));
+  }
+}
+
+void Ledger::commit_clear(std::span<const std::int64_t> emptied) {
+  for (const std::int64_t sensor : emptied) entries_[sensor].readings = 0;
+}
+
+}  // namespace isokern::gp::detail

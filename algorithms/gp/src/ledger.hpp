@@ -1,0 +1,86 @@
+#pragma once
+
+// The host's account of a bank: how many readings each sensor holds and where they lie in the one
+// array, the arena, that holds them all. Counts follow from the calls alone, so the host never has
+// to ask the device.
+
+#include <cstdint>
+#include <isokern/gp/model.hpp>
+#include <span>
+#include <vector>
+
+namespace isokern::gp::detail {
+
+/// One sensor's readings in a call: `count` items from position `first` of the call's order.
+struct Run {
+  std::int32_t sensor;
+  std::int32_t count;
+  std::int32_t first;
+};
+
+/// A sensor's new place in the arena.
+struct Move {
+  std::int64_t offset;
+  std::int32_t sensor;
+  std::int32_t capacity;
+};
+
+/// What the device must do before a call's own work.
+struct Relocation {
+  std::vector<Move> moves;
+  std::int64_t new_arena = -1;  ///< The doubles of an arena that replaces the old one, if not -1.
+};
+
+struct AppendPlan {
+  std::vector<Run> runs;
+  std::vector<std::int32_t> order;  ///< Items grouped by sensor; empty if they already are.
+  Relocation relocation;
+  int longest = 0;     ///< The most rows that any of these sensors will reach.
+  int most_added = 0;  ///< The largest run.
+};
+
+/// Planning changes nothing that lasts, so a call can still fail for lack of memory before it
+/// commits.
+class Ledger {
+ public:
+  Ledger(std::span<const Model> models, const Options& options);
+
+  /// The plan is valid until the next one is made.
+  const AppendPlan& plan_append(std::span<const std::int64_t> sensors);
+  void commit(const AppendPlan& plan);
+
+  /// A place for every sensor in a new arena, as if `emptied` held nothing; or no moves, if the
+  /// present arena would be within its bounds.
+  [[nodiscard]] Relocation plan_clear(std::span<const std::int64_t> emptied) const;
+  void commit(const Relocation& relocation);
+  void commit_clear(std::span<const std::int64_t> emptied);
+
+  /// The most readings that any of `sensors` holds. Throws InvalidArgument if one does not exist.
+  [[nodiscard]] int longest(std::span<const std::int64_t> sensors) const;
+
+  [[nodiscard]] std::int64_t size() const { return static_cast<std::int64_t>(entries_.size()); }
+
+ private:
+  struct Entry {
+    std::int32_t readings = 0;
+    std::int32_t capacity = 0;
+  };
+
+  void check_sensors(std::span<const std::int64_t> sensors) const;
+  void group(std::span<const std::int64_t> sensors);
+  void group_scattered(std::span<const std::int64_t> sensors);
+  [[nodiscard]] std::int64_t rows_reached(const Run& run) const;
+  [[nodiscard]] std::int32_t capacity_for(std::int64_t rows) const;
+  [[nodiscard]] std::int64_t doubles(std::int64_t capacity) const;
+  [[nodiscard]] std::vector<std::int64_t> rows_held() const;
+  [[nodiscard]] Relocation repack(const std::vector<std::int64_t>& rows) const;
+
+  Options options_;
+  std::vector<Entry> entries_;
+  std::int64_t arena_ = 0;
+  std::int64_t used_ = 0;  ///< The arena is free from here on.
+  AppendPlan plan_;
+  std::vector<std::int32_t> run_of_;  ///< For each sensor; -1 between calls.
+};
+
+}  // namespace isokern::gp::detail

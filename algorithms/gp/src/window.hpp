@@ -1,0 +1,78 @@
+#pragma once
+
+// Forgetting the oldest reading in O(n^2).
+//
+// Without its first row L has one column too many, and plane rotations fold that column into the
+// others. This is an update, never a downdate, so it is backward stable; and since a row is formed
+// from fresh covariances and leaves after one window of steps, errors cannot pile up.
+
+#include "row.hpp"
+
+namespace isokern::gp::detail {
+
+struct Rotation {
+  double cos;
+  double sin;
+
+  /// The new `entry`; `spare` keeps what is still to be folded in.
+  ISOKERN_INLINE double apply(double entry, double& spare) const {
+    const double rotated = core::fma(cos, entry, sin * spare);
+    spare = flush(core::fma(cos, spare, -(sin * entry)));
+    return flush(rotated);
+  }
+};
+
+/// Removes the first row and column of L, moving the rest up and to the left.
+template <class Team>
+ISOKERN_INLINE void fold_first_column(const Team& team, const Slot& slot, Progress& progress,
+                                      double* spare) {
+  const int rank = team_rank(team);
+  const int threads = team_size(team);
+  const int rows = progress.factored--;
+  for (int i = 1 + rank; i < rows; i += threads) spare[i] = slot.column(0)[i];
+  double spare_weight = slot.weights()[0];
+  progress.evidence = {};
+  team.barrier();
+  for (int j = 1; j < rows; ++j) {
+    const double* from = slot.column(j);
+    double* to = slot.column(j - 1);
+    const double tangent = spare[j] * from[j];
+    const double cos = 1 / core::sqrt(core::fma(tangent, tangent, 1.0));
+    const Rotation rotation{cos, tangent * cos};
+    const double reciprocal = from[j] * cos;
+    const double weight = rotation.apply(slot.weights()[j], spare_weight);
+    progress.evidence.add(reciprocal, weight);
+    for (int i = j + 1 + rank; i < rows; i += threads)
+      to[i - 1] = rotation.apply(from[i], spare[i]);
+    if (rank == 0) {
+      to[j - 1] = reciprocal;
+      slot.weights()[j - 1] = weight;
+    }
+    team.barrier();
+  }
+}
+
+/// `buffer` is the team's room for a number a reading.
+template <class Team>
+ISOKERN_INLINE void drop_oldest(const Team& team, const Prior& prior, const Slot& slot,
+                                Progress& progress, double* buffer) {
+  if (progress.factored > 0) fold_first_column(team, slot, progress, buffer);
+
+  --progress.readings;
+  const int numbers = progress.readings * slot.reading_size();
+  for (int start = 0; start < numbers; start += team_size(team)) {
+    const int k = start + team_rank(team);
+    const double moved = k < numbers ? slot.reading(1)[k] : 0.0;
+    team.barrier();
+    if (k < numbers) slot.reading(0)[k] = moved;
+  }
+  team.barrier();
+
+  // The cause of a failure may just have left. No row succeeds twice, so on average this is O(n^2).
+  progress.status = Status::ok;
+  while (progress.status == Status::ok && progress.factored < progress.readings) {
+    factor_row(team, prior, slot, progress, buffer);
+  }
+}
+
+}  // namespace isokern::gp::detail

@@ -1,0 +1,267 @@
+#include <gmock/gmock.h>
+
+#include <limits>
+
+#include "gp/driver.hpp"
+
+namespace isokern::gp {
+namespace {
+
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
+constexpr Model smooth{Kernel::matern32, 2, 1.5, 0.1, 0.25};
+
+class GpBank : public testing::TestWithParam<Schedule> {
+ public:
+  void SetUp() override {
+    if (GetParam().paired && Kokkos::DefaultHostExecutionSpace().concurrency() < 2) {
+      GTEST_SKIP() << "needs two threads";
+    }
+  }
+  static std::unique_ptr<Driver> make(const std::vector<Model>& models,
+                                      const Options& options = {}) {
+    return GetParam().make(models, options);
+  }
+  /// A size, cut down where barriers are dear.
+  static int scaled(int size, int paired_size) { return GetParam().paired ? paired_size : size; }
+};
+INSTANTIATE_TEST_SUITE_P(, GpBank, testing::ValuesIn(schedules()),
+                         testing::PrintToStringParamName());
+
+std::vector<Model> varied_models(int count) {
+  std::vector<Model> models(count);
+  for (int s = 0; s < count; ++s) {
+    models[s] = {static_cast<Kernel>(s % 4), 1 + 0.5 * s, 0.7 + 0.1 * s, 0.05 * (1 + s % 3),
+                 0.1 * s};
+  }
+  return models;
+}
+
+void expect_near(const std::vector<Prediction>& actual, const reference::Posterior& expected,
+                 double tolerance) {
+  ASSERT_EQ(actual.size(), expected.means.size());
+  for (std::size_t q = 0; q < actual.size(); ++q) {
+    EXPECT_EQ(actual[q].fit.status, Status::ok);
+    EXPECT_NEAR(actual[q].mean, expected.means[q], tolerance);
+    EXPECT_NEAR(actual[q].variance, expected.variances[q], tolerance);
+    EXPECT_NEAR(actual[q].fit.log_likelihood, expected.log_likelihood,
+                tolerance * (1 + std::abs(expected.log_likelihood)));
+  }
+}
+
+TEST_P(GpBank, MatchesTheReferenceForEveryKernelAndDimension) {
+  const std::vector<int> counts{0, 1, 2, 7, 8, 9, 15, 16, 17, 31, 33, 64, 71};
+  const auto models = varied_models(std::ssize(counts));
+  for (int dimensions = 1; dimensions <= max_dimensions; ++dimensions) {
+    const Items readings = random_items(counts, dimensions, 6, dimensions);
+    const Items queries = random_items(std::vector(counts.size(), 2), dimensions, 7, 9);
+    const auto bank = make(models, {.dimensions = dimensions});
+    bank->append(readings);
+    const auto fits = bank->fits();
+    for (int s = 0; s < std::ssize(counts); ++s) {
+      SCOPED_TRACE(testing::Message() << "sensor " << s << " in " << dimensions << " dimensions");
+      const auto predictions = bank->predict(queries.of(s));
+      expect_near(predictions, refit(models[s], dimensions, readings.of(s), queries.of(s)), 1e-11);
+      EXPECT_EQ(fits[s], predictions[0].fit);
+      EXPECT_EQ(fits[s].readings, counts[s]);
+      EXPECT_EQ(bank->readings(s), counts[s]);
+    }
+  }
+}
+
+TEST_P(GpBank, GivesThePriorWithoutReadingsAndUsesBothOfTwoAtOneTime) {
+  const auto bank = make({{Kernel::rbf, 3, 1, 2, 18}, {Kernel::rbf, 3, 1, 2, 0}});
+  bank->append({});
+  bank->append({{1, 1}, {5, 5}, {1, 3}});
+  const auto predictions = bank->predict({{0, 1}, {5, 5}});
+  EXPECT_EQ(predictions[0], (Prediction{18, 3, {0, 0, Status::ok}}));
+  EXPECT_FALSE(std::signbit(predictions[0].fit.log_likelihood));
+  EXPECT_NEAR(predictions[1].mean, 1.5, 1e-15);
+  EXPECT_NEAR(predictions[1].variance, 0.75, 1e-15);
+  EXPECT_TRUE(make({})->fits().empty());
+}
+
+TEST_P(GpBank, OneByOneGivesTheBitsOfOneFit) {
+  const int count = scaled(1000, 60);
+  const Items readings = random_items({count}, 1, 300, 1);
+  const Items queries = random_items({3}, 1, 300, 2);
+  const auto whole = make({smooth});
+  const auto stepped = make({smooth});
+  std::vector<Prediction> forecasts;
+  for (int k = 0; k < count; ++k) {
+    forecasts.push_back(stepped->append({{0}, {readings.inputs[k]}, {readings.values[k]}})[0]);
+  }
+  EXPECT_TRUE(same_bits(whole->append(readings), forecasts));
+  EXPECT_TRUE(same_bits(whole->predict(queries), stepped->predict(queries)));
+}
+
+TEST_P(GpBank, AnySplitOnAnyBackendGivesTheSameBits) {
+  const auto models = varied_models(6);
+  const Items readings = random_items({3, scaled(300, 90), 40, 0, 70, 25}, 2, 9, 3);
+  const Items queries = random_items(std::vector(6, 2), 2, 9, 4);
+  std::mt19937 engine(5);
+  for (const std::int64_t window : {0, 37}) {
+    const auto first_backend = schedules()[0].make(models, {.dimensions = 2, .window = window});
+    const auto bank = make(models, {.dimensions = 2, .window = window, .reserve = 10});
+    std::vector<Prediction> forecasts;
+    for (std::size_t begin = 0, end = 0; begin < readings.size(); begin = end) {
+      end = begin + 1 + engine() % 100;
+      for (const auto& forecast : bank->append(readings.slice(begin, end))) {
+        forecasts.push_back(forecast);
+      }
+    }
+    EXPECT_TRUE(same_bits(first_backend->append(readings), forecasts)) << window;
+    EXPECT_TRUE(same_bits(first_backend->predict(queries), bank->predict(queries))) << window;
+  }
+}
+
+TEST_P(GpBank, AForecastIsThePredictionJustBefore) {
+  const Items readings = random_items({30}, 1, 10, 6);
+  const auto bank = make({smooth}, {.window = 12});
+  for (std::size_t k = 0; k < readings.size(); ++k) {
+    const auto before = bank->predict(readings.slice(k, k + 1));
+    ASSERT_EQ(bank->append(readings.slice(k, k + 1)), before);
+  }
+}
+
+// Under Matern 1/2 without noise, readings before the nearest one add nothing.
+TEST_P(GpBank, ALongSeriesFollowsTheMarkovFormula) {
+  const int count = scaled(2100, 100);
+  Items readings = random_items({count}, 1, 6, 7);
+  for (int k = 0; k < count; ++k) readings.inputs[k] = k;
+  const auto bank = make({{Kernel::matern12, 1, 2, 0, 0}});
+  const auto forecasts = bank->append(readings);
+  for (int k = 1; k < count; ++k) {
+    ASSERT_NEAR(forecasts[k].mean, std::exp(-0.5) * readings.values[k - 1], 1e-13) << k;
+    ASSERT_NEAR(forecasts[k].variance, 1 - std::exp(-1.0), 1e-13) << k;
+  }
+  EXPECT_NEAR(bank->predict({{0}, {count / 2.0}})[0].mean, readings.values[count / 2], 1e-13);
+}
+
+TEST_P(GpBank, AWindowStaysNearARefitHoweverLongItRuns) {
+  const int count = scaled(20'000, 120);
+  Items readings = random_items({count}, 1, 6, 8);
+  for (int k = 0; k < count; ++k) readings.inputs[k] = k;
+  const Items queries{{0, 0}, {count - 7.5, count + 1.0}};
+  const Model stiff{Kernel::rbf, 100, 30, 0.01, 0};
+  for (const auto& [model, tolerance] : {std::pair(smooth, 1e-13), std::pair(stiff, 1e-9)}) {
+    for (const int window : {1, 40}) {
+      const auto bank = make({model}, {.window = window});
+      bank->append(readings);
+      EXPECT_EQ(bank->readings(0), window);
+      expect_near(bank->predict(queries),
+                  refit(model, 1, readings.slice(count - window, count), queries), tolerance);
+    }
+  }
+}
+
+TEST_P(GpBank, ASensorFailsAlone) {
+  const Model exact{Kernel::matern12, 3, 1, 0, 0};
+  for (const int at : {0, 5, 21, 38}) {
+    const Items good = random_items({40}, 1, 50, 10);
+    std::vector<Items> series(4, good);
+    series[1].values[at] = -not_a_number;
+    series[2].inputs[at] = std::numeric_limits<double>::infinity();
+    series[3].inputs[at + 1] = good.inputs[at];
+    const auto bank = make(std::vector(4, exact));
+    const auto expected = bank->append(good);
+    for (int s = 1; s < 4; ++s) {
+      series[s].sensors.assign(40, s);
+      const auto forecasts = bank->append(series[s]);
+      const Status status = s == 3 ? Status::not_positive_definite : Status::not_finite;
+      const int failed = s == 3 ? at + 1 : at;
+      for (int k = 0; k < at; ++k) EXPECT_EQ(forecasts[k], expected[k]);
+      for (int k = failed + 1; k < 40; ++k) {
+        EXPECT_TRUE(same_bits<Prediction>(
+            {forecasts[k]}, {{not_a_number, not_a_number, {not_a_number, k, status}}}));
+      }
+      EXPECT_EQ(bank->fits()[s].status, status);
+      EXPECT_TRUE(std::isnan(bank->predict({{s}, {1}})[0].mean));
+    }
+    const Items query{{0}, {1}};
+    expect_near(bank->predict(query), refit(exact, 1, good, query), 1e-11);
+    EXPECT_EQ(bank->predict({{0}, {not_a_number}})[0].fit.status, Status::not_finite);
+
+    bank->clear({3, 3});
+    series[0].sensors.assign(40, 3);
+    EXPECT_EQ(bank->append(series[0]), expected);
+  }
+}
+
+TEST_P(GpBank, ASensorRecoversWhenTheBadReadingLeavesItsWindow) {
+  Items readings = random_items({45}, 1, 20, 11);
+  readings.values[20] = not_a_number;
+  const auto forecasts = make({smooth}, {.window = 11})->append(readings);
+  for (std::size_t k = 11; k < readings.size(); ++k) {
+    if (k > 20 && k <= 31) {
+      EXPECT_EQ(forecasts[k].fit.status, Status::not_finite) << k;
+    } else {
+      expect_near({forecasts[k]},
+                  refit(smooth, 1, readings.slice(k - 11, k), readings.slice(k, k + 1)), 1e-12);
+    }
+  }
+}
+
+TEST_P(GpBank, TinyNoiseGivesNoNegativeVarianceAndNoNoiseGivesAStatus) {
+  Items readings = random_items({50}, 1, 1, 12);
+  for (int k = 0; k < 50; ++k) readings.inputs[k] = k / 49.0;
+  const auto bank = make({{Kernel::rbf, 1, 1, 1e-10, 0}});
+  bank->append(readings);
+  for (const Prediction& prediction : bank->predict(readings)) {
+    EXPECT_EQ(prediction.fit.status, Status::ok);
+    EXPECT_GE(prediction.variance, 0);
+    EXPECT_LT(prediction.variance, 1e-10);
+    EXPECT_TRUE(std::isfinite(prediction.mean));
+  }
+  EXPECT_EQ(make({{Kernel::rbf, 1, 1, 0, 0}})->append(readings).back().fit.status,
+            Status::not_positive_definite);
+}
+
+TEST_P(GpBank, StorageStaysWithinTwiceWhatIsHeld) {
+  const int sensors = 8;
+  const auto bank = make(std::vector(sensors, smooth));
+  const auto expect_bounded = [&] {
+    std::int64_t held = 0;
+    for (int s = 0; s < sensors; ++s) held += sensor_bytes(bank->readings(s));
+    ASSERT_GE(bank->bytes(), held);
+    ASSERT_LE(bank->bytes(), 2 * held);
+  };
+  const Items readings = random_items({1, 2, scaled(200, 50), 30, 0, 9, 60, 5}, 1, 50, 13);
+  for (std::size_t k = 0; k < readings.size(); k += 3) {
+    expect_bounded();
+    bank->append(readings.slice(k, k + 3));
+  }
+  const auto before = bank->predict(readings.of(5));
+  bank->clear({2, 6});
+  expect_bounded();
+  EXPECT_EQ(bank->predict(readings.of(5)), before);
+
+  const auto reserved = make({smooth}, {.window = 20, .reserve = 20});
+  const std::size_t bytes = reserved->bytes();
+  reserved->append(random_items({50}, 1, 50, 14));
+  EXPECT_EQ(reserved->bytes(), bytes);
+}
+
+TEST_P(GpBank, RefusesBadArgumentsAndChangesNothing) {
+  const auto refuses = [](const std::function<void()>& call, const char* message) {
+    EXPECT_THAT(call, ThrowsMessage<InvalidArgument>(HasSubstr(message)));
+  };
+  refuses([] { make({smooth, {Kernel::rbf, 1, 0, 0, 0}}); }, "sensor 1: length is 0");
+  refuses([] { make({{Kernel::rbf, 1, 1, -1, 0}}); }, "noise is -1");
+  refuses([] { make({{Kernel::rbf, not_a_number, 1, 1, 0}}); }, "variance is nan");
+  refuses([] { make({smooth}, {.dimensions = 4}); }, "dimensions is 4");
+  refuses([] { make({smooth}, {.window = -1}); }, "window is -1");
+  const auto bank = make({smooth, smooth});
+  refuses([&] { bank->append({{0, 2}, {1, 1}, {1, 1}}); }, "sensors[1] is 2");
+  refuses([&] { bank->predict({{-1}, {1}}); }, "sensors[0] is -1");
+  refuses([&] { bank->append({{0, 1}, {1, 1}, {1}}); }, "values has 1 entries, expected 2");
+  refuses([&] { bank->append(random_items({1, max_readings + 1}, 1, 1, 15)); },
+          "sensor 1 would hold 32769 readings");
+  EXPECT_EQ(bank->readings(0), 0);
+  EXPECT_EQ(bank->append({{1, 0, 1}, {1, 1, 2}, {1, 1, 1}})[2].fit.readings, 1);
+}
+
+}  // namespace
+}  // namespace isokern::gp
