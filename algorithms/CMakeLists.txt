@@ -4,9 +4,14 @@ add_library(isokern::isokern ALIAS isokern_isokern)
 set_target_properties(isokern_isokern PROPERTIES EXPORT_NAME isokern)
 install(TARGETS isokern_isokern EXPORT isokern)
 
+# Every family's include path without Kokkos, for code that needs only plain option and result types.
+add_library(isokern_headers INTERFACE)
+target_link_libraries(isokern_headers INTERFACE isokern::base)
+
 function(isokern_add_family name)
   add_subdirectory(${name})
   target_link_libraries(isokern_isokern INTERFACE isokern::${name})
+  target_include_directories(isokern_headers INTERFACE ${name}/include)
 endfunction()
 
 isokern_add_family(gp)

@@ -6,6 +6,13 @@ target_link_libraries(isokern_test_support PUBLIC isokern::base GTest::gtest GTe
 target_compile_definitions(isokern_test_support
                            PRIVATE ISOKERN_DEFAULT_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
 
+# Runs the isokern program as a user would.
+add_library(isokern_test_program STATIC support/program.cpp)
+target_link_libraries(isokern_test_program PUBLIC isokern_test_support)
+target_compile_definitions(isokern_test_program
+                           PRIVATE ISOKERN_BIN="$<TARGET_FILE_DIR:isokern_program>")
+add_dependencies(isokern_test_program isokern_program)
+
 add_library(isokern_test_kokkos_main STATIC support/kokkos_main.cpp)
 target_link_libraries(isokern_test_kokkos_main PRIVATE GTest::gtest)
 isokern_use_kokkos(isokern_test_kokkos_main)
@@ -29,3 +36,5 @@ endfunction()
 
 add_subdirectory(core)
 add_subdirectory(gp)
+add_subdirectory(io)
+add_subdirectory(cli)

@@ -1,0 +1,14 @@
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+add_executable(isokern_program main.cpp invocation.cpp options.cpp progress.cpp)
+target_sources(isokern_program PRIVATE demo.cpp info.cpp validate.cpp)
+
+target_link_libraries(isokern_program PRIVATE isokern_checks isokern_io isokern_jobs CLI11::CLI11
+                                              nlohmann_json::nlohmann_json)
+target_compile_definitions(isokern_program PRIVATE ISOKERN_VERSION="${PROJECT_VERSION}"
+                                                   ISOKERN_ARCH="${ISOKERN_ARCH}")
+# No time is spent here at run time, and much in the compiler.
+target_compile_options(isokern_program PRIVATE $<$<CONFIG:Release>:-O1>)
+set_target_properties(isokern_program PROPERTIES OUTPUT_NAME isokern)
+install(TARGETS isokern_program)

@@ -1,0 +1,30 @@
+#include <fmt/core.h>
+
+#include "cli/command.hpp"
+
+namespace isokern::cli {
+namespace {
+
+class Info : public Command {
+  void declare(Options& options) override { options.name("info", "Versions, backends and device"); }
+
+  Status run(Invocation& invocation) override {
+    const auto fact = [&](std::string_view key, const std::string& value) {
+      invocation.output().write(fmt::format("{:<9} {}\n", key, value));
+      invocation.stored_summary()[std::string(key)] = value;
+    };
+    fact("isokern", ISOKERN_VERSION);
+    fact("Kokkos", jobs::kokkos_version());
+    fact("compiler", __VERSION__ ", -march=" ISOKERN_ARCH);
+    for (const jobs::Backend backend : jobs::backends()) {
+      fact(jobs::name(backend), jobs::describe(backend));
+    }
+    return Status::done;
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Command> info() { return std::make_unique<Info>(); }
+
+}  // namespace isokern::cli

@@ -1,0 +1,66 @@
+#include "cli/invocation.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+namespace isokern::cli {
+namespace {
+
+/// File and sensor names need not be UTF-8.
+std::string to_text(const Json& value, int indent = -1) {
+  return value.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+/// A line for each member and for each object in a list; long lists are cut short.
+void show(const Json& summary) {
+  constexpr std::size_t most_items = 24;
+  for (const auto& [key, value] : summary.items()) {
+    if (!value.is_array() || value.empty() || !value.front().is_object()) {
+      fmt::print(stderr, "{}: {}\n", key,
+                 value.is_string() ? value.get<std::string>() : to_text(value));
+      continue;
+    }
+    fmt::print(stderr, "{}:\n", key);
+    for (std::size_t k = 0; k < std::min(value.size(), most_items); ++k) {
+      fmt::print(stderr, "  {}\n", to_text(value[k]));
+    }
+    if (value.size() > most_items) {
+      fmt::print(stderr, "  and {} more, which --summary stores\n", value.size() - most_items);
+    }
+  }
+}
+
+}  // namespace
+
+Invocation::Invocation(const std::string& command, const CommonArguments& arguments)
+    : arguments_(arguments) {
+  open(arguments.output);
+  if (!arguments.summary.empty()) summary_file_ = &open(arguments.summary);
+  summary_["command"] = command;
+  summary_["backend"] = jobs::name(backend());
+  stored_summary_["warnings"] = Json::array();
+}
+
+jobs::Backend Invocation::backend() const {
+  return arguments_.backend.value_or(jobs::backends().back());
+}
+
+void Invocation::warn(const std::string& message) {
+  fmt::print(stderr, "isokern: warning: {}\n", message);
+  stored_summary_["warnings"].push_back(message);
+}
+
+void Invocation::finish() {
+  summary_["seconds"] = std::round(stopwatch_.seconds() * 1000) / 1000;
+  if (summary_file_ != nullptr) {
+    Json stored = summary_;
+    stored.update(stored_summary_);
+    summary_file_->write(to_text(stored, 2) + "\n");
+  }
+  for (io::Output& output : outputs_) output.close();
+  for (io::Output& output : outputs_) output.commit();
+  show(summary_);
+}
+
+}  // namespace isokern::cli

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <list>
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <string>
+
+#include "io/output.hpp"
+#include "jobs/runtime.hpp"
+#include "jobs/stopwatch.hpp"
+
+namespace isokern::cli {
+
+using Json = nlohmann::ordered_json;
+
+/// The options that every command takes.
+struct CommonArguments {
+  std::optional<jobs::Backend> backend;
+  std::int64_t threads = 0;
+  std::string output;
+  std::string summary;
+};
+
+/// One run of a command. Its files appear only when the command has returned.
+class Invocation {
+ public:
+  Invocation(const std::string& command, const CommonArguments& arguments);
+
+  /// The backend asked for, or else the fastest.
+  [[nodiscard]] jobs::Backend backend() const;
+  [[nodiscard]] const CommonArguments& arguments() const { return arguments_; }
+
+  /// The file after -o, or standard output.
+  io::Output& output() { return outputs_.front(); }
+  /// A further file, declared with Options::output.
+  io::Output& open(const std::string& path) { return outputs_.emplace_back(path); }
+
+  /// Facts about the run: shown on standard error, and stored by --summary.
+  Json& summary() { return summary_; }
+  /// Facts that only --summary stores: too long to show, or already in the output.
+  Json& stored_summary() { return stored_summary_; }
+  /// Shown at once, and listed under "warnings" in the stored summary.
+  void warn(const std::string& message);
+
+  void finish();
+
+ private:
+  jobs::Stopwatch stopwatch_;
+  CommonArguments arguments_;
+  std::list<io::Output> outputs_;
+  io::Output* summary_file_ = nullptr;
+  Json summary_;
+  Json stored_summary_;
+};
+
+}  // namespace isokern::cli

@@ -1,0 +1,157 @@
+#include "cli/options.hpp"
+
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <charconv>
+#include <cmath>
+#include <filesystem>
+#include <isokern/core/error.hpp>
+
+#include "io/cells.hpp"
+
+namespace isokern::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using detail::require;
+
+template <class Integer>
+void parse_integer(const std::string& name, const std::string& text, Integer& value) {
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  require(error == std::errc() && stop == text.data() + text.size(), name, " is '", text,
+          std::is_signed_v<Integer> ? "', expected a whole number"
+                                    : "', expected a whole number from 0");
+}
+
+std::vector<std::string> values_of(const std::vector<CLI::Option*>& options) {
+  std::vector<std::string> values;
+  for (const CLI::Option* option : options) {
+    values.insert(values.end(), option->results().begin(), option->results().end());
+  }
+  return values;
+}
+
+/// Whether writing `output` would replace `other`, or a file in the folder `other`.
+bool replaces(const fs::path& output, const fs::path& other) {
+  std::error_code absent;
+  if (!fs::exists(output, absent)) {
+    return output != "-" && fs::weakly_canonical(fs::absolute(output, absent), absent) ==
+                                fs::weakly_canonical(fs::absolute(other, absent), absent);
+  }
+  return fs::is_regular_file(output) &&
+         (fs::equivalent(output, other, absent) ||
+          fs::equivalent(fs::canonical(output, absent).parent_path(), other, absent));
+}
+
+}  // namespace
+
+Options::Option& Options::Option::required() {
+  option_->required();
+  return *this;
+}
+
+Options::Option& Options::Option::shown_as(const std::string& placeholder) {
+  option_->type_name(placeholder);
+  return *this;
+}
+
+void Options::name(const std::string& name, const std::string& description) {
+  app_ = app_->add_subcommand(name, description);
+}
+
+Options::Option Options::input(const std::string& name, std::string& path,
+                               const std::string& help) {
+  return Option(inputs_.emplace_back(app_->add_option(name, path, help))).shown_as("FILE");
+}
+
+Options::Option Options::inputs(const std::string& name, std::vector<std::string>& paths,
+                                const std::string& help) {
+  return Option(inputs_.emplace_back(app_->add_option(name, paths, help))).shown_as("FILE");
+}
+
+Options::Option Options::output(const std::string& name, std::string& path,
+                                const std::string& help) {
+  return Option(outputs_.emplace_back(app_->add_option(name, path, help))).shown_as("FILE");
+}
+
+void Options::flag(const std::string& name, bool& value, const std::string& help) {
+  app_->add_flag(name, value, help);
+}
+
+Options::Option Options::parsed(const std::string& name, const std::string& help,
+                                const std::function<void(const std::string&)>& store) {
+  return Option(app_->add_option_function<std::string>(name, store, help)).shown_as("VALUE");
+}
+
+Options::Option Options::one_of(const std::string& name, const std::vector<std::string>& words,
+                                const std::string& help,
+                                const std::function<void(std::size_t)>& store) {
+  const std::string listed = fmt::format("{}", fmt::join(words, "|"));
+  const auto look_up = [=](const std::string& text) {
+    const auto word = std::ranges::find(words, text);
+    require(word != words.end(), name, " is '", text, "', expected ", listed);
+    store(word - words.begin());
+  };
+  return parsed(name, help, look_up).shown_as(listed);
+}
+
+void Options::parse(const std::string& /*name*/, const std::string& text, std::string& value) {
+  value = text;
+}
+
+void Options::parse(const std::string& name, const std::string& text, double& value) {
+  value = io::parse_number(text).value_or(NAN);
+  require(std::isfinite(value), name, " has '", text, "', expected a finite number");
+}
+
+void Options::parse(const std::string& name, const std::string& text, std::int64_t& value) {
+  parse_integer(name, text, value);
+}
+
+void Options::parse(const std::string& name, const std::string& text, std::uint64_t& value) {
+  parse_integer(name, text, value);
+}
+
+std::vector<std::string> Options::split_list(const std::string& text) {
+  std::string line = text;
+  std::vector<std::string_view> items;
+  io::split(line, ',', items);
+  return {items.begin(), items.end()};
+}
+
+bool Options::chosen() const { return app_->parsed(); }
+std::string Options::command_name() const { return app_->get_name(); }
+
+void Options::check_paths() const {
+  std::vector<std::string> taken = values_of(inputs_);
+  for (const std::string& input : taken) require(!input.empty(), "an input's name is empty");
+  for (const std::string& output : values_of(outputs_)) {
+    require(!output.empty(), "an output's name is empty");
+    for (const std::string& other : taken) {
+      require(!replaces(output, other), "the output ", output, " would replace ", other,
+              ", which this command also uses; choose another name");
+    }
+    taken.push_back(output);
+  }
+}
+
+void parse_command_line(int argc, char** argv, const std::function<void(CLI::App&)>& declare,
+                        const std::function<void()>& act) {
+  CLI::App program("Exact kernels with the same bits on Serial, OpenMP and CUDA", "isokern");
+  program.set_version_flag("--version", "isokern " ISOKERN_VERSION);
+  program.require_subcommand(0, 1);
+  declare(program);
+  try {
+    program.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    program.exit(request);
+    return;
+  } catch (const CLI::ParseError& error) {
+    throw InvalidArgument(std::string(error.what()) + "; see --help");
+  }
+  require(!program.get_subcommands().empty(), "name a command\n", program.help());
+  act();
+}
+
+}  // namespace isokern::cli

@@ -1,0 +1,105 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace CLI {  // NOLINT(readability-identifier-naming)
+class App;
+class Option;
+}  // namespace CLI
+
+namespace isokern::cli {
+
+/// Declares the arguments of one subcommand. It keeps CLI11, which is slow to compile, to one file.
+/// A name without dashes is positional. Values are stored in the variables given.
+class Options {
+ public:
+  class Option {
+   public:
+    explicit Option(CLI::Option* option) : option_(option) {}
+    Option& required();
+    /// What the help calls the value.
+    Option& shown_as(const std::string& placeholder);
+
+   private:
+    CLI::Option* option_;
+  };
+
+  explicit Options(CLI::App& program) : app_(&program) {}
+
+  /// The first call: names the subcommand.
+  void name(const std::string& name, const std::string& description);
+
+  /// Files or folders to read, and a file to write. No output may replace an input.
+  Option input(const std::string& name, std::string& path, const std::string& help);
+  Option inputs(const std::string& name, std::vector<std::string>& paths, const std::string& help);
+  Option output(const std::string& name, std::string& path, const std::string& help);
+
+  void flag(const std::string& name, bool& value, const std::string& help);
+
+  /// T is std::string, a finite double, std::int64_t or std::uint64_t.
+  template <class T>
+  Option value(const std::string& name, T& value, const std::string& help) {
+    return parsed(name, help,
+                  [name, &value](const std::string& text) { parse(name, text, value); });
+  }
+
+  /// A comma-separated list.
+  template <class T>
+  Option value(const std::string& name, std::vector<T>& values, const std::string& help) {
+    return parsed(name, help, [name, &values](const std::string& text) {
+      for (const std::string& item : split_list(text)) parse(name, item, values.emplace_back());
+    });
+  }
+
+  template <class T>
+  Option value(const std::string& name, std::optional<T>& value, const std::string& help) {
+    return parsed(name, help,
+                  [name, &value](const std::string& text) { parse(name, text, value.emplace()); });
+  }
+
+  /// One of `choices`; `value` is a T or a std::optional<T>.
+  template <class T, class Target>
+  Option choice(const std::string& name, Target& value,
+                const std::vector<std::pair<std::string, T>>& choices, const std::string& help) {
+    std::vector<std::string> words;
+    words.reserve(choices.size());
+    for (const auto& choice : choices) words.push_back(choice.first);
+    return one_of(name, words, help,
+                  [choices, &value](std::size_t k) { value = choices[k].second; });
+  }
+
+  /// An option that `store` parses; it throws InvalidArgument for a bad value.
+  Option parsed(const std::string& name, const std::string& help,
+                const std::function<void(const std::string&)>& store);
+
+  /// After parsing: whether this subcommand was named.
+  [[nodiscard]] bool chosen() const;
+  [[nodiscard]] std::string command_name() const;
+  /// After parsing: throws InvalidArgument if an output is also an input or another output.
+  void check_paths() const;
+
+ private:
+  static void parse(const std::string& name, const std::string& text, std::string& value);
+  static void parse(const std::string& name, const std::string& text, double& value);
+  static void parse(const std::string& name, const std::string& text, std::int64_t& value);
+  static void parse(const std::string& name, const std::string& text, std::uint64_t& value);
+  static std::vector<std::string> split_list(const std::string& text);
+  Option one_of(const std::string& name, const std::vector<std::string>& words,
+                const std::string& help, const std::function<void(std::size_t)>& store);
+
+  CLI::App* app_;
+  std::vector<CLI::Option*> inputs_;
+  std::vector<CLI::Option*> outputs_;
+};
+
+/// Calls `declare` to add the subcommands, parses, and calls `act` unless only help or the version
+/// was asked for. Bad usage throws InvalidArgument.
+void parse_command_line(int argc, char** argv, const std::function<void(CLI::App&)>& declare,
+                        const std::function<void()>& act);
+
+}  // namespace isokern::cli

@@ -1,0 +1,53 @@
+#include <fmt/core.h>
+
+#include "checks/family.hpp"
+#include "cli/command.hpp"
+#include "io/csv.hpp"
+
+namespace isokern::cli {
+namespace {
+
+const char* verdict(bool same) { return same ? "same" : "DIFFERENT"; }
+
+class Validate : public Command {
+  void declare(Options& options) override {
+    options.name("validate",
+                 "Run every family on every backend; compare the bits with each other and with "
+                 "the recorded digests, and the answers with plain references");
+  }
+
+  Status run(Invocation& invocation) override {
+    const auto chosen = invocation.arguments().backend;
+    const auto backends = chosen ? std::vector{*chosen} : jobs::backends();
+    io::CsvWriter csv(invocation.output());
+    csv.row("family", "case", "backend", "digest", "first_backend", "recorded", "reference");
+    int runs = 0;
+    int failures = 0;
+    for (const checks::Family& family : checks::families()) {
+      for (const checks::Validation& validation : family.validations()) {
+        std::uint64_t first = 0;
+        for (const jobs::Backend backend : backends) {
+          const checks::Answer answer = validation.run(backend);
+          const std::uint64_t digest = answer.digest.value();
+          if (backend == backends.front()) first = digest;
+          const bool as_recorded = digest == validation.recorded_digest;
+          csv.row(family.name, validation.name, jobs::name(backend),
+                  fmt::format("{:#018x}", digest), verdict(digest == first), verdict(as_recorded),
+                  verdict(answer.matches_reference));
+          ++runs;
+          if (!as_recorded || !answer.matches_reference) ++failures;
+        }
+      }
+    }
+    if (!chosen) invocation.summary()["backend"] = "all";
+    invocation.summary()["runs"] = runs;
+    invocation.summary()["failures"] = failures;
+    return failures == 0 ? Status::done : Status::items_failed;
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Command> validate() { return std::make_unique<Validate>(); }
+
+}  // namespace isokern::cli

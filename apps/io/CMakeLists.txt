@@ -1,0 +1,6 @@
+# File formats. Nothing here includes Kokkos.
+find_package(ZLIB REQUIRED)
+
+isokern_add_app_library(io cells.cpp columns.cpp csv.cpp layout.cpp lines.cpp output.cpp source.cpp
+                        table.cpp)
+target_link_libraries(isokern_io PUBLIC fmt::fmt PRIVATE ZLIB::ZLIB)

@@ -1,0 +1,30 @@
+#pragma once
+
+// The cells of one line of text, and the numbers in them.
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace isokern::io {
+
+/// As a separator: any run of spaces and tabs, with `#` starting a comment.
+inline constexpr char blanks = ' ';
+
+std::string_view trim(std::string_view text);
+
+/// Splits `line` into trimmed `cells`, which point into it: quotes are removed in place.
+/// Returns false if a quoted cell is still open at the end.
+bool split(std::string& line, char separator, std::vector<std::string_view>& cells);
+
+/// The correctly rounded value of all of `text`, which may be `+1.5`, `1.5D3`, `nan` or `inf`.
+std::optional<double> parse_number(std::string_view text, bool decimal_comma = false);
+
+/// A name as it is compared: in lower case, letters and digits only, without a unit in brackets.
+std::string name_key(std::string_view name);
+
+/// What stands in brackets at the end of a name such as `RA (deg)`; empty if nothing does.
+std::string_view bracketed_unit(std::string_view name);
+
+}  // namespace isokern::io

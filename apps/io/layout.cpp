@@ -1,0 +1,208 @@
+#include "io/layout.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <iterator>
+
+namespace isokern::io {
+namespace {
+
+/// A line that is neither blank nor a comment, without its trailing empty cells.
+struct Row {
+  std::size_t line = 0;
+  std::vector<std::string> cells;
+  std::vector<bool> is_value;  ///< A number, a date or the like: what no column is called.
+  std::ptrdiff_t numbers = 0;
+
+  [[nodiscard]] std::ptrdiff_t values() const { return std::ranges::count(is_value, true); }
+  [[nodiscard]] std::ptrdiff_t filled() const {
+    return std::ssize(cells) - std::ranges::count(cells, "");
+  }
+  [[nodiscard]] bool is_rule() const {
+    return std::ranges::all_of(cells, [](const std::string& cell) {
+      return cell.find_first_not_of("-=") == std::string::npos;
+    });
+  }
+};
+using Rows = std::span<const Row>;
+
+bool is_date_or_missing(std::string_view cell) {
+  const std::string key = name_key(cell);
+  const bool date_or_time = cell.find_first_of("0123456789") == 0 &&
+                            cell.find_first_not_of("0123456789-+/:. TZ") == std::string_view::npos;
+  return date_or_time || key == "na" || key == "null" || key == "none";
+}
+
+Row to_row(std::string line, char separator) {
+  std::vector<std::string_view> cells;
+  split(line, separator, cells);
+  while (!cells.empty() && cells.back().empty()) cells.pop_back();
+  Row row;
+  for (const std::string_view cell : cells) {
+    // Between spaces, `RA (deg)` is one name.
+    if (separator == blanks && !row.cells.empty() && !row.is_value.back() &&
+        cell.find_first_of("([") == 0) {
+      row.cells.back().append(cell);
+      continue;
+    }
+    row.cells.emplace_back(cell);
+    const bool number = parse_number(cell, separator != ',').has_value();
+    row.is_value.push_back(number || is_date_or_missing(cell));
+    row.numbers += number ? 1 : 0;
+  }
+  return row;
+}
+
+std::vector<Row> to_rows(std::span<const std::string> lines, char separator) {
+  std::vector<Row> rows;
+  for (std::size_t line = 0; line < lines.size(); ++line) {
+    if (is_comment(lines[line])) continue;
+    Row row = to_row(lines[line], separator);
+    row.line = line;
+    if (!row.cells.empty()) rows.push_back(std::move(row));
+  }
+  return rows;
+}
+
+/// The rows least likely to be titles.
+Rows later_half(Rows rows) { return rows.subspan(rows.size() / 2); }
+
+/// The delimiter that sets the most numbers apart. Blanks come last, as text cells hold them too.
+char choose_separator(std::span<const std::string> lines) {
+  char best = blanks;
+  std::pair<std::ptrdiff_t, std::ptrdiff_t> best_score;
+  for (const char separator : {'\t', ';', ',', blanks}) {
+    if (separator == blanks && best_score.first > 0) break;
+    const auto rows = to_rows(lines, separator);
+    decltype(best_score) score;
+    for (const Row& row : later_half(rows)) {
+      if (row.filled() < 2) continue;
+      score.first += row.numbers;
+      score.second = 1;
+    }
+    if (score > best_score) {
+      best = separator;
+      best_score = score;
+    }
+  }
+  return best;
+}
+
+/// The last row with the commonest pattern of values and text.
+const Row& typical_row(Rows rows) {
+  const Rows candidates = later_half(rows);
+  return *std::max_element(candidates.rbegin(), candidates.rend(), [&](const Row& a, const Row& b) {
+    return std::ranges::count(candidates, a.is_value, &Row::is_value) <
+           std::ranges::count(candidates, b.is_value, &Row::is_value);
+  });
+}
+
+/// Whether `row` has a value wherever `typical` has. Rows of text alone compare by length.
+bool has_values_of(const Row& typical, const Row& row) {
+  if (typical.values() == 0) return row.is_value == typical.is_value;
+  for (std::size_t k = 0; k < typical.cells.size(); ++k) {
+    if (typical.is_value[k] && (k >= row.cells.size() || !row.is_value[k])) return false;
+  }
+  // A title may end or start with a number, where a data row has one.
+  return typical.values() > 1 || row.cells.size() == typical.cells.size();
+}
+
+/// Whether every cell but the empty ones is in brackets, or all say the same.
+bool holds_units(const Row& row) {
+  return std::ranges::all_of(row.cells, [&](const std::string& cell) {
+    return cell.empty() || cell.find_first_of("([") == 0 || cell == row.cells.back();
+  });
+}
+
+std::optional<std::int64_t> lone_integer(const Row& row) {
+  if (row.cells.size() != 1) return std::nullopt;
+  const std::string& cell = row.cells.front();
+  std::int64_t value = 0;
+  const auto [stop, error] = std::from_chars(cell.data(), cell.data() + cell.size(), value);
+  if (error != std::errc() || stop != cell.data() + cell.size() || value < 0) return std::nullopt;
+  return value;
+}
+
+/// Takes the names from the last row of `above` that can be a header, and returns how many rows
+/// that accounts for. A row of units and a rule of dashes may follow it, as in VizieR's tables.
+std::size_t read_header(Rows above, std::size_t width, Layout& layout) {
+  const auto names_columns = [&](const Row& row) {
+    if (row.values() > 0 || row.is_rule()) return false;
+    return layout.separator == blanks ? row.cells.size() == width : row.filled() >= 2;
+  };
+  for (std::size_t end = above.size(); end > 0; --end) {
+    const Row& row = above[end - 1];
+    if (!names_columns(row)) continue;
+    layout.names = row.cells;
+    layout.names_may_be_prose = layout.separator == blanks;
+    const bool ruled = end < above.size() && above[end].is_rule();
+    const bool follows_names =
+        end >= 2 && names_columns(above[end - 2]) && above[end - 2].line + 1 == row.line;
+    if (follows_names && (ruled || holds_units(row))) {
+      layout.names = above[end - 2].cells;
+      for (std::size_t k = 0; k < std::min(row.cells.size(), layout.names.size()); ++k) {
+        const std::string& unit = row.cells[k];
+        layout.names[k] += unit.find_first_of("([") == 0 || unit.empty() ? unit : "[" + unit + "]";
+      }
+    }
+    return ruled ? end + 1 : end;
+  }
+  return 0;
+}
+
+/// Takes the names from the last comment of `lines`, if it has one word for each column.
+void read_comment_header(std::span<const std::string> lines, Layout& layout) {
+  const auto comment = std::find_if(lines.rbegin(), lines.rend(), is_comment);
+  if (comment == lines.rend()) return;
+  const std::string text = comment->substr(comment->find('#') + 1);
+  for (const char separator : {',', ';', '\t', blanks}) {
+    const Row row = to_row(text, separator);
+    if (row.cells.size() != layout.columns || row.values() > 0) continue;
+    layout.names = row.cells;
+    layout.names_may_be_prose = true;
+    return;
+  }
+}
+
+/// Whether a row above a table with no header is a row count or prose.
+bool is_preamble(const Row& row, const Row& typical) {
+  if (lone_integer(row) || row.values() == 0) return true;
+  return row.cells.size() != typical.cells.size() && !row.is_value.front() &&
+         row.values() < typical.values();
+}
+
+}  // namespace
+
+bool is_comment(std::string_view line) { return trim(line).starts_with('#'); }
+
+Layout detect_layout(std::span<const std::string> lines) {
+  Layout layout;
+  layout.separator = choose_separator(lines);
+  layout.first_row = lines.size();
+  const auto rows = to_rows(lines, layout.separator);
+  if (rows.empty()) return layout;
+  if (rows.size() == 1 && lone_integer(rows.front())) {
+    layout.stated_rows = lone_integer(rows.front());
+    return layout;
+  }
+
+  const Row& typical = typical_row(rows);
+  const auto like_typical = [&](const Row& row) { return has_values_of(typical, row); };
+  const std::size_t first_typical = std::ranges::find_if(rows, like_typical) - rows.begin();
+  // Where no cell is a value, the first full row is the header.
+  const bool all_text = typical.values() == 0;
+  const Rows above = Rows(rows).first(first_typical + (all_text ? 1 : 0));
+  std::size_t preamble = read_header(above, typical.cells.size(), layout);
+  if (preamble == 0) {
+    while (preamble < first_typical && is_preamble(rows[preamble], typical)) ++preamble;
+  }
+  for (const Row& row : Rows(rows).first(preamble)) {
+    if (const auto count = lone_integer(row)) layout.stated_rows = count;
+  }
+  if (preamble < rows.size()) layout.first_row = rows[preamble].line;
+  layout.columns = layout.names.empty() ? typical.cells.size() : layout.names.size();
+  if (layout.names.empty()) read_comment_header(lines.first(layout.first_row), layout);
+  return layout;
+}
+
+}  // namespace isokern::io

@@ -1,0 +1,159 @@
+#include "io/table.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include "io/error.hpp"
+
+namespace isokern::io {
+namespace {
+
+constexpr int lines_for_layout = 200;
+constexpr std::size_t max_preamble_bytes = std::size_t{16} << 20;
+/// Spreadsheets round longer whole numbers when they write them with an exponent.
+constexpr double least_rounded_integer = 1e11;
+
+std::vector<std::string> read_ahead(Lines& lines) {
+  std::vector<std::string> ahead;
+  std::size_t bytes = 0;
+  for (int wanted = lines_for_layout; wanted > 0;) {
+    const auto line = lines.next();
+    if (!line) break;
+    ahead.emplace_back(*line);
+    if (!is_comment(*line) && !trim(*line).empty()) --wanted;
+    bytes += line->size() + sizeof(std::string);
+    if (bytes <= max_preamble_bytes) continue;
+    if (wanted < lines_for_layout - 8) break;
+    throw InputError(lines.path(), "no table starts within the limit of 16 MiB");
+  }
+  return ahead;
+}
+
+bool all_empty(std::span<const std::string_view> cells) {
+  return std::ranges::all_of(cells, &std::string_view::empty);
+}
+
+/// Whether the comma of a number such as 1,234 could separate thousands.
+bool may_group_thousands(std::string_view text) {
+  text.remove_prefix(text.find_first_not_of("+-"));
+  const std::size_t comma = text.find(',');
+  return comma >= 1 && comma <= 3 && text.size() == comma + 4 && text.front() != '0';
+}
+
+}  // namespace
+
+Table::Table(const std::string& path)
+    : lines_(path),
+      first_lines_(read_ahead(lines_)),
+      layout_(detect_layout(first_lines_)),
+      columns_(path, layout_.columns, layout_.names),
+      line_(static_cast<std::int64_t>(layout_.first_row)) {}
+
+std::optional<std::string_view> Table::next_line() {
+  if (line_ < std::ssize(first_lines_)) return first_lines_[line_++];
+  const auto line = lines_.next();
+  line_ = lines_.number();
+  return line;
+}
+
+void Table::split_row(std::string_view line) {
+  row_ = line;
+  if (split(row_, layout_.separator, cells_)) return;
+  // A quoted cell holds line breaks; only a line with a quote can close it.
+  const std::int64_t first_line = line_;
+  std::string joined(line);
+  while (joined.size() <= max_line_bytes) {
+    const auto more = next_line();
+    if (!more) break;
+    joined.append("\n").append(*more);
+    if (std::ranges::count(*more, '"') % 2 == 0) continue;
+    row_ = joined;
+    if (split(row_, layout_.separator, cells_)) return;
+  }
+  throw InputError(path(), first_line, "a quote opens here and is never closed");
+}
+
+bool Table::next() {
+  while (const auto line = next_line()) {
+    if (is_comment(*line)) continue;
+    split_row(*line);
+    // Files joined with cat repeat their header.
+    if (all_empty(cells_) || std::ranges::equal(cells_, layout_.names)) continue;
+    const std::size_t expected = columns_.size();
+    if (cells_.size() < expected || !all_empty(std::span(cells_).subspan(expected))) {
+      throw InputError(
+          path(), line_,
+          fmt::format("the row '{:.80}' has {} cells, expected {}; {}",
+                      fmt::format("{}", fmt::join(cells_, " | ")), cells_.size(), expected,
+                      cells_.size() < expected ? "complete or remove it"
+                                               : "quote any cell that holds the separator"));
+    }
+    ++rows_;
+    return true;
+  }
+  if (layout_.stated_rows && *layout_.stated_rows != rows_) {
+    throw InputError(path(), fmt::format("it states {} rows above the table but holds {}; if none "
+                                         "are lost, correct or remove that count",
+                                         *layout_.stated_rows, rows_));
+  }
+  return false;
+}
+
+void Table::check_decimal_mark(std::size_t column) {
+  const std::string_view cell = cells_[column];
+  const auto mark = std::ranges::find_if(cell, [](char c) { return c == '.' || c == ','; });
+  if (mark == cell.end() || *mark == decimal_mark_) return;
+  if (decimal_mark_ != 0) {
+    fail(column, fmt::format("has '{}' where earlier numbers have the decimal mark '{}'; use one "
+                             "mark, and no thousands separator",
+                             *mark, decimal_mark_));
+  }
+  if (*mark == ',' && layout_.separator != ';' && may_group_thousands(cell)) {
+    fail(column, "has a comma that may mark decimals or thousands; use decimal points");
+  }
+  decimal_mark_ = *mark;
+}
+
+double Table::number(std::size_t column) {
+  const auto value = parse_number(cells_[column], true);
+  if (!value || !std::isfinite(*value)) {
+    fail(column, cells_[column].empty() ? "is empty; fill it in or remove the row"
+                                        : "is not a finite number; correct it or remove the row");
+  }
+  check_decimal_mark(column);
+  return *value;
+}
+
+template <class Integer>
+Integer Table::whole_number(std::size_t column) {
+  std::string_view cell = cells_[column];
+  if (cell.starts_with('+') && !cell.starts_with("+-")) cell.remove_prefix(1);
+  if (cell.ends_with(".0")) cell.remove_suffix(2);
+  Integer exact = 0;
+  const char* begin = cell.data();
+  const auto [stop, error] = std::from_chars(begin, begin + cell.size(), exact);
+  if (stop == begin + cell.size() && error == std::errc()) return exact;
+  if (error == std::errc::result_out_of_range) fail(column, "does not fit in 64 bits");
+
+  const double value = number(column);
+  if (value != std::trunc(value)) fail(column, "is not a whole number");
+  if (std::is_unsigned_v<Integer> && value < 0) fail(column, "is negative");
+  if (std::abs(value) >= least_rounded_integer) {
+    fail(column, "may have lost digits; write the column as integers, or as text in a spreadsheet");
+  }
+  return static_cast<Integer>(value);
+}
+
+std::int64_t Table::integer(std::size_t column) { return whole_number<std::int64_t>(column); }
+std::uint64_t Table::id(std::size_t column) { return whole_number<std::uint64_t>(column); }
+
+void Table::fail(std::size_t column, std::string_view complaint) const {
+  throw InputError(
+      path(), line_,
+      fmt::format("column {}: '{:.80}' {}", columns_.name(column), cells_[column], complaint));
+}
+
+}  // namespace isokern::io

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/columns.hpp"
+#include "io/layout.hpp"
+#include "io/lines.hpp"
+
+namespace isokern::io {
+
+/// Streams the rows of a text table; docs/command-line.md lists the forms it takes. Every failure
+/// throws an InputError that names the file, the line and the value.
+///
+///     Table table(path);
+///     const std::size_t charge = table.columns().require({"charge", "adc"});
+///     while (table.next()) charges.push_back(table.number(charge));
+class Table {
+ public:
+  explicit Table(const std::string& path);
+
+  /// A file with neither header nor rows has no columns.
+  [[nodiscard]] const Columns& columns() const { return columns_; }
+  /// Whether the column names may really be a title: a comment, or words between spaces.
+  [[nodiscard]] bool names_may_be_prose() const { return layout_.names_may_be_prose; }
+
+  /// Moves to the next row; false at the end.
+  bool next();
+
+  /// Cells of the current row. Text is trimmed and unquoted, and valid until the next row.
+  [[nodiscard]] std::string_view text(std::size_t column) const { return cells_[column]; }
+  /// A finite number.
+  [[nodiscard]] double number(std::size_t column);
+  /// Whole numbers. `12.0` and `1.2e1` are too, but not where digits may have been lost.
+  [[nodiscard]] std::int64_t integer(std::size_t column);
+  [[nodiscard]] std::uint64_t id(std::size_t column);
+
+  /// Throws "file:line: column NAME: 'VALUE' `complaint`" for the current row.
+  [[noreturn]] void fail(std::size_t column, std::string_view complaint) const;
+
+  [[nodiscard]] const std::string& path() const { return lines_.path(); }
+  [[nodiscard]] std::int64_t line() const { return line_; }
+
+ private:
+  std::optional<std::string_view> next_line();
+  void split_row(std::string_view line);
+  void check_decimal_mark(std::size_t column);
+  template <class Integer>
+  Integer whole_number(std::size_t column);
+
+  Lines lines_;
+  std::vector<std::string> first_lines_;  ///< Read ahead for the layout, and then replayed.
+  Layout layout_;
+  Columns columns_;
+  std::string row_;
+  std::vector<std::string_view> cells_;
+  std::int64_t line_ = 0;
+  std::int64_t rows_ = 0;
+  char decimal_mark_ = 0;
+};
+
+}  // namespace isokern::io

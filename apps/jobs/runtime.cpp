@@ -1,0 +1,73 @@
+#include "jobs/runtime.hpp"
+
+#include <stdexcept>
+
+#include "jobs/dispatch.hpp"
+
+namespace isokern::jobs {
+namespace {
+
+template <class Exec>
+std::string describe_instance(const Exec& exec) {
+  const int threads = exec.concurrency();
+  return "CPU, " + std::to_string(threads) + (threads == 1 ? " thread" : " threads");
+}
+
+#ifdef KOKKOS_ENABLE_CUDA
+std::string describe_instance(const Kokkos::Cuda& exec) {
+  const cudaDeviceProp& card = exec.cuda_device_prop();
+  return std::string(card.name) + ", " + std::to_string(card.totalGlobalMem >> 20) + " MiB, sm_" +
+         std::to_string(10 * card.major + card.minor);
+}
+
+/// Kokkos would abort.
+void require_gpu() {
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status == cudaSuccess) return;
+  throw std::runtime_error(std::string("this build needs a GPU for every backend (") +
+                           cudaGetErrorString(status) + "); without one, use a host build");
+}
+#endif
+
+}  // namespace
+
+std::vector<Backend> backends() {
+  std::vector<Backend> built;
+  ISOKERN_IF_SERIAL(built.push_back(Backend::serial);)
+  ISOKERN_IF_OPENMP(built.push_back(Backend::openmp);)
+  ISOKERN_IF_CUDA(built.push_back(Backend::cuda);)
+  return built;
+}
+
+std::string_view name(Backend backend) {
+  constexpr std::string_view names[] = {"serial", "openmp", "cuda"};
+  return names[static_cast<int>(backend)];
+}
+
+Backend parse_backend(std::string_view text) {
+  std::string built;
+  for (const Backend backend : backends()) {
+    if (name(backend) == text) return backend;
+    built.append(built.empty() ? "" : ", ").append(name(backend));
+  }
+  throw InvalidArgument("this build has no backend '" + std::string(text) + "'; it has " + built);
+}
+
+std::string describe(Backend backend) {
+  return on_backend(backend, [](const auto& exec) { return describe_instance(exec); });
+}
+
+std::string kokkos_version() { return detail::kokkos_version(); }
+
+Runtime::Runtime(int threads) : owns_kokkos_(!Kokkos::is_initialized()) {
+  if (!owns_kokkos_) return;
+  ISOKERN_IF_CUDA(require_gpu();)
+  detail::initialize_quietly(threads);
+}
+
+Runtime::~Runtime() {
+  if (owns_kokkos_) Kokkos::finalize();
+}
+
+}  // namespace isokern::jobs

@@ -1,0 +1,3 @@
+# Generated inputs with known answers, the same on every machine: they use only core's random
+# numbers and elementary functions.
+isokern_add_app_library(mocks sky.cpp)

@@ -1,0 +1,1 @@
+isokern_add_test(io SOURCES output_test.cpp table_test.cpp LINK isokern_io)
