@@ -68,6 +68,15 @@ ISOKERN_INLINE T atomic_or(T* target, std::type_identity_t<T> value) {
 #endif
 }
 
+template <class T>
+ISOKERN_INLINE T atomic_exchange(T* target, std::type_identity_t<T> value) {
+#ifdef __CUDA_ARCH__
+  return static_cast<T>(atomicExch(reinterpret_cast<NativeBits<T>*>(target), NativeBits<T>(value)));
+#else
+  return __atomic_exchange_n(target, value, __ATOMIC_RELAXED);
+#endif
+}
+
 /// Stores `value` if the target holds `expected`.
 template <class T>
 ISOKERN_INLINE T atomic_compare_exchange(T* target, std::type_identity_t<T> expected,
