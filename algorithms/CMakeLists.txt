@@ -15,3 +15,4 @@ function(isokern_add_family name)
 endfunction()
 
 isokern_add_family(gp)
+isokern_add_family(sky)

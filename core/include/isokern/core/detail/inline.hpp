@@ -23,3 +23,10 @@
 #else
 #define ISOKERN_NO_UNROLL
 #endif
+
+/// Unrolls the next loop four times on a GPU, to overlap the latencies of its iterations.
+#ifdef __CUDA_ARCH__
+#define ISOKERN_UNROLL_BY_4 _Pragma("unroll 4")
+#else
+#define ISOKERN_UNROLL_BY_4
+#endif

@@ -47,6 +47,18 @@ ISOKERN_INLINE T* assume_scratch(T* pointer) {
 #endif
 }
 
+/// A square root within 2^-22 of the true one, relatively, for filters: its bits differ by backend.
+/// An argument below 2^-126 may count as 0.
+ISOKERN_INLINE float approximate_sqrt(float x) {
+#ifdef __CUDA_ARCH__
+  float root;
+  asm("sqrt.approx.ftz.f32 %0, %1;" : "=f"(root) : "f"(x));
+  return root;
+#else
+  return __builtin_sqrtf(x);
+#endif
+}
+
 // Relaxed atomics on 32- and 64-bit integers, in scratch or global memory; each returns the old
 // value. Kokkos' own are generic device-wide instructions, twice as slow on scratch.
 

@@ -1,0 +1,5 @@
+isokern_add_library(
+  sky
+  SOURCES src/catalogue.cpp src/pair_counts.cpp
+  HOST_SOURCES src/bins.cpp src/estimators.cpp src/simd_schedule.cpp
+  LINK isokern::core)

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <isokern/core/array.hpp>
+#include <isokern/core/workspace.hpp>
+#include <isokern/sky/detail/edges.hpp>
+#include <isokern/sky/detail/tree.hpp>
+
+namespace isokern::sky {
+
+/// A catalogue's rows, in the memory of `Exec`.
+template <class Exec>
+struct Points {
+  Array<const double, Exec> ra;   ///< Degrees, of any sign, up to 1e9 in size.
+  Array<const double, Exec> dec;  ///< Degrees, from -90 to 90.
+};
+
+/// Points sorted for counting, to be used any number of times. It keeps no reference to its input.
+template <class Exec>
+class Catalogue {
+ public:
+  static constexpr std::int64_t max_size = 4'000'000'000;
+
+  /// An empty catalogue.
+  Catalogue() = default;
+  Catalogue(const Exec& exec, const Points<Exec>& points, Workspace<Exec>& workspace) {
+    assign(exec, points, workspace);
+  }
+  Catalogue(const Catalogue&) = delete;
+  Catalogue& operator=(const Catalogue&) = delete;
+  Catalogue(Catalogue&&) noexcept = default;
+  Catalogue& operator=(Catalogue&&) noexcept = default;
+  ~Catalogue() = default;
+
+  /// Replaces the points, reusing the memory where it is enough. Waits for `exec` once, to check
+  /// them: a bad one throws InvalidArgument, which names it, and leaves the catalogue as it was.
+  void assign(const Exec& exec, const Points<Exec>& points, Workspace<Exec>& workspace);
+
+  [[nodiscard]] std::int64_t size() const { return size_; }
+
+ private:
+  friend struct detail::Access;
+  std::int64_t size_ = 0;
+  Array<double, Exec> coordinates_;
+  Array<detail::Ball, Exec> balls_;
+  detail::Tree tree_;
+};
+
+}  // namespace isokern::sky

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <isokern/core/detail/inline.hpp>
+
+namespace isokern::sky::detail {
+
+template <class Real>
+struct Vector {
+  Real x, y, z;
+};
+
+/// A cap of the sphere around `size` points.
+struct Ball {
+  Vector<double> centre;
+  double radius;  ///< Radians.
+  std::int64_t size;
+};
+
+inline constexpr int leaf_size = 32;
+inline constexpr int tile_size = 128;
+inline constexpr int fan_out = 32;
+inline constexpr int max_levels = 7;
+
+/// A sorted catalogue, as kernels read it. Runs of `leaf_size` points are the nodes of level 0, and
+/// runs of `fan_out` nodes those of the next; the top level has one. Runs of `tile_size` points are
+/// tiles. Pairs are counted a tile of one catalogue against the tree of the other.
+struct Tree {
+  const double* x = nullptr;
+  const double* y = nullptr;
+  const double* z = nullptr;
+  const Ball* balls = nullptr;  ///< The tiles, then each level.
+  int top_level = 0;
+  std::int64_t level_start[max_levels + 1] = {};
+
+  [[nodiscard]] ISOKERN_INLINE Vector<double> point(std::int64_t i) const {
+    return {x[i], y[i], z[i]};
+  }
+  [[nodiscard]] ISOKERN_INLINE std::int64_t tiles() const { return level_start[0]; }
+  [[nodiscard]] ISOKERN_INLINE std::int64_t nodes(int level) const {
+    return level_start[level + 1] - level_start[level];
+  }
+  [[nodiscard]] ISOKERN_INLINE const Ball& tile(std::int64_t index) const { return balls[index]; }
+  [[nodiscard]] ISOKERN_INLINE const Ball& node(int level, std::int64_t index) const {
+    return balls[level_start[level] + index];
+  }
+};
+
+}  // namespace isokern::sky::detail

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <isokern/core/array.hpp>
+#include <isokern/core/workspace.hpp>
+#include <isokern/sky/bins.hpp>
+#include <isokern/sky/catalogue.hpp>
+
+namespace isokern::sky {
+
+struct CountOptions {
+  /// Counts only share number `share` of `shares`, which cost about the same and sum to the whole.
+  std::int64_t share = 0;
+  std::int64_t shares = 1;
+};
+
+/// Sets counts(k) to the number of unordered pairs of distinct rows whose separation is in bin k.
+/// Does not wait for `exec`. Throws InvalidArgument unless `counts` has one entry a bin.
+template <class Exec>
+void count_pairs(const Exec& exec, const Catalogue<Exec>& catalogue, const Bins& bins,
+                 const CountOptions& options, Array<std::int64_t, Exec> counts,
+                 Workspace<Exec>& workspace);
+
+/// The same for every pair of a row of `first` and a row of `second`.
+template <class Exec>
+void count_pairs(const Exec& exec, const Catalogue<Exec>& first, const Catalogue<Exec>& second,
+                 const Bins& bins, const CountOptions& options, Array<std::int64_t, Exec> counts,
+                 Workspace<Exec>& workspace);
+
+}  // namespace isokern::sky

@@ -1,0 +1,81 @@
+#pragma once
+
+// Separations in float64. `exact_bin` defines every count; all else in this family is a way to
+// reach its answer sooner.
+
+#include <isokern/core/detail/math.hpp>
+#include <isokern/sky/detail/edges.hpp>
+#include <isokern/sky/detail/tree.hpp>
+
+namespace isokern::sky::detail {
+
+namespace core = isokern::detail;
+using core::fma;
+
+/// More than all the float64 rounding in an angle between two unit vectors, in radians.
+inline constexpr double angle_margin = 1e-14;
+
+template <class Real>
+ISOKERN_INLINE Vector<Real> operator+(const Vector<Real>& a, const Vector<Real>& b) {
+  return {a.x + b.x, a.y + b.y, a.z + b.z};
+}
+
+template <class Real>
+ISOKERN_INLINE Vector<Real> operator-(const Vector<Real>& a, const Vector<Real>& b) {
+  return {a.x - b.x, a.y - b.y, a.z - b.z};
+}
+
+template <class Real>
+ISOKERN_INLINE Real dot(const Vector<Real>& a, const Vector<Real>& b) {
+  return fma(a.x, b.x, fma(a.y, b.y, a.z * b.z));
+}
+
+template <class Real>
+ISOKERN_INLINE Real squared(const Vector<Real>& a) {
+  return dot(a, a);
+}
+
+ISOKERN_INLINE Vector<float> to_float(const Vector<double>& a) {
+  return {static_cast<float>(a.x), static_cast<float>(a.y), static_cast<float>(a.z)};
+}
+
+ISOKERN_INLINE Vector<double> unit_vector(double ra, double dec) {
+  const core::SinCos longitude = core::sincos_degrees(ra);
+  const core::SinCos latitude = core::sincos_degrees(dec);
+  return {latitude.cos * longitude.cos, latitude.cos * longitude.sin, latitude.sin};
+}
+
+/// Radians; accurate near 0 and near pi alike.
+ISOKERN_INLINE double angle_between(const Vector<double>& a, const Vector<double>& b) {
+  return 2 * core::atan2(core::sqrt(squared(a - b)), core::sqrt(squared(a + b)));
+}
+
+/// The edges numbered from `first` up to but not including `last`. Edge k is the lower one of bin k.
+struct EdgeRange {
+  int first;
+  int last;
+
+  [[nodiscard]] ISOKERN_INLINE int size() const { return last - first; }
+};
+
+/// The first edge of `range` for which `reached` is false, or its end.
+template <class Predicate>
+ISOKERN_INLINE int first_unreached(EdgeRange range, const Predicate& reached) {
+  int found = range.first;
+  for (int left = range.size(); left > 0; left /= 2) {
+    if (reached(found + left / 2)) found += left - left / 2;
+  }
+  return found;
+}
+
+/// The bin of a pair that reaches all edges before `range` and none after it; -1 below the first
+/// edge. It compares tan^2 of half the separation, which is |a - b|^2 / |a + b|^2.
+ISOKERN_INLINE int exact_bin(const Vector<double>& a, const Vector<double>& b, const Edge* edges,
+                             EdgeRange range) {
+  const double across = squared(a - b);
+  const double along = squared(a + b);
+  return first_unreached(range, [&](int k) { return across >= edges[k].tan_half_squared * along; }) -
+         1;
+}
+
+}  // namespace isokern::sky::detail

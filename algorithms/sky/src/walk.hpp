@@ -1,0 +1,131 @@
+#pragma once
+
+// The walk of one tile down the other catalogue's tree, and the choice of method at each leaf.
+// Both schedules follow it.
+
+#include <isokern/core/detail/bits.hpp>
+
+#include "ruler.hpp"
+
+namespace isokern::sky::detail {
+
+/// One count. Its tasks are each a tile of `first` against a node of `second` at `root_level`.
+struct Job {
+  Tree first;
+  Tree second;
+  bool distinct_rows;  ///< The trees are one, and only pairs with i < j count.
+  const Edge* edges;
+  int bins;
+  Grid grid;
+  double longest_chord;  ///< Of a pair in any bin.
+  std::int64_t share;
+  std::int64_t shares;
+  int root_level;
+  std::int64_t tasks;
+  std::int64_t* next_task;
+  std::int64_t* counts;
+
+  [[nodiscard]] ISOKERN_INLINE bool is_bin(int bin) const { return bin >= 0 && bin < bins; }
+};
+
+struct Task {
+  std::int64_t tile;
+  std::int64_t root;
+
+  [[nodiscard]] ISOKERN_INLINE std::int64_t first_point() const { return tile * tile_size; }
+};
+
+ISOKERN_INLINE Task make_task(const Job& job, std::int64_t index) {
+  const std::int64_t roots = job.second.nodes(job.root_level);
+  return {job.share + index / roots * job.shares, index % roots};
+}
+
+/// How a tile's pairs with a node lie among the bins.
+struct Encounter {
+  enum Kind { none, one_bin, mixed, overlapping };
+  Kind kind = none;
+  EdgeRange straddled{};  ///< Empty for `one_bin`: the bin is the one before it.
+  double angle = 0;       ///< Between the centres.
+
+  [[nodiscard]] ISOKERN_INLINE int bin() const { return straddled.first - 1; }
+  [[nodiscard]] ISOKERN_INLINE bool needs_opening() const { return kind >= mixed; }
+};
+
+ISOKERN_INLINE Encounter meet(const Job& job, const Task& task, const Ball& tile, int level,
+                              std::int64_t index) {
+  if (index >= job.second.nodes(level)) return {};
+  static_assert(leaf_size == 32 && fan_out == 32);
+  const int size_bits = 5 * (level + 1);
+  if (job.distinct_rows && (index + 1) << size_bits <= task.first_point()) return {};
+  const Ball& node = job.second.node(level, index);
+  const double radii = tile.radius + node.radius + angle_margin;
+  const double reach = job.longest_chord + radii;
+  if (squared(tile.centre - node.centre) > reach * reach) return {};
+
+  const double angle = angle_between(tile.centre, node.centre);
+  const auto edges_up_to = [&](int from, double limit) {
+    return first_unreached({from, job.bins + 1}, [&](int k) { return job.edges[k].angle <= limit; });
+  };
+  const int first = edges_up_to(0, angle - radii);
+  const EdgeRange straddled{first, edges_up_to(first, angle + radii)};
+  if (straddled.size() == 0 && !job.is_bin(first - 1)) return {};
+  if (job.distinct_rows && index << size_bits < task.first_point() + tile_size) {
+    return {Encounter::overlapping, straddled, angle};
+  }
+  return {straddled.size() == 0 ? Encounter::one_bin : Encounter::mixed, straddled, angle};
+}
+
+/// How to count the pairs of a tile and a leaf.
+struct Block {
+  enum Method {
+    by_edge,   ///< One pass for each straddled edge counts the keys below it.
+    by_ruler,  ///< One pass reads each pair's bin.
+    exactly,   ///< `exact_bin` for each pair.
+  };
+  Method method;
+  EdgeRange straddled;
+  Filter filter;
+  Ruler ruler;
+};
+
+/// The most edges for which a schedule's `by_edge` is faster than each other method.
+struct EdgePassLimits {
+  int before_ruler;
+  int before_exact;
+};
+
+ISOKERN_INLINE void plan_block(const Job& job, const Ball& tile, const Ball& leaf,
+                               const Encounter& encounter, EdgePassLimits limits, Block& block) {
+  const int edges = encounter.straddled.size();
+  block.straddled = encounter.straddled;
+  block.method = Block::exactly;
+  if (encounter.kind == Encounter::overlapping) return;
+  block.filter = make_filter(tile, leaf);
+  if (edges > limits.before_ruler &&
+      fit_ruler(tile, leaf, encounter.angle, block.filter, job.grid, block.ruler)) {
+    block.method = Block::by_ruler;
+  } else if (edges <= limits.before_exact) {
+    block.method = Block::by_edge;
+  }
+}
+
+/// Goes depth first from the task's root. `open(level, node)` deals with the node's children, and
+/// returns a bit for each that must be opened in turn.
+template <class Open>
+ISOKERN_INLINE void walk(const Job& job, const Task& task, const Open& open) {
+  std::uint32_t unopened[max_levels] = {};
+  int level = job.root_level;
+  std::int64_t node = task.root;
+  while (true) {
+    std::uint32_t children = open(level, node);
+    while (children == 0) {
+      if (level == job.root_level) return;
+      children = unopened[++level];
+      node /= fan_out;
+    }
+    unopened[level--] = children & (children - 1);
+    node = node * fan_out + core::lowest_bit(children);
+  }
+}
+
+}  // namespace isokern::sky::detail
