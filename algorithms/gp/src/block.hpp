@@ -11,41 +11,50 @@ namespace isokern::gp::detail {
 /// Fewer rows than this are factored one at a time.
 inline constexpr int min_block_rows = 2 * panel_width;
 
-/// Stores the sums of `Rows` rows from `top` in the panel at `first`, with all earlier columns
-/// eliminated.
-template <int Rows>
-ISOKERN_INLINE void start_tile(const Prior& prior, const Slot& slot, int top, int first) {
-  double tile[panel_width][Rows];
+/// How many of the panel's columns lie left of `row`'s diagonal.
+ISOKERN_INLINE int width_before(int row, int first) { return core::min(row - first, panel_width); }
+
+/// Starts the sums of `row` in the panel at `first`.
+ISOKERN_INLINE void write_covariances(const Prior& prior, const Slot& slot, int row, int first) {
+  const Point input = slot.input(row);
   ISOKERN_NO_UNROLL
-  for (int c = 0; c < panel_width; ++c) {
-    const Point input = slot.input(first + c);
-    for (int i = core::max(top, first + c + 1); i < top + Rows; ++i) {
-      slot.column(first + c)[i] = covariance(prior, slot.input(i), input, slot.dimensions());
-    }
+  for (int j = first; j < first + width_before(row, first); ++j) {
+    slot.column(j)[row] = covariance(prior, input, slot.input(j), slot.dimensions());
   }
-  ISOKERN_UNROLL
-  for (int c = 0; c < panel_width; ++c) {
-    for (int r = 0; r < Rows; ++r) {
-      tile[c][r] = top + r > first + c ? slot.column(first + c)[top + r] : 0.0;
-    }
-  }
+}
+
+/// Eliminates all columns before `first` from the sums of `row` in the panel there.
+ISOKERN_INLINE void eliminate_earlier(const Slot& slot, int row, int first) {
+  PanelRow sums;
+  load_panel(slot, row, first, width_before(row, first), sums);
   const double* column = slot.column(0);
-  for (int j = 0; j < first; ++j) {
+  for (int j = 0; j < first; j += panel_width) {
     ISOKERN_UNROLL
-    for (int c = 0; c < panel_width; ++c) {
-      const double pivot_row_entry = column[first + c];
-      for (int r = 0; r < Rows; ++r) {
-        tile[c][r] = eliminate(tile[c][r], column[top + r], pivot_row_entry);
+    for (int step = 0; step < panel_width; ++step) {
+      ISOKERN_UNROLL
+      for (int c = 0; c < panel_width; ++c) {
+        sums[c] = eliminate(sums[c], column[row], column[first + c]);
       }
-    }
-    column += slot.column_step(j);
-  }
-  ISOKERN_UNROLL
-  for (int c = 0; c < panel_width; ++c) {
-    for (int r = 0; r < Rows; ++r) {
-      if (top + r > first + c) slot.column(first + c)[top + r] = tile[c][r];
+      column += slot.column_step(j + step);
     }
   }
+  store_panel(slot, row, first, width_before(row, first), sums);
+}
+
+/// The same for rows [top, end), multiples of the panel width, on one CPU thread's SIMD lanes.
+void eliminate_earlier_simd(const Slot& slot, int top, int end, int first);
+
+template <class Team>
+ISOKERN_INLINE void start_panel(const Team& team, const Prior& prior, const Slot& slot, int top,
+                                int end, int first) {
+  for (int row = top + team_rank(team); row < end; row += team_size(team)) {
+    write_covariances(prior, slot, row, first);
+    if constexpr (Team::lanes > 1) eliminate_earlier(slot, row, first);
+  }
+#ifndef __CUDA_ARCH__
+  if constexpr (Team::lanes == 1) eliminate_earlier_simd(slot, top, end, first);
+#endif
+  team.barrier();
 }
 
 /// Finishes the entries of `row` in the first `width` columns of the panel at `first`.
@@ -85,7 +94,6 @@ ISOKERN_INLINE void close_panel(const Prior& prior, const Slot& slot, int first,
 template <class Team, class Report>
 ISOKERN_INLINE void factor_block(const Team& team, const Prior& prior, const Slot& slot, int end,
                                  Progress& progress, const Report& report) {
-  constexpr int tile_rows = Team::lanes == 1 ? panel_width : 1;
   const int rank = team_rank(team);
   const int threads = team_size(team);
   const int begin = progress.factored;
@@ -95,11 +103,7 @@ ISOKERN_INLINE void factor_block(const Team& team, const Prior& prior, const Slo
   }
   for (int first = 0; first < end; first += panel_width) {
     const int next = first + panel_width;
-    for (int top = core::max(begin, first) + rank * tile_rows; top < end;
-         top += threads * tile_rows) {
-      start_tile<tile_rows>(prior, slot, top, first);
-    }
-    team.barrier();
+    start_panel(team, prior, slot, core::max(begin, first), end, first);
     if (first >= begin) {
       if (rank == 0) close_panel(prior, slot, first, progress.evidence, report);
       team.barrier();
