@@ -15,3 +15,4 @@ function(isokern_add_benchmark family)
   isokern_use_kokkos(bench_${family})
 endfunction()
 
+add_subdirectory(gp)

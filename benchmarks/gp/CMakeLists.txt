@@ -1,0 +1,5 @@
+isokern_add_benchmark(gp SOURCES bank_bench.cpp LINK isokern::gp)
+if(Kokkos_ENABLE_CUDA)
+  find_package(CUDAToolkit REQUIRED)
+  target_link_libraries(bench_gp PRIVATE CUDA::cublas)
+endif()
