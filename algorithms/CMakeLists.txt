@@ -16,3 +16,4 @@ endfunction()
 
 isokern_add_family(gp)
 isokern_add_family(sky)
+isokern_add_family(linalg)

@@ -1,6 +1,6 @@
 #pragma once
 
-// CUDA intrinsics, each beside its portable meaning. All exist on sm_70.
+// CUDA intrinsics, each beside its portable meaning. All exist on sm_70 unless guarded.
 
 #include <cstdint>
 #include <cstring>
@@ -34,6 +34,12 @@ __device__ __forceinline__ std::uint32_t warp_ballot(bool vote) {
   return __ballot_sync(whole_warp, vote);
 }
 __device__ __forceinline__ void warp_sync() { __syncwarp(); }
+#if __CUDA_ARCH__ >= 800
+template <class Integer32>
+__device__ __forceinline__ Integer32 warp_integer_max(Integer32 value) {
+  return __reduce_max_sync(whole_warp, value);
+}
+#endif
 #endif
 
 /// Tells the compiler that `pointer` is into team scratch, so that it emits shared-memory

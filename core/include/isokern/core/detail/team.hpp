@@ -116,6 +116,9 @@ class Team {
 
   template <class T>
   [[nodiscard]] ISOKERN_INLINE T warp_max(T value) const {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+    if constexpr (std::is_integral_v<T> && sizeof(T) == 4) return warp_integer_max(value);
+#endif
     return warp_reduce(value, [](T a, T b) { return max(a, b); });
   }
 

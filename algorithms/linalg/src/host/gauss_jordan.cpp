@@ -1,0 +1,317 @@
+#include "schedule.hpp"
+#include "simd.hpp"
+
+namespace isokern::linalg::detail::host {
+namespace {
+
+constexpr int largest_in_lanes = 16;
+constexpr int panel_columns = 16;
+
+/// The best pivot that each lane has seen, among rows offered in rising order.
+template <class Real>
+struct PivotSearch {
+  Integers<Real> size = broadcast(Integer<Real>{-1});
+  Integers<Real> row = {};
+
+  ISOKERN_INLINE void offer(Vector<Real> values, Integers<Real> rows, Integers<Real> used) {
+    const Integers<Real> sizes = magnitudes<Real>(values) >> pivot_bits_dropped | used;
+    row = sizes > size ? rows : row;
+    size = vector_max(size, sizes);
+  }
+};
+
+/// What elimination leaves of one matrix, with its rows already scaled.
+template <class Real>
+struct Eliminated {
+  Matrix<Real> a;
+  const int* order;
+  Status pivots;
+  std::uint32_t largest_in;
+  std::uint32_t largest_out;
+};
+
+template <class Real>
+ISOKERN_INLINE void load(const GaussJordan<Real>& problem, const Item& item,
+                         const Matrix<Real>& a) {
+  const Matrix<const Real> in = problem.in[item];
+  for (int j = 0; j < item.size; ++j) {
+    const int top = problem.symmetric ? j : 0;
+    for (int i = 0; i < top; ++i) a(i, j) = in(j, i);
+    const Real* from = &in(0, j);
+    Real* to = &a(0, j);
+    for (std::ptrdiff_t i = top; i < item.size; ++i) to[i * a.row_step] = from[i * in.row_step];
+  }
+}
+
+template <class Real>
+ISOKERN_INLINE void store(const GaussJordan<Real>& problem, const Item& item,
+                          const Eliminated<Real>& done) {
+  const int n = item.size;
+  const Status verdict = problem.judge(done.pivots, n, done.largest_in, done.largest_out);
+  problem.report(item, verdict, done.largest_in, done.largest_out);
+  for (int k = 0; problem.factor_only && k < n; ++k) {
+    problem.row_order[item.rows_before + k] = verdict.failed() ? k : done.order[k];
+  }
+  const Matrix<Real> out = problem.out[item];
+  if (verdict.failed()) return fill_nan(out, n);
+  for (int j = 0; j < n; ++j) {
+    const Real* from = &done.a(0, j);
+    Real* to = &out(0, problem.factor_only ? j : done.order[j]);
+    for (std::ptrdiff_t k = 0; k < n; ++k) {
+      to[k * out.row_step] = from[std::ptrdiff_t{done.order[k]} * done.a.row_step];
+    }
+  }
+  if (problem.symmetric) symmetrize(out, n);
+}
+
+/// The largest magnitude in each lane of a block of vectors.
+template <class Real>
+Integers<Real> largest_in(const Matrix<Vector<Real>>& a, int rows, int columns) {
+  Integers<Real> largest = {};
+  for (int j = 0; j < columns; ++j) {
+    for (int i = 0; i < rows; ++i) largest = vector_max(largest, magnitudes<Real>((&a(0, j))[i]));
+  }
+  return largest;
+}
+
+template <class Real>
+void scale_rows(const Matrix<Vector<Real>>& a, int rows, int columns, const Vector<Real>* scales) {
+  for (int j = 0; j < columns; ++j) {
+    Vector<Real>* column = &a(0, j);
+    for (int i = 0; i < rows; ++i) column[i] = vector_fma(column[i], scales[i], Vector<Real>{});
+  }
+}
+
+/// column += m * u
+template <class V>
+ISOKERN_INLINE void add_multiple(V* column, const V* m, V u, int rows) {
+#pragma GCC unroll 4
+  for (int i = 0; i < rows; ++i) column[i] = vector_fma(m[i], u, column[i]);
+}
+
+/// Replaces `entry` of the pivot column, updates its row's state, and returns its multiplier.
+template <class Real>
+ISOKERN_INLINE Vector<Real> take_multiplier(bool factor_only, Integers<Real> is_pivot,
+                                            Vector<Real> r, Vector<Real>& entry,
+                                            Integers<Real>& used, Vector<Real>& scale) {
+  const Vector<Real> m = -entry * r;
+  used |= is_pivot;
+  if (factor_only) {
+    entry = used != 0 ? entry : -m;
+    return used != 0 ? Vector<Real>{} : m;
+  }
+  scale = is_pivot != 0 ? r : scale;
+  entry = is_pivot != 0 ? broadcast(Real{1}) : m;
+  return is_pivot != 0 ? Vector<Real>{} : m;
+}
+
+/// One matrix to a lane.
+template <class Real>
+void eliminate_in_lanes(const GaussJordan<Real>& problem, const Item* items, int count,
+                        Real* scratch) {
+  using V = Vector<Real>;
+  constexpr int lanes = width<Real>;
+  const int n = items[0].size;
+  const auto matrix_in = [&](int lane) { return Matrix<Real>{scratch + lane, lanes, n * lanes}; };
+  for (int lane = 0; lane < lanes; ++lane) load(problem, items[lane], matrix_in(lane));
+
+  const Matrix<V> a{vectors(scratch), 1, n};
+  const Integers<Real> largest_before = largest_in<Real>(a, n, n);
+  Integers<Real> used[largest_in_lanes];
+  V scales[largest_in_lanes];
+  V pivots[largest_in_lanes];
+  int order[lanes][largest_in_lanes];
+  std::fill_n(used, n, Integers<Real>{});
+  std::fill_n(scales, n, broadcast(Real{1}));
+  for (int k = 0; k < n; ++k) {
+    PivotSearch<Real> search;
+    for (int i = 0; i < n; ++i) search.offer(a(i, k), broadcast<Integer<Real>>(i), used[i]);
+    const Integers<Real> p = problem.symmetric ? broadcast<Integer<Real>>(k) : search.row;
+    V pivot_row[largest_in_lanes];
+    for (int lane = 0; lane < lanes; ++lane) order[lane][k] = static_cast<int>(p[lane]);
+    for (int j = 0; j < n; ++j) {
+      const Real* column = scratch + j * n * lanes;
+      ISOKERN_UNROLL
+      for (int lane = 0; lane < lanes; ++lane) {
+        reinterpret_cast<Real*>(pivot_row + j)[lane] = column[order[lane][k] * lanes + lane];
+      }
+    }
+    pivots[k] = pivot_row[k];
+    const V r = 1 / pivots[k];
+    V m[largest_in_lanes];
+    for (int i = 0; i < n; ++i) {
+      m[i] = take_multiplier<Real>(problem.factor_only, p == i, r, a(i, k), used[i], scales[i]);
+    }
+    for (int j = problem.factor_only ? k + 1 : 0; j < n; ++j) {
+      if (j != k) add_multiple(&a(0, j), m, pivot_row[j], n);
+    }
+  }
+  scale_rows<Real>(a, n, n, scales);
+  const Integers<Real> largest_after = largest_in<Real>(a, n, n);
+
+  for (int lane = 0; lane < count; ++lane) {
+    Status verdict{};
+    for (int k = 0; k < n; ++k) judge_pivot<Real>(pivots[k][lane], k, problem.symmetric, verdict);
+    store(problem, items[lane],
+          {matrix_in(lane), order[lane], verdict, static_cast<std::uint32_t>(largest_before[lane]),
+           static_cast<std::uint32_t>(largest_after[lane])});
+  }
+}
+
+/// One matrix with vectors down its columns. A panel's steps touch the panel alone, and then reach
+/// all other columns at once.
+template <class Real>
+class PanelElimination {
+ public:
+  static std::size_t scratch_bytes(int n) {
+    const std::size_t columns = round_up(n, panel_columns);
+    return sizeof(Real) *
+           (padded_rows<Real>(n) * (columns + panel_columns + 3) + columns * panel_columns);
+  }
+
+  PanelElimination(const GaussJordan<Real>& problem, int n, Real* scratch)
+      : problem_(problem),
+        n_(n),
+        row_vectors_(round_up(ceil_div(n, lanes), tile_vectors)),
+        columns_(round_up(n, panel_columns)),
+        a_{scratch, 1, padded_rows<Real>(n)},
+        m_{&a_(0, columns_), 1, a_.column_step},
+        scales_(vectors(&m_(0, panel_columns))),
+        used_(reinterpret_cast<Integers<Real>*>(&m_(0, panel_columns + 1))),
+        order_(reinterpret_cast<int*>(&m_(0, panel_columns + 2))),
+        u_{&m_(0, panel_columns + 3), columns_, 1} {
+    for (int lane = 0; lane < lanes; ++lane) first_rows_[lane] = lane;
+  }
+
+  void run(const Item& item) {
+    const Matrix<V> blocks{vectors(a_.data), 1, a_.column_step / lanes};
+    for (int j = 0; j < columns_; ++j) {
+      for (int v = j < n_ ? n_ / lanes : 0; v < row_vectors_; ++v) blocks(v, j) = V{};
+    }
+    load(problem_, item, a_);
+    for (int v = 0; v < row_vectors_; ++v) {
+      used_[v] = first_rows_ + v * lanes >= n_;
+      scales_[v] = broadcast(Real{1});
+    }
+    const std::uint32_t largest_before = largest(blocks);
+    for (int first = 0; first < n_; first += panel_columns) {
+      const int depth = min(panel_columns, n_ - first);
+      for (int k = first; k < first + depth; ++k) step(k, first, first + depth);
+      update(first, depth);
+    }
+    scale_rows<Real>(blocks, row_vectors_, n_, scales_);
+    store(problem_, item, {a_, order_, verdict_, largest_before, largest(blocks)});
+  }
+
+ private:
+  using V = Vector<Real>;
+  static constexpr int lanes = width<Real>;
+
+  [[nodiscard]] std::uint32_t largest(const Matrix<V>& blocks) const {
+    const Integers<Real> each = largest_in<Real>(blocks, row_vectors_, n_);
+    Integer<Real> all = 0;
+    for (int lane = 0; lane < lanes; ++lane) all = max<Integer<Real>>(all, each[lane]);
+    return static_cast<std::uint32_t>(all);
+  }
+
+  [[nodiscard]] int choose_pivot(const V* column) const {
+    PivotSearch<Real> search;
+    for (int v = 0; v < row_vectors_; ++v) {
+      search.offer(column[v], first_rows_ + v * lanes, used_[v]);
+    }
+    std::int64_t best = -1;
+    for (int lane = 0; lane < lanes; ++lane) {
+      best =
+          max(best, std::int64_t{search.size[lane]} * max_size + max_size - 1 - search.row[lane]);
+    }
+    return static_cast<int>(max_size - 1 - best % max_size);
+  }
+
+  void step(int k, int first, int end) {
+    V* column = vectors(&a_(0, k));
+    V* m = vectors(&m_(0, k - first));
+    const int p = problem_.symmetric ? k : choose_pivot(column);
+    order_[k] = p;
+    judge_pivot(a_(p, k), k, problem_.symmetric, verdict_);
+    const V r = broadcast(1 / a_(p, k));
+    for (int v = 0; v < row_vectors_; ++v) {
+      m[v] = take_multiplier<Real>(problem_.factor_only, first_rows_ + v * lanes == p, r, column[v],
+                                   used_[v], scales_[v]);
+    }
+    // The later columns first: the next pivot waits for them.
+    const auto update_column = [&](int j) {
+      add_multiple(vectors(&a_(0, j)), m, broadcast(a_(p, j)), row_vectors_);
+    };
+    for (int j = k + 1; j < end; ++j) update_column(j);
+    for (int j = first; j < k && !problem_.factor_only; ++j) update_column(j);
+  }
+
+  /// Applies a panel's steps to the columns outside it.
+  void update(int first, int depth) {
+    const int begin = problem_.factor_only ? first + panel_columns : 0;
+    for (int j = begin; j < columns_; j += panel_columns) {
+      if (j == first) continue;
+      find_pivot_rows(first, depth, j);
+      for (int i = 0; i < row_vectors_ * lanes; i += tile_vectors * lanes) {
+        for (int tile = j; tile < min(j + panel_columns, n_); tile += tile_columns) {
+          update_tile(&a_(i, tile), &m_(i, 0), a_.column_step, &u_(0, tile), u_.row_step, depth);
+        }
+      }
+    }
+  }
+
+  /// Row k of u becomes the k-th pivot row as its own step saw it, for a panel's width of columns.
+  void find_pivot_rows(int first, int depth, int column) {
+    constexpr int count = panel_columns / lanes;
+    for (int k = 0; k < depth; ++k) {
+      const Real* from = &a_(order_[first + k], column);
+      Real* to = &u_(k, column);
+      for (std::ptrdiff_t j = 0; j < panel_columns; ++j) to[j] = from[j * a_.column_step];
+    }
+    for (int s = 0; s < depth; ++s) {
+      const V* source = vectors(&u_(s, column));
+      for (int k = s + 1; k < depth; ++k) {
+        const V m = broadcast(m_(order_[first + k], s));
+        V* target = vectors(&u_(k, column));
+        for (int v = 0; v < count; ++v) target[v] = vector_fma(m, source[v], target[v]);
+      }
+    }
+  }
+
+  const GaussJordan<Real>& problem_;
+  int n_;
+  int row_vectors_;
+  int columns_;
+  Matrix<Real> a_;
+  Matrix<Real> m_;
+  V* scales_;
+  Integers<Real>* used_;
+  int* order_;
+  Matrix<Real> u_;
+  Integers<Real> first_rows_ = {};
+  Status verdict_ = {};
+};
+
+}  // namespace
+
+template <class Real>
+std::size_t scratch_bytes(const GaussJordan<Real>& /*problem*/, int largest) {
+  const int small = min(largest, largest_in_lanes);
+  return max(sizeof(Vector<Real>) * small * small, PanelElimination<Real>::scratch_bytes(largest));
+}
+
+template <class Real>
+void eliminate(const GaussJordan<Real>& problem, const Queue& queue, std::byte* scratch) {
+  auto* cells = reinterpret_cast<Real*>(scratch);
+  for_each_run<Real>(
+      queue, largest_in_lanes,
+      [&](const Item* items, int count) { eliminate_in_lanes(problem, items, count, cells); },
+      [&](const Item& item) { PanelElimination<Real>(problem, item.size, cells).run(item); });
+}
+
+template std::size_t scratch_bytes(const GaussJordan<float>&, int);
+template std::size_t scratch_bytes(const GaussJordan<double>&, int);
+template void eliminate(const GaussJordan<float>&, const Queue&, std::byte*);
+template void eliminate(const GaussJordan<double>&, const Queue&, std::byte*);
+
+}  // namespace isokern::linalg::detail::host

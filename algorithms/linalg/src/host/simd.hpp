@@ -1,0 +1,144 @@
+#pragma once
+
+// The compiler's own vector types, as wide as the target allows, and the loops built on them.
+
+#include <algorithm>
+#include <type_traits>
+
+#include "../operand.hpp"
+
+#ifdef __FMA__
+#include <immintrin.h>
+#endif
+
+namespace isokern::linalg::detail::host {
+
+#if defined(__AVX512F__)
+inline constexpr int vector_bytes = 64;
+#elif defined(__AVX__)
+inline constexpr int vector_bytes = 32;
+#else
+inline constexpr int vector_bytes = 16;
+#endif
+
+template <class T>
+struct VectorOf {
+  using Type [[gnu::vector_size(vector_bytes)]] = T;
+};
+template <class T>
+using Vector = typename VectorOf<T>::Type;
+
+template <class Real>
+inline constexpr int width = vector_bytes / sizeof(Real);
+
+/// An integer as wide as Real; vectors of it are what comparisons give and selections take.
+template <class Real>
+using Integer = std::conditional_t<sizeof(Real) == 4, std::int32_t, std::int64_t>;
+template <class Real>
+using Integers = Vector<Integer<Real>>;
+
+template <class T>
+ISOKERN_INLINE Vector<T> broadcast(T value) {
+  return value - Vector<T>{};
+}
+
+/// The aligned vectors that start at `values`.
+template <class T>
+ISOKERN_INLINE Vector<T>* vectors(T* values) {
+  return reinterpret_cast<Vector<T>*>(values);
+}
+
+template <class V>
+ISOKERN_INLINE V vector_fma(V a, V b, V c) {
+  [[maybe_unused]] constexpr bool single = sizeof(a[0]) == 4;
+#if defined(__AVX512F__) && defined(__FMA__)
+  if constexpr (single) {
+    return _mm512_fmadd_ps(a, b, c);
+  } else {
+    return _mm512_fmadd_pd(a, b, c);
+  }
+#elif defined(__FMA__)
+  if constexpr (single) {
+    return _mm256_fmadd_ps(a, b, c);
+  } else {
+    return _mm256_fmadd_pd(a, b, c);
+  }
+#else
+  for (std::size_t lane = 0; lane < sizeof(V) / sizeof(a[0]); ++lane) {
+    c[lane] = fma(a[lane], b[lane], c[lane]);
+  }
+  return c;
+#endif
+}
+
+template <class V>
+ISOKERN_INLINE V vector_max(V a, V b) {
+  return a < b ? b : a;
+}
+
+/// `magnitude` of each lane.
+template <class Real>
+ISOKERN_INLINE Integers<Real> magnitudes(Vector<Real> x) {
+  return (bit_cast<Integers<Real>>(x) >> (8 * sizeof(Real) - 32)) & 0x7fffffff;
+}
+
+/// The block of a column-major matrix that `update_tile` holds in half of the registers.
+inline constexpr int tile_vectors = 2;
+inline constexpr int tile_columns = vector_bytes == 64 ? 8 : 4;
+
+/// Distance between the columns of a working copy of at least `rows` rows. A tile may start at any
+/// vector of them, and the odd number of vectors spreads a row over the cache's sets.
+template <class Real>
+constexpr int padded_rows(int rows) {
+  return ((ceil_div(rows, width<Real>) + tile_vectors - 1) | 1) * width<Real>;
+}
+
+/// tile(i, j) = fma(left(i, k), right(k, j), tile(i, j)) for k from 0 to depth - 1, in that order.
+/// `tile` and `left` have columns `step` apart; `right` has rows `right_step` apart.
+template <class Real>
+ISOKERN_INLINE void update_tile(Real* tile, Real* left, int step, const Real* right, int right_step,
+                                int depth) {
+  Vector<Real> sums[tile_columns][tile_vectors];
+  ISOKERN_UNROLL
+  for (int j = 0; j < tile_columns; ++j) {
+    ISOKERN_UNROLL
+    for (int v = 0; v < tile_vectors; ++v) sums[j][v] = vectors(tile + j * step)[v];
+  }
+  for (int k = 0; k < depth; ++k, left += step, right += right_step) {
+    ISOKERN_UNROLL
+    for (int j = 0; j < tile_columns; ++j) {
+      ISOKERN_UNROLL
+      for (int v = 0; v < tile_vectors; ++v) {
+        sums[j][v] = vector_fma(vectors(left)[v], broadcast(right[j]), sums[j][v]);
+      }
+    }
+  }
+  ISOKERN_UNROLL
+  for (int j = 0; j < tile_columns; ++j) {
+    ISOKERN_UNROLL
+    for (int v = 0; v < tile_vectors; ++v) vectors(tile + j * step)[v] = sums[j][v];
+  }
+}
+
+/// Calls `together(items, count)` on runs of one size that fit a vector's lanes, or `alone(item)`
+/// past `largest_in_lanes` rows. A short run repeats its last item to fill the lanes.
+template <class Real, class Together, class Alone>
+void for_each_run(const Queue& queue, int largest_in_lanes, const Together& together,
+                  const Alone& alone) {
+  for (std::int64_t position = 0; position < queue.count;) {
+    Item items[width<Real>];
+    items[0] = queue[position++];
+    if (items[0].size > largest_in_lanes) {
+      alone(items[0]);
+      continue;
+    }
+    int count = 1;
+    while (count < width<Real> && position < queue.count && queue[position].size == items[0].size) {
+      items[count++] = queue[position++];
+    }
+    std::fill(items + count, items + width<Real>, items[count - 1]);
+    together(items, count);
+  }
+}
+
+}  // namespace isokern::linalg::detail::host

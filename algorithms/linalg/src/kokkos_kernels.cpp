@@ -1,0 +1,96 @@
+#include <KokkosBatched_InverseLU_Decl.hpp>
+#include <KokkosBatched_LU_Decl.hpp>
+#include <KokkosBatched_LU_Team_Impl.hpp>
+#include <isokern/core/detail/launch.hpp>
+
+#include "schedules.hpp"
+
+namespace isokern::linalg::detail {
+namespace {
+
+/// Inverts P A, whose pivots are already in place. KokkosKernels rounds differently from the
+/// factorisation that chose P, so it may still meet a zero pivot; the result is then not finite.
+template <class Exec, class Real>
+struct InvertOrderedRows {
+  using Member = typename Kokkos::TeamPolicy<Exec>::member_type;
+  using Square = Kokkos::View<Real**, Kokkos::LayoutRight, Kokkos::AnonymousSpace>;
+
+  Queue queue;
+  GaussJordan<Real> problem;
+  Real* lu;
+  Real* spare;
+
+  KOKKOS_FUNCTION static std::uint32_t largest(const Member& team, const Square& x) {
+    std::uint32_t bits = 0;
+    Kokkos::parallel_reduce(
+        Kokkos::TeamThreadRange(team, static_cast<int>(x.size())),
+        [&](int i, std::uint32_t& most) { most = max(most, magnitude(x.data()[i])); },
+        Kokkos::Max<std::uint32_t>(bits));
+    return bits;
+  }
+
+  KOKKOS_FUNCTION void invert(const Member& team, const Item& item) const {
+    const int n = item.size;
+    const Share share{team.team_rank(), team.team_size()};
+    const int* order = problem.row_order + item.rows_before;
+    const Matrix<const Real> in = problem.in[item];
+    const Matrix<Real> out = problem.out[item];
+    const Square x(lu + item.entries_before, n, n);
+    const Status pivots = problem.status[item.index];
+
+    for (int i = share.rank; i < n * n; i += share.count) {
+      x(i / n, i % n) = in.at(order[i / n], i % n, problem.symmetric);
+    }
+    team.team_barrier();
+    const std::uint32_t largest_in = largest(team, x);
+    team.team_barrier();
+    using Algorithm = KokkosBatched::Algo::Level3::Unblocked;
+    KokkosBatched::TeamLU<Member, Algorithm>::invoke(team, x);
+    team.team_barrier();
+    KokkosBatched::TeamInverseLU<Member, Algorithm>::invoke(
+        team, x, Square(spare + item.entries_before, n, n));
+    team.team_barrier();
+    const std::uint32_t largest_out = largest(team, x);
+
+    const Status verdict = problem.judge(pivots, n, largest_in, largest_out);
+    if (share.rank == 0) problem.report(item, verdict, largest_in, largest_out);
+    if (verdict.failed()) return fill_nan(out, n, share);
+    for (int i = share.rank; i < n * n; i += share.count) {
+      const int row = i % n;
+      const int column = i / n;
+      const bool mirrored = problem.symmetric && row != column;
+      out(row, order[column]) =
+          result(mirrored ? average(x(row, column), x(column, row)) : x(row, column));
+    }
+  }
+
+  KOKKOS_FUNCTION void operator()(const Member& team) const {
+    for (std::int64_t i = team.league_rank(); i < queue.count; i += team.league_size()) {
+      invert(team, queue[i]);
+    }
+  }
+};
+
+}  // namespace
+
+template <class Exec, class Real>
+void invert_with_kokkos_kernels(const Exec& exec, const Queue& queue,
+                                const GaussJordan<Real>& problem, Real* lu, Real* spare) {
+  constexpr int most_threads = 256;
+  constexpr std::int64_t most_teams = 1 << 24;
+  const int threads =
+      is_gpu<Exec> ? min(round_up(queue.largest * queue.largest / 8 + 1, 32), most_threads) : 1;
+  const Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<most_threads>> policy(
+      exec, static_cast<int>(min(queue.count, most_teams)), threads);
+  Kokkos::parallel_for("isokern::linalg::invert::kokkos_kernels", lightweight(policy),
+                       InvertOrderedRows<Exec, Real>{queue, problem, lu, spare});
+}
+
+#define ISOKERN_INSTANTIATE(Exec)                                                                 \
+  template void invert_with_kokkos_kernels(const Exec&, const Queue&, const GaussJordan<float>&,  \
+                                           float*, float*);                                       \
+  template void invert_with_kokkos_kernels(const Exec&, const Queue&, const GaussJordan<double>&, \
+                                           double*, double*);
+ISOKERN_FOR_EACH_BACKEND(ISOKERN_INSTANTIATE)
+
+}  // namespace isokern::linalg::detail

@@ -1,0 +1,347 @@
+#pragma once
+
+// Gauss-Jordan elimination of a large matrix. For each panel of columns, one team finds the pivots
+// and multipliers; then a team for each strip of columns applies all of the panel's steps at once.
+
+#include <isokern/core/workspace.hpp>
+
+#include "../gauss_jordan.hpp"
+#include "group.hpp"
+
+namespace isokern::linalg::detail {
+
+/// What the kernels keep of each matrix of a queue.
+template <class Real, int Panel>
+struct GaussJordanCopies {
+  struct Findings {
+    Status pivots;
+    std::uint32_t largest_in;
+    std::uint32_t largest_out;
+  };
+
+  struct Copy {
+    Item item;
+    Matrix<Real> a;
+    Matrix<Real> m;  ///< The multipliers of the current panel.
+    Real* r;         ///< By step.
+    int* order;      ///< By step.
+    int* used;       ///< By row.
+    Findings* findings;
+  };
+
+  Queue queue;
+  GaussJordan<Real> problem;
+  int rows;
+  Real* values;
+  int* indices;
+  Findings* findings;
+
+  [[nodiscard]] ISOKERN_INLINE std::int64_t values_each() const {
+    return std::int64_t{rows} * (queue.largest + Panel + 1);
+  }
+
+  ISOKERN_INLINE Copy operator[](std::int64_t position) const {
+    Real* r = values + position * values_each();
+    int* order = indices + 2 * position * rows;
+    return {queue[position],
+            {r + (Panel + 1) * rows, 1, rows},
+            {r + rows, 1, rows},
+            r,
+            order,
+            order + rows,
+            findings + position};
+  }
+};
+
+/// Copies each matrix in, or its results out, a strip to a team, and notes the largest magnitude.
+template <class Real, int Panel, int Strip>
+struct GaussJordanTransfer {
+  using Copy = typename GaussJordanCopies<Real, Panel>::Copy;
+  GaussJordanCopies<Real, Panel> copies;
+  bool out;
+
+  /// Calls `write(i, j, read(i, j))` over a strip, with several reads in flight at once.
+  template <class Team, class Read, class Write>
+  ISOKERN_INLINE static std::uint32_t transfer(const Team& team, int n, int begin, const Read& read,
+                                               const Write& write) {
+    constexpr int at_once = Strip < 8 ? Strip : 8;
+    std::uint32_t largest = 0;
+    for (int j = begin + team.warp() * at_once; j < min(begin + Strip, n);
+         j += team.warps() * at_once) {
+      for (int i = team.lane(); i < n; i += Team::lanes) {
+        Real values[at_once];
+        ISOKERN_UNROLL
+        for (int s = 0; s < at_once; ++s) values[s] = j + s < n ? read(i, j + s) : Real{0};
+        ISOKERN_UNROLL
+        for (int s = 0; s < at_once; ++s) {
+          if (j + s < n) write(i, j + s, values[s]);
+          largest = max(largest, magnitude(values[s]));
+        }
+      }
+    }
+    return team.warp_max(largest);
+  }
+
+  template <class Team>
+  ISOKERN_INLINE void load(const Team& team, const Copy& copy, int begin) const {
+    const int n = copy.item.size;
+    const Matrix<const Real> in = copies.problem.in[copy.item];
+    const std::uint32_t largest = transfer(
+        team, n, begin, [&](int i, int j) { return in.at(i, j, copies.problem.symmetric); },
+        [&](int i, int j, Real value) { copy.a(i, j) = value; });
+    if (team.lane() == 0) atomic_max(&copy.findings->largest_in, largest);
+    for (int i = begin + team.rank(); i < min(begin + Strip, n); i += team.size()) copy.used[i] = 0;
+  }
+
+  template <class Team>
+  ISOKERN_INLINE void store(const Team& team, const Copy& copy, int begin) const {
+    const GaussJordan<Real>& problem = copies.problem;
+    const Matrix<Real> x = problem.out[copy.item];
+    const auto read = [&](int k, int j) {
+      return result(copy.a(copy.order[k], j), problem.factor_only ? Real{1} : copy.r[k]);
+    };
+    const std::uint32_t largest =
+        transfer(team, copy.item.size, begin, read, [&](int k, int j, Real value) {
+          if (problem.symmetric && k != j) value = average(value, read(j, k));
+          x(k, problem.factor_only ? j : copy.order[j]) = value;
+        });
+    if (team.lane() == 0) atomic_max(&copy.findings->largest_out, largest);
+  }
+
+  template <class Team>
+  ISOKERN_INLINE void operator()(const Team& team) const {
+    const int strips = ceil_div(copies.queue.largest, Strip);
+    const Copy copy = copies[team.index() / strips];
+    const int begin = team.index() % strips * Strip;
+    out ? store(team, copy, begin) : load(team, copy, begin);
+  }
+};
+
+/// Finds a panel's pivots and multipliers. Each column gathers the steps before it.
+template <class Real, int Panel>
+struct GaussJordanPanel {
+  using Key = PivotKey<std::uint64_t>;
+  struct Scratch {
+    Real pivot_rows[Panel][Panel];
+    std::uint64_t keys[Panel];
+  };
+
+  GaussJordanCopies<Real, Panel> copies;
+  int first;
+
+  template <class Team>
+  ISOKERN_INLINE void operator()(const Team& team) const {
+    const Group<Team, 0> group(team);
+    auto& scratch = group.template scratch<Scratch>();
+    const GaussJordan<Real>& problem = copies.problem;
+    const auto copy = copies[team.index()];
+    const int n = copy.item.size;
+    const int depth = min(Panel, n - first);
+    const auto updated = [&](int i, int j, int steps) {
+      Real value = copy.a(i, first + j);
+      for (int s = 0; s < steps; ++s) value = fma(copy.m(i, s), scratch.pivot_rows[s][j], value);
+      return value;
+    };
+    for (int k = team.rank(); k < Panel; k += team.size()) scratch.keys[k] = 0;
+    team.barrier();
+
+    for (int k = 0; k < depth; ++k) {
+      const int step = first + k;
+      std::uint64_t key = 0;
+      for (int i = team.rank(); i < n; i += team.size()) {
+        const bool candidate = problem.symmetric ? i == step : copy.used[i] == 0;
+        const Real value = copy.a(i, step) = updated(i, k, k);
+        if (candidate) key = max(key, Key::of(value, i));
+      }
+      const int p = Key::row(group.largest(key, scratch.keys[k]));
+      const Real pivot = copy.a(p, step);
+      for (int j = k + 1 + team.rank(); j < depth; j += team.size()) {
+        scratch.pivot_rows[k][j] = updated(p, j, k);
+      }
+      const Real r = 1 / pivot;
+      for (int i = team.rank(); i < n; i += team.size()) {
+        const bool rests = i == p || (problem.factor_only && copy.used[i] != 0);
+        const Real m = copy.m(i, k) = rests ? Real{0} : -copy.a(i, step) * r;
+        if (problem.factor_only && !rests) copy.a(i, step) = -m;
+        if (i != p) continue;
+        copy.used[p] = 1;
+        copy.order[step] = p;
+        copy.r[step] = r;
+        judge_pivot(pivot, step, problem.symmetric, copy.findings->pivots);
+      }
+      team.barrier();
+    }
+
+    // The inverse's columns start as those of the identity, and are then updated like the rest.
+    for (int k = 0; k < depth && !problem.factor_only; ++k) {
+      const int p = Key::row(scratch.keys[k]);
+      for (int i = team.rank(); i < n; i += team.size()) copy.a(i, first + k) = i == p ? 1 : 0;
+    }
+  }
+};
+
+/// Applies a panel's steps to a strip of columns.
+template <class Real, int Panel, int Strip>
+struct GaussJordanUpdate {
+  using Copy = typename GaussJordanCopies<Real, Panel>::Copy;
+  static constexpr int tile_rows = 2;  ///< For each lane.
+  static constexpr int tile_columns = Panel < 16 ? Panel : 16;
+  static_assert(Panel % tile_columns == 0 && Strip % tile_columns == 0);
+
+  struct Scratch {
+    Line<Real, tile_columns> pivot_rows[Panel][Strip / tile_columns];
+    Line<Real, Panel> pivot_multipliers[Panel];  ///< [s][k] is that of pivot row k at step s.
+
+    ISOKERN_INLINE Real& pivot_row(int k, unsigned j) {
+      return pivot_rows[k][j / tile_columns][j % tile_columns];
+    }
+  };
+
+  GaussJordanCopies<Real, Panel> copies;
+  int first;
+
+  /// Leaves in scratch the strip of each pivot row as its own step saw it.
+  template <class Team>
+  ISOKERN_INLINE void find_pivot_rows(const Team& team, Scratch& scratch, const Copy& copy,
+                                      int begin, int depth) const {
+    for (int k = team.lane(); k < Panel; k += Team::lanes) {
+      const int p = k < depth ? copy.order[first + k] : 0;
+      for (int s = team.warp(); s < depth; s += team.warps()) {
+        scratch.pivot_multipliers[s][(k - s + Panel) % Panel] = k > s ? copy.m(p, s) : Real{0};
+      }
+    }
+    team.barrier();
+    for (int j = team.rank(); j < Strip; j += team.size()) {
+      const int column = min(begin + j, copy.item.size - 1);
+      Real u[Panel];
+      ISOKERN_UNROLL
+      for (int k = 0; k < Panel; ++k) u[k] = copy.a(copy.order[first + min(k, depth - 1)], column);
+      ISOKERN_NO_UNROLL
+      for (int s = 0; s < depth; ++s) {
+        scratch.pivot_row(s, j) = u[0];
+        add_and_rotate(u, u[0], scratch.pivot_multipliers[s]);
+      }
+    }
+    team.barrier();
+  }
+
+  /// Updates rows `top`, `top` + Lanes, ... of the columns from `left` up to `end`.
+  template <int Lanes>
+  ISOKERN_INLINE static void update_tile(const Scratch& scratch, const Copy& copy, int depth,
+                                         int top, int left, int end) {
+    const int n = copy.item.size;
+    int rows[tile_rows];
+    Real sums[tile_rows][tile_columns];
+    ISOKERN_UNROLL
+    for (int i = 0; i < tile_rows; ++i) {
+      rows[i] = top + i * Lanes;
+      ISOKERN_UNROLL
+      for (int j = 0; j < tile_columns; ++j) {
+        sums[i][j] = rows[i] < n && left + j < end ? copy.a(rows[i], left + j) : Real{0};
+      }
+    }
+    constexpr int at_once = 4;
+    ISOKERN_NO_UNROLL
+    for (int start = 0; start < depth; start += at_once) {
+      Real m[at_once][tile_rows];
+      ISOKERN_UNROLL
+      for (int k = 0; k < at_once * tile_rows; ++k) {
+        m[k / tile_rows][k % tile_rows] =
+            copy.m(min(rows[k % tile_rows], n - 1), min(start + k / tile_rows, depth - 1));
+      }
+      ISOKERN_UNROLL
+      for (int k = 0; k < at_once; ++k) {
+        if (start + k >= depth) break;
+        scratch.pivot_rows[start + k][static_cast<unsigned>(left) % Strip / tile_columns].for_each(
+            [&](int j, Real u) {
+              ISOKERN_UNROLL
+              for (int i = 0; i < tile_rows; ++i) sums[i][j] = fma(m[k][i], u, sums[i][j]);
+            });
+      }
+    }
+    ISOKERN_UNROLL
+    for (int i = 0; i < tile_rows; ++i) {
+      ISOKERN_UNROLL
+      for (int j = 0; j < tile_columns; ++j) {
+        if (rows[i] < n && left + j < end) copy.a(rows[i], left + j) = sums[i][j];
+      }
+    }
+  }
+
+  template <class Team>
+  ISOKERN_INLINE void operator()(const Team& team) const {
+    const int strips = ceil_div(copies.queue.largest, Strip);
+    const Copy copy = copies[team.index() / strips];
+    const int n = copy.item.size;
+    const int begin = team.index() % strips * Strip;
+    const int end = min(begin + Strip, n);
+    const int left = copies.problem.factor_only ? max(begin, first + Panel) : begin;
+    if (first >= n || left >= end) return;
+
+    auto& scratch = *team.template scratch<Scratch>();
+    const int depth = min(Panel, n - first);
+    find_pivot_rows(team, scratch, copy, begin, depth);
+    const int across = ceil_div(end - left, tile_columns);
+    const int tiles = across * ceil_div(n, tile_rows * Team::lanes);
+    for (int tile = team.warp(); tile < tiles; tile += team.warps()) {
+      update_tile<Team::lanes>(scratch, copy, depth,
+                               tile / across * tile_rows * Team::lanes + team.lane(),
+                               left + tile % across * tile_columns, end);
+    }
+  }
+};
+
+template <class Real, int Panel>
+struct GaussJordanConclusion {
+  GaussJordanCopies<Real, Panel> copies;
+
+  template <class Team>
+  ISOKERN_INLINE void operator()(const Team& team) const {
+    const GaussJordan<Real>& problem = copies.problem;
+    const auto copy = copies[team.index()];
+    const int n = copy.item.size;
+    const auto [pivots, largest_in, largest_out] = *copy.findings;
+    const Status verdict = problem.judge(pivots, n, largest_in, largest_out);
+    if (team.rank() == 0) problem.report(copy.item, verdict, largest_in, largest_out);
+    for (int k = team.rank(); problem.factor_only && k < n; k += team.size()) {
+      problem.row_order[copy.item.rows_before + k] = verdict.failed() ? k : copy.order[k];
+    }
+    if (verdict.failed()) fill_nan(problem.out[copy.item], n, {team.rank(), team.size()});
+  }
+};
+
+template <int Lanes, int Panel, int Strip, class Exec, class Real>
+void gauss_jordan_in_panels(const Exec& exec, const Queue& queue, const GaussJordan<Real>& problem,
+                            Workspace<Exec>& workspace) {
+  using Copies = GaussJordanCopies<Real, Panel>;
+  using Transfer = GaussJordanTransfer<Real, Panel, Strip>;
+  using Pivots = GaussJordanPanel<Real, Panel>;
+  using Update = GaussJordanUpdate<Real, Panel, Strip>;
+  const int n = queue.largest;
+  const int count = static_cast<int>(queue.count);
+  const int strips = count * ceil_div(n, Strip);
+
+  Frame<Exec> frame(exec, workspace);
+  Copies copies{queue, problem, round_up(n, 16), nullptr, nullptr, nullptr};
+  copies.values = frame.template take<Real>(count * copies.values_each()).data();
+  copies.indices = frame.template take<int>(2 * queue.count * copies.rows).data();
+  copies.findings = frame.template take_zeroed<typename Copies::Findings>(count).data();
+
+  launch_teams<Lanes>("isokern::linalg::gauss_jordan::load", exec, {strips, 8},
+                      Transfer{copies, false});
+  for (int first = 0; first < n; first += Panel) {
+    launch_teams<Lanes, Kokkos::LaunchBounds<1024, 1>>(
+        "isokern::linalg::gauss_jordan::panel", exec,
+        {count, min(ceil_div(n, Lanes), 32), sizeof(typename Pivots::Scratch)},
+        Pivots{copies, first});
+    launch_teams<Lanes, Kokkos::LaunchBounds<128, 4>>("isokern::linalg::gauss_jordan::update", exec,
+                                                      {strips, 4, sizeof(typename Update::Scratch)},
+                                                      Update{copies, first});
+  }
+  launch_teams<Lanes>("isokern::linalg::gauss_jordan::store", exec, {strips, 8},
+                      Transfer{copies, true});
+  launch_teams<Lanes>("isokern::linalg::gauss_jordan::conclude", exec, {count, 4},
+                      GaussJordanConclusion<Real, Panel>{copies});
+}
+
+}  // namespace isokern::linalg::detail

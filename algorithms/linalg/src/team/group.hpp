@@ -1,0 +1,156 @@
+#pragma once
+
+// What the team kernels share. A kernel is written for a fixed number of workers to a matrix. On a
+// GPU each is a thread; tests on a host give each thread several, so the same code runs there.
+
+#include <isokern/core/detail/team.hpp>
+#include <isokern/linalg/batch.hpp>
+
+#include "../operand.hpp"
+
+namespace isokern::linalg::detail {
+
+/// The threads that hold one matrix: `Width` lanes of a warp or, for a Width of 0, the whole team.
+/// All groups of a warp must reach each of its operations together.
+template <class Team, int Width>
+class Group {
+ public:
+  static_assert(Width <= Team::lanes);
+
+  ISOKERN_INLINE explicit Group(const Team& team) : team_(team) {}
+
+  [[nodiscard]] ISOKERN_INLINE int size() const { return Width != 0 ? Width : team_.size(); }
+  [[nodiscard]] ISOKERN_INLINE int rank() const {
+    return Width != 0 ? team_.rank() & (Width - 1) : team_.rank();
+  }
+  [[nodiscard]] ISOKERN_INLINE Share share() const { return {rank(), size()}; }
+
+  /// The group's place in its launch.
+  [[nodiscard]] ISOKERN_INLINE std::int64_t position() const {
+    return std::int64_t{team_.index()} * groups_in(team_.size()) + groups_in(team_.rank(), 0);
+  }
+
+  /// The group's own T in team scratch.
+  template <class T>
+  [[nodiscard]] ISOKERN_INLINE T& scratch() const {
+    return team_.template scratch<T>()[groups_in(team_.rank(), 0)];
+  }
+
+  ISOKERN_INLINE void barrier() const { Width != 0 ? team_.warp_barrier() : team_.barrier(); }
+
+  /// The largest `value` of the groups that move together.
+  [[nodiscard]] ISOKERN_INLINE int warp_max(int value) const {
+    return Width != 0 && Width < Team::lanes ? team_.warp_max(value) : value;
+  }
+
+  /// The largest `value` in the group; also a barrier. `slot` is in the group's scratch, starts as
+  /// 0, and holds the result after the next barrier.
+  template <class T>
+  [[nodiscard]] ISOKERN_INLINE T largest(T value, T& slot) const {
+    if constexpr (Width == 0 || Width == Team::lanes) {
+      value = team_.warp_max(value);
+    } else {
+      ISOKERN_UNROLL
+      for (int step = Width / 2; step > 0; step /= 2) {
+        value = max(value, team_.shuffle(value, team_.lane() ^ step));
+      }
+    }
+    if constexpr (Width == 0) {
+      if (team_.lane() == 0 && value != 0) atomic_max(&slot, value);
+      barrier();
+      return slot;
+    } else {
+      if (rank() == 0) slot = value;
+      barrier();
+      return value;
+    }
+  }
+
+ private:
+  ISOKERN_INLINE static int groups_in(unsigned threads, int if_whole_team = 1) {
+    if constexpr (Width != 0) {
+      return threads / Width;
+    } else {
+      return if_whole_team;
+    }
+  }
+
+  const Team& team_;
+};
+
+/// A launch of one group of `Width` lanes, or of `warps` warps, for each of `count` matrices.
+template <class Exec, int Lanes, int Width>
+TeamShape group_shape(std::int64_t count, int warps, std::size_t group_bytes) {
+  int groups = 1;
+  if constexpr (Width != 0) groups = (is_gpu<Exec> ? warps : 1) * Lanes / Width;
+  return {static_cast<int>(ceil_div(count, groups)), warps, groups * group_bytes};
+}
+
+/// A queue's item, or an empty matrix with index -1 for the groups that a launch has to spare.
+ISOKERN_INLINE Item item_or_empty(const Queue& queue, std::int64_t position) {
+  return position < queue.count ? queue[position] : Item{-1, 0, 0, 0};
+}
+
+/// Values in scratch that move 16 bytes at a time.
+template <class Real, int Size>
+struct Line {
+  static constexpr int per_word = 16 / sizeof(Real);
+  static_assert(Size % per_word == 0);
+  struct alignas(16) Word {
+    Real values[per_word];
+  };
+  Word words[Size / per_word];
+
+  ISOKERN_INLINE Real& operator[](unsigned i) { return words[i / per_word].values[i % per_word]; }
+
+  ISOKERN_INLINE void assign(const Real (&values)[Size]) {
+    ISOKERN_UNROLL
+    for (int w = 0; w < Size / per_word; ++w) {
+      Word word;
+      ISOKERN_UNROLL
+      for (int i = 0; i < per_word; ++i) word.values[i] = values[w * per_word + i];
+      words[w] = word;
+    }
+  }
+
+  /// Calls `visit(i, value)` for each value in turn.
+  template <class Visit>
+  ISOKERN_INLINE void for_each(const Visit& visit) const {
+    ISOKERN_UNROLL
+    for (int w = 0; w < Size / per_word; ++w) {
+      const Word word = words[w];
+      ISOKERN_UNROLL
+      for (int i = 0; i < per_word; ++i) visit(w * per_word + i, word.values[i]);
+    }
+  }
+};
+
+/// row += m * line, moved one place down, with the first entry coming round to the end. A loop over
+/// columns then always finds the next one in row[0], so it need not be unrolled for `row` to stay
+/// in registers.
+template <class Real, int Size>
+ISOKERN_INLINE void add_and_rotate(Real (&row)[Size], Real m, const Line<Real, Size>& line) {
+  Real first = 0;
+  line.for_each([&](int j, Real u) { (j == 0 ? first : row[j - 1]) = fma(m, u, row[j]); });
+  row[Size - 1] = first;
+}
+
+/// Calls `visit(part)` on parts of the matrices larger than `above`, whose working copies, all as
+/// large as the part's largest, take a bounded amount of memory.
+template <class Real, class Exec, class Visit>
+void for_each_part(const Sizes<Exec>& sizes, int above, const Visit& visit) {
+  constexpr std::int64_t most_bytes = std::int64_t{512} << 20;
+  for (int up_to = sizes.largest(); up_to > above;) {
+    const int floor = max(above, up_to / 2);
+    Queue queue = sizes.queue(floor, up_to);
+    up_to = floor;
+    if (queue.count == 0) continue;
+    const std::int64_t bytes = std::int64_t{sizeof(Real)} * queue.largest * queue.largest;
+    const std::int64_t each = ceil_div(queue.count, ceil_div(queue.count * bytes, most_bytes));
+    for (; queue.count > 0; queue.first += each, queue.count -= each) {
+      visit(Queue{queue.items, queue.first, min(each, queue.count), queue.largest});
+    }
+  }
+}
+
+}  // namespace isokern::linalg::detail
