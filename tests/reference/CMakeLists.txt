@@ -7,3 +7,4 @@ function(isokern_add_reference family)
 endfunction()
 
 isokern_add_reference(gp gp.cpp)
+isokern_add_reference(linalg linalg.cpp)

@@ -1,0 +1,167 @@
+#include "driver.hpp"
+
+#include <isokern/linalg/factor.hpp>
+#include <isokern/linalg/gaussian_forms.hpp>
+#include <isokern/linalg/invert.hpp>
+#include <memory>
+
+#include "substitution.hpp"
+#include "team/gauss_jordan_panels.hpp"
+#include "team/gauss_jordan_registers.hpp"
+#include "team/ldl_panels.hpp"
+#include "team/ldl_registers.hpp"
+
+namespace isokern::linalg::test {
+namespace {
+
+/// A job's arrays in the memory of a backend.
+template <class Real, class Exec>
+struct Arrays {
+  Arrays(const Exec& exec, const Job<Real>& job) : exec(exec), sizes(exec, job.sizes) {
+    const auto output = [&](Operation wanted, std::size_t size) {
+      return to_device(exec, std::vector<Real>(job.operation == wanted ? size : 0, unwritten));
+    };
+    const std::size_t count = job.sizes.size();
+    const bool factors = job.operation == Operation::factor;
+    in = {to_device(exec, job.matrices), job.storage};
+    out = {job.in_place ? in.values
+                        : output(factors ? Operation::factor : Operation::invert, in.values.size()),
+           job.storage};
+    right_sides = {to_device(exec, job.right_sides), job.right_storage};
+    status = to_device(exec, std::vector(count, Status{Outcome::singular, -1}));
+    row_order = to_device(exec, std::vector(factors ? sizes.rows() : 0, -1));
+    condition = output(Operation::invert, count);
+    log_magnitude = output(Operation::factor, count);
+    sign = output(Operation::factor, count);
+    mean = output(Operation::gaussian_forms, count);
+    variance = output(Operation::gaussian_forms, count);
+    terms = {to_device(exec, job.a), in, to_device(exec, job.c), to_device(exec, job.d),
+             to_device(exec, job.e)};
+  }
+
+  [[nodiscard]] Results<Real> results() const {
+    return {to_host(exec, status),
+            to_host(exec, out.values),
+            to_host(exec, condition),
+            to_host(exec, row_order),
+            to_host(exec, right_sides.values),
+            to_host(exec, log_magnitude),
+            to_host(exec, sign),
+            to_host(exec, mean),
+            to_host(exec, variance)};
+  }
+
+  Exec exec;
+  Sizes<Exec> sizes;
+  Matrices<Real, Exec> in, out, right_sides;
+  GaussianTerms<Real, Exec> terms;
+  Array<Status, Exec> status;
+  Array<int, Exec> row_order;
+  Array<Real, Exec> condition, log_magnitude, sign, mean, variance;
+};
+
+template <class Real, class Exec>
+Results<Real> run_public(const Job<Real>& job, Workspace<Exec>& workspace) {
+  const Exec exec;
+  const Arrays<Real, Exec> x(exec, job);
+  if (job.operation == Operation::invert) {
+    invert<Real>(exec, x.sizes, x.in, job.options, {x.out, x.status, x.condition}, workspace);
+  } else if (job.operation == Operation::factor) {
+    const Factors<Real, Exec> factors{x.out, x.row_order, x.status};
+    factor<Real>(exec, x.sizes, x.in, job.options.structure, factors, workspace);
+    solve<Real>(exec, x.sizes, factors, job.columns, x.right_sides);
+    log_determinant<Real>(exec, x.sizes, factors, x.log_magnitude, x.sign);
+  } else {
+    gaussian_forms<Real>(exec, x.sizes, x.terms, {x.mean, x.variance, x.status}, workspace);
+  }
+  Results<Real> results = x.results();
+  results.workspace_bytes = workspace.bytes();
+  return results;
+}
+
+template <class Real, class Exec>
+Runner<Real> backend() {
+  return {Exec::name(), [workspace = std::make_shared<Workspace<Exec>>()](const Job<Real>& job) {
+            return run_public(job, *workspace);
+          }};
+}
+
+// A CUDA build runs the team kernels where they belong, and need not compile them twice.
+#if defined(KOKKOS_ENABLE_OPENMP) && !defined(KOKKOS_ENABLE_CUDA)
+#define ISOKERN_TEAMS_ON_HOST
+using Host = Kokkos::OpenMP;
+constexpr int lanes = 2;
+
+void eliminate(const Sizes<Host>& sizes, const detail::GaussJordan<double>& problem,
+               Workspace<Host>& workspace) {
+  using namespace detail;
+  GaussJordanInRegisters<double, 4, 1, 2>{sizes.queue(-1, 4), problem}.launch<lanes>(Host());
+  GaussJordanInRegisters<double, 4, 2, 8>{sizes.queue(4, 8), problem}.launch<lanes>(Host());
+  for_each_part<double>(sizes, 8, [&](const Queue& part) {
+    gauss_jordan_in_panels<lanes, 4, 8>(Host(), part, problem, workspace);
+  });
+}
+
+void eliminate(const Sizes<Host>& sizes, const detail::Ldl<double>& problem,
+               Workspace<Host>& workspace) {
+  using namespace detail;
+  LdlInRegisters<double, 2, 4, 2>{sizes.queue(-1, 8), problem}.launch<lanes>(Host());
+  for_each_part<double>(sizes, 8, [&](const Queue& part) {
+    ldl_in_panels<lanes, 4, lanes, 4>(Host(), part, problem, workspace);
+  });
+}
+
+Results<double> run_teams(const Job<double>& job) {
+  using namespace detail;
+  Workspace<Host> workspace;
+  const Arrays<double, Host> x(Host(), job);
+  const Operand<const double> in{x.in.values.data()};
+  const Operand<double> out{x.out.values.data()};
+  const bool symmetric = job.options.structure == Structure::positive_definite;
+  const bool factors = job.operation == Operation::factor;
+  if (job.operation == Operation::gaussian_forms) {
+    eliminate(x.sizes,
+              Ldl<double>{in, x.status.data(), job.a.data(), job.c.data(), job.d.data(),
+                          job.e.data(), x.mean.data(), x.variance.data()},
+              workspace);
+  } else if (factors && symmetric) {
+    eliminate(
+        x.sizes,
+        Ldl<double>{
+            .b = in, .status = x.status.data(), .factors = out, .row_order = x.row_order.data()},
+        workspace);
+  } else {
+    eliminate(x.sizes,
+              GaussJordan<double>{in, out, x.status.data(), factors ? nullptr : x.condition.data(),
+                                  x.row_order.data(), symmetric, factors},
+              workspace);
+  }
+  if (factors) {
+    const Operand<double> right_sides{.data = x.right_sides.values.data(), .columns = job.columns};
+    launch_teams<lanes>("solve", Host(), {3, 1},
+                        Solve<double>{x.sizes.queue(), out, x.row_order.data(), right_sides});
+    log_determinant<double>(Host(), x.sizes, {x.out, x.row_order, x.status}, x.log_magnitude,
+                            x.sign);
+  }
+  return x.results();
+}
+#endif
+
+}  // namespace
+
+template <class Real>
+std::vector<Runner<Real>> backends() {
+#define ISOKERN_LIST(Exec) backend<Real, Exec>(),
+  return { ISOKERN_FOR_EACH_BACKEND(ISOKERN_LIST) };
+}
+template std::vector<Runner<float>> backends();
+template std::vector<Runner<double>> backends();
+
+std::vector<Runner<double>> team_schedules_on_host() {
+#ifdef ISOKERN_TEAMS_ON_HOST
+  if (Host().concurrency() >= lanes) return {{"teams", run_teams}};
+#endif
+  return {};
+}
+
+}  // namespace isokern::linalg::test
