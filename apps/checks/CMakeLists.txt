@@ -1,3 +1,4 @@
 # What `isokern validate` and `isokern demo` run, a file a family.
 isokern_add_app_library(checks families.cpp)
 target_link_libraries(isokern_checks PUBLIC isokern_jobs PRIVATE isokern_mocks fmt::fmt)
+target_sources(isokern_checks PRIVATE gp.cpp linalg.cpp)

@@ -3,10 +3,14 @@
 namespace isokern::checks {
 
 // Family sky();
+Family linear_algebra();
+Family gaussian_processes();
 
 std::vector<Family> families() {
   return {
       // sky(),
+      linear_algebra(),
+      gaussian_processes(),
   };
 }
 

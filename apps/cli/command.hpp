@@ -21,6 +21,9 @@ class Command {
 };
 
 // Each is defined in the file of its name.
+std::unique_ptr<Command> invert();
+std::unique_ptr<Command> gp_mean();
+std::unique_ptr<Command> gp_predict();
 std::unique_ptr<Command> demo();
 std::unique_ptr<Command> validate();
 std::unique_ptr<Command> info();
@@ -28,6 +31,9 @@ std::unique_ptr<Command> info();
 inline std::vector<std::unique_ptr<Command>> commands() {
   std::vector<std::unique_ptr<Command>> all;
   for (const auto make : {
+           invert,
+           gp_mean,
+           gp_predict,
            demo,
            validate,
            info,

@@ -4,3 +4,4 @@ find_package(ZLIB REQUIRED)
 isokern_add_app_library(io cells.cpp columns.cpp csv.cpp layout.cpp lines.cpp output.cpp source.cpp
                         table.cpp)
 target_link_libraries(isokern_io PUBLIC fmt::fmt PRIVATE ZLIB::ZLIB)
+target_sources(isokern_io PRIVATE arrays.cpp dates.cpp matrices.cpp mats.cpp npy.cpp readings.cpp)

@@ -3,3 +3,4 @@
 isokern_add_app_library(jobs runtime.cpp)
 isokern_use_kokkos(isokern_jobs)
 target_link_libraries(isokern_jobs PRIVATE isokern::isokern)
+target_sources(isokern_jobs PRIVATE gp.cpp linalg.cpp)

@@ -1,0 +1,185 @@
+#include "jobs/linalg.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <isokern/core/detail/random.hpp>
+#include <limits>
+
+#include "checks/family.hpp"
+#include "jobs/stopwatch.hpp"
+
+namespace isokern::checks {
+namespace {
+
+using linalg::Method;
+using linalg::Structure;
+
+/// Small and large, on both sides of the sizes at which schedules change.
+std::vector<int> mixed_sizes() {
+  std::vector<int> sizes{64, 65, 100, 128, 129, 200, 257};
+  for (int k = 0; k < 120; ++k) sizes.push_back(1 + k % 40);
+  return sizes;
+}
+
+double draw(int stream, std::size_t index) { return 2 * detail::uniform(4, stream, index) - 1; }
+
+/// Entries in (-1, 1), with the size added to one in each row so that every matrix is well
+/// conditioned: on the diagonal if `symmetric`, and else beside it, where only pivoting finds it.
+template <class Real>
+std::vector<Real> random_matrices(const std::vector<int>& sizes, bool symmetric) {
+  std::vector<Real> matrices;
+  for (const int n : sizes) {
+    const std::size_t start = matrices.size();
+    for (int i = 0; i < n; ++i) {
+      for (int j = 0; j < n; ++j) {
+        const double entry = draw(0, start + (symmetric && j > i ? j * n + i : i * n + j));
+        matrices.push_back(
+            static_cast<Real>(entry + (j == (symmetric ? i : (i + 1) % n) ? n + 1 : 0)));
+      }
+    }
+  }
+  return matrices;
+}
+
+bool all_ok(const std::vector<linalg::Status>& statuses) {
+  return std::ranges::all_of(statuses, [](auto s) { return s.outcome == linalg::Outcome::ok; });
+}
+
+/// The largest entry of |A X - I|; NaN if any is.
+template <class Real>
+double residual(const std::vector<int>& sizes, const Real* a, const Real* x) {
+  double largest = 0;
+  for (const int n : sizes) {
+    for (int i = 0; i < n; ++i) {
+      std::vector<double> row(n);
+      row[i] = -1;
+      for (int k = 0; k < n; ++k) {
+        for (int j = 0; j < n; ++j) row[j] += double{a[i * n + k]} * x[k * n + j];
+      }
+      for (const double entry : row) {
+        if (std::isnan(entry)) return entry;
+        largest = std::max(largest, std::abs(entry));
+      }
+    }
+    a += n * n;
+    x += n * n;
+  }
+  return largest;
+}
+
+template <class Real>
+constexpr double tolerance = 256 * std::numeric_limits<Real>::epsilon();
+
+template <class Real, Structure structure, Method method = Method::automatic>
+Answer inverses(jobs::Backend backend) {
+  const std::vector<int> sizes = mixed_sizes();
+  const auto a = random_matrices<Real>(sizes, structure == Structure::positive_definite);
+  const auto x = jobs::invert(backend, sizes, a, {structure, method});
+  return {Digest().add(x.matrices).add(x.condition),
+          all_ok(x.status) && residual(sizes, a.data(), x.matrices.data()) < tolerance<Real>};
+}
+
+/// With a = (B + diag c) x, the forms are x.d and e - x.a, known without solving anything.
+struct PlantedForms {
+  std::vector<int> sizes;
+  std::vector<double> a, b, c, d, e, mean, variance;
+
+  explicit PlantedForms(const std::vector<int>& rows)
+      : sizes(rows), b(random_matrices<double>(sizes, true)) {
+    const double* entry = b.data();
+    for (const int n : sizes) {
+      const std::size_t start = a.size();
+      std::vector<double> x(n);
+      for (int i = 0; i < n; ++i) x[i] = draw(1, start + i) / n;
+      mean.push_back(0);
+      variance.push_back(e.emplace_back(draw(2, start)));
+      for (int i = 0; i < n; ++i) {
+        a.push_back(c.emplace_back(1 + draw(3, start + i)) * x[i]);
+        for (const double weight : x) a.back() += *entry++ * weight;
+        mean.back() += x[i] * d.emplace_back(draw(4, start + i));
+        variance.back() -= x[i] * a.back();
+      }
+    }
+  }
+
+  [[nodiscard]] jobs::GaussianForms<double> run(jobs::Backend backend) const {
+    return jobs::gaussian_forms<double>(backend, sizes, {a, b, c, d, e});
+  }
+
+  /// The largest difference; NaN if any is.
+  [[nodiscard]] double error(const jobs::GaussianForms<double>& forms) const {
+    double largest = 0;
+    for (std::size_t k = 0; k < sizes.size(); ++k) {
+      if (std::isnan(forms.mean[k] + forms.variance[k])) return NAN;
+      largest = std::max(
+          {largest, std::abs(forms.mean[k] - mean[k]), std::abs(forms.variance[k] - variance[k])});
+    }
+    return largest;
+  }
+};
+
+Answer gaussian_forms(jobs::Backend backend) {
+  const PlantedForms planted(mixed_sizes());
+  const auto forms = planted.run(backend);
+  return {Digest().add(forms.mean).add(forms.variance),
+          all_ok(forms.status) && planted.error(forms) < tolerance<double>};
+}
+
+/// A singular matrix and a NaN between two good ones, which need a row swap.
+Answer failures(jobs::Backend backend) {
+  const std::vector<double> a{0, 2, -4, 0, 1, 1, 1, 1, NAN, 0, 0, 1, 0, 2, -4, 0};
+  const auto x = jobs::invert(backend, std::vector(4, 2), a, {});
+  const std::span<const double> entries(x.matrices);
+  const std::vector<double> inverse{0, -0.25, 0.5, 0};
+  Digest digest;
+  for (const auto& [outcome, step] : x.status) digest.add(outcome).add(step);
+  return {digest.add(entries),
+          x.status[1].outcome == linalg::Outcome::singular &&
+              x.status[2].outcome == linalg::Outcome::not_finite &&
+              std::ranges::all_of(entries.subspan(4, 8), [](double v) { return std::isnan(v); }) &&
+              std::ranges::equal(entries.first(4), inverse) &&
+              std::ranges::equal(entries.last(4), inverse)};
+}
+
+std::vector<Validation> validations() {
+  return {
+      {"inverse", 0x103e6a4bcc44b87f, inverses<double, Structure::general>},
+      {"inverse_float32", 0x8024be3ee6b7d09e, inverses<float, Structure::general>},
+      {"inverse_spd", 0xf703560be7492b90, inverses<double, Structure::positive_definite>},
+      {"inverse_kokkos_kernels", 0xf4124db4b6ede7dc,
+       inverses<double, Structure::general, Method::kokkos_kernels>},
+      {"gaussian_forms", 0x859798a450d38d4f, gaussian_forms},
+      {"failures", 0x8bfae987145ed992, failures},
+  };
+}
+
+Demonstration demonstrate(jobs::Backend backend) {
+  std::vector<int> sizes(2000);
+  for (std::size_t k = 0; k < sizes.size(); ++k) sizes[k] = static_cast<int>(1 + k * 37 % 64);
+  const PlantedForms planted(sizes);
+  const auto a = random_matrices<double>(sizes, false);
+  const jobs::Stopwatch stopwatch;
+  const auto x = jobs::invert(backend, sizes, a, {});
+  const auto forms = planted.run(backend);
+  const double seconds = stopwatch.seconds();
+
+  const double inverse_error = residual(sizes, a.data(), x.matrices.data());
+  const double form_error = planted.error(forms);
+  return {
+      fmt::format("{} inverses and as many Gaussian forms, of mixed sizes from 1 to 64",
+                  sizes.size()),
+      {fmt::format("largest entry of |A X - I| {:.1e}", inverse_error),
+       fmt::format("first a'(B + C)^-1 d {:.15f}, planted {:.15f}", forms.mean[0], planted.mean[0]),
+       fmt::format("largest error of a mean or a variance {:.1e}", form_error)},
+      "every error is within 256 roundings",
+      inverse_error < tolerance<double> && form_error < tolerance<double>,
+      seconds};
+}
+
+}  // namespace
+
+Family linear_algebra() { return {"linalg", validations, demonstrate}; }
+
+}  // namespace isokern::checks

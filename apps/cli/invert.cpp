@@ -1,0 +1,77 @@
+#include <algorithm>
+#include <limits>
+
+#include "cli/command.hpp"
+#include "cli/matrix_report.hpp"
+#include "io/csv.hpp"
+#include "io/matrices.hpp"
+#include "jobs/linalg.hpp"
+
+namespace isokern::cli {
+namespace {
+
+class Invert : public Command {
+  std::string path_;
+  std::string status_path_;
+  linalg::Method method_ = linalg::Method::automatic;
+  bool spd_ = false;
+  bool float32_ = false;
+
+  void declare(Options& options) override {
+    options.name("invert",
+                 "Invert each matrix of a file; writes .mats, or .npy by the name after -o");
+    options.input("MATRICES", path_, ".mats or .npy, plain or gzip").required();
+    options.flag("--spd", spd_, "The matrices are symmetric positive definite");
+    options.choice<linalg::Method>(
+        "--method", method_,
+        {{"auto", linalg::Method::automatic}, {"kokkos-kernels", linalg::Method::kokkos_kernels}},
+        "Default: auto");
+    options.flag("--float32", float32_, "Compute and write in float32");
+    options.output("--status", status_path_, "Also write index,status,condition for each matrix");
+  }
+
+  Status run(Invocation& invocation) override {
+    io::SquareMatrices matrices(io::read_array(path_));
+    MatrixReport report(matrices, spd_);
+    if (float32_) {
+      invert(invocation, matrices,
+             std::vector<float>(matrices.values.begin(), matrices.values.end()), report);
+    } else {
+      invert(invocation, matrices, std::move(matrices.values), report);
+    }
+    return report.finish(invocation);
+  }
+
+  template <class Real>
+  void invert(Invocation& invocation, const io::SquareMatrices& matrices, std::vector<Real> values,
+              MatrixReport& report) const {
+    const auto structure = spd_ ? linalg::Structure::positive_definite : linalg::Structure::general;
+    auto result = jobs::invert(invocation.backend(), std::vector(matrices.count, matrices.size),
+                               std::move(values), {structure, method_});
+    std::optional<io::CsvWriter> statuses;
+    if (!status_path_.empty())
+      statuses.emplace(invocation.open(status_path_)).row("index", "status", "condition");
+    const std::int64_t entries = std::int64_t{matrices.size} * matrices.size;
+    Real largest_condition = 0;
+    for (std::int64_t k = 0; k < matrices.count; ++k) {
+      const auto verdict = report.add(k, result.status[k]);
+      if (verdict.failed) {
+        result.condition[k] = std::numeric_limits<Real>::quiet_NaN();
+        std::fill_n(&result.matrices[k * entries], entries, result.condition[k]);
+      } else {
+        largest_condition = std::max(largest_condition, result.condition[k]);
+      }
+      if (statuses) statuses->row(k, verdict.word, result.condition[k]);
+    }
+    const auto write =
+        io::is_npy(invocation.arguments().output) ? io::write_npy<Real> : io::write_mats<Real>;
+    write(invocation.output(), matrices.shape, result.matrices);
+    invocation.summary()["largest_condition"] = largest_condition;
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Command> invert() { return std::make_unique<Invert>(); }
+
+}  // namespace isokern::cli

@@ -1,0 +1,45 @@
+#pragma once
+
+// Arrays of numbers, as .mats text or NumPy's .npy. docs/matrix-files.md describes both.
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "io/output.hpp"
+
+namespace isokern::io {
+
+/// The most numbers that a file may hold: 16 GiB as float64.
+inline constexpr std::int64_t max_array_values = std::int64_t{1} << 31;
+
+using Shape = std::vector<std::int64_t>;
+
+struct NumberArray {
+  std::string path;
+  Shape shape;
+  std::vector<double> values;  ///< The last index runs fastest. May hold NaN and infinities.
+};
+
+/// Whether the name ends in .npy or .npy.gz. Any other file is taken to be .mats.
+bool is_npy(const std::string& path);
+
+/// These throw InputError. Memory is taken as numbers arrive, not on a header's word.
+NumberArray read_array(const std::string& path);
+NumberArray read_mats(const std::string& path);
+NumberArray read_npy(const std::string& path);
+
+/// Real is float or double. In .mats, all axes before the last two become the count.
+template <class Real>
+void write_mats(Output& output, const Shape& shape, std::span<const Real> values);
+template <class Real>
+void write_npy(Output& output, const Shape& shape, std::span<const Real> values);
+
+/// As in "5 x 3 x 3".
+std::string describe(const Shape& shape);
+
+/// The product of `shape`. Throws InputError if it is past the limit.
+std::int64_t count_values(const std::string& path, const Shape& shape);
+
+}  // namespace isokern::io
