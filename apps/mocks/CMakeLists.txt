@@ -2,3 +2,4 @@
 # numbers and elementary functions.
 isokern_add_app_library(mocks sky.cpp)
 target_sources(isokern_mocks PRIVATE sensors.cpp)
+target_sources(isokern_mocks PRIVATE unweight.cpp)

@@ -8,3 +8,4 @@ endfunction()
 
 isokern_add_reference(gp gp.cpp)
 isokern_add_reference(linalg linalg.cpp)
+isokern_add_reference(unweight unweight.cpp)

@@ -1,0 +1,5 @@
+isokern_add_library(
+  unweight
+  SOURCES src/unweighter.cpp
+  HOST_SOURCES src/budget.cpp src/options.cpp src/partial.cpp src/statistics.cpp
+  LINK isokern::core)

@@ -1,0 +1,62 @@
+#pragma once
+
+// The arithmetic of one event.
+
+#include <cstdint>
+#include <isokern/core/detail/math.hpp>
+#include <isokern/core/detail/random.hpp>
+
+namespace isokern::detail {
+
+/// Not stream 0, so that a generator which uses Philox with the same seed draws other numbers.
+inline constexpr std::uint64_t unweight_stream = 0x756e7767;
+
+ISOKERN_INLINE double event_draw(std::uint64_t seed, std::int64_t index) {
+  return uniform(seed, unweight_stream, index);
+}
+
+/// The draw less half a cell, which needs no conversion from an integer.
+ISOKERN_INLINE double event_draw_floor(std::uint64_t seed, std::int64_t index) {
+  const std::uint64_t cell = philox(seed, unweight_stream, index).first >> 12;
+  return bit_cast<double>(bit_cast<std::uint64_t>(1.0) | cell) - 1;
+}
+
+ISOKERN_INLINE double event_key(std::uint64_t seed, std::int64_t index, double weight) {
+  return abs(weight) / event_draw(seed, index);
+}
+
+/// True whenever the key exceeds `threshold`, without a division: rounding is monotonic, so such a
+/// key implies |w| > threshold u, and that implies this.
+ISOKERN_INLINE bool may_exceed(double weight, double draw_floor, double threshold) {
+  return weight != 0 && abs(weight) >= threshold * draw_floor;
+}
+
+ISOKERN_INLINE double kept_weight(double weight, double threshold) {
+  return ::copysign(max(abs(weight), threshold), weight);
+}
+
+/// A place in the order of events by falling key, then rising index.
+struct KeyRank {
+  double key = 0;
+  std::int64_t index = 0;
+
+  [[nodiscard]] ISOKERN_INLINE bool precedes(const KeyRank& other) const {
+    return key > other.key || (key == other.key && index < other.index);
+  }
+};
+
+/// Two arrays that list events.
+struct EventList {
+  std::int64_t* index = nullptr;
+  double* weight = nullptr;
+
+  [[nodiscard]] ISOKERN_INLINE EventList from(std::int64_t offset) const {
+    return {index + offset, weight + offset};
+  }
+  ISOKERN_INLINE void set(std::int64_t place, std::int64_t its_index, double its_weight) const {
+    index[place] = its_index;
+    weight[place] = its_weight;
+  }
+};
+
+}  // namespace isokern::detail

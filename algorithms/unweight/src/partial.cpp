@@ -1,0 +1,68 @@
+#include "partial.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <isokern/core/error.hpp>
+#include <utility>
+
+#include "budget.hpp"
+#include "key.hpp"
+
+namespace isokern::detail {
+
+using unweight::IndexRange;
+using unweight::Partial;
+
+namespace {
+
+std::vector<IndexRange> unite_ranges(std::vector<IndexRange> ranges,
+                                     const std::vector<IndexRange>& more) {
+  ranges.insert(ranges.end(), more.begin(), more.end());
+  std::ranges::sort(ranges, {}, &IndexRange::begin);
+  std::vector<IndexRange> united;
+  for (const IndexRange& range : ranges) {
+    require(united.empty() || united.back().end <= range.begin, "event ", range.begin,
+            " is in both streams; give each its own indices with skip_to");
+    if (!united.empty() && united.back().end == range.begin) {
+      united.back().end = range.end;
+    } else {
+      united.push_back(range);
+    }
+  }
+  return united;
+}
+
+}  // namespace
+
+Partial unite(const Partial& own, const Partial& other) {
+  require(own.options == other.options, "streams with different rules or seeds cannot be merged");
+  require_size("the partial result's weight", other.weight.size(), other.index.size());
+  require(std::ranges::adjacent_find(other.index, std::greater_equal()) == other.index.end(),
+          "the partial result's indices do not rise");
+  Partial united{own.options, unite_ranges(own.ranges, other.ranges),   {},
+                 {},          std::max(own.threshold, other.threshold), own.statistics};
+  united.statistics += other.statistics;
+  std::size_t i = 0;
+  std::size_t j = 0;
+  while (i < own.index.size() || j < other.index.size()) {
+    const bool own_first =
+        j == other.index.size() || (i < own.index.size() && own.index[i] < other.index[j]);
+    united.index.push_back(own_first ? own.index[i] : other.index[j]);
+    united.weight.push_back(own_first ? own.weight[i++] : other.weight[j++]);
+  }
+  return united;
+}
+
+unweight::Sample to_sample(Partial settled) {
+  unweight::Sample sample{
+      std::move(settled.index), std::move(settled.weight), settled.threshold, 0, 0,
+      settled.statistics};
+  sample.excess = overweight_excess(sample.weight, sample.threshold);
+  for (double& weight : sample.weight) {
+    if (abs(weight) > sample.threshold) ++sample.overweights;
+    weight = kept_weight(weight, sample.threshold);
+  }
+  return sample;
+}
+
+}  // namespace isokern::detail

@@ -1,0 +1,209 @@
+#pragma once
+
+#include <cstdint>
+#include <isokern/unweight/statistics.hpp>
+#include <utility>
+#include <vector>
+
+#include "compact.hpp"
+#include "event_buffer.hpp"
+
+namespace isokern::detail {
+
+/// Consecutive events of a batch, few enough for one Sift.
+struct Slice {
+  static constexpr std::int64_t longest = std::int64_t{1} << 26;
+
+  Product product;
+  std::int64_t offset = 0;
+  std::int64_t first_index = 0;
+  std::int64_t size = 0;
+};
+
+/// What a stream keeps on the device: its candidates, in order of index, and its sums. It applies
+/// the thresholds it is given and knows nothing of rules.
+template <class Exec, int Lanes = default_lanes<Exec>>
+class Pool {
+ public:
+  Pool(const Exec& exec, Workspace<Exec>& workspace)
+      : exec_(exec),
+        workspace_(workspace),
+        sums_(exec, DeviceSums::copies),
+        extremes_(exec, 2),
+        outcome_(exec, 1) {
+    fill_bytes(exec_, extremes_.data(), 0, 2 * sizeof(Extremes));
+    reset(0);
+  }
+
+  void reset(std::uint64_t seed) {
+    seed_ = seed;
+    size_ = 0;
+    collected_ = {};
+    clear_device_sums();
+  }
+
+  [[nodiscard]] std::int64_t size() const { return size_; }
+  [[nodiscard]] EventList events() const { return events_.list(); }
+  void truncate(std::int64_t size) { size_ = size; }
+
+  void assign(const std::int64_t* index, const double* weight, std::int64_t count, Direction way) {
+    events_.reserve(exec_, count);
+    copy_events(exec_, events(), index, weight, count, way);
+    fence("isokern::unweight::assign", exec_);
+    size_ = count;
+  }
+
+  /// Adds the slice to the sums, and appends its events whose keys exceed `bar`; they also go to
+  /// `mirror` if they fit. Invalid weights count as 0.
+  Outcome admit(const Slice& slice, const Bar& bar, const Destination& mirror) {
+    Frame<Exec> frame(exec_, workspace_);
+    const Sift sifted = sift(slice, bar, 1, frame);
+    Compact compact{
+        sifted.segments, sifted.candidates, sifted.counts, seed_, sifted.extremes, bar, 0, room(),
+        mirror,          outcome_.data()};
+    const Outcome outcome = run(compact);
+    if (outcome.kept > compact.to.capacity) {
+      spare_.reserve(exec_, size_ + size_ / 2 + outcome.kept);
+      copy_events(exec_, spare_.list(), events(), size_, Direction::on_device);
+      std::swap(events_, spare_);
+      compact.to = room();
+      compact.thins = false;
+      run(compact);
+    }
+    size_ += outcome.kept;
+    return outcome;
+  }
+
+  /// Takes an admitted slice out of the sums, which is possible because they are exact.
+  void retract(const Slice& slice) {
+    Frame<Exec> frame(exec_, workspace_);
+    sift(slice, {infinity<double>(), 0}, -1, frame);
+    fence("isokern::unweight::retract", exec_);
+  }
+
+  /// Keeps the events that precede `cut`. Returns how many of the first `mark` remain.
+  std::int64_t prune(const KeyRank& cut, std::int64_t mark) {
+    spare_.reserve(exec_, size_);
+    const std::int64_t head = filter(events(), mark, cut, spare_.list());
+    size_ = head + filter(events().from(mark), size_ - mark, cut, spare_.list().from(head));
+    std::swap(events_, spare_);
+    return head;
+  }
+
+  /// Memory for as many events as are held, free until the pool next changes.
+  EventList spare() {
+    spare_.reserve(exec_, size_);
+    return spare_.list();
+  }
+
+  /// All statistics but `trials` and `largest`.
+  const unweight::Statistics& sums() {
+    if (uncollected_ == 0) return collected_;
+    std::vector<DeviceSums> copies(DeviceSums::copies);
+    copy_bytes(exec_, copies.data(), sums_.data(), sums_bytes, Direction::to_host);
+    fence("isokern::unweight::statistics", exec_);
+    for (const DeviceSums& copy : copies) {
+      const ExactSum magnitudes(copy.magnitudes);
+      const ExactSum negative_magnitudes(copy.negative_magnitudes);
+      collected_.sum_abs += magnitudes;
+      collected_.sum += magnitudes;
+      collected_.sum -= negative_magnitudes;
+      collected_.sum -= negative_magnitudes;
+      collected_.sum_squares += ExactSum(copy.squares);
+      collected_.nonzero += copy.nonzero;
+      collected_.negative += copy.negative;
+    }
+    clear_device_sums();
+    return collected_;
+  }
+
+ private:
+  using Device = typename Exec::memory_space;
+  static constexpr std::size_t sums_bytes = DeviceSums::copies * sizeof(DeviceSums);
+  /// One team compacts up to this many segments, which saves a launch.
+  static constexpr int few_segments = is_gpu<Exec> ? 64 : 1;
+
+  void clear_device_sums() {
+    fill_bytes(exec_, sums_.data(), 0, sums_bytes);
+    uncollected_ = 0;
+  }
+
+  [[nodiscard]] Destination room() const {
+    return {events().from(size_), events_.capacity() - size_};
+  }
+
+  Sift sift(const Slice& slice, const Bar& bar, int multiple, Frame<Exec>& frame) {
+    const Segments segments = Segments::of<Lanes>(exec_, slice.size);
+    const std::int64_t terms = slice.size + std::int64_t{3} * Lanes * segments.count;
+    if (uncollected_ + terms > limb_headroom) sums();
+    const Sift kernel{slice.product,
+                      slice.offset,
+                      slice.first_index,
+                      segments,
+                      seed_,
+                      bar,
+                      multiple,
+                      sums_.data(),
+                      extremes_.data() + turn_,
+                      extremes_.data() + (1 - turn_),
+                      take_events(frame, slice.size),
+                      frame.template take<std::int64_t>(segments.count).data()};
+    launch_teams<Lanes, Segments::Bounds>("isokern::unweight::sift", exec_, segments.shape<Exec>(),
+                                          kernel);
+    uncollected_ += terms;
+    turn_ = 1 - turn_;
+    return kernel;
+  }
+
+  /// Overwrites `from`.
+  std::int64_t filter(EventList from, std::int64_t size, const KeyRank& cut, EventList to) {
+    if (size == 0) return 0;
+    Frame<Exec> frame(exec_, workspace_);
+    const Segments segments = Segments::of<Lanes>(exec_, size);
+    auto* counts = frame.template take<std::int64_t>(segments.count).data();
+    return run({segments,
+                from,
+                counts,
+                seed_,
+                nullptr,
+                Bar{cut.key, 0},
+                cut.index,
+                {to, size},
+                {},
+                outcome_.data()})
+        .kept;
+  }
+
+  Outcome run(Compact kernel) {
+    const auto launch = [&](const TeamShape& shape) {
+      launch_teams<Lanes, Kokkos::LaunchBounds<1024, 1>>("isokern::unweight::compact", exec_, shape,
+                                                         kernel);
+    };
+    if (kernel.segments.count <= few_segments) {
+      launch({1, min(kernel.segments.count, 32)});
+    } else {
+      kernel.gathers = false;
+      if (kernel.thins) launch(kernel.segments.shape<Exec>());
+      kernel.thins = false;
+      kernel.gathers = true;
+      launch(kernel.segments.shape<Exec>());
+    }
+    fence("isokern::unweight::compact", exec_);
+    return *outcome_.data();
+  }
+
+  Exec exec_;
+  Workspace<Exec>& workspace_;
+  std::uint64_t seed_ = 0;
+  EventBuffer<Device> events_;
+  EventBuffer<Device> spare_;
+  std::int64_t size_ = 0;
+  Storage<DeviceSums, Device> sums_;
+  std::int64_t uncollected_ = 0;  ///< No limb on the device has had more terms than this.
+  unweight::Statistics collected_;
+  Storage<Extremes, Device> extremes_;  ///< Two, used in turn.
+  int turn_ = 0;
+  Storage<Outcome, PinnedSpace<Exec>> outcome_;
+};
+
+}  // namespace isokern::detail

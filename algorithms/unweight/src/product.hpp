@@ -1,0 +1,121 @@
+#pragma once
+
+// From a batch's factors, wherever they are, to what a kernel multiplies.
+
+#include <cstdint>
+#include <cstring>
+#include <isokern/core/detail/launch.hpp>
+#include <isokern/core/detail/math.hpp>
+#include <isokern/core/workspace.hpp>
+#include <isokern/unweight/factor.hpp>
+
+// A loop over a thread's events: unrolled into registers on a GPU, left to the vectoriser on a
+// host.
+#ifdef __CUDA_ARCH__
+#define ISOKERN_EACH_ITEM ISOKERN_UNROLL
+#else
+#define ISOKERN_EACH_ITEM
+#endif
+
+namespace isokern::detail {
+
+/// Up to `capacity` factors that a kernel can read.
+struct Product {
+  static constexpr int capacity = 4;
+  const void* data[capacity] = {};
+  bool single[capacity] = {};
+  int count = 0;
+  double constant = 1;
+
+  void append(const void* values, unweight::Precision precision) {
+    data[count] = values;
+    single[count++] = precision == unweight::Precision::float32;
+  }
+
+  /// The weights of events first, first + Stride, ...; those `remaining` or more beyond get 0.
+  template <int Stride, int Items>
+  ISOKERN_INLINE void load(std::int64_t first, int remaining, double (&weights)[Items]) const {
+    ISOKERN_EACH_ITEM
+    for (double& weight : weights) weight = 1;
+    ISOKERN_EACH_ITEM
+    for (int f = 0; f < capacity; ++f) {
+      if (f >= count) break;
+      if (single[f]) {
+        multiply<Stride>(static_cast<const float*>(data[f]) + first, remaining, weights);
+      } else {
+        multiply<Stride>(static_cast<const double*>(data[f]) + first, remaining, weights);
+      }
+    }
+    ISOKERN_EACH_ITEM
+    for (double& weight : weights) weight *= constant;
+  }
+
+ private:
+  template <int Stride, class Real, int Items>
+  ISOKERN_INLINE static void multiply(const Real* values, int remaining, double (&weights)[Items]) {
+    Real loaded[Items];
+    ISOKERN_EACH_ITEM
+    for (int k = 0; k < Items; ++k) loaded[k] = k * Stride < remaining ? values[k * Stride] : 0;
+    ISOKERN_EACH_ITEM
+    for (int k = 0; k < Items; ++k) weights[k] *= loaded[k];
+  }
+};
+
+struct WriteProduct {
+  Product product;
+  double* weights;
+
+  KOKKOS_FUNCTION void operator()(std::int64_t i) const {
+    double weight[1];
+    product.load<1>(i, 1, weight);
+    weights[i] = canonical(weight[0]);
+  }
+};
+
+/// The number of events in `batch`, once it has been checked.
+inline std::int64_t checked_size(const unweight::Batch& batch) {
+  require(!batch.factors.empty(), "a batch needs at least one factor");
+  require(is_finite(batch.constant), "the constant factor is ", batch.constant);
+  const std::size_t size = batch.factors[0].size;
+  for (std::size_t f = 0; f < batch.factors.size(); ++f) {
+    const unweight::Factor& factor = batch.factors[f];
+    require(factor.size == size, "factor ", f, " has ", factor.size, " entries, expected ", size);
+    require(factor.data != nullptr || size == 0, "factor ", f, " is a null pointer");
+  }
+  return static_cast<std::int64_t>(size);
+}
+
+/// The values of `factor` where kernels can read them. A GPU reads a short host factor straight
+/// from pinned memory, which is quicker than a transfer followed by a launch.
+template <class Exec>
+const void* reachable(const unweight::Factor& factor, Frame<Exec>& frame) {
+  if (!is_gpu<Exec> || factor.memory == unweight::Memory::device) return factor.data;
+  constexpr std::size_t pinned_limit = std::size_t{1} << 19;
+  const std::size_t bytes =
+      factor.size * (factor.precision == unweight::Precision::float32 ? 4 : 8);
+  if (bytes <= pinned_limit) {
+    return std::memcpy(frame.template take_pinned<std::byte>(bytes).data(), factor.data, bytes);
+  }
+  return frame.take_copy(std::span(static_cast<const std::byte*>(factor.data), bytes)).data();
+}
+
+/// The product of a checked batch that is not empty. Leading factors beyond a Product's capacity
+/// are multiplied ahead, in the same order. Fence before `frame` ends.
+template <class Exec>
+Product make_product(const Exec& exec, const unweight::Batch& batch, Frame<Exec>& frame) {
+  Product product;
+  double* leading = nullptr;
+  for (const unweight::Factor& factor : batch.factors) {
+    if (product.count == Product::capacity) {
+      if (leading == nullptr) leading = frame.template take<double>(factor.size).data();
+      for_each("isokern::unweight::weigh", exec, factor.size, WriteProduct{product, leading});
+      product = {};
+      product.append(leading, unweight::Precision::float64);
+    }
+    product.append(reachable(factor, frame), factor.precision);
+  }
+  product.constant = batch.constant;
+  return product;
+}
+
+}  // namespace isokern::detail

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <isokern/core/detail/team.hpp>
+
+namespace isokern::detail {
+
+/// A range cut into contiguous pieces, one for each warp. A warp packs what it keeps at the start
+/// of its own piece, so the order survives and no buffer can overflow.
+struct Segments {
+  /// The events that a lane takes at a time: loads in flight on a GPU, SIMD lanes on a host.
+  template <int Lanes>
+  static constexpr int items = Lanes == 32 ? 8 : 64;
+  static constexpr int warps_per_team = 4;
+  static constexpr int teams_per_multiprocessor = 6;
+  using Bounds = Kokkos::LaunchBounds<32 * warps_per_team, teams_per_multiprocessor>;
+
+  std::int64_t size = 0;
+  std::int64_t length = 0;
+  int count = 0;
+
+  /// As many pieces of a range that is not empty as `exec` runs at once.
+  template <int Lanes, class Exec>
+  static Segments of(const Exec& exec, std::int64_t size) {
+    constexpr int threads_per_multiprocessor = 2048;
+    constexpr int step = Lanes * items<Lanes>;
+    constexpr int shortest = is_gpu<Exec> ? step : 2048;
+    const int warps = is_gpu<Exec> ? ceil_div(exec.concurrency(), threads_per_multiprocessor) *
+                                         teams_per_multiprocessor * warps_per_team
+                                   : ceil_div(exec.concurrency(), Lanes);
+    const auto length = std::max<std::int64_t>(ceil_div(size, warps * step) * step, shortest);
+    return {size, length, static_cast<int>(ceil_div(size, length))};
+  }
+
+  /// A launch with a warp for each piece.
+  template <class Exec>
+  [[nodiscard]] TeamShape shape() const {
+    return {is_gpu<Exec> ? ceil_div(count, warps_per_team) : count, warps_per_team};
+  }
+
+  [[nodiscard]] ISOKERN_INLINE std::int64_t begin(int segment) const { return segment * length; }
+  [[nodiscard]] ISOKERN_INLINE std::int64_t extent(int segment) const {
+    return min(length, size - begin(segment));
+  }
+};
+
+}  // namespace isokern::detail

@@ -1,0 +1,178 @@
+#pragma once
+
+// The one pass over a batch: products, sums, maximum and candidates.
+
+#include <cstdint>
+#include <isokern/core/detail/running_sum.hpp>
+#include <limits>
+
+#include "key.hpp"
+#include "product.hpp"
+#include "segments.hpp"
+
+namespace isokern::detail {
+
+/// The part of a stream's statistics that is still on the device.
+struct DeviceSums {
+  /// Warps spread their atomics over this many copies.
+  static constexpr int copies = 32;
+
+  std::int64_t magnitudes[limb_count];
+  std::int64_t negative_magnitudes[limb_count];
+  std::int64_t squares[limb_count];
+  std::int64_t nonzero;
+  std::int64_t negative;
+};
+
+/// What the warps find out together about one batch. All zero bytes mean "nothing yet".
+struct Extremes {
+  static constexpr std::int64_t last_index = std::numeric_limits<std::int64_t>::max();
+
+  std::uint64_t largest_bits;     ///< Of |w|; such bit patterns order as the numbers do.
+  std::int64_t invalid_distance;  ///< From the first invalid event to `last_index`.
+
+  [[nodiscard]] ISOKERN_INLINE double largest() const { return bit_cast<double>(largest_bits); }
+  [[nodiscard]] bool valid() const { return invalid_distance == 0; }
+  [[nodiscard]] std::int64_t first_invalid() const { return last_index - invalid_distance; }
+};
+
+/// A threshold that may depend on the batch it is applied to.
+struct Bar {
+  double floor = 0;
+  double share_of_largest = 0;
+
+  [[nodiscard]] ISOKERN_INLINE double at(double largest) const {
+    return max(floor, share_of_largest * largest);
+  }
+};
+
+/// One thread's contribution to DeviceSums.
+class ThreadSums {
+ public:
+  ISOKERN_INLINE ThreadSums(DeviceSums* to, int multiple) : to_(to), multiple_(multiple) {}
+
+  ISOKERN_INLINE void add(double weight) {
+    magnitudes_.add(abs(weight), {to_->magnitudes, multiple_});
+    squares_.add(weight * weight, {to_->squares, multiple_});
+    nonzero_ += weight != 0 ? 1 : 0;
+    if (weight < 0) {
+      negative_magnitudes_.add(-weight, {to_->negative_magnitudes, multiple_});
+      ++negative_;
+    }
+  }
+
+  template <class Team>
+  ISOKERN_INLINE void flush(const Team& team) {
+    const int nonzero = team.warp_sum(nonzero_);
+    const int negative = team.warp_sum(negative_);
+    if (team.lane() == 0) atomic_add(&to_->nonzero, multiple_ * nonzero);
+    magnitudes_.flush(team, {to_->magnitudes, multiple_});
+    squares_.flush(team, {to_->squares, multiple_});
+    if (negative == 0) return;
+    if (team.lane() == 0) atomic_add(&to_->negative, multiple_ * negative);
+    negative_magnitudes_.flush(team, {to_->negative_magnitudes, multiple_});
+  }
+
+ private:
+  DeviceSums* to_;
+  int multiple_;
+  RunningSum magnitudes_;
+  RunningSum negative_magnitudes_;
+  RunningSum squares_;
+  int nonzero_ = 0;
+  int negative_ = 0;
+};
+
+/// Lists every event whose key may exceed the bar. The batch's maximum is not known yet, so warps
+/// use what has been seen so far: the list depends on timing, but always holds the true survivors.
+struct Sift {
+  Product product;
+  std::int64_t offset;       ///< Of the first event in the factors.
+  std::int64_t first_index;  ///< Of the first event in the stream.
+  Segments segments;
+  std::uint64_t seed;
+  Bar bar;
+  int multiple;  ///< 1, or -1 to take these events out of the sums again.
+  DeviceSums* sums;
+  Extremes* extremes;
+  Extremes* next_extremes;  ///< Cleared here, to spare the next batch a launch.
+  EventList candidates;
+  std::int64_t* counts;
+
+  template <class Team>
+  ISOKERN_INLINE void operator()(const Team& team) const {
+    constexpr int lanes = Team::lanes;
+    constexpr int items = Segments::items<lanes>;
+    const int segment = team.index() * team.warps() + team.warp();
+    if (segment >= segments.count) return;
+    const std::int64_t begin = segments.begin(segment);
+    const auto extent = static_cast<int>(segments.extent(segment));
+
+    ThreadSums own(sums + segment % DeviceSums::copies, multiple);
+    double largest = 0;
+    double threshold = bar.floor;
+    int listed = 0;
+    for (int step = 0; step * lanes * items < extent; ++step) {
+      const int place = step * lanes * items + team.lane();
+      const std::int64_t index = first_index + begin + place;
+      double weights[items];
+      product.load<lanes>(offset + begin + place, extent - place, weights);
+      ISOKERN_EACH_ITEM
+      for (int k = 0; k < items; ++k) {
+        if (!(abs(weights[k]) <= unweight::max_weight)) {
+          atomic_max(&extremes->invalid_distance, Extremes::last_index - (index + k * lanes));
+          weights[k] = 0;
+        }
+        largest = max(largest, abs(weights[k]));
+        own.add(weights[k]);
+      }
+      // A maximum rises ever more rarely, so it is exchanged after 1, 2, 4, ... steps.
+      if (bar.share_of_largest != 0 && (step & (step + 1)) == 0) {
+        threshold = bar.at(exchange(team, largest));
+      }
+      listed = list(team, weights, index, threshold, candidates.from(begin), listed);
+    }
+    publish(team, largest);
+    own.flush(team);
+    if (team.lane() != 0) return;
+    counts[segment] = listed;
+    if (segment == 0) *next_extremes = {};
+  }
+
+ private:
+  /// Raises the batch's maximum by this warp's; lane 0 gets the result.
+  template <class Team>
+  ISOKERN_INLINE std::uint64_t publish(const Team& team, double largest) const {
+    const auto bits = team.warp_max(bit_cast<std::uint64_t>(largest));
+    return team.lane() == 0 ? max(bits, atomic_max(&extremes->largest_bits, bits)) : 0;
+  }
+
+  template <class Team>
+  ISOKERN_INLINE double exchange(const Team& team, double largest) const {
+    return bit_cast<double>(team.shuffle(publish(team, largest), 0));
+  }
+
+  /// Appends the warp's candidates to the `listed` entries of `to`, and returns the new count.
+  template <class Team, int Items>
+  ISOKERN_INLINE int list(const Team& team, const double (&weights)[Items], std::int64_t index,
+                          double threshold, EventList to, int listed) const {
+    bool passes[Items];
+    ISOKERN_EACH_ITEM
+    for (int k = 0; k < Items; ++k) {
+      passes[k] =
+          may_exceed(weights[k], event_draw_floor(seed, index + k * Team::lanes), threshold);
+    }
+    ISOKERN_EACH_ITEM
+    for (int k = 0; k < Items; ++k) {
+      const std::uint32_t votes = team.ballot(passes[k]);
+      if (votes == 0) continue;
+      if (passes[k]) {
+        to.set(listed + popcount(votes & team.lanes_below()), index + k * Team::lanes, weights[k]);
+      }
+      listed += popcount(votes);
+    }
+    return listed;
+  }
+};
+
+}  // namespace isokern::detail

@@ -1,0 +1,248 @@
+#pragma once
+
+// The rules: when the threshold rises, and when the pool is pruned.
+
+#include <algorithm>
+#include <cstdint>
+#include <isokern/unweight/sample.hpp>
+#include <utility>
+#include <vector>
+
+#include "budget.hpp"
+#include "partial.hpp"
+#include "pool.hpp"
+#include "select.hpp"
+
+namespace isokern::detail {
+
+/// Events of a stream in the memory of its backend.
+struct Held {
+  EventList list;
+  std::int64_t count = 0;
+  double largest = 0;
+  double threshold = 0;
+  bool mirrored = false;  ///< The mirror that was offered holds the same events.
+};
+
+template <class Exec, int Lanes = default_lanes<Exec>>
+class Stream {
+ public:
+  Stream(const Exec& exec, const unweight::Options& options)
+      : exec_(exec), pool_(exec, workspace_) {
+    reset(options);
+  }
+
+  void reset(const unweight::Options& options) {
+    unweight::validate(options);
+    options_ = options;
+    pool_.reset(options.seed);
+    ranges_.clear();
+    next_index_ = 0;
+    host_statistics_ = {};
+    level_ = {};
+    // The magnitude turns -0 into 0, whose bit pattern is the lowest.
+    if (const auto* fixed = rule<unweight::FixedThreshold>())
+      level_.threshold = abs(fixed->threshold);
+  }
+
+  template <class Rule>
+  [[nodiscard]] const Rule* rule() const {
+    return std::get_if<Rule>(&options_.rule);
+  }
+  [[nodiscard]] const Exec& exec() const { return exec_; }
+  [[nodiscard]] std::int64_t next_index() const { return next_index_; }
+  [[nodiscard]] std::int64_t candidates() const { return keeps_sample() ? pool_.size() : 0; }
+  EventList spare() { return pool_.spare(); }
+
+  void skip_to(std::int64_t index) {
+    require(index >= next_index_, "cannot skip back to event ", index, " from ", next_index_);
+    next_index_ = index;
+  }
+
+  /// The batch's survivors, with their own weights.
+  Held push(const unweight::Batch& batch, const Destination& mirror) {
+    const Region region("isokern::unweight::push");
+    const std::int64_t size = checked_size(batch);
+    require(size <= index_limit - next_index_, "a batch of ", size, " from event ", next_index_,
+            " passes the last index, 2^62");
+    if (rule<unweight::EarlyCut>() != nullptr) {
+      require(size <= Slice::longest, "an early cut takes at most 2^26 events, not ", size);
+      level_ = {};
+    }
+    if (!keeps_sample()) pool_.truncate(0);
+    if (size == 0) return {{}, 0, 0, level_.threshold};
+
+    Frame<Exec> frame(exec_, workspace_);
+    const Held survivors = admit_all(make_product(exec_, batch, frame), size, mirror, frame);
+    if (ranges_.empty() || ranges_.back().end != next_index_) ranges_.push_back({next_index_, 0});
+    next_index_ += size;
+    ranges_.back().end = next_index_;
+    host_statistics_.trials += size;
+    host_statistics_.largest = std::max(host_statistics_.largest, survivors.largest);
+    return survivors;
+  }
+
+  /// The sample, with the events' own weights.
+  Held settle() {
+    const Region region("isokern::unweight::finish");
+    require(keeps_sample(), "this stream keeps no sample: use the survivors of each batch");
+    if (level_.unsettled) tighten(0);
+    return {pool_.events(), pool_.size(), host_statistics_.largest, level_.threshold};
+  }
+
+  unweight::Statistics statistics() {
+    unweight::Statistics all = host_statistics_;
+    return all += pool_.sums();
+  }
+
+  unweight::Partial partial() {
+    const Held held = settle();
+    unweight::Partial partial{options_,
+                              ranges_,
+                              std::vector<std::int64_t>(held.count),
+                              std::vector<double>(held.count),
+                              held.threshold,
+                              statistics()};
+    copy_events(exec_, {partial.index.data(), partial.weight.data()}, held.list, held.count,
+                Direction::to_host);
+    fence("isokern::unweight::partial", exec_);
+    return partial;
+  }
+
+  void merge(const unweight::Partial& other) {
+    unweight::Partial united = unite(partial(), other);
+    pool_.assign(united.index.data(), united.weight.data(), std::ssize(united.index),
+                 Direction::to_device);
+    host_statistics_ += other.statistics;
+    ranges_ = std::move(united.ranges);
+    if (!ranges_.empty()) next_index_ = std::max(next_index_, ranges_.back().end);
+    level_.threshold = united.threshold;
+    tighten(0);
+  }
+
+ private:
+  static constexpr std::int64_t index_limit = std::int64_t{1} << 62;
+
+  struct Level {
+    double threshold = 0;
+    bool unsettled = false;         ///< Pruning might raise the threshold or drop a candidate.
+    std::int64_t settled_size = 0;  ///< Of the pool, when that was last not so.
+  };
+
+  [[nodiscard]] bool keeps_sample() const {
+    return options_.keep_sample && rule<unweight::EarlyCut>() == nullptr;
+  }
+
+  /// Whether the threshold is worked out from the candidates, rather than while sifting.
+  [[nodiscard]] bool threshold_lags() const {
+    return rule<unweight::ExactCount>() != nullptr || rule<unweight::OverweightBudget>() != nullptr;
+  }
+
+  [[nodiscard]] std::int64_t wanted() const {
+    const auto* count = rule<unweight::ExactCount>();
+    return count != nullptr ? std::min(count->events, index_limit) : 0;
+  }
+
+  [[nodiscard]] Bar bar() const {
+    if (const auto* early = rule<unweight::EarlyCut>()) return {0, early->fudge};
+    return {level_.threshold, rule<unweight::LargestWeight>() != nullptr ? 1.0 : 0.0};
+  }
+
+  /// A lagging threshold is renewed whenever the stream has grown fourfold, so that each slice adds
+  /// about three candidates for each one held.
+  [[nodiscard]] std::int64_t slice_length(std::int64_t seen) const {
+    if (!threshold_lags()) return Slice::longest;
+    constexpr std::int64_t shortest = 1 << 16;
+    const std::int64_t basis = std::min(std::max(seen, wanted()), Slice::longest);
+    return std::clamp(3 * basis, shortest, Slice::longest);
+  }
+
+  /// Pruning waits until the pool has grown by a quarter, which keeps its total cost linear.
+  [[nodiscard]] bool crowded() const {
+    const std::int64_t basis = std::max(level_.settled_size, wanted());
+    return pool_.size() > basis + std::max<std::int64_t>(basis / 4, 64);
+  }
+
+  Held admit_all(const Product& product, std::int64_t size, const Destination& mirror,
+                 Frame<Exec>& frame) {
+    const std::int64_t seen = host_statistics_.trials;
+    const bool sliced = size > slice_length(seen);
+    const Level level_before = level_;
+    const std::int64_t size_before = pool_.size();
+    // Pruning between slices drops candidates that an invalid weight further on must bring back.
+    const EventList backup = take_events(frame, sliced ? size_before : 0);
+    if (sliced) copy_events(exec_, backup, pool_.events(), size_before, Direction::on_device);
+
+    std::int64_t mark = size_before;
+    double largest = 0;
+    bool mirrored = !sliced;
+    for (std::int64_t done = 0; done < size;) {
+      const Slice slice{product, done, next_index_ + done,
+                        std::min(size - done, slice_length(seen + done))};
+      const Outcome outcome = pool_.admit(slice, bar(), sliced ? Destination{} : mirror);
+      done += slice.size;
+      if (!outcome.extremes.valid()) {
+        retract(product, done);
+        if (sliced) pool_.assign(backup.index, backup.weight, size_before, Direction::on_device);
+        pool_.truncate(size_before);
+        level_ = level_before;
+        throw unweight::InvalidWeight(outcome.extremes.first_invalid());
+      }
+      largest = std::max(largest, outcome.extremes.largest());
+      const bool rose = record(outcome);
+      const bool outdates_survivors = rose && pool_.size() - outcome.kept > mark;
+      if (level_.unsettled && (crowded() || outdates_survivors)) {
+        mark = tighten(mark);
+        mirrored = mirrored && pool_.size() - mark == outcome.kept;
+      }
+    }
+    const std::int64_t count = pool_.size() - mark;
+    return {pool_.events().from(mark), count, largest, level_.threshold,
+            mirrored && count <= mirror.capacity};
+  }
+
+  void retract(const Product& product, std::int64_t size) {
+    for (std::int64_t done = 0; done < size; done += Slice::longest) {
+      pool_.retract({product, done, next_index_ + done, std::min(size - done, Slice::longest)});
+    }
+  }
+
+  /// Takes note of an admitted slice, and returns whether it raised the threshold.
+  bool record(const Outcome& outcome) {
+    const double threshold = bar().at(outcome.extremes.largest());
+    const bool rose = threshold > level_.threshold;
+    level_.threshold = threshold;
+    level_.unsettled |= threshold_lags() ? outcome.kept > 0 : rose && pool_.size() > outcome.kept;
+    if (!level_.unsettled) level_.settled_size = pool_.size();
+    return rose;
+  }
+
+  /// Brings the threshold up to date and prunes. Returns how many of the first `mark` remain.
+  std::int64_t tighten(std::int64_t mark) {
+    KeyRank cut{level_.threshold, 0};
+    if (rule<unweight::ExactCount>() != nullptr) {
+      cut = pool_.size() <= wanted() ? KeyRank{}
+                                     : select_by_key<Lanes>(exec_, pool_.events(), pool_.size(),
+                                                            options_.seed, wanted(), workspace_);
+    } else if (const auto* budget = rule<unweight::OverweightBudget>()) {
+      // A key is at least |w|, so every overweight is a candidate.
+      const Array<const double, Exec> weights(pool_.events().weight, pool_.size());
+      cut.key = least_threshold_within(to_host(exec_, weights), budget->excess, level_.threshold);
+    }
+    if (cut.key > 0) mark = pool_.prune(cut, mark);
+    level_ = {std::max(level_.threshold, cut.key), false, pool_.size()};
+    return mark;
+  }
+
+  Exec exec_;
+  Workspace<Exec> workspace_;
+  Pool<Exec, Lanes> pool_;
+  unweight::Options options_;
+  Level level_;
+  std::int64_t next_index_ = 0;
+  std::vector<unweight::IndexRange> ranges_;
+  /// What the pool's sums lack: trials, the largest weight, and merged streams.
+  unweight::Statistics host_statistics_;
+};
+
+}  // namespace isokern::detail

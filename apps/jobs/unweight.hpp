@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <isokern/unweight/factor.hpp>
+#include <isokern/unweight/sample.hpp>
+#include <memory>
+#include <span>
+
+#include "jobs/runtime.hpp"
+
+namespace isokern::jobs {
+
+/// An unweight::Unweighter on a backend chosen at run time; the contracts are the same.
+class UnweightStream {
+ public:
+  virtual ~UnweightStream() = default;
+
+  virtual unweight::Survivors push(const unweight::Batch& batch) = 0;
+  [[nodiscard]] virtual std::int64_t next_index() const = 0;
+  virtual void skip_to(std::int64_t index) = 0;
+  virtual unweight::Statistics statistics() = 0;
+  [[nodiscard]] virtual std::size_t candidates() const = 0;
+  virtual unweight::Sample finish() = 0;
+  virtual unweight::Partial partial() = 0;
+  virtual void merge(const unweight::Partial& other) = 0;
+  virtual void reset(const unweight::Options& options) = 0;
+
+  /// A batch whose weights are ready on the host.
+  unweight::Survivors push_weights(std::span<const double> weights) {
+    const unweight::Factor factor = unweight::on_host(weights);
+    return push({{&factor, 1}});
+  }
+};
+
+std::unique_ptr<UnweightStream> unweight_stream(Backend backend, const unweight::Options& options);
+
+/// The sample of `weights`, pushed `batch` at a time.
+unweight::Sample unweight_all(Backend backend, std::span<const double> weights,
+                              const unweight::Options& options, std::size_t batch);
+
+}  // namespace isokern::jobs

@@ -1,0 +1,104 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <isokern/core/detail/bits.hpp>
+#include <isokern/core/detail/inline.hpp>
+#include <span>
+
+namespace isokern {
+namespace detail {
+
+// A fixed-point number wide enough for any sum of doubles. Limb k counts units of 2^(32 k - 1074);
+// its spare upper bits let 2^31 doubles be added before a carry is needed.
+inline constexpr int limb_count = 68;
+inline constexpr int limb_bits = 32;
+inline constexpr std::int64_t limb_mask = 0xffffffff;
+/// How many doubles may be added to zeroed limbs, with room left to add two such sums.
+inline constexpr std::int64_t limb_headroom = std::int64_t{1} << 29;
+
+/// Calls `add(limb, amount)` for the three limbs that the finite `x` covers.
+template <class Add>
+ISOKERN_INLINE void split_into_limbs(double x, const Add& add) {
+  const auto bits = bit_cast<std::uint64_t>(x);
+  const auto exponent = static_cast<int>(bits >> 52 & 0x7ff);
+  const std::uint64_t hidden_bit = std::uint64_t{1} << 52;
+  const std::uint64_t mantissa = (bits & (hidden_bit - 1)) | (exponent != 0 ? hidden_bit : 0);
+  const int position = max(exponent, 1) - 1;
+  const int limb = position / limb_bits;
+  const int shift = position % limb_bits;
+  const std::int64_t sign = x < 0 ? -1 : 1;
+  add(limb, sign * static_cast<std::int64_t>(mantissa << shift & limb_mask));
+  add(limb + 1, sign * static_cast<std::int64_t>(mantissa << shift >> limb_bits));
+  add(limb + 2, sign * static_cast<std::int64_t>(mantissa >> 1 >> (63 - shift)));
+}
+
+}  // namespace detail
+
+/// A sum of finite doubles that is never rounded until it is read, and so does not depend on the
+/// order or the grouping of its terms. It is trivially copyable.
+class ExactSum {
+ public:
+  ExactSum() = default;
+  /// The sum that a kernel has left in `limbs`, of at most `detail::limb_headroom` terms.
+  explicit ExactSum(std::span<const std::int64_t, detail::limb_count> limbs) {
+    std::copy(limbs.begin(), limbs.end(), limbs_.begin());
+    carry();
+  }
+
+  ExactSum& operator+=(double term) {
+    detail::split_into_limbs(term, [&](int limb, std::int64_t amount) { limbs_[limb] += amount; });
+    if (++uncarried_ == detail::limb_headroom) carry();
+    return *this;
+  }
+  ExactSum& operator+=(const ExactSum& other) { return add(other, 1); }
+  ExactSum& operator-=(const ExactSum& other) { return add(other, -1); }
+
+  /// The nearest double, ties to even.
+  [[nodiscard]] double value() const {
+    ExactSum sum = *this;
+    sum.carry();
+    if (sum.limbs_.back() >= 0) return sum.round_carried();
+    return -(ExactSum() -= sum).round_carried();
+  }
+
+ private:
+  ExactSum& add(const ExactSum& other, std::int64_t sign) {
+    for (int k = 0; k < detail::limb_count; ++k) limbs_[k] += sign * other.limbs_[k];
+    carry();
+    return *this;
+  }
+
+  /// Brings every limb into [0, 2^32) but the last, which keeps the sign.
+  void carry() {
+    for (int k = 0; k + 1 < detail::limb_count; ++k) {
+      limbs_[k + 1] += limbs_[k] >> detail::limb_bits;
+      limbs_[k] &= detail::limb_mask;
+    }
+    uncarried_ = 0;
+  }
+
+  /// Takes the leading 63 bits and records in the lowest whether any follow, which is all that the
+  /// conversion to double needs to round correctly.
+  [[nodiscard]] double round_carried() const {
+    std::uint64_t leading = 0;
+    int dropped = 0;
+    bool inexact = false;
+    for (int k = detail::limb_count - 1; k >= 0; --k) {
+      const auto limb = static_cast<std::uint64_t>(limbs_[k]);
+      const int taken = std::min(detail::limb_bits, 63 - detail::bit_width(leading));
+      const int left = detail::limb_bits - taken;
+      leading = leading << taken | limb >> left;
+      inexact |= limb % (std::uint64_t{1} << left) != 0;
+      dropped += left;
+    }
+    return std::ldexp(static_cast<double>(leading | (inexact ? 1 : 0)), dropped - 1074);
+  }
+
+  std::array<std::int64_t, detail::limb_count> limbs_{};
+  std::int64_t uncarried_ = 0;
+};
+
+}  // namespace isokern

@@ -1,0 +1,107 @@
+// What needs Kokkos in the caller: arrays on the device, and the schedule with two lanes.
+
+#include <array>
+#include <isokern/unweight/unweighter.hpp>
+
+#include "mocks/unweight.hpp"
+#include "support/backends.hpp"
+#include "unweight/expect.hpp"
+#include "unweight/src/stream.hpp"
+
+namespace isokern::unweight {
+namespace {
+
+ISOKERN_BACKEND_SUITE(OnDevice);
+
+constexpr mocks::WeightModel signed_weights{1.5, 0.2, 0.1};
+
+/// Matrix elements in float32 for the device, a second factor for the host, and their product.
+struct Inputs {
+  std::vector<float> matrix_elements;
+  std::vector<double> densities;
+  std::vector<double> weights;
+
+  explicit Inputs(std::size_t size) : densities(mocks::event_weights(size, {0.3}, 2)) {
+    for (const double value : mocks::event_weights(size, signed_weights, 1)) {
+      matrix_elements.push_back(static_cast<float>(value));
+      weights.push_back(matrix_elements.back() * densities[weights.size()] * 0.7);
+    }
+  }
+};
+
+TYPED_TEST(OnDevice, WeighsFactorsFromBothMemories) {
+  const Inputs inputs(1000);
+  const auto matrix_elements = to_device(this->exec, inputs.matrix_elements);
+  const std::array factors = {on_device(matrix_elements), on_host(inputs.densities)};
+  const auto weights = allocate<double>(this->exec, "weights", 1000);
+  weigh(this->exec, {factors, 0.7}, weights, this->workspace);
+  EXPECT_EQ(to_host(this->exec, weights), inputs.weights);
+  EXPECT_THROW(weigh(this->exec, {factors}, Array<double, TypeParam>(), this->workspace),
+               InvalidArgument);
+}
+
+TYPED_TEST(OnDevice, LeavesSurvivorsAndSampleThere) {
+  const Inputs inputs(100'003);
+  const auto matrix_elements = to_device(this->exec, inputs.matrix_elements);
+  const std::array factors = {on_device(matrix_elements), on_host(inputs.densities)};
+  Unweighter<TypeParam> stream(this->exec, {});
+  for (const Rule& rule : test::sample_rules()) {
+    stream.reset({rule, 3});
+    const DeviceEvents<TypeParam> survivors = stream.push_on_device({factors, 0.7});
+    EXPECT_EQ(to_host(this->exec, survivors.index),
+              reference::unweight_at(inputs.weights, 3, survivors.threshold).index);
+    const Sample sample = stream.finish();
+    test::expect_two_pass(sample, inputs.weights, {rule, 3});
+    const DeviceEvents<TypeParam> kept = stream.finish_on_device();
+    EXPECT_EQ(to_host(this->exec, kept.index), sample.index);
+    EXPECT_EQ(to_host(this->exec, kept.weight), sample.weight);
+  }
+  stream.reset({EarlyCut{0.5}, 3});
+  const DeviceEvents<TypeParam> cut = stream.push_on_device({factors, 0.7});
+  EXPECT_EQ(to_host(this->exec, cut.weight),
+            reference::unweight_at(inputs.weights, 3, 0.5 * cut.largest).weight);
+}
+
+// Costs a GPU a few milliseconds, and a host core many seconds.
+#ifdef KOKKOS_ENABLE_CUDA
+TEST(OnGpu, CountsPastTwoToThe31InBatchesOfSeveralSlices) {
+  const Kokkos::Cuda exec;
+  constexpr std::int64_t size = (1 << 26) + 1000;
+  constexpr std::int64_t batches = 40;
+  constexpr float usual = 0x1.fffffep0F;
+  std::vector<float> host(size, usual);
+  host.back() = -0x1p20F;
+  const auto weights = to_device(exec, host);
+  const std::array factors = {on_device(weights)};
+  Unweighter<Kokkos::Cuda> stream(exec, {});
+  const auto first = to_host(exec, stream.push_on_device({factors}).index);
+  for (std::int64_t batch = 1; batch < batches; ++batch) stream.push_on_device({factors});
+  const Sample sample = stream.finish();
+  EXPECT_EQ(sample.statistics.nonzero, batches * size);
+  EXPECT_EQ(sample.statistics.sum.value(), batches * ((size - 1) * double{usual} - 0x1p20));
+  EXPECT_NEAR(sample.index.size(), batches * 129, 4 * std::sqrt(batches * 128));
+  EXPECT_TRUE(std::equal(first.begin(), first.end(), sample.index.begin()));
+  for (const std::int64_t index : sample.index) {
+    ASSERT_GT(std::abs(host[index % size]) / reference::event_draw(0, index), 0x1p20);
+  }
+}
+#endif
+
+#ifdef KOKKOS_ENABLE_OPENMP
+TEST(TwoLanes, GiveTheSameSample) {
+  const Kokkos::OpenMP exec;
+  ISOKERN_SKIP_WITHOUT_LANES(exec);
+  const auto weights = mocks::event_weights(4001, signed_weights, 4);
+  for (const Rule& rule : test::sample_rules()) {
+    detail::Stream<Kokkos::OpenMP, 2> stream(exec, {rule, 4});
+    for (const auto batch : {std::span(weights).first(2501), std::span(weights).subspan(2501)}) {
+      const std::array factors = {on_host(batch)};
+      stream.push({factors}, {});
+    }
+    test::expect_two_pass(detail::to_sample(stream.partial()), weights, {rule, 4});
+  }
+}
+#endif
+
+}  // namespace
+}  // namespace isokern::unweight
