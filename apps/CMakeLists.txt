@@ -10,6 +10,7 @@ endfunction()
 
 add_subdirectory(io)
 add_subdirectory(jobs)
+add_subdirectory(event_files)
 add_subdirectory(mocks)
 add_subdirectory(checks)
 add_subdirectory(cli)

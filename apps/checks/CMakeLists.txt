@@ -2,3 +2,5 @@
 isokern_add_app_library(checks families.cpp)
 target_link_libraries(isokern_checks PUBLIC isokern_jobs PRIVATE isokern_mocks fmt::fmt)
 target_sources(isokern_checks PRIVATE gp.cpp linalg.cpp)
+target_sources(isokern_checks PRIVATE unweight.cpp)
+target_link_libraries(isokern_checks PRIVATE isokern_reference_unweight)

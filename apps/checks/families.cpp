@@ -5,12 +5,14 @@ namespace isokern::checks {
 // Family sky();
 Family linear_algebra();
 Family gaussian_processes();
+Family unweight();
 
 std::vector<Family> families() {
   return {
       // sky(),
       linear_algebra(),
       gaussian_processes(),
+      unweight(),
   };
 }
 

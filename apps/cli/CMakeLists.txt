@@ -4,6 +4,8 @@ find_package(nlohmann_json REQUIRED)
 add_executable(isokern_program main.cpp invocation.cpp options.cpp progress.cpp)
 target_sources(isokern_program PRIVATE demo.cpp info.cpp validate.cpp)
 target_sources(isokern_program PRIVATE gp.cpp gp_mean.cpp invert.cpp)
+target_sources(isokern_program PRIVATE unweight.cpp)
+target_link_libraries(isokern_program PRIVATE isokern_event_files)
 
 target_link_libraries(isokern_program PRIVATE isokern_checks isokern_io isokern_jobs CLI11::CLI11
                                               nlohmann_json::nlohmann_json)

@@ -24,6 +24,7 @@ class Command {
 std::unique_ptr<Command> invert();
 std::unique_ptr<Command> gp_mean();
 std::unique_ptr<Command> gp_predict();
+std::unique_ptr<Command> unweight();
 std::unique_ptr<Command> demo();
 std::unique_ptr<Command> validate();
 std::unique_ptr<Command> info();
@@ -34,6 +35,7 @@ inline std::vector<std::unique_ptr<Command>> commands() {
            invert,
            gp_mean,
            gp_predict,
+           unweight,
            demo,
            validate,
            info,

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "event_files/survey.hpp"
+
+namespace isokern::event_files {
+
+/// Sets `input.norm`, from the request or from what the file shows, and `input.factor`.
+/// Throws InputError if the file does not show it, or cannot have the one requested.
+void normalise(const Request& request, Input& input);
+
+}  // namespace isokern::event_files

@@ -1,0 +1,145 @@
+#include "event_files/selection.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "jobs/unweight.hpp"
+
+namespace isokern::event_files {
+namespace {
+
+using detail::require;
+
+constexpr std::size_t most_processes = 10'000;
+
+/// Returns the smallest non-zero magnitude.
+double add_up(const Survey& survey, Selection& selection) {
+  double smallest = std::numeric_limits<double>::infinity();
+  survey.for_each_weight([&](double weight, std::int64_t process) {
+    require(std::abs(weight) <= unweight::max_weight, "a normalised weight is ", weight,
+            "; check the inputs' XSECUP");
+    selection.processes[process].input += weight;
+    require(selection.processes.size() <= most_processes, "the events have more than ",
+            most_processes, " different IDPRUP");
+    if (weight != 0) smallest = std::min(smallest, std::abs(weight));
+  });
+  for (auto& [id, process] : selection.processes) {
+    selection.input += process.input;
+    process.input.trials = survey.events;
+  }
+  return smallest;
+}
+
+struct Excess {
+  double weight;
+  std::int64_t events;
+};
+
+Excess excess_over(const Survey& survey, double threshold) {
+  ExactSum sum;
+  std::int64_t events = 0;
+  survey.for_each_weight([&](double weight, std::int64_t /*process*/) {
+    if (std::abs(weight) <= threshold) return;
+    sum += std::abs(weight) - threshold;
+    ++events;
+  });
+  return {sum.value(), events};
+}
+
+/// The excess is convex and piecewise linear in the threshold, so Newton's steps reach the least
+/// threshold from below in a few passes, and need no memory.
+double threshold_within(const Survey& survey, const unweight::Statistics& input, double fraction) {
+  const double total = input.sum_abs.value();
+  for (double threshold = 0;;) {
+    const Excess excess = excess_over(survey, threshold);
+    if (excess.weight / total <= fraction) return threshold;
+    const double step = (excess.weight - fraction * total) / static_cast<double>(excess.events);
+    threshold =
+        std::clamp(threshold + step, std::nextafter(threshold, input.largest), input.largest);
+  }
+}
+
+/// Pushes all weights, and passes each batch's survivors to `take`.
+template <class Take>
+void push_all(const Request& request, const Survey& survey, jobs::UnweightStream& stream,
+              const Take& take) {
+  std::vector<double> batch;
+  const auto push = [&] {
+    take(stream.push_weights(batch));
+    batch.clear();
+  };
+  survey.for_each_weight([&](double weight, std::int64_t /*process*/) {
+    batch.push_back(weight);
+    if (std::ssize(batch) == request.batch) push();
+  });
+  push();
+}
+
+void keep_count(const Request& request, const Survey& survey, std::int64_t count,
+                Selection& selection) {
+  require(count <= selection.input.nonzero, "--events is ", count, ", but only ",
+          selection.input.nonzero, " events have a non-zero weight");
+  const auto stream =
+      jobs::unweight_stream(request.backend, {unweight::ExactCount{count}, request.seed});
+  push_all(request, survey, *stream, [](const unweight::Survivors&) {});
+  const unweight::Sample sample = stream->finish();
+  selection.threshold = sample.threshold;
+  for (std::size_t k = 0; k < sample.index.size(); ++k) {
+    selection.records.append({sample.index[k], sample.weight[k]});
+  }
+}
+
+/// The threshold is known by now, so survivors are final and nothing need be held.
+void keep_above(const Request& request, const Survey& survey, double threshold,
+                Selection& selection) {
+  const auto stream = jobs::unweight_stream(
+      request.backend, {unweight::FixedThreshold{threshold}, request.seed, false});
+  selection.threshold = threshold;
+  push_all(request, survey, *stream, [&](const unweight::Survivors& survivors) {
+    for (std::size_t k = 0; k < survivors.index.size(); ++k) {
+      const double weight = survivors.weight[k];
+      selection.records.append(
+          {survivors.index[k], std::copysign(std::max(std::abs(weight), threshold), weight)});
+    }
+  });
+}
+
+void add_up_kept(const Survey& survey, Selection& selection) {
+  Spool<KeptRecord>::Cursor cursor(selection.records);
+  const KeptRecord* kept = cursor.next();
+  std::int64_t index = 0;
+  survey.for_each_weight([&](double /*weight*/, std::int64_t process) {
+    if (kept == nullptr || kept->index != index++) return;
+    selection.kept += kept->weight;
+    double& largest = selection.processes[process].largest_kept;
+    largest = std::max(largest, std::abs(kept->weight));
+    kept = cursor.next();
+  });
+  const Excess excess = excess_over(survey, selection.threshold);
+  selection.overweights = excess.events;
+  selection.excess_fraction = excess.weight / selection.input.sum_abs.value();
+}
+
+}  // namespace
+
+Selection select(const Request& request, const Survey& survey) {
+  Selection selection;
+  const double smallest = add_up(survey, selection);
+  require(selection.input.nonzero > 0, "all ", survey.events, " events have weight 0");
+  if (request.events) {
+    keep_count(request, survey, *request.events, selection);
+  } else {
+    const double fraction = request.max_overweight.value_or(0);
+    keep_above(request, survey,
+               fraction == 0 ? selection.input.largest
+                             : threshold_within(survey, selection.input, fraction),
+               selection);
+  }
+  // Any lower threshold gives the same sample, and would only call equal weights overweights.
+  selection.threshold = std::max(selection.threshold, smallest);
+  add_up_kept(survey, selection);
+  return selection;
+}
+
+}  // namespace isokern::event_files

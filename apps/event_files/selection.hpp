@@ -1,0 +1,38 @@
+#pragma once
+
+// The passes over the weights alone: which events are kept, and with what weight.
+
+#include <cstdint>
+#include <isokern/unweight/statistics.hpp>
+#include <map>
+
+#include "event_files/survey.hpp"
+
+namespace isokern::event_files {
+
+struct KeptRecord {
+  std::int64_t index;
+  double weight;
+};
+
+struct ProcessTotals {
+  unweight::Statistics input;  ///< Its events count as trials of every process.
+  double largest_kept = 0;
+};
+
+/// All weights are on the scale of Survey::for_each_weight.
+struct Selection {
+  Spool<KeptRecord> records;
+  unweight::Statistics input;
+  unweight::Statistics kept;
+  std::map<std::int64_t, ProcessTotals> processes;
+  double threshold = 0;
+  std::int64_t overweights = 0;
+  double excess_fraction =
+      0;  ///< The sum of |w| - threshold over overweights, over that of all |w|.
+};
+
+/// Throws InvalidArgument if too few weights are non-zero.
+Selection select(const Request& request, const Survey& survey);
+
+}  // namespace isokern::event_files

@@ -1,0 +1,59 @@
+#pragma once
+
+// The prologue of a Les Houches file: what it states, and how it is made to state something else.
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace isokern::io::lhe {
+
+struct Process {
+  double cross_section = 0;  ///< XSECUP.
+  double error = 0;          ///< XERRUP.
+  double largest = 0;        ///< XMAXUP.
+  std::int64_t id = 0;       ///< LPRUP.
+};
+
+struct Header {
+  bool has_init = false;
+  std::array<double, 4> beams{};  ///< IDBMUP, then EBMUP.
+  int strategy = 0;               ///< IDWTUP.
+  std::vector<Process> processes;
+  std::vector<std::string> weight_ids;  ///< Declared by `<weight id=...>`, in order.
+  std::string event_norm;               ///< From a MadGraph run card, in lower case.
+
+  /// False if XSECUP is missing or one of the generators' placeholders: 0, -1, or 1 +- 1.
+  [[nodiscard]] bool states_cross_section() const;
+  [[nodiscard]] double cross_section() const;
+  [[nodiscard]] double error() const;
+};
+
+/// Throws InputError if `<init>` is malformed. One without any process lines is accepted.
+Header parse_header(const std::string& path, std::string_view prologue);
+
+/// What a prologue is to say about the events that follow it.
+struct Description {
+  int strategy = 0;
+  std::vector<Process> processes;  ///< Those of the prologue, in order, then any further ones.
+  std::string_view event_norm;     ///< In MadGraph's words.
+  std::int64_t events = 0;
+  double smallest = 0;  ///< Of |XWGTUP|.
+  double largest = 0;
+  double mean = 0;
+  bool negative = false;
+};
+
+struct Restated {
+  std::string prologue;
+  std::vector<std::string> outdated;  ///< The names of fields that could not be updated.
+};
+
+/// `prologue`, already parsed once, with only those words changed that `description` contradicts.
+/// A missing root tag or `<init>` is added, with beams of 0.
+Restated restate(std::string_view prologue, const Description& description);
+
+}  // namespace isokern::io::lhe

@@ -1,0 +1,174 @@
+#include "io/lhe_reader.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "io/error.hpp"
+#include "io/lhe_text.hpp"
+
+namespace isokern::io::lhe {
+namespace {
+
+/// Small enough that the text is still in the cache when it is scanned.
+constexpr std::size_t usual_buffer = std::size_t{1} << 18;
+
+constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+constexpr const char* second_file =
+    "a second Les Houches file begins here; name the parts as separate inputs";
+
+/// Where the line of `at` starts, if only indentation precedes it there; else `at`.
+std::size_t with_indentation(std::string_view text, std::size_t at) {
+  const std::size_t start = text.substr(0, at).find_last_not_of(" \t") + 1;
+  return start == 0 || text[start - 1] == '\n' ? start : at;
+}
+
+}  // namespace
+
+void fail_at(const std::string& path, std::int64_t offset, const std::string& message) {
+  Source source(path);
+  std::vector<char> buffer(usual_buffer);
+  std::int64_t line = 1;
+  for (std::size_t count = 1; offset > 0 && count > 0; offset -= static_cast<std::int64_t>(count)) {
+    count = source.read(std::span(buffer).first(std::min<std::size_t>(offset, buffer.size())));
+    line += std::count(buffer.data(), buffer.data() + count, '\n');
+  }
+  throw InputError(path, line, message);
+}
+
+Reader::Reader(const std::string& path, bool allow_truncated)
+    : source_(path),
+      allow_truncated_(allow_truncated),
+      buffer_(usual_buffer),
+      unread_(buffer_.data(), 0) {
+  read_prologue();
+}
+
+void Reader::fail(std::string_view where, const std::string& message) const {
+  fail_at(source_.path(), buffer_offset_ + (where.data() - buffer_.data()), message);
+}
+
+/// Moves the unread text to the front and reads more. Returns false if that was tried before and
+/// the file had ended.
+bool Reader::refill() {
+  if (exhausted_) return false;
+  const std::size_t kept = unread_.size();
+  if (kept >= longest_piece) {
+    fail(unread_, "no event begins or ends in the next 64 MiB; is this a Les Houches file?");
+  }
+  buffer_offset_ += unread_.data() - buffer_.data();
+  std::memmove(buffer_.data(), unread_.data(), kept);
+  if (2 * kept > buffer_.size()) buffer_.resize(std::min(2 * buffer_.size(), longest_piece));
+  std::size_t count = 0;
+  try {
+    count = source_.read(std::span(buffer_).subspan(kept));
+  } catch (const TruncatedInput&) {
+    gzip_cut_ = true;
+  }
+  unread_ = {buffer_.data(), kept + count};
+  exhausted_ = count == 0;
+  if (gzip_cut_ && !allow_truncated_) {
+    fail(unread_.substr(kept),
+         "the gzip stream is cut off; copy the file again, or keep its whole events with "
+         "--allow-truncated");
+  }
+  return true;
+}
+
+void Reader::read_prologue() {
+  refill();
+  if (unread_.starts_with(byte_order_mark)) unread_.remove_prefix(byte_order_mark.size());
+  if (unread_.substr(0, 1024).find('\0') != none) {
+    throw InputError(source_.path(), "this is not UTF-8 or ASCII text, plain or gzip; convert it");
+  }
+  do {
+    for (std::size_t at = 0; (at = next_tag_outside_header(unread_, at)) != none; ++at) {
+      if (!is_tag(unread_, at, "event") && !is_tag(unread_, at, "eventgroup")) continue;
+      prologue_ = unread_.substr(0, with_indentation(unread_, at));
+      unread_.remove_prefix(prologue_.size());
+      return;
+    }
+  } while (refill());
+  throw InputError(source_.path(), unread_.find("<event") == none
+                                       ? "there is no <event>; is this a Les Houches file?"
+                                       : "every <event> lies in a header or comment; close that");
+}
+
+bool Reader::next(Event& event) {
+  do {
+    if (scan(event)) return true;
+  } while (!closing_seen_ && refill());
+  if (closing_seen_) {
+    read_epilogue();
+  } else {
+    end_unclosed();
+  }
+  return false;
+}
+
+/// Takes the next event if all of it is in the buffer.
+bool Reader::scan(Event& event) {
+  for (std::size_t at = 0; (at = next_tag(unread_, at)) != none; ++at) {
+    if (is_tag(unread_, at, "event")) return scan_event(at, event);
+    if (is_tag(unread_, at, "/LesHouchesEvents")) {
+      closing_seen_ = true;
+      return false;
+    }
+    const std::string_view here = unread_.substr(at);
+    if (is_tag(unread_, at, "eventgroup")) {
+      fail(here, "<eventgroup> is not supported: correlated events cannot be unweighted singly");
+    }
+    if (is_tag(unread_, at, "/event")) fail(here, "</event> closes no event; restore its <event>");
+    if (is_tag(unread_, at, "LesHouchesEvents") || is_tag(unread_, at, "init")) {
+      fail(here, second_file);
+    }
+  }
+  return false;
+}
+
+bool Reader::scan_event(std::size_t open, Event& event) {
+  event.weights = {};
+  std::size_t at = open;
+  while ((at = next_tag(unread_, at + 1)) != none && !is_tag(unread_, at, "/event")) {
+    if (is_tag(unread_, at, "weights")) {
+      event.weights = content_at(unread_, at);
+    } else if (is_tag(unread_, at, "event")) {
+      fail(unread_.substr(open), "this event has no </event> before the next begins; remove it");
+    }
+  }
+  const std::size_t close = at == none ? none : unread_.find('>', at);
+  if (close == none) return false;
+  const std::size_t after = unread_.find_first_not_of(" \t\r", close + 1);
+  if (after == none && !exhausted_) return false;
+  const std::size_t end = after != none && unread_[after] == '\n' ? after + 1 : close + 1;
+  const std::size_t start = with_indentation(unread_, open);
+  event.before = unread_.substr(0, start);
+  event.text = unread_.substr(start, end - start);
+  unread_.remove_prefix(end);
+  return true;
+}
+
+void Reader::read_epilogue() {
+  do {
+    for (std::size_t at = 0; (at = next_tag(unread_, at)) != none; ++at) {
+      if (is_tag(unread_, at, "LesHouchesEvents") || is_tag(unread_, at, "event")) {
+        fail(unread_.substr(at), second_file);
+      }
+    }
+  } while (refill());
+  epilogue_ = unread_;
+}
+
+void Reader::end_unclosed() {
+  // This also finds an event that is cut inside its first tag, or hidden by an unclosed comment.
+  const std::size_t open =
+      unread_.find("<e", std::min(next_tag(unread_, 0), unread_.rfind("-->") + 1));
+  if (open != none && !allow_truncated_) {
+    fail(unread_.substr(open),
+         "the file is cut off inside this event; keep the whole ones with --allow-truncated");
+  }
+  ending_ = open != none || gzip_cut_ ? Ending::cut : Ending::unclosed;
+  if (ending_ == Ending::unclosed) epilogue_ = unread_.substr(0, unread_.rfind('\n') + 1);
+  epilogue_.append(closing_tag).append("\n");
+}
+
+}  // namespace isokern::io::lhe
