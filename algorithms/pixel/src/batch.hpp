@@ -1,0 +1,50 @@
+#pragma once
+
+// What the stages share on the way to a launch.
+
+#include <isokern/core/detail/team.hpp>
+#include <isokern/core/error.hpp>
+#include <isokern/core/workspace.hpp>
+#include <isokern/pixel/clusters.hpp>
+
+#include "check_arguments.hpp"
+#include "indexing.hpp"
+
+namespace isokern::pixel::detail {
+
+template <class Exec>
+void check_digis(const Digis<Exec>& digis) {
+  const std::size_t size = digis.module.size();
+  require_size("digis.row", digis.row.size(), size);
+  require_size("digis.col", digis.col.size(), size);
+  require_size("digis.charge", digis.charge.size(), size);
+  check_event_offsets("digis", digis.event_offsets, size);
+}
+
+template <class Exec>
+void check_clusters_of(const Digis<Exec>& digis, const Clusters<Exec>& clusters) {
+  check_digis(digis);
+  require_size("clusters.of_digi", clusters.of_digi.size(), digis.module.size());
+  require_size("digis.event_offsets", digis.event_offsets.size(), clusters.events + 1);
+}
+
+template <class Exec>
+Events take_events(const std::vector<std::int64_t>& offsets, Frame<Exec>& frame) {
+  const int count = static_cast<int>(offsets.size()) - 1;
+  const auto copy = frame.take_copy(std::span(offsets).first(count == 1 ? 0 : offsets.size()));
+  return {copy.data(), count, static_cast<int>(offsets.back())};
+}
+
+/// Calls `launch(lanes)` with the lanes that team kernels have under `schedule`, as a constant.
+template <class Exec, class Launch>
+void with_lanes([[maybe_unused]] const Exec& exec, [[maybe_unused]] const Schedule& schedule,
+                const Launch& launch) {
+#ifdef KOKKOS_ENABLE_OPENMP
+  if constexpr (std::is_same_v<Exec, Kokkos::OpenMP>) {
+    if (schedule.teams && exec.concurrency() > 1) return launch(std::integral_constant<int, 2>{});
+  }
+#endif
+  launch(std::integral_constant<int, default_lanes<Exec>>{});
+}
+
+}  // namespace isokern::pixel::detail

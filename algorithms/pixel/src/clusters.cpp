@@ -1,0 +1,300 @@
+#include <algorithm>
+#include <isokern/core/detail/math.hpp>
+#include <isokern/core/detail/scan.hpp>
+#include <isokern/core/detail/sort.hpp>
+#include <isokern/pixel/clusters.hpp>
+
+#include "batch.hpp"
+#include "label_finish.hpp"
+#include "label_sequential.hpp"
+#include "label_team.hpp"
+
+namespace isokern::pixel {
+namespace detail {
+namespace {
+
+/// A few events cannot fill a GPU, so there large teams cut the latency of the fullest module.
+/// A batch goes faster in many small teams.
+Schedule with_defaults(Schedule schedule, int digis) {
+  constexpr int few_digis = 200'000;
+  const Schedule best =
+      digis < few_digis ? Schedule{true, 384, 1100, 32} : Schedule{true, 448, 640, 8};
+  if (schedule.tile == 0) schedule.tile = best.tile;
+  if (schedule.capacity == 0) schedule.capacity = best.capacity;
+  if (schedule.warps == 0) schedule.warps = best.warps;
+  return schedule;
+}
+
+struct LabelStretch {
+  LabelJob job;
+  int stretches;
+  std::uint32_t* grids;
+
+  void operator()(std::int64_t stretch) const {
+    const Range digis = part_of<1>({0, job.events.items}, static_cast<int>(stretch), stretches);
+    if (digis.size() > 0) label_sequentially(job, digis, grids + stretch * grid_cells);
+  }
+};
+
+/// One call of find_duplicates (without `clusters`) or find_clusters.
+template <class Exec>
+class Labelling {
+ public:
+  Labelling(const Exec& exec, Duplicates<Exec>& duplicates, Clusters<Exec>* clusters,
+            Workspace<Exec>& workspace, const Schedule& schedule)
+      : exec_(exec),
+        duplicates_(duplicates),
+        clusters_(clusters),
+        workspace_(workspace),
+        frame_(exec, workspace),
+        schedule_(schedule) {}
+
+  /// Bets that each module's digis are together; labelling itself finds out if they are not.
+  Status run(const Digis<Exec>& digis, const Detector<Exec>& detector,
+             const ClusterOptions& options) {
+    check_digis(digis);
+    check_table("modules", std::ssize(digis.event_offsets) - 1, detector.size());
+    prepare(digis, detector, options);
+    label();
+    LabelReport report = publish();
+    if (report.scattered != 0) {
+      sort_by_module();
+      label();
+      report = publish();
+    }
+    if (clusters_ != nullptr) {
+      const bool fitted = report.clusters <= cluster_capacity();
+      resize_clusters(report.clusters);
+      if (!fitted) publish();
+    }
+    return LabelJob::decode_fault(report.first_fault);
+  }
+
+ private:
+  template <class T>
+  T* take(std::size_t size) {
+    return frame_.template take<T>(size).data();
+  }
+
+  void prepare(const Digis<Exec>& digis, const Detector<Exec>& detector,
+               const ClusterOptions& options) {
+    const std::size_t size = digis.module.size();
+    job_.events = take_events(digis.event_offsets, frame_);
+    job_.module = digis.module.data();
+    job_.row = digis.row.data();
+    job_.col = digis.col.data();
+    job_.charge = digis.charge.data();
+    job_.outlines = detector.outlines();
+    job_.modules = detector.size();
+    job_.policy = options.duplicates;
+    job_.diagonal = options.connectivity == Connectivity::eight;
+    job_.mask_only = clusters_ == nullptr;
+    job_.min_charge = frame_.take_copy(options.min_charge).data();
+    job_.cuts = static_cast<int>(options.min_charge.size());
+    job_.staged_of_digi = take<std::uint32_t>(size);
+    job_.slot_of_staged = take<std::uint32_t>(size);
+    job_.staged = take<StagedCluster>(size);
+    job_.words = take<std::uint32_t>(words_per_digi * size);
+
+    // All that starts as zeros shares one array, so that one launch clears it.
+    slots_ = job_.events.count * job_.modules;
+    const std::size_t record_words = slots_ * (sizeof(SlotRecord) / sizeof(std::uint32_t));
+    zeros_ = frame_.template take<std::uint32_t>(record_words + slots_ + 3);
+    job_.slots = reinterpret_cast<SlotRecord*>(zeros_.data());
+    job_.cluster_counts = zeros_.data() + record_words;
+    job_.first_fault = job_.cluster_counts + slots_ + 1;
+    scattered_ = job_.first_fault + 1;
+    report_ = frame_.template take_pinned<LabelReport>(1).data();
+
+    duplicates_.keep.resize(exec_, size);
+    duplicates_.repeats.resize(exec_, slots_);
+    job_.keep = duplicates_.keep.data();
+    if (clusters_ == nullptr) return;
+    clusters_->events = job_.events.count;
+    clusters_->modules = job_.modules;
+    clusters_->of_digi.resize(exec_, size);
+    clusters_->module_offsets.resize(exec_, slots_ + 1);
+  }
+
+  void label() {
+    fill_zero(exec_, zeros_);
+    if constexpr (!is_gpu<Exec>) {
+      if (!schedule_.teams) return label_by_threads();
+    }
+    const Schedule shape = with_defaults(schedule_, job_.events.items);
+    const LabelByTeams kernel{job_, shape.tile, shape.capacity};
+    with_lanes(exec_, schedule_, [&](auto constant) {
+      constexpr int lanes = decltype(constant)::value;
+      launch_teams<lanes, Kokkos::LaunchBounds<1024, 1>>(
+          "isokern::pixel::find_clusters::label", exec_,
+          {job_.events.items == 0 ? 0 : kernel.teams(), shape.warps, kernel.scratch_bytes()},
+          kernel);
+      constexpr int short_table = 8192;
+      if (slots_ >= short_table || job_.mask_only) return sum_counts();
+      launch_teams<lanes>("isokern::pixel::find_clusters::sum", exec_,
+                          {1, 32, 32 * sizeof(std::uint32_t)},
+                          SumInOneTeam{job_.cluster_counts, slots_ + 1});
+    });
+  }
+
+  void label_by_threads() {
+    if constexpr (!is_gpu<Exec>) {
+      constexpr int least_stretch = 2048;
+      const int stretches = std::clamp(job_.events.items / least_stretch, 1, exec_.concurrency());
+      Frame<Exec> frame(exec_, workspace_);
+      const auto grids = frame.template take<std::uint32_t>(stretches * grid_cells);
+      for_each("isokern::pixel::find_clusters::label", exec_, stretches,
+               LabelStretch{job_, stretches, grids.data()});
+      sum_counts();
+    }
+  }
+
+  void sum_counts() {
+    if (job_.mask_only) return;
+    exclusive_sum<std::uint32_t>(exec_,
+                                 Array<std::uint32_t, Exec>(job_.cluster_counts, slots_ + 1));
+  }
+
+  LabelReport publish() {
+    ClusterArrays out{};
+    if (clusters_ != nullptr) {
+      const Clusters<Exec>& to = *clusters_;
+      out = {to.of_digi.data(), to.module_offsets.data(), to.module.data(), to.first_digi.data(),
+             to.size.data(),    to.charge.data(),         to.box.data(),    cluster_capacity()};
+    }
+    const Publish kernel{job_, slots_, duplicates_.repeats.data(), out, scattered_, report_};
+    *report_ = {};
+    for_each("isokern::pixel::find_clusters::publish", exec_, kernel.items(), kernel);
+    fence("isokern::pixel::find_clusters::report", exec_);
+    return *report_;
+  }
+
+  void sort_by_module() {
+    const std::size_t size = job_.events.items;
+    const auto keys = frame_.template take<std::uint32_t>(size);
+    const auto origin = frame_.template take<std::uint32_t>(size);
+    // The sorted keys are not needed, so the modules replace them.
+    const GatherDigis gather{job_,
+                             origin.data(),
+                             keys.data(),
+                             take<std::uint16_t>(size),
+                             take<std::uint16_t>(size),
+                             take<std::uint32_t>(size)};
+    for_each("isokern::pixel::find_clusters::key", exec_, size,
+             KeyByModule{job_, keys.data(), origin.data()});
+    sort_by_key<std::uint32_t, std::uint32_t>(exec_, keys, origin,
+                                              bit_width(slots_ + job_.events.count), workspace_);
+    for_each("isokern::pixel::find_clusters::gather", exec_, size, gather);
+    job_.origin = gather.origin;
+    job_.module = gather.module;
+    job_.row = gather.row;
+    job_.col = gather.col;
+    job_.charge = gather.charge;
+  }
+
+  [[nodiscard]] std::uint32_t cluster_capacity() const {
+    const Clusters<Exec>& to = *clusters_;
+    return std::min({to.module.capacity(), to.first_digi.capacity(), to.size.capacity(),
+                     to.charge.capacity(), to.box.capacity()});
+  }
+
+  void resize_clusters(std::size_t count) {
+    clusters_->module.resize(exec_, count);
+    clusters_->first_digi.resize(exec_, count);
+    clusters_->size.resize(exec_, count);
+    clusters_->charge.resize(exec_, count);
+    clusters_->box.resize(exec_, count);
+  }
+
+  const Exec& exec_;
+  Duplicates<Exec>& duplicates_;
+  Clusters<Exec>* clusters_;
+  Workspace<Exec>& workspace_;
+  Frame<Exec> frame_;
+  Schedule schedule_;
+  LabelJob job_{};
+  int slots_ = 0;
+  Array<std::uint32_t, Exec> zeros_;
+  std::uint32_t* scattered_ = nullptr;
+  LabelReport* report_ = nullptr;
+};
+
+struct Quantize {
+  const double* values;
+  double scale;
+  std::uint32_t* charge;
+  std::int64_t size;
+  std::int64_t* first_bad_from_end;
+
+  KOKKOS_FUNCTION void operator()(std::int64_t i) const {
+    const double rounded = ::rint(values[i] * scale);
+    const bool fits = values[i] >= 0 && rounded < 0x1p32;
+    charge[i] = fits ? static_cast<std::uint32_t>(rounded) : 0;
+    if (!fits) atomic_max(first_bad_from_end, size - i);
+  }
+};
+
+}  // namespace
+}  // namespace detail
+
+template <class Exec>
+Detector<Exec>::Detector(const Exec& exec, std::span<const Module> modules) {
+  detail::check_modules(modules);
+  std::vector<detail::Outline> outlines;
+  outlines.reserve(modules.size());
+  for (const Module& module : modules) {
+    outlines.push_back({module.rows.pixels, module.cols.pixels, module.layer});
+    layers_ = std::max(layers_, module.layer + 1);
+  }
+  modules_ = to_device(exec, modules);
+  outlines_ = to_device(exec, outlines);
+}
+
+template <class Exec>
+void quantize_charges(const Exec& exec, Array<const double, Exec> values, double scale,
+                      Array<std::uint32_t, Exec> charge, Workspace<Exec>& workspace) {
+  detail::require_size("charge", charge.size(), values.size());
+  detail::require(scale > 0 && detail::is_finite(scale), "scale is ", scale,
+                  ", expected a positive number");
+  detail::Frame<Exec> frame(exec, workspace);
+  const auto first_bad = frame.template take_zeroed<std::int64_t>(1);
+  const auto size = static_cast<std::int64_t>(values.size());
+  detail::for_each("isokern::pixel::quantize_charges", exec, size,
+                   detail::Quantize{values.data(), scale, charge.data(), size, first_bad.data()});
+  const std::int64_t index = size - detail::read(exec, first_bad, 0);
+  if (index == size) return;
+  detail::require(false, "values(", index, ") is ", detail::read(exec, values, index),
+                  ", which times ", scale, " is not from 0 to 4294967295");
+}
+
+template <class Exec>
+Status find_duplicates(const Exec& exec, const Digis<Exec>& digis, const Detector<Exec>& detector,
+                       DuplicatePolicy policy, Duplicates<Exec>& duplicates,
+                       Workspace<Exec>& workspace, const detail::Schedule& schedule) {
+  const detail::Region region("isokern::pixel::find_duplicates");
+  return detail::Labelling<Exec>(exec, duplicates, nullptr, workspace, schedule)
+      .run(digis, detector, {policy, Connectivity::eight, {}});
+}
+
+template <class Exec>
+Status find_clusters(const Exec& exec, const Digis<Exec>& digis, const Detector<Exec>& detector,
+                     const ClusterOptions& options, Clusters<Exec>& clusters,
+                     Workspace<Exec>& workspace, const detail::Schedule& schedule) {
+  const detail::Region region("isokern::pixel::find_clusters");
+  return detail::Labelling<Exec>(exec, clusters.duplicates, &clusters, workspace, schedule)
+      .run(digis, detector, options);
+}
+
+#define ISOKERN_INSTANTIATE(Exec)                                                         \
+  template class Detector<Exec>;                                                          \
+  template void quantize_charges(const Exec&, Array<const double, Exec>, double,          \
+                                 Array<std::uint32_t, Exec>, Workspace<Exec>&);           \
+  template Status find_duplicates(const Exec&, const Digis<Exec>&, const Detector<Exec>&, \
+                                  DuplicatePolicy, Duplicates<Exec>&, Workspace<Exec>&,   \
+                                  const detail::Schedule&);                               \
+  template Status find_clusters(const Exec&, const Digis<Exec>&, const Detector<Exec>&,   \
+                                const ClusterOptions&, Clusters<Exec>&, Workspace<Exec>&, \
+                                const detail::Schedule&);
+ISOKERN_FOR_EACH_BACKEND(ISOKERN_INSTANTIATE)
+
+}  // namespace isokern::pixel

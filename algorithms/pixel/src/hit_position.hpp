@@ -1,0 +1,185 @@
+#pragma once
+
+// From a cluster's pixels to its position. Charges are summed as integers, in any order; the rest
+// is a fixed sequence of float64 operations.
+
+#include <isokern/core/detail/intrinsics.hpp>
+#include <isokern/core/detail/math.hpp>
+
+#include "indexing.hpp"
+
+namespace isokern::pixel::detail {
+
+/// Where pixel `index` starts, in pitches from the start of pixel 0.
+ISOKERN_INLINE int edge_of(const Axis& axis, int index) {
+  if (axis.chip_pixels == 0) return index;
+  const int wide = 2 * (index / axis.chip_pixels) + (index % axis.chip_pixels != 0);
+  return index + wide - (axis.narrow_ends ? (index != 0) + (index == axis.pixels) : 0);
+}
+
+/// Twice the centre of pixel `index`, in pitches.
+ISOKERN_INLINE int double_centre(const Axis& axis, int index) {
+  return edge_of(axis, index) + edge_of(axis, index + 1);
+}
+
+/// A cluster's sums along one axis. For the edge estimator: the charge in its first and in its last
+/// line of pixels. For the centroid: the moments of the low and of the high 16 bits of the charges
+/// about its first line, so split that no cluster can overflow them.
+struct AxisSums {
+  std::uint64_t first;
+  std::uint64_t second;
+};
+
+struct alignas(16) ClusterSums {
+  AxisSums rows;
+  AxisSums cols;
+};
+
+struct SumCharges {
+  const std::uint32_t* module;
+  const std::uint16_t* row;
+  const std::uint16_t* col;
+  const std::uint32_t* charge;
+  const std::int32_t* cluster_of_digi;
+  const Box* boxes;
+  const Module* modules;
+  Estimator estimator;
+  bool one_thread;
+  ClusterSums* sums;
+
+  ISOKERN_INLINE void operator()(std::int64_t digi) const {
+    const std::int32_t cluster = cluster_of_digi[digi];
+    if (cluster == no_cluster) return;
+    const Box box = boxes[cluster];
+    if (estimator == Estimator::edge) {
+      add_edges(sums[cluster].rows, row[digi], box.min_row, box.max_row, charge[digi]);
+      add_edges(sums[cluster].cols, col[digi], box.min_col, box.max_col, charge[digi]);
+    } else {
+      const Module& sensor = modules[module[digi]];
+      add_moments(sums[cluster].rows, sensor.rows, row[digi], box.min_row, charge[digi]);
+      add_moments(sums[cluster].cols, sensor.cols, col[digi], box.min_col, charge[digi]);
+    }
+  }
+
+  ISOKERN_INLINE void add(std::uint64_t& sum, std::uint64_t term) const {
+    if (one_thread) {
+      sum += term;
+    } else if (term != 0) {
+      atomic_add(&sum, term);
+    }
+  }
+
+  /// A cluster one pixel across needs no sums.
+  ISOKERN_INLINE void add_edges(AxisSums& to, int index, int first, int last,
+                                std::uint64_t weight) const {
+    add(to.first, weight * ((index == first) & (index != last)));
+    add(to.second, weight * ((index == last) & (index != first)));
+  }
+
+  ISOKERN_INLINE void add_moments(AxisSums& to, const Axis& axis, int index, int first,
+                                  std::uint64_t weight) const {
+    const std::uint64_t arm = double_centre(axis, index) - double_centre(axis, first);
+    add(to.first, arm * (weight & 0xffff));
+    add(to.second, arm * (weight >> 16));
+  }
+};
+
+/// A cluster's extent along one axis of its module.
+struct Projection {
+  const Axis& axis;
+  int first;
+  int last;
+  AxisSums sums;
+
+  [[nodiscard]] ISOKERN_INLINE double local(double half_pitches) const {
+    return axis.origin + axis.shift + axis.pitch * (0.5 * half_pitches);
+  }
+
+  /// Midway between the inner edges of the first and the last pixel.
+  [[nodiscard]] ISOKERN_INLINE double middle() const {
+    return local(edge_of(axis, first + 1) + edge_of(axis, last));
+  }
+
+  [[nodiscard]] ISOKERN_INLINE double centroid(std::int64_t charge) const {
+    if (charge == 0) return middle();
+    const double moment =
+        static_cast<double>(sums.second) * 65536 + static_cast<double>(sums.first);
+    return local(double_centre(axis, first) + moment / static_cast<double>(charge));
+  }
+
+  /// How far the charge imbalance of the two edge pixels moves the hit from the middle. `travel` is
+  /// how far a straight track from the origin moves along this axis inside the sensor. It gives the
+  /// width that those pixels share, if that is plausible; otherwise their mean width stands in.
+  [[nodiscard]] ISOKERN_INLINE double imbalance(double travel) const {
+    const std::uint64_t both = sums.first + sums.second;
+    if (both == 0) return 0;
+    double width = abs(travel - axis.charge_width);
+    if (last - first != 1 || !(width <= axis.pitch)) {
+      const int pitches = edge_of(axis, first + 1) - edge_of(axis, first) +
+                          edge_of(axis, last + 1) - edge_of(axis, last);
+      width = axis.pitch * (0.5 * pitches);
+    }
+    const auto excess = static_cast<std::int64_t>(sums.second - sums.first);
+    return 0.5 * (static_cast<double>(excess) / static_cast<double>(both)) * width;
+  }
+};
+
+/// A hit before ordering.
+struct alignas(16) PlacedHit {
+  float local_x, local_y, x, y, z, r;
+  std::int16_t iphi;
+};
+
+ISOKERN_INLINE int phi_bin_of(int iphi) { return (iphi + 32768) / (65536 / phi_bins); }
+
+struct PlaceHits {
+  const std::uint32_t* module;
+  const std::int64_t* charge;
+  const Box* boxes;
+  const ClusterSums* sums;
+  const Module* modules;
+  HitOptions options;
+  PlacedHit* hits;
+  std::uint32_t* keys;  ///< layer x phi_bins + bin.
+
+  ISOKERN_INLINE void operator()(std::int64_t cluster) const {
+    const Module& sensor = modules[module[cluster]];
+    const Box box = boxes[cluster];
+    const ClusterSums own = sums[cluster];
+    const Projection rows{sensor.rows, box.min_row, box.max_row, own.rows};
+    const Projection cols{sensor.cols, box.min_col, box.max_col, own.cols};
+    double local_x = 0;
+    double local_y = 0;
+    if (options.estimator == Estimator::centroid) {
+      local_x = rows.centroid(charge[cluster]);
+      local_y = cols.centroid(charge[cluster]);
+    } else {
+      const auto along = [&](const std::array<double, 3>& unit) {
+        return sensor.centre[0] * unit[0] + sensor.centre[1] * unit[1] + sensor.centre[2] * unit[2];
+      };
+      const double slope = sensor.thickness / along(sensor.w);
+      local_x = rows.middle();
+      local_y = cols.middle();
+      local_x += rows.imbalance((local_x + along(sensor.u)) * slope);
+      local_y += cols.imbalance((local_y + along(sensor.v)) * slope);
+    }
+    const auto global = [&](int k) {
+      return sensor.centre[k] + local_x * sensor.u[k] + local_y * sensor.v[k] - options.beam[k];
+    };
+    const double x = global(0);
+    const double y = global(1);
+    // +pi wraps to -pi.
+    const auto iphi =
+        static_cast<std::int16_t>(static_cast<int>(::rint(atan2(y, x) * (32768 / pi))));
+    hits[cluster] = {static_cast<float>(local_x),
+                     static_cast<float>(local_y),
+                     static_cast<float>(x),
+                     static_cast<float>(y),
+                     static_cast<float>(global(2)),
+                     static_cast<float>(sqrt(x * x + y * y)),
+                     iphi};
+    keys[cluster] = sensor.layer * phi_bins + phi_bin_of(iphi);
+  }
+};
+
+}  // namespace isokern::pixel::detail

@@ -1,0 +1,102 @@
+#include <isokern/pixel/hits.hpp>
+
+#include "batch.hpp"
+#include "hit_position.hpp"
+#include "phi_histogram.hpp"
+
+namespace isokern::pixel {
+namespace detail {
+namespace {
+
+struct GatherHits {
+  const PlacedHit* placed;
+  const std::uint32_t* cluster;
+  float* local_x;
+  float* local_y;
+  float* x;
+  float* y;
+  float* z;
+  float* r;
+  std::int16_t* iphi;
+
+  KOKKOS_FUNCTION void operator()(std::int64_t index) const {
+    const PlacedHit hit = placed[cluster[index]];
+    local_x[index] = hit.local_x;
+    local_y[index] = hit.local_y;
+    x[index] = hit.x;
+    y[index] = hit.y;
+    z[index] = hit.z;
+    r[index] = hit.r;
+    iphi[index] = hit.iphi;
+  }
+};
+
+template <class Exec>
+void resize(const Exec& exec, Hits<Exec>& hits, std::int64_t events, int layers,
+            std::size_t count) {
+  hits.events = events;
+  hits.layers = layers;
+  hits.bin_offsets.resize(exec, events * layers * phi_bins + 1);
+  hits.cluster.resize(exec, count);
+  for (auto* array : {&hits.local_x, &hits.local_y, &hits.x, &hits.y, &hits.z, &hits.r}) {
+    array->resize(exec, count);
+  }
+  hits.iphi.resize(exec, count);
+}
+
+}  // namespace
+}  // namespace detail
+
+template <class Exec>
+void find_hits(const Exec& exec, const Digis<Exec>& digis, const Clusters<Exec>& clusters,
+               const Detector<Exec>& detector, const HitOptions& options, Hits<Exec>& hits,
+               Workspace<Exec>& workspace, const detail::Schedule& schedule) {
+  using namespace detail;
+  const Region region("isokern::pixel::find_hits");
+  check_clusters_of(digis, clusters);
+  require_size("detector", detector.size(), clusters.modules);
+  check_table("phi bins", clusters.events, std::int64_t{detector.layers()} * phi_bins);
+  for (const double value : options.beam) require(is_finite(value), "the beam is at ", value);
+
+  const std::int64_t count = clusters.count();
+  resize(exec, hits, clusters.events, detector.layers(), count);
+  if (count == 0) return fill_zero(exec, hits.bin_offsets);
+
+  Frame<Exec> frame(exec, workspace);
+  ClusterSums* sums = frame.template take_zeroed<ClusterSums>(count).data();
+  PlacedHit* placed = frame.template take<PlacedHit>(count).data();
+  std::uint32_t* keys = frame.template take<std::uint32_t>(count).data();
+  for_each("isokern::pixel::find_hits::sum", exec, digis.module.size(),
+           SumCharges{digis.module.data(), digis.row.data(), digis.col.data(), digis.charge.data(),
+                      clusters.of_digi.data(), clusters.box.data(), detector.modules(),
+                      options.estimator, exec.concurrency() == 1, sums});
+  for_each("isokern::pixel::find_hits::place", exec, count,
+           PlaceHits{clusters.module.data(), clusters.charge.data(), clusters.box.data(), sums,
+                     detector.modules(), options, placed, keys});
+
+  const int warps = is_gpu<Exec> ? 8 : 1;
+  const TeamShape shape{static_cast<int>(hits.events * hits.layers), warps,
+                        OrderByPhi::scratch_bytes(warps)};
+  const OrderByPhi order{clusters.module_offsets.data(),
+                         detector.outlines(),
+                         static_cast<int>(detector.size()),
+                         hits.layers,
+                         keys,
+                         hits.bin_offsets.data(),
+                         hits.cluster.data()};
+  with_lanes(exec, schedule, [&](auto lanes) {
+    launch_teams<decltype(lanes)::value>("isokern::pixel::find_hits::order", exec, shape, order);
+  });
+  for_each(
+      "isokern::pixel::find_hits::gather", exec, count,
+      GatherHits{placed, hits.cluster.data(), hits.local_x.data(), hits.local_y.data(),
+                 hits.x.data(), hits.y.data(), hits.z.data(), hits.r.data(), hits.iphi.data()});
+}
+
+#define ISOKERN_INSTANTIATE(Exec)                                                                  \
+  template void find_hits(const Exec&, const Digis<Exec>&, const Clusters<Exec>&,                  \
+                          const Detector<Exec>&, const HitOptions&, Hits<Exec>&, Workspace<Exec>&, \
+                          const detail::Schedule&);
+ISOKERN_FOR_EACH_BACKEND(ISOKERN_INSTANTIATE)
+
+}  // namespace isokern::pixel

@@ -1,0 +1,133 @@
+#pragma once
+
+// The steps around labelling: sorting scattered digis before it, and numbering the clusters after.
+
+#include "label_job.hpp"
+
+namespace isokern::pixel::detail {
+
+/// Keys that bring each module's digis together and keep events apart. Invalid digis go last.
+struct KeyByModule {
+  LabelJob job;
+  std::uint32_t* keys;
+  std::uint32_t* origin;
+
+  ISOKERN_INLINE void operator()(std::int64_t digi) const {
+    keys[digi] = job.events.event_of(digi) * (job.modules + 1) + min(job.module[digi], job.modules);
+    origin[digi] = digi;
+  }
+};
+
+struct GatherDigis {
+  LabelJob job;
+  const std::uint32_t* origin;
+  std::uint32_t* module;
+  std::uint16_t* row;
+  std::uint16_t* col;
+  std::uint32_t* charge;
+
+  ISOKERN_INLINE void operator()(std::int64_t digi) const {
+    const std::uint32_t from = origin[digi];
+    module[digi] = job.module[from];
+    row[digi] = job.row[from];
+    col[digi] = job.col[from];
+    charge[digi] = job.charge[from];
+  }
+};
+
+/// An exclusive sum by one team, for a table so short that a second launch would cost more.
+struct SumInOneTeam {
+  std::uint32_t* values;
+  int size;
+
+  template <class Team>
+  ISOKERN_INLINE void operator()(const Team& team) const {
+    auto* totals = team.template scratch<std::uint32_t>();
+    const Range own = part_of<1>({0, size}, team.rank(), team.size());
+    std::uint32_t total = 0;
+    for (int i = own.begin; i < own.end; ++i) total += values[i];
+    const std::uint32_t through_lane = team.warp_inclusive_sum(total);
+    if (team.lane() == Team::lanes - 1) totals[team.warp()] = through_lane;
+    team.barrier();
+    std::uint32_t sum =
+        through_lane - total + team.warp_sum(team.lane() < team.warp() ? totals[team.lane()] : 0U);
+    for (int i = own.begin; i < own.end; ++i) {
+      const std::uint32_t value = values[i];
+      values[i] = sum;
+      sum += value;
+    }
+  }
+};
+
+/// What the host waits for. It lies in pinned memory and starts as zeros.
+struct LabelReport {
+  std::uint32_t clusters;
+  std::uint32_t first_fault;
+  std::uint32_t scattered;
+};
+
+/// The caller's arrays.
+struct ClusterArrays {
+  std::int32_t* of_digi;
+  std::uint32_t* module_offsets;
+  std::uint32_t* module;
+  std::uint32_t* first_digi;
+  std::uint32_t* size;
+  std::int64_t* charge;
+  Box* box;
+  std::uint32_t capacity;
+};
+
+/// Moves staged clusters to their final numbers, once `cluster_counts` holds offsets. It runs
+/// before the host knows the total, so it skips what does not fit, and is then run again. Item i
+/// handles digi i, staged cluster i and slot i.
+struct Publish {
+  LabelJob job;
+  int slots;
+  Repeats* repeats;
+  ClusterArrays out;
+  std::uint32_t* scattered;  ///< On the device, to spare the bus all writes but one.
+  LabelReport* report;
+
+  [[nodiscard]] int items() const { return max(slots + 1, job.mask_only ? 0 : job.events.items); }
+
+  ISOKERN_INLINE void operator()(std::int64_t item) const {
+    if (item <= slots) publish_slot(item);
+    if (job.mask_only || item >= job.events.items) return;
+    const std::uint32_t place = job.staged_of_digi[item];
+    out.of_digi[job.origin_of(item)] = place == none ? no_cluster : number_of(place);
+    if (job.slot_of_staged[item] != none) publish_cluster(item);
+  }
+
+  [[nodiscard]] ISOKERN_INLINE std::int32_t number_of(std::uint32_t place) const {
+    const std::uint32_t slot = job.slot_of_staged[place];
+    return job.cluster_counts[slot] + place - job.slots[slot].first_staged;
+  }
+
+  ISOKERN_INLINE void publish_cluster(std::uint32_t place) const {
+    const std::uint32_t number = number_of(place);
+    if (number >= out.capacity) return;
+    const StagedCluster cluster = job.staged[place];
+    out.module[number] = job.slot_of_staged[place] % job.modules;
+    out.first_digi[number] = cluster.first_digi;
+    out.size[number] = cluster.size;
+    out.charge[number] = cluster.charge;
+    out.box[number] = cluster.box;
+  }
+
+  ISOKERN_INLINE void publish_slot(int slot) const {
+    if (!job.mask_only) out.module_offsets[slot] = job.cluster_counts[slot];
+    if (slot == slots) {
+      report->clusters = job.cluster_counts[slot];
+      report->first_fault = *job.first_fault;
+      return;
+    }
+    const SlotRecord record = job.slots[slot];
+    repeats[slot] = record.repeats;
+    if (record.runs > 1 && atomic_load(scattered) == 0 && atomic_exchange(scattered, 1) == 0) {
+      report->scattered = 1;
+    }
+  }
+};
+
+}  // namespace isokern::pixel::detail

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "label_job.hpp"
+
+namespace isokern::pixel::detail {
+
+/// The cells of the grid on which a host thread lays out a run. Larger runs use a hash table.
+inline constexpr std::size_t grid_cells = std::size_t{1} << 20;
+
+/// Labels, on one host thread, the runs that start in `digis`. `grid` has `grid_cells` unset cells,
+/// of which only as many are touched as the largest run needs.
+void label_sequentially(const LabelJob& job, Range digis, std::uint32_t* grid);
+
+}  // namespace isokern::pixel::detail

@@ -1,0 +1,362 @@
+#pragma once
+
+// Labelling by teams. A team owns the runs that start in its tile of digis. One hash table finds
+// both duplicates and neighbours, and a union-find makes each cluster's lowest digi its root.
+// Between two barriers, a word of scratch has one owner, or is only read, or is changed only by
+// atomics whose outcome does not depend on their order.
+
+#include "label_job.hpp"
+
+namespace isokern::pixel::detail {
+
+/// The head of a team's scratch; the working words follow it.
+struct alignas(16) LabelHeader {
+  int first_start;  ///< Of the runs that start in the tile.
+  int last_start;
+  int next_start;  ///< The first past the tile.
+  std::uint32_t clusters_of_warp[32];
+};
+
+/// Labels a span of whole runs, whose digis it numbers from 0. Its working words are in scratch or,
+/// for a long span, in global memory.
+template <class Team, bool InScratch>
+class SpanLabeller {
+ public:
+  ISOKERN_INLINE SpanLabeller(const Team& team, const LabelJob& job, int event, Range span,
+                              std::uint32_t* words)
+      : team_(team),
+        job_(job),
+        first_slot_(event * job.modules),
+        begin_(span.begin),
+        size_(span.size()),
+        module_(words),
+        pixel_(module_ + size_),
+        parent_(pixel_ + size_),
+        note_(parent_ + size_),
+        table_(note_ + size_) {}
+
+  ISOKERN_INLINE void run() const {
+    each_digi([&](int k) { load(k); });
+    each_digi([&](int k) { insert(k); });
+    each_digi([&](int k) { resolve_and_join(k); });
+    if (job_.mask_only) return;
+    each_digi([&](int k) { find_root(k); });
+    each_digi([&](int k) { add_to_root(k); });
+    stage_clusters();
+  }
+
+ private:
+  /// Table entries for each digi. Later the same words hold each root's tallies.
+  static constexpr int table_factor = 4;
+  enum Tally { charge_low, charge_high, min_row, max_row, min_col, max_col, tallies };
+  static_assert(words_per_digi == 4 + tallies && table_factor <= tallies);
+
+  /// In a table entry, the pixel occurs more than once; in a note, the digi only adds its charge.
+  static constexpr std::uint32_t repeated = 1U << 30;
+
+  template <class Step>
+  ISOKERN_INLINE void each_digi(const Step& step) const {
+    ISOKERN_NO_UNROLL
+    for (int k = team_.rank(); k < size_; k += team_.size()) step(k);
+    team_.barrier();
+  }
+
+  [[nodiscard]] ISOKERN_INLINE std::uint32_t table_size() const {
+    return std::uint32_t{table_factor} * size_;
+  }
+
+  [[nodiscard]] ISOKERN_INLINE std::uint32_t& tally(int which, std::uint32_t k) const {
+    using Offset = std::conditional_t<InScratch, int, std::size_t>;
+    return (table_ + Offset(which) * size_)[k];
+  }
+
+  ISOKERN_INLINE void load(int k) const {
+    const int digi = begin_ + k;
+    pixel_[k] = pack_pixel(job_.row[digi], job_.col[digi]);
+    module_[k] = job_.admit(digi) ? job_.module[digi] : none;
+    parent_[k] = k;
+    ISOKERN_UNROLL
+    for (int part = 0; part < table_factor; ++part) tally(part, k) = none;
+  }
+
+  [[nodiscard]] ISOKERN_INLINE bool holds(std::uint32_t entry, std::uint32_t module,
+                                          std::uint32_t pixel) const {
+    return pixel_[entry & ~repeated] == pixel && module_[entry & ~repeated] == module;
+  }
+
+  /// Leaves in the pixel's entry the digi that the policy prefers, and notes where the entry is.
+  ISOKERN_INLINE void insert(int k) const {
+    const std::uint32_t module = module_[k];
+    if (module == none) return;
+    const std::uint32_t pixel = pixel_[k];
+    std::uint32_t position = hash_position(pixel, module, table_size());
+    std::uint32_t entry = atomic_compare_exchange(table_ + position, none, k);
+    while (entry != none && !holds(entry, module, pixel)) {
+      position = next_position(position, table_size());
+      entry = atomic_compare_exchange(table_ + position, none, k);
+    }
+    note_[k] = position;
+    while (entry != none) {
+      const int holder = entry & ~repeated;
+      const std::uint32_t wanted =
+          (job_.displaces(begin_ + k, begin_ + holder) ? k : holder) | repeated;
+      const std::uint32_t seen = atomic_compare_exchange(table_ + position, entry, wanted);
+      entry = seen == entry ? none : seen;
+    }
+  }
+
+  /// The digi that stands for the pixel of `entry`, or `none`.
+  [[nodiscard]] ISOKERN_INLINE std::uint32_t survivor(std::uint32_t entry) const {
+    const bool dropped = (entry & repeated) != 0 && job_.policy == DuplicatePolicy::drop_all;
+    return dropped ? none : entry & ~repeated;
+  }
+
+  [[nodiscard]] ISOKERN_INLINE std::uint32_t look_up(std::uint32_t module,
+                                                     std::uint32_t pixel) const {
+    for (std::uint32_t position = hash_position(pixel, module, table_size());;
+         position = next_position(position, table_size())) {
+      const std::uint32_t entry = table_[position];
+      if (entry == none) return none;
+      if (holds(entry, module, pixel)) return survivor(entry);
+    }
+  }
+
+  /// Hangs the higher digi under the lower. If it had a parent, that is joined in its place.
+  ISOKERN_INLINE void join(std::uint32_t a, std::uint32_t b) const {
+    while (a != b) {
+      const std::uint32_t high = max(a, b);
+      b = min(a, b);
+      a = atomic_min(parent_ + high, b);
+      if (a == high) return;
+    }
+  }
+
+  /// Looks back only, and skips a neighbour that another of them touches.
+  ISOKERN_INLINE void join_neighbours(int k, std::uint32_t module) const {
+    const std::uint32_t pixel = pixel_[k];
+    std::uint32_t behind = look_up(module, pixel - one_col);
+    std::uint32_t beside = none;
+    if (!job_.diagonal || behind == none) beside = look_up(module, pixel - one_row);
+    if (job_.diagonal && behind == none) {
+      behind = look_up(module, pixel - one_col + one_row);
+      if (beside == none) beside = look_up(module, pixel - one_col - one_row);
+    }
+    if (behind == none) {
+      behind = beside;
+      beside = none;
+    }
+    if (behind != none) join(k, behind);
+    if (beside != none) join(k, beside);
+  }
+
+  [[nodiscard]] ISOKERN_INLINE bool opens_module(int k) const {
+    if (module_[k] == none) return false;
+    int before = k - 1;
+    while (before >= 0 && module_[before] == none) --before;
+    return before < 0 || module_[before] != module_[k];
+  }
+
+  /// Afterwards a digi's note is `none` if it is left out, `repeated` if it is merged, else 0.
+  ISOKERN_INLINE void resolve_and_join(int k) const {
+    const std::uint32_t module = module_[k];
+    std::uint32_t role = none;
+    if (module != none) {
+      SlotRecord& slot = job_.slots[first_slot_ + module];
+      if (opens_module(k)) atomic_add(&slot.runs, 1);
+      const std::uint32_t entry = table_[note_[k]];
+      const std::uint32_t holder = entry & ~repeated;
+      if (entry != holder) {
+        atomic_add(&slot.repeats.digis, 1);
+        if (holder == std::uint32_t(k)) atomic_add(&slot.repeats.pixels, 1);
+      }
+      if (survivor(entry) == std::uint32_t(k)) {
+        role = 0;
+        if (!job_.mask_only) join_neighbours(k, module);
+      } else if (job_.policy == DuplicatePolicy::sum) {
+        role = repeated;
+        parent_[k] = holder;
+      }
+    }
+    note_[k] = role;
+    job_.keep[job_.origin_of(begin_ + k)] = role == 0;
+  }
+
+  /// Adds the root to the note. A root starts its cluster's tallies with its own values.
+  ISOKERN_INLINE void find_root(int k) const {
+    if (note_[k] == none) return;
+    std::uint32_t root = k;
+    for (;;) {
+      // Only a long span can have paths long enough to repay shortening.
+      const std::uint32_t next = InScratch ? parent_[root] : atomic_load(parent_ + root);
+      if (next == root) break;
+      root = next;
+      if constexpr (!InScratch) atomic_min(parent_ + k, root);
+    }
+    note_[k] |= root;
+    if (root != std::uint32_t(k)) return;
+    tally(charge_low, k) = job_.charge[begin_ + k];
+    tally(charge_high, k) = 0;
+    tally(min_row, k) = tally(max_row, k) = pixel_[k] / one_row;
+    tally(min_col, k) = tally(max_col, k) = pixel_[k] % one_row;
+  }
+
+  /// A root's parent word, which held its own index, goes up by one for each further pixel.
+  ISOKERN_INLINE void add_to_root(int k) const {
+    const std::uint32_t note = note_[k];
+    if (note == none || note == std::uint32_t(k)) return;
+    const std::uint32_t root = note & ~repeated;
+    // Scratch has no native 64-bit addition.
+    const std::uint32_t charge = job_.charge[begin_ + k];
+    if (atomic_add(&tally(charge_low, root), charge) + charge < charge) {
+      atomic_add(&tally(charge_high, root), 1);
+    }
+    if (note != root) return;
+    atomic_add(parent_ + root, 1);
+    const std::uint32_t row = pixel_[k] / one_row;
+    const std::uint32_t col = pixel_[k] % one_row;
+    const std::uint32_t root_pixel = pixel_[root];
+    if (row < root_pixel / one_row) atomic_min(&tally(min_row, root), row);
+    if (row > root_pixel / one_row) atomic_max(&tally(max_row, root), row);
+    if (col < root_pixel % one_row) atomic_min(&tally(min_col, root), col);
+    if (col > root_pixel % one_row) atomic_max(&tally(max_col, root), col);
+  }
+
+  [[nodiscard]] ISOKERN_INLINE std::int64_t charge_of(int root) const {
+    return std::int64_t{tally(charge_high, root)} << 32 | tally(charge_low, root);
+  }
+
+  [[nodiscard]] ISOKERN_INLINE bool is_passing_root(int k) const {
+    return note_[k] == std::uint32_t(k) && charge_of(k) >= job_.least_charge(module_[k]);
+  }
+
+  ISOKERN_INLINE void stage(int root, std::uint32_t place) const {
+    const auto bound = [&](Tally which) { return static_cast<std::uint16_t>(tally(which, root)); };
+    const std::uint32_t slot = first_slot_ + module_[root];
+    job_.staged[place] = {charge_of(root),
+                          {bound(min_row), bound(max_row), bound(min_col), bound(max_col)},
+                          parent_[root] - root + 1,
+                          job_.origin_of(begin_ + root)};
+    job_.slot_of_staged[place] = slot;
+    atomic_add(job_.cluster_counts + slot, 1);
+  }
+
+  /// Numbers the roots that pass the cut, in order; each warp takes one stretch of the span.
+  /// A root's number replaces its pixel.
+  ISOKERN_INLINE void stage_clusters() const {
+    std::uint32_t* counts = team_.template scratch<LabelHeader>()->clusters_of_warp;
+    const Range own = part_of<Team::lanes>({0, size_}, team_.warp(), team_.warps());
+    std::uint32_t count = 0;
+    for (int first = own.begin; first < own.end; first += Team::lanes) {
+      const int k = first + team_.lane();
+      const bool passes = k < own.end && is_passing_root(k);
+      if (k < own.end) pixel_[k] = passes ? 0 : none;
+      count += popcount(team_.ballot(passes));
+    }
+    if (team_.lane() == 0) counts[team_.warp()] = count;
+    team_.barrier();
+
+    const std::uint32_t of_lane = team_.lane() < team_.warps() ? counts[team_.lane()] : 0;
+    const std::uint32_t running = team_.warp_inclusive_sum(of_lane);
+    const int total = team_.shuffle(running, Team::lanes - 1);
+    std::uint32_t next = begin_ + team_.shuffle(running, team_.warp()) - count;
+    for (int first = own.begin; first < own.end; first += Team::lanes) {
+      const int k = first + team_.lane();
+      const bool passes = k < own.end && pixel_[k] != none;
+      const std::uint32_t passing = team_.ballot(passes);
+      const std::uint32_t place = next + popcount(passing & team_.lanes_below());
+      next += popcount(passing);
+      if (k < own.end && opens_module(k)) {
+        atomic_max(&job_.slots[first_slot_ + module_[k]].first_staged, place);
+      }
+      if (!passes) continue;
+      pixel_[k] = place;
+      stage(k, place);
+    }
+    team_.barrier();
+
+    each_digi([&](int k) {
+      job_.staged_of_digi[begin_ + k] = note_[k] == none ? none : pixel_[note_[k] & ~repeated];
+      if (k >= total) job_.slot_of_staged[begin_ + k] = none;
+    });
+  }
+
+  const Team& team_;
+  const LabelJob& job_;
+  std::uint32_t first_slot_;
+  int begin_;
+  int size_;
+  std::uint32_t* module_;  ///< `none` for a digi that is not admitted.
+  std::uint32_t* pixel_;
+  std::uint32_t* parent_;
+  std::uint32_t* note_;  ///< What each step leaves for the next.
+  std::uint32_t* table_;
+};
+
+struct LabelByTeams {
+  LabelJob job;
+  int tile;
+  int capacity;
+
+  /// A tile that an event ends in is shared, so each event adds one team.
+  [[nodiscard]] int teams() const { return job.events.items / tile + job.events.count; }
+
+  [[nodiscard]] std::size_t scratch_bytes() const {
+    return sizeof(LabelHeader) + capacity * words_per_digi * sizeof(std::uint32_t);
+  }
+
+  template <class Team>
+  ISOKERN_INLINE void operator()(const Team& team) const {
+    const auto tile_begin = [&](int event) { return std::int64_t{team.index() - event} * tile; };
+    const auto has_begun = [&](int event) {
+      return job.events.offsets[event] < tile_begin(event) + tile;
+    };
+    const int event = partition_point({1, job.events.count}, has_begun) - 1;
+    const Range digis = job.events.range(event);
+    const Range own{max<int>(tile_begin(event), digis.begin),
+                    min<int>(tile_begin(event) + tile, digis.end)};
+    if (own.size() <= 0) return;
+
+    const LabelHeader& header = *team.template scratch<LabelHeader>();
+    if (!find_starts(team, digis, own)) return;
+    // Only the last run can outgrow the scratch, so then it goes alone.
+    const int end = header.next_start;
+    Range span{header.first_start, end};
+    if (span.size() > capacity && header.last_start > span.begin) span.end = header.last_start;
+    ISOKERN_NO_UNROLL
+    for (; span.begin < end; span = {span.end, end}) {
+      if (span.size() <= capacity) {
+        auto* words = team.template scratch<std::uint32_t>(sizeof(LabelHeader));
+        SpanLabeller<Team, true>(team, job, event, span, words).run();
+      } else {
+        auto* words = job.words + words_per_digi * span.begin;
+        SpanLabeller<Team, false>(team, job, event, span, words).run();
+      }
+    }
+  }
+
+  /// Fills in the header's starts, unless no run starts in the tile.
+  template <class Team>
+  [[nodiscard]] ISOKERN_INLINE bool find_starts(const Team& team, Range digis, Range own) const {
+    constexpr int unknown = max_batch_size + 1;
+    LabelHeader& header = *team.template scratch<LabelHeader>();
+    if (team.rank() == 0) header.first_start = header.next_start = unknown;
+    if (team.rank() == 0) header.last_start = 0;
+    team.barrier();
+    for (int digi = own.begin + team.rank(); digi < own.end; digi += team.size()) {
+      if (!job.starts_run(digi, digis.begin)) continue;
+      atomic_min(&header.first_start, digi);
+      atomic_max(&header.last_start, digi);
+    }
+    for (int digi = own.end + team.rank();; digi += team.size()) {
+      if (digi == digis.end || (digi < digis.end && job.starts_run(digi, digis.begin))) {
+        atomic_min(&header.next_start, digi);
+      }
+      team.barrier();
+      if (header.first_start == unknown) return false;
+      if (header.next_start != unknown) return true;
+      team.barrier();
+    }
+  }
+};
+
+}  // namespace isokern::pixel::detail

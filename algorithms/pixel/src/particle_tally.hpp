@@ -1,0 +1,138 @@
+#pragma once
+
+// Counting each particle's pixels in each cluster. Most clusters have one particle, so each has
+// room for one; any further ones go to a hash table with room for every link. Which particle gets
+// which room is a race, but the counts are not, and ranking them erases the difference.
+
+#include "link_index.hpp"
+
+namespace isokern::pixel::detail {
+
+struct alignas(16) ClusterTally {
+  std::uint64_t particle;
+  std::uint32_t pixels;
+  std::uint32_t others;  ///< The list of further particles: a link plus one, or 0.
+};
+
+/// All start as zeros, but for `next`.
+struct Tallies {
+  ClusterTally* of_cluster;
+  std::uint32_t* particle_counts;  ///< For each cluster; later their offsets.
+  /// A further particle is known by one of its links: (cluster << 32) + link + 1.
+  std::uint64_t* table;
+  std::uint32_t table_size;
+  std::uint32_t* pixels;  ///< For each such link.
+  std::uint32_t* next;    ///< As `others`.
+};
+
+struct CountPixels {
+  Events events;
+  const std::uint32_t* module;
+  const std::uint16_t* row;
+  const std::uint16_t* col;
+  const std::uint8_t* keep;
+  const std::int32_t* cluster_of_digi;
+  IndexLinks index;
+  Tallies tallies;
+
+  ISOKERN_INLINE void operator()(std::int64_t digi) const {
+    const std::int32_t cluster = cluster_of_digi[digi];
+    const std::uint32_t pixel = pack_pixel(row[digi], col[digi]);
+    const std::uint32_t slot = events.event_of(digi) * index.links.modules + module[digi];
+    if ((cluster == no_cluster) | (keep[digi] == 0) | (*index.unsorted != 0)) return;
+    const Range links = index.of_slot[slot];
+    const int first = partition_point(links, [&](int link) { return index.pixels[link] < pixel; });
+    const std::uint64_t* particles = index.links.particle;
+    for (int link = first; link < links.end && index.pixels[link] == pixel; ++link) {
+      bool counts = particles[link] != noise;
+      for (int earlier = link - 1; counts && earlier >= max(first, link - few_links); --earlier) {
+        counts = particles[earlier] != particles[link];
+      }
+      if (counts) count(cluster, link, particles[link]);
+    }
+  }
+
+  ISOKERN_INLINE void count(std::uint32_t cluster, int link, std::uint64_t particle) const {
+    ClusterTally& tally = tallies.of_cluster[cluster];
+    const std::uint64_t resident = atomic_compare_exchange(&tally.particle, noise, particle);
+    if (resident == noise || resident == particle) {
+      if (resident == noise) atomic_add(tallies.particle_counts + cluster, 1);
+      if (resident == particle) atomic_add(&tally.pixels, 1);
+    } else {
+      atomic_add(tallies.pixels + further(cluster, link, particle), 1);
+    }
+  }
+
+  /// The link by which `particle` is known in `cluster`; `link` itself if it is the first.
+  [[nodiscard]] ISOKERN_INLINE int further(std::uint32_t cluster, int link,
+                                           std::uint64_t particle) const {
+    const auto folded = static_cast<std::uint32_t>(particle * 0x9E3779B97F4A7C15 >> 32);
+    const std::uint64_t own = (std::uint64_t{cluster} << 32) + link + 1;
+    for (std::uint32_t position = hash_position(folded, cluster, tallies.table_size);;
+         position = next_position(position, tallies.table_size)) {
+      const std::uint64_t entry = atomic_compare_exchange(tallies.table + position, 0, own);
+      if (entry == 0) break;
+      const int known = static_cast<int>(static_cast<std::uint32_t>(entry)) - 1;
+      if (entry >> 32 == cluster && index.links.particle[known] == particle) return known;
+    }
+    tallies.next[link] = atomic_exchange(&tallies.of_cluster[cluster].others, link + 1);
+    atomic_add(tallies.particle_counts + cluster, 1);
+    return link;
+  }
+};
+
+ISOKERN_INLINE bool outranks(const Share& a, const Share& b) {
+  return a.pixels != b.pixels ? a.pixels > b.pixels : a.particle < b.particle;
+}
+
+/// A heap sort, since a cluster may have any number of particles.
+ISOKERN_INLINE void rank_shares(Share* shares, int size) {
+  const auto sink = [&](Share share, int node, int end) {
+    for (int child = 2 * node + 1; child < end; node = child, child = 2 * node + 1) {
+      if (child + 1 < end && outranks(shares[child], shares[child + 1])) ++child;
+      if (!outranks(share, shares[child])) break;
+      shares[node] = shares[child];
+    }
+    shares[node] = share;
+  };
+  for (int node = size / 2 - 1; node >= 0; --node) sink(shares[node], node, size);
+  for (int end = size - 1; end > 0; --end) {
+    const Share last = shares[end];
+    shares[end] = shares[0];
+    sink(last, 0, end);
+  }
+}
+
+/// Item `clusters` only closes the offsets.
+struct RankParticles {
+  Tallies tallies;
+  const std::uint64_t* particle_of_link;
+  std::int64_t clusters;
+  Leaders* leaders;
+  std::uint32_t* offsets;
+  Share* shares;
+
+  ISOKERN_INLINE void operator()(std::int64_t index) const {
+    const auto cluster = static_cast<std::uint32_t>(index);
+    const std::uint32_t offset = offsets[cluster] = tallies.particle_counts[cluster];
+    if (index == clusters) return;
+    const ClusterTally tally = tallies.of_cluster[cluster];
+    Share* own = shares + offset;
+    // The pixel that claimed the room did not count itself.
+    Share first{tally.particle, cluster, tally.particle == noise ? 0 : tally.pixels + 1};
+    Share second{noise, cluster, 0};
+    if (tally.particle != noise) own[0] = first;
+    if (tally.others != 0) {
+      int size = 1;
+      for (std::uint32_t entry = tally.others; entry != 0; entry = tallies.next[entry - 1]) {
+        own[size++] = {particle_of_link[entry - 1], cluster, tallies.pixels[entry - 1]};
+      }
+      rank_shares(own, size);
+      first = own[0];
+      second = own[1];
+    }
+    leaders[cluster] = {first.particle, second.particle, first.pixels, second.pixels};
+  }
+};
+
+}  // namespace isokern::pixel::detail
