@@ -21,7 +21,7 @@ inline double markov_factor(const Series& series, int row, int column) {
 /// `copies` of `block` on the device, and a pointer to each.
 struct Copies {
   Array<double, Kokkos::Cuda> values;
-  Array<double*, Kokkos::Cuda> pointers;
+  Array<std::uintptr_t, Kokkos::Cuda> addresses;  ///< A View of pointers would have rank 2.
 
   Copies(const Kokkos::Cuda& exec, const std::vector<double>& block, std::int64_t copies)
       : values(allocate<double>(exec, "values", block.size() * copies)) {
@@ -31,10 +31,14 @@ struct Copies {
                          std::min(done, values.size() - done) * sizeof(double),
                          detail::Direction::on_device);
     }
-    std::vector<double*> starts(copies);
-    for (std::int64_t k = 0; k < copies; ++k) starts[k] = values.data() + k * block.size();
-    pointers = to_device(exec, starts);
+    std::vector<std::uintptr_t> starts(copies);
+    for (std::int64_t k = 0; k < copies; ++k) {
+      starts[k] = reinterpret_cast<std::uintptr_t>(values.data() + k * block.size());
+    }
+    addresses = to_device(exec, starts);
   }
+
+  [[nodiscard]] double** pointers() const { return reinterpret_cast<double**>(addresses.data()); }
 };
 
 /// With `upper` the factor is stored transposed.
@@ -58,8 +62,8 @@ inline void cublas_append(benchmark::State& state, const Series& series, bool up
         cublasDtrsmBatched(handle, CUBLAS_SIDE_LEFT,
                            upper ? CUBLAS_FILL_MODE_UPPER : CUBLAS_FILL_MODE_LOWER,
                            upper ? CUBLAS_OP_T : CUBLAS_OP_N, CUBLAS_DIAG_NON_UNIT, n, 1, &one,
-                           factors.pointers.data(), n, rows.pointers.data() + step * series.sensors,
-                           n, static_cast<int>(series.sensors)) == CUBLAS_STATUS_SUCCESS;
+                           factors.pointers(), n, rows.pointers() + step * series.sensors, n,
+                           static_cast<int>(series.sensors)) == CUBLAS_STATUS_SUCCESS;
   };
   solve(Copies(exec, covariances, series.sensors), 0);
   const std::int64_t items = series.sensors * series.steps();
