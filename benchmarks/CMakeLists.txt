@@ -16,3 +16,4 @@ function(isokern_add_benchmark family)
 endfunction()
 
 add_subdirectory(gp)
+add_subdirectory(linalg)

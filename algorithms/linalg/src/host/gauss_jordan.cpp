@@ -5,6 +5,7 @@ namespace isokern::linalg::detail::host {
 namespace {
 
 constexpr int largest_in_lanes = 16;
+constexpr int largest_in_one_panel = 40;
 constexpr int panel_columns = 16;
 
 /// The best pivot that each lane has seen, among rows offered in rising order.
@@ -39,12 +40,16 @@ ISOKERN_INLINE void load(const GaussJordan<Real>& problem, const Item& item,
     for (int i = 0; i < top; ++i) a(i, j) = in(j, i);
     const Real* from = &in(0, j);
     Real* to = &a(0, j);
+    if (a.row_step == 1 && in.row_step == 1) {
+      std::copy(from + top, from + item.size, to + top);
+      continue;
+    }
     for (std::ptrdiff_t i = top; i < item.size; ++i) to[i * a.row_step] = from[i * in.row_step];
   }
 }
 
 template <class Real>
-ISOKERN_INLINE void store(const GaussJordan<Real>& problem, const Item& item,
+[[gnu::noinline]] void store(const GaussJordan<Real>& problem, const Item& item,
                           const Eliminated<Real>& done) {
   const int n = item.size;
   const Status verdict = problem.judge(done.pivots, n, done.largest_in, done.largest_out);
@@ -54,11 +59,18 @@ ISOKERN_INLINE void store(const GaussJordan<Real>& problem, const Item& item,
   }
   const Matrix<Real> out = problem.out[item];
   if (verdict.failed()) return fill_nan(out, n);
-  for (int j = 0; j < n; ++j) {
-    const Real* from = &done.a(0, j);
-    Real* to = &out(0, problem.factor_only ? j : done.order[j]);
+  constexpr int at_once = 4;  // Columns that share each row's look-up.
+  for (int left = 0; left < n; left += at_once) {
+    const Real* from[at_once];
+    Real* to[at_once];
+    for (int s = 0; s < at_once; ++s) {
+      const int j = min(left + s, n - 1);
+      from[s] = &done.a(0, j);
+      to[s] = &out(0, problem.factor_only ? j : done.order[j]);
+    }
     for (std::ptrdiff_t k = 0; k < n; ++k) {
-      to[k * out.row_step] = from[std::ptrdiff_t{done.order[k]} * done.a.row_step];
+      const std::ptrdiff_t source = std::ptrdiff_t{done.order[k]} * done.a.row_step;
+      for (int s = 0; s < at_once; ++s) to[s][k * out.row_step] = from[s][source];
     }
   }
   if (problem.symmetric) symmetrize(out, n);
@@ -82,11 +94,33 @@ void scale_rows(const Matrix<Vector<Real>>& a, int rows, int columns, const Vect
   }
 }
 
-/// column += m * u
-template <class V>
-ISOKERN_INLINE void add_multiple(V* column, const V* m, V u, int rows) {
-#pragma GCC unroll 4
-  for (int i = 0; i < rows; ++i) column[i] = vector_fma(m[i], u, column[i]);
+/// For `Count` vectors at the top of each column j in [begin, end): column += m * u(j).
+template <int Count, class V, class U>
+ISOKERN_INLINE void add_to_block(V* a, std::ptrdiff_t step, int begin, int end, const V* m,
+                                 const U& u) {
+  V held[Count];
+  ISOKERN_UNROLL
+  for (int i = 0; i < Count; ++i) held[i] = m[i];
+  for (std::ptrdiff_t j = begin; j < end; ++j) {
+    const V factor = u(j);
+    V* column = a + j * step;
+    ISOKERN_UNROLL
+    for (int i = 0; i < Count; ++i) column[i] = vector_fma(held[i], factor, column[i]);
+  }
+}
+
+/// The same for `rows` vectors, in blocks whose multipliers stay in registers.
+template <class V, class U>
+ISOKERN_INLINE void add_outer_product(const Matrix<V>& a, int rows, int begin, int end, const V* m,
+                                      const U& u) {
+  int i = 0;
+  for (; i + 4 <= rows; i += 4) add_to_block<4>(a.data + i, a.column_step, begin, end, m + i, u);
+  switch (rows - i) {
+    case 3: return add_to_block<3>(a.data + i, a.column_step, begin, end, m + i, u);
+    case 2: return add_to_block<2>(a.data + i, a.column_step, begin, end, m + i, u);
+    case 1: return add_to_block<1>(a.data + i, a.column_step, begin, end, m + i, u);
+    default: return;
+  }
 }
 
 /// Replaces `entry` of the pivot column, updates its row's state, and returns its multiplier.
@@ -142,9 +176,9 @@ void eliminate_in_lanes(const GaussJordan<Real>& problem, const Item* items, int
     for (int i = 0; i < n; ++i) {
       m[i] = take_multiplier<Real>(problem.factor_only, p == i, r, a(i, k), used[i], scales[i]);
     }
-    for (int j = problem.factor_only ? k + 1 : 0; j < n; ++j) {
-      if (j != k) add_multiple(&a(0, j), m, pivot_row[j], n);
-    }
+    const auto u = [&](std::ptrdiff_t j) { return pivot_row[j]; };
+    add_outer_product(a, n, k + 1, n, m, u);
+    if (!problem.factor_only) add_outer_product(a, n, 0, k, m, u);
   }
   scale_rows<Real>(a, n, n, scales);
   const Integers<Real> largest_after = largest_in<Real>(a, n, n);
@@ -172,9 +206,10 @@ class PanelElimination {
   PanelElimination(const GaussJordan<Real>& problem, int n, Real* scratch)
       : problem_(problem),
         n_(n),
-        row_vectors_(round_up(ceil_div(n, lanes), tile_vectors)),
+        row_vectors_(round_up(ceil_div(n, lanes), n > largest_in_one_panel ? tile_vectors : 1)),
         columns_(round_up(n, panel_columns)),
         a_{scratch, 1, padded_rows<Real>(n)},
+        blocks_{vectors(scratch), 1, a_.column_step / lanes},
         m_{&a_(0, columns_), 1, a_.column_step},
         scales_(vectors(&m_(0, panel_columns))),
         used_(reinterpret_cast<Integers<Real>*>(&m_(0, panel_columns + 1))),
@@ -184,66 +219,74 @@ class PanelElimination {
   }
 
   void run(const Item& item) {
-    const Matrix<V> blocks{vectors(a_.data), 1, a_.column_step / lanes};
     for (int j = 0; j < columns_; ++j) {
-      for (int v = j < n_ ? n_ / lanes : 0; v < row_vectors_; ++v) blocks(v, j) = V{};
+      for (int v = j < n_ ? n_ / lanes : 0; v < row_vectors_; ++v) blocks_(v, j) = V{};
     }
     load(problem_, item, a_);
     for (int v = 0; v < row_vectors_; ++v) {
       used_[v] = first_rows_ + v * lanes >= n_;
       scales_[v] = broadcast(Real{1});
     }
-    const std::uint32_t largest_before = largest(blocks);
-    for (int first = 0; first < n_; first += panel_columns) {
-      const int depth = min(panel_columns, n_ - first);
-      for (int k = first; k < first + depth; ++k) step(k, first, first + depth);
-      update(first, depth);
+    const std::uint32_t largest_before = largest();
+    const int panel = n_ > largest_in_one_panel ? panel_columns : n_;
+    for (int first = 0; first < n_; first += panel) {
+      const int depth = min(panel, n_ - first);
+      eliminate_panel(first, first + depth);
+      if (panel < n_) update(first, depth);
     }
-    scale_rows<Real>(blocks, row_vectors_, n_, scales_);
-    store(problem_, item, {a_, order_, verdict_, largest_before, largest(blocks)});
+    scale_rows<Real>(blocks_, row_vectors_, n_, scales_);
+    store(problem_, item, {a_, order_, verdict_, largest_before, largest()});
   }
 
  private:
   using V = Vector<Real>;
   static constexpr int lanes = width<Real>;
 
-  [[nodiscard]] std::uint32_t largest(const Matrix<V>& blocks) const {
-    const Integers<Real> each = largest_in<Real>(blocks, row_vectors_, n_);
-    Integer<Real> all = 0;
-    for (int lane = 0; lane < lanes; ++lane) all = max<Integer<Real>>(all, each[lane]);
-    return static_cast<std::uint32_t>(all);
+  [[nodiscard]] std::uint32_t largest() const {
+    return static_cast<std::uint32_t>(largest_lane(largest_in<Real>(blocks_, row_vectors_, n_))[0]);
   }
 
-  [[nodiscard]] int choose_pivot(const V* column) const {
+  [[nodiscard]] ISOKERN_INLINE int choose_pivot(const V* column) const {
     PivotSearch<Real> search;
     for (int v = 0; v < row_vectors_; ++v) {
       search.offer(column[v], first_rows_ + v * lanes, used_[v]);
     }
-    std::int64_t best = -1;
-    for (int lane = 0; lane < lanes; ++lane) {
-      best =
-          max(best, std::int64_t{search.size[lane]} * max_size + max_size - 1 - search.row[lane]);
-    }
-    return static_cast<int>(max_size - 1 - best % max_size);
+    const Integers<Real> best = largest_lane(search.size);
+    const Integers<Real> none = broadcast<Integer<Real>>(-max_size);
+    return static_cast<int>(-largest_lane(search.size == best ? -search.row : none)[0]);
   }
 
-  void step(int k, int first, int end) {
-    V* column = vectors(&a_(0, k));
-    V* m = vectors(&m_(0, k - first));
-    const int p = problem_.symmetric ? k : choose_pivot(column);
+  /// Chooses the pivot of step k, and returns its reciprocal.
+  ISOKERN_INLINE Real prepare(int k) {
+    const int p = problem_.symmetric ? k : choose_pivot(&blocks_(0, k));
     order_[k] = p;
     judge_pivot(a_(p, k), k, problem_.symmetric, verdict_);
-    const V r = broadcast(1 / a_(p, k));
-    for (int v = 0; v < row_vectors_; ++v) {
-      m[v] = take_multiplier<Real>(problem_.factor_only, first_rows_ + v * lanes == p, r, column[v],
-                                   used_[v], scales_[v]);
+    return 1 / a_(p, k);
+  }
+
+  [[gnu::noinline]] void eliminate_panel(int first, int end) {
+    const Matrix<V> a = blocks_;
+    const int rows = row_vectors_;
+    const bool factor_only = problem_.factor_only;
+    Real r = prepare(first);
+    for (int k = first; k < end; ++k) {
+      const int p = order_[k];
+      V* m = vectors(&m_(0, k % panel_columns));
+      for (int v = 0; v < rows; ++v) {
+        m[v] = take_multiplier<Real>(factor_only, first_rows_ + v * lanes == p, broadcast(r),
+                                     (&a(0, k))[v], used_[v], scales_[v]);
+      }
+      const auto u = [row = &a_(p, 0), step = a_.column_step](std::ptrdiff_t j) {
+        return broadcast(row[j * step]);
+      };
+      // The next pivot comes first, so that the other columns hide its search and division.
+      if (k + 1 < end) {
+        add_outer_product(a, rows, k + 1, k + 2, m, u);
+        r = prepare(k + 1);
+      }
+      add_outer_product(a, rows, k + 2, end, m, u);
+      if (!factor_only) add_outer_product(a, rows, first, k, m, u);
     }
-    // The later columns first: the next pivot waits for them.
-    const auto update_column = [&](int j) {
-      add_multiple(vectors(&a_(0, j)), m, broadcast(a_(p, j)), row_vectors_);
-    };
-    for (int j = k + 1; j < end; ++j) update_column(j);
-    for (int j = first; j < k && !problem_.factor_only; ++j) update_column(j);
   }
 
   /// Applies a panel's steps to the columns outside it.
@@ -261,7 +304,7 @@ class PanelElimination {
   }
 
   /// Row k of u becomes the k-th pivot row as its own step saw it, for a panel's width of columns.
-  void find_pivot_rows(int first, int depth, int column) {
+  [[gnu::noinline]] void find_pivot_rows(int first, int depth, int column) {
     constexpr int count = panel_columns / lanes;
     for (int k = 0; k < depth; ++k) {
       const Real* from = &a_(order_[first + k], column);
@@ -283,6 +326,7 @@ class PanelElimination {
   int row_vectors_;
   int columns_;
   Matrix<Real> a_;
+  Matrix<V> blocks_;  ///< The same values as a_.
   Matrix<Real> m_;
   V* scales_;
   Integers<Real>* used_;

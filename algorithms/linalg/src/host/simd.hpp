@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <type_traits>
+#include <utility>
 
 #include "../operand.hpp"
 
@@ -76,6 +77,23 @@ ISOKERN_INLINE V vector_max(V a, V b) {
   return a < b ? b : a;
 }
 
+/// Exchanges the lanes whose numbers differ in `Bit`.
+template <int Bit, class V, int... Lanes>
+ISOKERN_INLINE V swap_lanes(V x, std::integer_sequence<int, Lanes...> /*all*/) {
+  return __builtin_shufflevector(x, x, (Lanes ^ Bit)...);
+}
+
+/// The largest lane, in every lane.
+template <class V, int Bit = 1>
+ISOKERN_INLINE V largest_lane(V x) {
+  constexpr int lanes = sizeof(V) / sizeof(x[0]);
+  if constexpr (Bit < lanes) {
+    const V other = swap_lanes<Bit>(x, std::make_integer_sequence<int, lanes>());
+    return largest_lane<V, 2 * Bit>(vector_max(x, other));
+  }
+  return x;
+}
+
 /// `magnitude` of each lane.
 template <class Real>
 ISOKERN_INLINE Integers<Real> magnitudes(Vector<Real> x) {
@@ -95,8 +113,9 @@ constexpr int padded_rows(int rows) {
 
 /// tile(i, j) = fma(left(i, k), right(k, j), tile(i, j)) for k from 0 to depth - 1, in that order.
 /// `tile` and `left` have columns `step` apart; `right` has rows `right_step` apart.
+/// Hot loops are kept out of line here: in a large caller, GCC spills their registers.
 template <class Real>
-ISOKERN_INLINE void update_tile(Real* tile, Real* left, int step, const Real* right, int right_step,
+[[gnu::noinline]] void update_tile(Real* tile, Real* left, int step, const Real* right, int right_step,
                                 int depth) {
   Vector<Real> sums[tile_columns][tile_vectors];
   ISOKERN_UNROLL

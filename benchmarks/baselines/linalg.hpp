@@ -1,0 +1,48 @@
+#pragma once
+
+// The usual ways to invert a batch of matrices, and to find a' (B + diag c)^-1 d for each.
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace isokern::bench::linalg {
+
+enum class Job { inverse, mean };
+
+/// Packed column-major matrices and packed vectors, in the memory of the route that gets them.
+template <class Real>
+struct Operands {
+  std::vector<int> sizes;
+  const Real* b;
+  const Real* a;
+  const Real* c;
+  const Real* d;
+  Real* out;  ///< The inverses, or the means.
+};
+
+struct Steps {
+  std::function<void()> timed;
+  std::function<void()> before = [] {};  ///< Restores what `timed` overwrites.
+};
+
+/// One way to do a job. `plan` allocates all that it needs; its operands must outlive the steps.
+template <class Real>
+struct Route {
+  Job job;
+  std::string name;
+  std::function<Steps(const Operands<Real>&)> plan;
+  int largest = 1024;
+  bool takes_mixed_sizes = false;
+};
+
+/// Loops over LAPACK and Eigen, on one thread.
+template <class Real>
+std::vector<Route<Real>> cpu_routes();
+
+/// cuBLAS and cuSOLVER, on the default instance of Kokkos::Cuda.
+template <class Real>
+std::vector<Route<Real>> cuda_routes();
+
+}  // namespace isokern::bench::linalg

@@ -1,0 +1,114 @@
+#include <Eigen/Cholesky>
+#include <Eigen/LU>
+#include <algorithm>
+#include <numeric>
+
+#include "baselines/linalg.hpp"
+
+// NOLINTBEGIN(readability-identifier-naming): Fortran's names.
+extern "C" {
+void sgetrf_(const int*, const int*, float*, const int*, int*, int*);
+void dgetrf_(const int*, const int*, double*, const int*, int*, int*);
+void sgetri_(const int*, float*, const int*, const int*, float*, const int*, int*);
+void dgetri_(const int*, double*, const int*, const int*, double*, const int*, int*);
+void spotrf_(const char*, const int*, float*, const int*, int*, std::size_t);
+void dpotrf_(const char*, const int*, double*, const int*, int*, std::size_t);
+void strsv_(const char*, const char*, const char*, const int*, const float*, const int*, float*,
+            const int*, std::size_t, std::size_t, std::size_t);
+void dtrsv_(const char*, const char*, const char*, const int*, const double*, const int*, double*,
+            const int*, std::size_t, std::size_t, std::size_t);
+}
+// NOLINTEND(readability-identifier-naming)
+
+namespace isokern::bench::linalg {
+namespace {
+
+template <class Real>
+constexpr auto for_precision(auto single, auto twice) {
+  return std::get<sizeof(Real) / 8>(std::pair(single, twice));
+}
+
+template <class Real>
+Steps lapack_inverse(const Operands<Real>& x) {
+  const int n = x.sizes[0];
+  return {[&x, n, swaps = std::vector<int>(n), work = std::vector<Real>(64 * n)]() mutable {
+    const int room = static_cast<int>(work.size());
+    int info = 0;
+    for (std::size_t i = 0; i < x.sizes.size(); ++i) {
+      Real* out = x.out + i * n * n;
+      std::copy_n(x.b + i * n * n, n * n, out);
+      for_precision<Real>(sgetrf_, dgetrf_)(&n, &n, out, &n, swaps.data(), &info);
+      for_precision<Real>(sgetri_, dgetri_)(&n, out, &n, swaps.data(), work.data(), &room, &info);
+    }
+  }};
+}
+
+template <class Real>
+Steps lapack_mean(const Operands<Real>& x) {
+  const int n = x.sizes[0];
+  return {[&x, n, work = std::vector<Real>(n * (n + 2))]() mutable {
+    Real* l = work.data();
+    Real* a = l + n * n;
+    Real* d = a + n;
+    const int one = 1;
+    int info = 0;
+    for (std::size_t i = 0; i < x.sizes.size(); ++i) {
+      std::copy_n(x.b + i * n * n, n * n, l);
+      std::copy_n(x.a + i * n, n, a);
+      std::copy_n(x.d + i * n, n, d);
+      for (int k = 0; k < n; ++k) l[k * n + k] += x.c[i * n + k];
+      for_precision<Real>(spotrf_, dpotrf_)("L", &n, l, &n, &info, 1);
+      for (Real* vector : {a, d}) {
+        for_precision<Real>(strsv_, dtrsv_)("L", "N", "N", &n, l, &n, vector, &one, 1, 1, 1);
+      }
+      x.out[i] = std::inner_product(a, d, d, Real{0});
+    }
+  }};
+}
+
+template <class Real>
+using Matrix = Eigen::Matrix<Real, Eigen::Dynamic, Eigen::Dynamic>;
+template <class Real>
+using Vector = Eigen::Matrix<Real, Eigen::Dynamic, 1>;
+
+template <class Real>
+Steps eigen_inverse(const Operands<Real>& x) {
+  return {[&x] {
+    const int n = x.sizes[0];
+    Eigen::PartialPivLU<Matrix<Real>> lu(n);
+    for (std::size_t i = 0; i < x.sizes.size(); ++i) {
+      lu.compute(Matrix<Real>::Map(x.b + i * n * n, n, n));
+      Matrix<Real>::Map(x.out + i * n * n, n, n) = lu.inverse();
+    }
+  }};
+}
+
+template <class Real>
+Steps eigen_mean(const Operands<Real>& x) {
+  return {[&x] {
+    const int n = x.sizes[0];
+    Matrix<Real> sum(n, n);
+    Vector<Real> solution(n);
+    for (std::size_t i = 0; i < x.sizes.size(); ++i) {
+      sum = Matrix<Real>::Map(x.b + i * n * n, n, n);
+      sum.diagonal() += Vector<Real>::Map(x.c + i * n, n);
+      const Eigen::LLT<Eigen::Ref<Matrix<Real>>> in_place(sum);
+      solution = in_place.solve(Vector<Real>::Map(x.d + i * n, n));
+      x.out[i] = solution.dot(Vector<Real>::Map(x.a + i * n, n));
+    }
+  }};
+}
+
+}  // namespace
+
+template <class Real>
+std::vector<Route<Real>> cpu_routes() {
+  return {{Job::inverse, "lapack", lapack_inverse<Real>},
+          {Job::inverse, "eigen", eigen_inverse<Real>},
+          {Job::mean, "lapack", lapack_mean<Real>},
+          {Job::mean, "eigen", eigen_mean<Real>}};
+}
+template std::vector<Route<float>> cpu_routes();
+template std::vector<Route<double>> cpu_routes();
+
+}  // namespace isokern::bench::linalg

@@ -1,0 +1,215 @@
+// Benchmarks named linalg/JOB_PRECISION_SIZE/METHOD/BACKEND. The counter ns_per_matrix is the
+// median over the iterations.
+
+#include <ctime>
+#include <isokern/linalg/gaussian_forms.hpp>
+#include <isokern/linalg/invert.hpp>
+#include <memory>
+
+#include "linalg/sample.hpp"
+#include "support/harness.hpp"
+
+namespace isokern::bench {
+namespace linalg {
+namespace {
+
+using namespace isokern::linalg;
+using isokern::detail::is_gpu;
+
+/// The library's calls on one instance.
+template <class Real, class Exec>
+class Calls {
+ public:
+  Calls(const Exec& exec, const Operands<Real>& x)
+      : exec_(exec),
+        sizes_(exec, x.sizes),
+        terms_{In(x.a, rows()), {In(x.b, entries())}, In(x.c, rows()), In(x.d, rows())},
+        status_(allocate<Status>(exec, "status", x.sizes.size())),
+        out_(x.out) {}
+
+  void mean() {
+    gaussian_forms<Real>(exec_, sizes_, terms_, {Out(out_, status_.size()), {}, status_}, workspace_);
+  }
+  void inverse(Method method) {
+    invert<Real>(exec_, sizes_, terms_.b, {.method = method}, {{Out(out_, entries())}, status_},
+                 workspace_);
+  }
+  void wait() const { isokern::detail::fence("bench", exec_); }
+
+ private:
+  using In = Array<const Real, Exec>;
+  using Out = Array<Real, Exec>;
+
+  [[nodiscard]] std::size_t rows() const { return sizes_.rows(); }
+  [[nodiscard]] std::size_t entries() const { return sizes_.entries(); }
+
+  Exec exec_;
+  Sizes<Exec> sizes_;
+  GaussianTerms<Real, Exec> terms_;
+  Array<Status, Exec> status_;
+  Real* out_;
+  Workspace<Exec> workspace_;
+};
+
+template <class Real, class Exec>
+std::vector<Route<Real>> own_routes() {
+  const auto plan = [](Job job, Method method) {
+    return [=](const Operands<Real>& x) -> Steps {
+      const auto calls = std::make_shared<Calls<Real, Exec>>(Exec(), x);
+      return {[=] { job == Job::mean ? calls->mean() : calls->inverse(method); }};
+    };
+  };
+  return {{Job::mean, "isokern", plan(Job::mean, {}), 1024, true},
+          {Job::inverse, "isokern", plan(Job::inverse, Method::automatic), 1024, true},
+          {Job::inverse, "kokkos_kernels", plan(Job::inverse, Method::kokkos_kernels), 128}};
+}
+
+template <class Exec, class Real>
+Array<Real, Exec> repeated(const std::vector<Real>& values, std::size_t copies) {
+  const auto array = allocate<Real>(Exec(), "operand", values.size() * copies);
+  isokern::detail::upload(Exec(), values, array);
+  for (std::size_t done = values.size(); done < array.size(); done *= 2) {
+    isokern::detail::copy_bytes(Exec(), array.data() + done, array.data(),
+                                std::min(done, array.size() - done) * sizeof(Real),
+                                isokern::detail::Direction::on_device);
+  }
+  return array;
+}
+
+/// In seconds. One thread is timed by its CPU time, which other programs disturb less.
+template <class Exec>
+double now() {
+  const bool one_thread = std::string_view(Exec::name()) == "Serial";
+  timespec time{};
+  clock_gettime(one_thread ? CLOCK_THREAD_CPUTIME_ID : CLOCK_MONOTONIC, &time);
+  return time.tv_sec + 1e-9 * time.tv_nsec;
+}
+
+template <class Exec>
+void time(benchmark::State& state, const Steps& steps, std::size_t matrices) {
+  const auto once = [&] {
+    steps.before();
+    isokern::detail::fence("bench", Exec());
+    const double start = now<Exec>();
+    steps.timed();
+    isokern::detail::fence("bench", Exec());
+    return now<Exec>() - start;
+  };
+  once();
+  std::vector<double> seconds;
+  for ([[maybe_unused]] auto iteration : state) state.SetIterationTime(seconds.emplace_back(once()));
+  std::ranges::sort(seconds);
+  state.counters["ns_per_matrix"] = 1e9 * seconds[seconds.size() / 2] / matrices;
+}
+
+/// Copies of a sample in a backend's memory.
+template <class Real, class Exec>
+struct Workload {
+  Sample<Real> sample;
+  Array<Real, Exec> b, a, c, d, out;
+  Operands<Real> operands;
+
+  Workload(Sample<Real> one, std::size_t copies)
+      : sample(std::move(one)),
+        b(repeated<Exec>(sample.b, copies)),
+        a(repeated<Exec>(sample.a, copies)),
+        c(repeated<Exec>(sample.c, copies)),
+        d(repeated<Exec>(sample.d, copies)),
+        out(repeated<Exec>(std::vector<Real>(sample.outputs(), NAN), copies)),
+        operands{{}, b.data(), a.data(), c.data(), d.data(), out.data()} {
+    for (std::size_t copy = 0; copy < copies; ++copy) {
+      operands.sizes.insert(operands.sizes.end(), sample.sizes.begin(), sample.sizes.end());
+    }
+  }
+
+  /// Checks the first copy and the last.
+  [[nodiscard]] bool is_answered() const {
+    const auto from = [&](std::size_t start) {
+      const Array<Real, Exec> part(out.data() + start, sample.outputs());
+      return sample.is_answered_by(to_host(Exec(), part));
+    };
+    return from(0) && from(out.size() - sample.outputs());
+  }
+};
+
+template <class Real, class Exec>
+void measure(benchmark::State& state, const Route<Real>& route, int size) {
+  constexpr std::size_t batch_bytes = std::size_t{is_gpu<Exec> ? 256 : 16} << 20;
+  Sample<Real> sample(route.job, size);
+  const std::size_t copies = batch_bytes / sizeof(Real) / sample.b.size();
+  const Workload<Real, Exec> batch(std::move(sample), copies);
+  time<Exec>(state, route.plan(batch.operands), batch.operands.sizes.size());
+  check(state, batch.is_answered());
+}
+
+#ifdef KOKKOS_ENABLE_CUDA
+/// The means of a mixed batch, split by size queue, with each queue on an instance of its own or
+/// all on one. Each queue repeats the sample's matrices of its sizes.
+void measure_instances(benchmark::State& state, bool separate) {
+  using Kokkos::Cuda;
+  const std::vector<int> bounds = {256, 128, 64, 32, 16, 8, 0};
+  const auto instances = Kokkos::Experimental::partition_space(Cuda(), std::vector(6, 1));
+  std::vector<Workload<double, Cuda>> queues;
+  std::vector<Calls<double, Cuda>> calls;
+  std::size_t matrices = 0;
+  for (std::size_t q = 0; q < instances.size(); ++q) {
+    queues.emplace_back(Sample<double>(Job::mean, mixed, bounds[q + 1], bounds[q]), state.range(0));
+    calls.emplace_back(separate ? instances[q] : Cuda(), queues.back().operands);
+    matrices += queues.back().operands.sizes.size();
+  }
+  const auto run = [&] {
+    for (auto& queue : calls) queue.mean();
+    for (std::size_t q = 0; separate && q < calls.size(); ++q) calls[q].wait();
+  };
+  time<Cuda>(state, {run}, matrices);
+  for (const auto& queue : queues) check(state, queue.is_answered());
+}
+#endif
+
+template <class Real, class Exec>
+void add_routes(const std::vector<Route<Real>>& routes) {
+  const std::vector<int> sizes = is_gpu<Exec>
+                                     ? std::vector{8, 12, 16, 24, 32, 48, 64, 96, 128, 160, 256, 512, 1024, mixed}
+                                     : std::vector{8, 16, 24, 32, 48, 64, 128, 256};
+  for (const Route<Real>& route : routes) {
+    for (const int size : sizes) {
+      if (size == mixed ? !route.takes_mixed_sizes : size > route.largest) continue;
+      const std::string name = std::string("linalg/") +
+                               (route.job == Job::mean ? "mean_f" : "inverse_f") +
+                               std::to_string(8 * sizeof(Real)) + "_" +
+                               (size == mixed ? "mixed" : std::to_string(size)) + "/" + route.name +
+                               "/" + Exec::name();
+      benchmark::RegisterBenchmark(name.c_str(), measure<Real, Exec>, route, size)
+          ->UseManualTime()
+          ->Iterations(5);
+    }
+  }
+}
+
+template <class Real>
+void add_precision() {
+#define ISOKERN_ADD(Exec) add_routes<Real, Exec>(own_routes<Real, Exec>());
+  ISOKERN_FOR_EACH_BACKEND(ISOKERN_ADD)
+  ISOKERN_IF_SERIAL(add_routes<Real, Kokkos::Serial>(cpu_routes<Real>()));
+  ISOKERN_IF_CUDA(add_routes<Real, Kokkos::Cuda>(cuda_routes<Real>()));
+}
+
+}  // namespace
+}  // namespace linalg
+
+void register_benchmarks() {
+  linalg::add_precision<double>();
+  linalg::add_precision<float>();
+#ifdef KOKKOS_ENABLE_CUDA
+  for (const bool separate : {false, true}) {
+    benchmark::RegisterBenchmark(separate ? "linalg/queues/separate_instances/Cuda"
+                                          : "linalg/queues/one_instance/Cuda",
+                                 linalg::measure_instances, separate)
+        ->ArgName("copies")->Arg(1)->Arg(14)->Arg(140)
+        ->UseManualTime()
+        ->Iterations(15);
+  }
+#endif
+}
+
+}  // namespace isokern::bench
