@@ -4,3 +4,5 @@ target_link_libraries(isokern_checks PUBLIC isokern_jobs PRIVATE isokern_mocks f
 target_sources(isokern_checks PRIVATE gp.cpp linalg.cpp)
 target_sources(isokern_checks PRIVATE unweight.cpp)
 target_link_libraries(isokern_checks PRIVATE isokern_reference_unweight)
+target_sources(isokern_checks PRIVATE pixel.cpp pixel_audit.cpp)
+target_link_libraries(isokern_checks PRIVATE isokern_reference_pixel)

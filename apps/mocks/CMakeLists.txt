@@ -3,3 +3,4 @@
 isokern_add_app_library(mocks sky.cpp)
 target_sources(isokern_mocks PRIVATE sensors.cpp)
 target_sources(isokern_mocks PRIVATE unweight.cpp)
+target_sources(isokern_mocks PRIVATE pixel.cpp)

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <isokern/core/array.hpp>
+#include <isokern/core/error.hpp>
 #include <isokern/core/workspace.hpp>
 #include <isokern/pixel/tables.hpp>
 #include <vector>

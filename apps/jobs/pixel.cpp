@@ -1,0 +1,96 @@
+#include "jobs/pixel.hpp"
+
+#include <algorithm>
+
+#include "jobs/dispatch.hpp"
+#include "jobs/pixel_copies.hpp"
+
+namespace isokern::jobs {
+namespace {
+
+std::size_t modules_named_by(const pixel::DigiTable& digis) {
+  std::size_t count = 0;
+  for (const std::size_t module : digis.module) {
+    if (module != pixel::invalid_module) count = std::max(count, module + 1);
+  }
+  constexpr std::size_t most = std::size_t{1} << 24;
+  detail::require(count <= most, "a digi is in module ", count - 1,
+                  ", but without a geometry modules are numbered from 0 to at most ", most - 1);
+  return count;
+}
+
+template <class Exec>
+class ChainOn final : public PixelChain {
+ public:
+  ChainOn(const Exec& exec, const PixelSetup& setup)
+      : exec_(exec), setup_(setup), detector_(exec, setup.modules) {}
+
+  PixelResults run(const pixel::DigiTable& table, const pixel::LinkTable* links) override {
+    const pixel::Digis<Exec> digis = begin_batch(table);
+    PixelResults results;
+    results.events = table.events();
+    results.status = pixel::find_clusters(exec_, digis, detector_, setup_.clustering, clusters_,
+                                          workspace_, setup_.schedule);
+    results.duplicates = host_copy(exec_, clusters_.duplicates);
+    results.clusters = host_copy(exec_, clusters_);
+    if (links != nullptr) results.association = associate(digis, pixel::upload(exec_, *links));
+    if (!setup_.hits) return results;
+    pixel::find_hits(exec_, digis, clusters_, detector_, *setup_.hits, hits_, workspace_,
+                     setup_.schedule);
+    results.hits = host_copy(exec_, hits_);
+    if (setup_.pairs.empty()) return results;
+    pixel::find_doublets(exec_, hits_, setup_.pairs, setup_.doublets, doublets_, workspace_,
+                         setup_.schedule);
+    results.doublets = host_copy(exec_, doublets_);
+    return results;
+  }
+
+  PixelResults find_duplicates(const pixel::DigiTable& table) override {
+    const pixel::Digis<Exec> digis = begin_batch(table);
+    PixelResults results;
+    results.events = table.events();
+    results.status = pixel::find_duplicates(exec_, digis, detector_, setup_.clustering.duplicates,
+                                            clusters_.duplicates, workspace_, setup_.schedule);
+    results.duplicates = host_copy(exec_, clusters_.duplicates);
+    return results;
+  }
+
+ private:
+  pixel::Digis<Exec> begin_batch(const pixel::DigiTable& table) {
+    if (setup_.modules.empty()) {
+      detector_ = pixel::Detector<Exec>(exec_, std::vector<pixel::Module>(modules_named_by(table)));
+    }
+    return pixel::upload(exec_, table);
+  }
+
+  PixelAssociation associate(const pixel::Digis<Exec>& digis, const pixel::Links<Exec>& links) {
+    pixel::associate(exec_, digis, clusters_, links, association_, workspace_);
+    PixelAssociation copy = host_copy(exec_, association_);
+    if (setup_.shares_by_particle) {
+      pixel::list_by_particle(exec_, clusters_, association_, by_particle_, workspace_);
+      copy.by_particle = to_host(exec_, by_particle_);
+    }
+    return copy;
+  }
+
+  Exec exec_;
+  PixelSetup setup_;
+  pixel::Detector<Exec> detector_;
+  Workspace<Exec> workspace_;
+  pixel::Clusters<Exec> clusters_;
+  pixel::Hits<Exec> hits_;
+  pixel::Association<Exec> association_;
+  GrowingArray<pixel::Share, Exec> by_particle_;
+  pixel::Doublets<Exec> doublets_;
+};
+
+}  // namespace
+
+std::unique_ptr<PixelChain> pixel_chain(Backend backend, const PixelSetup& setup) {
+  detail::require(setup.hits || setup.pairs.empty(), "layer pairs need hits");
+  return on_backend(backend, [&]<class Exec>(const Exec& exec) -> std::unique_ptr<PixelChain> {
+    return std::make_unique<ChainOn<Exec>>(exec, setup);
+  });
+}
+
+}  // namespace isokern::jobs
