@@ -3,6 +3,7 @@
 namespace isokern::checks {
 
 // Family sky();
+Family pixel();
 Family linear_algebra();
 Family gaussian_processes();
 Family unweight();
@@ -10,6 +11,7 @@ Family unweight();
 std::vector<Family> families() {
   return {
       // sky(),
+      pixel(),
       linear_algebra(),
       gaussian_processes(),
       unweight(),

@@ -3,6 +3,7 @@ find_package(nlohmann_json REQUIRED)
 
 add_executable(isokern_program main.cpp invocation.cpp options.cpp progress.cpp)
 target_sources(isokern_program PRIVATE demo.cpp info.cpp validate.cpp)
+target_sources(isokern_program PRIVATE pixel.cpp pixel_writer.cpp)
 target_sources(isokern_program PRIVATE gp.cpp gp_mean.cpp invert.cpp)
 target_sources(isokern_program PRIVATE unweight.cpp)
 target_link_libraries(isokern_program PRIVATE isokern_event_files)

@@ -6,3 +6,4 @@ isokern_add_app_library(io cells.cpp columns.cpp csv.cpp layout.cpp lines.cpp ou
 target_link_libraries(isokern_io PUBLIC fmt::fmt PRIVATE ZLIB::ZLIB)
 target_sources(isokern_io PRIVATE arrays.cpp dates.cpp matrices.cpp mats.cpp npy.cpp readings.cpp)
 target_sources(isokern_io PRIVATE lhe_event.cpp lhe_header.cpp lhe_reader.cpp lhe_text.cpp)
+target_sources(isokern_io PRIVATE event_store.cpp pixel_events.cpp pixel_geometry.cpp)

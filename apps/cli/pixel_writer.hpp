@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+
+#include "cli/invocation.hpp"
+#include "io/pixel_events.hpp"
+#include "jobs/pixel.hpp"
+
+namespace isokern::cli {
+
+/// The further outputs of `isokern pixel`; empty if not asked for.
+struct PixelPaths {
+  std::string repeats;
+  std::string labels;
+  std::string shares;
+  std::string hits;
+  std::string doublets;
+  std::string dump;
+};
+
+/// Writes the tables of `isokern pixel`. Clusters and hits are numbered within their event, so
+/// that no output depends on where batches end.
+class PixelWriter {
+ public:
+  /// Opens the files and writes their headers.
+  PixelWriter(Invocation& invocation, const PixelPaths& paths, bool with_links);
+
+  void write(const io::PixelBatch& batch, const jobs::PixelResults& results,
+             const std::vector<pixel::LayerPair>& pairs, double charge_scale) const;
+
+ private:
+  io::Output* clusters_;
+  io::Output* repeats_;
+  io::Output* labels_;
+  io::Output* shares_;
+  io::Output* hits_;
+  io::Output* doublets_;
+  io::Output* dump_;
+};
+
+}  // namespace isokern::cli

@@ -1,0 +1,184 @@
+#include "io/pixel_events.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <set>
+
+#include "io/error.hpp"
+#include "io/table.hpp"
+
+namespace isokern::io {
+namespace {
+
+constexpr double max_charge = 4294967295;
+/// The library keeps tables with an entry for each module, and each phi bin, of each event.
+constexpr std::size_t max_table_entries = std::size_t{1} << 21;
+constexpr std::size_t max_batch_events = 1024;
+
+/// The columns that digis and links have in common.
+struct PlaceColumns {
+  std::optional<std::size_t> event;
+  std::size_t module;
+  std::size_t row;
+  std::size_t col;
+
+  static PlaceColumns by_name(const Columns& columns) {
+    return {columns.find({"event", "event_id", "ev", "evt"}),
+            columns.require({"module", "module_id", "det"}), columns.require({"row", "ch0"}),
+            columns.require({"col", "column", "ch1"})};
+  }
+
+  static PlaceColumns by_order(bool has_event) {
+    return has_event ? PlaceColumns{0, 1, 2, 3} : PlaceColumns{std::nullopt, 0, 1, 2};
+  }
+
+  [[nodiscard]] PixelRow read(Table& table) const {
+    const auto index = [&](std::size_t column) {
+      const std::int64_t value = table.integer(column);
+      if (value < 0 || value >= pixel::max_pixels_across) {
+        table.fail(column, fmt::format("is outside module {}: rows and columns run from 0 to {}",
+                                       table.text(module), pixel::max_pixels_across - 1));
+      }
+      return static_cast<std::uint16_t>(value);
+    };
+    return {event ? table.id(*event) : 0, table.id(module), 0, 0, index(row), index(col)};
+  }
+
+  void check(const Table& table, const PixelRow& digi, const Geometry& geometry) const {
+    const auto index = geometry.index_of(digi.module);
+    if (!index) table.fail(module, "is a module that " + geometry.path + " does not list");
+    const pixel::Module& sensor = geometry.modules[index.value_or(0)];
+    if (digi.row < sensor.rows.pixels && digi.col < sensor.cols.pixels) return;
+    table.fail(digi.row >= sensor.rows.pixels ? row : col,
+               fmt::format("is outside module {}, which has {} rows and {} columns, from 0",
+                           digi.module, sensor.rows.pixels, sensor.cols.pixels));
+  }
+};
+
+[[noreturn]] void refuse_without_header(const Table& table, std::string_view header) {
+  throw InputError(table.path(),
+                   fmt::format("{}; add one that names {}", table.columns().describe(), header));
+}
+
+std::uint32_t index_in(const std::vector<std::uint64_t>& ids, std::uint64_t id) {
+  const auto place = std::ranges::lower_bound(ids, id);
+  return place != ids.end() && *place == id ? place - ids.begin() : pixel::invalid_module;
+}
+
+}  // namespace
+
+PixelEvents::PixelEvents(const std::string& digis_path, const std::string& links_path,
+                         const Geometry* geometry)
+    : geometry_(geometry), has_links_(!links_path.empty()) {
+  const bool digis_name_events = read_digis(digis_path);
+  event_ids_ = digis_.events();
+  if (!has_links_ || read_links(links_path) == digis_name_events) return;
+  const std::vector<std::uint64_t> link_events = links_.events();
+  if (event_ids_.size() > 1 || link_events.size() > 1) {
+    throw InputError(digis_name_events ? links_path : digis_path,
+                     fmt::format("it has no column 'event', but {} holds several events; add one",
+                                 digis_name_events ? digis_path : links_path));
+  }
+  if (!link_events.empty()) only_link_event_ = link_events.front();
+}
+
+bool PixelEvents::read_digis(const std::string& path) {
+  Table table(path);
+  const Columns& columns = table.columns();
+  if (!columns.named() && columns.size() != 4 && columns.size() != 5) {
+    refuse_without_header(table, "[event,]module,row,col,charge");
+  }
+  const PlaceColumns place = columns.named() ? PlaceColumns::by_name(columns)
+                                             : PlaceColumns::by_order(columns.size() == 5);
+  const std::size_t charge =
+      columns.named() ? columns.require({"charge", "electrons", "value", "adc"}) : place.col + 1;
+  double largest = 0;
+  bool whole = true;
+  while (table.next()) {
+    PixelRow digi = place.read(table);
+    if (geometry_ != nullptr) place.check(table, digi, *geometry_);
+    digi.value = table.number(charge);
+    if (digi.value < 0 || digi.value > max_charge) {
+      table.fail(charge, "is not a charge from 0 to 4294967295");
+    }
+    largest = std::max(largest, digi.value);
+    whole = whole && digi.value == std::rint(digi.value);
+    digis_.add(digi);
+  }
+  digis_.close();
+  while (!whole && charge_scale_ < 1e9 && largest * (10 * charge_scale_) <= max_charge) {
+    charge_scale_ *= 10;
+  }
+  return place.event.has_value();
+}
+
+bool PixelEvents::read_links(const std::string& path) {
+  Table table(path);
+  const Columns& columns = table.columns();
+  // Five columns could have either the event or the pt.
+  if (!columns.named() && columns.size() != 4 && columns.size() != 6) {
+    refuse_without_header(table, "[event,]module,row,col,particle_id[,pt]");
+  }
+  const PlaceColumns place = columns.named() ? PlaceColumns::by_name(columns)
+                                             : PlaceColumns::by_order(columns.size() == 6);
+  const std::size_t particle =
+      columns.named() ? columns.require({"particle_id", "particle", "track_id", "tkId"})
+                      : place.col + 1;
+  std::optional<std::size_t> pt = columns.find({"pt"});
+  if (!columns.named() && place.event) pt = particle + 1;
+  has_pt_ = pt.has_value();
+  while (table.next()) {
+    PixelRow link = place.read(table);
+    link.particle = table.id(particle);
+    if (pt && link.particle != pixel::noise) link.value = table.number(*pt);
+    links_.add(link);
+  }
+  links_.close();
+  return place.event.has_value();
+}
+
+std::optional<PixelBatch> PixelEvents::next(std::int64_t rows) {
+  if (next_event_ == event_ids_.size()) return std::nullopt;
+  PixelBatch batch;
+  std::vector<std::vector<PixelRow>> digis;
+  std::vector<std::vector<PixelRow>> links;
+  std::set<std::uint64_t> fired;
+  const auto entries_per_event = [&] {
+    return geometry_ == nullptr ? fired.size()
+                                : geometry_->ids.size() + geometry_->layers * pixel::phi_bins;
+  };
+  while (rows > 0 && next_event_ < event_ids_.size() && digis.size() < max_batch_events &&
+         digis.size() * entries_per_event() < max_table_entries) {
+    const std::uint64_t event = batch.event_ids.emplace_back(event_ids_[next_event_++]);
+    rows -= std::ssize(digis.emplace_back(digis_.rows_of(event)));
+    rows -= std::ssize(links.emplace_back(links_.rows_of(only_link_event_.value_or(event))));
+    if (geometry_ != nullptr) continue;
+    for (const PixelRow& digi : digis.back()) fired.insert(digi.module);
+  }
+  batch.module_ids =
+      geometry_ != nullptr ? geometry_->ids : std::vector(fired.begin(), fired.end());
+  if (has_links_) batch.links.emplace();
+  for (std::size_t k = 0; k < digis.size(); ++k) append_event(digis[k], links[k], batch);
+  return batch;
+}
+
+void PixelEvents::append_event(const std::vector<PixelRow>& digis,
+                               const std::vector<PixelRow>& links, PixelBatch& batch) {
+  for (const PixelRow& digi : digis) {
+    const double charge = std::rint(digi.value * charge_scale_);
+    if (charge / charge_scale_ != digi.value) ++rounded_charges_;
+    batch.digis.add(index_in(batch.module_ids, digi.module), digi.row, digi.col,
+                    static_cast<std::uint32_t>(charge));
+  }
+  batch.digis.end_event();
+  auto& pt = batch.pt.emplace_back();
+  if (!batch.links) return;
+  for (const PixelRow& link : links) {
+    batch.links->add(index_in(batch.module_ids, link.module), link.row, link.col, link.particle);
+    if (has_pt_) pt.try_emplace(link.particle, link.value);
+  }
+  batch.links->end_event();
+}
+
+}  // namespace isokern::io
