@@ -45,7 +45,7 @@ ISOKERN_INLINE Filter make_filter(const Ball& tile, const Ball& leaf) {
 
 /// A leaf's point: -2 beta and beta.beta. `Real` is float, or floats in SIMD lanes.
 template <class Real>
-struct alignas(16) Probe {
+struct alignas(16) alignas(Real) Probe {
   Vector<Real> direction;
   Real norm;
 };
@@ -57,7 +57,7 @@ ISOKERN_INLINE Probe<float> make_probe(const Vector<double>& point, const Ball& 
 
 /// A tile's point as one leaf sees it: D + alpha and alpha.(2 D + alpha).
 template <class Real>
-struct Anchor {
+struct alignas(16) alignas(Real) Anchor {
   Vector<Real> arm;
   Real base;
 };

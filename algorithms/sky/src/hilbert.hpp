@@ -6,8 +6,8 @@
 
 namespace isokern::sky::detail {
 
-/// Bits along each side of a cube face: cells of about 0.1 arcseconds.
-inline constexpr int face_bits = 22;
+/// Bits along each side of a cube face: cells of about 0.15 arcseconds.
+inline constexpr int face_bits = 21;
 inline constexpr int curve_bits = 3 + 2 * face_bits;
 
 /// The place of cell (u, v) on the Hilbert curve from corner (0, 0) to the end of the u axis.

@@ -1,8 +1,14 @@
 #pragma once
 
+// From a call's arguments to a `Job`, and from its sink to a result. `Schedule` is called with the
+// job, and runs it.
+
+#include <isokern/core/detail/launch.hpp>
+#include <isokern/core/detail/team.hpp>
 #include <isokern/core/error.hpp>
 #include <isokern/sky/pair_counts.hpp>
 
+#include "fold.hpp"
 #include "walk.hpp"
 
 namespace isokern::sky::detail {
@@ -13,22 +19,25 @@ struct Access {
   static const Tree& tree(const Catalogue<Exec>& catalogue) {
     return catalogue.tree_;
   }
+  template <class Exec>
+  static const Census& census(const Catalogue<Exec>& catalogue) {
+    return catalogue.census_;
+  }
 };
 
-/// Checks the arguments, zeroes `counts` and describes the count of `first` against `second`, or
-/// against itself if that is null. Its tasks are made small until there are `wanted_tasks`.
+/// The count of `first` against `second`, or against itself if that is null.
 template <class Exec>
 Job make_job(const Exec& exec, const Catalogue<Exec>& first, const Catalogue<Exec>* second,
-             const Bins& bins, const CountOptions& options, std::int64_t wanted_tasks,
-             Array<std::int64_t, Exec> counts, core::Frame<Exec>& frame) {
-  core::require_size("counts", counts.size(), bins.size());
+             const Bins& bins, const CountOptions& options, const Sink& sink,
+             core::Frame<Exec>& frame) {
   core::require(options.share >= 0 && options.share < options.shares, "share is ", options.share,
                 " of ", options.shares, " shares, which are numbered from 0");
-  core::fill_zero(exec, counts);
   const EdgeTable& table = Access::table(bins);
   Job job{};
   job.first = Access::tree(first);
   job.second = Access::tree(second != nullptr ? *second : first);
+  // Tiles are the larger unit, so the denser catalogue makes the tighter ones.
+  if (job.second.tiles() > job.first.tiles()) std::swap(job.first, job.second);
   job.distinct_rows = second == nullptr;
   job.edges = frame.take_copy(table.edges).data();
   job.bins = static_cast<int>(bins.size());
@@ -37,8 +46,10 @@ Job make_job(const Exec& exec, const Catalogue<Exec>& first, const Catalogue<Exe
   job.share = options.share;
   job.shares = options.shares;
   job.next_task = frame.template take_zeroed<std::int64_t>(1).data();
-  job.counts = counts.data();
+  job.sink = sink;
 
+  // Tasks are made smaller until every worker has several.
+  const std::int64_t wanted_tasks = 16 * (exec.concurrency() / core::default_lanes<Exec>);
   const std::int64_t later_tiles = job.first.tiles() - job.share;
   const std::int64_t tiles = later_tiles > 0 ? (later_tiles - 1) / job.shares + 1 : 0;
   job.root_level = job.second.top_level;
@@ -47,6 +58,27 @@ Job make_job(const Exec& exec, const Catalogue<Exec>& first, const Catalogue<Exe
   }
   job.tasks = tiles * job.second.nodes(job.root_level);
   return job;
+}
+
+template <class Exec, class Schedule>
+PairTotals total_with(const Exec& exec, const Catalogue<Exec>& first, const Catalogue<Exec>* second,
+                      const Bins& bins, const CountOptions& options, Workspace<Exec>& workspace,
+                      const Schedule& schedule) {
+  const core::Region region("isokern::sky::total_pairs");
+  PairTotals totals;
+  RawTotals& result = raw(totals);
+  result = outline_totals(Access::census(first),
+                          second != nullptr ? &Access::census(*second) : nullptr, bins);
+  Sink sink{.patches = result.patches, .bins = static_cast<int>(bins.size())};
+  const std::size_t entries = bands_of(result) * sink.rows_a_band() * bins.size();
+  core::Frame<Exec> frame(exec, workspace);
+  const auto counts = frame.template take_zeroed<std::int64_t>(entries);
+  const auto weights = frame.template take_zeroed<Wide>(result.weights.empty() ? 0 : entries);
+  sink.counts = counts.data();
+  if (weights.size() != 0) sink.weights = weights.data();
+  schedule(make_job(exec, first, second, bins, options, sink, frame));
+  fold_sink(to_host(exec, counts), to_host(exec, weights), result);
+  return totals;
 }
 
 }  // namespace isokern::sky::detail

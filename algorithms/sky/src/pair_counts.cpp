@@ -1,4 +1,3 @@
-#include <isokern/core/detail/launch.hpp>
 #include <isokern/sky/pair_counts.hpp>
 
 #include "job.hpp"
@@ -12,11 +11,33 @@ namespace core = isokern::detail;
 
 struct SimdWorker {
   detail::Job job;
-  std::int64_t* histograms;
+  detail::Weighed* histograms;
   std::int64_t stride;
 
   void operator()(std::int64_t worker) const {
-    detail::count_with_simd(job, histograms + worker * stride);
+    detail::Weighed* own = histograms + worker * stride;
+    if (job.sink.weights != nullptr) return detail::count_with_simd(job, own);
+    detail::count_with_simd(job, reinterpret_cast<std::int64_t*>(own));
+  }
+};
+
+template <class Exec>
+struct FastestSchedule {
+  const Exec& exec;
+  Workspace<Exec>& workspace;
+
+  void operator()(const detail::Job& job) const {
+    if constexpr (core::is_gpu<Exec>) {
+      detail::count_with_teams<core::default_lanes<Exec>>(exec, job);
+    } else {
+      const auto workers = std::min<std::int64_t>(exec.concurrency(), job.tasks);
+      // Four counts fit in one weighed entry. The gap keeps two threads out of one cache line.
+      const std::int64_t stride = job.bins / (job.sink.weights != nullptr ? 1 : 4) + 8;
+      core::Frame<Exec> frame(exec, workspace);
+      const auto histograms = frame.template take<detail::Weighed>(workers * stride);
+      core::for_each_task("isokern::sky::count_pairs::simd", exec, workers,
+                          SimdWorker{job, histograms.data(), stride});
+    }
   }
 };
 
@@ -25,19 +46,12 @@ void count(const Exec& exec, const Catalogue<Exec>& first, const Catalogue<Exec>
            const Bins& bins, const CountOptions& options, Array<std::int64_t, Exec> counts,
            Workspace<Exec>& workspace) {
   const core::Region region("isokern::sky::count_pairs");
+  core::require_size("counts", counts.size(), bins.size());
   core::Frame<Exec> frame(exec, workspace);
-  const std::int64_t workers = exec.concurrency() / core::default_lanes<Exec>;
-  const detail::Job job =
-      detail::make_job(exec, first, second, bins, options, 16 * workers, counts, frame);
-  if constexpr (core::is_gpu<Exec>) {
-    detail::count_with_teams<core::default_lanes<Exec>>(exec, job);
-  } else {
-    // The gap keeps two threads' histograms out of one cache line.
-    const std::int64_t stride = job.bins + 16;
-    const auto histograms = frame.template take<std::int64_t>(workers * stride);
-    core::for_each_task("isokern::sky::count_pairs::simd", exec, std::min(workers, job.tasks),
-                        SimdWorker{job, histograms.data(), stride});
-  }
+  const detail::Sink sink{.counts = counts.data(), .bins = static_cast<int>(bins.size())};
+  const detail::Job job = detail::make_job(exec, first, second, bins, options, sink, frame);
+  core::fill_zero(exec, counts);
+  FastestSchedule<Exec>{exec, workspace}(job);
 }
 
 }  // namespace
@@ -53,9 +67,22 @@ template <class Exec>
 void count_pairs(const Exec& exec, const Catalogue<Exec>& first, const Catalogue<Exec>& second,
                  const Bins& bins, const CountOptions& options, Array<std::int64_t, Exec> counts,
                  Workspace<Exec>& workspace) {
-  // Tiles are the larger unit, so the denser catalogue makes the tighter ones.
-  const bool swap = second.size() > first.size();
-  count(exec, swap ? second : first, swap ? &first : &second, bins, options, counts, workspace);
+  count(exec, first, &second, bins, options, counts, workspace);
+}
+
+template <class Exec>
+PairTotals total_pairs(const Exec& exec, const Catalogue<Exec>& catalogue, const Bins& bins,
+                       const CountOptions& options, Workspace<Exec>& workspace) {
+  return detail::total_with<Exec>(exec, catalogue, nullptr, bins, options, workspace,
+                                  FastestSchedule<Exec>{exec, workspace});
+}
+
+template <class Exec>
+PairTotals total_pairs(const Exec& exec, const Catalogue<Exec>& first,
+                       const Catalogue<Exec>& second, const Bins& bins, const CountOptions& options,
+                       Workspace<Exec>& workspace) {
+  return detail::total_with(exec, first, &second, bins, options, workspace,
+                            FastestSchedule<Exec>{exec, workspace});
 }
 
 #define ISOKERN_INSTANTIATE(Exec)                                                                  \
@@ -63,7 +90,11 @@ void count_pairs(const Exec& exec, const Catalogue<Exec>& first, const Catalogue
                             Array<std::int64_t, Exec>, Workspace<Exec>&);                          \
   template void count_pairs(const Exec&, const Catalogue<Exec>&, const Catalogue<Exec>&,           \
                             const Bins&, const CountOptions&, Array<std::int64_t, Exec>,           \
-                            Workspace<Exec>&);
+                            Workspace<Exec>&);                                                     \
+  template PairTotals total_pairs(const Exec&, const Catalogue<Exec>&, const Bins&,                \
+                                  const CountOptions&, Workspace<Exec>&);                          \
+  template PairTotals total_pairs(const Exec&, const Catalogue<Exec>&, const Catalogue<Exec>&,     \
+                                  const Bins&, const CountOptions&, Workspace<Exec>&);
 ISOKERN_FOR_EACH_BACKEND(ISOKERN_INSTANTIATE)
 
 }  // namespace isokern::sky

@@ -3,7 +3,9 @@
 // Separations in float64. `exact_bin` defines every count; all else in this family is a way to
 // reach its answer sooner.
 
+#include <isokern/core/detail/bits.hpp>
 #include <isokern/core/detail/math.hpp>
+#include <isokern/core/error.hpp>
 #include <isokern/sky/detail/edges.hpp>
 #include <isokern/sky/detail/tree.hpp>
 
@@ -37,6 +39,21 @@ ISOKERN_INLINE Real squared(const Vector<Real>& a) {
 
 ISOKERN_INLINE Vector<float> to_float(const Vector<double>& a) {
   return {static_cast<float>(a.x), static_cast<float>(a.y), static_cast<float>(a.z)};
+}
+
+/// Extends the box from `low` to `high` to hold `p`.
+ISOKERN_INLINE void widen(Vector<double>& low, Vector<double>& high, const Vector<double>& p) {
+  low = {core::min(low.x, p.x), core::min(low.y, p.y), core::min(low.z, p.z)};
+  high = {core::max(high.x, p.x), core::max(high.y, p.y), core::max(high.z, p.z)};
+}
+
+ISOKERN_INLINE bool is_position(double ra, double dec) {
+  return core::abs(ra) <= 1e9 && core::abs(dec) <= 90;
+}
+
+inline void refuse_position(std::size_t row, double ra, double dec) {
+  core::require(false, "point ", row, " is at ra ", ra, ", dec ", dec,
+                "; expected degrees, with |ra| <= 1e9 and |dec| <= 90");
 }
 
 ISOKERN_INLINE Vector<double> unit_vector(double ra, double dec) {

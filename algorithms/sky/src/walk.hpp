@@ -6,6 +6,7 @@
 #include <isokern/core/detail/bits.hpp>
 
 #include "ruler.hpp"
+#include "sink.hpp"
 
 namespace isokern::sky::detail {
 
@@ -23,7 +24,7 @@ struct Job {
   int root_level;
   std::int64_t tasks;
   std::int64_t* next_task;
-  std::int64_t* counts;
+  Sink sink;
 
   [[nodiscard]] ISOKERN_INLINE bool is_bin(int bin) const { return bin >= 0 && bin < bins; }
 };
@@ -58,6 +59,7 @@ ISOKERN_INLINE Encounter meet(const Job& job, const Task& task, const Ball& tile
   const int size_bits = 5 * (level + 1);
   if (job.distinct_rows && (index + 1) << size_bits <= task.first_point()) return {};
   const Ball& node = job.second.node(level, index);
+  if (node.size == 0) return {};
   const double radii = tile.radius + node.radius + angle_margin;
   const double reach = job.longest_chord + radii;
   if (squared(tile.centre - node.centre) > reach * reach) return {};
@@ -72,7 +74,8 @@ ISOKERN_INLINE Encounter meet(const Job& job, const Task& task, const Ball& tile
   if (job.distinct_rows && index << size_bits < task.first_point() + tile_size) {
     return {Encounter::overlapping, straddled, angle};
   }
-  return {straddled.size() == 0 ? Encounter::one_bin : Encounter::mixed, straddled, angle};
+  const bool whole = straddled.size() == 0 && job.sink.takes_whole(node);
+  return {whole ? Encounter::one_bin : Encounter::mixed, straddled, angle};
 }
 
 /// How to count the pairs of a tile and a leaf.

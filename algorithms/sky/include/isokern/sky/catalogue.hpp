@@ -3,8 +3,10 @@
 #include <cstdint>
 #include <isokern/core/array.hpp>
 #include <isokern/core/workspace.hpp>
+#include <isokern/sky/detail/census.hpp>
 #include <isokern/sky/detail/edges.hpp>
 #include <isokern/sky/detail/tree.hpp>
+#include <isokern/sky/patches.hpp>
 
 namespace isokern::sky {
 
@@ -13,6 +15,10 @@ template <class Exec>
 struct Points {
   Array<const double, Exec> ra;   ///< Degrees, of any sign, up to 1e9 in size.
   Array<const double, Exec> dec;  ///< Degrees, from -90 to 90.
+  /// Empty for weights of 1. Otherwise each is 0, or of either sign and from 1e-100 to 1e100 in size.
+  Array<const double, Exec> weight = {};
+  /// Empty, or each row's jackknife patch, from 0 up to but not including `max_patches`.
+  Array<const std::int32_t, Exec> patch = {};
 };
 
 /// Points sorted for counting, to be used any number of times. It keeps no reference to its input.
@@ -32,7 +38,7 @@ class Catalogue {
   Catalogue& operator=(Catalogue&&) noexcept = default;
   ~Catalogue() = default;
 
-  /// Replaces the points, reusing the memory where it is enough. Waits for `exec` once, to check
+  /// Replaces the points, reusing the memory where it is enough. Waits for `exec`, to check
   /// them: a bad one throws InvalidArgument, which names it, and leaves the catalogue as it was.
   void assign(const Exec& exec, const Points<Exec>& points, Workspace<Exec>& workspace);
 
@@ -42,7 +48,9 @@ class Catalogue {
   friend struct detail::Access;
   std::int64_t size_ = 0;
   Array<double, Exec> coordinates_;
+  Array<std::int64_t, Exec> weights_;
   Array<detail::Ball, Exec> balls_;
+  detail::Census census_;
   detail::Tree tree_;
 };
 

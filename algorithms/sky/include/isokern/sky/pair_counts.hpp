@@ -5,6 +5,7 @@
 #include <isokern/core/workspace.hpp>
 #include <isokern/sky/bins.hpp>
 #include <isokern/sky/catalogue.hpp>
+#include <isokern/sky/pair_totals.hpp>
 
 namespace isokern::sky {
 
@@ -26,5 +27,17 @@ template <class Exec>
 void count_pairs(const Exec& exec, const Catalogue<Exec>& first, const Catalogue<Exec>& second,
                  const Bins& bins, const CountOptions& options, Array<std::int64_t, Exec> counts,
                  Workspace<Exec>& workspace);
+
+/// As `count_pairs`, with the sums of weights and each patch's part, all in one pass. Waits for
+/// `exec`. Throws InvalidArgument if the result would pass `PairTotals::max_entries`.
+template <class Exec>
+PairTotals total_pairs(const Exec& exec, const Catalogue<Exec>& catalogue, const Bins& bins,
+                       const CountOptions& options, Workspace<Exec>& workspace);
+
+/// Also throws InvalidArgument if only one of two catalogues, neither empty, has patches.
+template <class Exec>
+PairTotals total_pairs(const Exec& exec, const Catalogue<Exec>& first,
+                       const Catalogue<Exec>& second, const Bins& bins, const CountOptions& options,
+                       Workspace<Exec>& workspace);
 
 }  // namespace isokern::sky

@@ -10,11 +10,17 @@ struct Vector {
   Real x, y, z;
 };
 
+/// In place of a patch or a band that a node's points do not share.
+inline constexpr int various = -1;
+
 /// A cap of the sphere around `size` points.
 struct Ball {
   Vector<double> centre;
   double radius;  ///< Radians.
   std::int64_t size;
+  std::int64_t weight;  ///< Their sum, unless `band` is `various`.
+  int patch;
+  int band;
 };
 
 inline constexpr int leaf_size = 32;
@@ -24,17 +30,22 @@ inline constexpr int max_levels = 7;
 
 /// A sorted catalogue, as kernels read it. Runs of `leaf_size` points are the nodes of level 0, and
 /// runs of `fan_out` nodes those of the next; the top level has one. Runs of `tile_size` points are
-/// tiles. Pairs are counted a tile of one catalogue against the tree of the other.
+/// tiles. Each group of one patch and one band of weights starts a new tile, so a tile or a leaf may
+/// be short. Pairs are counted a tile of one catalogue against the tree of the other.
 struct Tree {
   const double* x = nullptr;
   const double* y = nullptr;
   const double* z = nullptr;
+  const std::int64_t* weights = nullptr;  ///< In their band's unit; null if all are 1.
   const Ball* balls = nullptr;  ///< The tiles, then each level.
   int top_level = 0;
   std::int64_t level_start[max_levels + 1] = {};
 
   [[nodiscard]] ISOKERN_INLINE Vector<double> point(std::int64_t i) const {
     return {x[i], y[i], z[i]};
+  }
+  [[nodiscard]] ISOKERN_INLINE std::int64_t weight(std::int64_t i) const {
+    return weights != nullptr ? weights[i] : 1;
   }
   [[nodiscard]] ISOKERN_INLINE std::int64_t tiles() const { return level_start[0]; }
   [[nodiscard]] ISOKERN_INLINE std::int64_t nodes(int level) const {

@@ -1,0 +1,156 @@
+#pragma once
+
+// The first stage of a catalogue: its rows are checked, and sorted by group and along the curve.
+
+#include <array>
+#include <isokern/core/detail/intrinsics.hpp>
+#include <isokern/core/detail/launch.hpp>
+#include <isokern/core/detail/sort.hpp>
+#include <isokern/sky/catalogue.hpp>
+
+#include "hilbert.hpp"
+
+namespace isokern::sky::detail {
+
+/// `Points` as kernels read them. Arrays that were left out are null.
+struct Columns {
+  const double* ra;
+  const double* dec;
+  const double* weight;
+  const std::int32_t* patch;
+};
+
+/// The least e with |weight| < 2^e.
+ISOKERN_INLINE int exponent_above(double weight) {
+  return static_cast<int>(core::bit_cast<std::uint64_t>(weight) >> 52 & 0x7ff) - 1022;
+}
+
+ISOKERN_INLINE bool is_weight(double weight) {
+  return weight == 0 || (core::abs(weight) >= 1e-100 && core::abs(weight) <= 1e100);
+}
+
+struct Extremes {
+  static constexpr std::uint32_t no_row = ~0U;
+  std::uint32_t first_bad_row = no_row;
+  int top_exponent = -1024;
+  int bottom_exponent = 1024;
+  int top_patch = -1;
+};
+
+struct PlaceOnCurve {
+  Columns columns;
+  std::uint64_t* keys;
+  std::uint32_t* rows;
+  Extremes* extremes;
+
+  KOKKOS_FUNCTION void operator()(std::int64_t i) const {
+    rows[i] = static_cast<std::uint32_t>(i);
+    const double weight = columns.weight != nullptr ? columns.weight[i] : 0;
+    const int patch = columns.patch != nullptr ? columns.patch[i] : 0;
+    if (!is_position(columns.ra[i], columns.dec[i]) || !is_weight(weight) || patch < 0 ||
+        patch >= max_patches) {
+      core::atomic_min(&extremes->first_bad_row, rows[i]);
+      return;
+    }
+    keys[i] = curve_index(unit_vector(columns.ra[i], columns.dec[i]));
+    if (weight != 0) {
+      const int exponent = exponent_above(weight);
+      raise(extremes->top_exponent, exponent);
+      if (exponent < core::atomic_load(&extremes->bottom_exponent)) {
+        core::atomic_min(&extremes->bottom_exponent, exponent);
+      }
+    }
+    if (columns.patch != nullptr) raise(extremes->top_patch, patch);
+  }
+
+  static KOKKOS_FUNCTION void raise(int& top, int value) {
+    if (value > core::atomic_load(&top)) core::atomic_max(&top, value);
+  }
+};
+
+/// Puts each row's group, patch * bands + band, above its place on the curve.
+struct PlaceInGroup {
+  Columns columns;
+  std::uint64_t* keys;
+  int top_exponent;
+  int bands;
+
+  KOKKOS_FUNCTION void operator()(std::int64_t i) const {
+    std::uint64_t group = columns.patch != nullptr ? columns.patch[i] * bands : 0;
+    if (columns.weight != nullptr && columns.weight[i] != 0) {
+      group += (top_exponent - exponent_above(columns.weight[i])) / band_bits;
+    }
+    keys[i] |= group << curve_bits;
+  }
+};
+
+struct FindGroupEnd {
+  const std::uint64_t* keys;
+  std::int64_t size;
+  std::int64_t* ends;
+
+  KOKKOS_FUNCTION void operator()(std::int64_t group) const {
+    std::int64_t end = 0;
+    for (std::int64_t left = size; left > 0; left /= 2) {
+      if (std::int64_t(keys[end + left / 2] >> curve_bits) <= group) end += left - left / 2;
+    }
+    ends[group] = end;
+  }
+};
+
+template <class Exec>
+Columns to_columns(const Points<Exec>& points) {
+  return {points.ra.data(), points.dec.data(),
+          points.weight.size() != 0 ? points.weight.data() : nullptr,
+          points.patch.size() != 0 ? points.patch.data() : nullptr};
+}
+
+template <class Exec>
+void refuse_row(const Exec& exec, const Points<Exec>& points, std::size_t row) {
+  const double ra = core::read(exec, points.ra, row);
+  const double dec = core::read(exec, points.dec, row);
+  if (!is_position(ra, dec)) refuse_position(row, ra, dec);
+  const double weight = points.weight.size() != 0 ? core::read(exec, points.weight, row) : 1;
+  core::require(is_weight(weight), "point ", row, " has weight ", weight,
+                ", expected 0 or a size from 1e-100 to 1e100");
+  core::require(false, "point ", row, " is in patch ", core::read(exec, points.patch, row),
+                ", expected 0 to ", max_patches - 1);
+}
+
+/// Sets `rows` to the points' order, and the scales and the number of patches in `census`.
+/// Returns where each group ends in that order.
+template <class Exec>
+std::vector<std::int64_t> sort_rows(const Exec& exec, const Points<Exec>& points,
+                                    Array<std::uint32_t, Exec> rows, Census& census,
+                                    Workspace<Exec>& workspace) {
+  const auto size = static_cast<std::int64_t>(rows.size());
+  const Columns columns = to_columns(points);
+  core::Frame<Exec> frame(exec, workspace);
+  const auto keys = frame.template take<std::uint64_t>(size);
+  const auto found = frame.take_copy(std::array<Extremes, 1>{});
+  core::for_each("isokern::sky::catalogue::place_on_curve", exec, size,
+                 PlaceOnCurve{columns, keys.data(), rows.data(), found.data()});
+  const Extremes extremes = core::read(exec, found, 0);
+  if (extremes.first_bad_row != Extremes::no_row) refuse_row(exec, points, extremes.first_bad_row);
+
+  census.weighted = columns.weight != nullptr;
+  census.patches = extremes.top_patch + 1;
+  if (extremes.bottom_exponent <= extremes.top_exponent) {
+    census.unit_exponent = extremes.top_exponent - weight_bits;
+    census.bands = (extremes.top_exponent - extremes.bottom_exponent) / band_bits + 1;
+  }
+  const int groups = core::max(census.patches, 1) * census.bands;
+  if (groups > 1) {
+    core::for_each("isokern::sky::catalogue::place_in_group", exec, size,
+                   PlaceInGroup{columns, keys.data(), extremes.top_exponent, census.bands});
+  }
+  core::sort_by_key<std::uint64_t, std::uint32_t>(
+      exec, keys, rows, curve_bits + core::bit_width(groups - 1), workspace);
+  if (groups == 1) return {size};
+  const auto ends = frame.template take<std::int64_t>(groups);
+  core::for_each("isokern::sky::catalogue::find_group_ends", exec, groups,
+                 FindGroupEnd{keys.data(), size, ends.data()});
+  return to_host(exec, ends);
+}
+
+}  // namespace isokern::sky::detail

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <algorithm>
+
+#include "lanes.hpp"
+#include "walk.hpp"
+
+namespace isokern::sky::detail {
+
+inline constexpr int tile_registers = tile_size / float_lanes;
+
+inline Vector<Floats> broadcast(const Vector<float>& v) {
+  return {Floats(v.x), Floats(v.y), Floats(v.z)};
+}
+inline Probe<Floats> broadcast(const Probe<float>& p) {
+  return {broadcast(p.direction), Floats(p.norm)};
+}
+
+/// A tile, with its points i in SIMD lanes, and a leaf of points j.
+struct SimdBlock {
+  Vector<Floats> alpha[tile_registers];
+  Words present[tile_registers];  ///< All ones for a point, 0 for padding.
+  Anchor<Floats> anchors[tile_registers];
+  Probe<float> probes[leaf_size];
+  std::int64_t tile_weights[tile_size];
+  std::int64_t leaf_weights[leaf_size];
+  Block plan;
+  const Job* job;
+  std::int64_t tile_start;
+  std::int64_t leaf_start;
+  int tile_points;
+  int leaf_points;
+
+  /// A short tile is padded with copies of its last point, which each method discounts.
+  void load_tile(const Task& task) {
+    const Ball& tile = job->first.tile(task.tile);
+    tile_start = task.first_point();
+    tile_points = static_cast<int>(tile.size);
+    for (int i = 0; i < tile_size; ++i) {
+      const std::int64_t row = tile_start + std::min(i, tile_points - 1);
+      const Vector<float> offset = to_float(job->first.point(row) - tile.centre);
+      const int r = i / float_lanes;
+      const int lane = i % float_lanes;
+      alpha[r].x.lanes[lane] = offset.x;
+      alpha[r].y.lanes[lane] = offset.y;
+      alpha[r].z.lanes[lane] = offset.z;
+      present[r][lane] = i < tile_points ? ~0U : 0;
+      tile_weights[i] = job->first.weight(row);
+    }
+  }
+
+  /// Comes after `plan` is made.
+  template <class Amount>
+  void load_leaf(const Ball& leaf, std::int64_t index) {
+    leaf_start = index * leaf_size;
+    leaf_points = static_cast<int>(leaf.size);
+    if constexpr (is_weighed<Amount>) {
+      for (int j = 0; j < leaf_points; ++j) leaf_weights[j] = job->second.weight(leaf_start + j);
+    }
+    if (plan.method == Block::exactly) return;
+    for (int j = 0; j < leaf_points; ++j) {
+      probes[j] = make_probe(job->second.point(leaf_start + j), leaf);
+    }
+    const Vector<Floats> shift = broadcast(plan.filter.shift);
+    for (int r = 0; r < tile_registers; ++r) anchors[r] = make_anchor(alpha[r], shift);
+  }
+
+  [[nodiscard]] int exact(int i, int j, EdgeRange range) const {
+    return exact_bin(job->first.point(tile_start + i), job->second.point(leaf_start + j), job->edges,
+                     range);
+  }
+
+  /// What one pair amounts to.
+  template <class Amount>
+  [[nodiscard]] Amount pair(int i, int j) const {
+    if constexpr (is_weighed<Amount>) {
+      return {Int128{tile_weights[i]} * leaf_weights[j], 1};
+    } else {
+      return 1;
+    }
+  }
+};
+
+}  // namespace isokern::sky::detail

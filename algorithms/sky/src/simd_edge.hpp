@@ -1,0 +1,104 @@
+#pragma once
+
+// The CPU's `by_edge`: the pairs of a block that do not reach one edge.
+
+#include "simd_block.hpp"
+
+namespace isokern::sky::detail {
+
+/// Sums, for each lane, the leaf's weights whose keys are negative. A weight is split in two, so that
+/// a leaf of them fits 32-bit lanes.
+struct LaneWeights {
+  static constexpr int low_bits = 24;
+  Words low{};
+  Words high{};
+
+  void add(Floats excess, std::uint32_t low_part, std::uint32_t high_part) {
+    const auto negative = Integers(excess.bits()) < 0;
+    low = negative ? low + low_part : low;
+    high = negative ? high + high_part : high;
+  }
+
+  [[nodiscard]] Int128 times(const std::int64_t* tile_weights) const {
+    Int128 total = 0;
+    for (int lane = 0; lane < float_lanes; ++lane) {
+      const std::int64_t sum = (std::int64_t{Integers(high)[lane]} << low_bits) + low[lane];
+      total += Int128{sum} * tile_weights[lane];
+    }
+    return total;
+  }
+};
+
+/// What the doubtful pairs of register `r` change in the amount that their signs gave.
+template <class Amount>
+Amount correct_below(const SimdBlock& block, int edge, int r, Anchor<Floats> anchor) {
+  const auto sure_from = core::bit_cast<std::uint32_t>(block.plan.filter.error) + 1;
+  Amount correction{};
+  for (int j = 0; j < block.leaf_points; ++j) {
+    const Floats excess = key(anchor, broadcast(block.probes[j]));
+    for (auto lanes = lanes_below(abs(excess).bits(), sure_from); lanes != 0; lanes &= lanes - 1) {
+      const int lane = core::lowest_bit(lanes);
+      const int i = r * float_lanes + lane;
+      const bool below = block.exact(i, j, {edge, edge + 1}) < edge;
+      if (below == std::signbit(excess.lanes[lane])) continue;
+      const auto pair = block.pair<Amount>(i, j);
+      correction = below ? correction + pair : correction - pair;
+    }
+  }
+  return correction;
+}
+
+template <class Amount>
+Amount count_below(const SimdBlock& block, int edge) {
+  constexpr int together = register_bytes == 64 ? 4 : 2;  // Registers that share a probe's loads.
+  const Floats threshold(block.plan.filter.threshold(block.job->edges[edge]));
+  const Floats never(core::infinity<float>());
+  const auto sure_from = core::bit_cast<std::uint32_t>(block.plan.filter.error) + 1;
+  std::uint32_t low_parts[leaf_size];
+  std::uint32_t high_parts[leaf_size];
+  for (int j = 0; is_weighed<Amount> && j < block.leaf_points; ++j) {
+    low_parts[j] = block.leaf_weights[j] & ((1 << LaneWeights::low_bits) - 1);
+    high_parts[j] = static_cast<std::uint32_t>(block.leaf_weights[j] >> LaneWeights::low_bits);
+  }
+
+  Words below{};
+  Amount amount{};
+  for (int r = 0; r * float_lanes < block.tile_points; r += together) {
+    Anchor<Floats> anchors[together];
+    LaneWeights weights[together];
+    Words nearest[together];
+    for (int k = 0; k < together; ++k) {
+      const Anchor<Floats>& anchor = block.anchors[r + k];
+      const Floats base = anchor.base - threshold;
+      anchors[k] = {anchor.arm, Floats(block.present[r + k] != 0 ? base.lanes : never.lanes)};
+      nearest[k] = never.bits();
+    }
+    for (int j = 0; j < block.leaf_points; ++j) {
+      const Probe<Floats> probe = broadcast(block.probes[j]);
+      Words negatives{};
+      ISOKERN_UNROLL
+      for (int k = 0; k < together; ++k) {
+        const Floats excess = key(anchors[k], probe);
+        negatives += excess.bits() >> 31;
+        nearest[k] = least_size(nearest[k], excess);
+        if constexpr (is_weighed<Amount>) weights[k].add(excess, low_parts[j], high_parts[j]);
+      }
+      below += negatives;
+    }
+    ISOKERN_UNROLL
+    for (int k = 0; k < together; ++k) {
+      if constexpr (is_weighed<Amount>) {
+        amount.weight += weights[k].times(block.tile_weights + (r + k) * float_lanes);
+      }
+      if (lanes_below(nearest[k], sure_from) == 0) continue;
+      amount = amount + correct_below<Amount>(block, edge, r + k, anchors[k]);
+    }
+  }
+  if constexpr (is_weighed<Amount>) {
+    return amount + Weighed{0, sum(below)};
+  } else {
+    return amount + sum(below);
+  }
+}
+
+}  // namespace isokern::sky::detail

@@ -1,0 +1,147 @@
+#pragma once
+
+// The CPU's `by_ruler`: all the pairs of a block are read, and then tallied.
+
+#include <numeric>
+
+#include "simd_block.hpp"
+#include "simd_histogram.hpp"
+
+namespace isokern::sky::detail {
+
+template <class Amount>
+class SimdRuler {
+ public:
+  SimdRuler(const SimdBlock& block, ThreadHistogram<Amount>& histogram)
+      : block_(block), ruler_(block.plan.ruler), histogram_(histogram) {}
+
+  void count() {
+    ruler_.in_chord ? read<true>() : read<false>();
+    if constexpr (is_weighed<Amount>) {
+      tally_tokens();
+    } else {
+      ruler_.cells <= most_cells_by_comparison ? tally_by_comparison() : tally_one_by_one();
+    }
+  }
+
+ private:
+  /// Past this many cells, counting readings one at a time beats a SIMD pass for each cell.
+  static constexpr int most_cells_by_comparison = 2 * register_bytes;
+
+  /// Fills `readings_`, and moves the pairs that they put in the wrong bin.
+  template <bool InChord>
+  void read() {
+    const Ruler ruler = ruler_;
+    for (int j = 0; j < block_.leaf_points; ++j) {
+      const Probe<Floats> probe = broadcast(block_.probes[j]);
+      Words least_fraction = ~Words{};
+      ISOKERN_UNROLL
+      for (int r = 0; r < tile_registers; ++r) {
+        const Words reading = ruler.read<InChord>(key(block_.anchors[r], probe)).bits();
+        readings_[j][r] = reading;
+        least_fraction = least(least_fraction, Ruler::fraction(reading));
+      }
+      if (lanes_below(least_fraction, ruler.doubt) != 0) correct_readings(j);
+    }
+  }
+
+  [[nodiscard]] int cell(int i, int j) const {
+    return Ruler::cell(readings_[j][i / float_lanes][i % float_lanes]);
+  }
+
+  __attribute__((noinline)) void correct_readings(int j) {
+    for (int r = 0; r < tile_registers; ++r) {
+      const Words fractions = Ruler::fraction(readings_[j][r]) | ~block_.present[r];
+      for (auto lanes = lanes_below(fractions, ruler_.doubt); lanes != 0; lanes &= lanes - 1) {
+        const int i = r * float_lanes + core::lowest_bit(lanes);
+        const int bin = ruler_.first_bin + cell(i, j);
+        if (bin < 0 || bin > block_.job->bins || block_.exact(i, j, {bin, bin + 1}) == bin) continue;
+        histogram_.add(bin, -block_.pair<Amount>(i, j));
+        histogram_.add(bin - 1, block_.pair<Amount>(i, j));
+      }
+    }
+  }
+
+  void tally_one_by_one() {
+    // Neighbours in a tile tend to share a cell; a tally each keeps their additions independent.
+    constexpr int ways = 4;
+    std::uint16_t tallies[Ruler::max_cells][ways];
+    std::fill_n(tallies[0], ruler_.cells * ways, 0);
+    for (int j = 0; j < block_.leaf_points; ++j) {
+      for (int i = 0; i < block_.tile_points; ++i) ++tallies[cell(i, j)][i % ways];
+    }
+    for (int c = 0; c < ruler_.cells; ++c) {
+      histogram_.add(ruler_.first_bin + c, std::accumulate(tallies[c], tallies[c] + ways, 0));
+    }
+  }
+
+  /// Packs the cells into bytes, and counts the bytes equal to each cell. Cell 0, where the padding
+  /// lands, gets the rest.
+  void tally_by_comparison() {
+    constexpr int packs_a_probe = tile_registers / 4;
+    constexpr int together = 4;  // Cells that share each load.
+    Bytes packs[leaf_size * packs_a_probe];
+    for (int j = 0; j < block_.leaf_points; ++j) {
+      for (int p = 0; p < packs_a_probe; ++p) {
+        const auto cells = [&](int k) {
+          return readings_[j][4 * p + k] & block_.present[4 * p + k] & Ruler::cell_mask;
+        };
+        constexpr int shift = Ruler::fraction_bits;
+        packs[j * packs_a_probe + p] = Bytes(cells(0) >> shift | cells(1) >> (shift - 8) |
+                                             cells(2) << (16 - shift) | cells(3) << (24 - shift));
+      }
+    }
+    const int size = block_.leaf_points * packs_a_probe;
+    int rest = block_.tile_points * block_.leaf_points;
+    for (int c = 1; c < ruler_.cells; c += together) {
+      // A byte counts to 255.
+      for (int start = 0; start < size; start += 128) {
+        Bytes tallies[together] = {};
+        for (int p = start; p < std::min(start + 128, size); ++p) {
+          for (int k = 0; k < together; ++k) {
+            count_equal(packs[p], static_cast<std::uint8_t>(c + k), tallies[k]);
+          }
+        }
+        for (int k = 0; k < together; ++k) {
+          const auto pairs = static_cast<int>(sum(tallies[k]));
+          histogram_.add(ruler_.first_bin + c + k, pairs);
+          rest -= pairs;
+        }
+      }
+    }
+    histogram_.add(ruler_.first_bin, rest);
+  }
+
+  /// Sums the tile's tokens by cell for several of the leaf's points at once, which keeps the
+  /// additions independent, and multiplies once a cell.
+  void tally_tokens() {
+    constexpr int together = 8;
+    for (int first = 0; first < block_.leaf_points; first += together) {
+      const int count = std::min(together, block_.leaf_points - first);
+      for (int j = first + count; j < first + together; ++j) {
+        std::fill_n(readings_[j], tile_registers, Words{});
+      }
+      std::int64_t sums[Ruler::max_cells][together];
+      std::fill_n(sums[0], ruler_.cells * together, 0);
+      for (int i = 0; i < block_.tile_points; ++i) {
+        const std::int64_t token = to_token(block_.tile_weights[i]);
+        ISOKERN_UNROLL
+        for (int k = 0; k < together; ++k) sums[cell(i, first + k)][k] += token;
+      }
+      for (int c = 0; c < ruler_.cells; ++c) {
+        Weighed amount{};
+        for (int k = 0; k < count; ++k) {
+          amount = amount + redeem(sums[c][k], block_.leaf_weights[first + k]);
+        }
+        histogram_.add(ruler_.first_bin + c, amount);
+      }
+    }
+  }
+
+  Words readings_[leaf_size][tile_registers];
+  const SimdBlock& block_;
+  const Ruler& ruler_;
+  ThreadHistogram<Amount>& histogram_;
+};
+
+}  // namespace isokern::sky::detail

@@ -1,0 +1,164 @@
+#pragma once
+
+// A warp counts the pairs of a tile and a leaf: its lanes hold the tile's points in registers, and
+// read the leaf's from scratch.
+
+#include "team_histogram.hpp"
+#include "team_tile.hpp"
+
+namespace isokern::sky::detail {
+
+template <class Team>
+class WarpCounter {
+ public:
+  using Amount = std::int64_t;
+  static constexpr EdgePassLimits limits{2, 8};
+  static_assert(Window<Amount>::size >= Ruler::max_cells);
+
+  struct Scratch {
+    Probe<float> probes[leaf_size];
+  };
+
+  ISOKERN_INLINE WarpCounter(const Team& team, const Job& job, Scratch& scratch,
+                             WarpHistogram<Team, Amount>& histogram)
+      : team_(team), job_(job), scratch_(scratch), histogram_(histogram) {}
+
+  ISOKERN_INLINE void load_tile(std::int64_t index) { tile_.load(team_, job_.first, index); }
+
+  ISOKERN_INLINE void count_block(const Block& block, const Ball& ball, const Leaf& leaf) {
+    for (int j = team_.lane(); j < leaf.size; j += lanes) {
+      scratch_.probes[j] = make_probe(job_.second.point(leaf.first_point + j), ball);
+    }
+    team_.warp_barrier();
+    if (block.method == Block::by_ruler) {
+      block.ruler.in_chord ? count_by_ruler<true>(block, leaf) : count_by_ruler<false>(block, leaf);
+    } else {
+      block.method == Block::by_edge ? count_by_edge(block, leaf) : count_exactly(block, leaf);
+    }
+  }
+
+ private:
+  static constexpr int lanes = Team::lanes;
+  static constexpr int held = WarpTile<Team>::held;
+
+  /// The place in the tile of this lane's k-th point.
+  [[nodiscard]] ISOKERN_INLINE int place(int k) const { return k * lanes + team_.lane(); }
+
+  [[nodiscard]] ISOKERN_INLINE int exact(int k, std::int64_t j, EdgeRange range) const {
+    return exact_bin(job_.first.point(tile_.first_point + place(k)), job_.second.point(j),
+                     job_.edges, range);
+  }
+
+  ISOKERN_INLINE void count_exactly(const Block& block, const Leaf& leaf) {
+    const EdgeRange range = block.straddled;
+    for (int i = team_.lane(); i < tile_.size; i += lanes) {
+      const std::int64_t row = tile_.first_point + i;
+      const Vector<double> point = job_.first.point(row);
+      for (std::int64_t j = leaf.first_point; j < leaf.first_point + leaf.size; ++j) {
+        if (job_.distinct_rows && j <= row) continue;
+        histogram_.add(exact_bin(point, job_.second.point(j), job_.edges, range), 1);
+      }
+    }
+  }
+
+  ISOKERN_INLINE void count_by_edge(const Block& block, const Leaf& leaf) {
+    const EdgeRange range = block.straddled;
+    int counted = 0;
+    for (int edge = range.first; edge < range.last; ++edge) {
+      const int below = team_.warp_sum(count_below(edge, block.filter, leaf));
+      if (team_.lane() == 0) histogram_.add(edge - 1, below - counted);
+      counted = below;
+    }
+    if (team_.lane() == 0) histogram_.add(range.last - 1, tile_.size * leaf.size - counted);
+  }
+
+  /// This lane's pairs that do not reach `edge`.
+  ISOKERN_INLINE int count_below(int edge, const Filter filter, const Leaf& leaf) const {
+    const float threshold = filter.threshold(job_.edges[edge]);
+    Anchor<float> anchors[held];
+    ISOKERN_UNROLL
+    for (int k = 0; k < held; ++k) {
+      anchors[k] = make_anchor(tile_.alpha[k], filter.shift);
+      anchors[k].base =
+          place(k) < tile_.size ? anchors[k].base - threshold : core::infinity<float>();
+    }
+    std::uint32_t below = 0;
+    auto nearest = core::infinity<float>();
+    ISOKERN_UNROLL_BY_4
+    for (int j = 0; j < leaf.size; ++j) {
+      const Probe<float> probe = scratch_.probes[j];
+      ISOKERN_UNROLL
+      for (int k = 0; k < held; ++k) {
+        const float excess = key(anchors[k], probe);
+        below += core::bit_cast<std::uint32_t>(excess) >> 31;
+        nearest = ::fminf(nearest, abs(excess));
+      }
+    }
+    if (nearest > filter.error) return static_cast<int>(below);
+
+    below = 0;
+    for (int j = 0; j < leaf.size; ++j) {
+      ISOKERN_UNROLL
+      for (int k = 0; k < held; ++k) {
+        const float excess = key(anchors[k], scratch_.probes[j]);
+        const bool sure = abs(excess) > filter.error;
+        below += sure ? excess < 0 : exact(k, leaf.first_point + j, {edge, edge + 1}) < edge;
+      }
+    }
+    return static_cast<int>(below);
+  }
+
+  template <bool InChord>
+  ISOKERN_INLINE void count_by_ruler(const Block& block, const Leaf& leaf) {
+    const Ruler ruler = block.ruler;
+    std::uint32_t* const cells = histogram_.counter(ruler.first_bin);
+    Anchor<float> anchors[held];
+    std::uint32_t masks[held];  // Padding all lands in cell 0.
+    ISOKERN_UNROLL
+    for (int k = 0; k < held; ++k) {
+      anchors[k] = make_anchor(tile_.alpha[k], block.filter.shift);
+      masks[k] = place(k) < tile_.size ? Ruler::cell_mask : 0;
+    }
+    const auto read = [&](int k, const Probe<float>& probe) {
+      return core::bit_cast<std::uint32_t>(ruler.read<InChord>(key(anchors[k], probe)));
+    };
+
+    // Every pair is counted as it reads, with no branch; the doubtful ones are moved afterwards.
+    std::uint32_t doubtful_probes = 0;
+    ISOKERN_UNROLL_BY_4
+    for (int j = 0; j < leaf.size; ++j) {
+      const Probe<float> probe = scratch_.probes[j];
+      std::uint32_t least_fraction = ~0U;
+      ISOKERN_UNROLL
+      for (int k = 0; k < held; ++k) {
+        const std::uint32_t reading = read(k, probe);
+        core::atomic_add(cells + Ruler::cell(reading, masks[k]), 1);
+        least_fraction = core::min(least_fraction, Ruler::fraction(reading));
+      }
+      if (least_fraction < ruler.doubt) doubtful_probes |= 1U << j;
+    }
+    if (team_.lane() == 0) core::atomic_add(cells, (tile_.size - tile_size) * leaf.size);
+
+    for (; doubtful_probes != 0; doubtful_probes &= doubtful_probes - 1) {
+      const int j = core::lowest_bit(doubtful_probes);
+      ISOKERN_UNROLL
+      for (int k = 0; k < held; ++k) {
+        const std::uint32_t reading = read(k, scratch_.probes[j]);
+        if (masks[k] == 0 || Ruler::fraction(reading) >= ruler.doubt) continue;
+        const int bin = ruler.first_bin + Ruler::cell(reading);
+        if (bin < 0 || bin > job_.bins) continue;
+        if (exact(k, leaf.first_point + j, {bin, bin + 1}) == bin) continue;
+        histogram_.add(bin, -1);
+        histogram_.add(bin - 1, 1);
+      }
+    }
+  }
+
+  const Team& team_;
+  const Job& job_;
+  Scratch& scratch_;
+  WarpHistogram<Team, Amount>& histogram_;
+  WarpTile<Team> tile_;
+};
+
+}  // namespace isokern::sky::detail

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "filter.hpp"
+
+namespace isokern::sky::detail {
+
+struct Leaf {
+  std::int64_t first_point;
+  int size;
+};
+
+/// A tile's points, less its centre, dealt to the lanes of a warp in turn. A short tile is padded
+/// with copies of its last point, which each method discounts.
+template <class Team>
+struct WarpTile {
+  static constexpr int held = tile_size / Team::lanes;
+
+  std::int64_t first_point = 0;
+  int size = 0;
+  Vector<float> alpha[held] = {};
+
+  ISOKERN_INLINE void load(const Team& team, const Tree& tree, std::int64_t index) {
+    const Ball& ball = tree.tile(index);
+    first_point = index * tile_size;
+    size = static_cast<int>(ball.size);
+    ISOKERN_UNROLL
+    for (int k = 0; k < held; ++k) {
+      const int place = core::min(k * Team::lanes + team.lane(), size - 1);
+      alpha[k] = to_float(tree.point(first_point + place) - ball.centre);
+    }
+  }
+};
+
+}  // namespace isokern::sky::detail
