@@ -1,7 +1,10 @@
 // Times are for a reading or a query (`per_item`), through the public calls, with the host's
 // planning included. The argument is the number of readings that each sensor holds.
 
+#include <algorithm>
 #include <isokern/gp/bank.hpp>
+#include <numeric>
+#include <random>
 #include <vector>
 
 #include "gp/series.hpp"
@@ -12,19 +15,22 @@
 namespace isokern::bench {
 namespace {
 
-enum class Job { append_reserved, append_growing, slide, predict, fit };
+enum class Job { append_reserved, append_scattered, append_growing, slide, predict, fit };
 
-/// Every sensor's readings from time `begin` to `end`.
+/// Every sensor's readings from time `begin` to `end`, with the sensors in order or `shuffled`.
 template <class Exec>
 struct Readings {
   std::vector<std::int64_t> sensors;
   Array<double, Exec> times;
   Array<double, Exec> values;
 
-  Readings(const Exec& exec, const Series& series, int begin, int end) {
+  Readings(const Exec& exec, const Series& series, int begin, int end, bool shuffled = false) {
+    std::vector<std::int64_t> order(series.sensors);
+    std::iota(order.begin(), order.end(), 0);
+    if (shuffled) std::shuffle(order.begin(), order.end(), std::mt19937(begin));
     std::vector<double> host_times;
     std::vector<double> host_values;
-    for (std::int64_t sensor = 0; sensor < series.sensors; ++sensor) {
+    for (const std::int64_t sensor : order) {
       for (int time = begin; time < end; ++time) {
         sensors.push_back(sensor);
         host_times.push_back(time);
@@ -52,7 +58,7 @@ template <class Exec>
 void run(benchmark::State& state, const Series& series, Job job) {
   const Exec exec;
   Workspace<Exec> workspace;
-  const bool appends = job == Job::append_reserved || job == Job::append_growing;
+  const bool appends = job <= Job::append_growing;
   const int start = appends ? series.start() : series.rows;
   const int steps = appends || job == Job::slide ? series.steps() : 0;
   const gp::Options options{.window = job == Job::slide ? start : 0,
@@ -60,8 +66,11 @@ void run(benchmark::State& state, const Series& series, Job job) {
   const std::vector<gp::Model> models(series.sensors, series.model());
   const Readings<Exec> history(exec, series, 0, start);
   std::vector<Readings<Exec>> ticks;
-  for (int time = start; time <= start + steps; ++time)
-    ticks.emplace_back(exec, series, time, time + 1);
+  ticks.reserve(steps + 1);
+  for (int step = 0; step <= steps; ++step) {
+    ticks.emplace_back(exec, series, start + step, start + step + 1,
+                       job == Job::append_scattered && step < steps);
+  }
   const auto predictions = allocate<gp::Prediction>(exec, "predictions", series.sensors);
 
   const auto rehearse = [&](bool timed) {
@@ -100,6 +109,7 @@ void add_backend() {
   const std::int64_t bytes = (detail::is_gpu<Exec> ? 256 : 32) << 20;
   for (const auto& [name, job] :
        {std::pair("append/reserved", Job::append_reserved),
+        std::pair("append/scattered", Job::append_scattered),
         std::pair("append/growing", Job::append_growing), std::pair("slide/isokern", Job::slide),
         std::pair("predict/isokern", Job::predict), std::pair("fit/isokern", Job::fit)}) {
     add_sizes(std::string("gp/") + name + "/" + Exec::name(), bytes,

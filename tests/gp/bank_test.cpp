@@ -1,6 +1,8 @@
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <limits>
+#include <numeric>
 
 #include "gp/driver.hpp"
 
@@ -114,6 +116,32 @@ TEST_P(GpBank, AnySplitOnAnyBackendGivesTheSameBits) {
     }
     EXPECT_TRUE(same_bits(first_backend->append(readings), forecasts)) << window;
     EXPECT_TRUE(same_bits(first_backend->predict(queries), bank->predict(queries))) << window;
+  }
+}
+
+// With many sensors a GPU gives each a few lanes of a warp, where neighbours differ in length.
+TEST_P(GpBank, StepsOfManySensorsGiveTheBitsOfOneCall) {
+  const int sensors = GetParam().name == "Cuda" ? 20'000 : scaled(200, 6);
+  std::vector<int> counts(sensors);
+  for (int s = 0; s < sensors; ++s) counts[s] = s * 7 % 23;
+  const Items history = random_items(counts, 1, 9, 16);
+  Items step = random_items(std::vector(sensors - 2, 1), 1, 9, 17);
+  for (const std::int64_t window : {0, 19}) {
+    const auto whole = schedules()[0].make(std::vector(sensors, smooth), {.window = window});
+    const auto bank = make(std::vector(sensors, smooth), {.window = window, .reserve = 24});
+    ASSERT_TRUE(same_bits(whole->append(history), bank->append(history)));
+    std::iota(step.sensors.begin(), step.sensors.end(), 1);
+    Items steps;
+    std::vector<Prediction> forecasts;
+    for (int k = 0; k < 4; ++k) {
+      if (k == 1) std::swap(step.sensors[1], step.sensors[2]);
+      steps.add(step);
+      std::ranges::copy(bank->append(step), std::back_inserter(forecasts));
+    }
+    EXPECT_TRUE(same_bits(whole->append(steps), forecasts)) << window;
+    EXPECT_TRUE(same_bits(whole->predict(step), bank->predict(step))) << window;
+    EXPECT_TRUE(same_bits(whole->fits(), bank->fits())) << window;
+    for (int s = 0; s < sensors; ++s) ASSERT_EQ(bank->readings(s), whole->readings(s));
   }
 }
 

@@ -30,6 +30,12 @@ struct Items {
 
   [[nodiscard]] std::size_t size() const { return sensors.size(); }
 
+  void add(const Items& more) {
+    sensors.insert(sensors.end(), more.sensors.begin(), more.sensors.end());
+    inputs.insert(inputs.end(), more.inputs.begin(), more.inputs.end());
+    values.insert(values.end(), more.values.begin(), more.values.end());
+  }
+
   [[nodiscard]] Items where(const std::function<bool(std::size_t)>& keep) const {
     Items kept;
     for (std::size_t k = 0; k < size(); ++k) {

@@ -44,17 +44,17 @@ ISOKERN_INLINE void eliminate_earlier(const Slot& slot, int row, int first) {
 /// The same for rows [top, end), multiples of the panel width, on one CPU thread's SIMD lanes.
 void eliminate_earlier_simd(const Slot& slot, int top, int end, int first);
 
-template <class Team>
-ISOKERN_INLINE void start_panel(const Team& team, const Prior& prior, const Slot& slot, int top,
+template <class Crew>
+ISOKERN_INLINE void start_panel(const Crew& crew, const Prior& prior, const Slot& slot, int top,
                                 int end, int first) {
-  for (int row = top + team_rank(team); row < end; row += team_size(team)) {
+  for (int row = top + crew.rank(); row < end; row += crew.size()) {
     write_covariances(prior, slot, row, first);
-    if constexpr (Team::lanes > 1) eliminate_earlier(slot, row, first);
+    if constexpr (!Crew::alone) eliminate_earlier(slot, row, first);
   }
 #ifndef __CUDA_ARCH__
-  if constexpr (Team::lanes == 1) eliminate_earlier_simd(slot, top, end, first);
+  if constexpr (Crew::alone) eliminate_earlier_simd(slot, top, end, first);
 #endif
-  team.barrier();
+  crew.barrier();
 }
 
 /// Finishes the entries of `row` in the first `width` columns of the panel at `first`.
@@ -91,11 +91,11 @@ ISOKERN_INLINE void close_panel(const Prior& prior, const Slot& slot, int first,
 /// Extends L from `progress.factored` rows to `end`, both multiples of the panel width. Stops
 /// before a panel in which a row fails, and leaves it to factor_row to say which and why. One
 /// thread calls `report(row, moments, progress)` with what was known before each row.
-template <class Team, class Report>
-ISOKERN_INLINE void factor_block(const Team& team, const Prior& prior, const Slot& slot, int end,
+template <class Crew, class Report>
+ISOKERN_INLINE void factor_block(const Crew& crew, const Prior& prior, const Slot& slot, int end,
                                  Progress& progress, const Report& report) {
-  const int rank = team_rank(team);
-  const int threads = team_size(team);
+  const int rank = crew.rank();
+  const int threads = crew.size();
   const int begin = progress.factored;
   for (int row = begin + rank; row < end; row += threads) {
     slot.weights()[row] = prior.mean;
@@ -103,10 +103,10 @@ ISOKERN_INLINE void factor_block(const Team& team, const Prior& prior, const Slo
   }
   for (int first = 0; first < end; first += panel_width) {
     const int next = first + panel_width;
-    start_panel(team, prior, slot, core::max(begin, first), end, first);
+    start_panel(crew, prior, slot, core::max(begin, first), end, first);
     if (first >= begin) {
       if (rank == 0) close_panel(prior, slot, first, progress.evidence, report);
-      team.barrier();
+      crew.barrier();
       if (slot.column(next - 1)[next - 1] == 0) break;
       for (int row = first; row < next; ++row) {
         progress.evidence.add(slot.column(row)[row], slot.weights()[row]);
@@ -118,9 +118,9 @@ ISOKERN_INLINE void factor_block(const Team& team, const Prior& prior, const Slo
       slot.weights()[row] = moments.mean;
       slot.column(row)[row] = moments.variance;
     }
-    team.barrier();
+    crew.barrier();
   }
-  team.barrier();
+  crew.barrier();
 }
 
 }  // namespace isokern::gp::detail

@@ -3,12 +3,14 @@
 // A Bank's state and launches, for warps of any width.
 
 #include <algorithm>
+#include <bit>
 #include <isokern/core/error.hpp>
 #include <isokern/core/workspace.hpp>
 #include <optional>
 #include <span>
 #include <vector>
 
+#include "crew.hpp"
 #include "kernels.hpp"
 #include "ledger.hpp"
 
@@ -45,15 +47,23 @@ class Engine {
     relocate(exec, plan.relocation, arena_for(exec, plan.relocation), workspace);
 
     core::Frame<Exec> frame(exec, workspace);
-    const Arrivals arrivals{frame.take_copy(plan.runs).data(),
-                            plan.order.empty() ? nullptr : frame.take_copy(plan.order).data(),
-                            inputs.data(), values.data(), forecasts ? forecasts->data() : nullptr};
+    const auto copy_of = [&](const auto& list) {
+      return list.empty() ? nullptr : frame.take_copy(list).data();
+    };
+    const Arrivals arrivals{copy_of(plan.runs),
+                            copy_of(plan.step.sensors),
+                            plan.step.first_sensor,
+                            copy_of(plan.order),
+                            inputs.data(),
+                            values.data(),
+                            forecasts ? forecasts->data() : nullptr};
     const auto window = static_cast<int>(options_.window > 0 ? options_.window : max_readings);
+    const std::size_t runs = plan.runs.size() + plan.step.count;
     if (!gpu || plan.most_added >= min_block_rows) {
-      launch<2>("isokern::gp::append::blocks", exec, plan.runs.size(), plan.longest,
-                Append<true>{store(), arrivals, window}, frame);
+      launch<2, Lanes>("isokern::gp::append::blocks", exec, runs, plan.longest,
+                       Append<true>{store(), arrivals, window}, frame);
     } else if constexpr (gpu) {
-      launch<3>("isokern::gp::append::rows", exec, plan.runs.size(), plan.longest,
+      launch<3>("isokern::gp::append::rows", exec, runs, plan.longest,
                 Append<false>{store(), arrivals, window}, frame);
     }
     ledger_.commit(plan);
@@ -98,7 +108,7 @@ class Engine {
 
  private:
   static constexpr bool gpu = core::is_gpu<Exec>;
-  static constexpr int max_warps = 8;
+  static constexpr int max_crew = 256;
   static constexpr int max_scratch_rows = 2048;
 
   [[nodiscard]] Store store() const {
@@ -124,30 +134,38 @@ class Engine {
     ledger_.commit(relocation);
   }
 
-  /// Calls `job(team, item, buffer)` for each of `count` items of up to `rows` rows. A GPU keeps at
-  /// least `Resident` of the widest teams on each multiprocessor.
-  template <int Resident, class Job>
+  /// Every thread of a crew repeats the serial part of an item, so crews are wide only to fill an
+  /// idle GPU or to share out long items.
+  static int crew_size(const Exec& exec, int items, int rows, int least) {
+    if (!gpu) return Lanes;
+    const int useful = std::max(rows / 8, std::min(rows, exec.concurrency() / 4 / items));
+    return std::bit_floor<unsigned>(std::clamp(useful, least, max_crew));
+  }
+
+  /// Calls `job(crew, item, buffer)` for each of `count` items of up to `rows` rows. A GPU keeps at
+  /// least `Resident` of the widest crews on each multiprocessor, and no crew is under `LeastCrew`
+  /// threads.
+  template <int Resident, int LeastCrew = 2, class Job>
   static void launch(const char* label, const Exec& exec, std::size_t count, int rows,
                      const Job& job, core::Frame<Exec>& frame) {
     if (count == 0) return;
     const auto items = static_cast<int>(count);
-    const int resident_warps = std::max(1, exec.concurrency() / Lanes);
-    // Each warp repeats the serial part of an item, so teams are wide only to fill an idle GPU or
-    // to shorten very long items.
-    const int useful = std::max(rows / 256, std::min(rows / Lanes, resident_warps / 4 / items));
-    core::TeamShape shape{items, std::clamp(useful, 1, max_warps)};
-    ForEachItem<Job> kernel{job, items, rows, nullptr, nullptr};
+    // An odd size spreads the buffers of a warp's crews over the banks of scratch.
+    ForEachItem<Job> kernel{job, items, crew_size(exec, items, rows, LeastCrew), rows | 1};
+    const int threads = gpu && kernel.crew_size <= Lanes ? 2 * Lanes : kernel.crew_size;
+    const int crews = threads / kernel.crew_size;
+    core::TeamShape shape{(items - 1) / crews + 1, threads / Lanes};
     if (gpu && rows <= max_scratch_rows) {
-      shape.scratch_bytes = rows * sizeof(double);
+      shape.scratch_bytes = sizeof(double) * crews * kernel.buffer_size;
     } else {
-      shape.teams = std::min(items, gpu ? resident_warps / shape.warps : resident_warps);
-      kernel.buffer_size = core::ceil_div(rows + 1, 16) * 16;  // No two teams share a cache line.
+      shape.teams = std::clamp(exec.concurrency() / threads, 1, shape.teams);
+      kernel.buffer_size = core::ceil_div(rows + 1, 16) * 16;  // No two crews share a cache line.
       kernel.buffers =
-          frame.template take<double>(std::int64_t{shape.teams} * kernel.buffer_size).data();
+          frame.template take<double>(std::int64_t{shape.teams} * crews * kernel.buffer_size)
+              .data();
       if (!gpu) kernel.ticket = frame.template take_zeroed<std::uint32_t>(1).data();
     }
-    using Bounds = Kokkos::LaunchBounds<max_warps * 32, Resident>;
-    core::launch_teams<Lanes, Bounds>(label, exec, shape, kernel);
+    core::launch_teams<Lanes, Kokkos::LaunchBounds<max_crew, Resident>>(label, exec, shape, kernel);
   }
 
   Options options_;

@@ -1,8 +1,6 @@
 #pragma once
 
-// The bank's kernels. A team takes one item at a time: a sensor's new readings, a query or a move.
-
-#include <isokern/core/detail/team.hpp>
+// The bank's kernels. A crew takes one item at a time: a sensor's new readings, a query or a move.
 
 #include "block.hpp"
 #include "ledger.hpp"
@@ -10,38 +8,20 @@
 
 namespace isokern::gp::detail {
 
-/// Deals items to teams, and gives each team its buffer of a number a row.
-template <class Job>
-struct ForEachItem {
-  Job job;
-  int items;
-  int buffer_size;
-  double* buffers;        ///< Null if they are in scratch.
-  std::uint32_t* ticket;  ///< Starts at 0, and lets a free host thread take the next item; or null.
-
-  template <class Team>
-  ISOKERN_INLINE void operator()(const Team& team) const {
-    double* buffer = buffers != nullptr ? buffers + std::int64_t{team.index()} * buffer_size
-                                        : team.template scratch<double>();
-    for (std::int64_t item = team.index(); item < items; item = team.count() + next(team, item)) {
-      job(team, static_cast<int>(item), buffer);
-    }
-  }
-
-  template <class Team>
-  [[nodiscard]] ISOKERN_INLINE std::int64_t next(const Team& team, std::int64_t item) const {
-    if (ticket == nullptr) return item;
-    return team.shuffle(team.rank() == 0 ? core::atomic_add(ticket, 1) : 0U, 0);
-  }
-};
-
 /// The readings of one call.
 struct Arrivals {
-  const Run* runs;
+  const Run* runs;  ///< Null for a Step, which the next two describe.
+  const std::int32_t* sensors;
+  std::int32_t first_sensor;
   const std::int32_t* order;  ///< Null for the identity.
   const double* inputs;
   const double* values;
   Prediction* forecasts;  ///< Null if they are not wanted.
+
+  [[nodiscard]] ISOKERN_INLINE Run run(int k) const {
+    if (runs != nullptr) return runs[k];
+    return {sensors != nullptr ? sensors[k] : first_sensor + k, 1, k};
+  }
 
   [[nodiscard]] ISOKERN_INLINE std::int64_t item(int position) const {
     return order != nullptr ? order[position] : position;
@@ -76,49 +56,49 @@ struct Append {
   Arrivals arrivals;
   int window;  ///< `max_readings` for none.
 
-  template <class Team>
-  ISOKERN_INLINE void operator()(const Team& team, int item, double* buffer) const {
-    const Run run = arrivals.runs[item];
+  template <class Crew>
+  ISOKERN_INLINE void operator()(const Crew& crew, int item, double* buffer) const {
+    const Run run = arrivals.run(item);
     Sensor& sensor = store.sensors[run.sensor];
     const Slot slot = store.slot(sensor);
     Progress progress = sensor.progress;
     const int end = run.first + run.count;
     for (int position = run.first; position < end;) {
       if constexpr (Blocks) {
-        position += append_block(team, sensor.prior, slot, position, end, progress);
+        position += append_block(crew, sensor.prior, slot, position, end, progress);
         if (position == end) break;
       }
-      append_one(team, sensor.prior, slot, position++, progress, buffer);
+      append_one(crew, sensor.prior, slot, position++, progress, buffer);
     }
-    if (team_rank(team) == 0) sensor.progress = progress;
+    if (crew.rank() == 0) sensor.progress = progress;
   }
 
-  template <class Team>
-  ISOKERN_INLINE void append_one(const Team& team, const Prior& prior, const Slot& slot,
+  template <class Crew>
+  ISOKERN_INLINE void append_one(const Crew& crew, const Prior& prior, const Slot& slot,
                                  int position, Progress& progress, double* buffer) const {
     const Progress before = progress;
     const int row = progress.readings++;
-    if (team_rank(team) == 0) arrivals.copy(position, slot, row);
-    team.barrier();
+    if (crew.rank() == 0) arrivals.copy(position, slot, row);
+    crew.barrier();
     const Moments moments =
-        before.status == Status::ok ? factor_row(team, prior, slot, progress, buffer) : Moments{};
-    if (team_rank(team) == 0) Forecaster{arrivals, slot, position - row}(row, moments, before);
-    if (progress.readings > window) drop_oldest(team, prior, slot, progress, buffer);
+        before.status == Status::ok ? factor_row(crew, prior, slot, progress, buffer) : Moments{};
+    if (crew.rank() == 0) Forecaster{arrivals, slot, position - row}(row, moments, before);
+    if (progress.readings > window) drop_oldest(crew, prior, slot, progress, buffer);
   }
 
   /// Returns how many readings it took, which may be none.
-  template <class Team>
-  ISOKERN_INLINE int append_block(const Team& team, const Prior& prior, const Slot& slot,
+  template <class Crew>
+  ISOKERN_INLINE int append_block(const Crew& crew, const Prior& prior, const Slot& slot,
                                   int position, int end, Progress& progress) const {
     const int begin = progress.readings;
     const int rows = core::min(end - position, window - begin) / panel_width * panel_width;
     if (progress.status != Status::ok || begin % panel_width != 0 || rows < min_block_rows)
       return 0;
-    for (int k = team_rank(team); k < rows; k += team_size(team)) {
+    for (int k = crew.rank(); k < rows; k += crew.size()) {
       arrivals.copy(position + k, slot, begin + k);
     }
-    team.barrier();
-    factor_block(team, prior, slot, begin + rows, progress,
+    crew.barrier();
+    factor_block(crew, prior, slot, begin + rows, progress,
                  Forecaster{arrivals, slot, position - begin});
     progress.readings = progress.factored;
     return progress.readings - begin;
@@ -131,15 +111,15 @@ struct Predict {
   const double* inputs;
   Prediction* predictions;
 
-  template <class Team>
-  ISOKERN_INLINE void operator()(const Team& team, int item, double* buffer) const {
+  template <class Crew>
+  ISOKERN_INLINE void operator()(const Crew& crew, int item, double* buffer) const {
     const Sensor& sensor = store.sensors[sensors[item]];
     const Point input =
         load_point(inputs + std::int64_t{item} * store.dimensions, store.dimensions);
     const int rows = sensor.progress.status == Status::ok ? sensor.progress.factored : 0;
     const Moments moments =
-        substitute<false>(team, sensor.prior, store.slot(sensor), rows, input, buffer);
-    if (team_rank(team) == 0) {
+        substitute<false>(crew, sensor.prior, store.slot(sensor), rows, input, buffer);
+    if (crew.rank() == 0) {
       predictions[item] = make_prediction(moments, input, sensor.progress.fit());
     }
   }
@@ -151,30 +131,30 @@ struct Relocate {
   const Move* moves;
   double* arena;
 
-  template <class Team>
-  ISOKERN_INLINE void operator()(const Team& team, int item, double* /*buffer*/) const {
+  template <class Crew>
+  ISOKERN_INLINE void operator()(const Crew& crew, int item, double* /*buffer*/) const {
     const Move move = moves[item];
     Sensor& sensor = store.sensors[move.sensor];
     const Slot from = store.slot(sensor);
     const Slot to(arena + move.offset, move.capacity, store.dimensions);
     const int rows = sensor.progress.factored;
     const int numbers = sensor.progress.readings * from.reading_size();
-    for (int k = team_rank(team); k < numbers; k += team_size(team)) {
+    for (int k = crew.rank(); k < numbers; k += crew.size()) {
       to.reading(0)[k] = from.reading(0)[k];
     }
-    for (int i = team_rank(team); i < rows; i += team_size(team)) {
+    for (int i = crew.rank(); i < rows; i += crew.size()) {
       to.weights()[i] = from.weights()[i];
     }
     for (int first = 0; first < rows; first += panel_width) {
-      for (int i = first + team_rank(team); i < rows; i += team_size(team)) {
+      for (int i = first + crew.rank(); i < rows; i += crew.size()) {
         const int width = core::min(panel_width, i - first + 1);
         PanelRow entries;
         load_panel(from, i, first, width, entries);
         store_panel(to, i, first, width, entries);
       }
     }
-    team.barrier();
-    if (team_rank(team) == 0) {
+    crew.barrier();
+    if (crew.rank() == 0) {
       sensor.offset = move.offset;
       sensor.capacity = move.capacity;
     }

@@ -33,6 +33,7 @@ Ledger::Ledger(std::span<const Model> models, const Options& options) : options_
     options_.reserve = options.window + 1;
   }
   entries_.resize(models.size());
+  named_in_.resize(models.size());
   run_of_.resize(models.size(), -1);
 }
 
@@ -125,7 +126,60 @@ Relocation Ledger::repack(const std::vector<std::int64_t>& rows) const {
   return relocation;
 }
 
+// The loop is free of branches, so that it runs on SIMD lanes.
+int Ledger::plan_consecutive_step(std::span<const std::int64_t> sensors) {
+  const std::int64_t count = std::ssize(sensors);
+  const std::int64_t first = sensors.front();
+  if (first < 0 || first > size() - count || sensors.back() != first + count - 1) return -1;
+  const Entry* entries = &entries_[first];
+  std::int64_t strays = 0;
+  std::int32_t least_room = 1;
+  std::int32_t most_readings = 0;
+  for (std::int64_t k = 0; k < count; ++k) {
+    const auto [readings, capacity] = entries[k];
+    strays |= sensors[k] ^ (first + k);
+    least_room = std::min(least_room, capacity - readings);
+    most_readings = std::max(most_readings, readings);
+  }
+  if (strays != 0 || least_room < 1) return -1;
+  plan_.step.sensors.clear();
+  plan_.step.first_sensor = static_cast<std::int32_t>(first);
+  return most_readings;
+}
+
+int Ledger::plan_scattered_step(std::span<const std::int64_t> sensors) {
+  const std::uint32_t call = ++calls_;
+  std::int32_t most_readings = 0;
+  for (const std::int64_t sensor : sensors) {
+    if (sensor < 0 || sensor >= size() || named_in_[sensor] == call) return -1;
+    const auto [readings, capacity] = entries_[sensor];
+    if (readings == capacity) return -1;
+    named_in_[sensor] = call;
+    most_readings = std::max(most_readings, readings);
+  }
+  plan_.step.sensors.assign(sensors.begin(), sensors.end());
+  return most_readings;
+}
+
 const AppendPlan& Ledger::plan_append(std::span<const std::int64_t> sensors) {
+  int held = sensors.empty() ? -1 : plan_consecutive_step(sensors);
+  if (held < 0) held = plan_scattered_step(sensors);
+  if (held < 0) {
+    plan_runs(sensors);
+    return plan_;
+  }
+  plan_.step.count = static_cast<std::int32_t>(sensors.size());
+  plan_.runs.clear();
+  plan_.order.clear();
+  plan_.relocation = {};
+  plan_.longest = held + 1;
+  plan_.most_added = 1;
+  return plan_;
+}
+
+void Ledger::plan_runs(std::span<const std::int64_t> sensors) {
+  plan_.step.count = 0;
+  plan_.step.sensors.clear();
   check_sensors(sensors);
   group(sensors);
   std::vector<Move> moves;
@@ -151,7 +205,6 @@ const AppendPlan& Ledger::plan_append(std::span<const std::int64_t> sensors) {
     for (const Run& run : plan_.runs) rows[run.sensor] = rows_reached(run);
     plan_.relocation = repack(rows);
   }
-  return plan_;
 }
 
 Relocation Ledger::plan_clear(std::span<const std::int64_t> emptied) const {
@@ -172,11 +225,17 @@ void Ledger::commit(const Relocation& relocation) {
 }
 
 void Ledger::commit(const AppendPlan& plan) {
-  const std::int64_t limit = options_.window > 0 ? options_.window : max_readings;
-  for (const Run& run : plan.runs) {
-    std::int32_t& readings = entries_[run.sensor].readings;
-    readings = static_cast<std::int32_t>(std::min(std::int64_t{readings} + run.count, limit));
+  const auto limit =
+      static_cast<std::int32_t>(options_.window > 0 ? options_.window : max_readings);
+  const auto add = [limit](Entry& entry, std::int32_t count) {
+    entry = {std::min(entry.readings, limit - count) + count, entry.capacity};
+  };
+  const Step& step = plan.step;
+  if (step.sensors.empty()) {
+    for (Entry& entry : std::span(entries_).subspan(step.first_sensor, step.count)) add(entry, 1);
   }
+  for (const std::int32_t sensor : step.sensors) add(entries_[sensor], 1);
+  for (const Run& run : plan.runs) add(entries_[run.sensor], run.count);
 }
 
 void Ledger::commit_clear(std::span<const std::int64_t> emptied) {

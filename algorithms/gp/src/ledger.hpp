@@ -31,7 +31,17 @@ struct Relocation {
   std::int64_t new_arena = -1;  ///< The doubles of an arena that replaces the old one, if not -1.
 };
 
+/// One reading each for `count` different sensors that all have room. It is a bank's usual call,
+/// and for short series the host's work on it sets the pace, so it is planned in one pass.
+struct Step {
+  std::vector<std::int32_t> sensors;  ///< Empty if they count up from `first_sensor`.
+  std::int32_t first_sensor = 0;
+  std::int32_t count = 0;
+};
+
+/// Either a step or runs.
 struct AppendPlan {
+  Step step;
   std::vector<Run> runs;
   std::vector<std::int32_t> order;  ///< Items grouped by sensor; empty if they already are.
   Relocation relocation;
@@ -67,6 +77,11 @@ class Ledger {
   };
 
   void check_sensors(std::span<const std::int64_t> sensors) const;
+  // These return the most readings that a sensor of the step holds, or -1 if it is no such step.
+  int plan_consecutive_step(std::span<const std::int64_t> sensors);
+  int plan_scattered_step(std::span<const std::int64_t> sensors);
+
+  void plan_runs(std::span<const std::int64_t> sensors);
   void group(std::span<const std::int64_t> sensors);
   void group_scattered(std::span<const std::int64_t> sensors);
   [[nodiscard]] std::int64_t rows_reached(const Run& run) const;
@@ -80,6 +95,9 @@ class Ledger {
   std::int64_t arena_ = 0;
   std::int64_t used_ = 0;  ///< The arena is free from here on.
   AppendPlan plan_;
+  /// The last call that named each sensor. If the count wraps, a step is merely planned as runs.
+  std::vector<std::uint32_t> named_in_;
+  std::uint32_t calls_ = 0;
   std::vector<std::int32_t> run_of_;  ///< For each sensor; -1 between calls.
 };
 

@@ -48,19 +48,19 @@ ISOKERN_INLINE void store_panel(const Slot& slot, int row, int first, int width,
 }
 
 /// The moments at `input` given the first `rows` readings, in every thread; with `Keep` its row
-/// becomes row `rows` of L. `sums` is the team's room for `rows` numbers. Ends with a barrier.
+/// becomes row `rows` of L. `sums` is the crew's room for `rows` numbers. Ends with a barrier.
 ///
 /// Every thread solves each panel's small triangle for itself, which costs less than passing the
 /// answers around, and then eliminates the panel from its share of the later rows.
-template <bool Keep, class Team>
-ISOKERN_INLINE Moments substitute(const Team& team, const Prior& prior, const Slot& slot, int rows,
+template <bool Keep, class Crew>
+ISOKERN_INLINE Moments substitute(const Crew& crew, const Prior& prior, const Slot& slot, int rows,
                                   const Point& input, double* sums) {
-  const int rank = team_rank(team);
-  const int threads = team_size(team);
+  const int rank = crew.rank();
+  const int threads = crew.size();
   for (int i = rank; i < rows; i += threads) {
     sums[i] = covariance(prior, input, slot.input(i), slot.dimensions());
   }
-  team.barrier();
+  crew.barrier();
 
   Moments moments{prior.mean, prior.variance};
   PanelRow entries;
@@ -78,7 +78,7 @@ ISOKERN_INLINE Moments substitute(const Team& team, const Prior& prior, const Sl
       sums[i] = sum;
     }
     if (Keep && rank == 0) store_panel(slot, rows, first, panel_width, entries);
-    team.barrier();
+    crew.barrier();
   }
 
   const int width = rows - first;
@@ -87,30 +87,30 @@ ISOKERN_INLINE Moments substitute(const Team& team, const Prior& prior, const Sl
     for (int c = 0; c < panel_width; ++c) entries[c] = c < width ? sums[first + c] : 0.0;
     finish_panel(slot, first, width, entries, moments);
     if (Keep && rank == 0) store_panel(slot, rows, first, width, entries);
-    team.barrier();
+    crew.barrier();
   }
   return moments;
 }
 
 /// Gives L a row for the first reading that lacks one, or sets the status that says why not.
 /// Returns the moments at that reading's input, given those before it.
-template <class Team>
-ISOKERN_INLINE Moments factor_row(const Team& team, const Prior& prior, const Slot& slot,
+template <class Crew>
+ISOKERN_INLINE Moments factor_row(const Crew& crew, const Prior& prior, const Slot& slot,
                                   Progress& progress, double* sums) {
   const int row = progress.factored;
   const Point input = slot.input(row);
-  const Moments moments = substitute<true>(team, prior, slot, row, input, sums);
+  const Moments moments = substitute<true>(crew, prior, slot, row, input, sums);
   const Pivot pivot = make_pivot(prior, moments, input, slot.value(row), row);
   progress.status = pivot.status;
   if (pivot.status == Status::ok) {
     progress.evidence.add(pivot.reciprocal, pivot.weight);
     ++progress.factored;
-    if (team_rank(team) == 0) {
+    if (crew.rank() == 0) {
       slot.column(row)[row] = pivot.reciprocal;
       slot.weights()[row] = pivot.weight;
     }
   }
-  team.barrier();
+  crew.barrier();
   return moments;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// How a sensor lies in device memory, and how a team shares out its rows.
+// How a sensor lies in device memory.
 
 #include <cstdint>
 
@@ -66,15 +66,5 @@ struct Store {
     return {arena + sensor.offset, sensor.capacity, dimensions};
   }
 };
-
-/// A team's size and a thread's rank, as constants for a team of one, whose loops then vectorise.
-template <class Team>
-ISOKERN_INLINE int team_size(const Team& team) {
-  return Team::lanes == 1 ? 1 : team.size();
-}
-template <class Team>
-ISOKERN_INLINE int team_rank(const Team& team) {
-  return Team::lanes == 1 ? 0 : team.rank();
-}
 
 }  // namespace isokern::gp::detail

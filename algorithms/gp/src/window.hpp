@@ -23,16 +23,16 @@ struct Rotation {
 };
 
 /// Removes the first row and column of L, moving the rest up and to the left.
-template <class Team>
-ISOKERN_INLINE void fold_first_column(const Team& team, const Slot& slot, Progress& progress,
+template <class Crew>
+ISOKERN_INLINE void fold_first_column(const Crew& crew, const Slot& slot, Progress& progress,
                                       double* spare) {
-  const int rank = team_rank(team);
-  const int threads = team_size(team);
+  const int rank = crew.rank();
+  const int threads = crew.size();
   const int rows = progress.factored--;
   for (int i = 1 + rank; i < rows; i += threads) spare[i] = slot.column(0)[i];
   double spare_weight = slot.weights()[0];
   progress.evidence = {};
-  team.barrier();
+  crew.barrier();
   for (int j = 1; j < rows; ++j) {
     const double* from = slot.column(j);
     double* to = slot.column(j - 1);
@@ -48,30 +48,30 @@ ISOKERN_INLINE void fold_first_column(const Team& team, const Slot& slot, Progre
       to[j - 1] = reciprocal;
       slot.weights()[j - 1] = weight;
     }
-    team.barrier();
+    crew.barrier();
   }
 }
 
-/// `buffer` is the team's room for a number a reading.
-template <class Team>
-ISOKERN_INLINE void drop_oldest(const Team& team, const Prior& prior, const Slot& slot,
+/// `buffer` is the crew's room for a number a reading.
+template <class Crew>
+ISOKERN_INLINE void drop_oldest(const Crew& crew, const Prior& prior, const Slot& slot,
                                 Progress& progress, double* buffer) {
-  if (progress.factored > 0) fold_first_column(team, slot, progress, buffer);
+  if (progress.factored > 0) fold_first_column(crew, slot, progress, buffer);
 
   --progress.readings;
   const int numbers = progress.readings * slot.reading_size();
-  for (int start = 0; start < numbers; start += team_size(team)) {
-    const int k = start + team_rank(team);
+  for (int start = 0; start < numbers; start += crew.size()) {
+    const int k = start + crew.rank();
     const double moved = k < numbers ? slot.reading(1)[k] : 0.0;
-    team.barrier();
+    crew.barrier();
     if (k < numbers) slot.reading(0)[k] = moved;
   }
-  team.barrier();
+  crew.barrier();
 
   // The cause of a failure may just have left. No row succeeds twice, so on average this is O(n^2).
   progress.status = Status::ok;
   while (progress.status == Status::ok && progress.factored < progress.readings) {
-    factor_row(team, prior, slot, progress, buffer);
+    factor_row(crew, prior, slot, progress, buffer);
   }
 }
 

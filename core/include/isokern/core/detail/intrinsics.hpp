@@ -33,7 +33,7 @@ __device__ __forceinline__ T warp_shuffle(const T& value, int source) {
 __device__ __forceinline__ std::uint32_t warp_ballot(bool vote) {
   return __ballot_sync(whole_warp, vote);
 }
-__device__ __forceinline__ void warp_sync() { __syncwarp(); }
+__device__ __forceinline__ void warp_sync(std::uint32_t lanes = whole_warp) { __syncwarp(lanes); }
 #if __CUDA_ARCH__ >= 800
 template <class Integer32>
 __device__ __forceinline__ Integer32 warp_integer_max(Integer32 value) {
