@@ -133,6 +133,10 @@ class Gp : public Command {
     }
     for (std::size_t s = 0; s < readings.names.size(); ++s) {
       const std::int64_t count = readings.starts[s + 1] - readings.starts[s];
+      if (count == 1 && io::name_key(readings.names[s]).ends_with("total")) {
+        invocation.warn("'" + readings.names[s] +
+                        "' is read as a sensor; remove it if it is a row of totals");
+      }
       require(std::min(count, window_.value_or(count)) <= gp::max_readings, "sensor '",
               readings.names[s], "' has ", count, " readings, and the limit is ", gp::max_readings,
               " at a time; use --window, or --from and --to");

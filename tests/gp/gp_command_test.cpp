@@ -131,6 +131,14 @@ TEST(GpCommand, DatesCountInDaysUtc) {
               HasSubstr("\n\"a\",2024-03-01T06:00:00Z,0,"));
 }
 
+TEST(GpCommand, ReadsATableWithoutAHeaderAndWarnsOfARowOfTotals) {
+  const TemporaryFolder folder;
+  folder.write("r.csv", "a,1,1\na,2,2\nTotal,3,3\n");
+  const Outcome outcome = run(folder, small + "--at 1");
+  EXPECT_THAT(outcome.output, HasSubstr("\"a\",1,2,"));
+  EXPECT_THAT(outcome.errors, HasSubstr("warning: 'Total' is read as a sensor"));
+}
+
 TEST(GpCommand, AFailedSensorSetsTheExitStatusAndLeavesTheOthers) {
   const TemporaryFolder folder;
   folder.write("r.csv", "sensor,time,value\na,1,1\na,1,2\nb,1,3\n");
