@@ -35,6 +35,7 @@ function(isokern_add_test name)
 endfunction()
 
 add_subdirectory(core)
+add_subdirectory(sky)
 add_subdirectory(linalg)
 add_subdirectory(gp)
 add_subdirectory(io)

@@ -2,7 +2,7 @@
 
 namespace isokern::checks {
 
-// Family sky();
+Family galaxy_pairs();
 Family pixel();
 Family linear_algebra();
 Family gaussian_processes();
@@ -10,7 +10,7 @@ Family unweight();
 
 std::vector<Family> families() {
   return {
-      // sky(),
+      galaxy_pairs(),
       pixel(),
       linear_algebra(),
       gaussian_processes(),

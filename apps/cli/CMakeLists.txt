@@ -2,7 +2,7 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 add_executable(isokern_program main.cpp invocation.cpp options.cpp progress.cpp)
-target_sources(isokern_program PRIVATE demo.cpp info.cpp validate.cpp)
+target_sources(isokern_program PRIVATE correlate.cpp correlate_writer.cpp demo.cpp info.cpp validate.cpp)
 target_sources(isokern_program PRIVATE pixel.cpp pixel_writer.cpp)
 target_sources(isokern_program PRIVATE gp.cpp gp_mean.cpp invert.cpp)
 target_sources(isokern_program PRIVATE unweight.cpp)

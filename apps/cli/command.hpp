@@ -21,6 +21,7 @@ class Command {
 };
 
 // Each is defined in the file of its name.
+std::unique_ptr<Command> correlate();
 std::unique_ptr<Command> pixel();
 std::unique_ptr<Command> invert();
 std::unique_ptr<Command> gp_mean();
@@ -33,6 +34,7 @@ std::unique_ptr<Command> info();
 inline std::vector<std::unique_ptr<Command>> commands() {
   std::vector<std::unique_ptr<Command>> all;
   for (const auto make : {
+           correlate,
            pixel,
            invert,
            gp_mean,

@@ -9,6 +9,13 @@
 #include "io/error.hpp"
 
 namespace isokern::io {
+namespace {
+
+bool is_count(std::string_view text) {
+  return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
+}  // namespace
 
 Columns::Columns(std::string path, std::size_t count, std::vector<std::string> names)
     : path_(std::move(path)), count_(count), names_(std::move(names)) {}
@@ -40,19 +47,21 @@ std::size_t Columns::require(Aliases aliases) const {
       path_, fmt::format("no column is called '{}'; {}", fmt::join(aliases, "' or '"), describe()));
 }
 
-std::size_t Columns::select(std::string_view choice) const {
+std::optional<std::size_t> Columns::try_select(std::string_view choice) const {
   if (std::ranges::count(names_, choice) == 1) {
     return std::ranges::find(names_, choice) - names_.begin();
   }
-  if (choice.empty() || choice.find_first_not_of("0123456789") != std::string_view::npos) {
-    return require({choice});
-  }
+  if (!is_count(choice)) return find({choice});
   const double number = parse_number(choice).value_or(0);
-  if (number < 1 || number > static_cast<double>(count_)) {
-    throw InputError(path_,
-                     fmt::format("there is no column {}, counting from 1; {}", choice, describe()));
-  }
+  if (number < 1 || number > static_cast<double>(count_)) return std::nullopt;
   return static_cast<std::size_t>(number) - 1;
+}
+
+std::size_t Columns::select(std::string_view choice) const {
+  if (const auto column = try_select(choice)) return *column;
+  if (!is_count(choice)) return require({choice});
+  throw InputError(path_,
+                   fmt::format("there is no column {}, counting from 1; {}", choice, describe()));
 }
 
 std::string Columns::describe() const {

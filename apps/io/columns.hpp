@@ -31,6 +31,7 @@ class Columns {
   [[nodiscard]] std::size_t require(Aliases aliases) const;
   /// The column that a user chose by name, or by number from 1.
   [[nodiscard]] std::size_t select(std::string_view choice) const;
+  [[nodiscard]] std::optional<std::size_t> try_select(std::string_view choice) const;
 
   /// "its columns are a, b, c" or "it has 3 columns and no header", for messages.
   [[nodiscard]] std::string describe() const;

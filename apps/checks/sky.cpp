@@ -1,0 +1,112 @@
+#include "jobs/sky.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <isokern/core/detail/random.hpp>
+#include <isokern/sky/patches.hpp>
+#include <reference/sky.hpp>
+
+#include "checks/family.hpp"
+#include "jobs/stopwatch.hpp"
+#include "mocks/sky.hpp"
+
+namespace isokern::checks {
+namespace {
+
+reference::SkyRows to_rows(mocks::SkyPoints points) {
+  return {std::move(points.ra), std::move(points.dec), {}, {}};
+}
+
+jobs::SkyRows view(const reference::SkyRows& rows) {
+  return {rows.ra, rows.dec, rows.weight, rows.patch};
+}
+
+/// Adds `totals` to the answer, with and without patch 1.
+void audit(const sky::PairTotals& totals, const reference::SkyRows& first,
+           const reference::SkyRows* second, const sky::Bins& bins, Answer& answer) {
+  for (const int left_out : {sky::PairTotals::no_patch, 1}) {
+    if (left_out >= totals.patches()) continue;
+    const auto expected = reference::sum_pairs(first, second, bins.edges(), left_out);
+    for (std::size_t bin = 0; bin < bins.size(); ++bin) {
+      const double weight = totals.weight(bin, left_out);
+      answer.digest.add(totals.count(bin, left_out)).add(weight);
+      answer.matches_reference &= totals.count(bin, left_out) == expected.counts[bin] &&
+                                  std::abs(weight - expected.weights[bin]) <= 1e-9 * expected.sizes[bin];
+    }
+  }
+}
+
+/// A small field, so that tiles span few bins and the filters are used.
+reference::SkyRows shrunk(mocks::SkyPoints points) {
+  for (double& ra : points.ra) ra = ra / 18 - 10;
+  for (double& dec : points.dec) dec = dec / 9 + 40;
+  return to_rows(std::move(points));
+}
+
+Answer validate(jobs::Backend backend, const sky::Bins& bins, bool survey_grade) {
+  reference::SkyRows data = shrunk(mocks::ClusteredSky{50, 14, 3}.draw(1));
+  reference::SkyRows randoms = shrunk(mocks::uniform_sky(900, 2));
+  if (survey_grade) {
+    const sky::Patches patches(randoms.ra, randoms.dec, 3);
+    for (auto* rows : {&data, &randoms}) rows->patch = patches.label(rows->ra, rows->dec);
+    for (std::size_t i = 0; i < data.ra.size(); ++i) {
+      data.weight.push_back(3 * detail::uniform(3, 0, i) - 0.5);
+    }
+  }
+  const auto totals = jobs::correlate(backend, {{view(data), view(randoms)}}, bins);
+  Answer answer{{}, true};
+  audit(totals.dd, data, nullptr, bins, answer);
+  audit(totals.dr, data, &randoms, bins, answer);
+  answer.digest.add(sky::omega(sky::Estimator::landy_szalay, totals.terms()));
+  if (survey_grade) {
+    answer.digest.add(sky::Jackknife(sky::Estimator::landy_szalay, totals.terms()).errors());
+  }
+  return answer;
+}
+
+std::vector<Validation> validations() {
+  const auto job = [](const sky::Bins& bins, bool survey_grade) {
+    return [=](jobs::Backend backend) { return validate(backend, bins, survey_grade); };
+  };
+  return {{"narrow-bins", 0x1, job(sky::Bins::linear(0, 180, 720), false)},
+          {"wide-bins", 0x2, job(sky::Bins::logarithmic(0.01, 20, 12), false)},
+          {"weights-and-patches", 0x3, job(sky::Bins::linear(0.5, 25, 49), true)}};
+}
+
+Demonstration demonstrate(jobs::Backend backend) {
+  const mocks::ClusteredSky model{20'000, 10, 0.2};
+  reference::SkyRows data = to_rows(model.draw(1));
+  reference::SkyRows randoms = to_rows(mocks::uniform_sky(400'000, 2));
+  const sky::Bins bins = sky::Bins::logarithmic(0.05, 1.6, 5);
+  const sky::Patches patches(randoms.ra, randoms.dec, 48);
+  for (auto* rows : {&data, &randoms}) rows->patch = patches.label(rows->ra, rows->dec);
+
+  const jobs::Stopwatch stopwatch;
+  const auto totals = jobs::correlate(backend, {{view(data), view(randoms)}}, bins);
+  Demonstration shown{
+      .job = fmt::format("{} galaxies in Gaussian clusters, against {} randoms", data.ra.size(),
+                         randoms.ra.size()),
+      .lines = {fmt::format("{:>13} {:>9} {:>8} {:>8} {:>12}", "degrees", "DD", "omega", "error",
+                            "closed form")},
+      .check = "omega is within 4 jackknife errors of the closed form in every bin",
+      .passed = true,
+      .seconds = stopwatch.seconds()};
+  const auto omega = sky::omega(sky::Estimator::landy_szalay, totals.terms());
+  const auto errors = sky::Jackknife(sky::Estimator::landy_szalay, totals.terms()).errors();
+  for (std::size_t bin = 0; bin < bins.size(); ++bin) {
+    const double low = bins.edges()[bin];
+    const double high = bins.edges()[bin + 1];
+    const double known = model.omega(low, high);
+    shown.lines.push_back(fmt::format("{:>5.2f} to {:.2f} {:>9} {:>8.4f} {:>8.4f} {:>12.4f}", low,
+                                      high, totals.dd.count(bin), omega[bin], errors[bin], known));
+    shown.passed &= std::abs(omega[bin] - known) <= 4 * errors[bin];
+  }
+  return shown;
+}
+
+}  // namespace
+
+Family galaxy_pairs() { return {"sky", validations, demonstrate}; }
+
+}  // namespace isokern::checks

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "io/catalogue.hpp"
+#include "io/output.hpp"
+#include "jobs/sky.hpp"
+
+namespace isokern::cli {
+
+/// A row a bin. `omega` and `errors` may be empty; only a `cross`-correlation shows RD.
+void write_correlation(io::Output& output, const sky::Bins& bins, const jobs::Correlation& totals,
+                       bool cross, std::span<const double> omega, std::span<const double> errors);
+
+void write_covariance(io::Output& output, std::size_t bins, std::span<const double> matrix);
+
+struct NamedCatalogue {
+  std::string role;
+  io::Catalogue rows;
+};
+
+void write_patch_labels(io::Output& output, std::span<const NamedCatalogue> catalogues);
+
+}  // namespace isokern::cli

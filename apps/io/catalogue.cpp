@@ -1,0 +1,230 @@
+#include "io/catalogue.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <isokern/sky/patches.hpp>
+#include <map>
+
+#include "io/cells.hpp"
+#include "io/error.hpp"
+#include "io/fits.hpp"
+#include "io/table.hpp"
+
+namespace isokern::io {
+namespace {
+
+const Aliases ra_names = {"ra",     "raj2000", "raicrs",         "ra2000",
+                          "alphaj2000", "alpha",   "rightascension", "ascension"};
+const Aliases dec_names = {"dec",    "decj2000", "dej2000",    "decicrs", "deicrs",     "dec2000",
+                           "de",     "decl",     "deltaj2000", "delta",   "declination"};
+const Aliases weight_names = {"weight", "weights", "w", "wt", "wgt", "weightfkp", "wfkp"};
+
+/// A column with one of `names`, which may have a unit at its end.
+std::optional<std::size_t> find_angle(const Columns& columns, Aliases names) {
+  for (const std::string_view name : names) {
+    if (const auto column = columns.find({name})) return column;
+    for (const UnitSpelling& unit : unit_spellings()) {
+      if (const auto column = columns.find({std::string(name).append(unit.key)})) return column;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<AngleUnit> unit_in_name(std::string_view name) {
+  if (const auto unit = parse_unit(bracketed_unit(name))) return unit;
+  if (const auto last_word = name.find_last_of("_ -./"); last_word != std::string_view::npos) {
+    if (const auto unit = parse_unit(name.substr(last_word + 1))) return unit;
+  }
+  const std::string key = name_key(name);
+  for (const Aliases names : {ra_names, dec_names}) {
+    for (const std::string_view stem : names) {
+      if (!key.starts_with(stem)) continue;
+      if (const auto unit = parse_unit(key.substr(stem.size()))) return unit;
+    }
+  }
+  return std::nullopt;
+}
+
+struct Positions {
+  std::size_t ra;
+  std::size_t dec;
+};
+
+/// `unnamed` says that the columns' names, if any, may be a title.
+std::optional<Positions> find_positions(const Columns& columns, const CatalogueChoices& choices,
+                                        bool unnamed) {
+  auto ra = choices.ra.empty() ? find_angle(columns, ra_names) : columns.try_select(choices.ra);
+  auto dec = choices.dec.empty() ? find_angle(columns, dec_names) : columns.try_select(choices.dec);
+  if (ra && dec) return Positions{*ra, *dec};
+  if (choices.ra.empty() && choices.dec.empty()) {
+    if (unnamed && columns.size() == 2 && ra != 1U && dec != 0U) return Positions{0, 1};
+  } else if (choices.positions_optional) {
+    return find_positions(columns, {}, unnamed);
+  }
+  return std::nullopt;
+}
+
+Positions require_positions(const std::string& path, const Columns& columns,
+                            const CatalogueChoices& choices, bool unnamed) {
+  const auto positions = find_positions(columns, choices, unnamed);
+  if (positions && positions->ra != positions->dec) return *positions;
+  if (positions) throw InputError(path, "RA and Dec are both column " + columns.name(positions->ra));
+  for (const std::string& choice : {choices.ra, choices.dec}) {
+    if (!choice.empty()) static_cast<void>(columns.select(choice));
+  }
+  throw InputError(path, fmt::format("cannot tell which columns are RA and Dec: {}; choose them "
+                                     "with --ra and --dec",
+                                     columns.describe()));
+}
+
+std::optional<AngleUnit> stated_unit(const std::string& /*path*/, const Table& table,
+                                     std::size_t column) {
+  return unit_in_name(table.columns().name(column));
+}
+
+std::optional<AngleUnit> stated_unit(const std::string& path, const FitsTable& table,
+                                     std::size_t column) {
+  const std::string name = table.columns().name(column);
+  const std::string text = table.unit(column);
+  const auto named = unit_in_name(name);
+  const auto unit = text.empty() ? named : parse_unit(text);
+  if (!text.empty() && (!unit || (named && named != unit))) {
+    throw InputError(path, fmt::format("column {} has TUNIT '{}', expected {}; correct the keyword",
+                                       name, text,
+                                       named ? io::name(*named) : "deg, arcmin, arcsec, rad or h"));
+  }
+  return unit;
+}
+
+/// The units of RA and Dec.
+template <class Rows>
+std::pair<AngleUnit, AngleUnit> settle_units(const std::string& path, const Rows& rows,
+                                             Positions at, std::optional<AngleUnit> chosen) {
+  const auto settle = [&](std::size_t column, std::size_t other) {
+    const auto stated = stated_unit(path, rows, column);
+    const std::string name = rows.columns().name(column);
+    // RA in hours goes with Dec in degrees.
+    const auto system = [](AngleUnit unit) { return unit == AngleUnit::hour ? AngleUnit::deg : unit; };
+    if (stated && chosen && system(*stated) != *chosen) {
+      throw InputError(path, fmt::format("column {} is in {}, but --unit is {}; leave --unit out",
+                                         name, io::name(*stated), io::name(*chosen)));
+    }
+    const AngleUnit beside = system(stated_unit(path, rows, other).value_or(AngleUnit::deg));
+    if (!stated && !chosen && beside != AngleUnit::deg) {
+      throw InputError(path, fmt::format("column {} is in {}, but {} states no unit; give --unit",
+                                         rows.columns().name(other), io::name(beside), name));
+    }
+    return stated.value_or(chosen.value_or(AngleUnit::deg));
+  };
+  return {settle(at.ra, at.dec), settle(at.dec, at.ra)};
+}
+
+/// 3, 3.0 and 3e0 are one patch.
+std::string patch_name(std::string_view cell) {
+  const double number = parse_number(cell, cell.find(',') != std::string_view::npos).value_or(NAN);
+  const bool whole = std::abs(number) < 0x1p53 && number == std::floor(number);
+  return whole ? std::to_string(static_cast<std::int64_t>(number)) : std::string(cell);
+}
+
+template <class Rows>
+void add_patch(Rows& rows, std::size_t column, std::map<std::string, std::int32_t>& known,
+               Catalogue& catalogue) {
+  const auto [entry, is_new] = known.try_emplace(patch_name(rows.text(column)), known.size());
+  if (is_new) {
+    if (entry->first.empty() || name_key(entry->first) == "nan") rows.fail(column, "names no patch");
+    if (known.size() > sky::max_patches) {
+      rows.fail(column, fmt::format("is past the limit of {} different patches", sky::max_patches));
+    }
+    catalogue.patch_names.push_back(entry->first);
+  }
+  catalogue.patch.push_back(entry->second);
+}
+
+std::optional<std::size_t> choose_weight(const Columns& columns, const CatalogueChoices& choices,
+                                         Catalogue& catalogue) {
+  std::optional<std::size_t> weight;
+  if (!choices.weight.empty()) {
+    weight = choices.weight_optional ? columns.try_select(choices.weight)
+                                     : columns.select(choices.weight);
+  }
+  if (weight) catalogue.weight_column = columns.name(*weight);
+  for (std::size_t column = 0; !weight && column < columns.size(); ++column) {
+    const std::string key = name_key(columns.name(column));
+    if (std::ranges::count(weight_names, key) == 0 && !key.starts_with("weight")) continue;
+    catalogue.unused_weight_column = columns.name(column);
+    break;
+  }
+  return weight;
+}
+
+template <class Rows>
+Catalogue read_rows(const std::string& path, Rows& rows, const CatalogueChoices& choices,
+                    bool unnamed) {
+  const Columns& columns = rows.columns();
+  const Positions at = require_positions(path, columns, choices, unnamed);
+  const auto [ra_unit, dec_unit] = settle_units(path, rows, at, choices.unit);
+  Catalogue catalogue;
+  catalogue.unit = dec_unit;
+  const std::optional<std::size_t> weight = choose_weight(columns, choices, catalogue);
+  const std::size_t patch = choices.patch.empty() ? 0 : columns.select(choices.patch);
+  std::map<std::string, std::int32_t> patches;
+  while (rows.next()) {
+    if (std::abs(catalogue.ra.emplace_back(to_degrees(rows.number(at.ra), ra_unit))) > 1e9) {
+      rows.fail(at.ra, "is past the limit of 1e9 degrees");
+    }
+    if (std::abs(catalogue.dec.emplace_back(to_degrees(rows.number(at.dec), dec_unit))) > 90) {
+      rows.fail(at.dec, fmt::format("is beyond the pole as a declination in {}; give the unit with "
+                                    "--unit, or the columns with --ra and --dec",
+                                    name(dec_unit)));
+    }
+    if (weight) {
+      const double size = std::abs(catalogue.weight.emplace_back(rows.number(*weight)));
+      if (size != 0 && (size < 1e-100 || size > 1e100)) {
+        rows.fail(*weight, "is not 0 or from 1e-100 to 1e100 in size; rescale the weights");
+      }
+    }
+    if (!choices.patch.empty()) add_patch(rows, patch, patches, catalogue);
+  }
+  return catalogue;
+}
+
+}  // namespace
+
+Catalogue read_catalogue(const std::string& path, const CatalogueChoices& choices) {
+  if (is_fits(path)) {
+    FitsTable table(path, [&](const Columns& columns) {
+      return find_positions(columns, choices, false).has_value();
+    });
+    return read_rows(path, table, choices, false);
+  }
+  Table table(path);
+  if (table.columns().size() == 0) return {};
+  return read_rows(path, table, choices, !table.columns().named() || table.names_may_be_prose());
+}
+
+void share_patch_names(std::span<Catalogue* const> catalogues) {
+  const auto rank = [](const std::string& name) {
+    return std::pair(parse_number(name).value_or(INFINITY), name);
+  };
+  std::vector<std::string> names;
+  for (const Catalogue* catalogue : catalogues) {
+    names.insert(names.end(), catalogue->patch_names.begin(), catalogue->patch_names.end());
+  }
+  std::ranges::sort(names, {}, rank);
+  names.erase(std::unique(names.begin(), names.end()), names.end());
+  detail::require(names.size() <= sky::max_patches, "the files name ", names.size(),
+                  " patches, the limit is ", sky::max_patches);
+  for (Catalogue* catalogue : catalogues) {
+    std::vector<std::int32_t> shared;
+    shared.reserve(catalogue->patch_names.size());
+    for (const std::string& name : catalogue->patch_names) {
+      shared.push_back(std::ranges::lower_bound(names, rank(name), {}, rank) - names.begin());
+    }
+    for (std::int32_t& patch : catalogue->patch) patch = shared[patch];
+    catalogue->patch_names = names;
+  }
+}
+
+}  // namespace isokern::io

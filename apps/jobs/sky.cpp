@@ -1,0 +1,110 @@
+#include "jobs/sky.hpp"
+
+#include <algorithm>
+#include <isokern/sky/pair_counts.hpp>
+
+#include "jobs/dispatch.hpp"
+
+namespace isokern::jobs {
+namespace {
+
+template <class Exec>
+class Correlator {
+ public:
+  Correlator(const Exec& exec, const CorrelationJob& job, const sky::Bins& bins)
+      : exec_(exec), job_(job), bins_(bins) {}
+
+  Correlation run() {
+    const Sample first = sort(job_.first);
+    const Sample other = job_.second ? sort(*job_.second) : Sample();
+    const Sample& second = job_.second ? other : first;
+    // The memory for sorting is of no further use.
+    detail::fence("isokern::jobs::correlate", exec_);
+    workspace_ = {};
+
+    Correlation result;
+    std::vector<Term> terms{{result.dd, first.data, second.data}};
+    if (job_.first.randoms) {
+      terms.push_back({result.dr, first.data, second.randoms});
+      if (job_.second) terms.push_back({result.rd, first.randoms, second.data});
+      terms.push_back({result.rr, first.randoms, second.randoms});
+    }
+    for (const Term& term : terms) all_pairs_ += term.pairs();
+    for (const Term& term : terms) count(term);
+    if (!job_.second) result.rd = result.dr;
+    return result;
+  }
+
+ private:
+  using Catalogue = sky::Catalogue<Exec>;
+
+  struct Sample {
+    Catalogue data;
+    Catalogue randoms;
+  };
+
+  struct Term {
+    sky::PairTotals& totals;
+    const Catalogue& first;
+    const Catalogue& second;
+
+    [[nodiscard]] bool is_auto() const { return &first == &second; }
+    [[nodiscard]] double pairs() const {
+      return double(first.size()) * double(second.size()) / (is_auto() ? 2 : 1);
+    }
+  };
+
+  Catalogue sort(const SkyRows& rows) {
+    detail::Frame<Exec> frame(exec_, workspace_);
+    const sky::Points<Exec> points{reach(rows.ra, frame), reach(rows.dec, frame),
+                                   reach(rows.weight, frame), reach(rows.patch, frame)};
+    return Catalogue(exec_, points, workspace_);
+  }
+
+  Sample sort(const SkySample& sample) {
+    return {sort(sample.data), sample.randoms ? sort(*sample.randoms) : Catalogue()};
+  }
+
+  /// As many steps as leave each long enough to fill the machine.
+  [[nodiscard]] std::int64_t steps_for(const Term& term) const {
+    if (!job_.progress) return 1;
+    constexpr std::int64_t least_rows = detail::is_gpu<Exec> ? 1'000'000 : 8000;
+    const std::int64_t rows = std::max(term.first.size(), term.second.size());
+    return std::clamp<std::int64_t>(rows / least_rows, 1, 1000);
+  }
+
+  void count(const Term& term) {
+    const std::int64_t steps = steps_for(term);
+    for (std::int64_t step = 0; step < steps; ++step) {
+      const sky::CountOptions options{step, steps};
+      const sky::PairTotals share =
+          term.is_auto()
+              ? sky::total_pairs(exec_, term.first, bins_, options, workspace_)
+              : sky::total_pairs(exec_, term.first, term.second, bins_, options, workspace_);
+      step == 0 ? term.totals = share : term.totals += share;
+      pairs_done_ += term.pairs() / double(steps);
+      if (job_.progress) job_.progress(pairs_done_ / std::max(all_pairs_, 1.0));
+    }
+    if (job_.self_pairs) term.totals.include_self_pairs();
+  }
+
+  Exec exec_;
+  const CorrelationJob& job_;
+  const sky::Bins& bins_;
+  Workspace<Exec> workspace_;
+  double all_pairs_ = 0;
+  double pairs_done_ = 0;
+};
+
+}  // namespace
+
+Correlation correlate(Backend backend, const CorrelationJob& job, const sky::Bins& bins) {
+  if (job.second) {
+    detail::require(job.first.randoms.has_value() == job.second->randoms.has_value(),
+                    "in a cross-correlation, both samples need randoms, or neither");
+    detail::require(!job.self_pairs, "a cross-correlation has no self-pairs");
+  }
+  return on_backend(backend, [&](const auto& exec) { return Correlator(exec, job, bins).run(); });
+}
+
+}  // namespace isokern::jobs

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <isokern/sky/bins.hpp>
+#include <isokern/sky/estimators.hpp>
+#include <optional>
+#include <span>
+
+#include "jobs/runtime.hpp"
+
+namespace isokern::jobs {
+
+/// As sky::Points, on the host.
+struct SkyRows {
+  std::span<const double> ra;
+  std::span<const double> dec;
+  std::span<const double> weight = {};
+  std::span<const std::int32_t> patch = {};
+};
+
+struct SkySample {
+  SkyRows data;
+  std::optional<SkyRows> randoms = {};
+};
+
+struct CorrelationJob {
+  SkySample first;
+  /// For a cross-correlation; it has randoms if and only if `first` has.
+  std::optional<SkySample> second = {};
+  bool self_pairs = false;
+  /// Called now and then with the part done, from 0 to 1. It may throw, to stop the job.
+  std::function<void(double)> progress = {};
+};
+
+struct Correlation {
+  sky::PairTotals dd;
+  sky::PairTotals dr;  ///< These three have no bins without randoms.
+  sky::PairTotals rd;
+  sky::PairTotals rr;
+
+  [[nodiscard]] bool has_randoms() const { return rr.bins() != 0; }
+  [[nodiscard]] bool weighted() const { return dd.weighted() || rr.weighted(); }
+  [[nodiscard]] sky::Terms terms() const { return {dd, dr, rd, rr}; }
+};
+
+Correlation correlate(Backend backend, const CorrelationJob& job, const sky::Bins& bins);
+
+}  // namespace isokern::jobs

@@ -1,0 +1,158 @@
+#include <gmock/gmock.h>
+
+#include <isokern/core/error.hpp>
+#include <isokern/sky/patches.hpp>
+#include <numeric>
+#include <reference/sky.hpp>
+
+#include "jobs/sky.hpp"
+#include "mocks/sky.hpp"
+
+namespace isokern::test {
+namespace {
+
+using reference::SkyRows;
+using sky::Estimator;
+using testing::DoubleNear;
+using testing::ElementsAre;
+using testing::Pointwise;
+
+jobs::SkyRows view(const SkyRows& rows) { return {rows.ra, rows.dec, rows.weight, rows.patch}; }
+
+jobs::Correlation correlate(const jobs::CorrelationJob& job, const sky::Bins& bins) {
+  static const jobs::Runtime runtime;
+  return jobs::correlate(jobs::backends().front(), job, bins);
+}
+
+SkyRows to_rows(const mocks::SkyPoints& points) { return {points.ra, points.dec, {}, {}}; }
+
+SkyRows weighted(int count, int seed) {
+  SkyRows rows = to_rows(mocks::uniform_sky(count, seed));
+  for (int i = 0; i < count; ++i) {
+    rows.weight.push_back(i % 2 == 0 ? 2 : 1 - seed % 2 * (i % 7) / 4.0);
+    rows.patch.push_back(static_cast<std::int32_t>(rows.ra[i] / 90));
+  }
+  return rows;
+}
+
+/// The textbook formulas on recounts. Null second rows mean one sample.
+std::vector<double> recount(Estimator estimator, const SkyRows& d1, const SkyRows& r1,
+                            const SkyRows* d2, const SkyRows* r2, const sky::Bins& bins,
+                            int left_out) {
+  const auto sum = [&](const SkyRows& a, const SkyRows* b) {
+    return reference::sum_pairs(a, b, bins.edges(), left_out);
+  };
+  const reference::PairSums terms[] = {sum(d1, d2), sum(d1, r2 != nullptr ? r2 : &r1),
+                                       sum(r1, d2 != nullptr ? d2 : &d1), sum(r1, r2)};
+  std::vector<double> omega;
+  for (std::size_t bin = 0; bin < bins.size(); ++bin) {
+    const auto share = [&](int k) { return terms[k].weights[bin] / terms[k].total_weight; };
+    const double dd = share(0), dr = share(1), rd = share(2), rr = share(3);
+    const double by_estimator[] = {(dd - dr - rd + rr) / rr, dd / rr - 1, dd / dr - 1,
+                                   dd * rr / dr / rd - 1};
+    omega.push_back(by_estimator[static_cast<int>(estimator)]);
+  }
+  return omega;
+}
+
+TEST(SkyEstimators, EqualRecountsWithEachPatchLeftOut) {
+  const SkyRows d1 = weighted(150, 1), r1 = weighted(200, 2);
+  const SkyRows d2 = weighted(170, 3), r2 = weighted(140, 4);
+  const sky::Bins bins({5, 20, 60, 170});
+  for (const bool cross : {false, true}) {
+    jobs::CorrelationJob job{{view(d1), view(r1)}};
+    if (cross) job.second = {view(d2), view(r2)};
+    const jobs::Correlation totals = correlate(job, bins);
+    for (const Estimator estimator : {Estimator::landy_szalay, Estimator::natural,
+                                      Estimator::davis_peebles, Estimator::hamilton}) {
+      const auto without = [&](int patch) {
+        return recount(estimator, d1, r1, cross ? &d2 : nullptr, cross ? &r2 : nullptr, bins, patch);
+      };
+      EXPECT_THAT(sky::omega(estimator, totals.terms()), Pointwise(DoubleNear(1e-12), without(-1)));
+
+      const std::vector<double> samples[] = {without(0), without(1), without(2), without(3)};
+      const auto deviation = [&](int k, int bin) {
+        return samples[k][bin] - (samples[0][bin] + samples[1][bin] + samples[2][bin] + samples[3][bin]) / 4;
+      };
+      std::vector<double> covariance(9);
+      for (int entry = 0; entry < 9; ++entry) {
+        for (int k = 0; k < 4; ++k) {
+          covariance[entry] += 0.75 * deviation(k, entry / 3) * deviation(k, entry % 3);
+        }
+      }
+      const sky::Jackknife jackknife(estimator, totals.terms());
+      EXPECT_THAT(jackknife.covariance(), Pointwise(DoubleNear(1e-13), covariance));
+      EXPECT_NEAR(jackknife.errors()[1], std::sqrt(covariance[4]), 1e-12);
+    }
+  }
+}
+
+TEST(SkyEstimators, SelfPairsAreOrderedAndWeighed) {
+  const SkyRows rows{{0, 1.5, 50}, {0, 0, 0}, {2, 3, 5}, {0, 0, 1}};
+  const auto totals = correlate({.first = {view(rows)}, .self_pairs = true}, sky::Bins({0, 1, 2})).dd;
+  EXPECT_THAT((std::array{totals.count(0), totals.count(1), totals.count(0, 1)}), ElementsAre(3, 2, 2));
+  EXPECT_THAT((std::array{totals.weight(0), totals.weight(1), totals.weight(0, 1)}),
+              ElementsAre(38, 12, 13));
+  EXPECT_THAT((std::array{totals.total_weight(), totals.total_weight(1)}), ElementsAre(100, 25));
+}
+
+TEST(SkyEstimators, JackknifeErrorsAreTheSizeOfTheScatterBetweenMocks) {
+  constexpr int mock_count = 100;
+  const sky::Bins bins({0.3, 0.8, 1.6, 3});
+  const mocks::ClusteredSky model{600, 5, 0.7};
+  const SkyRows footprint = to_rows(mocks::uniform_sky(20'000, 0));
+  const sky::Patches patches(footprint.ra, footprint.dec, 30);
+  double squares[3] = {};
+  double variances[3] = {};
+  for (int mock = 1; mock <= mock_count; ++mock) {
+    SkyRows data = to_rows(model.draw(mock));
+    SkyRows randoms = to_rows(mocks::uniform_sky(4000, 1000 + mock));
+    for (SkyRows* rows : {&data, &randoms}) rows->patch = patches.label(rows->ra, rows->dec);
+    const auto totals = correlate({{view(data), view(randoms)}}, bins);
+    const auto omega = sky::omega(Estimator::landy_szalay, totals.terms());
+    const auto errors = sky::Jackknife(Estimator::landy_szalay, totals.terms()).errors();
+    for (int bin = 0; bin < 3; ++bin) {
+      squares[bin] += std::pow(omega[bin] - model.omega(bins.edges()[bin], bins.edges()[bin + 1]), 2);
+      variances[bin] += errors[bin] * errors[bin];
+    }
+  }
+  // The scatter of 100 mocks is itself known to 7%.
+  for (int bin = 0; bin < 3; ++bin) EXPECT_NEAR(std::sqrt(variances[bin] / squares[bin]), 1, 0.25);
+}
+
+TEST(SkyPatches, AreEqualCompactAndBlindToRowOrder) {
+  constexpr int count = 37;
+  mocks::SkyPoints points = mocks::octant_sky(10'000);
+  const auto labels = sky::Patches(points.ra, points.dec, count).label(points.ra, points.dec);
+  for (int patch = 0; patch < count; ++patch) {
+    SkyRows own;
+    for (std::size_t i = 0; i < labels.size(); ++i) {
+      if (labels[i] != patch) continue;
+      own.ra.push_back(points.ra[i]);
+      own.dec.push_back(points.dec[i]);
+    }
+    EXPECT_THAT(own.ra.size(), testing::AnyOf(270, 271));
+    // Twice the diameter of a disc of the same area.
+    EXPECT_EQ(reference::sum_pairs(own, nullptr, std::array{26.6, 180.0}).counts[0], 0) << patch;
+  }
+  mocks::SkyPoints reversed{{points.ra.rbegin(), points.ra.rend()},
+                            {points.dec.rbegin(), points.dec.rend()}};
+  EXPECT_EQ(sky::Patches(reversed.ra, reversed.dec, count).label(points.ra, points.dec), labels);
+  EXPECT_THROW(sky::Patches(points.ra, points.dec, 0), InvalidArgument);
+}
+
+TEST(SkyBins, HaveTidyEdgesAndRefuseBadOnes) {
+  const auto edges = [](const sky::Bins& bins) {
+    return std::vector(bins.edges().begin(), bins.edges().end());
+  };
+  EXPECT_THAT(edges(sky::Bins::linear(0.1, 0.4, 3)), ElementsAre(0.1, 0.2, 0.3, 0.4));
+  EXPECT_THAT(edges(sky::Bins::logarithmic(0.01, 10, 3)), ElementsAre(0.01, 0.1, 1, 10));
+  for (const auto& bad : std::vector<std::vector<double>>{{}, {1}, {1, 1}, {-1, 1}, {0, 181}, {0, NAN}}) {
+    EXPECT_THROW(sky::Bins{bad}, InvalidArgument);
+  }
+  EXPECT_THROW(sky::Bins::linear(0, 1, 1'000'000'000'000), InvalidArgument);
+  EXPECT_THROW(sky::Bins::logarithmic(0, 1, 5), InvalidArgument);
+}
+
+}  // namespace
+}  // namespace isokern::test
