@@ -91,9 +91,9 @@ TEST_P(GpBank, OneByOneGivesTheBitsOfOneFit) {
   const Items queries = random_items({3}, 1, 300, 2);
   const auto whole = make({smooth});
   const auto stepped = make({smooth});
-  std::vector<Prediction> forecasts;
+  std::vector<Prediction> forecasts(count);
   for (int k = 0; k < count; ++k) {
-    forecasts.push_back(stepped->append({{0}, {readings.inputs[k]}, {readings.values[k]}})[0]);
+    forecasts[k] = stepped->append({{0}, {readings.inputs[k]}, {readings.values[k]}})[0];
   }
   EXPECT_TRUE(same_bits(whole->append(readings), forecasts));
   EXPECT_TRUE(same_bits(whole->predict(queries), stepped->predict(queries)));

@@ -61,8 +61,7 @@ void Ledger::group(std::span<const std::int64_t> sensors) {
   const auto items = static_cast<std::int32_t>(sensors.size());
   Run* next = plan_.runs.data();
   for (std::int32_t first = 0, end = 0; first < items; first = end) {
-    while (++end < items && sensors[end] == sensors[first]) {
-    }
+    while (end < items && sensors[end] == sensors[first]) ++end;
     if (end < items && sensors[end] < sensors[first]) return group_scattered(sensors);
     *next++ = {static_cast<std::int32_t>(sensors[first]), end - first, first};
   }
