@@ -1,7 +1,5 @@
 #include "jobs/pixel.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <isokern/core/error.hpp>
@@ -172,9 +170,9 @@ class Pixel : public Command {
     summary["repeated_pixels"] = totals.repeated_pixels;
     summary["digis_on_repeated_pixels"] = totals.digis_on_repeated_pixels;
     summary["clusters"] = totals.clusters;
-    if (events.rounded_charges() != 0) {
-      invocation.warn(fmt::format("{} charges were rounded to a multiple of {}",
-                                  events.rounded_charges(), 1 / events.charge_scale()));
+    if (events.charge_scale() != 1 || events.rounded_charges() != 0) {
+      summary["charge_step"] = 1 / events.charge_scale();
+      summary["rounded_charges"] = events.rounded_charges();
     }
     if (links_.empty()) return;
     summary["clusters_with_0_1_2_3plus_particles"] = totals.clusters_by_particles;

@@ -12,6 +12,7 @@ namespace isokern::io {
 namespace {
 
 constexpr double max_charge = 4294967295;
+constexpr double max_scale = 1e22;  ///< The last power of ten that a double holds exactly.
 /// The library keeps tables with an entry for each module, and each phi bin, of each event.
 constexpr std::size_t max_table_entries = std::size_t{1} << 21;
 constexpr std::size_t max_batch_events = 1024;
@@ -107,7 +108,7 @@ bool PixelEvents::read_digis(const std::string& path) {
     digis_.add(digi);
   }
   digis_.close();
-  while (!whole && charge_scale_ < 1e9 && largest * (10 * charge_scale_) <= max_charge) {
+  while (!whole && charge_scale_ < max_scale && largest * (10 * charge_scale_) <= max_charge) {
     charge_scale_ *= 10;
   }
   return place.event.has_value();

@@ -48,7 +48,7 @@ class PixelEvents {
   [[nodiscard]] std::int64_t digis() const { return digis_.size(); }
 
   /// A batch's charges are the file's times this power of ten: 1 if they are all whole numbers,
-  /// else the highest, up to 1e9, that keeps them within 32 bits.
+  /// else the highest that keeps them within 32 bits.
   [[nodiscard]] double charge_scale() const { return charge_scale_; }
   /// How many charges of the batches so far had more decimals than that keeps.
   [[nodiscard]] std::int64_t rounded_charges() const { return rounded_charges_; }

@@ -1,2 +1,6 @@
 isokern_add_test(pixel KOKKOS SOURCES chain_test.cpp library_test.cpp
                  LINK isokern::pixel isokern_checks isokern_mocks)
+isokern_add_test(pixel_command SOURCES command_test.cpp
+                 LINK isokern_test_program isokern_io isokern_reference_pixel)
+target_compile_definitions(test_pixel_command
+                           PRIVATE ISOKERN_EXAMPLES="${PROJECT_SOURCE_DIR}/examples")
