@@ -17,3 +17,4 @@ endfunction()
 
 add_subdirectory(gp)
 add_subdirectory(linalg)
+add_subdirectory(pixel)

@@ -19,23 +19,27 @@ bool associate_sorted(const Exec& exec, const Digis<Exec>& digis, const Clusters
   const std::int64_t count = clusters.count();
   const std::size_t size = links.events.items;
   // The flag follows the total, so that one copy fetches both.
-  std::uint32_t* counts = frame.template take_zeroed<std::uint32_t>(count + 2).data();
+  std::uint32_t* counts = frame.template take<std::uint32_t>(count + 2).data();
+  fill_zero(exec, Array<std::uint32_t, Exec>(counts + count, 2));
   const IndexLinks index{
       links, frame.template take<std::uint32_t>(size).data(),
       frame.template take_zeroed<Range>(clusters.events * clusters.modules).data(),
       counts + count + 1};
   const auto table_size = static_cast<std::uint32_t>(size + size / 4 + 1);
-  const Tallies tallies{frame.template take_zeroed<ClusterTally>(count).data(),
+  const Tallies tallies{frame.template take<ClusterTally>(count).data(),
                         counts,
                         frame.template take_zeroed<std::uint64_t>(table_size).data(),
                         table_size,
                         frame.template take_zeroed<std::uint32_t>(size).data(),
                         frame.template take<std::uint32_t>(size).data()};
+  const LinkFinder finder{take_events(digis.event_offsets, frame), digis.module.data(),
+                          digis.row.data(), digis.col.data(), index};
   for_each("isokern::pixel::associate::index", exec, size, index);
-  for_each("isokern::pixel::associate::count", exec, digis.module.size(),
-           CountPixels{take_events(digis.event_offsets, frame), digis.module.data(),
-                       digis.row.data(), digis.col.data(), clusters.duplicates.keep.data(),
-                       clusters.of_digi.data(), index, tallies});
+  for_each("isokern::pixel::associate::presume", exec, count,
+           PresumeParticles{finder, clusters.first_digi.data(), clusters.size.data(), tallies});
+  for_each(
+      "isokern::pixel::associate::count", exec, digis.module.size(),
+      CountExceptions{finder, clusters.duplicates.keep.data(), clusters.of_digi.data(), tallies});
   exclusive_sum<std::uint32_t>(exec, Array<std::uint32_t, Exec>(counts, count + 1));
 
   std::array<std::uint32_t, 2> report{};

@@ -31,8 +31,17 @@ void check_clusters_of(const Digis<Exec>& digis, const Clusters<Exec>& clusters)
 template <class Exec>
 Events take_events(const std::vector<std::int64_t>& offsets, Frame<Exec>& frame) {
   const int count = static_cast<int>(offsets.size()) - 1;
-  const auto copy = frame.take_copy(std::span(offsets).first(count == 1 ? 0 : offsets.size()));
-  return {copy.data(), count, static_cast<int>(offsets.back())};
+  const int items = static_cast<int>(offsets.back());
+  if (count <= 1) return {nullptr, nullptr, 0, count, items};
+  // About four hints an event follow the offsets, so that one copy takes both.
+  const int shift = bit_width(items / count / 4);
+  std::vector<int> words(offsets.begin(), offsets.end());
+  for (int hint = 0, event = 0; hint <= (items >> shift) + 1; ++hint) {
+    while (event + 1 < count && offsets[event + 1] <= std::int64_t{hint} << shift) ++event;
+    words.push_back(event);
+  }
+  const int* copy = frame.take_copy(words).data();
+  return {copy, copy + offsets.size(), shift, count, items};
 }
 
 /// Calls `launch(lanes)` with the lanes that team kernels have under `schedule`, as a constant.

@@ -18,7 +18,7 @@ namespace {
 Schedule with_defaults(Schedule schedule, int digis) {
   constexpr int few_digis = 200'000;
   const Schedule best =
-      digis < few_digis ? Schedule{true, 384, 1100, 32} : Schedule{true, 448, 640, 8};
+      digis < few_digis ? Schedule{true, 384, 1000, 32} : Schedule{true, 256, 400, 4};
   if (schedule.tile == 0) schedule.tile = best.tile;
   if (schedule.capacity == 0) schedule.capacity = best.capacity;
   if (schedule.warps == 0) schedule.warps = best.warps;
@@ -55,11 +55,11 @@ class Labelling {
     check_digis(digis);
     check_table("modules", std::ssize(digis.event_offsets) - 1, detector.size());
     prepare(digis, detector, options);
-    label();
+    label(digis.event_offsets);
     LabelReport report = publish();
     if (report.scattered != 0) {
       sort_by_module();
-      label();
+      label(digis.event_offsets);
       report = publish();
     }
     if (clusters_ != nullptr) {
@@ -89,7 +89,6 @@ class Labelling {
     job_.policy = options.duplicates;
     job_.diagonal = options.connectivity == Connectivity::eight;
     job_.mask_only = clusters_ == nullptr;
-    job_.min_charge = frame_.take_copy(options.min_charge).data();
     job_.cuts = static_cast<int>(options.min_charge.size());
     job_.staged_of_digi = take<std::uint32_t>(size);
     job_.slot_of_staged = take<std::uint32_t>(size);
@@ -99,9 +98,14 @@ class Labelling {
     // All that starts as zeros shares one array, so that one launch clears it.
     slots_ = job_.events.count * job_.modules;
     const std::size_t record_words = slots_ * (sizeof(SlotRecord) / sizeof(std::uint32_t));
-    zeros_ = frame_.template take<std::uint32_t>(record_words + slots_ + 3);
-    job_.slots = reinterpret_cast<SlotRecord*>(zeros_.data());
-    job_.cluster_counts = zeros_.data() + record_words;
+    const std::size_t words = record_words + slots_ + 3;
+    const auto host_cuts = frame_.template take_pinned<std::int64_t>(job_.cuts);
+    std::ranges::copy(options.min_charge, host_cuts.begin());
+    reset_ = {take<std::uint32_t>(words), static_cast<std::int64_t>(words), host_cuts.data(),
+              take<std::int64_t>(job_.cuts), job_.cuts};
+    job_.min_charge = reset_.device_cuts;
+    job_.slots = reinterpret_cast<SlotRecord*>(reset_.zeros);
+    job_.cluster_counts = reset_.zeros + record_words;
     job_.first_fault = job_.cluster_counts + slots_ + 1;
     scattered_ = job_.first_fault + 1;
     report_ = frame_.template take_pinned<LabelReport>(1).data();
@@ -116,19 +120,23 @@ class Labelling {
     clusters_->module_offsets.resize(exec_, slots_ + 1);
   }
 
-  void label() {
-    fill_zero(exec_, zeros_);
+  void label(const std::vector<std::int64_t>& event_offsets) {
+    for_each("isokern::pixel::find_clusters::reset", exec_, max(reset_.words, reset_.cuts), reset_);
     if constexpr (!is_gpu<Exec>) {
       if (!schedule_.teams) return label_by_threads();
     }
     const Schedule shape = with_defaults(schedule_, job_.events.items);
-    const LabelByTeams kernel{job_, shape.tile, shape.capacity};
+    std::vector<std::int64_t> tiles{0};
+    for (std::size_t event = 1; event < event_offsets.size(); ++event) {
+      tiles.push_back(tiles.back() +
+                      ceil_div(event_offsets[event] - event_offsets[event - 1], shape.tile));
+    }
+    const LabelByTeams kernel{job_, take_events(tiles, frame_), shape.tile, shape.capacity};
     with_lanes(exec_, schedule_, [&](auto constant) {
       constexpr int lanes = decltype(constant)::value;
       launch_teams<lanes, Kokkos::LaunchBounds<1024, 1>>(
           "isokern::pixel::find_clusters::label", exec_,
-          {job_.events.items == 0 ? 0 : kernel.teams(), shape.warps, kernel.scratch_bytes()},
-          kernel);
+          {kernel.tiles.items, shape.warps, kernel.scratch_bytes()}, kernel);
       constexpr int short_table = 8192;
       if (slots_ >= short_table || job_.mask_only) return sum_counts();
       launch_teams<lanes>("isokern::pixel::find_clusters::sum", exec_,
@@ -214,7 +222,7 @@ class Labelling {
   Schedule schedule_;
   LabelJob job_{};
   int slots_ = 0;
-  Array<std::uint32_t, Exec> zeros_;
+  Reset reset_{};
   std::uint32_t* scattered_ = nullptr;
   LabelReport* report_ = nullptr;
 };

@@ -38,19 +38,24 @@ ISOKERN_INLINE Range part_of(Range range, int part, int parts) {
           min(range.begin + (part + 1) * share, range.end)};
 }
 
-/// A batch's event offsets, for kernels. A single event needs no array.
+/// A batch's event offsets, for kernels. A single event needs no arrays.
 struct Events {
-  const std::int64_t* offsets;
+  const int* offsets;
+  const int* hints;  ///< At k, the event of item k << hint_shift; they spare most of a search.
+  int hint_shift;
   int count;
   int items;
 
   [[nodiscard]] ISOKERN_INLINE Range range(int event) const {
     if (count == 1) return {0, items};
-    return {static_cast<int>(offsets[event]), static_cast<int>(offsets[event + 1])};
+    return {offsets[event], offsets[event + 1]};
   }
 
   [[nodiscard]] ISOKERN_INLINE int event_of(int item) const {
-    return partition_point({1, count}, [&](int event) { return offsets[event] <= item; }) - 1;
+    if (count == 1) return 0;
+    const int* hint = hints + (item >> hint_shift);
+    return partition_point({hint[0], hint[1]},
+                           [&](int event) { return offsets[event + 1] <= item; });
   }
 };
 

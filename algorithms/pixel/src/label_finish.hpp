@@ -6,6 +6,20 @@
 
 namespace isokern::pixel::detail {
 
+/// Clears the counters and fetches the charge cuts: for a single event, one launch less matters.
+struct Reset {
+  std::uint32_t* zeros;
+  std::int64_t words;
+  const std::int64_t* pinned_cuts;
+  std::int64_t* device_cuts;
+  std::int64_t cuts;
+
+  ISOKERN_INLINE void operator()(std::int64_t i) const {
+    if (i < words) zeros[i] = 0;
+    if (i < cuts) device_cuts[i] = pinned_cuts[i];
+  }
+};
+
 /// Keys that bring each module's digis together and keep events apart. Invalid digis go last.
 struct KeyByModule {
   LabelJob job;

@@ -29,9 +29,8 @@ class SpanLabeller {
         first_slot_(event * job.modules),
         begin_(span.begin),
         size_(span.size()),
-        module_(words),
-        pixel_(module_ + size_),
-        parent_(pixel_ + size_),
+        key_(reinterpret_cast<Key*>(words)),
+        parent_(words + 2 * size_),
         note_(parent_ + size_),
         table_(note_ + size_) {}
 
@@ -46,8 +45,13 @@ class SpanLabeller {
   }
 
  private:
+  struct alignas(8) Key {
+    std::uint32_t module;  ///< `none` for a digi that is not admitted.
+    std::uint32_t pixel;
+  };
+
   /// Table entries for each digi. Later the same words hold each root's tallies.
-  static constexpr int table_factor = 4;
+  static constexpr int table_factor = InScratch ? 6 : 4;
   enum Tally { charge_low, charge_high, min_row, max_row, min_col, max_col, tallies };
   static_assert(words_per_digi == 4 + tallies && table_factor <= tallies);
 
@@ -72,26 +76,31 @@ class SpanLabeller {
 
   ISOKERN_INLINE void load(int k) const {
     const int digi = begin_ + k;
-    pixel_[k] = pack_pixel(job_.row[digi], job_.col[digi]);
-    module_[k] = job_.admit(digi) ? job_.module[digi] : none;
+    key_[k] = {job_.admit(digi) ? job_.module[digi] : none,
+               pack_pixel(job_.row[digi], job_.col[digi])};
     parent_[k] = k;
     ISOKERN_UNROLL
     for (int part = 0; part < table_factor; ++part) tally(part, k) = none;
   }
 
-  [[nodiscard]] ISOKERN_INLINE bool holds(std::uint32_t entry, std::uint32_t module,
-                                          std::uint32_t pixel) const {
-    return pixel_[entry & ~repeated] == pixel && module_[entry & ~repeated] == module;
+  [[nodiscard]] ISOKERN_INLINE std::uint32_t home_of(Key key) const {
+    return hash_position(key.pixel, key.module, table_size());
+  }
+
+  /// Whether `entry` is taken by another pixel than `key`. It has no branch: an empty entry reads
+  /// the last key.
+  [[nodiscard]] ISOKERN_INLINE bool collides(std::uint32_t entry, Key key) const {
+    const Key held = key_[min<std::uint32_t>(entry & ~repeated, size_ - 1)];
+    return (entry != none) & ((held.pixel != key.pixel) | (held.module != key.module));
   }
 
   /// Leaves in the pixel's entry the digi that the policy prefers, and notes where the entry is.
   ISOKERN_INLINE void insert(int k) const {
-    const std::uint32_t module = module_[k];
-    if (module == none) return;
-    const std::uint32_t pixel = pixel_[k];
-    std::uint32_t position = hash_position(pixel, module, table_size());
+    const Key key = key_[k];
+    if (key.module == none) return;
+    std::uint32_t position = home_of(key);
     std::uint32_t entry = atomic_compare_exchange(table_ + position, none, k);
-    while (entry != none && !holds(entry, module, pixel)) {
+    while (collides(entry, key)) {
       position = next_position(position, table_size());
       entry = atomic_compare_exchange(table_ + position, none, k);
     }
@@ -107,18 +116,18 @@ class SpanLabeller {
 
   /// The digi that stands for the pixel of `entry`, or `none`.
   [[nodiscard]] ISOKERN_INLINE std::uint32_t survivor(std::uint32_t entry) const {
-    const bool dropped = (entry & repeated) != 0 && job_.policy == DuplicatePolicy::drop_all;
-    return dropped ? none : entry & ~repeated;
+    const std::uint32_t least_void = job_.policy == DuplicatePolicy::drop_all ? repeated : none;
+    return entry >= least_void ? none : entry & ~repeated;
   }
 
-  [[nodiscard]] ISOKERN_INLINE std::uint32_t look_up(std::uint32_t module,
-                                                     std::uint32_t pixel) const {
-    for (std::uint32_t position = hash_position(pixel, module, table_size());;
-         position = next_position(position, table_size())) {
-      const std::uint32_t entry = table_[position];
-      if (entry == none) return none;
-      if (holds(entry, module, pixel)) return survivor(entry);
+  [[nodiscard]] ISOKERN_INLINE std::uint32_t look_up(Key key) const {
+    std::uint32_t position = home_of(key);
+    std::uint32_t entry = table_[position];
+    while (collides(entry, key)) {
+      position = next_position(position, table_size());
+      entry = table_[position];
     }
+    return survivor(entry);
   }
 
   /// Hangs the higher digi under the lower. If it had a parent, that is joined in its place.
@@ -132,14 +141,16 @@ class SpanLabeller {
   }
 
   /// Looks back only, and skips a neighbour that another of them touches.
-  ISOKERN_INLINE void join_neighbours(int k, std::uint32_t module) const {
-    const std::uint32_t pixel = pixel_[k];
-    std::uint32_t behind = look_up(module, pixel - one_col);
+  ISOKERN_INLINE void join_neighbours(int k, Key key) const {
+    const auto neighbour = [&](std::uint32_t step) {
+      return look_up({key.module, key.pixel - step});
+    };
+    std::uint32_t behind = neighbour(one_col);
     std::uint32_t beside = none;
-    if (!job_.diagonal || behind == none) beside = look_up(module, pixel - one_row);
+    if (!job_.diagonal || behind == none) beside = neighbour(one_row);
     if (job_.diagonal && behind == none) {
-      behind = look_up(module, pixel - one_col + one_row);
-      if (beside == none) beside = look_up(module, pixel - one_col - one_row);
+      behind = neighbour(one_col - one_row);
+      if (beside == none) beside = neighbour(one_col + one_row);
     }
     if (behind == none) {
       behind = beside;
@@ -149,20 +160,24 @@ class SpanLabeller {
     if (beside != none) join(k, beside);
   }
 
-  [[nodiscard]] ISOKERN_INLINE bool opens_module(int k) const {
-    if (module_[k] == none) return false;
+  /// If digi k is the first of a run, counts the run, whose clusters are staged from `place` on.
+  ISOKERN_INLINE void record_run(int k, std::uint32_t place) const {
+    const std::uint32_t module = key_[k].module;
+    if (module == none) return;
     int before = k - 1;
-    while (before >= 0 && module_[before] == none) --before;
-    return before < 0 || module_[before] != module_[k];
+    while (before >= 0 && key_[before].module == none) --before;
+    if (before >= 0 && key_[before].module == module) return;
+    SlotRecord& slot = job_.slots[first_slot_ + module];
+    atomic_add(&slot.runs, 1);
+    if (place != 0) atomic_max(&slot.first_staged, place);
   }
 
   /// Afterwards a digi's note is `none` if it is left out, `repeated` if it is merged, else 0.
   ISOKERN_INLINE void resolve_and_join(int k) const {
-    const std::uint32_t module = module_[k];
+    const Key key = key_[k];
     std::uint32_t role = none;
-    if (module != none) {
-      SlotRecord& slot = job_.slots[first_slot_ + module];
-      if (opens_module(k)) atomic_add(&slot.runs, 1);
+    if (key.module != none) {
+      SlotRecord& slot = job_.slots[first_slot_ + key.module];
       const std::uint32_t entry = table_[note_[k]];
       const std::uint32_t holder = entry & ~repeated;
       if (entry != holder) {
@@ -171,7 +186,6 @@ class SpanLabeller {
       }
       if (survivor(entry) == std::uint32_t(k)) {
         role = 0;
-        if (!job_.mask_only) join_neighbours(k, module);
       } else if (job_.policy == DuplicatePolicy::sum) {
         role = repeated;
         parent_[k] = holder;
@@ -179,6 +193,11 @@ class SpanLabeller {
     }
     note_[k] = role;
     job_.keep[job_.origin_of(begin_ + k)] = role == 0;
+    if (job_.mask_only) {
+      record_run(k, 0);
+    } else if (role == 0) {
+      join_neighbours(k, key);
+    }
   }
 
   /// Adds the root to the note. A root starts its cluster's tallies with its own values.
@@ -196,8 +215,8 @@ class SpanLabeller {
     if (root != std::uint32_t(k)) return;
     tally(charge_low, k) = job_.charge[begin_ + k];
     tally(charge_high, k) = 0;
-    tally(min_row, k) = tally(max_row, k) = pixel_[k] / one_row;
-    tally(min_col, k) = tally(max_col, k) = pixel_[k] % one_row;
+    tally(min_row, k) = tally(max_row, k) = key_[k].pixel / one_row;
+    tally(min_col, k) = tally(max_col, k) = key_[k].pixel % one_row;
   }
 
   /// A root's parent word, which held its own index, goes up by one for each further pixel.
@@ -212,9 +231,9 @@ class SpanLabeller {
     }
     if (note != root) return;
     atomic_add(parent_ + root, 1);
-    const std::uint32_t row = pixel_[k] / one_row;
-    const std::uint32_t col = pixel_[k] % one_row;
-    const std::uint32_t root_pixel = pixel_[root];
+    const std::uint32_t row = key_[k].pixel / one_row;
+    const std::uint32_t col = key_[k].pixel % one_row;
+    const std::uint32_t root_pixel = key_[root].pixel;
     if (row < root_pixel / one_row) atomic_min(&tally(min_row, root), row);
     if (row > root_pixel / one_row) atomic_max(&tally(max_row, root), row);
     if (col < root_pixel % one_row) atomic_min(&tally(min_col, root), col);
@@ -226,16 +245,17 @@ class SpanLabeller {
   }
 
   [[nodiscard]] ISOKERN_INLINE bool is_passing_root(int k) const {
-    return note_[k] == std::uint32_t(k) && charge_of(k) >= job_.least_charge(module_[k]);
+    return note_[k] == std::uint32_t(k) && charge_of(k) >= job_.least_charge(key_[k].module);
   }
 
   ISOKERN_INLINE void stage(int root, std::uint32_t place) const {
     const auto bound = [&](Tally which) { return static_cast<std::uint16_t>(tally(which, root)); };
-    const std::uint32_t slot = first_slot_ + module_[root];
+    const std::uint32_t slot = first_slot_ + key_[root].module;
     job_.staged[place] = {charge_of(root),
                           {bound(min_row), bound(max_row), bound(min_col), bound(max_col)},
                           parent_[root] - root + 1,
                           job_.origin_of(begin_ + root)};
+    key_[root].pixel = place;
     job_.slot_of_staged[place] = slot;
     atomic_add(job_.cluster_counts + slot, 1);
   }
@@ -249,7 +269,7 @@ class SpanLabeller {
     for (int first = own.begin; first < own.end; first += Team::lanes) {
       const int k = first + team_.lane();
       const bool passes = k < own.end && is_passing_root(k);
-      if (k < own.end) pixel_[k] = passes ? 0 : none;
+      if (k < own.end) key_[k].pixel = passes ? 0 : none;
       count += popcount(team_.ballot(passes));
     }
     if (team_.lane() == 0) counts[team_.warp()] = count;
@@ -261,21 +281,17 @@ class SpanLabeller {
     std::uint32_t next = begin_ + team_.shuffle(running, team_.warp()) - count;
     for (int first = own.begin; first < own.end; first += Team::lanes) {
       const int k = first + team_.lane();
-      const bool passes = k < own.end && pixel_[k] != none;
+      const bool passes = k < own.end && key_[k].pixel != none;
       const std::uint32_t passing = team_.ballot(passes);
       const std::uint32_t place = next + popcount(passing & team_.lanes_below());
       next += popcount(passing);
-      if (k < own.end && opens_module(k)) {
-        atomic_max(&job_.slots[first_slot_ + module_[k]].first_staged, place);
-      }
-      if (!passes) continue;
-      pixel_[k] = place;
-      stage(k, place);
+      if (passes) stage(k, place);
+      if (k < own.end) record_run(k, place);
     }
     team_.barrier();
 
     each_digi([&](int k) {
-      job_.staged_of_digi[begin_ + k] = note_[k] == none ? none : pixel_[note_[k] & ~repeated];
+      job_.staged_of_digi[begin_ + k] = note_[k] == none ? none : key_[note_[k] & ~repeated].pixel;
       if (k >= total) job_.slot_of_staged[begin_ + k] = none;
     });
   }
@@ -285,8 +301,7 @@ class SpanLabeller {
   std::uint32_t first_slot_;
   int begin_;
   int size_;
-  std::uint32_t* module_;  ///< `none` for a digi that is not admitted.
-  std::uint32_t* pixel_;
+  Key* key_;
   std::uint32_t* parent_;
   std::uint32_t* note_;  ///< What each step leaves for the next.
   std::uint32_t* table_;
@@ -294,11 +309,9 @@ class SpanLabeller {
 
 struct LabelByTeams {
   LabelJob job;
+  Events tiles;  ///< A team to each.
   int tile;
   int capacity;
-
-  /// A tile that an event ends in is shared, so each event adds one team.
-  [[nodiscard]] int teams() const { return job.events.items / tile + job.events.count; }
 
   [[nodiscard]] std::size_t scratch_bytes() const {
     return sizeof(LabelHeader) + capacity * words_per_digi * sizeof(std::uint32_t);
@@ -306,15 +319,10 @@ struct LabelByTeams {
 
   template <class Team>
   ISOKERN_INLINE void operator()(const Team& team) const {
-    const auto tile_begin = [&](int event) { return std::int64_t{team.index() - event} * tile; };
-    const auto has_begun = [&](int event) {
-      return job.events.offsets[event] < tile_begin(event) + tile;
-    };
-    const int event = partition_point({1, job.events.count}, has_begun) - 1;
+    const int event = tiles.event_of(team.index());
     const Range digis = job.events.range(event);
-    const Range own{max<int>(tile_begin(event), digis.begin),
-                    min<int>(tile_begin(event) + tile, digis.end)};
-    if (own.size() <= 0) return;
+    const int begin = digis.begin + (team.index() - tiles.range(event).begin) * tile;
+    const Range own{begin, min(begin + tile, digis.end)};
 
     const LabelHeader& header = *team.template scratch<LabelHeader>();
     if (!find_starts(team, digis, own)) return;

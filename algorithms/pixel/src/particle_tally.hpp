@@ -1,66 +1,91 @@
 #pragma once
 
-// Counting each particle's pixels in each cluster. Most clusters have one particle, so each has
-// room for one; any further ones go to a hash table with room for every link. Which particle gets
-// which room is a race, but the counts are not, and ranking them erases the difference.
+// Counting each particle's pixels in each cluster. Most clusters have one particle, so the first
+// of a cluster's first pixel is presumed to have hit them all. Only exceptions cost an atomic: a
+// pixel that it missed, and further particles, which go to a hash table with room for every link.
+// Their order there is a race, but their counts are not, and ranking them erases the difference.
 
 #include "link_index.hpp"
 
 namespace isokern::pixel::detail {
 
 struct alignas(16) ClusterTally {
-  std::uint64_t particle;
+  std::uint64_t particle;  ///< The presumed one; `noise` if the first pixel has none.
   std::uint32_t pixels;
   std::uint32_t others;  ///< The list of further particles: a link plus one, or 0.
 };
 
-/// All start as zeros, but for `next`.
 struct Tallies {
   ClusterTally* of_cluster;
   std::uint32_t* particle_counts;  ///< For each cluster; later their offsets.
-  /// A further particle is known by one of its links: (cluster << 32) + link + 1.
+  /// A further particle is known by one of its links: (cluster << 32) + link + 1. Starts as zeros.
   std::uint64_t* table;
   std::uint32_t table_size;
-  std::uint32_t* pixels;  ///< For each such link.
+  std::uint32_t* pixels;  ///< For each such link. Starts as zeros.
   std::uint32_t* next;    ///< As `others`.
 };
 
-struct CountPixels {
+/// Finds the links of a digi's pixel.
+struct LinkFinder {
   Events events;
   const std::uint32_t* module;
   const std::uint16_t* row;
   const std::uint16_t* col;
+  IndexLinks index;
+
+  /// There are none while the links are out of order.
+  [[nodiscard]] ISOKERN_INLINE Range links_of(int digi) const {
+    const std::uint32_t pixel = pack_pixel(row[digi], col[digi]);
+    const Range all = index.of_slot[events.event_of(digi) * index.links.modules + module[digi]];
+    if (*index.unsorted != 0) return {0, 0};
+    const int first = partition_point(all, [&](int link) { return index.pixels[link] < pixel; });
+    int end = first;
+    while (end < all.end && index.pixels[end] == pixel) ++end;
+    return {first, end};
+  }
+};
+
+struct PresumeParticles {
+  LinkFinder finder;
+  const std::uint32_t* first_digi;
+  const std::uint32_t* size;
+  Tallies tallies;
+
+  ISOKERN_INLINE void operator()(std::int64_t cluster) const {
+    const Range links = finder.links_of(first_digi[cluster]);
+    std::uint64_t particle = noise;
+    for (int link = links.begin; link < links.end && particle == noise; ++link) {
+      particle = finder.index.links.particle[link];
+    }
+    tallies.of_cluster[cluster] = {particle, particle == noise ? 0 : size[cluster], 0};
+    tallies.particle_counts[cluster] = particle == noise ? 0 : 1;
+  }
+};
+
+struct CountExceptions {
+  LinkFinder finder;
   const std::uint8_t* keep;
   const std::int32_t* cluster_of_digi;
-  IndexLinks index;
   Tallies tallies;
 
   ISOKERN_INLINE void operator()(std::int64_t digi) const {
     const std::int32_t cluster = cluster_of_digi[digi];
-    const std::uint32_t pixel = pack_pixel(row[digi], col[digi]);
-    const std::uint32_t slot = events.event_of(digi) * index.links.modules + module[digi];
-    if ((cluster == no_cluster) | (keep[digi] == 0) | (*index.unsorted != 0)) return;
-    const Range links = index.of_slot[slot];
-    const int first = partition_point(links, [&](int link) { return index.pixels[link] < pixel; });
-    const std::uint64_t* particles = index.links.particle;
-    for (int link = first; link < links.end && index.pixels[link] == pixel; ++link) {
-      bool counts = particles[link] != noise;
-      for (int earlier = link - 1; counts && earlier >= max(first, link - few_links); --earlier) {
-        counts = particles[earlier] != particles[link];
+    if ((cluster == no_cluster) | (keep[digi] == 0)) return;
+    const std::uint64_t presumed = tallies.of_cluster[cluster].particle;
+    const Range links = finder.links_of(static_cast<int>(digi));
+    const std::uint64_t* particles = finder.index.links.particle;
+    bool missed = presumed != noise;
+    for (int link = links.begin; link < links.end; ++link) {
+      const std::uint64_t particle = particles[link];
+      missed = missed && particle != presumed;
+      bool counts = particle != noise && particle != presumed;
+      for (int earlier = link - 1; counts && earlier >= max(links.begin, link - few_links);
+           --earlier) {
+        counts = particles[earlier] != particle;
       }
-      if (counts) count(cluster, link, particles[link]);
+      if (counts) atomic_add(tallies.pixels + further(cluster, link, particle), 1);
     }
-  }
-
-  ISOKERN_INLINE void count(std::uint32_t cluster, int link, std::uint64_t particle) const {
-    ClusterTally& tally = tallies.of_cluster[cluster];
-    const std::uint64_t resident = atomic_compare_exchange(&tally.particle, noise, particle);
-    if (resident == noise || resident == particle) {
-      if (resident == noise) atomic_add(tallies.particle_counts + cluster, 1);
-      if (resident == particle) atomic_add(&tally.pixels, 1);
-    } else {
-      atomic_add(tallies.pixels + further(cluster, link, particle), 1);
-    }
+    if (missed) atomic_add(&tallies.of_cluster[cluster].pixels, -1U);
   }
 
   /// The link by which `particle` is known in `cluster`; `link` itself if it is the first.
@@ -73,7 +98,7 @@ struct CountPixels {
       const std::uint64_t entry = atomic_compare_exchange(tallies.table + position, 0, own);
       if (entry == 0) break;
       const int known = static_cast<int>(static_cast<std::uint32_t>(entry)) - 1;
-      if (entry >> 32 == cluster && index.links.particle[known] == particle) return known;
+      if (entry >> 32 == cluster && finder.index.links.particle[known] == particle) return known;
     }
     tallies.next[link] = atomic_exchange(&tallies.of_cluster[cluster].others, link + 1);
     atomic_add(tallies.particle_counts + cluster, 1);
@@ -118,18 +143,17 @@ struct RankParticles {
     if (index == clusters) return;
     const ClusterTally tally = tallies.of_cluster[cluster];
     Share* own = shares + offset;
-    // The pixel that claimed the room did not count itself.
-    Share first{tally.particle, cluster, tally.particle == noise ? 0 : tally.pixels + 1};
+    Share first{tally.particle, cluster, tally.pixels};
     Share second{noise, cluster, 0};
-    if (tally.particle != noise) own[0] = first;
+    int size = 0;
+    if (tally.particle != noise) own[size++] = first;
     if (tally.others != 0) {
-      int size = 1;
       for (std::uint32_t entry = tally.others; entry != 0; entry = tallies.next[entry - 1]) {
         own[size++] = {particle_of_link[entry - 1], cluster, tallies.pixels[entry - 1]};
       }
       rank_shares(own, size);
       first = own[0];
-      second = own[1];
+      if (size > 1) second = own[1];
     }
     leaders[cluster] = {first.particle, second.particle, first.pixels, second.pixels};
   }

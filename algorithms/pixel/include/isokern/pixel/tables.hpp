@@ -22,7 +22,7 @@ struct DigiTable {
 
   void add(std::uint32_t its_module, std::uint16_t its_row, std::uint16_t its_col,
            std::uint32_t its_charge) {
-    module.push_back(its_module);
+    this->module.push_back(its_module);
     row.push_back(its_row);
     col.push_back(its_col);
     charge.push_back(its_charge);
@@ -43,7 +43,7 @@ struct LinkTable {
 
   void add(std::uint32_t its_module, std::uint16_t its_row, std::uint16_t its_col,
            std::uint64_t its_particle) {
-    module.push_back(its_module);
+    this->module.push_back(its_module);
     row.push_back(its_row);
     col.push_back(its_col);
     particle.push_back(its_particle);

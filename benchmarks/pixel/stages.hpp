@@ -1,0 +1,84 @@
+#pragma once
+
+#include "checks/pixel_audit.hpp"
+#include "jobs/pixel_copies.hpp"
+#include "pixel/samples.hpp"
+
+namespace isokern::bench {
+
+enum class Stage { duplicates, clusters, association, hits, doublets, chain };
+
+/// A sample on a backend, with the outputs of every stage.
+template <class Exec>
+class Stages {
+ public:
+  explicit Stages(const PixelSample& sample)
+      : schedule(sample.setup.schedule),
+        sample_(sample),
+        setup_(sample.setup),
+        detector_(exec_, setup_.modules),
+        digis_(pixel::upload(exec_, sample.digis)),
+        links_(pixel::upload(exec_, sample.links)) {
+    run(Stage::chain);
+    run(Stage::association);
+  }
+
+  /// Waits for the stage to end. The chain is clusters, hits and doublets.
+  void run(Stage stage) {
+    const auto includes = [&](Stage part) { return stage == part || stage == Stage::chain; };
+    if (stage == Stage::duplicates) {
+      status_ = pixel::find_duplicates(exec_, digis_, detector_, setup_.clustering.duplicates,
+                                       clusters_.duplicates, workspace_, schedule);
+    }
+    if (includes(Stage::clusters)) {
+      status_ = pixel::find_clusters(exec_, digis_, detector_, setup_.clustering, clusters_,
+                                     workspace_, schedule);
+    }
+    if (stage == Stage::association) {
+      pixel::associate(exec_, digis_, clusters_, links_, association_, workspace_);
+    }
+    if (includes(Stage::hits) && setup_.hits) {
+      pixel::find_hits(exec_, digis_, clusters_, detector_, *setup_.hits, hits_, workspace_,
+                       schedule);
+    }
+    if (includes(Stage::doublets) && !setup_.pairs.empty()) {
+      pixel::find_doublets(exec_, hits_, setup_.pairs, setup_.doublets, doublets_, workspace_,
+                           schedule);
+    }
+    detail::fence("isokern::bench::pixel", exec_);
+  }
+
+  [[nodiscard]] jobs::PixelResults results() const {
+    return {status_,
+            sample_.digis.events(),
+            jobs::host_copy(exec_, clusters_.duplicates),
+            jobs::host_copy(exec_, clusters_),
+            jobs::host_copy(exec_, hits_),
+            jobs::host_copy(exec_, association_),
+            jobs::host_copy(exec_, doublets_)};
+  }
+
+  /// Checks the first and the last event against the references.
+  [[nodiscard]] bool correct() const {
+    const std::int64_t stride = std::max<std::int64_t>(sample_.digis.events() - 1, 1);
+    return checks::audit(setup_, sample_.digis, &sample_.links, results(), stride).empty();
+  }
+
+  pixel::detail::Schedule schedule;
+
+ private:
+  Exec exec_;
+  const PixelSample& sample_;
+  const jobs::PixelSetup& setup_;
+  pixel::Detector<Exec> detector_;
+  pixel::Digis<Exec> digis_;
+  pixel::Links<Exec> links_;
+  Workspace<Exec> workspace_;
+  pixel::Status status_;
+  pixel::Clusters<Exec> clusters_;
+  pixel::Hits<Exec> hits_;
+  pixel::Association<Exec> association_;
+  pixel::Doublets<Exec> doublets_;
+};
+
+}  // namespace isokern::bench
