@@ -12,8 +12,8 @@
 namespace isokern::bench::linalg {
 namespace {
 
-using Kokkos::Cuda;
 using isokern::linalg::detail::Item;
+using Kokkos::Cuda;
 
 void require_success(int status) {
   if (status != 0) throw std::runtime_error("cuBLAS or cuSOLVER status " + std::to_string(status));
@@ -52,7 +52,8 @@ struct Blocks {
       : values(existing != nullptr ? Array<Real, Cuda>(existing, count * size)
                                    : allocate<Real>(Cuda(), "blocks", count * size)) {
     std::vector<std::uintptr_t> host(count);
-    for (int i = 0; i < count; ++i) host[i] = reinterpret_cast<std::uintptr_t>(&values.data()[i * size]);
+    for (int i = 0; i < count; ++i)
+      host[i] = reinterpret_cast<std::uintptr_t>(&values.data()[i * size]);
     addresses = to_device(Cuda(), host);
   }
 
@@ -123,7 +124,7 @@ struct Batch {
   int n;
   Blocks<Real> matrices;
   Blocks<Real> inverses;
-  Array<int, Cuda> swaps = allocate<int>(Cuda(), "swaps", count * n);
+  Array<int, Cuda> swaps = allocate<int>(Cuda(), "swaps", count* n);
   Array<int, Cuda> info = allocate<int>(Cuda(), "info", count);
 
   void invert(Way way) const {

@@ -28,7 +28,8 @@ class Calls {
         out_(x.out) {}
 
   void mean() {
-    gaussian_forms<Real>(exec_, sizes_, terms_, {Out(out_, status_.size()), {}, status_}, workspace_);
+    gaussian_forms<Real>(exec_, sizes_, terms_, {Out(out_, status_.size()), {}, status_},
+                         workspace_);
   }
   void inverse(Method method) {
     invert<Real>(exec_, sizes_, terms_.b, {.method = method}, {{Out(out_, entries())}, status_},
@@ -97,7 +98,8 @@ void time(benchmark::State& state, const Steps& steps, std::size_t matrices) {
   };
   once();
   std::vector<double> seconds;
-  for ([[maybe_unused]] auto iteration : state) state.SetIterationTime(seconds.emplace_back(once()));
+  for ([[maybe_unused]] auto iteration : state)
+    state.SetIterationTime(seconds.emplace_back(once()));
   std::ranges::sort(seconds);
   state.counters["ns_per_matrix"] = 1e9 * seconds[seconds.size() / 2] / matrices;
 }
@@ -147,8 +149,9 @@ void measure(benchmark::State& state, const Route<Real>& route, int size) {
 /// all on one. Each queue repeats the sample's matrices of its sizes.
 void measure_instances(benchmark::State& state, bool separate) {
   using Kokkos::Cuda;
-  const std::vector<int> bounds = {256, 128, 64, 32, 16, 8, 0};
-  const auto instances = Kokkos::Experimental::partition_space(Cuda(), std::vector(6, 1));
+  const std::vector<int> bounds = {256, 192, 128, 96, 64, 32, 16, 8, 0};
+  const auto instances =
+      Kokkos::Experimental::partition_space(Cuda(), std::vector(bounds.size() - 1, 1));
   std::vector<Workload<double, Cuda>> queues;
   std::vector<Calls<double, Cuda>> calls;
   std::size_t matrices = 0;
@@ -168,17 +171,16 @@ void measure_instances(benchmark::State& state, bool separate) {
 
 template <class Real, class Exec>
 void add_routes(const std::vector<Route<Real>>& routes) {
-  const std::vector<int> sizes = is_gpu<Exec>
-                                     ? std::vector{8, 12, 16, 24, 32, 48, 64, 96, 128, 160, 256, 512, 1024, mixed}
-                                     : std::vector{8, 16, 24, 32, 48, 64, 128, 256};
+  const std::vector<int> sizes =
+      is_gpu<Exec> ? std::vector{8, 12, 16, 24, 32, 48, 64, 96, 128, 160, 256, 512, 1024, mixed}
+                   : std::vector{8, 16, 24, 32, 48, 64, 128, 256};
   for (const Route<Real>& route : routes) {
     for (const int size : sizes) {
       if (size == mixed ? !route.takes_mixed_sizes : size > route.largest) continue;
-      const std::string name = std::string("linalg/") +
-                               (route.job == Job::mean ? "mean_f" : "inverse_f") +
-                               std::to_string(8 * sizeof(Real)) + "_" +
-                               (size == mixed ? "mixed" : std::to_string(size)) + "/" + route.name +
-                               "/" + Exec::name();
+      const std::string name =
+          std::string("linalg/") + (route.job == Job::mean ? "mean_f" : "inverse_f") +
+          std::to_string(8 * sizeof(Real)) + "_" +
+          (size == mixed ? "mixed" : std::to_string(size)) + "/" + route.name + "/" + Exec::name();
       benchmark::RegisterBenchmark(name.c_str(), measure<Real, Exec>, route, size)
           ->UseManualTime()
           ->Iterations(5);
@@ -202,10 +204,13 @@ void register_benchmarks() {
   linalg::add_precision<float>();
 #ifdef KOKKOS_ENABLE_CUDA
   for (const bool separate : {false, true}) {
-    benchmark::RegisterBenchmark(separate ? "linalg/queues/separate_instances/Cuda"
-                                          : "linalg/queues/one_instance/Cuda",
-                                 linalg::measure_instances, separate)
-        ->ArgName("copies")->Arg(1)->Arg(14)->Arg(140)
+    benchmark::RegisterBenchmark(
+        separate ? "linalg/queues/separate_instances/Cuda" : "linalg/queues/one_instance/Cuda",
+        linalg::measure_instances, separate)
+        ->ArgName("copies")
+        ->Arg(1)
+        ->Arg(14)
+        ->Arg(140)
         ->UseManualTime()
         ->Iterations(15);
   }

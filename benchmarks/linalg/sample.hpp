@@ -25,7 +25,8 @@ class Sample {
   std::vector<Real> b, a, c, d;
 
   /// Keeps only the sizes in (above, up_to].
-  Sample(Job job, int size, int above = 0, int up_to = std::numeric_limits<int>::max()) : job_(job) {
+  Sample(Job job, int size, int above = 0, int up_to = std::numeric_limits<int>::max())
+      : job_(job) {
     const int count = size == mixed ? 256 : std::clamp((1 << 18) / (size * size), 1, 256);
     for (int i = 0; i < count; ++i) {
       const double spread = std::exp2(3 + 5 * (i + 0.5) / count);

@@ -116,19 +116,21 @@ using Reals = testing::Types<float, double>;
 TYPED_TEST_SUITE(Bits, Reals);
 
 TYPED_TEST(Bits, AreTheSameOnEveryBackend) {
-  const std::vector<int> large = {95,  96,  97,  127, 128, 129, 130,
-                                  158, 159, 160, 161, 223, 257, 300};
+  const std::vector<int> large = {95,  96,  97,  127, 128, 129, 130, 159, 160,
+                                  191, 192, 193, 222, 223, 224, 257, 300};
   const auto runners = backends<TypeParam>();
   expect_agreement(runners, shuffled_sizes(70, 2, large), std::span(variants).first(5));
   expect_agreement(runners, shuffled_sizes(40, 1), std::span(variants).last(2));
-  for (const int n : {1, 7, 16, 32, 40, 64, 129}) {
+  for (const int n : {1, 7, 16, 24, 32, 40, 64, 129, 200}) {
     expect_agreement(runners, std::vector(n > 32 ? 4 : 67, n), std::span(variants).first(5));
   }
 }
 
 // Every kernel on few matrices: the one to run under a GPU's race checker.
 TYPED_TEST(Bits, AreTheSameInEachSizeClass) {
-  expect_agreement(backends<TypeParam>(), {5, 8, 3, 13, 16, 27, 40, 70, 100, 131});
+  expect_agreement(backends<TypeParam>(), {5, 8, 3, 13, 16, 19, 22, 27, 40, 70, 100, 131, 195},
+                   std::span(variants).first(5));
+  expect_agreement(backends<TypeParam>(), {5, 13, 40}, std::span(variants).last(2));
 }
 
 TEST(TeamSchedules, GiveTheSameBitsOnAHost) {
@@ -159,10 +161,10 @@ Values lay_out(const std::vector<int>& sizes, int columns, const Storage& storag
 
 TEST(Storage, ChangesNoBitAndPaddingIsUntouched) {
   const std::vector<Storage> storages = {{Layout::row_major},
-                                         {Layout::column_major, 133, 133 * 131 + 5},
-                                         {Layout::row_major, 132, 132 * 131},
-                                         {Layout::column_major, 0, 131 * 131}};
-  for (const std::vector<int>& sizes : {std::vector{9, 2, 131, 30, 50, 0}, std::vector(9, 6)}) {
+                                         {Layout::column_major, 197, 197 * 195 + 5},
+                                         {Layout::row_major, 196, 196 * 195},
+                                         {Layout::column_major, 0, 195 * 195}};
+  for (const std::vector<int>& sizes : {std::vector{9, 2, 195, 30, 50, 0}, std::vector(9, 6)}) {
     for (const Variant& variant : variants) {
       const Job<double> packed = job_for<double>(variant, sizes);
       const Results<double> plain = backends<double>().front().run(packed);
@@ -192,7 +194,7 @@ TEST(Storage, ChangesNoBitAndPaddingIsUntouched) {
 TEST(Storage, OnlyTheLowerTriangleOfADefiniteMatrixIsRead) {
   for (const Variant& variant : variants) {
     if (variant.options.structure != definite) continue;
-    const Job<double> whole = job_for<double>(variant, {4, 12, 20, 40, 130});
+    const Job<double> whole = job_for<double>(variant, {4, 12, 20, 30, 40, 70, 100, 130, 200});
     Job<double> lower = whole;
     double* a = lower.matrices.data();
     for (const int n : lower.sizes) {

@@ -107,7 +107,7 @@ void eliminate(const Sizes<Host>& sizes, const detail::Ldl<double>& problem,
   using namespace detail;
   LdlInRegisters<double, 2, 4, 2>{sizes.queue(-1, 8), problem}.launch<lanes>(Host());
   for_each_part<double>(sizes, 8, [&](const Queue& part) {
-    ldl_in_panels<lanes, 4, lanes, 4>(Host(), part, problem, workspace);
+    ldl_in_panels<lanes, 4, 2, lanes, 4>(Host(), part, problem, workspace);
   });
 }
 

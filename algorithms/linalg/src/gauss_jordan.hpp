@@ -57,13 +57,4 @@ ISOKERN_INLINE Real average(Real x, Real y) {
   return Real{0.5} * x + Real{0.5} * y;
 }
 
-template <class Real>
-ISOKERN_INLINE void symmetrize(const Matrix<Real>& x, int n, Share share = {}) {
-  for (int j = 0; j < n; ++j) {
-    for (int i = j + 1 + share.rank; i < n; i += share.count) {
-      x(i, j) = x(j, i) = average(x(i, j), x(j, i));
-    }
-  }
-}
-
 }  // namespace isokern::linalg::detail

@@ -1,5 +1,7 @@
-// The size classes of Gauss-Jordan elimination on a GPU.
+// The size classes of Gauss-Jordan elimination on a GPU. Each shape is the fastest of several timed
+// on an H200.
 
+#include "gpu_queues.hpp"
 #include "schedules.hpp"
 #include "team/gauss_jordan_panels.hpp"
 #include "team/gauss_jordan_registers.hpp"
@@ -9,22 +11,21 @@ namespace isokern::linalg::detail {
 template <class Exec, class Real>
 void eliminate_on_gpu(const Exec& exec, const Sizes<Exec>& sizes, const GaussJordan<Real>& problem,
                       Workspace<Exec>& workspace) {
-  using Kokkos::LaunchBounds;
-  constexpr int lanes = default_lanes<Exec>;
+  constexpr bool single = sizeof(Real) == 4;
+  constexpr int rows = single ? 2 : 1;  // For each thread, where registers allow.
+  Queues queues(exec, sizes, workspace);
   for_each_part<Real>(sizes, 128, [&](const Queue& part) {
-    gauss_jordan_in_panels<lanes, 32, 64>(exec, part, problem, workspace);
+    gauss_jordan_in_panels<default_lanes<Exec>, 32, 64>(exec, part, problem, workspace);
   });
   // A team has as many parts as the largest matrix of its queue needs.
   for (int up_to = 128; up_to > 32; up_to -= 32) {
-    GaussJordanInRegisters<Real, 32, 4>{sizes.queue(up_to - 32, up_to), problem}
-        .template launch<lanes, LaunchBounds<512, 1>>(exec);
+    queues.launch<GaussJordanInRegisters<Real, 32, 4>, 512, single ? 2 : 1>(up_to - 32, up_to,
+                                                                            problem);
   }
-  GaussJordanInRegisters<Real, 32, 1>{sizes.queue(16, 32), problem}
-      .template launch<lanes, LaunchBounds<128, 4>>(exec);
-  GaussJordanInRegisters<Real, 16, 1>{sizes.queue(8, 16), problem}
-      .template launch<lanes, LaunchBounds<128, 6>>(exec);
-  GaussJordanInRegisters<Real, 8, 1>{sizes.queue(-1, 8), problem}
-      .template launch<lanes, LaunchBounds<128, 8>>(exec);
+  queues.launch<GaussJordanInRegisters<Real, 32, 1>, 128, single ? 7 : 4>(24, 32, problem);
+  queues.launch<GaussJordanInRegisters<Real, 24, 1, rows>, 128, 5>(16, 24, problem);
+  queues.launch<GaussJordanInRegisters<Real, 16, 1, rows>, 128, single ? 6 : 7>(8, 16, problem);
+  queues.launch<GaussJordanInRegisters<Real, 8, 1, rows>, 128, single ? 8 : 10>(-1, 8, problem);
 }
 
 template void eliminate_on_gpu(const Kokkos::Cuda&, const Sizes<Kokkos::Cuda>&,

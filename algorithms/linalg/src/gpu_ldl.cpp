@@ -1,5 +1,6 @@
-// The size classes of L D L' on a GPU.
+// The size classes of L D L' on a GPU. Each shape is the fastest of several timed on an H200.
 
+#include "gpu_queues.hpp"
 #include "schedules.hpp"
 #include "team/ldl_panels.hpp"
 #include "team/ldl_registers.hpp"
@@ -9,21 +10,23 @@ namespace isokern::linalg::detail {
 template <class Exec, class Real>
 void eliminate_on_gpu(const Exec& exec, const Sizes<Exec>& sizes, const Ldl<Real>& problem,
                       Workspace<Exec>& workspace) {
-  using Kokkos::LaunchBounds;
   constexpr int lanes = default_lanes<Exec>;
-  for_each_part<Real>(sizes, 128, [&](const Queue& part) {
-    ldl_in_panels<lanes, 32, 128, 1, LaunchBounds<128, 4>>(exec, part, problem, workspace);
+  constexpr bool single = sizeof(Real) == 4;
+  Queues queues(exec, sizes, workspace);
+  for_each_part<Real>(sizes, 192, [&](const Queue& part) {
+    using Bounds = Kokkos::LaunchBounds<single ? 64 : 128, single ? 8 : 4>;
+    ldl_in_panels<lanes, 32, 8, Bounds::maxTperB, single ? 2 : 1, Bounds>(exec, part, problem,
+                                                                          workspace);
   });
-  LdlInRegisters<Real, 16, 8>{sizes.queue(64, 128), problem}
-      .template launch<lanes, LaunchBounds<256, 2>>(exec);
-  LdlInRegisters<Real, 8, 8>{sizes.queue(32, 64), problem}
-      .template launch<lanes, LaunchBounds<64, 8>>(exec);
-  LdlInRegisters<Real, 4, 8>{sizes.queue(16, 32), problem}
-      .template launch<lanes, LaunchBounds<128, 3>>(exec);
-  LdlInRegisters<Real, 4, 4>{sizes.queue(8, 16), problem}
-      .template launch<lanes, LaunchBounds<128, 7>>(exec);
-  LdlInRegisters<Real, 2, 4>{sizes.queue(-1, 8), problem}
-      .template launch<lanes, LaunchBounds<128, 7>>(exec);
+  queues.launch<LdlInRegisters<Real, 16, 12>, 256, single ? 2 : 1>(128, 192, problem);
+  using UpTo128 =
+      std::conditional_t<single, LdlInRegisters<Real, 8, 16>, LdlInRegisters<Real, 16, 8, 2>>;
+  queues.launch<UpTo128, UpTo128::threads, single ? 4 : 2>(96, 128, problem);
+  queues.launch<LdlInRegisters<Real, 8, 12>, 64, single ? 6 : 4>(64, 96, problem);
+  queues.launch<LdlInRegisters<Real, 8, 8, 2>, 128, single ? 3 : 2>(32, 64, problem);
+  queues.launch<LdlInRegisters<Real, 4, 8>, 128, single ? 5 : 3>(16, 32, problem);
+  queues.launch<LdlInRegisters<Real, 2, 8>, 128, single ? 5 : 3>(8, 16, problem);
+  queues.launch<LdlInRegisters<Real, 2, 4>, 128, 7>(-1, 8, problem);
 }
 
 template void eliminate_on_gpu(const Kokkos::Cuda&, const Sizes<Kokkos::Cuda>&, const Ldl<float>&,

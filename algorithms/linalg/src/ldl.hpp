@@ -58,23 +58,7 @@ struct Ldl {
     for (int i = share.rank; i < item.size; i += share.count) row_order[item.rows_before + i] = i;
   }
 
-  // Schedules that keep W in memory put each step's r in row n + 2, and end with these two.
-
-  [[nodiscard]] ISOKERN_INLINE Status report(const Item& item, const Matrix<Real>& w) const {
-    const int n = item.size;
-    Status verdict{};
-    Real row_a = entry_or_zero(e, item.index);
-    Real row_d = 0;
-    for (int k = 0; k < n; ++k) {
-      const Real l = -w(n, k) * w(n + 2, k);
-      row_a = fma(w(n, k), l, row_a);
-      row_d = fma(w(n + 1, k), l, row_d);
-      judge_pivot(w(k, k), k, true, verdict);
-    }
-    report(item, verdict, row_a, row_d);
-    return verdict;
-  }
-
+  /// For schedules that keep W in memory, with each step's r in row n + 2.
   ISOKERN_INLINE void store_factors(const Item& item, const Matrix<Real>& w, Status verdict,
                                     Share share = {}) const {
     if (factors.data == nullptr) return;

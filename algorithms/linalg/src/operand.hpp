@@ -3,6 +3,7 @@
 // Where a batch's matrices are, in a form that every schedule can read. No Kokkos here.
 
 #include <cstdint>
+#include <isokern/core/detail/intrinsics.hpp>
 #include <isokern/core/detail/math.hpp>
 #include <isokern/linalg/detail/queue.hpp>
 #include <isokern/linalg/types.hpp>
@@ -41,7 +42,7 @@ struct Operand {
     T* const start = data + (stride != 0 ? item.index * stride : packed);
     const int line = row_major && columns != square ? columns : item.size;
     const int step = leading != 0 ? leading : line;
-    return {start, row_major ? step : 1, row_major ? 1 : step};
+    return {as_base(start), row_major ? step : 1, row_major ? 1 : step};
   }
 };
 
@@ -53,7 +54,9 @@ struct Share {
 
 template <class Real>
 ISOKERN_INLINE void fill_nan(const Matrix<Real>& matrix, int n, Share share = {}) {
+  ISOKERN_NO_UNROLL
   for (int j = 0; j < n; ++j) {
+    ISOKERN_NO_UNROLL
     for (int i = share.rank; i < n; i += share.count) matrix(i, j) = canonical_nan<Real>();
   }
 }

@@ -8,15 +8,20 @@
 
 namespace isokern::linalg::detail {
 
+template <class Real>
+ISOKERN_INLINE std::uint32_t leading_bits(Real x) {
+  if constexpr (sizeof(Real) == 4) {
+    return bit_cast<std::uint32_t>(x);
+  } else {
+    return static_cast<std::uint32_t>(bit_cast<std::uint64_t>(x) >> 32);
+  }
+}
+
 /// The leading 32 bits of |x|. Their order as integers is that of |x|, with NaN on top, and an
 /// integer maximum is the same in any order.
 template <class Real>
 ISOKERN_INLINE std::uint32_t magnitude(Real x) {
-  if constexpr (sizeof(Real) == 4) {
-    return bit_cast<std::uint32_t>(x) & 0x7fffffffU;
-  } else {
-    return static_cast<std::uint32_t>(bit_cast<std::uint64_t>(x) >> 32) & 0x7fffffffU;
-  }
+  return leading_bits(x) & 0x7fffffffU;
 }
 
 template <class Real>
@@ -29,32 +34,28 @@ ISOKERN_INLINE Real from_magnitude(std::uint32_t bits) {
 }
 
 /// Pivots are compared without this many low bits of their magnitude, which leaves room for the row
-/// number in one word. A multiplier can then exceed 1 by 2^-13 at most.
+/// number in one word. Ties go to the lower row, and a multiplier can exceed 1 by 2^-13 at most.
 inline constexpr int pivot_bits_dropped = 7;
-
-/// A row's claim to be the pivot: the largest key wins, so ties go to the lower row. 0 is no claim.
-/// 32-bit keys serve up to 255 rows.
-template <class Key>
-struct PivotKey {
-  static constexpr int row_bits = 8 * sizeof(Key) - (31 - pivot_bits_dropped);
-  static constexpr Key row_mask = (Key{1} << row_bits) - 1;
-
-  template <class Real>
-  ISOKERN_INLINE static Key of(Real candidate, int row) {
-    return Key{magnitude(candidate) >> pivot_bits_dropped} << row_bits | (row_mask - row);
-  }
-  ISOKERN_INLINE static int row(Key key) { return static_cast<int>(~key & row_mask); }
-};
 
 /// Records in `status` the first pivot that cannot be divided by. Elimination goes on regardless:
 /// a failure is rare, and the results are replaced at the end.
 template <class Real>
 ISOKERN_INLINE void judge_pivot(Real pivot, int step, bool must_be_positive, Status& status) {
-  const Real size = must_be_positive ? pivot : abs(pivot);
-  if (size >= std::numeric_limits<Real>::min() && size < infinity<Real>()) return;
+  const std::uint32_t size = must_be_positive ? leading_bits(pivot) : magnitude(pivot);
+  const std::uint32_t least = leading_bits(std::numeric_limits<Real>::min());
+  if (size - least < leading_bits(infinity<Real>()) - least) return;
   if (status.failed()) return;
   const Outcome too_small = must_be_positive ? Outcome::not_positive_definite : Outcome::singular;
   status = {is_finite(pivot) ? too_small : Outcome::not_finite, step};
+}
+
+/// A code for the verdict on one pivot. Of several, the largest is that of the first failure.
+ISOKERN_INLINE std::uint32_t precedence(Status status) {
+  return status.failed() ? (max_size - status.step) * 8 + static_cast<int>(status.outcome) : 0;
+}
+
+ISOKERN_INLINE Status from_precedence(std::uint32_t code) {
+  return {static_cast<Outcome>(code % 8), code == 0 ? 0 : max_size - static_cast<int>(code / 8)};
 }
 
 /// `x * factor`, with +0 for a zero `x`. Schedules differ in the zeros that they skip or pad with,

@@ -50,7 +50,7 @@ ISOKERN_INLINE void load(const GaussJordan<Real>& problem, const Item& item,
 
 template <class Real>
 [[gnu::noinline]] void store(const GaussJordan<Real>& problem, const Item& item,
-                          const Eliminated<Real>& done) {
+                             const Eliminated<Real>& done) {
   const int n = item.size;
   const Status verdict = problem.judge(done.pivots, n, done.largest_in, done.largest_out);
   problem.report(item, verdict, done.largest_in, done.largest_out);
@@ -73,7 +73,9 @@ template <class Real>
       for (int s = 0; s < at_once; ++s) to[s][k * out.row_step] = from[s][source];
     }
   }
-  if (problem.symmetric) symmetrize(out, n);
+  for (int j = 0; problem.symmetric && j < n; ++j) {
+    for (int i = j + 1; i < n; ++i) out(i, j) = out(j, i) = average(out(i, j), out(j, i));
+  }
 }
 
 /// The largest magnitude in each lane of a block of vectors.

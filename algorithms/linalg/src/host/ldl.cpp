@@ -23,6 +23,23 @@ ISOKERN_INLINE void load_column(const Ldl<Real>& problem, const Item& item,
   w(n + 1, j) = problem.input(item, b, n + 1, j);
 }
 
+/// Finishes column n from W, and stores the results.
+template <class Real>
+void conclude(const Ldl<Real>& problem, const Item& item, const Matrix<Real>& w) {
+  const int n = item.size;
+  Status verdict{};
+  Real row_a = entry_or_zero(problem.e, item.index);
+  Real row_d = 0;
+  for (int k = 0; k < n; ++k) {
+    const Real l = -w(n, k) * w(n + 2, k);
+    row_a = fma(w(n, k), l, row_a);
+    row_d = fma(w(n + 1, k), l, row_d);
+    judge_pivot(w(k, k), k, true, verdict);
+  }
+  problem.report(item, verdict, row_a, row_d);
+  problem.store_factors(item, w, verdict);
+}
+
 /// One matrix to a lane. Each column gathers the updates of all those before it.
 template <class Real>
 void eliminate_in_lanes(const Ldl<Real>& problem, const Item* items, int count, Real* scratch) {
@@ -59,10 +76,7 @@ void eliminate_in_lanes(const Ldl<Real>& problem, const Item* items, int count, 
     w(n + 2, j) = 1 / w(j, j);
   }
 
-  for (int lane = 0; lane < count; ++lane) {
-    const Status verdict = problem.report(items[lane], matrix_in(lane));
-    problem.store_factors(items[lane], matrix_in(lane), verdict);
-  }
+  for (int lane = 0; lane < count; ++lane) conclude(problem, items[lane], matrix_in(lane));
 }
 
 /// Applies to column j the columns from `first` on, for the rows from `top` on.
@@ -105,7 +119,7 @@ void eliminate_in_panels(const Ldl<Real>& problem, const Item& item, Real* scrat
     }
     for (int j = first; j < end; ++j) finish_column(w, n, top, first, j);
   }
-  problem.store_factors(item, w, problem.report(item, w));
+  conclude(problem, item, w);
 }
 
 }  // namespace

@@ -115,8 +115,8 @@ constexpr int padded_rows(int rows) {
 /// `tile` and `left` have columns `step` apart; `right` has rows `right_step` apart.
 /// Hot loops are kept out of line here: in a large caller, GCC spills their registers.
 template <class Real>
-[[gnu::noinline]] void update_tile(Real* tile, Real* left, int step, const Real* right, int right_step,
-                                int depth) {
+[[gnu::noinline]] void update_tile(Real* tile, Real* left, int step, const Real* right,
+                                   int right_step, int depth) {
   Vector<Real> sums[tile_columns][tile_vectors];
   ISOKERN_UNROLL
   for (int j = 0; j < tile_columns; ++j) {

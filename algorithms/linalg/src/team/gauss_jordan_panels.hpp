@@ -44,8 +44,8 @@ struct GaussJordanCopies {
     Real* r = values + position * values_each();
     int* order = indices + 2 * position * rows;
     return {queue[position],
-            {r + (Panel + 1) * rows, 1, rows},
-            {r + rows, 1, rows},
+            {as_base(r + (Panel + 1) * rows), 1, rows},
+            {as_base(r + rows), 1, rows},
             r,
             order,
             order + rows,
@@ -117,10 +117,18 @@ struct GaussJordanTransfer {
   }
 };
 
+/// A row's claim to be the pivot: the largest key wins, and 0 is no claim.
+struct PivotKey {
+  template <class Real>
+  ISOKERN_INLINE static std::uint64_t of(Real candidate, std::uint32_t row) {
+    return std::uint64_t{magnitude(candidate) >> pivot_bits_dropped} << 32 | ~row;
+  }
+  ISOKERN_INLINE static int row(std::uint64_t key) { return static_cast<int>(~key); }
+};
+
 /// Finds a panel's pivots and multipliers. Each column gathers the steps before it.
 template <class Real, int Panel>
 struct GaussJordanPanel {
-  using Key = PivotKey<std::uint64_t>;
   struct Scratch {
     Real pivot_rows[Panel][Panel];
     std::uint64_t keys[Panel];
@@ -151,9 +159,9 @@ struct GaussJordanPanel {
       for (int i = team.rank(); i < n; i += team.size()) {
         const bool candidate = problem.symmetric ? i == step : copy.used[i] == 0;
         const Real value = copy.a(i, step) = updated(i, k, k);
-        if (candidate) key = max(key, Key::of(value, i));
+        if (candidate) key = max(key, PivotKey::of(value, i));
       }
-      const int p = Key::row(group.largest(key, scratch.keys[k]));
+      const int p = PivotKey::row(group.largest(key, scratch.keys[k]));
       const Real pivot = copy.a(p, step);
       for (int j = k + 1 + team.rank(); j < depth; j += team.size()) {
         scratch.pivot_rows[k][j] = updated(p, j, k);
@@ -174,7 +182,7 @@ struct GaussJordanPanel {
 
     // The inverse's columns start as those of the identity, and are then updated like the rest.
     for (int k = 0; k < depth && !problem.factor_only; ++k) {
-      const int p = Key::row(scratch.keys[k]);
+      const int p = PivotKey::row(scratch.keys[k]);
       for (int i = team.rank(); i < n; i += team.size()) copy.a(i, first + k) = i == p ? 1 : 0;
     }
   }
@@ -184,8 +192,7 @@ struct GaussJordanPanel {
 template <class Real, int Panel, int Strip>
 struct GaussJordanUpdate {
   using Copy = typename GaussJordanCopies<Real, Panel>::Copy;
-  static constexpr int tile_rows = 2;  ///< For each lane.
-  static constexpr int tile_columns = Panel < 16 ? Panel : 16;
+  static constexpr int tile_columns = Panel < 8 ? Panel : 8;
   static_assert(Panel % tile_columns == 0 && Strip % tile_columns == 0);
 
   struct Scratch {
@@ -200,7 +207,7 @@ struct GaussJordanUpdate {
   GaussJordanCopies<Real, Panel> copies;
   int first;
 
-  /// Leaves in scratch the strip of each pivot row as its own step saw it.
+  /// Leaves in scratch the strip of each pivot row as its own step saw it, and zeros past `depth`.
   template <class Team>
   ISOKERN_INLINE void find_pivot_rows(const Team& team, Scratch& scratch, const Copy& copy,
                                       int begin, int depth) const {
@@ -217,53 +224,41 @@ struct GaussJordanUpdate {
       ISOKERN_UNROLL
       for (int k = 0; k < Panel; ++k) u[k] = copy.a(copy.order[first + min(k, depth - 1)], column);
       ISOKERN_NO_UNROLL
-      for (int s = 0; s < depth; ++s) {
-        scratch.pivot_row(s, j) = u[0];
-        add_and_rotate(u, u[0], scratch.pivot_multipliers[s]);
+      for (int s = 0; s < Panel; ++s) {
+        scratch.pivot_row(s, j) = s < depth ? u[0] : Real{0};
+        if (s < depth) add_and_rotate(u, u[0], scratch.pivot_multipliers[s]);
       }
     }
     team.barrier();
   }
 
-  /// Updates rows `top`, `top` + Lanes, ... of the columns from `left` up to `end`.
-  template <int Lanes>
-  ISOKERN_INLINE static void update_tile(const Scratch& scratch, const Copy& copy, int depth,
-                                         int top, int left, int end) {
-    const int n = copy.item.size;
-    int rows[tile_rows];
-    Real sums[tile_rows][tile_columns];
+  /// Updates row i, from column `left` up to `end`. Each tile is fetched during the one before.
+  ISOKERN_INLINE static void update_row(const Scratch& scratch, const Copy& copy, int depth, int i,
+                                        int left, int end) {
+    Real m[Panel];
     ISOKERN_UNROLL
-    for (int i = 0; i < tile_rows; ++i) {
-      rows[i] = top + i * Lanes;
+    for (int k = 0; k < Panel; ++k) m[k] = k < depth ? copy.m(i, k) : Real{0};
+    Real next[tile_columns];
+    const auto fetch = [&](int start) {
       ISOKERN_UNROLL
-      for (int j = 0; j < tile_columns; ++j) {
-        sums[i][j] = rows[i] < n && left + j < end ? copy.a(rows[i], left + j) : Real{0};
-      }
-    }
-    constexpr int at_once = 4;
+      for (int j = 0; j < tile_columns; ++j) next[j] = copy.a(i, min(start + j, end - 1));
+    };
+    fetch(left);
     ISOKERN_NO_UNROLL
-    for (int start = 0; start < depth; start += at_once) {
-      Real m[at_once][tile_rows];
+    for (; left < end; left += tile_columns) {
+      Real sums[tile_columns];
       ISOKERN_UNROLL
-      for (int k = 0; k < at_once * tile_rows; ++k) {
-        m[k / tile_rows][k % tile_rows] =
-            copy.m(min(rows[k % tile_rows], n - 1), min(start + k / tile_rows, depth - 1));
-      }
+      for (int j = 0; j < tile_columns; ++j) sums[j] = next[j];
+      fetch(left + tile_columns);
+      const unsigned tile = static_cast<unsigned>(left) % Strip / tile_columns;
       ISOKERN_UNROLL
-      for (int k = 0; k < at_once; ++k) {
-        if (start + k >= depth) break;
-        scratch.pivot_rows[start + k][static_cast<unsigned>(left) % Strip / tile_columns].for_each(
-            [&](int j, Real u) {
-              ISOKERN_UNROLL
-              for (int i = 0; i < tile_rows; ++i) sums[i][j] = fma(m[k][i], u, sums[i][j]);
-            });
+      for (int k = 0; k < Panel; ++k) {
+        scratch.pivot_rows[k][tile].for_each(
+            [&](int j, Real u) { sums[j] = fma(m[k], u, sums[j]); });
       }
-    }
-    ISOKERN_UNROLL
-    for (int i = 0; i < tile_rows; ++i) {
       ISOKERN_UNROLL
       for (int j = 0; j < tile_columns; ++j) {
-        if (rows[i] < n && left + j < end) copy.a(rows[i], left + j) = sums[i][j];
+        if (left + j < end) copy.a(i, left + j) = sums[j];
       }
     }
   }
@@ -281,13 +276,8 @@ struct GaussJordanUpdate {
     auto& scratch = *team.template scratch<Scratch>();
     const int depth = min(Panel, n - first);
     find_pivot_rows(team, scratch, copy, begin, depth);
-    const int across = ceil_div(end - left, tile_columns);
-    const int tiles = across * ceil_div(n, tile_rows * Team::lanes);
-    for (int tile = team.warp(); tile < tiles; tile += team.warps()) {
-      update_tile<Team::lanes>(scratch, copy, depth,
-                               tile / across * tile_rows * Team::lanes + team.lane(),
-                               left + tile % across * tile_columns, end);
-    }
+    for (int i = team.rank(); i < n; i += team.size())
+      update_row(scratch, copy, depth, i, left, end);
   }
 };
 
@@ -334,9 +324,9 @@ void gauss_jordan_in_panels(const Exec& exec, const Queue& queue, const GaussJor
         "isokern::linalg::gauss_jordan::panel", exec,
         {count, min(ceil_div(n, Lanes), 32), sizeof(typename Pivots::Scratch)},
         Pivots{copies, first});
-    launch_teams<Lanes, Kokkos::LaunchBounds<128, 4>>("isokern::linalg::gauss_jordan::update", exec,
-                                                      {strips, 4, sizeof(typename Update::Scratch)},
-                                                      Update{copies, first});
+    launch_teams<Lanes, Kokkos::LaunchBounds<128, sizeof(Real) == 4 ? 5 : 3>>(
+        "isokern::linalg::gauss_jordan::update", exec,
+        {strips, 4, sizeof(typename Update::Scratch)}, Update{copies, first});
   }
   launch_teams<Lanes>("isokern::linalg::gauss_jordan::store", exec, {strips, 8},
                       Transfer{copies, true});

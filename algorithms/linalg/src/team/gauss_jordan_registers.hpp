@@ -1,39 +1,46 @@
 #pragma once
 
 // Gauss-Jordan elimination of a matrix that fits in registers. A worker holds `Columns` consecutive
-// entries of one row, and only the pivot row and column pass through scratch.
+// entries of one row, and only the pivot row and column pass through scratch. A step has so little
+// arithmetic that everything else is put off until after the last one.
+
+#include <bit>
 
 #include "../gauss_jordan.hpp"
 #include "group.hpp"
 
 namespace isokern::linalg::detail {
 
-/// For up to Columns * MostParts rows. With one part a matrix takes Columns workers of a warp; with
+/// For up to Columns * MostParts rows. With one part a matrix takes some lanes of a warp; with
 /// more, it takes a team, and a warp's workers hold the same columns.
 template <class Real, int Columns, int MostParts, int WorkersPerThread = 1>
 struct GaussJordanInRegisters {
+  static constexpr bool one_part = MostParts == 1;
   static constexpr int capacity = Columns * MostParts;
-  static constexpr int width = MostParts == 1 ? Columns / WorkersPerThread : 0;
-  using Key = PivotKey<std::uint32_t>;
-  static_assert(capacity <= Key::row_mask);
+  static constexpr int rows_per_part = static_cast<int>(std::bit_ceil(unsigned{Columns}));
+  static constexpr int width = one_part ? rows_per_part / WorkersPerThread : 0;
+  static constexpr int tag_mask = (1 << pivot_bits_dropped) - 1;
+  static_assert(capacity <= tag_mask + 1);
 
-  struct Scratch {
+  struct Contents {
     Line<Real, Columns> pivot_row[MostParts];
-    Real pivot_column[MostParts == 1 ? 1 : capacity];
-    std::uint32_t keys[capacity];  ///< Each step's winner.
-    std::uint32_t largest[2];
+    Line<int, Columns> targets[MostParts];  ///< Each slot's offset in an output row, or -1.
+    Real pivot_column[one_part ? 1 : capacity];
+    int winners[one_part ? 1 : capacity];  ///< By step.
+    std::uint32_t largest[3];
   };
+  using Scratch = Staggered<Contents>;
 
   struct Worker {
-    Real a[Columns];  ///< After k steps, a[s] is column (s + k) % Columns of its part.
+    Real a[Columns];  ///< After k steps, slot s holds column (s + k) % Columns of its part.
+    Real pivot;       ///< That of the row's own step.
     int row;
     int part;
-    int step;  ///< The one at which the row was the pivot, or -1.
-    Real scale;
+    /// tag_mask - row, and then ~step once the row has been the pivot. With the leading bits of a
+    /// magnitude above it, the largest such key is the next pivot's.
+    int tag;
 
-    [[nodiscard]] ISOKERN_INLINE int column(unsigned slot, unsigned steps) const {
-      return part * Columns + (slot + steps) % Columns;
-    }
+    [[nodiscard]] ISOKERN_INLINE int step() const { return ~tag; }
   };
   using Workers = Worker[WorkersPerThread];
 
@@ -41,97 +48,178 @@ struct GaussJordanInRegisters {
   GaussJordan<Real> problem;
 
   [[nodiscard]] ISOKERN_INLINE int parts() const {
-    return MostParts == 1 ? 1 : ceil_div(queue.largest, Columns);
+    return one_part ? 1 : ceil_div(queue.largest, Columns);
   }
 
-  /// Pads with the identity, and returns the largest magnitude loaded.
-  ISOKERN_INLINE std::uint32_t load(const Item& item, int rank, Worker& worker) const {
-    const Matrix<const Real> in = problem.in[item];
-    const int rows = parts() * Columns;
-    worker.part = MostParts == 1 ? 0 : rank / rows;
-    worker.row = rank - worker.part * rows;
-    worker.step = -1;
-    worker.scale = 1;
+  ISOKERN_INLINE static std::uint32_t largest_of(const Workers& workers) {
     std::uint32_t largest = 0;
     ISOKERN_UNROLL
-    for (int s = 0; s < Columns; ++s) {
-      const int column = worker.column(s, 0);
-      const bool inside = max(worker.row, column) < item.size;
-      const Real value = inside ? in.at(worker.row, column, problem.symmetric) : Real{0};
-      largest = max(largest, magnitude(value));
-      worker.a[s] = !inside && worker.row == column ? Real{1} : value;
+    for (const Worker& worker : workers) {
+      ISOKERN_UNROLL
+      for (const Real entry : worker.a) largest = max(largest, magnitude(entry));
     }
     return largest;
   }
 
-  /// Chooses the pivot row of step k, and leaves it in scratch.
+  /// Pads with zeros, in rows that count as used.
+  ISOKERN_INLINE void load(const Item& item, int rank, Worker& worker) const {
+    const int rows = parts() * rows_per_part;
+    worker.part = one_part ? 0 : rank / rows;
+    worker.row = rank - worker.part * rows;
+    worker.tag = worker.row < item.size ? tag_mask - worker.row : ~worker.row;
+    worker.pivot = 1;
+    const Matrix<const Real> in = problem.in[item];
+    const int left = worker.part * Columns;
+    const int count = worker.row < item.size ? item.size - left : 0;
+    const Real* from = as_base(count > 0 ? &in(worker.row, left) : in.data);
+    if (problem.symmetric) {
+      ISOKERN_UNROLL
+      for (int s = 0; s < Columns; ++s) {
+        worker.a[s] = s < count ? in.at(worker.row, left + s, true) : Real{0};
+      }
+    } else {
+      ISOKERN_UNROLL
+      for (int s = 0; s < Columns; ++s) {
+        worker.a[s] = s < count ? from[s * in.column_step] : Real{0};
+      }
+    }
+  }
+
+  /// Leaves the pivot row of step k in scratch, and returns its tag.
   template <class Group>
-  ISOKERN_INLINE int share_pivot(const Group& group, Scratch& scratch, Workers& workers, int k,
-                                 int owner, Real (&leads)[WorkersPerThread]) const {
-    std::uint32_t key = 0;
+  ISOKERN_INLINE int share_pivot(const Group& group, Scratch& scratch, const Workers& workers,
+                                 int k, int owner, Real (&leads)[WorkersPerThread]) const {
+    const std::uint32_t compared = problem.symmetric ? 0 : 0x7fffffff - tag_mask;
+    int key = std::numeric_limits<int>::min();
     ISOKERN_UNROLL
     for (const Worker& worker : workers) {
       if (worker.part != owner) continue;
-      if (problem.symmetric ? worker.row == k : worker.step < 0) {
-        key = max(key, Key::of(worker.a[0], worker.row));
-      }
-      if constexpr (MostParts > 1) scratch.pivot_column[worker.row] = worker.a[0];
+      key = max(key, static_cast<int>(leading_bits(worker.a[0]) & compared) | worker.tag);
+      if constexpr (!one_part) scratch.pivot_column[worker.row] = worker.a[0];
     }
-    const int p = Key::row(group.largest(key, scratch.keys[k]));
+    const int winner = group.largest(key, scratch.winners[one_part ? 0 : k]) & tag_mask;
     ISOKERN_UNROLL
     for (int w = 0; w < WorkersPerThread; ++w) {
       const Worker& worker = workers[w];
-      leads[w] = MostParts == 1 ? worker.a[0] : scratch.pivot_column[worker.row];
-      if (worker.row == p) scratch.pivot_row[worker.part].assign(worker.a);
+      leads[w] = one_part ? worker.a[0] : scratch.pivot_column[worker.row];
+      if (worker.tag == winner) scratch.pivot_row[worker.part].assign(worker.a);
     }
     group.barrier();
-    if (problem.factor_only) {
-      for (unsigned j = group.rank(); j < static_cast<unsigned>(k); j += group.size()) {
-        scratch.pivot_row[j / Columns][(j - k) % Columns] = 0;
+    return winner;
+  }
+
+  template <bool FactorOnly, class Group>
+  ISOKERN_INLINE void step(const Group& group, Scratch& scratch, Workers& workers, int k,
+                           int n) const {
+    const int owner = one_part ? 0 : static_cast<unsigned>(k) / Columns;
+    Real leads[WorkersPerThread];
+    const int winner = share_pivot(group, scratch, workers, k, owner, leads);
+    if constexpr (FactorOnly) {
+      ISOKERN_NO_UNROLL
+      for (int j = group.rank(); j < k; j += group.size()) {
+        scratch.pivot_row[part_of(j)][slot_of(j, k)] = 0;
       }
       group.barrier();
     }
-    return p;
-  }
-
-  template <class Group>
-  ISOKERN_INLINE Real step(const Group& group, Scratch& scratch, Workers& workers, int k) const {
-    const int owner = MostParts == 1 ? 0 : static_cast<unsigned>(k) / Columns;
-    Real leads[WorkersPerThread];
-    const int p = share_pivot(group, scratch, workers, k, owner, leads);
-    const Real pivot = scratch.pivot_row[owner][0];
-    const Real r = 1 / pivot;
+    if (one_part && k >= n) return;  // Another group of the warp has a larger matrix.
+    const Real r = 1 / scratch.pivot_row[owner][0];
     ISOKERN_UNROLL
     for (int w = 0; w < WorkersPerThread; ++w) {
       Worker& worker = workers[w];
       Real m = -leads[w] * r;
       Real entry = m;
-      if (worker.row == p) {
-        worker.step = k;
-        worker.scale = r;
+      if (worker.tag == winner) {
+        worker.tag = ~k;
+        worker.pivot = leads[w];
         m = 0;
         entry = 1;
       }
-      if (problem.factor_only) {
-        entry = worker.step < 0 ? -m : leads[w];
-        m = worker.step < 0 ? m : Real{0};
+      if constexpr (FactorOnly) {
+        entry = worker.tag < 0 ? leads[w] : -m;
+        m = worker.tag < 0 ? Real{0} : m;
       }
       add_and_rotate(worker.a, m, scratch.pivot_row[worker.part]);
       if (worker.part == owner) worker.a[Columns - 1] = entry;
     }
-    return pivot;
   }
 
-  ISOKERN_INLINE void store(const Item& item, const Scratch& scratch, const Worker& worker,
-                            int steps) const {
-    if (worker.row >= item.size) return;
-    const Matrix<Real> out = problem.out[item];
+  ISOKERN_INLINE static unsigned part_of(unsigned column) { return column / Columns; }
+  ISOKERN_INLINE static unsigned slot_of(unsigned column, unsigned steps) {
+    return (column + capacity - steps) % Columns;
+  }
+
+  /// Scales the worker's row, notes where its step's column goes, and judges its pivot.
+  ISOKERN_INLINE std::uint32_t finish(int n, int column_step, Scratch& scratch,
+                                      Worker& worker) const {
+    const int k = worker.step();
+    if (worker.part == 0 && k < capacity) {
+      const int target = problem.factor_only ? k : worker.row;
+      scratch.targets[part_of(k)][slot_of(k, n)] = k < n ? target * column_step : -1;
+    }
+    const Real scale = problem.factor_only ? Real{1} : 1 / worker.pivot;
+    ISOKERN_UNROLL
+    for (Real& entry : worker.a) entry = result(entry, scale);
+    Status verdict{};
+    judge_pivot(worker.pivot, k, problem.symmetric, verdict);
+    return precedence(verdict);
+  }
+
+  ISOKERN_INLINE static void store(const Matrix<Real>& out, int n, const Scratch& scratch,
+                                   const Workers& workers) {
+    ISOKERN_UNROLL
+    for (int w = 0; w < WorkersPerThread; ++w) {
+      const Worker& worker = workers[w];
+      if (worker.row >= n) continue;
+      Real* const row = as_base(&out(worker.step(), 0));
+      scratch.targets[worker.part].for_each([&](int s, int target) {
+        if (target >= 0) row[target] = worker.a[s];
+      });
+    }
+  }
+
+  /// Averages the row with the stored column of the same number.
+  ISOKERN_INLINE static void average_with(const Matrix<Real>& out, int n, Worker& worker) {
     ISOKERN_UNROLL
     for (int s = 0; s < Columns; ++s) {
-      const int column = worker.column(s, steps);
-      const int target = problem.factor_only ? column : Key::row(scratch.keys[column]);
-      if (column < item.size) out(worker.step, target) = worker.a[s];
+      const int column = worker.part * Columns + static_cast<unsigned>(s + n) % Columns;
+      if (max(column, worker.row) >= n || column == worker.row) continue;
+      worker.a[s] = average(worker.a[s], out(column, worker.row));
     }
+  }
+
+  template <class Group>
+  ISOKERN_INLINE void conclude(const Group& group, const Item& item, Scratch& scratch,
+                               Workers& workers, std::uint32_t largest_in) const {
+    const int n = item.size;
+    const Matrix<Real> out = problem.out[item];
+    std::uint32_t failure = 0;
+    ISOKERN_UNROLL
+    for (Worker& worker : workers) {
+      failure = max(failure, finish(n, out.column_step, scratch, worker));
+    }
+    const std::uint32_t largest_out = group.largest(largest_of(workers), scratch.largest[1]);
+    const Status pivots = from_precedence(group.largest(failure, scratch.largest[2]));
+    const Status verdict = problem.judge(pivots, n, largest_in, largest_out);
+    if (group.rank() == 0 && item.index >= 0) {
+      problem.report(item, verdict, largest_in, largest_out);
+    }
+    ISOKERN_UNROLL
+    for (const Worker& worker : workers) {
+      if (!problem.factor_only || worker.part != 0 || worker.row >= n) continue;
+      const int k = verdict.failed() ? worker.row : worker.step();
+      problem.row_order[item.rows_before + k] = worker.row;
+    }
+
+    const int stored = verdict.failed() ? 0 : n;
+    store(out, stored, scratch, workers);
+    if (problem.symmetric) {
+      group.barrier();
+      ISOKERN_UNROLL
+      for (int w = 0; w < WorkersPerThread; ++w) average_with(out, stored, workers[w]);
+      group.barrier();
+      store(out, stored, scratch, workers);
+    }
+    if (verdict.failed()) fill_nan(out, n, group.share());
   }
 
   template <class Team>
@@ -139,64 +227,34 @@ struct GaussJordanInRegisters {
     const Group<Team, width> group(team);
     auto& scratch = group.template scratch<Scratch>();
     const Item item = item_or_empty(queue, group.position());
-    const int n = item.size;
-    if constexpr (width == 0) {
-      for (int k = group.rank(); k < capacity; k += group.size()) scratch.keys[k] = 0;
-      if (group.rank() == 0) scratch.largest[0] = scratch.largest[1] = 0;
-      group.barrier();
-    }
-
     Workers workers;
-    std::uint32_t largest_in = 0;
     ISOKERN_UNROLL
     for (int w = 0; w < WorkersPerThread; ++w) {
-      largest_in = max(largest_in, load(item, group.rank() + w * group.size(), workers[w]));
+      load(item, group.rank() + w * group.size(), workers[w]);
     }
-    largest_in = group.largest(largest_in, scratch.largest[0]);
-
-    Status verdict{};
-    const int steps = group.warp_max(n);
-    ISOKERN_NO_UNROLL
-    for (int k = 0; k < steps; ++k) {
-      const Real pivot = step(group, scratch, workers, k);
-      if (k < n) judge_pivot(pivot, k, problem.symmetric, verdict);
-    }
-
-    std::uint32_t largest_out = 0;
-    ISOKERN_UNROLL
-    for (Worker& worker : workers) {
-      if (worker.row >= n) continue;
-      ISOKERN_UNROLL
-      for (Real& entry : worker.a) {
-        entry = result(entry, problem.factor_only ? Real{1} : worker.scale);
-        largest_out = max(largest_out, magnitude(entry));
-      }
-    }
-    largest_out = group.largest(largest_out, scratch.largest[1]);
-    verdict = problem.judge(verdict, n, largest_in, largest_out);
-    if (group.rank() == 0 && item.index >= 0) {
-      problem.report(item, verdict, largest_in, largest_out);
-    }
-
-    for (int k = group.rank(); problem.factor_only && k < n; k += group.size()) {
-      problem.row_order[item.rows_before + k] = verdict.failed() ? k : Key::row(scratch.keys[k]);
-    }
-    if (verdict.failed()) {
-      fill_nan(problem.out[item], n, group.share());
-    } else {
-      ISOKERN_UNROLL
-      for (const Worker& worker : workers) store(item, scratch, worker, steps);
-    }
-    if (problem.symmetric) {
+    if constexpr (!one_part) {
+      ISOKERN_NO_UNROLL
+      for (int k = group.rank(); k < capacity; k += group.size()) scratch.winners[k] = 0;
+      if (group.rank() == 0) scratch.largest[0] = scratch.largest[1] = scratch.largest[2] = 0;
       group.barrier();
-      if (!verdict.failed()) symmetrize(problem.out[item], n, group.share());
     }
+    const std::uint32_t largest_in = group.largest(largest_of(workers), scratch.largest[0]);
+
+    const int steps = group.warp_max(item.size);
+    if (problem.factor_only) {
+      ISOKERN_NO_UNROLL
+      for (int k = 0; k < steps; ++k) step<true>(group, scratch, workers, k, item.size);
+    } else {
+      ISOKERN_NO_UNROLL
+      for (int k = 0; k < steps; ++k) step<false>(group, scratch, workers, k, item.size);
+    }
+    conclude(group, item, scratch, workers, largest_in);
   }
 
   /// On a host, the threads' workers must number as many as a matrix of `queue.largest` takes.
   template <int Lanes, class Bounds = Kokkos::LaunchBounds<>, class Exec>
   void launch(const Exec& exec) const {
-    const int warps = MostParts == 1 ? 4 : parts() * parts() * Columns / Lanes;
+    const int warps = one_part ? 4 : parts() * parts() * Columns / Lanes;
     launch_teams<Lanes, Bounds>(
         "isokern::linalg::gauss_jordan::registers", exec,
         group_shape<Exec, Lanes, width>(queue.count, warps, sizeof(Scratch)), *this);

@@ -43,8 +43,8 @@ class Group {
     return Width != 0 && Width < Team::lanes ? team_.warp_max(value) : value;
   }
 
-  /// The largest `value` in the group; also a barrier. `slot` is in the group's scratch, starts as
-  /// 0, and holds the result after the next barrier.
+  /// The largest `value` in the group; also a barrier. A whole team finds it in `slot`, which is in
+  /// scratch and starts as 0, so there it is never negative.
   template <class T>
   [[nodiscard]] ISOKERN_INLINE T largest(T value, T& slot) const {
     if constexpr (Width == 0 || Width == Team::lanes) {
@@ -56,11 +56,10 @@ class Group {
       }
     }
     if constexpr (Width == 0) {
-      if (team_.lane() == 0 && value != 0) atomic_max(&slot, value);
+      if (team_.lane() == 0 && value > 0) atomic_max(&slot, value);
       barrier();
       return slot;
     } else {
-      if (rank() == 0) slot = value;
       barrier();
       return value;
     }
@@ -90,6 +89,13 @@ TeamShape group_shape(std::int64_t count, int warps, std::size_t group_bytes) {
 ISOKERN_INLINE Item item_or_empty(const Queue& queue, std::int64_t position) {
   return position < queue.count ? queue[position] : Item{-1, 0, 0, 0};
 }
+
+/// A group's scratch, an odd number of 16-byte words long, so that the groups of a warp use
+/// different banks.
+template <class Contents>
+struct Staggered : Contents {
+  alignas(16) std::byte gap[sizeof(Contents) % 32 == 0 ? 16 : 32];
+};
 
 /// Values in scratch that move 16 bytes at a time.
 template <class Real, int Size>

@@ -19,19 +19,20 @@ struct LdlCopies {
   int columns;
 
   ISOKERN_INLINE Matrix<Real> operator[](std::int64_t position) const {
-    return {values + position * rows * columns, 1, rows};
+    return {as_base(values + position * rows * columns), 1, rows};
   }
 };
 
 /// A team's first `Panel` workers, which must share a warp, hold the diagonal block.
-template <class Real, int Panel, int Threads, int WorkersPerThread>
+/// `Depth` earlier columns are applied between two barriers.
+template <class Real, int Panel, int Depth, int Threads, int WorkersPerThread>
 struct LdlPanel {
-  static constexpr int depth = Panel / 2;  ///< Earlier columns applied between two barriers.
+  static constexpr int cells = Depth * Panel / Threads;  ///< Each thread's share of `earlier`.
   static constexpr int own_rows = Threads * WorkersPerThread - Panel;
 
   /// Each pair is used in turn, which saves a barrier.
   struct Scratch {
-    Line<Real, Panel> earlier[2][depth];
+    Line<Real, Panel> earlier[2][Depth];
     Line<Real, Panel> current[2];
     Real pivot;
   };
@@ -50,36 +51,50 @@ struct LdlPanel {
   int first;
   int teams_per_matrix;
 
+  /// Each value is fetched a round before its use, so that arithmetic hides the wait. The last
+  /// round fetches its own again, and rows past the end repeat the last one.
   template <class Team>
   ISOKERN_INLINE void gather(const Team& team, Scratch& scratch, const Matrix<Real>& w, int n,
                              Workers& workers) const {
+    const int own_column = static_cast<unsigned>(team.rank()) / (Panel / cells);
+    const auto own_row = [&](int cell) {
+      return team.rank() % (Panel / cells) + cell * (Panel / cells);
+    };
+    Real top[cells];
+    Real r;
+    Real left[Depth][WorkersPerThread];
+    const auto fetch_top = [&](int start) {
+      r = w(n + 2, start + own_column);
+      ISOKERN_UNROLL
+      for (int i = 0; i < cells; ++i) top[i] = w(min(first + own_row(i), n), start + own_column);
+    };
+    const auto fetch_left = [&](int start, int k) {
+      ISOKERN_UNROLL
+      for (int i = 0; i < WorkersPerThread; ++i)
+        left[k][i] = w(min(workers[i].row, n + 1), start + k);
+    };
+
+    fetch_top(0);
+    ISOKERN_UNROLL
+    for (int k = 0; k < Depth; ++k) fetch_left(0, k);
     ISOKERN_NO_UNROLL
-    for (int start = 0; start < first; start += depth) {
-      Real left[WorkersPerThread][depth];
+    for (int start = 0; start < first; start += Depth) {
+      auto& l = scratch.earlier[static_cast<unsigned>(start) / Depth % 2];
       ISOKERN_UNROLL
-      for (int i = 0; i < WorkersPerThread; ++i) {
-        ISOKERN_UNROLL
-        for (int k = 0; k < depth; ++k) {
-          left[i][k] = workers[i].active ? w(workers[i].row, start + k) : Real{0};
-        }
-      }
-      auto& l = scratch.earlier[static_cast<unsigned>(start) / depth % 2];
-      ISOKERN_UNROLL
-      for (int round = 0; round < depth * Panel / Threads; ++round) {
-        const unsigned cell = round * Threads + team.rank();
-        const int j = first + cell % Panel;
-        const int k = start + cell / Panel;
-        l[cell / Panel][cell % Panel] = j < n ? -w(j, k) * w(n + 2, k) : Real{0};
-      }
+      for (int i = 0; i < cells; ++i) l[own_column][own_row(i)] = -top[i] * r;
+      const int next = min(start + Depth, first - Depth);
+      fetch_top(next);
       team.barrier();
+      if (!workers[0].active) continue;
       ISOKERN_UNROLL
-      for (int i = 0; i < WorkersPerThread; ++i) {
-        if (!workers[i].active) continue;
-        Real(&row)[Panel] = workers[i].w;
-        ISOKERN_UNROLL
-        for (int k = 0; k < depth; ++k) {
-          l[k].for_each([&](int j, Real value) { row[j] = fma(left[i][k], value, row[j]); });
-        }
+      for (int k = 0; k < Depth; ++k) {
+        l[k].for_each([&](int j, Real value) {
+          ISOKERN_UNROLL
+          for (int i = 0; i < WorkersPerThread; ++i) {
+            workers[i].w[j] = fma(left[k][i], value, workers[i].w[j]);
+          }
+        });
+        fetch_left(next, k);
       }
     }
   }
@@ -103,12 +118,15 @@ struct LdlPanel {
       }
     }
     team.barrier();
+    if (!workers[0].active) return;
     ISOKERN_UNROLL
-    for (Worker& worker : workers) {
-      if (!worker.active) continue;
-      if (stores_diagonal || worker.rank >= Panel) w(worker.row, first + k) = worker.w[0];
-      add_and_rotate(worker.w, worker.w[0], l);
+    for (const Worker& worker : workers) {
+      if (worker.active && (stores_diagonal || worker.rank >= Panel)) {
+        w(worker.row, first + k) = worker.w[0];
+      }
     }
+    ISOKERN_UNROLL
+    for (Worker& worker : workers) add_and_rotate(worker.w, worker.w[0], l);
   }
 
   template <class Team>
@@ -131,7 +149,7 @@ struct LdlPanel {
     }
     auto& scratch = *team.template scratch<Scratch>();
     const Matrix<Real> w = copies[position];
-    gather(team, scratch, w, n, workers);
+    if (first > 0) gather(team, scratch, w, n, workers);
     ISOKERN_NO_UNROLL
     for (int k = 0; k < min(Panel, n - first); ++k) {
       step(team, scratch, w, n, k, slice == 0, workers);
@@ -143,8 +161,9 @@ struct LdlPanel {
     const Real* vector = worker.row == n ? problem.a : problem.d;
     const bool present = worker.row < n || (worker.active && vector != nullptr);
     const int columns = present ? min(worker.row + 1, n) - first : 0;
-    const Real* from = worker.row < n ? &b(worker.row, first) : nullptr;
+    const Real* from = worker.row < n ? &b(worker.row, first) : b.data;
     if (worker.row >= n && present) from = vector + item.rows_before + first;
+    from = as_base(from);
     const int step = worker.row < n ? b.column_step : 1;
     const Real c = worker.rank < Panel && worker.row < n
                        ? entry_or_zero(problem.c, item.rows_before + worker.row)
@@ -156,28 +175,55 @@ struct LdlPanel {
   }
 };
 
+/// Finishes column n from W, and stores the results.
 template <class Real>
 struct LdlConclusion {
   Queue queue;
   Ldl<Real> problem;
   LdlCopies<Real> copies;
 
+  /// The lanes fetch a term each, and all add them in order.
+  template <class Team>
+  [[nodiscard]] ISOKERN_INLINE Status report(const Team& team, const Item& item,
+                                             const Matrix<Real>& w) const {
+    struct Term {
+      Real l, a, d;
+    };
+    const int n = item.size;
+    Status verdict{};
+    Real row_a = entry_or_zero(problem.e, item.index);
+    Real row_d = 0;
+    for (int start = 0; start < n; start += Team::lanes) {
+      Term own{};
+      if (const int k = start + team.lane(); k < n) {
+        own = {-w(n, k) * w(n + 2, k), w(n, k), w(n + 1, k)};
+        judge_pivot(w(k, k), k, true, verdict);
+      }
+      ISOKERN_UNROLL
+      for (int lane = 0; lane < Team::lanes; ++lane) {
+        const Term term = team.shuffle(own, lane);
+        row_a = fma(term.a, term.l, row_a);
+        row_d = fma(term.d, term.l, row_d);
+      }
+    }
+    verdict = from_precedence(team.warp_max(precedence(verdict)));
+    if (team.rank() == 0) problem.report(item, verdict, row_a, row_d);
+    return verdict;
+  }
+
   template <class Team>
   ISOKERN_INLINE void operator()(const Team& team) const {
     const Item item = queue[team.index()];
     const Matrix<Real> w = copies[team.index()];
-    Status& verdict = *team.template scratch<Status>();
-    if (team.rank() == 0) verdict = problem.report(item, w);
-    team.barrier();
-    problem.store_factors(item, w, verdict, {team.rank(), team.size()});
+    problem.store_factors(item, w, report(team, item, w), {team.rank(), team.size()});
   }
 };
 
-template <int Lanes, int Panel, int Threads, int WorkersPerThread,
+template <int Lanes, int Panel, int Depth, int Threads, int WorkersPerThread,
           class Bounds = Kokkos::LaunchBounds<>, class Exec, class Real>
 void ldl_in_panels(const Exec& exec, const Queue& queue, const Ldl<Real>& problem,
                    Workspace<Exec>& workspace) {
-  using Kernel = LdlPanel<Real, Panel, Threads, WorkersPerThread>;
+  using Kernel = LdlPanel<Real, Panel, Depth, Threads, WorkersPerThread>;
   const int n = queue.largest;
   const int count = static_cast<int>(queue.count);
   const int rows = round_up(n + 3, 16);
@@ -190,7 +236,7 @@ void ldl_in_panels(const Exec& exec, const Queue& queue, const Ldl<Real>& proble
                                 Kernel{queue, problem, copies, first, teams});
   }
   launch_teams<Lanes>("isokern::linalg::ldl::conclude", exec,
-                      {count, problem.factors.data != nullptr ? 8 : 1, sizeof(Status)},
+                      {count, problem.factors.data != nullptr ? 8 : 1},
                       LdlConclusion<Real>{queue, problem, copies});
 }
 

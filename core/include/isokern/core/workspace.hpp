@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <isokern/core/array.hpp>
+#include <optional>
 #include <vector>
 
 namespace isokern {
@@ -62,6 +63,7 @@ class Workspace {
   friend class detail::Frame<Exec>;
   detail::BufferStack<typename Exec::memory_space> device_;
   detail::BufferStack<detail::PinnedSpace<Exec>> pinned_;
+  std::optional<Exec> second_instance_;
 };
 
 namespace detail {
@@ -110,6 +112,9 @@ class Frame {
   std::span<T> take_pinned(std::size_t size) {
     return {reinterpret_cast<T*>(workspace_.pinned_.push(exec_, size * sizeof(T))), size};
   }
+
+  /// A place to keep an instance for work that overlaps the caller's, since one is slow to make.
+  std::optional<Exec>& second_instance() { return workspace_.second_instance_; }
 
  private:
   Exec exec_;

@@ -6,6 +6,7 @@
 // length. A matrix's results depend on its values alone: not on the backend, the storage or the
 // rest of the batch.
 
+#include <concepts>
 #include <cstdint>
 #include <isokern/core/array.hpp>
 #include <isokern/linalg/detail/queue.hpp>
@@ -48,9 +49,8 @@ struct MatricesIn {
   Kokkos::View<T*, MemorySpace> values;
   Storage storage = {};
 
-  operator MatricesIn<const T, MemorySpace>() const
-    requires(!std::is_const_v<T>)
-  {
+  template <std::same_as<const T> Const>
+  operator MatricesIn<Const, MemorySpace>() const {
     return {values, storage};
   }
 };

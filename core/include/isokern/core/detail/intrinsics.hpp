@@ -53,6 +53,17 @@ ISOKERN_INLINE T* assume_scratch(T* pointer) {
 #endif
 }
 
+/// `pointer`, which is into global memory, with its derivation hidden from nvcc. An access at an
+/// offset from it then takes one instruction for the address; otherwise the sum is redone in five.
+template <class T>
+ISOKERN_INLINE T* as_base(T* pointer) {
+#ifdef __CUDA_ARCH__
+  asm("" : "+l"(pointer));
+  __builtin_assume(__isGlobal(pointer));
+#endif
+  return pointer;
+}
+
 /// A square root within 2^-22 of the true one, relatively, for filters: its bits differ by backend.
 /// An argument below 2^-126 may count as 0.
 ISOKERN_INLINE float approximate_sqrt(float x) {
