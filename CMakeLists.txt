@@ -5,12 +5,16 @@ project(
   DESCRIPTION "Kokkos kernels with the same bits on every backend"
   LANGUAGES CXX)
 
+include(CheckLanguage)
 include(CMakeDependentOption)
 include(GNUInstallDirs)
 
 option(ISOKERN_BUILD_APPS "Build the isokern program" ${PROJECT_IS_TOP_LEVEL})
 cmake_dependent_option(ISOKERN_BUILD_TESTS "Build the tests" ON ISOKERN_BUILD_APPS OFF)
 cmake_dependent_option(ISOKERN_BUILD_BENCHMARKS "Build the benchmarks" ON ISOKERN_BUILD_APPS OFF)
+check_language(Fortran)
+cmake_dependent_option(ISOKERN_BUILD_FORTRAN "Build the Fortran module and its example" ON
+                       "ISOKERN_BUILD_APPS;CMAKE_Fortran_COMPILER" OFF)
 option(ISOKERN_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 set(ISOKERN_ARCH native CACHE STRING "The -march value; results do not depend on it")
 set(ISOKERN_REQUIRE_BACKEND "" CACHE STRING "Stop unless Kokkos has this: SERIAL, OPENMP or CUDA")
@@ -25,6 +29,10 @@ endif()
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
+if(ISOKERN_BUILD_FORTRAN)
+  enable_language(Fortran)
+endif()
+
 include(cmake/Kokkos.cmake)
 include(cmake/Targets.cmake)
 
@@ -35,6 +43,9 @@ if(ISOKERN_BUILD_APPS)
   # `isokern validate` checks against the tests' references.
   add_subdirectory(tests/reference)
   add_subdirectory(apps)
+endif()
+if(ISOKERN_BUILD_FORTRAN)
+  add_subdirectory(examples/drell_yan)
 endif()
 if(ISOKERN_BUILD_TESTS)
   enable_testing()

@@ -11,7 +11,7 @@ source cmake/debian.sh
 build_packages=(g++ gfortran cmake ninja-build ccache pkgconf libcli11-dev libfmt-dev
   nlohmann-json3-dev zlib1g-dev libcfitsio-dev)
 test_packages=(libgtest-dev libgmock-dev libbenchmark-dev librandom123-dev libopenblas-dev
-  libeigen3-dev)
+  libeigen3-dev libhepmc3-dev)
 jobs=${JOBS:-$(nproc)}
 
 # Whether CMake finds KokkosKernels, and a Kokkos with a parallel backend.

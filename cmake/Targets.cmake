@@ -4,6 +4,7 @@
 # No contraction: a*b+c must round twice on every backend, unless it is written as fma.
 set(isokern_cxx_options -ffp-contract=off -fno-math-errno -march=${ISOKERN_ARCH} -Wall -Wextra)
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${isokern_cxx_options}>")
+add_compile_options("$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-ffp-contract=off;-std=f2018;-Wall>")
 if(ISOKERN_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)

@@ -86,7 +86,7 @@ void keep_count(const Request& request, const Survey& survey, std::int64_t count
   const unweight::Sample sample = stream->finish();
   selection.threshold = sample.threshold;
   for (std::size_t k = 0; k < sample.index.size(); ++k) {
-    selection.records.append({sample.index[k], sample.weight[k]});
+    selection.records.push_back({sample.index[k], sample.weight[k]});
   }
 }
 
@@ -99,7 +99,7 @@ void keep_above(const Request& request, const Survey& survey, double threshold,
   push_all(request, survey, *stream, [&](const unweight::Survivors& survivors) {
     for (std::size_t k = 0; k < survivors.index.size(); ++k) {
       const double weight = survivors.weight[k];
-      selection.records.append(
+      selection.records.push_back(
           {survivors.index[k], std::copysign(std::max(std::abs(weight), threshold), weight)});
     }
   });

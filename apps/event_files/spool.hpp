@@ -2,26 +2,42 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdint>
 #include <cstdio>
 #include <filesystem>
 #include <memory>
+#include <span>
 #include <string>
 #include <system_error>
 #include <vector>
 
 namespace isokern::event_files {
 
-/// A list of records that is written once and then read in order, any number of times. Up to a
+/// A list of records that is written once and then read any number of times. About a
 /// block of them stay in memory; the rest go to a nameless file in the temporary folder.
 /// Failures throw std::system_error.
 template <class Record>
 class Spool {
  public:
-  void append(const Record& record) {
-    if (tail_.size() == block) spill();
-    tail_.push_back(record);
+  void append(std::span<const Record> records) {
+    if (tail_.size() >= block) spill();
+    tail_.insert(tail_.end(), records.begin(), records.end());
+  }
+  void push_back(const Record& record) { append({&record, 1}); }
+
+  [[nodiscard]] std::size_t size() const { return spilled_ + tail_.size(); }
+
+  /// Fills `records` with those from place `first` on.
+  void read(std::size_t first, std::span<Record> records) const {
+    const std::size_t in_file = std::min(records.size(), spilled_ - std::min(first, spilled_));
+    const auto bytes = static_cast<ssize_t>(in_file * sizeof(Record));
+    check(bytes == 0 || pread(fileno(file_.get()), records.data(), bytes,
+                              static_cast<off_t>(first * sizeof(Record))) == bytes);
+    if (in_file == records.size()) return;
+    std::copy_n(tail_.data() + (first + in_file - spilled_), records.size() - in_file,
+                records.data() + in_file);
   }
 
   class Cursor {
@@ -30,24 +46,18 @@ class Spool {
 
     /// Null at the end; valid until the next call.
     const Record* next() {
-      const std::size_t place = read_++;
-      if (place >= spool_.spilled_) {
-        const std::size_t in_tail = place - spool_.spilled_;
-        return in_tail < spool_.tail_.size() ? &spool_.tail_[in_tail] : nullptr;
+      if (place_ == spool_.size()) return nullptr;
+      if (place_ % block == 0) {
+        loaded_.resize(std::min(block, spool_.size() - place_));
+        spool_.read(place_, loaded_);
       }
-      if (place % block == 0) {
-        loaded_.resize(block);
-        std::FILE* file = spool_.file_.get();
-        check(fseeko(file, static_cast<off_t>(place * sizeof(Record)), SEEK_SET) == 0 &&
-              std::fread(loaded_.data(), sizeof(Record), block, file) == block);
-      }
-      return &loaded_[place % block];
+      return &loaded_[place_++ % block];
     }
 
    private:
     const Spool& spool_;
     std::vector<Record> loaded_;
-    std::size_t read_ = 0;
+    std::size_t place_ = 0;
   };
 
  private:
@@ -71,9 +81,10 @@ class Spool {
       unlink(name.c_str());
       file_.reset(fdopen(descriptor, "w+b"));
     }
-    check(file_ && std::fwrite(tail_.data(), sizeof(Record), block, file_.get()) == block &&
+    check(file_ &&
+          std::fwrite(tail_.data(), sizeof(Record), tail_.size(), file_.get()) == tail_.size() &&
           std::fflush(file_.get()) == 0);
-    spilled_ += block;
+    spilled_ += tail_.size();
     tail_.clear();
   }
 

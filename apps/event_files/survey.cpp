@@ -64,11 +64,19 @@ void add_input(const Request& request, const std::string& path, Survey& all) {
   Input& input = all.inputs.emplace_back();
   input.path = path;
   input.header = lhe::parse_header(path, reader.prologue());
+  ShortlistWriter shortlist(request, path, reader.source().packed(), all.shortlists);
+  const auto file_size = static_cast<double>(fs::file_size(path));
   for (lhe::Event event; reader.next(event);) {
-    const lhe::EventHead head = lhe::read_head(reader, event);
+    const lhe::EventHead head = lhe::read_head(event);
+    shortlist.offer(all.events + input.weights.trials, head.weight, event);
     add_event(event, head, input);
-    all.records.append({head.weight, head.process});
+    all.records.push_back({head.weight, head.process});
+    if (input.weights.trials % 1024 != 1) continue;
+    const double share = static_cast<double>(reader.source().bytes_taken()) / file_size;
+    request.progress(0.5 * (static_cast<double>(all.inputs.size() - 1) + share) /
+                     static_cast<double>(request.inputs.size()));
   }
+  input.shortlist = shortlist.finish();
   if (input.weights.trials == 0) throw io::InputError(path, "there is no whole event");
   all.events += input.weights.trials;
   require_same_run(all.inputs.front(), input);
@@ -98,8 +106,6 @@ Survey survey(const Request& request) {
     if (!seen.insert(fs::canonical(path)).second) {
       request.warn(path + " is given more than once, so events may be repeated in the output");
     }
-    request.progress(0.5 * static_cast<double>(all.inputs.size()) /
-                     static_cast<double>(request.inputs.size()));
   }
   return all;
 }

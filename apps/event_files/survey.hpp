@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "event_files/request.hpp"
+#include "event_files/shortlist.hpp"
 #include "event_files/spool.hpp"
 #include "io/lhe_header.hpp"
 
@@ -24,6 +25,7 @@ struct Input {
   std::optional<double> trials = 0;                           ///< If every event states its own.
   bool absolute_lists = true;  ///< Every `<weights>` starts with its event's XWGTUP.
   bool cut = false;
+  std::optional<Shortlist> shortlist;
 
   Norm norm = Norm::average;
   /// The mean of the weights, times this, is the cross section.
@@ -40,6 +42,7 @@ struct Survey {
   std::string prologue;  ///< Of the first input.
   std::string epilogue;
   Spool<WeightRecord> records;
+  Spool<char> shortlists;
   std::int64_t events = 0;
 
   /// Calls `visit(weight, process)` for every event. The weights of all inputs are on the scale of

@@ -114,36 +114,46 @@ lhe::Description describe(const Request& request, const Survey& survey, const Se
           .negative = kept.negative > 0};
 }
 
+/// Calls `visit(index, event)` for at least the events of `input` that are kept or follow other
+/// text.
+template <class Visit>
+void revisit(const Request& request, const Survey& survey, const Input& input, std::int64_t first,
+             const Visit& visit) {
+  if (input.shortlist) return replay(survey.shortlists, *input.shortlist, input.path, visit);
+  lhe::Reader reader(input.path, request.allow_truncated);
+  lhe::Event event;
+  // A generator may still be adding events; those that the first pass did not see are left out.
+  for (std::int64_t index = first; index < first + input.weights.trials; ++index) {
+    if (!reader.next(event)) throw io::InputError(input.path, "the file changed while being read");
+    visit(index, event);
+  }
+}
+
 /// The second pass over the text.
 void copy_events(const Request& request, const Survey& survey, const Selection& selection,
                  const Scale& scale, io::Output& output) {
   Spool<KeptRecord>::Cursor cursor(selection.records);
   const KeptRecord* kept = cursor.next();
-  std::int64_t index = 0;
+  std::int64_t first = 0;
   std::string text;
   for (const Input& input : survey.inputs) {
-    const std::int64_t end = index + input.weights.trials;
-    lhe::Reader reader(input.path, request.allow_truncated);
-    bool line_open = false;
-    // A generator may still be adding events; those that the first pass did not see are left out.
-    for (lhe::Event event; index < end && reader.next(event); ++index) {
-      const bool keep = kept != nullptr && kept->index == index;
+    text.clear();
+    revisit(request, survey, input, first, [&](std::int64_t index, const lhe::Event& event) {
+      const bool keep = kept != nullptr && kept->index == index && !event.text.empty();
       if (keep || !lhe::is_blank(event.before)) output.write(event.before);
-      if (index % 1024 == 0) {
-        request.progress(0.5 +
-                         0.5 * static_cast<double>(index) / static_cast<double>(survey.events));
-      }
-      if (!keep) continue;
+      if (!keep) return;
       text.clear();
-      lhe::append_reweighted(reader, event, lhe::read_head(reader, event), scale(kept->weight),
+      lhe::append_reweighted(event, lhe::read_head(event), scale(kept->weight),
                              input.absolute_lists, text);
       output.write(text);
-      line_open = !text.ends_with('\n');
       kept = cursor.next();
-    }
-    if (index != end) throw io::InputError(input.path, "the file changed while it was being read");
-    if (line_open) output.write("\n");
+      request.progress(0.5 + 0.5 * static_cast<double>(index) / static_cast<double>(survey.events));
+    });
+    if (!text.empty() && !text.ends_with('\n')) output.write("\n");
+    first += input.weights.trials;
   }
+  // Only keys that have lost their precision can escape a shortlist.
+  require(kept == nullptr, "normalised weights underflow; check the inputs' XSECUP");
 }
 
 Report report_on(const Survey& survey, const Selection& selection,

@@ -15,41 +15,42 @@ namespace {
 /// Leaves room for any normalisation below the library's own limit.
 constexpr double largest_weight = 1e100;
 
-[[noreturn]] void refuse(const Reader& reader, std::string_view word, std::string_view field,
+[[noreturn]] void refuse(const Event& event, std::string_view word, std::string_view field,
                          std::string_view expected) {
-  reader.fail(word, fmt::format("{} is '{}', expected {}; mend or remove this event", field,
-                                word.substr(0, 40), expected));
+  fail_at(std::string(event.path), event.offset + (word.data() - event.text.data()),
+          fmt::format("{} is '{}', expected {}; mend or remove this event", field,
+                      word.substr(0, 40), expected));
 }
 
-std::int64_t take_integer(const Reader& reader, std::string_view& text, std::string_view field) {
+std::int64_t take_integer(const Event& event, std::string_view& text, std::string_view field) {
   const std::string_view word = take_word(text);
   const std::string_view digits = word.substr(word.starts_with('+') ? 1 : 0);
   std::int64_t value = 0;
   const auto [stop, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
   if (error != std::errc() || stop != digits.data() + digits.size()) {
-    refuse(reader, word, field, "a whole number");
+    refuse(event, word, field, "a whole number");
   }
   return value;
 }
 
 }  // namespace
 
-EventHead read_head(const Reader& reader, const Event& event) {
+EventHead read_head(const Event& event) {
   const std::size_t open = event.text.find('<');
   const std::string_view tag = tag_at(event.text, open);
   std::string_view fields = event.text.substr(open + tag.size());
   EventHead head;
-  take_integer(reader, fields, "NUP");
-  head.process = take_integer(reader, fields, "IDPRUP");
+  take_integer(event, fields, "NUP");
+  head.process = take_integer(event, fields, "IDPRUP");
   head.weight_text = take_word(fields);
   head.weight = parse_real(head.weight_text).value_or(NAN);
   if (!(std::abs(head.weight) <= largest_weight)) {
-    refuse(reader, head.weight_text, "XWGTUP", "a finite number within 1e100");
+    refuse(event, head.weight_text, "XWGTUP", "a finite number within 1e100");
   }
   if (const auto trials = attribute(tag, "trials")) {
     head.trials = parse_real(trim(*trials)).value_or(NAN);
     if (!(*head.trials >= 0 && *head.trials <= largest_weight)) {
-      refuse(reader, *trials, "trials", "a count");
+      refuse(event, *trials, "trials", "a count");
     }
   }
   return head;
@@ -72,8 +73,8 @@ std::vector<std::string> variation_ids(const Event& event) {
   return ids;
 }
 
-void append_reweighted(const Reader& reader, const Event& event, const EventHead& head,
-                       double weight, bool absolute, std::string& out) {
+void append_reweighted(const Event& event, const EventHead& head, double weight, bool absolute,
+                       std::string& out) {
   const std::string_view text = event.text;
   if (weight == head.weight) {
     out += text;
@@ -87,7 +88,7 @@ void append_reweighted(const Reader& reader, const Event& event, const EventHead
     std::string_view values = content_at(text, at);
     for (std::string_view word; !(word = take_word(values)).empty();) {
       const std::optional<double> value = parse_real(word);
-      if (!value) refuse(reader, word, "a weight variation", "a number");
+      if (!value) refuse(event, word, "a weight variation", "a number");
       // In this order, a copy of XWGTUP stays one.
       const double scaled = *value / head.weight * weight;
       if (std::isfinite(*value) && *value != 0) editor.replace(word, format_real(scaled));

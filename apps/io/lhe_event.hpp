@@ -18,8 +18,8 @@ struct EventHead {
   std::optional<double> trials;  ///< Sherpa's count of attempts since the previous event.
 };
 
-/// `event` is the current one of `reader`, which reports what is wrong with it.
-EventHead read_head(const Reader& reader, const Event& event);
+/// Throws InputError, as append_reweighted does, if a number that it needs is malformed.
+EventHead read_head(const Event& event);
 
 /// Whether `<weights>` is empty or starts with XWGTUP, to the five digits that POWHEG writes there.
 bool lists_absolute_weights(const Event& event, const EventHead& head);
@@ -29,7 +29,7 @@ std::vector<std::string> variation_ids(const Event& event);
 
 /// Appends the event to `out` with `weight` as its XWGTUP. Each `<wgt>` changes in proportion, and
 /// so does `<weights>` if `absolute`; every other byte is copied.
-void append_reweighted(const Reader& reader, const Event& event, const EventHead& head,
-                       double weight, bool absolute, std::string& out);
+void append_reweighted(const Event& event, const EventHead& head, double weight, bool absolute,
+                       std::string& out);
 
 }  // namespace isokern::io::lhe

@@ -71,7 +71,7 @@ void read_init(const std::string& path, std::string_view prologue, std::string_v
   header.has_init = true;
   std::copy_n(run.begin(), header.beams.size(), header.beams.begin());
   header.strategy = static_cast<int>(run[8]);
-  if (std::string_view rest = words; !parse_real(take_word(rest))) return;
+  if (std::string_view rest = words; take_word(rest).empty()) return;
   while (static_cast<double>(header.processes.size()) < run[9]) {
     header.processes.push_back({take(process_fields[0], false), take(process_fields[1], false),
                                 take(process_fields[2], false),

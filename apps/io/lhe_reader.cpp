@@ -43,8 +43,12 @@ Reader::Reader(const std::string& path, bool allow_truncated)
   read_prologue();
 }
 
+std::int64_t Reader::offset_of(std::string_view where) const {
+  return buffer_offset_ + (where.data() - buffer_.data());
+}
+
 void Reader::fail(std::string_view where, const std::string& message) const {
-  fail_at(source_.path(), buffer_offset_ + (where.data() - buffer_.data()), message);
+  fail_at(source_.path(), offset_of(where), message);
 }
 
 /// Moves the unread text to the front and reads more. Returns false if that was tried before and
@@ -143,6 +147,8 @@ bool Reader::scan_event(std::size_t open, Event& event) {
   const std::size_t start = with_indentation(unread_, open);
   event.before = unread_.substr(0, start);
   event.text = unread_.substr(start, end - start);
+  event.path = source_.path();
+  event.offset = offset_of(event.text);
   unread_.remove_prefix(end);
   return true;
 }

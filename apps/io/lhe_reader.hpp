@@ -18,6 +18,8 @@ inline constexpr std::string_view closing_tag = "</LesHouchesEvents>";
 
 /// An `<event>` block. The views last until the next is read.
 struct Event {
+  std::string_view path;
+  std::int64_t offset = 0;   ///< Of `text` in the unpacked file.
   std::string_view before;   ///< What stands between the previous event and this one.
   std::string_view text;     ///< With its indentation and its line end.
   std::string_view weights;  ///< The content of its `<weights>`, if it has one.
@@ -48,10 +50,11 @@ class Reader {
   [[nodiscard]] const std::string& epilogue() const { return epilogue_; }
   [[nodiscard]] Ending ending() const { return ending_; }
 
-  /// Throws for the line of `where`, which points into the current event.
-  [[noreturn]] void fail(std::string_view where, const std::string& message) const;
+  [[nodiscard]] const Source& source() const { return source_; }
 
  private:
+  [[nodiscard]] std::int64_t offset_of(std::string_view where) const;
+  [[noreturn]] void fail(std::string_view where, const std::string& message) const;
   bool refill();
   void read_prologue();
   bool scan(Event& event);

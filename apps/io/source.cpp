@@ -28,4 +28,8 @@ std::size_t Source::read(std::span<char> buffer) {
   throw InputError(path_, "the gzip stream is damaged; copy or download the file again");
 }
 
+bool Source::packed() const { return gzdirect(file_.get()) == 0; }
+
+std::int64_t Source::bytes_taken() const { return gzoffset(file_.get()); }
+
 }  // namespace isokern::io

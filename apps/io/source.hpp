@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
@@ -19,6 +20,9 @@ class Source {
   std::size_t read(std::span<char> buffer);
 
   [[nodiscard]] const std::string& path() const { return path_; }
+  /// Whether the file is gzip, and how many of its own bytes have been taken.
+  [[nodiscard]] bool packed() const;
+  [[nodiscard]] std::int64_t bytes_taken() const;
 
  private:
   std::string path_;

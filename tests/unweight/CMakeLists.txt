@@ -3,3 +3,20 @@ isokern_add_test(unweight SOURCES exact_sum_test.cpp stream_test.cpp LINK ${supp
 isokern_add_test(unweight_device KOKKOS SOURCES device_test.cpp LINK isokern::unweight ${support})
 # The schedule with two lanes is instantiated from the library's private headers.
 target_include_directories(test_unweight_device PRIVATE ${PROJECT_SOURCE_DIR}/algorithms)
+isokern_add_test(unweight_files SOURCES files_test.cpp LINK isokern_event_files isokern_test_program
+                 isokern_reference_hepmc3 ${support})
+
+enable_language(C)
+add_executable(test_unweight_c c_interface_test.c)
+target_link_libraries(test_unweight_c PRIVATE isokern::c)
+add_test(NAME unweight_c COMMAND test_unweight_c)
+
+if(ISOKERN_BUILD_FORTRAN)
+  add_library(isokern_test_fixed_form STATIC fixed_form.f)
+  target_link_libraries(isokern_test_fixed_form PUBLIC isokern::fortran)
+  target_link_libraries(test_unweight_device PRIVATE isokern_test_fixed_form isokern::c)
+  target_compile_definitions(test_unweight_device PRIVATE ISOKERN_HAS_FORTRAN)
+
+  target_sources(test_unweight_files PRIVATE generator_test.cpp)
+  add_dependencies(test_unweight_files drell_yan)
+endif()

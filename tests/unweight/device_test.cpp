@@ -8,6 +8,16 @@
 #include "unweight/expect.hpp"
 #include "unweight/src/stream.hpp"
 
+#ifdef ISOKERN_HAS_FORTRAN
+#include <isokern/c/core.h>
+
+// In fixed_form.f.
+extern "C" int keep_events(const char* backend, int length, int events,
+                           const float* const* matrix_elements, const double* jacobians,
+                           std::int64_t wanted, std::int64_t* index, double* weight);
+extern "C" int check_small_cases();
+#endif
+
 namespace isokern::unweight {
 namespace {
 
@@ -61,6 +71,39 @@ TYPED_TEST(OnDevice, LeavesSurvivorsAndSampleThere) {
   EXPECT_EQ(to_host(this->exec, cut.weight),
             reference::unweight_at(inputs.weights, 3, 0.5 * cut.largest).weight);
 }
+
+#ifdef ISOKERN_HAS_FORTRAN
+template <class Exec>
+void expect_sample_from_fortran() {
+  constexpr int events = 40'000;
+  constexpr int wanted = 500;
+  const Inputs inputs(events);
+  const auto matrix_elements = to_device(Exec(), inputs.matrix_elements);
+  Exec().fence();
+  const float* first = matrix_elements.data();
+  const std::array vectors = {first, first + 16'384, first + 32'768};
+  std::string name = Exec::name();
+  for (char& c : name) c = static_cast<char>(std::tolower(c));
+  std::vector<std::int64_t> index(wanted);
+  std::vector<double> weight(wanted);
+  EXPECT_EQ(keep_events(name.data(), static_cast<int>(name.size()), events, vectors.data(),
+                        inputs.densities.data(), wanted, index.data(), weight.data()),
+            0);
+  reference::Unweighted expected = reference::unweight_to_count(inputs.weights, 3, wanted);
+  for (std::int64_t& from_one : expected.index) ++from_one;
+  EXPECT_EQ(index, expected.index) << name;
+  EXPECT_EQ(weight, expected.weight) << name;
+}
+
+// One test, since isokern_finalize is final.
+TEST(Fortran, UnweightsOnEveryBackendAndLeavesTheCallersKokkosRunning) {
+#define ISOKERN_EXPECT_SAMPLE(Exec) expect_sample_from_fortran<Exec>();
+  ISOKERN_FOR_EACH_BACKEND(ISOKERN_EXPECT_SAMPLE)
+  EXPECT_EQ(check_small_cases(), 0);
+  EXPECT_EQ(isokern_finalize(), ISOKERN_OK);
+  EXPECT_TRUE(Kokkos::is_initialized());
+}
+#endif
 
 // Costs a GPU a few milliseconds, and a host core many seconds.
 #ifdef KOKKOS_ENABLE_CUDA

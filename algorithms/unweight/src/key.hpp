@@ -16,8 +16,8 @@ ISOKERN_INLINE double event_draw(std::uint64_t seed, std::int64_t index) {
 }
 
 /// The draw less half a cell, which needs no conversion from an integer.
-ISOKERN_INLINE double event_draw_floor(std::uint64_t seed, std::int64_t index) {
-  const std::uint64_t cell = philox(seed, unweight_stream, index).first >> 12;
+ISOKERN_INLINE double event_draw_floor(const PhiloxKeys& keys, std::int64_t index) {
+  const std::uint64_t cell = philox(keys, unweight_stream, index).first >> 12;
   return bit_cast<double>(bit_cast<std::uint64_t>(1.0) | cell) - 1;
 }
 
@@ -28,7 +28,7 @@ ISOKERN_INLINE double event_key(std::uint64_t seed, std::int64_t index, double w
 /// True whenever the key exceeds `threshold`, without a division: rounding is monotonic, so such a
 /// key implies |w| > threshold u, and that implies this.
 ISOKERN_INLINE bool may_exceed(double weight, double draw_floor, double threshold) {
-  return weight != 0 && abs(weight) >= threshold * draw_floor;
+  return abs(weight) >= threshold * draw_floor && weight != 0;
 }
 
 ISOKERN_INLINE double kept_weight(double weight, double threshold) {

@@ -140,7 +140,7 @@ class Pool {
                       slice.offset,
                       slice.first_index,
                       segments,
-                      seed_,
+                      PhiloxKeys(seed_),
                       bar,
                       multiple,
                       sums_.data(),

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <isokern/core/detail/intrinsics.hpp>
 #include <isokern/core/detail/launch.hpp>
 #include <isokern/core/detail/math.hpp>
 #include <isokern/core/workspace.hpp>
@@ -48,6 +49,20 @@ struct Product {
     }
     ISOKERN_EACH_ITEM
     for (double& weight : weights) weight *= constant;
+  }
+
+  /// Has `Lanes` threads start to fetch all factors of `Events` events from `first` on.
+  template <int Lanes, int Events>
+  ISOKERN_INLINE void fetch_ahead(std::int64_t first, int lane) const {
+    constexpr int per_line = 8;
+    ISOKERN_EACH_ITEM
+    for (int f = 0; f < capacity; ++f) {
+      if (f >= count) break;
+      for (int k = 0; k < Events / per_line; k += Lanes) {
+        const std::int64_t event = first + (k + lane) * per_line;
+        prefetch(static_cast<const char*>(data[f]) + event * (single[f] ? 4 : 8));
+      }
+    }
   }
 
  private:

@@ -51,14 +51,19 @@ class ThreadSums {
  public:
   ISOKERN_INLINE ThreadSums(DeviceSums* to, int multiple) : to_(to), multiple_(multiple) {}
 
-  ISOKERN_INLINE void add(double weight) {
-    magnitudes_.add(abs(weight), {to_->magnitudes, multiple_});
-    squares_.add(weight * weight, {to_->squares, multiple_});
-    nonzero_ += weight != 0 ? 1 : 0;
-    if (weight < 0) {
-      negative_magnitudes_.add(-weight, {to_->negative_magnitudes, multiple_});
-      ++negative_;
+  template <int Items>
+  ISOKERN_INLINE void add(const double (&weights)[Items]) {
+    const int negative_before = negative_;
+    ISOKERN_EACH_ITEM
+    for (const double weight : weights) {
+      nonzero_ += weight != 0 ? 1 : 0;
+      negative_ += weight < 0 ? 1 : 0;
     }
+    magnitudes_.add_each(weights, [](double w) { return abs(w); }, {to_->magnitudes, multiple_});
+    squares_.add_each(weights, [](double w) { return w * w; }, {to_->squares, multiple_});
+    if (negative_ == negative_before) return;
+    negative_magnitudes_.add_each(weights, [](double w) { return max(-w, 0.0); },
+                                  {to_->negative_magnitudes, multiple_});
   }
 
   template <class Team>
@@ -90,7 +95,7 @@ struct Sift {
   std::int64_t offset;       ///< Of the first event in the factors.
   std::int64_t first_index;  ///< Of the first event in the stream.
   Segments segments;
-  std::uint64_t seed;
+  PhiloxKeys keys;
   Bar bar;
   int multiple;  ///< 1, or -1 to take these events out of the sums again.
   DeviceSums* sums;
@@ -103,7 +108,8 @@ struct Sift {
   ISOKERN_INLINE void operator()(const Team& team) const {
     constexpr int lanes = Team::lanes;
     constexpr int items = Segments::items<lanes>;
-    const int segment = team.index() * team.warps() + team.warp();
+    // The shuffle shows the compiler that all lanes agree, so it keeps one copy of what follows.
+    const int segment = team.shuffle(team.index() * team.warps() + team.warp(), 0);
     if (segment >= segments.count) return;
     const std::int64_t begin = segments.begin(segment);
     const auto extent = static_cast<int>(segments.extent(segment));
@@ -116,16 +122,11 @@ struct Sift {
       const int place = step * lanes * items + team.lane();
       const std::int64_t index = first_index + begin + place;
       double weights[items];
-      product.load<lanes>(offset + begin + place, extent - place, weights);
-      ISOKERN_EACH_ITEM
-      for (int k = 0; k < items; ++k) {
-        if (!(abs(weights[k]) <= unweight::max_weight)) {
-          atomic_max(&extremes->invalid_distance, Extremes::last_index - (index + k * lanes));
-          weights[k] = 0;
-        }
-        largest = max(largest, abs(weights[k]));
-        own.add(weights[k]);
-      }
+      load(team, offset + begin + step * lanes * items, extent - step * lanes * items, weights);
+      double top = largest_magnitude(weights);
+      if (!(top <= unweight::max_weight)) top = drop_invalid<lanes>(weights, index);
+      largest = max(largest, top);
+      own.add(weights);
       // A maximum rises ever more rarely, so it is exchanged after 1, 2, 4, ... steps.
       if (bar.share_of_largest != 0 && (step & (step + 1)) == 0) {
         threshold = bar.at(exchange(team, largest));
@@ -140,6 +141,35 @@ struct Sift {
   }
 
  private:
+  /// The warp's next weights, of the `remaining` ones from `first` on.
+  template <class Team, int Items>
+  ISOKERN_INLINE void load(const Team& team, std::int64_t first, int remaining,
+                           double (&weights)[Items]) const {
+    constexpr int lanes = Team::lanes;
+    constexpr int events = lanes * Items;
+#ifndef NO_PF
+    if (remaining >= 2 * events) product.fetch_ahead<lanes, events>(first + events, team.lane());
+#endif
+    if (remaining >= events) {
+      // With a constant count the tests of bounds vanish.
+      product.load<lanes>(first + team.lane(), events, weights);
+    } else {
+      product.load<lanes>(first + team.lane(), remaining - team.lane(), weights);
+    }
+  }
+
+  /// Reports the invalid weights and makes them 0. Returns the largest magnitude that is left.
+  template <int Stride, int Items>
+  ISOKERN_INLINE double drop_invalid(double (&weights)[Items], std::int64_t index) const {
+    ISOKERN_EACH_ITEM
+    for (int k = 0; k < Items; ++k) {
+      if (abs(weights[k]) <= unweight::max_weight) continue;
+      atomic_max(&extremes->invalid_distance, Extremes::last_index - (index + k * Stride));
+      weights[k] = 0;
+    }
+    return largest_magnitude(weights);
+  }
+
   /// Raises the batch's maximum by this warp's; lane 0 gets the result.
   template <class Team>
   ISOKERN_INLINE std::uint64_t publish(const Team& team, double largest) const {
@@ -156,17 +186,15 @@ struct Sift {
   template <class Team, int Items>
   ISOKERN_INLINE int list(const Team& team, const double (&weights)[Items], std::int64_t index,
                           double threshold, EventList to, int listed) const {
-    bool passes[Items];
+    double draws[Items];
+    ISOKERN_EACH_ITEM
+    for (int k = 0; k < Items; ++k) draws[k] = event_draw_floor(keys, index + k * Team::lanes);
     ISOKERN_EACH_ITEM
     for (int k = 0; k < Items; ++k) {
-      passes[k] =
-          may_exceed(weights[k], event_draw_floor(seed, index + k * Team::lanes), threshold);
-    }
-    ISOKERN_EACH_ITEM
-    for (int k = 0; k < Items; ++k) {
-      const std::uint32_t votes = team.ballot(passes[k]);
+      const bool passes = may_exceed(weights[k], draws[k], threshold);
+      const std::uint32_t votes = team.ballot(passes);
       if (votes == 0) continue;
-      if (passes[k]) {
+      if (passes) {
         to.set(listed + popcount(votes & team.lanes_below()), index + k * Team::lanes, weights[k]);
       }
       listed += popcount(votes);

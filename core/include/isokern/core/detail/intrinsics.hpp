@@ -76,6 +76,24 @@ ISOKERN_INLINE float approximate_sqrt(float x) {
 #endif
 }
 
+/// The same for global memory, where the compiler cannot see it.
+template <class T>
+ISOKERN_INLINE T* assume_global(T* pointer) {
+#ifdef __CUDA_ARCH__
+  __builtin_assume(__isGlobal(pointer));
+#endif
+  return pointer;
+}
+
+/// Starts to bring the cache line at `address`, in global memory, closer.
+ISOKERN_INLINE void prefetch(const void* address) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.global.L2 [%0];" : : "l"(__cvta_generic_to_global(address)));
+#else
+  __builtin_prefetch(address);
+#endif
+}
+
 // Relaxed atomics on 32- and 64-bit integers, in scratch or global memory; each returns the old
 // value. Kokkos' own are generic device-wide instructions, twice as slow on scratch.
 

@@ -10,27 +10,42 @@ struct RandomBits {
   std::uint64_t second;
 };
 
-/// Philox4x32-10 (Salmon et al., SC11) with key `seed` and counter (`index`, `stream`): 128 bits
+/// The key of each round. A hot kernel takes these as an argument, to save deriving them.
+struct PhiloxKeys {
+  static constexpr int rounds = 10;
+  std::uint32_t low[rounds];
+  std::uint32_t high[rounds];
+
+  ISOKERN_INLINE explicit PhiloxKeys(std::uint64_t seed) {
+    ISOKERN_UNROLL
+    for (int round = 0; round < rounds; ++round) {
+      low[round] = static_cast<std::uint32_t>(seed) + 0x9E3779B9U * round;
+      high[round] = static_cast<std::uint32_t>(seed >> 32) + 0xBB67AE85U * round;
+    }
+  }
+};
+
+/// Philox4x32-10 (Salmon et al., SC11) with a seed's `keys` and counter (`index`, `stream`): 128 bits
 /// that depend on nothing else, so any thread can draw any item's numbers.
-ISOKERN_INLINE RandomBits philox(std::uint64_t seed, std::uint64_t stream, std::uint64_t index) {
+ISOKERN_INLINE RandomBits philox(const PhiloxKeys& keys, std::uint64_t stream, std::uint64_t index) {
   auto c0 = static_cast<std::uint32_t>(index);
   auto c1 = static_cast<std::uint32_t>(index >> 32);
   auto c2 = static_cast<std::uint32_t>(stream);
   auto c3 = static_cast<std::uint32_t>(stream >> 32);
-  auto k0 = static_cast<std::uint32_t>(seed);
-  auto k1 = static_cast<std::uint32_t>(seed >> 32);
   ISOKERN_UNROLL
-  for (int round = 0; round < 10; ++round) {
+  for (int round = 0; round < PhiloxKeys::rounds; ++round) {
     const std::uint64_t p0 = std::uint64_t{0xD2511F53} * c0;
     const std::uint64_t p1 = std::uint64_t{0xCD9E8D57} * c2;
-    c0 = static_cast<std::uint32_t>(p1 >> 32) ^ c1 ^ k0;
+    c0 = static_cast<std::uint32_t>(p1 >> 32) ^ c1 ^ keys.low[round];
     c1 = static_cast<std::uint32_t>(p1);
-    c2 = static_cast<std::uint32_t>(p0 >> 32) ^ c3 ^ k1;
+    c2 = static_cast<std::uint32_t>(p0 >> 32) ^ c3 ^ keys.high[round];
     c3 = static_cast<std::uint32_t>(p0);
-    k0 += 0x9E3779B9;
-    k1 += 0xBB67AE85;
   }
   return {(std::uint64_t{c1} << 32) | c0, (std::uint64_t{c3} << 32) | c2};
+}
+
+ISOKERN_INLINE RandomBits philox(std::uint64_t seed, std::uint64_t stream, std::uint64_t index) {
+  return philox(PhiloxKeys(seed), stream, index);
 }
 
 /// The midpoint of one of 2^52 equal cells of (0, 1): never 0 or 1.

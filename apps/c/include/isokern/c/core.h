@@ -1,0 +1,38 @@
+#ifndef ISOKERN_C_CORE_H
+#define ISOKERN_C_CORE_H
+
+/* What all of the C interface shares. Each family has a header of its own beside this one.
+ * Make every call from the thread that called isokern_initialize. No exception leaves a call. */
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* NOLINTBEGIN(modernize-use-using, readability-identifier-naming) */
+
+typedef enum isokern_status {
+  ISOKERN_OK = 0,
+  ISOKERN_FAILED = 1,           /* The cause is none of those below. */
+  ISOKERN_INVALID_ARGUMENT = 2, /* Also a call out of order. Nothing has changed. */
+  ISOKERN_INVALID_WEIGHT = 3,   /* NaN, infinite or beyond 1e140. Nothing has changed. */
+  ISOKERN_OUT_OF_MEMORY = 4
+} isokern_status;
+
+/* NOLINTEND(modernize-use-using, readability-identifier-naming) */
+
+/* Why this thread's latest failed call failed. The next failure overwrites the text. */
+const char* isokern_message(void);
+
+/* Starts Kokkos, unless the caller has. `threads` of 0 leaves the count to OpenMP.
+ * A second call does nothing. */
+isokern_status isokern_initialize(int threads);
+
+/* Stops Kokkos if isokern_initialize started it. Destroy every handle first. Kokkos cannot be
+ * started twice, so this is final. */
+isokern_status isokern_finalize(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

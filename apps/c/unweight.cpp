@@ -1,0 +1,139 @@
+#include "jobs/unweight.hpp"
+
+#include <isokern/c/unweight.h>
+
+#include <memory>
+#include <vector>
+
+#include "c/boundary.hpp"
+
+using namespace isokern;
+using c::guarded;
+using c::non_null;
+using detail::require;
+
+struct isokern_unweighter : c::Handle {  // NOLINT(readability-identifier-naming)
+  std::unique_ptr<jobs::UnweightStream> stream;
+  std::vector<unweight::Factor> factors;
+  unweight::Sample sample;
+};
+
+namespace {
+
+unweight::Rule to_rule(const isokern_unweight_options& options) {
+  switch (options.rule) {
+    case ISOKERN_LARGEST_WEIGHT: return unweight::LargestWeight{};
+    case ISOKERN_EXACT_COUNT: return unweight::ExactCount{options.events};
+    case ISOKERN_OVERWEIGHT_BUDGET: return unweight::OverweightBudget{options.value};
+    case ISOKERN_FIXED_THRESHOLD: return unweight::FixedThreshold{options.value};
+    case ISOKERN_EARLY_CUT: return unweight::EarlyCut{options.value};
+    default: throw InvalidArgument("there is no rule " + std::to_string(options.rule));
+  }
+}
+
+unweight::Factor to_factor(const isokern_factor& factor, std::int64_t events) {
+  require(factor.precision == ISOKERN_FLOAT64 || factor.precision == ISOKERN_FLOAT32,
+          "there is no precision ", factor.precision);
+  require(factor.memory == ISOKERN_HOST || factor.memory == ISOKERN_DEVICE, "there is no memory ",
+          factor.memory);
+  using unweight::Memory;
+  using unweight::Precision;
+  return {factor.data, static_cast<std::size_t>(events),
+          factor.precision == ISOKERN_FLOAT32 ? Precision::float32 : Precision::float64,
+          factor.memory == ISOKERN_DEVICE ? Memory::device : Memory::host};
+}
+
+jobs::UnweightStream& stream_of(isokern_unweighter* unweighter) {
+  c::require_running();
+  require(unweighter != nullptr, "the unweighter has not been created");
+  return *unweighter->stream;
+}
+
+}  // namespace
+
+isokern_status isokern_unweighter_create(const char* backend,
+                                         const isokern_unweight_options* options,
+                                         isokern_unweighter** unweighter) {
+  return guarded([&] {
+    non_null(unweighter, "unweighter") = nullptr;
+    const isokern_unweight_options& given = non_null(options, "options");
+    auto made = std::make_unique<isokern_unweighter>();
+    made->stream = jobs::unweight_stream(c::backend_named(backend),
+                                         {to_rule(given), given.seed, given.discard_sample == 0});
+    *unweighter = made.release();
+  });
+}
+
+isokern_status isokern_unweighter_destroy(isokern_unweighter* unweighter) {
+  return guarded([&] {
+    if (unweighter != nullptr) c::require_running();
+    delete unweighter;
+  });
+}
+
+isokern_status isokern_unweighter_push(isokern_unweighter* unweighter, int64_t events,
+                                       const isokern_factor* factors, int factor_count,
+                                       double constant, isokern_survivors* survivors) {
+  return guarded([&] {
+    non_null(survivors, "survivors") = {0, nullptr, nullptr, 0, -1, 0, 0};
+    jobs::UnweightStream& stream = stream_of(unweighter);
+    require(events >= 0, "the number of events is ", events);
+    unweighter->factors.clear();
+    for (int f = 0; f < factor_count; ++f) {
+      unweighter->factors.push_back(to_factor((&non_null(factors, "factors"))[f], events));
+    }
+    survivors->first_index = stream.next_index();
+    try {
+      const unweight::Survivors found = stream.push({unweighter->factors, constant});
+      survivors->count = std::ssize(found.index);
+      survivors->index = found.index.data();
+      survivors->weight = found.weight.data();
+      survivors->largest = found.largest;
+      survivors->threshold = found.threshold;
+    } catch (const unweight::InvalidWeight& error) {
+      survivors->invalid_index = error.index();
+      throw;
+    }
+  });
+}
+
+isokern_status isokern_unweighter_skip_to(isokern_unweighter* unweighter, int64_t index) {
+  return guarded([&] { stream_of(unweighter).skip_to(index); });
+}
+
+isokern_status isokern_unweighter_merge(isokern_unweighter* unweighter, isokern_unweighter* other) {
+  return guarded([&] { stream_of(unweighter).merge(stream_of(other).partial()); });
+}
+
+isokern_status isokern_unweighter_statistics(isokern_unweighter* unweighter,
+                                             isokern_weight_statistics* statistics) {
+  return guarded([&] {
+    non_null(statistics, "statistics") = {};
+    const unweight::Statistics all = stream_of(unweighter).statistics();
+    *statistics = {.trials = all.trials,
+                   .nonzero = all.nonzero,
+                   .negative = all.negative,
+                   .largest = all.largest,
+                   .sum = all.sum.value(),
+                   .sum_abs = all.sum_abs.value(),
+                   .sum_squares = all.sum_squares.value(),
+                   .cross_section = all.cross_section(),
+                   .error = all.error(),
+                   .efficiency = all.efficiency(),
+                   .effective_size = all.effective_size()};
+  });
+}
+
+isokern_status isokern_unweighter_finish(isokern_unweighter* unweighter, isokern_sample* sample) {
+  return guarded([&] {
+    non_null(sample, "sample") = {};
+    jobs::UnweightStream& stream = stream_of(unweighter);
+    const unweight::Sample& kept = unweighter->sample = stream.finish();
+    *sample = {.count = std::ssize(kept.index),
+               .index = kept.index.data(),
+               .weight = kept.weight.data(),
+               .threshold = kept.threshold,
+               .overweights = kept.overweights,
+               .excess = kept.excess};
+  });
+}

@@ -1,0 +1,14 @@
+# isokern::fortran: `use isokern` gives a module for each family, over the C interface.
+add_library(isokern_fortran STATIC isokern.f90 isokern_core.f90 isokern_unweight.f90
+                                   isokern_unweight_c.f90)
+add_library(isokern::fortran ALIAS isokern_fortran)
+target_link_libraries(isokern_fortran PRIVATE isokern::c)
+
+set(modules ${CMAKE_CURRENT_BINARY_DIR}/modules)
+set(installed_modules ${CMAKE_INSTALL_INCLUDEDIR}/isokern/fortran)
+set_target_properties(isokern_fortran PROPERTIES EXPORT_NAME fortran Fortran_MODULE_DIRECTORY
+                                                                     ${modules})
+target_include_directories(isokern_fortran INTERFACE $<BUILD_INTERFACE:${modules}>
+                                                     $<INSTALL_INTERFACE:${installed_modules}>)
+install(TARGETS isokern_fortran EXPORT isokern)
+install(DIRECTORY ${modules}/ DESTINATION ${installed_modules})

@@ -1,0 +1,91 @@
+!> Start, stop and errors. Every subroutine of the interface takes an optional `status`. As with
+!> Fortran's own `stat=`, a failure without it prints the message and stops the program.
+module isokern_core
+  use, intrinsic :: iso_c_binding
+  use, intrinsic :: iso_fortran_env, only: error_unit
+  implicit none
+  private
+  public :: isokern_initialize, isokern_finalize, isokern_message
+  ! For the families' modules.
+  public :: conclude, fail
+
+  integer, parameter, public :: isokern_ok = 0, isokern_failed = 1, isokern_invalid_argument = 2, &
+                                isokern_invalid_weight = 3, isokern_out_of_memory = 4
+
+  character(len=1024) :: latest_message = ''
+
+  interface
+    integer(c_int) function c_initialize(threads) bind(c, name='isokern_initialize')
+      import
+      integer(c_int), value :: threads
+    end function
+
+    integer(c_int) function c_finalize() bind(c, name='isokern_finalize')
+      import
+    end function
+
+    type(c_ptr) function c_message() bind(c, name='isokern_message')
+      import
+    end function
+
+    integer(c_size_t) function strlen(text) bind(c)
+      import
+      type(c_ptr), value :: text
+    end function
+  end interface
+
+contains
+
+  !> Starts Kokkos, unless the program has. Without `threads` the count is left to OpenMP.
+  subroutine isokern_initialize(threads, status)
+    integer, intent(in), optional :: threads
+    integer, intent(out), optional :: status
+    integer(c_int) :: count
+
+    count = 0
+    if (present(threads)) count = threads
+    call conclude(c_initialize(count), status)
+  end subroutine
+
+  !> Stops Kokkos, for good, if isokern_initialize started it. Destroy every handle first.
+  subroutine isokern_finalize(status)
+    integer, intent(out), optional :: status
+
+    call conclude(c_finalize(), status)
+  end subroutine
+
+  !> Why the latest failed call failed.
+  function isokern_message() result(message)
+    character(len=:), allocatable :: message
+
+    message = trim(latest_message)
+  end function
+
+  !> Passes on the status of a C function.
+  subroutine conclude(code, status)
+    integer(c_int), intent(in) :: code
+    integer, intent(out), optional :: status
+    character(kind=c_char), pointer :: text(:)
+
+    if (present(status)) status = code
+    if (code == isokern_ok) return
+    call c_f_pointer(c_message(), text, [strlen(c_message())])
+    call fail(int(code), transfer(text, repeat(' ', size(text))), status)
+  end subroutine
+
+  subroutine fail(code, message, status)
+    integer, intent(in) :: code
+    character(len=*), intent(in) :: message
+    integer, intent(out), optional :: status
+
+    latest_message = message
+    if (present(status)) then
+      status = code
+    else
+      write (error_unit, '(2a)') 'isokern: ', trim(message)
+      flush (error_unit)
+      error stop 1
+    end if
+  end subroutine
+
+end module isokern_core

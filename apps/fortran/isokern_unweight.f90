@@ -1,0 +1,278 @@
+!> Streaming unweighting. Events count from 1, in a vector and in the stream.
+module isokern_unweight
+  use isokern_core
+  use isokern_unweight_c
+  implicit none
+  private
+  public :: isokern_create, isokern_destroy, isokern_push, isokern_finish, isokern_statistics
+  public :: isokern_skip_to, isokern_merge, isokern_on_host, isokern_on_device
+  public :: isokern_weight_statistics
+
+  !> A handle: copies refer to one stream, and only one of them is destroyed.
+  type, public :: isokern_unweighter
+    private
+    type(c_ptr) :: handle = c_null_ptr
+  end type
+
+  !> One factor of the weights. It does not own the values.
+  type, public :: isokern_factor
+    private
+    type(c_factor) :: c
+    integer :: size = 0
+  end type
+
+  !> The events of a vector that are worth writing, in order.
+  type, public :: isokern_survivors
+    integer :: count = 0
+    integer, allocatable :: slot(:)              !< In the vector.
+    integer(c_int64_t), allocatable :: index(:)  !< In the stream, as the sample lists them.
+    real(c_double), allocatable :: weight(:)     !< Their own; with `fudge`, their new ones.
+    real(c_double) :: largest = 0                !< The vector's largest |w|.
+    real(c_double) :: threshold = 0
+    integer :: invalid_slot = 0                  !< With isokern_invalid_weight, the first such.
+  end type
+
+  !> The kept events in order. Their weights, summed, over the trials estimate the cross section.
+  type, public :: isokern_sample
+    integer(c_int64_t) :: count = 0
+    integer(c_int64_t), allocatable :: index(:)
+    real(c_double), allocatable :: weight(:)
+    real(c_double) :: threshold = 0
+    integer(c_int64_t) :: overweights = 0
+    real(c_double) :: excess = 0
+  end type
+
+  ! All names are generic, so that other families can add meanings to them.
+  interface isokern_create
+    module procedure create
+  end interface
+  interface isokern_destroy
+    module procedure destroy
+  end interface
+  !> Adds the first `events` of a vector. The weight is matrix element x Jacobian x `constant`, or
+  !> the product of any list of factors and `constant`.
+  interface isokern_push
+    module procedure push_factors, push_factor_pair, push_double_pair, push_single_pair
+  end interface
+  interface isokern_finish
+    module procedure finish
+  end interface
+  interface isokern_statistics
+    module procedure get_statistics
+  end interface
+  interface isokern_skip_to
+    module procedure skip_to
+  end interface
+  interface isokern_merge
+    module procedure merge_other
+  end interface
+  !> A factor over a contiguous array, which must have the TARGET attribute.
+  interface isokern_on_host
+    module procedure doubles_on_host, singles_on_host
+  end interface
+
+contains
+
+  !> The threshold is the largest weight, unless one of these is given: exactly `events` are kept;
+  !> the overweights stay within `budget`; it is `threshold`; or each vector is cut at `fudge` times
+  !> its own maximum. `backend` is 'serial', 'openmp' or 'cuda', by default the fastest.
+  subroutine create(unweighter, backend, seed, events, budget, threshold, fudge, keep_sample, &
+                    status)
+    type(isokern_unweighter), intent(inout) :: unweighter
+    character(len=*), intent(in), optional :: backend
+    integer(c_int64_t), intent(in), optional :: seed, events
+    real(c_double), intent(in), optional :: budget, threshold, fudge
+    logical, intent(in), optional :: keep_sample
+    integer, intent(out), optional :: status
+    type(c_options) :: options
+    character(len=:), allocatable :: name
+
+    if (c_associated(unweighter%handle)) then
+      call fail(isokern_invalid_argument, 'the unweighter exists; destroy it first', status)
+      return
+    end if
+    if (count([present(events), present(budget), present(threshold), present(fudge)]) > 1) then
+      call fail(isokern_invalid_argument, &
+                'give at most one of events, budget, threshold and fudge', status)
+      return
+    end if
+    if (present(events)) options = c_options(rule=exact_count, events=events)
+    if (present(budget)) options = c_options(rule=overweight_budget, value=budget)
+    if (present(threshold)) options = c_options(rule=fixed_threshold, value=threshold)
+    if (present(fudge)) options = c_options(rule=early_cut, value=fudge)
+    if (present(seed)) options%seed = seed
+    if (present(keep_sample)) options%discard_sample = merge(0, 1, keep_sample)
+    name = ''
+    if (present(backend)) name = trim(backend)
+    call conclude(c_create(name//c_null_char, options, unweighter%handle), status)
+  end subroutine
+
+  subroutine destroy(unweighter, status)
+    type(isokern_unweighter), intent(inout) :: unweighter
+    integer, intent(out), optional :: status
+    integer(c_int) :: code
+
+    code = c_destroy(unweighter%handle)
+    if (code == isokern_ok) unweighter%handle = c_null_ptr
+    call conclude(code, status)
+  end subroutine
+
+  type(isokern_factor) function doubles_on_host(values) result(factor)
+    real(c_double), pointer, contiguous, intent(in) :: values(:)
+
+    factor = isokern_factor(c_factor(c_null_ptr, float64, host), size(values))
+    if (size(values) > 0) factor%c%data = c_loc(values)
+  end function
+
+  type(isokern_factor) function singles_on_host(values) result(factor)
+    real(c_float), pointer, contiguous, intent(in) :: values(:)
+
+    factor = isokern_factor(c_factor(c_null_ptr, float32, host), size(values))
+    if (size(values) > 0) factor%c%data = c_loc(values)
+  end function
+
+  !> A factor of `size` values at `address` in the backend's memory: doubles, unless `single`.
+  !> Whatever writes them must have finished before they are pushed.
+  type(isokern_factor) function isokern_on_device(address, size, single) result(factor)
+    type(c_ptr), intent(in) :: address
+    integer, intent(in) :: size
+    logical, intent(in), optional :: single
+
+    factor = isokern_factor(c_factor(address, float64, device), size)
+    if (present(single)) factor%c%precision = merge(float32, float64, single)
+  end function
+
+  subroutine push_factors(unweighter, events, factors, survivors, constant, status)
+    type(isokern_unweighter), intent(in) :: unweighter
+    integer, intent(in) :: events
+    type(isokern_factor), intent(in) :: factors(:)
+    type(isokern_survivors), intent(out) :: survivors
+    real(c_double), intent(in), optional :: constant
+    integer, intent(out), optional :: status
+    type(c_factor) :: given(size(factors))
+    type(c_survivors) :: found
+    real(c_double) :: scale
+    integer(c_int) :: code
+    character(len=160) :: message
+
+    if (any(factors%size < events)) then
+      write (message, '(3(a,i0))') 'factor ', minloc(factors%size, 1), ' has ', &
+        minval(factors%size), ' entries, expected at least ', events
+      call fail(isokern_invalid_argument, message, status)
+      return
+    end if
+    given = factors%c
+    scale = 1
+    if (present(constant)) scale = constant
+    code = c_push(unweighter%handle, int(events, c_int64_t), given, size(given, kind=c_int), &
+                  scale, found)
+    call copy_events(found%count, found%index, found%weight, survivors%index, survivors%weight)
+    survivors%count = int(found%count)
+    survivors%slot = int(survivors%index - found%first_index)
+    survivors%largest = found%largest
+    survivors%threshold = found%threshold
+    if (code == isokern_invalid_weight) then
+      survivors%invalid_slot = int(found%invalid_index - found%first_index) + 1
+      write (message, '(2(a,i0),a)') 'the weight of event ', found%invalid_index + 1, ' (slot ', &
+        survivors%invalid_slot, ') is NaN, infinite or beyond 1e140'
+      call fail(isokern_invalid_weight, message, status)
+    else
+      call conclude(code, status)
+    end if
+  end subroutine
+
+  subroutine push_factor_pair(unweighter, events, elements, jacobians, survivors, constant, status)
+    type(isokern_unweighter), intent(in) :: unweighter
+    integer, intent(in) :: events
+    type(isokern_factor), intent(in) :: elements
+    real(c_double), intent(in), contiguous, target :: jacobians(:)
+    type(isokern_survivors), intent(out) :: survivors
+    real(c_double), intent(in), optional :: constant
+    integer, intent(out), optional :: status
+
+    call push_factors(unweighter, events, [elements, doubles_on_host(jacobians)], survivors, &
+                      constant, status)
+  end subroutine
+
+  subroutine push_double_pair(unweighter, events, elements, jacobians, survivors, constant, status)
+    type(isokern_unweighter), intent(in) :: unweighter
+    integer, intent(in) :: events
+    real(c_double), intent(in), contiguous, target :: elements(:), jacobians(:)
+    type(isokern_survivors), intent(out) :: survivors
+    real(c_double), intent(in), optional :: constant
+    integer, intent(out), optional :: status
+
+    call push_factor_pair(unweighter, events, doubles_on_host(elements), jacobians, survivors, &
+                          constant, status)
+  end subroutine
+
+  subroutine push_single_pair(unweighter, events, elements, jacobians, survivors, constant, status)
+    type(isokern_unweighter), intent(in) :: unweighter
+    integer, intent(in) :: events
+    real(c_float), intent(in), contiguous, target :: elements(:)
+    real(c_double), intent(in), contiguous, target :: jacobians(:)
+    type(isokern_survivors), intent(out) :: survivors
+    real(c_double), intent(in), optional :: constant
+    integer, intent(out), optional :: status
+
+    call push_factor_pair(unweighter, events, singles_on_host(elements), jacobians, survivors, &
+                          constant, status)
+  end subroutine
+
+  !> The sample of all events so far; more may be pushed afterwards.
+  subroutine finish(unweighter, sample, status)
+    type(isokern_unweighter), intent(in) :: unweighter
+    type(isokern_sample), intent(out) :: sample
+    integer, intent(out), optional :: status
+    type(c_sample) :: kept
+
+    call conclude(c_finish(unweighter%handle, kept), status)
+    call copy_events(kept%count, kept%index, kept%weight, sample%index, sample%weight)
+    sample%count = kept%count
+    sample%threshold = kept%threshold
+    sample%overweights = kept%overweights
+    sample%excess = kept%excess
+  end subroutine
+
+  subroutine get_statistics(unweighter, statistics, status)
+    type(isokern_unweighter), intent(in) :: unweighter
+    type(isokern_weight_statistics), intent(out) :: statistics
+    integer, intent(out), optional :: status
+
+    call conclude(c_statistics(unweighter%handle, statistics), status)
+  end subroutine
+
+  !> Makes `index` that of the next event, and leaves those before it to other unweighters.
+  subroutine skip_to(unweighter, index, status)
+    type(isokern_unweighter), intent(in) :: unweighter
+    integer(c_int64_t), intent(in) :: index
+    integer, intent(out), optional :: status
+
+    call conclude(c_skip_to(unweighter%handle, index - 1), status)
+  end subroutine
+
+  !> Adds the events of `other`, which has the same options and other indices.
+  subroutine merge_other(unweighter, other, status)
+    type(isokern_unweighter), intent(in) :: unweighter, other
+    integer, intent(out), optional :: status
+
+    call conclude(c_merge(unweighter%handle, other%handle), status)
+  end subroutine
+
+  subroutine copy_events(count, c_index, c_weight, index, weight)
+    integer(c_int64_t), intent(in) :: count
+    type(c_ptr), intent(in) :: c_index, c_weight
+    integer(c_int64_t), allocatable, intent(out) :: index(:)
+    real(c_double), allocatable, intent(out) :: weight(:)
+    integer(c_int64_t), pointer :: its_index(:)
+    real(c_double), pointer :: its_weight(:)
+
+    allocate (index(count), weight(count))
+    if (count == 0) return
+    call c_f_pointer(c_index, its_index, [count])
+    call c_f_pointer(c_weight, its_weight, [count])
+    index(:) = its_index + 1
+    weight(:) = its_weight
+  end subroutine
+
+end module isokern_unweight

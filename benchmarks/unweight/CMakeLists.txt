@@ -1,0 +1,16 @@
+# A library of its own, so that it does not pass through nvcc.
+add_library(isokern_bench_unweight_files STATIC files_bench.cpp)
+target_include_directories(isokern_bench_unweight_files PRIVATE ${PROJECT_SOURCE_DIR}/benchmarks)
+target_link_libraries(isokern_bench_unweight_files PRIVATE isokern_event_files isokern_mocks
+                                                           isokern_reference_hepmc3 benchmark::benchmark)
+
+isokern_add_benchmark(unweight SOURCES stream_bench.cpp LINK isokern::unweight isokern_mocks
+                      isokern_reference_unweight isokern_bench_unweight_files)
+# The baselines draw the library's own random numbers, so that the samples can be compared.
+target_include_directories(bench_unweight PRIVATE ${PROJECT_SOURCE_DIR}/algorithms)
+if(Kokkos_ENABLE_CUDA)
+  target_sources(bench_unweight PRIVATE ../baselines/cub_unweight.cpp)
+endif()
+if(ISOKERN_BUILD_FORTRAN)
+  add_dependencies(bench_unweight drell_yan)
+endif()

@@ -1,0 +1,135 @@
+#include "unweight/files_bench.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cmath>
+#include <cstdio>
+#include <map>
+#include <memory>
+
+#include "event_files/unweight.hpp"
+#include "io/lhe_event.hpp"
+#include "mocks/unweight.hpp"
+#include "reference/hepmc3.hpp"
+#include "support/harness.hpp"
+
+namespace isokern::bench {
+namespace {
+
+namespace fs = std::filesystem;
+using benchmark::State;
+
+/// 40,000 events laid out as MadGraph's, in a temporary file. About 1% are kept.
+struct EventFile {
+  std::vector<double> weights = mocks::event_weights(40'000, {.sigma = 1.2}, 1);
+  std::string path;
+  std::size_t bytes = 0;  ///< Unpacked.
+
+  explicit EventFile(const std::string& ending)
+      : path(fs::temp_directory_path() / ("isokern-bench-" + std::to_string(getpid()) + ending)) {
+    const std::string text = mocks::les_houches_text(weights);
+    bytes = text.size();
+    io::Output output(path);
+    output.write(text);
+    output.commit();
+  }
+  EventFile(const EventFile&) = delete;
+  EventFile& operator=(const EventFile&) = delete;
+  ~EventFile() { std::remove(path.c_str()); }
+};
+
+void read_weights(State& state, const EventFile& file) {
+  std::vector<double> weights;
+  for ([[maybe_unused]] auto _ : state) {
+    weights.clear();
+    io::lhe::Reader reader(file.path, false);
+    for (io::lhe::Event event; reader.next(event);) {
+      weights.push_back(io::lhe::read_head(event).weight);
+    }
+  }
+  check(state, weights == file.weights);
+}
+
+void read_by_hepmc3(State& state, const EventFile& file) {
+  reference::HepMC3File read;
+  for ([[maybe_unused]] auto _ : state) read = reference::read_with_hepmc3(file.path);
+  check(state, read.weights == file.weights);
+}
+
+/// All that `isokern unweight` does, on one thread.
+void unweight_file(State& state, const EventFile& file) {
+  const std::string path = file.path + ".out";
+  event_files::Request request;
+  request.inputs = {file.path};
+  event_files::Report report;
+  for ([[maybe_unused]] auto _ : state) {
+    io::Output output(path);
+    report = event_files::unweight_files(request, output);
+    output.commit();
+  }
+  const auto written = std::ssize(reference::read_with_hepmc3(path).weights);
+  std::remove(path.c_str());
+  check(state, report.events_read == std::ssize(file.weights) && written == report.events_written);
+  state.counters["kept"] = static_cast<double>(written) / static_cast<double>(report.events_read);
+}
+
+/// Reports the time that the generator spends on unweighting, which it measures itself.
+void run_generator(State& state, const fs::path& program, const std::string& method) {
+  const std::string command = fmt::format("'{}' 4000000 16384 {}", program.string(), method);
+  std::map<std::string, double> printed;
+  for ([[maybe_unused]] auto _ : state) {
+    // NOLINTNEXTLINE(bugprone-command-processor)
+    std::FILE* pipe = popen(command.c_str(), "r");
+    if (pipe == nullptr) return check(state, false, "cannot start the generator");
+    char name[32];
+    char value[32];
+    while (std::fscanf(pipe, "%31s %31s", name, value) == 2) printed[name] = std::stod(value);
+    if (pclose(pipe) != 0) return check(state, false, "the generator failed");
+    state.SetIterationTime(printed["unweighting_seconds"]);
+  }
+  constexpr double by_quadrature = 199.75;
+  check(state, std::abs(printed["cross_section_pb"] - by_quadrature) < 4 * printed["error_pb"]);
+  state.counters["kept"] = printed["kept"];
+  state.counters["stored"] = printed["stored"];
+}
+
+void add_file_jobs(const std::string& format, const std::string& ending) {
+  // Made by the first job that runs.
+  const auto file = std::make_shared<std::unique_ptr<EventFile>>();
+  const auto add_job = [&](const std::string& name, void (*job)(State&, const EventFile&)) {
+    add("unweight/" + format + "/" + name + "/Serial", [=](State& state) {
+      if (!*file) *file = std::make_unique<EventFile>(ending);
+      job(state, **file);
+      state.SetBytesProcessed(state.iterations() * (*file)->bytes);
+    })->Unit(benchmark::kMillisecond);
+  };
+  add_job("isokern", unweight_file);
+  add_job("isokern_reader", read_weights);
+  add_job("hepmc3_reader", read_by_hepmc3);
+}
+
+}  // namespace
+
+void add_file_benchmarks() {
+  add_file_jobs("plain_file", ".lhe");
+  add_file_jobs("gzip_file", ".lhe.gz");
+
+  const fs::path generator = fs::canonical("/proc/self/exe").replace_filename("drell_yan");
+  if (!fs::exists(generator)) return;
+  const auto add_run = [&](const std::string& name, const std::string& method) {
+    const auto run = [=](State& state) { run_generator(state, generator, method); };
+    benchmark::RegisterBenchmark(("unweight/generator/" + name).c_str(), run)
+        ->UseManualTime()
+        ->Iterations(1)
+        ->Unit(benchmark::kMillisecond);
+  };
+  add_run("plain_fortran/Serial", "plain");
+  for (const jobs::Backend backend : jobs::backends()) {
+    constexpr const char* kokkos_names[] = {"Serial", "OpenMP", "Cuda"};
+    add_run(std::string("isokern/") + kokkos_names[static_cast<int>(backend)],
+            std::string(jobs::name(backend)));
+  }
+}
+
+}  // namespace isokern::bench

@@ -1,0 +1,255 @@
+// Three float64 factors an event, of which about 1% are kept.
+
+#include <algorithm>
+#include <array>
+#include <isokern/core/detail/launch.hpp>
+#include <isokern/unweight/unweighter.hpp>
+#include <memory>
+
+#include "mocks/unweight.hpp"
+#include "reference/unweight.hpp"
+#include "support/harness.hpp"
+#include "unweight/files_bench.hpp"
+#include "unweight/src/key.hpp"
+
+#ifdef KOKKOS_ENABLE_CUDA
+#include "baselines/cub_unweight.hpp"
+#endif
+
+namespace isokern::bench {
+namespace {
+
+using benchmark::State;
+using namespace unweight;
+
+constexpr int small = 1 << 14;
+
+/// The matrix element is log-normal, with a ceiling so that the share kept does not depend on the
+/// number of events. One event in a hundred lies in a tail, up to 80 decades lower.
+struct FillFactors {
+  double* values;
+  std::int64_t size;
+
+  KOKKOS_FUNCTION void operator()(std::int64_t i) const {
+    const double normal = detail::sqrt(-2 * detail::log(detail::uniform(1, 0, i))) *
+                          detail::sincos_degrees(360 * detail::uniform(1, 1, i)).cos;
+    const double tail = detail::uniform(1, 2, i);
+    values[i] = detail::min(detail::exp(1.5 * normal), 280.0);
+    values[size + i] = 1 - 0.1 * detail::uniform(1, 3, i);
+    values[2 * size + i] = tail < 0.01 ? detail::exp(-18400 * tail) : 1 - 0.1 * tail;
+  }
+};
+
+/// The events of all jobs on one backend, and the reference's samples of them.
+template <class Exec>
+struct Events {
+  static constexpr int size = detail::is_gpu<Exec> ? 1 << 26 : 1 << 22;
+  static constexpr int wanted = size / 100;
+
+  Array<double, Exec> values = allocate<double>(Exec(), "factors", std::size_t{3} * size);
+  std::vector<double> first_weights;  ///< Of the events that small batches go through.
+  reference::Unweighted at_largest;
+  reference::Unweighted to_count;
+
+  Events() {
+    const Exec exec;
+    detail::for_each("fill", exec, size, FillFactors{values.data(), size});
+    const auto product = allocate<double>(exec, "weights", size);
+    Workspace<Exec> workspace;
+    weigh(exec, {factors(0, size)}, product, workspace);
+    const std::vector<double> weights = to_host(exec, product);
+    first_weights.assign(weights.begin(), weights.begin() + 256 * small);
+    at_largest = reference::unweight_at(weights, 0, reference::largest_magnitude(weights));
+    to_count = reference::unweight_to_count(weights, 0, wanted);
+  }
+
+  [[nodiscard]] const double* column(int f, int first = 0) const {
+    return values.data() + std::int64_t{f} * size + first;
+  }
+  [[nodiscard]] std::array<Factor, 3> factors(int first, std::size_t count) const {
+    return {on_device(std::span(column(0, first), count)),
+            on_device(std::span(column(1, first), count)),
+            on_device(std::span(column(2, first), count))};
+  }
+};
+
+/// Times `push(first, first_index)` over small batches, and checks the indices that the last one
+/// kept, which `answer` gives with the threshold that they had to pass.
+template <class Exec, class Push, class Answer>
+void time_small_batches(State& state, const Events<Exec>& events, Push push, Answer answer) {
+  std::int64_t index = 0;
+  const auto first = [&] { return static_cast<int>(index % std::ssize(events.first_weights)); };
+  push(0, 0);
+  for ([[maybe_unused]] auto _ : state) {
+    index += small;
+    push(first(), index);
+  }
+  const auto batch = std::span(events.first_weights).subspan(first(), small);
+  const auto [kept, threshold] = answer(reference::largest_magnitude(batch));
+  check(state, !kept.empty() && kept == reference::unweight_at(batch, 0, threshold, index).index);
+  state.SetItemsProcessed(state.iterations() * small);
+}
+
+template <class Exec>
+void small_batch(State& state, const Events<Exec>& events) {
+  Unweighter<Exec> stream(Exec(), {});
+  Survivors last;
+  time_small_batches(
+      state, events,
+      [&](int first, std::int64_t) { last = stream.push({events.factors(first, small)}); },
+      [&](double) {
+        return std::pair(std::vector(last.index.begin(), last.index.end()), last.threshold);
+      });
+}
+
+/// Products and maximum, then hit or miss, on one core; factors on a device are fetched first.
+template <class Exec>
+void small_batch_by_host_loop(State& state, const Events<Exec>& events) {
+  std::vector<double> copies(std::size_t{3} * small);
+  std::vector<double> weights(small);
+  std::vector<std::int64_t> kept;
+  const auto push = [&](int first, std::int64_t index) {
+    std::array<const double*, 3> f{};
+    for (int k = 0; k < 3; ++k) {
+      f[k] = events.column(k, first);
+      if (!detail::is_gpu<Exec>) continue;
+      detail::download(Exec(), Array<const double, Exec>(f[k], small), &copies[k * small]);
+      f[k] = &copies[k * small];
+    }
+    double largest = 0;
+    for (int i = 0; i < small; ++i) {
+      weights[i] = f[0][i] * f[1][i] * f[2][i];
+      largest = std::max(largest, std::abs(weights[i]));
+    }
+    kept.clear();
+    for (int i = 0; i < small; ++i) {
+      if (std::abs(weights[i]) > largest * detail::event_draw(0, index + i)) {
+        kept.push_back(index + i);
+      }
+    }
+  };
+  time_small_batches(state, events, push, [&](double largest) { return std::pair(kept, largest); });
+}
+
+/// A new stream takes all events in one batch; under ExactCount it is also finished.
+template <class Exec, bool ToCount>
+void large_batch(State& state, const Events<Exec>& events) {
+  const Options options{ToCount ? Rule{ExactCount{events.wanted}} : Rule{}};
+  Unweighter<Exec> stream(Exec(), options);
+  const auto run = [&] {
+    stream.reset(options);
+    const auto survivors = stream.push_on_device({events.factors(0, events.size)});
+    return ToCount ? stream.finish_on_device() : survivors;
+  };
+  for (int warm_up = 0; warm_up < 3; ++warm_up) run();
+  DeviceEvents<Exec> kept;
+  for ([[maybe_unused]] auto _ : state) kept = run();
+  const reference::Unweighted& expected = ToCount ? events.to_count : events.at_largest;
+  check(state,
+        to_host(Exec(), kept.index) == expected.index && kept.threshold == expected.threshold);
+  state.SetBytesProcessed(state.iterations() * events.size * 3 * sizeof(double));
+  state.counters["kept"] = static_cast<double>(kept.index.size()) / events.size;
+}
+
+/// How many survivors a generator must write for each event of the final sample.
+void survivors_sent(State& state) {
+  const auto weights = mocks::event_weights(1 << 24, {1.5}, 0);
+  Unweighter<Kokkos::DefaultExecutionSpace> stream({}, {});
+  std::size_t sent = 0;
+  for ([[maybe_unused]] auto _ : state) {
+    for (std::size_t first = 0; first < weights.size(); first += small) {
+      const std::array factors = {on_host(std::span(weights).subspan(first, small))};
+      sent += stream.push({factors}).index.size();
+    }
+  }
+  const Sample sample = stream.finish();
+  check(state, sample.index ==
+                   reference::unweight_at(weights, 0, reference::largest_magnitude(weights)).index);
+  state.counters["sent_per_final_event"] = static_cast<double>(sent) / sample.index.size();
+}
+
+#ifdef KOKKOS_ENABLE_CUDA
+using GpuEvents = Events<Kokkos::Cuda>;
+
+baseline::ThreeFactors three(const GpuEvents& events, int first, int size) {
+  return {events.column(0, first), events.column(1, first), events.column(2, first), size};
+}
+
+std::vector<std::int64_t> indices(std::span<const baseline::KeptEvent> kept) {
+  std::vector<std::int64_t> index;
+  for (const baseline::KeptEvent& event : kept) index.push_back(event.index);
+  return index;
+}
+
+void small_batch_by_cub(State& state, const GpuEvents& events) {
+  baseline::CubUnweighter cub(small);
+  std::span<const baseline::KeptEvent> last;
+  time_small_batches(
+      state, events,
+      [&](int first, std::int64_t index) {
+        last = cub.download(cub.select(three(events, first, small), index));
+      },
+      [&](double largest) { return std::pair(indices(last), largest); });
+}
+
+void large_batch_by_cub(State& state, const GpuEvents& events) {
+  baseline::CubUnweighter cub(events.size);
+  int count = cub.select(three(events, 0, events.size), 0);
+  for (auto _ : state) count = cub.select(three(events, 0, events.size), 0);
+  check(state, indices(cub.download(count)) == events.at_largest.index);
+}
+
+void read_once(State& state, const GpuEvents& events) {
+  baseline::CubUnweighter cub(1);
+  double largest = cub.read(three(events, 0, events.size));
+  for (auto _ : state) largest = cub.read(three(events, 0, events.size));
+  check(state, largest == events.at_largest.threshold);
+  state.SetBytesProcessed(state.iterations() * events.size * 3 * sizeof(double));
+}
+
+void count_by_sorting(State& state, const GpuEvents& events) {
+  baseline::CubUnweighter cub(events.size);
+  cub.sort(three(events, 0, events.size));
+  for (auto _ : state) cub.sort(three(events, 0, events.size));
+  std::vector<int> kept = cub.first_in_order(events.wanted);
+  std::sort(kept.begin(), kept.end());
+  check(state, std::ranges::equal(kept, events.to_count.index));
+}
+#endif
+
+template <class Exec>
+void add_jobs() {
+  // Made by the first job that runs, and freed with the jobs, before Kokkos is finalised.
+  const auto events = std::make_shared<std::unique_ptr<Events<Exec>>>();
+  const auto add_job = [&](const std::string& name, void (*job)(State&, const Events<Exec>&)) {
+    add("unweight/" + name + "/" + Exec::name(), [events, job](State& state) {
+      if (!*events) *events = std::make_unique<Events<Exec>>();
+      job(state, **events);
+    })->Unit(benchmark::kMicrosecond);
+  };
+  add_job("small_batch/isokern", small_batch<Exec>);
+  add_job("small_batch/host_loop", small_batch_by_host_loop<Exec>);
+  add_job("large_batch/isokern", large_batch<Exec, false>);
+  add_job("exact_count/isokern", large_batch<Exec, true>);
+#ifdef KOKKOS_ENABLE_CUDA
+  if constexpr (detail::is_gpu<Exec>) {
+    add_job("small_batch/cub", small_batch_by_cub);
+    add_job("large_batch/cub", large_batch_by_cub);
+    add_job("large_batch/read_once", read_once);
+    add_job("exact_count/cub_sort", count_by_sorting);
+  }
+#endif
+}
+
+}  // namespace
+
+void register_benchmarks() {
+#define ISOKERN_ADD_JOBS(Exec) add_jobs<Exec>();
+  ISOKERN_FOR_EACH_BACKEND(ISOKERN_ADD_JOBS)
+  add(std::string("unweight/survivors_sent/isokern/") + Kokkos::DefaultExecutionSpace::name(),
+      survivors_sent)
+      ->Iterations(1);
+  add_file_benchmarks();
+}
+
+}  // namespace isokern::bench

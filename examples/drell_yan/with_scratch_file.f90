@@ -1,0 +1,63 @@
+!> The same job in plain Fortran, for comparison: hit or miss against the largest weight so far,
+!> then again against the final one. The sample changes with the vector size.
+module with_scratch_file
+  use, intrinsic :: iso_fortran_env, only: int64
+  use physics
+  use summary
+  implicit none
+  private
+  public :: run_with_scratch_file
+
+contains
+
+  !> Writes the momenta of each kept event to the unit `kept`.
+  type(run_summary) function run_with_scratch_file(trials, vector, kept) result(run)
+    integer(int64), intent(in) :: trials
+    type(event_vector), intent(inout) :: vector
+    integer, intent(in) :: kept
+    real(dp), allocatable :: weights(:), draws(:)
+    real(dp) :: largest, total, squares, weight, draw, p(0:3, 4)
+    integer(int64) :: done, k, start
+    integer :: events, slot, stored
+
+    allocate (weights, draws, mold=vector%elements)
+    open (newunit=stored, status='scratch', form='unformatted')
+    largest = 0
+    total = 0
+    squares = 0
+
+    do done = 0, trials - 1, size(vector%elements)
+      events = int(min(trials - done, size(vector%elements, kind=int64)))
+      call fill_vector(vector, events)
+      call system_clock(start)
+      do slot = 1, events
+        weights(slot) = vector%elements(slot)*vector%jacobians(slot)*picobarns
+        largest = max(largest, weights(slot))
+        total = total + weights(slot)
+        squares = squares + weights(slot)**2
+      end do
+      call random_number(draws(:events))
+      do slot = 1, events
+        if (weights(slot) <= draws(slot)*largest) cycle
+        write (stored) largest, vector%momenta(:, :, slot)
+        run%stored = run%stored + 1
+      end do
+      call add_time(run, start)
+    end do
+
+    call system_clock(start)
+    rewind (stored)
+    do k = 1, run%stored
+      read (stored) weight, p
+      call random_number(draw)
+      if (weight <= draw*largest) cycle
+      write (kept) p
+      run%kept = run%kept + 1
+    end do
+    run%cross_section = total/trials
+    run%error = sqrt((squares/trials - run%cross_section**2)/(trials - 1))
+    call add_time(run, start)
+    close (stored)
+  end function
+
+end module with_scratch_file
