@@ -2,9 +2,7 @@ find_package(benchmark REQUIRED)
 
 add_library(isokern_benchmark_support STATIC support/main.cpp)
 target_include_directories(isokern_benchmark_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(isokern_benchmark_support PUBLIC benchmark::benchmark)
-target_compile_definitions(isokern_benchmark_support
-                           PRIVATE ISOKERN_DEFAULT_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
+target_link_libraries(isokern_benchmark_support PUBLIC benchmark::benchmark isokern_data)
 isokern_use_kokkos(isokern_benchmark_support)
 
 # isokern_add_benchmark(<family> SOURCES ... [LINK ...]) declares the program bench_<family>.
@@ -19,3 +17,4 @@ add_subdirectory(gp)
 add_subdirectory(linalg)
 add_subdirectory(pixel)
 add_subdirectory(unweight)
+add_subdirectory(sky)

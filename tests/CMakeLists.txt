@@ -2,9 +2,7 @@ find_package(GTest REQUIRED)
 
 add_library(isokern_test_support STATIC support/files.cpp)
 target_include_directories(isokern_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(isokern_test_support PUBLIC isokern::base GTest::gtest GTest::gmock)
-target_compile_definitions(isokern_test_support
-                           PRIVATE ISOKERN_DEFAULT_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
+target_link_libraries(isokern_test_support PUBLIC isokern::base isokern_data GTest::gtest GTest::gmock)
 
 # Runs the isokern program as a user would.
 add_library(isokern_test_program STATIC support/program.cpp)

@@ -10,11 +10,7 @@ Family unweight();
 
 std::vector<Family> families() {
   return {
-      galaxy_pairs(),
-      pixel(),
-      linear_algebra(),
-      gaussian_processes(),
-      unweight(),
+      galaxy_pairs(), pixel(), linear_algebra(), gaussian_processes(), unweight(),
   };
 }
 

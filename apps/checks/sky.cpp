@@ -31,8 +31,9 @@ void audit(const sky::PairTotals& totals, const reference::SkyRows& first,
     for (std::size_t bin = 0; bin < bins.size(); ++bin) {
       const double weight = totals.weight(bin, left_out);
       answer.digest.add(totals.count(bin, left_out)).add(weight);
-      answer.matches_reference &= totals.count(bin, left_out) == expected.counts[bin] &&
-                                  std::abs(weight - expected.weights[bin]) <= 1e-9 * expected.sizes[bin];
+      answer.matches_reference &=
+          totals.count(bin, left_out) == expected.counts[bin] &&
+          std::abs(weight - expected.weights[bin]) <= 1e-9 * expected.sizes[bin];
     }
   }
 }
@@ -84,14 +85,13 @@ Demonstration demonstrate(jobs::Backend backend) {
 
   const jobs::Stopwatch stopwatch;
   const auto totals = jobs::correlate(backend, {{view(data), view(randoms)}}, bins);
-  Demonstration shown{
-      .job = fmt::format("{} galaxies in Gaussian clusters, against {} randoms", data.ra.size(),
-                         randoms.ra.size()),
-      .lines = {fmt::format("{:>13} {:>9} {:>8} {:>8} {:>12}", "degrees", "DD", "omega", "error",
-                            "closed form")},
-      .check = "omega is within 4 jackknife errors of the closed form in every bin",
-      .passed = true,
-      .seconds = stopwatch.seconds()};
+  Demonstration shown{.job = fmt::format("{} galaxies in Gaussian clusters, against {} randoms",
+                                         data.ra.size(), randoms.ra.size()),
+                      .lines = {fmt::format("{:>13} {:>9} {:>8} {:>8} {:>12}", "degrees", "DD",
+                                            "omega", "error", "closed form")},
+                      .check = "omega is within 4 jackknife errors of the closed form in every bin",
+                      .passed = true,
+                      .seconds = stopwatch.seconds()};
   const auto omega = sky::omega(sky::Estimator::landy_szalay, totals.terms());
   const auto errors = sky::Jackknife(sky::Estimator::landy_szalay, totals.terms()).errors();
   for (std::size_t bin = 0; bin < bins.size(); ++bin) {

@@ -26,7 +26,8 @@ sky::Bins parse_bins(const std::string& text) {
   for (const std::string_view cell : cells) {
     valid &= std::isfinite(numbers.emplace_back(io::parse_number(cell).value_or(NAN)));
   }
-  valid = valid && (!spaced || (numbers[2] == std::floor(numbers[2]) && std::abs(numbers[2]) < 1e18));
+  valid =
+      valid && (!spaced || (numbers[2] == std::floor(numbers[2]) && std::abs(numbers[2]) < 1e18));
   require(valid, "--bins is '", text.substr(0, 80),
           "', expected lin:LO:HI:N, log:LO:HI:N or E0,E1,... in degrees");
   if (!spaced) return sky::Bins(numbers);
@@ -64,7 +65,8 @@ class Correlate : public Command {
 
   Status run(Invocation& invocation) override {
     check_usage();
-    io::Output* covariance = covariance_path_.empty() ? nullptr : &invocation.open(covariance_path_);
+    io::Output* covariance =
+        covariance_path_.empty() ? nullptr : &invocation.open(covariance_path_);
     io::Output* labels = labels_path_.empty() ? nullptr : &invocation.open(labels_path_);
     read(invocation);
     if (jackknife_) make_patches(*jackknife_);
@@ -77,7 +79,8 @@ class Correlate : public Command {
     if (has_patches()) {
       const sky::Jackknife jackknife(estimator(), totals.terms());
       errors = jackknife.errors();
-      if (covariance != nullptr) write_covariance(*covariance, bins_.size(), jackknife.covariance());
+      if (covariance != nullptr)
+        write_covariance(*covariance, bins_.size(), jackknife.covariance());
     }
     if (labels != nullptr) write_patch_labels(*labels, catalogues_);
     write_correlation(invocation.output(), bins_, totals, given(second_data), omega, errors);
@@ -168,7 +171,8 @@ class Correlate : public Command {
     std::int64_t in_bins = 0;
     for (std::size_t bin = 0; bin < bins_.size(); ++bin) in_bins += totals.dd.count(bin);
     summary["data_pairs_in_bins"] = in_bins;
-    if (totals.has_randoms()) summary["estimator"] = estimators_[static_cast<int>(estimator())].first;
+    if (totals.has_randoms())
+      summary["estimator"] = estimators_[static_cast<int>(estimator())].first;
     if (has_patches()) summary["patches"] = std::max(totals.dd.patches(), totals.rr.patches());
   }
 

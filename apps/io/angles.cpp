@@ -10,11 +10,11 @@ namespace isokern::io {
 std::span<const UnitSpelling> unit_spellings() {
   using enum AngleUnit;
   static constexpr UnitSpelling spellings[] = {
-      {"deg", deg},          {"degree", deg},        {"degrees", deg},   {"rad", rad},
-      {"radian", rad},       {"radians", rad},       {"arcmin", arcmin}, {"arcminute", arcmin},
-      {"arcminutes", arcmin}, {"arcsec", arcsec},    {"arcsecond", arcsec}, {"arcseconds", arcsec},
-      {"hour", hour},        {"hours", hour},        {"hourangle", hour}, {"hr", hour},
-      {"hrs", hour},         {"h", hour}};
+      {"deg", deg},           {"degree", deg},    {"degrees", deg},      {"rad", rad},
+      {"radian", rad},        {"radians", rad},   {"arcmin", arcmin},    {"arcminute", arcmin},
+      {"arcminutes", arcmin}, {"arcsec", arcsec}, {"arcsecond", arcsec}, {"arcseconds", arcsec},
+      {"hour", hour},         {"hours", hour},    {"hourangle", hour},   {"hr", hour},
+      {"hrs", hour},          {"h", hour}};
   return spellings;
 }
 

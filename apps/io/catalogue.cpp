@@ -15,10 +15,10 @@
 namespace isokern::io {
 namespace {
 
-const Aliases ra_names = {"ra",     "raj2000", "raicrs",         "ra2000",
+const Aliases ra_names = {"ra",         "raj2000", "raicrs",         "ra2000",
                           "alphaj2000", "alpha",   "rightascension", "ascension"};
-const Aliases dec_names = {"dec",    "decj2000", "dej2000",    "decicrs", "deicrs",     "dec2000",
-                           "de",     "decl",     "deltaj2000", "delta",   "declination"};
+const Aliases dec_names = {"dec", "decj2000", "dej2000",    "decicrs", "deicrs",     "dec2000",
+                           "de",  "decl",     "deltaj2000", "delta",   "declination"};
 const Aliases weight_names = {"weight", "weights", "w", "wt", "wgt", "weightfkp", "wfkp"};
 
 /// A column with one of `names`, which may have a unit at its end.
@@ -70,7 +70,8 @@ Positions require_positions(const std::string& path, const Columns& columns,
                             const CatalogueChoices& choices, bool unnamed) {
   const auto positions = find_positions(columns, choices, unnamed);
   if (positions && positions->ra != positions->dec) return *positions;
-  if (positions) throw InputError(path, "RA and Dec are both column " + columns.name(positions->ra));
+  if (positions)
+    throw InputError(path, "RA and Dec are both column " + columns.name(positions->ra));
   for (const std::string& choice : {choices.ra, choices.dec}) {
     if (!choice.empty()) static_cast<void>(columns.select(choice));
   }
@@ -91,9 +92,9 @@ std::optional<AngleUnit> stated_unit(const std::string& path, const FitsTable& t
   const auto named = unit_in_name(name);
   const auto unit = text.empty() ? named : parse_unit(text);
   if (!text.empty() && (!unit || (named && named != unit))) {
-    throw InputError(path, fmt::format("column {} has TUNIT '{}', expected {}; correct the keyword",
-                                       name, text,
-                                       named ? io::name(*named) : "deg, arcmin, arcsec, rad or h"));
+    throw InputError(
+        path, fmt::format("column {} has TUNIT '{}', expected {}; correct the keyword", name, text,
+                          named ? io::name(*named) : "deg, arcmin, arcsec, rad or h"));
   }
   return unit;
 }
@@ -106,7 +107,9 @@ std::pair<AngleUnit, AngleUnit> settle_units(const std::string& path, const Rows
     const auto stated = stated_unit(path, rows, column);
     const std::string name = rows.columns().name(column);
     // RA in hours goes with Dec in degrees.
-    const auto system = [](AngleUnit unit) { return unit == AngleUnit::hour ? AngleUnit::deg : unit; };
+    const auto system = [](AngleUnit unit) {
+      return unit == AngleUnit::hour ? AngleUnit::deg : unit;
+    };
     if (stated && chosen && system(*stated) != *chosen) {
       throw InputError(path, fmt::format("column {} is in {}, but --unit is {}; leave --unit out",
                                          name, io::name(*stated), io::name(*chosen)));
@@ -133,7 +136,8 @@ void add_patch(Rows& rows, std::size_t column, std::map<std::string, std::int32_
                Catalogue& catalogue) {
   const auto [entry, is_new] = known.try_emplace(patch_name(rows.text(column)), known.size());
   if (is_new) {
-    if (entry->first.empty() || name_key(entry->first) == "nan") rows.fail(column, "names no patch");
+    if (entry->first.empty() || name_key(entry->first) == "nan")
+      rows.fail(column, "names no patch");
     if (known.size() > sky::max_patches) {
       rows.fail(column, fmt::format("is past the limit of {} different patches", sky::max_patches));
     }

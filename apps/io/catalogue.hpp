@@ -25,7 +25,7 @@ struct CatalogueChoices {
 struct Catalogue {
   std::vector<double> ra;  ///< Degrees.
   std::vector<double> dec;
-  std::vector<double> weight;  ///< Empty unless `weight_column` is set.
+  std::vector<double> weight;       ///< Empty unless `weight_column` is set.
   std::vector<std::int32_t> patch;  ///< Indices into `patch_names`.
   std::vector<std::string> patch_names;
 

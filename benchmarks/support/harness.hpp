@@ -2,8 +2,9 @@
 
 #include <benchmark/benchmark.h>
 
-#include <filesystem>
 #include <string>
+
+#include "support/data.hpp"
 
 namespace isokern::bench {
 
@@ -13,9 +14,6 @@ void register_benchmarks();
 
 /// Unless `correct`, reports the benchmark as an error and makes the program fail.
 void check(benchmark::State& state, bool correct, const char* message = "wrong answer");
-
-/// A file of the public data: `relative` to $ISOKERN_DATA, or to ../shared/data beside the project.
-std::filesystem::path data_path(const std::string& relative);
 
 /// Registers `body(state)` to be timed by the wall clock, so it must fence before an iteration
 /// ends.

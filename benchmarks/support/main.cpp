@@ -1,4 +1,3 @@
-#include <cstdlib>
 #include <isokern/core/detail/backends.hpp>
 
 #include "support/harness.hpp"
@@ -12,11 +11,6 @@ void check(benchmark::State& state, bool correct, const char* message) {
   if (correct) return;
   all_correct = false;
   state.SkipWithError(message);
-}
-
-std::filesystem::path data_path(const std::string& relative) {
-  const char* folder = std::getenv("ISOKERN_DATA");
-  return std::filesystem::path(folder != nullptr ? folder : ISOKERN_DEFAULT_DATA) / relative;
 }
 
 }  // namespace isokern::bench

@@ -20,3 +20,9 @@ if(ISOKERN_BUILD_TESTS OR ISOKERN_BUILD_BENCHMARKS)
   target_include_directories(isokern_reference_hepmc3 SYSTEM PRIVATE ${HEPMC3_INCLUDE_DIR})
   target_link_libraries(isokern_reference_hepmc3 PRIVATE ZLIB::ZLIB)
 endif()
+
+# Where tests and benchmarks find the public data: "support/data.hpp".
+add_library(isokern_data INTERFACE)
+target_include_directories(isokern_data INTERFACE ${PROJECT_SOURCE_DIR}/tests)
+target_compile_definitions(isokern_data
+                           INTERFACE ISOKERN_DEFAULT_DATA="${PROJECT_SOURCE_DIR}/../shared/data")

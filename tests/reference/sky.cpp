@@ -29,7 +29,8 @@ std::vector<Point> to_points(const SkyRows& rows, int left_out) {
 Real separation(const Point& a, const Point& b) {
   const auto length = [](Real x, Real y, Real z) { return std::sqrt(x * x + y * y + z * z); };
   return 2 / degree *
-         std::atan2(length(a.x - b.x, a.y - b.y, a.z - b.z), length(a.x + b.x, a.y + b.y, a.z + b.z));
+         std::atan2(length(a.x - b.x, a.y - b.y, a.z - b.z),
+                    length(a.x + b.x, a.y + b.y, a.z + b.z));
 }
 
 }  // namespace

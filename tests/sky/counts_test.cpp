@@ -50,8 +50,8 @@ class Counter {
     const auto schedule = [&](const sky::detail::Job& job) {
       if constexpr (test_lanes<Exec> == 2) sky::detail::count_with_teams<2>(exec, job);
     };
-    return sky::detail::total_with(exec, sort(first), second != nullptr ? &other : nullptr, bins, {},
-                                   workspace, schedule);
+    return sky::detail::total_with(exec, sort(first), second != nullptr ? &other : nullptr, bins,
+                                   {}, workspace, schedule);
   }
 };
 
@@ -138,7 +138,8 @@ TYPED_TEST(Sky, BitsDependOnNeitherBackendNorRowOrderNorShares) {
   for (std::size_t k = 1; k < 40; k += 2) {
     const Case& job = cases().at(k);
     SkyRows reversed = job.first;
-    for (auto* column : {&reversed.ra, &reversed.dec, &reversed.weight}) std::ranges::reverse(*column);
+    for (auto* column : {&reversed.ra, &reversed.dec, &reversed.weight})
+      std::ranges::reverse(*column);
     std::ranges::reverse(reversed.patch);
     sky::PairTotals sum = counter.total(reversed, job.second(), job.bins, {0, 7});
     for (int share = 1; share < 7; ++share) {
@@ -166,7 +167,8 @@ TYPED_TEST(Sky, HardPairsFallInTheirBins) {
   EXPECT_EQ(pair(0, 0, 178, 0), only(712));
   EXPECT_EQ(pair(0, 90, 123, 90), only(0));
   const SkyRows randoms{{1}, {0}, {}, {}};
-  for (const double ra : {-1, 359}) EXPECT_EQ(counter.count({{ra}, {0}, {}, {}}, &randoms, bins), only(8));
+  for (const double ra : {-1, 359})
+    EXPECT_EQ(counter.count({{ra}, {0}, {}, {}}, &randoms, bins), only(8));
   EXPECT_EQ(counter.count({}, nullptr, bins), Counts(720));
   EXPECT_EQ(counter.count({}, &randoms, bins), Counts(720));
   EXPECT_EQ(counter.count(randoms, nullptr, bins), Counts(720));
@@ -188,8 +190,10 @@ TYPED_TEST(Sky, NoCounterWraps) {
   SkyRows rows{std::vector(size, 5.0), std::vector(size, 6.0), {}, {}};
   EXPECT_EQ(counter.count(rows, nullptr, sky::Bins::linear(0, 180, 720))[0], pairs);
   // The largest whole weight, and products that sum to more than 2^128.
-  rows = {std::vector(3 * size, 5.0), std::vector(3 * size, 6.0),
-          std::vector(3 * size, std::nextafter(-2.0, 0)), {}};
+  rows = {std::vector(3 * size, 5.0),
+          std::vector(3 * size, 6.0),
+          std::vector(3 * size, std::nextafter(-2.0, 0)),
+          {}};
   const sky::PairTotals totals = counter.total(rows, nullptr, sky::Bins({0, 1}));
   EXPECT_EQ(totals.count(0), 44'999'850'000);
   EXPECT_DOUBLE_EQ(totals.weight(0), 4 * 44'999'850'000.0);

@@ -66,13 +66,15 @@ TEST(SkyEstimators, EqualRecountsWithEachPatchLeftOut) {
     for (const Estimator estimator : {Estimator::landy_szalay, Estimator::natural,
                                       Estimator::davis_peebles, Estimator::hamilton}) {
       const auto without = [&](int patch) {
-        return recount(estimator, d1, r1, cross ? &d2 : nullptr, cross ? &r2 : nullptr, bins, patch);
+        return recount(estimator, d1, r1, cross ? &d2 : nullptr, cross ? &r2 : nullptr, bins,
+                       patch);
       };
       EXPECT_THAT(sky::omega(estimator, totals.terms()), Pointwise(DoubleNear(1e-12), without(-1)));
 
       const std::vector<double> samples[] = {without(0), without(1), without(2), without(3)};
       const auto deviation = [&](int k, int bin) {
-        return samples[k][bin] - (samples[0][bin] + samples[1][bin] + samples[2][bin] + samples[3][bin]) / 4;
+        return samples[k][bin] -
+               (samples[0][bin] + samples[1][bin] + samples[2][bin] + samples[3][bin]) / 4;
       };
       std::vector<double> covariance(9);
       for (int entry = 0; entry < 9; ++entry) {
@@ -89,8 +91,10 @@ TEST(SkyEstimators, EqualRecountsWithEachPatchLeftOut) {
 
 TEST(SkyEstimators, SelfPairsAreOrderedAndWeighed) {
   const SkyRows rows{{0, 1.5, 50}, {0, 0, 0}, {2, 3, 5}, {0, 0, 1}};
-  const auto totals = correlate({.first = {view(rows)}, .self_pairs = true}, sky::Bins({0, 1, 2})).dd;
-  EXPECT_THAT((std::array{totals.count(0), totals.count(1), totals.count(0, 1)}), ElementsAre(3, 2, 2));
+  const auto totals =
+      correlate({.first = {view(rows)}, .self_pairs = true}, sky::Bins({0, 1, 2})).dd;
+  EXPECT_THAT((std::array{totals.count(0), totals.count(1), totals.count(0, 1)}),
+              ElementsAre(3, 2, 2));
   EXPECT_THAT((std::array{totals.weight(0), totals.weight(1), totals.weight(0, 1)}),
               ElementsAre(38, 12, 13));
   EXPECT_THAT((std::array{totals.total_weight(), totals.total_weight(1)}), ElementsAre(100, 25));
@@ -112,7 +116,8 @@ TEST(SkyEstimators, JackknifeErrorsAreTheSizeOfTheScatterBetweenMocks) {
     const auto omega = sky::omega(Estimator::landy_szalay, totals.terms());
     const auto errors = sky::Jackknife(Estimator::landy_szalay, totals.terms()).errors();
     for (int bin = 0; bin < 3; ++bin) {
-      squares[bin] += std::pow(omega[bin] - model.omega(bins.edges()[bin], bins.edges()[bin + 1]), 2);
+      squares[bin] +=
+          std::pow(omega[bin] - model.omega(bins.edges()[bin], bins.edges()[bin + 1]), 2);
       variances[bin] += errors[bin] * errors[bin];
     }
   }
@@ -147,7 +152,8 @@ TEST(SkyBins, HaveTidyEdgesAndRefuseBadOnes) {
   };
   EXPECT_THAT(edges(sky::Bins::linear(0.1, 0.4, 3)), ElementsAre(0.1, 0.2, 0.3, 0.4));
   EXPECT_THAT(edges(sky::Bins::logarithmic(0.01, 10, 3)), ElementsAre(0.01, 0.1, 1, 10));
-  for (const auto& bad : std::vector<std::vector<double>>{{}, {1}, {1, 1}, {-1, 1}, {0, 181}, {0, NAN}}) {
+  for (const auto& bad :
+       std::vector<std::vector<double>>{{}, {1}, {1, 1}, {-1, 1}, {0, 181}, {0, NAN}}) {
     EXPECT_THROW(sky::Bins{bad}, InvalidArgument);
   }
   EXPECT_THROW(sky::Bins::linear(0, 1, 1'000'000'000'000), InvalidArgument);

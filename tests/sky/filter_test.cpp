@@ -110,9 +110,9 @@ TEST(SkyFilter, ARulerIsWithinItsTolerance) {
       const auto [a, b] = block.draw_pair();
       const float x = block.key_of(filter, a, b, 0);
       const float reading = ruler.in_chord ? ruler.read<true>(x) : ruler.read<false>(x);
-      const Real place = 2 * grid.bins_per_radian *
-                         std::atan2(std::sqrt(distance_squared(a, b, -1)),
-                                    std::sqrt(distance_squared(a, b, 1)));
+      const Real place =
+          2 * grid.bins_per_radian *
+          std::atan2(std::sqrt(distance_squared(a, b, -1)), std::sqrt(distance_squared(a, b, 1)));
       const Real excess = Real(reading) - Ruler::max_cells + ruler.first_bin - place;
       worst = std::max(worst, std::abs(2 * excess / width - 1));
       ASSERT_GE(reading, Ruler::max_cells);

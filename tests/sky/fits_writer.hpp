@@ -24,7 +24,9 @@ inline std::string fits_file(const std::vector<std::vector<FitsColumn>>& tables)
   const auto text_card = [&](const std::string& key, const std::string& value) {
     bytes += fmt::format("{:<80}", fmt::format("{:<8}= '{:<8}'", key, value));
   };
-  const auto end_block = [&](char fill) { bytes.resize((bytes.size() + 2879) / 2880 * 2880, fill); };
+  const auto end_block = [&](char fill) {
+    bytes.resize((bytes.size() + 2879) / 2880 * 2880, fill);
+  };
   card("SIMPLE", "T");
   card("BITPIX", 8);
   card("NAXIS", 0);

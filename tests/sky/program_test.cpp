@@ -22,7 +22,9 @@ class Correlate : public testing::Test {
     return run(folder, "isokern correlate " + arguments);
   }
 
-  static std::string data(const std::string& name) { return data_path("sky/" + name).string() + " "; }
+  static std::string data(const std::string& name) {
+    return data_path("sky/" + name).string() + " ";
+  }
 
   /// Runs on every backend, and leaves the one output in out.csv.
   void run_everywhere(const std::string& arguments) {
@@ -200,7 +202,8 @@ TEST_F(Correlate, ItsOwnPatchLabelsGiveTheSameErrors) {
   const std::string job = "d r --bins 5,10,20 ";
   const Outcome made = correlate(job + "--jackknife 12 --patch-labels l.csv --covariance c.csv");
   EXPECT_THAT(made.output, StartsWith("lo_deg,hi_deg,DD,DR,RR,omega,omega_err\n"));
-  EXPECT_THAT(read_file(folder.path() / "c.csv"), testing::MatchesRegex("bin0,bin1\n([^,]+,[^,]+\n){2}"));
+  EXPECT_THAT(read_file(folder.path() / "c.csv"),
+              testing::MatchesRegex("bin0,bin1\n([^,]+,[^,]+\n){2}"));
   io::Table labels(folder.path() / "l.csv");
   write([&] { return labels.next() ? fmt::format("{}.0", labels.integer(2) - 1) : ""; });
   EXPECT_EQ(correlate(job + "--patch region").output, made.output);

@@ -7,11 +7,6 @@
 
 namespace isokern::test {
 
-std::filesystem::path data_path(const std::string& relative) {
-  const char* folder = std::getenv("ISOKERN_DATA");
-  return std::filesystem::path(folder != nullptr ? folder : ISOKERN_DEFAULT_DATA) / relative;
-}
-
 std::string read_file(const std::filesystem::path& path) {
   const std::ifstream file(path, std::ios::binary);
   if (!file) throw std::runtime_error("cannot open " + path.string());

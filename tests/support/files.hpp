@@ -6,10 +6,9 @@
 #include <string>
 #include <string_view>
 
-namespace isokern::test {
+#include "support/data.hpp"
 
-/// A file of the public data: `relative` to $ISOKERN_DATA, or to ../shared/data beside the project.
-std::filesystem::path data_path(const std::string& relative);
+namespace isokern::test {
 
 std::string read_file(const std::filesystem::path& path);
 
@@ -32,6 +31,6 @@ class TemporaryFolder {
 }  // namespace isokern::test
 
 /// Skips the test unless the public data has `relative`.
-#define ISOKERN_SKIP_WITHOUT_DATA(relative)                         \
-  if (!std::filesystem::exists(isokern::test::data_path(relative))) \
-  GTEST_SKIP() << "no " << isokern::test::data_path(relative) << "; set ISOKERN_DATA"
+#define ISOKERN_SKIP_WITHOUT_DATA(relative)                   \
+  if (!std::filesystem::exists(isokern::data_path(relative))) \
+  GTEST_SKIP() << "no " << isokern::data_path(relative) << "; set ISOKERN_DATA"

@@ -120,7 +120,8 @@ struct BoundChildren {
     const Ball* children = &tree.node(level - 1, first);
     const auto count =
         static_cast<int>(core::min<std::int64_t>(fan_out, tree.nodes(level - 1) - first));
-    const Vector<double> centre = middle_direction(count, [&](int k) { return children[k].centre; });
+    const Vector<double> centre =
+        middle_direction(count, [&](int k) { return children[k].centre; });
     Ball ball{centre, 0, 0, 0, children[0].patch, children[0].band};
     if (tree.weights != nullptr && level > top_weighed_level) ball.band = various;
     for (int k = 0; k < count; ++k) {

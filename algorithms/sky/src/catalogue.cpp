@@ -7,7 +7,9 @@ namespace isokern::sky {
 namespace detail {
 namespace {
 
-int unit_exponent(const Census& census, int band) { return census.unit_exponent - band * band_bits; }
+int unit_exponent(const Census& census, int band) {
+  return census.unit_exponent - band * band_bits;
+}
 
 /// The groups that have rows. `slots` is set to how many they take.
 std::vector<Group> lay_out_groups(const std::vector<std::int64_t>& ends, const Census& census,

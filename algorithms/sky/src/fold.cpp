@@ -20,8 +20,9 @@ RawTotals outline_totals(const Census& first, const Census* second, const Bins& 
   }
   const std::size_t bands = bands_of(totals);
   require(bands * std::max(totals.patches, 1) * totals.bins <= PairTotals::max_entries, totals.bins,
-          " bins x ", totals.patches, " patches x ", bands, " bands of weights is past the limit of ",
-          PairTotals::max_entries, "; use fewer bins or patches");
+          " bins x ", totals.patches, " patches x ", bands,
+          " bands of weights is past the limit of ", PairTotals::max_entries,
+          "; use fewer bins or patches");
   totals.counts.resize((1 + totals.patches) * totals.bins);
   if (first.weighted || totals.second.weighted) totals.weights.resize(bands * totals.counts.size());
   return totals;

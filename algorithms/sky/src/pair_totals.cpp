@@ -69,7 +69,8 @@ PairTotals& PairTotals::operator+=(const PairTotals& share) {
   require(bins() == share.bins() && patches() == share.patches() &&
               raw_.weights.size() == share.raw_.weights.size(),
           "a share with ", share.bins(), " bins and ", share.patches(),
-          " patches is not of the count with ", bins(), " and ", patches(), ", or its weights differ");
+          " patches is not of the count with ", bins(), " and ", patches(),
+          ", or its weights differ");
   for (std::size_t k = 0; k < raw_.counts.size(); ++k) raw_.counts[k] += share.raw_.counts[k];
   for (std::size_t k = 0; k < raw_.weights.size(); ++k) raw_.weights[k] += share.raw_.weights[k];
   return *this;

@@ -63,8 +63,9 @@ void divide(std::span<Point> points, std::span<Cut> cuts, std::size_t first, std
   const auto start = [&](std::size_t patch) { return points.size() * patch / cuts.size(); };
   const auto own = points.subspan(start(first), start(last) - start(first));
   const Point normal = longest_axis(own);
-  std::ranges::nth_element(own, own.begin() + (start(middle) - start(first)),
-                           [&](const Point& a, const Point& b) { return comes_before(normal, a, b); });
+  std::ranges::nth_element(
+      own, own.begin() + (start(middle) - start(first)),
+      [&](const Point& a, const Point& b) { return comes_before(normal, a, b); });
   cuts[middle] = {normal, points[start(middle)]};
   divide(points, cuts, first, middle);
   divide(points, cuts, middle, last);
@@ -78,7 +79,8 @@ Patches::Patches(std::span<const double> ra, std::span<const double> dec, std::i
   core::require_size("dec", dec.size(), ra.size());
   core::require(count >= 1 && count <= max_patches, "there are ", count, " patches, expected 1 to ",
                 max_patches);
-  core::require(count <= std::ssize(ra), count, " patches cannot be made of ", ra.size(), " points");
+  core::require(count <= std::ssize(ra), count, " patches cannot be made of ", ra.size(),
+                " points");
   std::vector<Point> points(ra.size());
   for (std::size_t row = 0; row < ra.size(); ++row) points[row] = checked_point(ra, dec, row);
   cuts_.resize(count);

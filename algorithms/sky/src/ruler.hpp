@@ -6,9 +6,10 @@
 // Taylor series about their centres' separation gives it. The series in the key is the cheaper, but
 // diverges near 0 and 180 degrees; there the chord to the point, or to its antipode, serves.
 //
-// The tolerance sums, in bins: the key's error times the steepest slope; Lagrange's remainder at the
-// end of the range, where it is largest since every derivative of the arcsine rises; the rounding of
-// Horner's rule; and the edges' deviation from the grid. A pair within it of a grid line is doubtful.
+// The tolerance sums, in bins: the key's error times the steepest slope; Lagrange's remainder at
+// the end of the range, where it is largest since every derivative of the arcsine rises; the
+// rounding of Horner's rule; and the edges' deviation from the grid. A pair within it of a grid
+// line is doubtful.
 
 #include <isokern/core/detail/intrinsics.hpp>
 
@@ -27,8 +28,8 @@ struct Ruler {
   static constexpr std::uint32_t cell_mask = (max_cells - 1) << fraction_bits;
 
   float coefficients[degree + 1];
-  float bias;    ///< Makes the key plus or minus the squared chord, if the series is in the chord.
-  float centre;  ///< The chord about which it is expanded.
+  float bias;     ///< Makes the key plus or minus the squared chord, if the series is in the chord.
+  float centre;   ///< The chord about which it is expanded.
   int first_bin;  ///< That of cell 0. Cells continue the grid beyond the bins.
   int cells;
   std::uint32_t doubt;  ///< A reading whose `fraction` is below this may be in the wrong cell.
@@ -108,10 +109,10 @@ ISOKERN_INLINE Arcsine arcsine_of_chord(const Filter& filter, double radii, doub
   return {gain, chord / 2, radii, root_error + 8 * float_rounding * longest};
 }
 
-/// Fits `ruler` to a tile and a leaf whose centres are `angle` apart. Returns false if it would have
-/// too many cells, or leave too many pairs in doubt to be of use.
-ISOKERN_INLINE bool fit_ruler(const Ball& tile, const Ball& leaf, double angle, const Filter& filter,
-                              const Grid& grid, Ruler& ruler) {
+/// Fits `ruler` to a tile and a leaf whose centres are `angle` apart. Returns false if it would
+/// have too many cells, or leave too many pairs in doubt to be of use.
+ISOKERN_INLINE bool fit_ruler(const Ball& tile, const Ball& leaf, double angle,
+                              const Filter& filter, const Grid& grid, Ruler& ruler) {
   constexpr double fine_tolerance = 1.0 / 4096;
   constexpr double coarse_tolerance = 1.0 / 32;
   const double scale = grid.bins_per_radian;

@@ -67,7 +67,8 @@ ISOKERN_INLINE double angle_between(const Vector<double>& a, const Vector<double
   return 2 * core::atan2(core::sqrt(squared(a - b)), core::sqrt(squared(a + b)));
 }
 
-/// The edges numbered from `first` up to but not including `last`. Edge k is the lower one of bin k.
+/// The edges numbered from `first` up to but not including `last`. Edge k is the lower one of bin
+/// k.
 struct EdgeRange {
   int first;
   int last;
@@ -91,7 +92,8 @@ ISOKERN_INLINE int exact_bin(const Vector<double>& a, const Vector<double>& b, c
                              EdgeRange range) {
   const double across = squared(a - b);
   const double along = squared(a + b);
-  return first_unreached(range, [&](int k) { return across >= edges[k].tan_half_squared * along; }) -
+  return first_unreached(range,
+                         [&](int k) { return across >= edges[k].tan_half_squared * along; }) -
          1;
 }
 

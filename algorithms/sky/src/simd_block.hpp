@@ -66,8 +66,8 @@ struct SimdBlock {
   }
 
   [[nodiscard]] int exact(int i, int j, EdgeRange range) const {
-    return exact_bin(job->first.point(tile_start + i), job->second.point(leaf_start + j), job->edges,
-                     range);
+    return exact_bin(job->first.point(tile_start + i), job->second.point(leaf_start + j),
+                     job->edges, range);
   }
 
   /// What one pair amounts to.

@@ -6,8 +6,8 @@
 
 namespace isokern::sky::detail {
 
-/// Sums, for each lane, the leaf's weights whose keys are negative. A weight is split in two, so that
-/// a leaf of them fits 32-bit lanes.
+/// Sums, for each lane, the leaf's weights whose keys are negative. A weight is split in two, so
+/// that a leaf of them fits 32-bit lanes.
 struct LaneWeights {
   static constexpr int low_bits = 24;
   Words low{};

@@ -55,7 +55,8 @@ class SimdRuler {
       for (auto lanes = lanes_below(fractions, ruler_.doubt); lanes != 0; lanes &= lanes - 1) {
         const int i = r * float_lanes + core::lowest_bit(lanes);
         const int bin = ruler_.first_bin + cell(i, j);
-        if (bin < 0 || bin > block_.job->bins || block_.exact(i, j, {bin, bin + 1}) == bin) continue;
+        if (bin < 0 || bin > block_.job->bins || block_.exact(i, j, {bin, bin + 1}) == bin)
+          continue;
         histogram_.add(bin, -block_.pair<Amount>(i, j));
         histogram_.add(bin - 1, block_.pair<Amount>(i, j));
       }

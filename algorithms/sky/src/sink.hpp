@@ -40,15 +40,17 @@ ISOKERN_INLINE Amount whole_amount(const Ball& tile, const Ball& node) {
 // One 64-bit addition of a point's token sums its weight and counts it, for up to a tile of points.
 inline constexpr int token_count_bits = 8;
 
-ISOKERN_INLINE std::int64_t to_token(std::int64_t weight) { return (weight << token_count_bits) + 1; }
+ISOKERN_INLINE std::int64_t to_token(std::int64_t weight) {
+  return (weight << token_count_bits) + 1;
+}
 
 /// The pairs of a point of weight `weight` with the points whose tokens sum to `tokens`.
 ISOKERN_INLINE Weighed redeem(std::int64_t tokens, std::int64_t weight) {
   return {Int128{tokens >> token_count_bits} * weight, tokens & ((1 << token_count_bits) - 1)};
 }
 
-/// Adds to an integer of `Size` words, lowest first. Each word is added atomically and each carry is
-/// passed on by the thread that caused it, so the sum is right once all threads are done.
+/// Adds to an integer of `Size` words, lowest first. Each word is added atomically and each carry
+/// is passed on by the thread that caused it, so the sum is right once all threads are done.
 template <int Size, class Word>
 ISOKERN_INLINE void atomic_add_wide(Word* words, Int128 value) {
   ISOKERN_UNROLL
@@ -91,7 +93,8 @@ struct Sink {
   [[nodiscard]] ISOKERN_INLINE Rows rows(const Ball& tile, const Ball& node) const {
     const int base = weights == nullptr ? 0 : (tile.band + node.band) * rows_a_band();
     if (patches == 0) return {base, Rows::none};
-    return {base + 2 * tile.patch, node.patch == tile.patch ? Rows::none : base + 2 * node.patch + 1};
+    return {base + 2 * tile.patch,
+            node.patch == tile.patch ? Rows::none : base + 2 * node.patch + 1};
   }
 
   /// Drops a number that is not a bin.

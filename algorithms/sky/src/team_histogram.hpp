@@ -27,7 +27,8 @@ class WarpHistogram {
   /// Any lane may call this alone. `amount` may be negative, to take back what was added.
   ISOKERN_INLINE void add(Rows rows, int bin, const Amount& amount) const {
     const int k = bin - first_bin_;
-    if (rows == rows_ && static_cast<unsigned>(k) < size && pairs_of(amount) <= most_pairs_a_child) {
+    if (rows == rows_ && static_cast<unsigned>(k) < size &&
+        pairs_of(amount) <= most_pairs_a_child) {
       core::atomic_add(window_.pairs + k, static_cast<std::uint32_t>(pairs_of(amount)));
       if constexpr (is_weighed<Amount>) atomic_add_wide<words>(window_.weights[k], amount.weight);
     } else {

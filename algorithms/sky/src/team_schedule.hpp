@@ -50,7 +50,8 @@ class WarpWalker {
       const Encounter encounter = meet(job_, task, tile, level - 1, index);
       if (encounter.kind == Encounter::one_bin) {
         const Ball& ball = job_.second.node(level - 1, index);
-        histogram_.add(job_.sink.rows(tile, ball), encounter.bin(), whole_amount<Amount>(tile, ball));
+        histogram_.add(job_.sink.rows(tile, ball), encounter.bin(),
+                       whole_amount<Amount>(tile, ball));
       } else if (level == 1 && encounter.needs_opening()) {
         plan_block(job_, tile, job_.second.node(0, index), encounter, Counter::limits,
                    blocks_[child]);

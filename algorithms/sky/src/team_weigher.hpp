@@ -1,8 +1,8 @@
 #pragma once
 
 // A warp counts and weighs the pairs of a tile and a leaf. A product of weights is too wide to add
-// atomically for each pair. So each lane takes a point of the leaf, sums the tile's tokens by bin in
-// a column of its own, and the multiplications come once a bin.
+// atomically for each pair. So each lane takes a point of the leaf, sums the tile's tokens by bin
+// in a column of its own, and the multiplications come once a bin.
 
 #include "team_histogram.hpp"
 #include "team_tile.hpp"
@@ -46,7 +46,8 @@ class WarpWeigher {
     if (block.method != Block::exactly) {
       ISOKERN_UNROLL
       for (int k = 0; k < WarpTile<Team>::held; ++k) {
-        scratch_.anchors[k * lanes + team_.lane()] = make_anchor(tile_.alpha[k], block.filter.shift);
+        scratch_.anchors[k * lanes + team_.lane()] =
+            make_anchor(tile_.alpha[k], block.filter.shift);
       }
     }
     team_.warp_barrier();
@@ -79,7 +80,8 @@ class WarpWeigher {
     int column;
   };
 
-  [[nodiscard]] ISOKERN_INLINE Partner make_partner(const Ball& ball, const Leaf& leaf, int j) const {
+  [[nodiscard]] ISOKERN_INLINE Partner make_partner(const Ball& ball, const Leaf& leaf,
+                                                    int j) const {
     const std::int64_t row = leaf.first_point + j;
     return {make_probe(job_.second.point(row), ball), row, j};
   }
@@ -105,7 +107,8 @@ class WarpWeigher {
   }
 
   template <bool InChord>
-  ISOKERN_INLINE void fill_by_ruler(const Ruler ruler, int first_bin, const Partner& partner) const {
+  ISOKERN_INLINE void fill_by_ruler(const Ruler ruler, int first_bin,
+                                    const Partner& partner) const {
     const auto read = [&](int i) {
       return core::bit_cast<std::uint32_t>(
           ruler.read<InChord>(key(scratch_.anchors[i], partner.probe)));
@@ -131,7 +134,8 @@ class WarpWeigher {
       bool all_plain = true;
       ISOKERN_UNROLL
       for (int k = 0; k < batch; ++k) {
-        if (is_plain(readings[k])) scratch_.columns[place(readings[k])][partner.column] += tokens[k];
+        if (is_plain(readings[k]))
+          scratch_.columns[place(readings[k])][partner.column] += tokens[k];
         all_plain &= is_plain(readings[k]);
       }
       if (!all_plain) unfinished |= 1U << (first / batch);
@@ -208,7 +212,8 @@ class WarpWeigher {
     ISOKERN_NO_UNROLL
     for (int i = 0; i < tile_.size; ++i) {
       const float excess = key(scratch_.anchors[i], probe);
-      const bool below = abs(excess) > error ? excess < 0 : exact(i, partner, {edge, edge + 1}) < edge;
+      const bool below =
+          abs(excess) > error ? excess < 0 : exact(i, partner, {edge, edge + 1}) < edge;
       if (below) tokens += scratch_.tokens[i];
     }
     return tokens;

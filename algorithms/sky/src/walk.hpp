@@ -66,7 +66,8 @@ ISOKERN_INLINE Encounter meet(const Job& job, const Task& task, const Ball& tile
 
   const double angle = angle_between(tile.centre, node.centre);
   const auto edges_up_to = [&](int from, double limit) {
-    return first_unreached({from, job.bins + 1}, [&](int k) { return job.edges[k].angle <= limit; });
+    return first_unreached({from, job.bins + 1},
+                           [&](int k) { return job.edges[k].angle <= limit; });
   };
   const int first = edges_up_to(0, angle - radii);
   const EdgeRange straddled{first, edges_up_to(first, angle + radii)};

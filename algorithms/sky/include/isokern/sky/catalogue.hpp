@@ -15,7 +15,8 @@ template <class Exec>
 struct Points {
   Array<const double, Exec> ra;   ///< Degrees, of any sign, up to 1e9 in size.
   Array<const double, Exec> dec;  ///< Degrees, from -90 to 90.
-  /// Empty for weights of 1. Otherwise each is 0, or of either sign and from 1e-100 to 1e100 in size.
+  /// Empty for weights of 1. Otherwise each is 0, or of either sign and from 1e-100 to 1e100 in
+  /// size.
   Array<const double, Exec> weight = {};
   /// Empty, or each row's jackknife patch, from 0 up to but not including `max_patches`.
   Array<const std::int32_t, Exec> patch = {};

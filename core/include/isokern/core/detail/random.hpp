@@ -25,9 +25,10 @@ struct PhiloxKeys {
   }
 };
 
-/// Philox4x32-10 (Salmon et al., SC11) with a seed's `keys` and counter (`index`, `stream`): 128 bits
-/// that depend on nothing else, so any thread can draw any item's numbers.
-ISOKERN_INLINE RandomBits philox(const PhiloxKeys& keys, std::uint64_t stream, std::uint64_t index) {
+/// Philox4x32-10 (Salmon et al., SC11) with a seed's `keys` and counter (`index`, `stream`): 128
+/// bits that depend on nothing else, so any thread can draw any item's numbers.
+ISOKERN_INLINE RandomBits philox(const PhiloxKeys& keys, std::uint64_t stream,
+                                 std::uint64_t index) {
   auto c0 = static_cast<std::uint32_t>(index);
   auto c1 = static_cast<std::uint32_t>(index >> 32);
   auto c2 = static_cast<std::uint32_t>(stream);

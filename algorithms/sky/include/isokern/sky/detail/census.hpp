@@ -6,8 +6,8 @@
 namespace isokern::sky::detail {
 
 // Weights are summed as integers, so that the order cannot matter. Band 0 holds those within
-// 2^band_bits of a catalogue's largest, band 1 the next 2^band_bits, and so on. In its band's unit a
-// weight is 2^31 to 2^47, so rounding it moves a product of two by under 5e-10.
+// 2^band_bits of a catalogue's largest, band 1 the next 2^band_bits, and so on. In its band's unit
+// a weight is 2^31 to 2^47, so rounding it moves a product of two by under 5e-10.
 inline constexpr int band_bits = 16;
 inline constexpr int weight_bits = 47;
 

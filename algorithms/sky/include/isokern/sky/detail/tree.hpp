@@ -30,14 +30,14 @@ inline constexpr int max_levels = 7;
 
 /// A sorted catalogue, as kernels read it. Runs of `leaf_size` points are the nodes of level 0, and
 /// runs of `fan_out` nodes those of the next; the top level has one. Runs of `tile_size` points are
-/// tiles. Each group of one patch and one band of weights starts a new tile, so a tile or a leaf may
-/// be short. Pairs are counted a tile of one catalogue against the tree of the other.
+/// tiles. Each group of one patch and one band of weights starts a new tile, so a tile or a leaf
+/// may be short. Pairs are counted a tile of one catalogue against the tree of the other.
 struct Tree {
   const double* x = nullptr;
   const double* y = nullptr;
   const double* z = nullptr;
   const std::int64_t* weights = nullptr;  ///< In their band's unit; null if all are 1.
-  const Ball* balls = nullptr;  ///< The tiles, then each level.
+  const Ball* balls = nullptr;            ///< The tiles, then each level.
   int top_level = 0;
   std::int64_t level_start[max_levels + 1] = {};
 

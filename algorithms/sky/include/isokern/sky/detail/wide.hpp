@@ -30,7 +30,8 @@ struct Wide {
     const bool negative = static_cast<std::int64_t>(words[2]) < 0;
     const Wide magnitude = negative ? -*this : *this;
     const Bits128 low = Bits128{magnitude.words[1]} << 64 | magnitude.words[0];
-    const double value = static_cast<double>(magnitude.words[2]) * 0x1p128 + static_cast<double>(low);
+    const double value =
+        static_cast<double>(magnitude.words[2]) * 0x1p128 + static_cast<double>(low);
     return std::ldexp(negative ? -value : value, exponent);
   }
 };

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <isokern/sky/bins.hpp>
+#include <vector>
+
+#include "io/catalogue.hpp"
+
+namespace isokern::bench {
+
+/// DD of one catalogue, or DD, DR and RR of two.
+struct SkyJob {
+  struct Term {
+    std::size_t first;
+    std::size_t second;
+    std::vector<std::int64_t> expected;  ///< By bin. One entry: their sum. None: not known.
+  };
+
+  std::vector<io::Catalogue> catalogues;
+  sky::Bins bins;
+  std::vector<Term> terms;
+
+  /// Whether `counts`, by term and bin, are those expected. Where none are, the points are even
+  /// over the sphere, and the sum must be within 0.1% of its mean.
+  [[nodiscard]] bool matches(const std::vector<std::vector<std::int64_t>>& counts) const;
+};
+
+bool has_sky_data();
+
+/// Two public catalogues of 100,000 rows, in 720 bins of a quarter degree.
+SkyJob course_job();
+/// A million points in an octant, in 20 logarithmic bins from 0.01 to 10 degrees.
+SkyJob survey_job();
+/// `galaxies`, and five times as many randoms, in 20 logarithmic bins from 0.01 to 1 degree.
+SkyJob whole_sky_job(std::int64_t galaxies);
+
+/// Gives every point a weight from 0.5 to 1.5.
+SkyJob with_weights(SkyJob job);
+/// Puts every point in one of 100 patches of the last catalogue.
+SkyJob with_patches(SkyJob job);
+
+}  // namespace isokern::bench

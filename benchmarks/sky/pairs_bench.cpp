@@ -1,0 +1,135 @@
+// sky/JOB/METHOD/BACKEND, from arrays on the host to counts on the host: upload and sort included.
+
+#include <functional>
+#include <isokern/sky/pair_counts.hpp>
+
+#include "baselines/sky.hpp"
+#include "sky/jobs.hpp"
+#include "support/harness.hpp"
+#include "support/peak_memory.hpp"
+
+namespace isokern::bench {
+namespace {
+
+using MakeJob = std::function<SkyJob()>;
+using Counts = std::vector<std::vector<std::int64_t>>;
+
+/// Keeps its memory from one run to the next.
+template <class Exec>
+class Counter {
+ public:
+  Counts run(const SkyJob& job) {
+    catalogues_.resize(job.catalogues.size());
+    for (std::size_t k = 0; k < catalogues_.size(); ++k) {
+      const io::Catalogue& rows = job.catalogues[k];
+      detail::Frame<Exec> frame(exec_, workspace_);
+      const sky::Points<Exec> points{frame.take_copy(rows.ra), frame.take_copy(rows.dec),
+                                     frame.take_copy(rows.weight), frame.take_copy(rows.patch)};
+      catalogues_[k].assign(exec_, points, workspace_);
+    }
+    Counts counts;
+    for (const SkyJob::Term& term : job.terms) {
+      const auto& first = catalogues_[term.first];
+      const auto& second = catalogues_[term.second];
+      const sky::PairTotals totals =
+          &first == &second ? sky::total_pairs(exec_, first, job.bins, {}, workspace_)
+                            : sky::total_pairs(exec_, first, second, job.bins, {}, workspace_);
+      counts.emplace_back();
+      for (std::size_t k = 0; k < totals.bins(); ++k) counts.back().push_back(totals.count(k));
+    }
+    return counts;
+  }
+
+ private:
+  Exec exec_;
+  Workspace<Exec> workspace_;
+  std::vector<sky::Catalogue<Exec>> catalogues_;
+};
+
+template <class Exec>
+void time_isokern(benchmark::State& state, const SkyJob& job) {
+  Counter<Exec> counter;
+  Counts counts;
+  if constexpr (detail::is_gpu<Exec>) {
+    const PeakMemory memory;
+    counter.run(job);
+    state.counters["peak_bytes"] = static_cast<double>(memory.bytes());
+  }
+  for ([[maybe_unused]] const auto iteration : state) counts = counter.run(job);
+  check(state, job.matches(counts));
+}
+
+using Method = baseline::PairCounts (*)(const baseline::SkyPairs&, const baseline::ChordTable&);
+
+void time_baseline(benchmark::State& state, Method method, bool exact) {
+  const SkyJob job = course_job();
+  const baseline::ChordTable table(job.bins.edges());
+  std::vector<std::vector<baseline::UnitVector>> points;
+  points.reserve(job.catalogues.size());
+  for (const auto& rows : job.catalogues)
+    points.push_back(baseline::unit_vectors(rows.ra, rows.dec));
+  Counts counts(job.terms.size());
+  for ([[maybe_unused]] const auto iteration : state) {
+    for (std::size_t k = 0; k < counts.size(); ++k) {
+      counts[k] = method({points[job.terms[k].first], points[job.terms[k].second]}, table);
+    }
+  }
+  std::int64_t wrong_bins = 0;
+  std::int64_t lost_pairs = 0;
+  for (std::size_t k = 0; k < counts.size(); ++k) {
+    for (std::size_t bin = 0; bin < job.bins.size(); ++bin) {
+      wrong_bins += counts[k][bin] != job.terms[k].expected[bin] ? 1 : 0;
+      lost_pairs += job.terms[k].expected[bin] - counts[k][bin];
+    }
+  }
+  state.counters["wrong_bins"] = static_cast<double>(wrong_bins);
+  check(state, lost_pairs == 0 && (!exact || wrong_bins == 0));
+}
+
+void add_baseline(const std::string& name, Method method, bool exact) {
+  add("sky/course/" + name, [=](benchmark::State& state) {
+    time_baseline(state, method, exact);
+  })->Unit(benchmark::kMillisecond);
+}
+
+template <class Exec>
+void add_job(const std::string& name, const MakeJob& make) {
+  add("sky/" + name + "/isokern/" + Exec::name(), [=](benchmark::State& state) {
+    time_isokern<Exec>(state, make());
+  })->Unit(benchmark::kMillisecond);
+}
+
+template <class Exec>
+void add_variants(const std::string& name, const MakeJob& make) {
+  add_job<Exec>(name, make);
+  add_job<Exec>(name + "-weights", [=] { return with_weights(make()); });
+  add_job<Exec>(name + "-patches", [=] { return with_patches(make()); });
+}
+
+template <class Exec>
+void add_backend() {
+  if (has_sky_data()) add_variants<Exec>("course", course_job);
+  add_variants<Exec>("survey", survey_job);
+  if constexpr (detail::is_gpu<Exec>) {
+    add_job<Exec>("1m-by-5m", [] { return whole_sky_job(1'000'000); });
+    add_job<Exec>("10m-by-50m", [] { return whole_sky_job(10'000'000); });
+  }
+}
+
+}  // namespace
+
+void register_benchmarks() {
+#define ISOKERN_ADD(Exec) add_backend<Exec>();
+  ISOKERN_FOR_EACH_BACKEND(ISOKERN_ADD)
+  if (!has_sky_data()) return;
+  add_baseline("scalar-loop/Serial", baseline::count_with_scalar_loop, true);
+#ifdef KOKKOS_ENABLE_CUDA
+  add_baseline("float64-tiles/Cuda", baseline::count_with_float64_tiles, true);
+  const Method global_atomics = [](const auto& pairs, const auto& table) {
+    return baseline::count_with_global_atomics(pairs, static_cast<int>(table.upper_edges.size()));
+  };
+  add_baseline("global-atomics/Cuda", global_atomics, false);
+#endif
+}
+
+}  // namespace isokern::bench
