@@ -70,9 +70,9 @@ std::vector<Validation> validations() {
   const auto job = [](const sky::Bins& bins, bool survey_grade) {
     return [=](jobs::Backend backend) { return validate(backend, bins, survey_grade); };
   };
-  return {{"narrow-bins", 0x1, job(sky::Bins::linear(0, 180, 720), false)},
-          {"wide-bins", 0x2, job(sky::Bins::logarithmic(0.01, 20, 12), false)},
-          {"weights-and-patches", 0x3, job(sky::Bins::linear(0.5, 25, 49), true)}};
+  return {{"narrow-bins", 0x7c8f641b82f96fb9, job(sky::Bins::linear(0, 180, 720), false)},
+          {"wide-bins", 0x166a8e6756be4c17, job(sky::Bins::logarithmic(0.01, 20, 12), false)},
+          {"weights-and-patches", 0x7f9f8de694227c6c, job(sky::Bins::linear(0.5, 25, 49), true)}};
 }
 
 Demonstration demonstrate(jobs::Backend backend) {

@@ -47,9 +47,8 @@ class Accuracy : public testing::Test {
 
   /// LAPACK's residual can be far below one rounding by luck, so sqrt(n) roundings are allowed on
   /// top. Its own test suite accepts 30 n.
-  static void expect_lapacks_residual(int n, const Values& a, const Values& x, const Values& b) {
-    EXPECT_LE(residual(n, a, x, b),
-              10 * residual(n, a, lapack_solve<Real>(n, a, b), b) + std::sqrt(n) * epsilon);
+  static void expect_lapacks_residual(double ours, int n, const Values& a, const Values& b) {
+    EXPECT_LE(ours, 10 * residual(n, a, lapack_solve<Real>(n, a, b), b) + std::sqrt(n) * epsilon);
   }
 
   void check_inverses(InvertOptions options) {
@@ -57,7 +56,11 @@ class Accuracy : public testing::Test {
       const int n = at.n;
       const Values a = part(job.matrices, at.entries_before, n * n);
       const Values x = part(results.matrices, at.entries_before, n * n);
-      expect_lapacks_residual(n, a, x, identity(n));
+      // Any method bounds only one of A X - I and X A - I: gesv the first, getri and ours the
+      // second.
+      const Values unit = identity(n);
+      expect_lapacks_residual(std::min(residual(n, a, x, unit), residual(n, x, a, unit)), n, a,
+                              unit);
       const double ratio = results.condition[at.index] / (one_norm(n, a) * one_norm(n, x));
       EXPECT_TRUE(ratio >= 0.999 / n && ratio <= 1.001 * n) << ratio;
       for (int i = 0; options.structure == Structure::positive_definite && i < n * n; ++i) {
@@ -72,8 +75,9 @@ class Accuracy : public testing::Test {
             const int n = at.n;
             const Values a = part(job.matrices, at.entries_before, n * n);
             const std::size_t start = at.rows_before * job.columns;
-            expect_lapacks_residual(n, a, part(results.solutions, start, n * job.columns),
-                                    part(job.right_sides, start, n * job.columns));
+            const Values x = part(results.solutions, start, n * job.columns);
+            const Values b = part(job.right_sides, start, n * job.columns);
+            expect_lapacks_residual(residual(n, a, x, b), n, a, b);
             const auto expected = reference::log_determinant(n, a);
             EXPECT_EQ(results.sign[at.index], expected.sign);
             EXPECT_NEAR(results.log_magnitude[at.index], expected.log_magnitude,

@@ -43,6 +43,7 @@ PairSums sum_pairs(const SkyRows& first, const SkyRows* second, std::span<const 
   std::vector<std::int64_t> counts(bins);
   std::vector<Real> weights(bins);
   std::vector<Real> sizes(bins);
+  std::vector<bool> undecided(bins);
   Real total = 0;
   for (std::size_t i = 0; i < rows.size(); ++i) {
     for (std::size_t j = second != nullptr ? 0 : i + 1; j < others.size(); ++j) {
@@ -50,6 +51,10 @@ PairSums sum_pairs(const SkyRows& first, const SkyRows* second, std::span<const 
       total += weight;
       const Real angle = separation(rows[i], others[j]) + 1e-12L;
       auto bin = std::upper_bound(edges.begin(), edges.end(), angle) - edges.begin() - 1;
+      for (const auto edge : {bin, bin + 1}) {
+        if (edge < 0 || edge > bins || std::abs(angle - edges[edge]) > 5e-14L) continue;
+        undecided[std::max<std::int64_t>(edge - 1, 0)] = undecided[std::min(edge, bins - 1)] = true;
+      }
       if (bin == bins && edges.back() == 180) --bin;
       if (bin < 0 || bin >= bins) continue;
       ++counts[bin];
@@ -57,7 +62,11 @@ PairSums sum_pairs(const SkyRows& first, const SkyRows* second, std::span<const 
       sizes[bin] += std::abs(weight);
     }
   }
-  return {counts, {weights.begin(), weights.end()}, {sizes.begin(), sizes.end()}, double(total)};
+  return {counts,
+          {weights.begin(), weights.end()},
+          {sizes.begin(), sizes.end()},
+          double(total),
+          undecided};
 }
 
 }  // namespace isokern::reference

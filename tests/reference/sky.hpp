@@ -18,7 +18,9 @@ struct PairSums {
   std::vector<std::int64_t> counts;
   std::vector<double> weights;
   std::vector<double> sizes;  ///< The sums of |w1 w2|.
-  double total_weight = 0;    ///< At any separation.
+  double total_weight = 0;    ///< Of the pairs at any separation.
+  /// Bins with a pair within float64 rounding of 1e-12 degrees below an edge, where the rule turns.
+  std::vector<bool> undecided;
 };
 
 /// Every pair of `first` and `second`, or within `first` if that is null, in long double.

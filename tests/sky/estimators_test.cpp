@@ -121,8 +121,12 @@ TEST(SkyEstimators, JackknifeErrorsAreTheSizeOfTheScatterBetweenMocks) {
       variances[bin] += errors[bin] * errors[bin];
     }
   }
-  // The scatter of 100 mocks is itself known to 7%.
-  for (int bin = 0; bin < 3; ++bin) EXPECT_NEAR(std::sqrt(variances[bin] / squares[bin]), 1, 0.25);
+  // A pair across two patches is left out twice, so chance pairs count up to double in a jackknife
+  // variance. The scatter of 100 mocks is itself known to 7%, and three times that is allowed.
+  for (int bin = 0; bin < 3; ++bin) {
+    EXPECT_GT(std::sqrt(variances[bin] / squares[bin]), 1 / 1.21);
+    EXPECT_LT(std::sqrt(variances[bin] / squares[bin]), std::sqrt(2.0) * 1.21);
+  }
 }
 
 TEST(SkyPatches, AreEqualCompactAndBlindToRowOrder) {

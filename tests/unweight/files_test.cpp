@@ -118,7 +118,7 @@ TEST_F(Files, OfRealGeneratorsGiveTheirKnownFiguresAndOneOutputOnAllBackends) {
   ISOKERN_SKIP_WITHOUT_DATA("lhe");
   for (const RealFile& real : real_files) {
     SCOPED_TRACE(real.name);
-    const std::vector<std::string> path = {test::data_path("lhe/" + real.name + ".lhe.gz")};
+    const std::vector<std::string> path = {data_path("lhe/" + real.name + ".lhe.gz")};
     request = {};
     request.allow_truncated = real.name == "powheg_gghh_unclosed";
     if (!real.norm) {

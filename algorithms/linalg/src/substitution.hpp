@@ -71,9 +71,13 @@ struct LogDeterminant {
     const Item item = queue[position];
     const Matrix<Real> factors = lu[item];
     double sum = 0;
+    double lost = 0;  // By the additions: the terms can be many, and of one sign.
     bool negative = false;
     for (int k = 0; k < item.size; ++k) {
-      sum += log(static_cast<double>(abs(factors(k, k))));
+      const double term = log(static_cast<double>(abs(factors(k, k)))) + lost;
+      const double before = sum;
+      sum += term;
+      lost = term - (sum - before);
       // A cycle of m rows is m - 1 swaps.
       negative ^= (factors(k, k) < 0) == leads_cycle(row_order + item.rows_before, k);
     }
