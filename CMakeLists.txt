@@ -15,6 +15,11 @@ cmake_dependent_option(ISOKERN_BUILD_BENCHMARKS "Build the benchmarks" ON ISOKER
 check_language(Fortran)
 cmake_dependent_option(ISOKERN_BUILD_FORTRAN "Build the Fortran module and its example" ON
                        "ISOKERN_BUILD_APPS;CMAKE_Fortran_COMPILER" OFF)
+set(MPI_CXX_SKIP_MPICXX ON)
+if(NOT DEFINED ISOKERN_MPI OR ISOKERN_MPI)
+  find_package(MPI COMPONENTS CXX)
+endif()
+cmake_dependent_option(ISOKERN_MPI "Build isokern::mpi, and a program for mpirun" ON MPI_FOUND OFF)
 option(ISOKERN_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 set(ISOKERN_ARCH native CACHE STRING "The -march value; results do not depend on it")
 set(ISOKERN_REQUIRE_BACKEND "" CACHE STRING "Stop unless Kokkos has this: SERIAL, OPENMP or CUDA")

@@ -72,7 +72,8 @@ class Correlate : public Command {
     if (jackknife_) make_patches(*jackknife_);
     if (!choices_.patch.empty()) share_patches();
 
-    const jobs::Correlation totals = count(invocation.backend());
+    const jobs::Correlation totals = count(invocation);
+    if (!invocation.leads()) return Status::done;
     std::vector<double> omega;
     std::vector<double> errors;
     if (totals.has_randoms()) omega = sky::omega(estimator(), totals.terms());
@@ -149,7 +150,7 @@ class Correlate : public Command {
             " must name at least 2 patches");
   }
 
-  [[nodiscard]] jobs::Correlation count(jobs::Backend backend) const {
+  [[nodiscard]] jobs::Correlation count(const Invocation& invocation) const {
     const auto sample = [&](Role points, Role footprint) {
       const auto view = [&](Role role) {
         const io::Catalogue& rows = catalogues_[role].rows;
@@ -161,9 +162,10 @@ class Correlate : public Command {
     ProgressBar bar("counting");
     jobs::CorrelationJob job{.first = sample(data, randoms),
                              .self_pairs = self_pairs_,
-                             .progress = [&](double done) { bar.update(done); }};
+                             .progress = [&](double done) { bar.update(done); },
+                             .ranks = &invocation.ranks()};
     if (given(second_data)) job.second = sample(second_data, second_randoms);
-    return jobs::correlate(backend, job, bins_);
+    return jobs::correlate(invocation.backend(), job, bins_);
   }
 
   void summarise(Json& summary, const jobs::Correlation& totals) const {

@@ -112,9 +112,10 @@ class Gp : public Command {
 
     const io::Readings readings = io::read_readings(path_, selection_);
     check(readings, parse, invocation);
-    const std::int64_t failed =
-        write(invocation.output(), readings, predict(invocation.backend(), readings, at),
-              one_step_ ? Times(readings.times, readings.dated) : queries);
+    const std::vector<gp::Prediction> predictions = predict(invocation, readings, at);
+    if (!invocation.leads()) return Status::done;
+    const std::int64_t failed = write(invocation.output(), readings, predictions,
+                                      one_step_ ? Times(readings.times, readings.dated) : queries);
     Json& summary = invocation.summary();
     summary["sensors"] = readings.names.size();
     summary["readings"] = readings.times.size();
@@ -143,15 +144,15 @@ class Gp : public Command {
     }
   }
 
-  [[nodiscard]] std::vector<gp::Prediction> predict(jobs::Backend backend,
+  [[nodiscard]] std::vector<gp::Prediction> predict(const Invocation& invocation,
                                                     const io::Readings& readings,
                                                     std::span<const double> at) const {
     ProgressBar bar("gp");
     const jobs::SensorSeries series{readings.starts, readings.times, readings.values};
     const jobs::GpOptions options{model_, window_.value_or(0), memory_.value_or(0) << 20,
-                                  [&](double done) { bar.update(done); }};
-    return one_step_ ? jobs::predict_one_step(backend, series, options)
-                     : jobs::predict_at(backend, series, at, options);
+                                  [&](double done) { bar.update(done); }, &invocation.ranks()};
+    return one_step_ ? jobs::predict_one_step(invocation.backend(), series, options)
+                     : jobs::predict_at(invocation.backend(), series, at, options);
   }
 
   /// Returns how many rows failed.

@@ -1,3 +1,4 @@
+#include <isokern/distributed/shares.hpp>
 #include <limits>
 
 #include "cli/command.hpp"
@@ -23,9 +24,18 @@ class GpMean : public Command {
   Status run(Invocation& invocation) override {
     const io::GaussianFolder terms(folder_);
     MatrixReport report(terms.b, true);
-    const auto forms =
-        jobs::gaussian_forms<double>(invocation.backend(), std::vector(terms.b.count, terms.b.size),
-                                     {terms.a, terms.b.values, terms.c, terms.d, terms.e});
+    const distributed::Communicator& ranks = invocation.ranks();
+    const distributed::Share own = distributed::share_evenly(ranks, terms.b.count);
+    const auto part = [&](std::span<const double> all, std::int64_t each) {
+      return all.subspan(own.begin * each, own.size() * each);
+    };
+    const std::int64_t n = terms.b.size;
+    auto forms =
+        jobs::gaussian_forms<double>(invocation.backend(), std::vector(own.size(), terms.b.size),
+                                     {part(terms.a, n), part(terms.b.values, n * n),
+                                      part(terms.c, n), part(terms.d, n), part(terms.e, 1)});
+    forms = {ranks.join(forms.mean), ranks.join(forms.variance), ranks.join(forms.status), {}};
+    if (!invocation.leads()) return Status::done;
     io::CsvWriter csv(invocation.output());
     csv.row("index", "mean", "variance", "status");
     constexpr double nan = std::numeric_limits<double>::quiet_NaN();

@@ -16,6 +16,11 @@ class Info : public Command {
     fact("isokern", ISOKERN_VERSION);
     fact("Kokkos", jobs::kokkos_version());
     fact("compiler", __VERSION__ ", -march=" ISOKERN_ARCH);
+#ifdef ISOKERN_MPI
+    fact("MPI", "built in");
+#else
+    fact("MPI", "not built");
+#endif
     for (const jobs::Backend backend : jobs::backends()) {
       fact(jobs::name(backend), jobs::describe(backend));
     }

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <isokern/distributed/shares.hpp>
 #include <limits>
 
 #include "cli/command.hpp"
@@ -46,12 +47,21 @@ class Invert : public Command {
   void invert(Invocation& invocation, const io::SquareMatrices& matrices, std::vector<Real> values,
               MatrixReport& report) const {
     const auto structure = spd_ ? linalg::Structure::positive_definite : linalg::Structure::general;
-    auto result = jobs::invert(invocation.backend(), std::vector(matrices.count, matrices.size),
+    const std::int64_t entries = std::int64_t{matrices.size} * matrices.size;
+    const distributed::Communicator& ranks = invocation.ranks();
+    const distributed::Share own = distributed::share_evenly(ranks, matrices.count);
+    values.resize(own.end * entries);
+    values.erase(values.begin(), values.begin() + own.begin * entries);
+    auto result = jobs::invert(invocation.backend(), std::vector(own.size(), matrices.size),
                                std::move(values), {structure, method_});
+    if (ranks.size() > 1) {
+      result = {
+          ranks.join(result.matrices), ranks.join(result.status), ranks.join(result.condition), {}};
+    }
+    if (!invocation.leads()) return;
     std::optional<io::CsvWriter> statuses;
     if (!status_path_.empty())
       statuses.emplace(invocation.open(status_path_)).row("index", "status", "condition");
-    const std::int64_t entries = std::int64_t{matrices.size} * matrices.size;
     Real largest_condition = 0;
     for (std::int64_t k = 0; k < matrices.count; ++k) {
       const auto verdict = report.add(k, result.status[k]);

@@ -33,12 +33,14 @@ void show(const Json& summary) {
 
 }  // namespace
 
-Invocation::Invocation(const std::string& command, const CommonArguments& arguments)
-    : arguments_(arguments) {
+Invocation::Invocation(const std::string& command, const CommonArguments& arguments,
+                       const distributed::Communicator& ranks)
+    : ranks_(ranks), arguments_(arguments) {
   open(arguments.output);
   if (!arguments.summary.empty()) summary_file_ = &open(arguments.summary);
   summary_["command"] = command;
   summary_["backend"] = jobs::name(backend());
+  (ranks.size() > 1 ? summary_ : stored_summary_)["ranks"] = ranks.size();
   stored_summary_["warnings"] = Json::array();
 }
 
@@ -46,12 +48,30 @@ jobs::Backend Invocation::backend() const {
   return arguments_.backend.value_or(jobs::backends().back());
 }
 
+void Invocation::collect_outputs() {
+  for (io::Output& output : outputs_) {
+    std::string text = output.take();
+    const std::vector<std::int64_t> sizes = ranks_.each(std::ssize(text));
+    for (int from = 1; from < ranks_.size(); ++from) {
+      if (leads()) text.resize(sizes[from]);
+      ranks_.collect(std::span(text), from);
+      if (leads()) output.write(text);
+    }
+  }
+}
+
+void Invocation::drop_other_ranks_outputs() {
+  for (io::Output& output : outputs_) output.take();
+}
+
 void Invocation::warn(const std::string& message) {
+  if (!leads()) return;
   fmt::print(stderr, "isokern: warning: {}\n", message);
   stored_summary_["warnings"].push_back(message);
 }
 
 void Invocation::finish() {
+  if (!leads()) return;
   summary_["seconds"] = std::round(stopwatch_.seconds() * 1000) / 1000;
   if (summary_file_ != nullptr) {
     Json stored = summary_;

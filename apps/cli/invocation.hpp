@@ -1,5 +1,6 @@
 #pragma once
 
+#include <isokern/distributed/communicator.hpp>
 #include <list>
 #include <nlohmann/json.hpp>
 #include <optional>
@@ -22,9 +23,14 @@ struct CommonArguments {
 };
 
 /// One run of a command. Its files appear only when the command has returned.
+/// Of several ranks, only the first has files and a summary.
 class Invocation {
  public:
-  Invocation(const std::string& command, const CommonArguments& arguments);
+  Invocation(const std::string& command, const CommonArguments& arguments,
+             const distributed::Communicator& ranks);
+
+  [[nodiscard]] const distributed::Communicator& ranks() const { return ranks_; }
+  [[nodiscard]] bool leads() const { return ranks_.rank() == 0; }
 
   /// The backend asked for, or else the fastest.
   [[nodiscard]] jobs::Backend backend() const;
@@ -33,7 +39,13 @@ class Invocation {
   /// The file after -o, or standard output.
   io::Output& output() { return outputs_.front(); }
   /// A further file, declared with Options::output.
-  io::Output& open(const std::string& path) { return outputs_.emplace_back(path); }
+  io::Output& open(const std::string& path) {
+    return leads() ? outputs_.emplace_back(path) : outputs_.emplace_back();
+  }
+  /// What the other ranks have written since the last of these calls follows in the files, in order
+  /// of rank; or is dropped.
+  void collect_outputs();
+  void drop_other_ranks_outputs();
 
   /// Facts about the run: shown on standard error, and stored by --summary.
   Json& summary() { return summary_; }
@@ -46,6 +58,7 @@ class Invocation {
 
  private:
   jobs::Stopwatch stopwatch_;
+  const distributed::Communicator& ranks_;
   CommonArguments arguments_;
   std::list<io::Output> outputs_;
   io::Output* summary_file_ = nullptr;

@@ -1,10 +1,12 @@
 #include <csignal>
 #include <cstdio>
 #include <exception>
+#include <filesystem>
 #include <isokern/core/error.hpp>
 #include <new>
 
 #include "cli/command.hpp"
+#include "cli/launch.hpp"
 
 namespace isokern::cli {
 namespace {
@@ -21,18 +23,35 @@ void declare_common(Options& options, CommonArguments& arguments) {
   options.value("--threads", arguments.threads, "OpenMP threads (default: all)").shown_as("N");
 }
 
-Status run(Command& command, const Options& options, const CommonArguments& arguments) {
+/// Every rank reads the inputs for itself.
+void require_same_inputs(const distributed::Communicator& ranks, const Options& options) {
+  if (ranks.size() == 1) return;
+  for (const std::string& path : options.input_paths()) {
+    std::error_code unknown;
+    detail::require(!std::filesystem::is_other(path, unknown), path,
+                    " is a pipe or device, which several ranks cannot all read; save it as a file");
+    const auto size = static_cast<std::int64_t>(std::filesystem::file_size(path, unknown));
+    detail::require(size == ranks.each(size).front(), path, " is not the same file on rank ",
+                    ranks.rank(), " as on rank 0; put it on a shared file system");
+  }
+}
+
+Status run(Command& command, const Options& options, const CommonArguments& arguments,
+           const Launch& launch) {
+  const distributed::Communicator& ranks = launch.ranks();
   options.check_paths();
   detail::require(arguments.threads >= 0 && arguments.threads <= max_threads, "--threads is ",
                   arguments.threads, ", expected 1 to ", max_threads);
-  Invocation invocation(options.command_name(), arguments);
-  const jobs::Runtime runtime(static_cast<int>(arguments.threads));
-  const Status status = command.run(invocation);
+  require_same_inputs(ranks, options);
+  Invocation invocation(options.command_name(), arguments, ranks);
+  const jobs::Runtime runtime(arguments.threads != 0 ? static_cast<int>(arguments.threads)
+                                                     : launch.default_threads());
+  const Status status = ranks.together([&] { return command.run(invocation); });
   invocation.finish();
   return status;
 }
 
-Status run(int argc, char** argv) {
+Status run(int argc, char** argv, const Launch& launch) {
   const auto all = commands();
   std::vector<Options> options;
   CommonArguments arguments;
@@ -45,7 +64,7 @@ Status run(int argc, char** argv) {
   };
   parse_command_line(argc, argv, declare, [&] {
     for (std::size_t k = 0; k < all.size(); ++k) {
-      if (options[k].chosen()) status = run(*all[k], options[k], arguments);
+      if (options[k].chosen()) status = run(*all[k], options[k], arguments, launch);
     }
   });
   return status;
@@ -57,9 +76,22 @@ void end_by_signal(int number) {
   std::raise(number);
 }
 
-int report(Status status, const char* message) {
-  std::fprintf(stderr, "isokern: %s\n", message);
-  return static_cast<int>(status);
+/// Returns the status of `work`, or else of what it throws, which is shown if `speaks`.
+template <class Work>
+Status reporting(bool speaks, const Work& work) {
+  const auto report = [=](Status status, const char* message) {
+    if (speaks) std::fprintf(stderr, "isokern: %s\n", message);
+    return status;
+  };
+  try {
+    return work();
+  } catch (const InvalidArgument& error) {
+    return report(Status::bad_input, error.what());
+  } catch (const std::bad_alloc&) {
+    return report(Status::failed, "out of memory");
+  } catch (const std::exception& error) {
+    return report(Status::failed, error.what());
+  }
 }
 
 }  // namespace
@@ -71,13 +103,10 @@ int main(int argc, char** argv) {
     // nohup and background shells ask for some to be ignored.
     if (std::signal(number, end_by_signal) == SIG_IGN) std::signal(number, SIG_IGN);
   }
-  try {
-    return static_cast<int>(run(argc, argv));
-  } catch (const isokern::InvalidArgument& error) {
-    return report(Status::bad_input, error.what());
-  } catch (const std::bad_alloc&) {
-    return report(Status::failed, "out of memory");
-  } catch (const std::exception& error) {
-    return report(Status::failed, error.what());
-  }
+  return static_cast<int>(reporting(true, [&] {
+    const Launch launch;
+    return reporting(launch.ranks().rank() == 0, [&] {
+      return launch.ranks().together([&] { return run(argc, argv, launch); });
+    });
+  }));
 }

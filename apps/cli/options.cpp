@@ -122,9 +122,10 @@ std::vector<std::string> Options::split_list(const std::string& text) {
 
 bool Options::chosen() const { return app_->parsed(); }
 std::string Options::command_name() const { return app_->get_name(); }
+std::vector<std::string> Options::input_paths() const { return values_of(inputs_); }
 
 void Options::check_paths() const {
-  std::vector<std::string> taken = values_of(inputs_);
+  std::vector<std::string> taken = input_paths();
   for (const std::string& input : taken) require(!input.empty(), "an input's name is empty");
   for (const std::string& output : values_of(outputs_)) {
     require(!output.empty(), "an output's name is empty");

@@ -80,6 +80,7 @@ class Options {
   /// After parsing: whether this subcommand was named.
   [[nodiscard]] bool chosen() const;
   [[nodiscard]] std::string command_name() const;
+  [[nodiscard]] std::vector<std::string> input_paths() const;
   /// After parsing: throws InvalidArgument if an output is also an input or another output.
   void check_paths() const;
 

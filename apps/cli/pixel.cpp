@@ -49,6 +49,19 @@ struct Totals {
     }
     jobs::add_pair_quality(setup.pairs, results, pairs);
   }
+
+  void sum_over(const distributed::Communicator& ranks) {
+    for (auto* count : {&events, &repeated_pixels, &digis_on_repeated_pixels, &clusters}) {
+      ranks.sum({count, 1});
+    }
+    ranks.sum(clusters_by_particles);
+    ranks.sum(hits_per_layer);
+    for (jobs::PairQuality& pair : pairs) {
+      for (auto* count : {&pair.doublets, &pair.true_doublets, &pair.particles, &pair.found}) {
+        ranks.sum({count, 1});
+      }
+    }
+  }
 };
 
 class Pixel : public Command {
@@ -112,12 +125,22 @@ class Pixel : public Command {
     Totals totals;
     totals.hits_per_layer.resize(geometry ? geometry->layers : 0);
     totals.pairs.resize(setup.pairs.size());
-    for (ProgressBar progress("events"); const auto batch = events.next(batch_rows_);) {
-      const auto results = chain->run(batch->digis, batch->links ? &*batch->links : nullptr);
-      writer.write(*batch, results, setup.pairs, events.charge_scale());
-      totals.add(setup, results);
-      progress.update(static_cast<double>(totals.events) / static_cast<double>(events.events()));
+    invocation.drop_other_ranks_outputs();
+    const distributed::Communicator& ranks = invocation.ranks();
+    const auto rows =
+        ranks.size() == 1 ? batch_rows_ : std::min(batch_rows_, events.rows() / ranks.size() + 1);
+    // In each round, rank r takes the r-th of the next batches.
+    for (ProgressBar progress("events"); events.done() < 1; progress.update(events.done())) {
+      for (int turn = 0; turn < ranks.size(); ++turn) {
+        const auto batch = events.next(rows);
+        if (!batch || turn != ranks.rank()) continue;
+        const auto results = chain->run(batch->digis, batch->links ? &*batch->links : nullptr);
+        writer.write(*batch, results, setup.pairs, events.charge_scale());
+        totals.add(setup, results);
+      }
+      invocation.collect_outputs();
     }
+    totals.sum_over(ranks);
     summarise_clusters(invocation, events, totals);
     if (geometry) summarise_hits(invocation, *geometry, setup, totals);
     return Status::done;

@@ -68,6 +68,7 @@ class Unweight : public Command {
     ProgressBar bar("unweight");
     event_files::Request request = request_;
     request.backend = invocation.backend();
+    request.ranks = &invocation.ranks();
     request.warn = [&](const std::string& message) { invocation.warn(message); };
     request.progress = [&](double done) { bar.update(done); };
     invocation.summary()["seed"] = request.seed;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <isokern/distributed/communicator.hpp>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -38,6 +39,8 @@ struct Request {
   std::function<void(const std::string&)> warn = [](const std::string&) {};
   /// Gets the share of the work that is done.
   std::function<void(double)> progress = [](double) {};
+  /// They share the files; only rank 0 writes.
+  const distributed::Communicator* ranks = &distributed::alone();
 };
 
 }  // namespace isokern::event_files

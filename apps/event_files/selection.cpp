@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <isokern/distributed/totals.hpp>
 #include <limits>
 
 #include "jobs/unweight.hpp"
@@ -10,25 +11,46 @@ namespace isokern::event_files {
 namespace {
 
 using detail::require;
+using distributed::Communicator;
 
 constexpr std::size_t most_processes = 10'000;
 
+struct Process {
+  std::int64_t id;
+  ProcessTotals totals;
+};
+
+/// The processes of every rank; an id may occur once for each.
+std::vector<Process> join(const Communicator& ranks,
+                          const std::map<std::int64_t, ProcessTotals>& own) {
+  std::vector<Process> list;
+  list.reserve(own.size());
+  for (const auto& [id, totals] : own) list.push_back({id, totals});
+  return ranks.join(list);
+}
+
 /// Returns the smallest non-zero magnitude.
-double add_up(const Survey& survey, Selection& selection) {
-  double smallest = std::numeric_limits<double>::infinity();
+double add_up(const Communicator& ranks, const Survey& survey, Selection& selection) {
+  const auto require_few = [](const auto& processes) {
+    require(processes.size() <= most_processes, "the events have more than ", most_processes,
+            " different IDPRUP");
+  };
+  std::array smallest{std::numeric_limits<double>::infinity()};
+  std::map<std::int64_t, ProcessTotals> own;
   survey.for_each_weight([&](double weight, std::int64_t process) {
     require(std::abs(weight) <= unweight::max_weight, "a normalised weight is ", weight,
             "; check the inputs' XSECUP");
-    selection.processes[process].input += weight;
-    require(selection.processes.size() <= most_processes, "the events have more than ",
-            most_processes, " different IDPRUP");
-    if (weight != 0) smallest = std::min(smallest, std::abs(weight));
+    own[process].input += weight;
+    require_few(own);
+    if (weight != 0) smallest[0] = std::min(smallest[0], std::abs(weight));
   });
+  for (const auto& [id, totals] : join(ranks, own)) selection.processes[id].input += totals.input;
+  require_few(selection.processes);
   for (auto& [id, process] : selection.processes) {
     selection.input += process.input;
     process.input.trials = survey.events;
   }
-  return smallest;
+  return std::ranges::min(ranks.join(smallest));
 }
 
 struct Excess {
@@ -36,7 +58,7 @@ struct Excess {
   std::int64_t events;
 };
 
-Excess excess_over(const Survey& survey, double threshold) {
+Excess excess_over(const Communicator& ranks, const Survey& survey, double threshold) {
   ExactSum sum;
   std::int64_t events = 0;
   survey.for_each_weight([&](double weight, std::int64_t /*process*/) {
@@ -44,15 +66,17 @@ Excess excess_over(const Survey& survey, double threshold) {
     sum += std::abs(weight) - threshold;
     ++events;
   });
-  return {sum.value(), events};
+  ranks.sum({&events, 1});
+  return {distributed::sum_exactly(ranks, sum).value(), events};
 }
 
 /// The excess is convex and piecewise linear in the threshold, so Newton's steps reach the least
 /// threshold from below in a few passes, and need no memory.
-double threshold_within(const Survey& survey, const unweight::Statistics& input, double fraction) {
+double threshold_within(const Communicator& ranks, const Survey& survey,
+                        const unweight::Statistics& input, double fraction) {
   const double total = input.sum_abs.value();
   for (double threshold = 0;;) {
-    const Excess excess = excess_over(survey, threshold);
+    const Excess excess = excess_over(ranks, survey, threshold);
     if (excess.weight / total <= fraction) return threshold;
     const double step = (excess.weight - fraction * total) / static_cast<double>(excess.events);
     threshold =
@@ -64,6 +88,7 @@ double threshold_within(const Survey& survey, const unweight::Statistics& input,
 template <class Take>
 void push_all(const Request& request, const Survey& survey, jobs::UnweightStream& stream,
               const Take& take) {
+  stream.skip_to(survey.first_event);
   std::vector<double> batch;
   const auto push = [&] {
     take(stream.push_weights(batch));
@@ -83,9 +108,12 @@ void keep_count(const Request& request, const Survey& survey, std::int64_t count
   const auto stream =
       jobs::unweight_stream(request.backend, {unweight::ExactCount{count}, request.seed});
   push_all(request, survey, *stream, [](const unweight::Survivors&) {});
+  const std::int64_t end = stream->next_index();
+  distributed::merge(*request.ranks, *stream);
   const unweight::Sample sample = stream->finish();
   selection.threshold = sample.threshold;
   for (std::size_t k = 0; k < sample.index.size(); ++k) {
+    if (sample.index[k] < survey.first_event || sample.index[k] >= end) continue;
     selection.records.push_back({sample.index[k], sample.weight[k]});
   }
 }
@@ -105,10 +133,10 @@ void keep_above(const Request& request, const Survey& survey, double threshold,
   });
 }
 
-void add_up_kept(const Survey& survey, Selection& selection) {
-  Spool<KeptRecord>::Cursor cursor(selection.records);
+void add_up_kept(const Communicator& ranks, const Survey& survey, Selection& selection) {
+  io::Spool<KeptRecord>::Cursor cursor(selection.records);
   const KeptRecord* kept = cursor.next();
-  std::int64_t index = 0;
+  std::int64_t index = survey.first_event;
   survey.for_each_weight([&](double /*weight*/, std::int64_t process) {
     if (kept == nullptr || kept->index != index++) return;
     selection.kept += kept->weight;
@@ -116,7 +144,12 @@ void add_up_kept(const Survey& survey, Selection& selection) {
     largest = std::max(largest, std::abs(kept->weight));
     kept = cursor.next();
   });
-  const Excess excess = excess_over(survey, selection.threshold);
+  selection.kept = distributed::sum_exactly(ranks, selection.kept);
+  for (const auto& [id, totals] : join(ranks, selection.processes)) {
+    double& largest = selection.processes[id].largest_kept;
+    largest = std::max(largest, totals.largest_kept);
+  }
+  const Excess excess = excess_over(ranks, survey, selection.threshold);
   selection.overweights = excess.events;
   selection.excess_fraction = excess.weight / selection.input.sum_abs.value();
 }
@@ -125,7 +158,8 @@ void add_up_kept(const Survey& survey, Selection& selection) {
 
 Selection select(const Request& request, const Survey& survey) {
   Selection selection;
-  const double smallest = add_up(survey, selection);
+  const Communicator& ranks = *request.ranks;
+  const double smallest = add_up(ranks, survey, selection);
   require(selection.input.nonzero > 0, "all ", survey.events, " events have weight 0");
   if (request.events) {
     keep_count(request, survey, *request.events, selection);
@@ -133,12 +167,12 @@ Selection select(const Request& request, const Survey& survey) {
     const double fraction = request.max_overweight.value_or(0);
     keep_above(request, survey,
                fraction == 0 ? selection.input.largest
-                             : threshold_within(survey, selection.input, fraction),
+                             : threshold_within(ranks, survey, selection.input, fraction),
                selection);
   }
   // Any lower threshold gives the same sample, and would only call equal weights overweights.
   selection.threshold = std::max(selection.threshold, smallest);
-  add_up_kept(survey, selection);
+  add_up_kept(ranks, survey, selection);
   return selection;
 }
 

@@ -22,7 +22,7 @@ struct ProcessTotals {
 
 /// All weights are on the scale of Survey::for_each_weight.
 struct Selection {
-  Spool<KeptRecord> records;
+  io::Spool<KeptRecord> records;  ///< Of this rank. All else is of all ranks.
   unweight::Statistics input;
   unweight::Statistics kept;
   std::map<std::int64_t, ProcessTotals> processes;

@@ -23,7 +23,7 @@ struct Entry {
 }  // namespace
 
 ShortlistWriter::ShortlistWriter(const Request& request, const std::string& path, bool packed,
-                                 Spool<char>& store)
+                                 io::Spool<char>& store)
     : request_(request),
       store_(store),
       begin_(store.size()),
@@ -62,7 +62,7 @@ std::optional<Shortlist> ShortlistWriter::finish() const {
   return complete_ ? std::optional(Shortlist{begin_, store_.size()}) : std::nullopt;
 }
 
-void replay(const Spool<char>& store, const Shortlist& list, const std::string& path,
+void replay(const io::Spool<char>& store, const Shortlist& list, const std::string& path,
             const std::function<void(std::int64_t, const io::lhe::Event&)>& visit) {
   std::string bytes;
   for (std::size_t place = list.begin; place < list.end; place += sizeof(Entry) + bytes.size()) {

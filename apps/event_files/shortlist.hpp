@@ -12,8 +12,8 @@
 #include <vector>
 
 #include "event_files/request.hpp"
-#include "event_files/spool.hpp"
 #include "io/lhe_reader.hpp"
+#include "io/spool.hpp"
 
 namespace isokern::event_files {
 
@@ -26,7 +26,8 @@ struct Shortlist {
 class ShortlistWriter {
  public:
   /// Lists nothing unless the file is `packed`.
-  ShortlistWriter(const Request& request, const std::string& path, bool packed, Spool<char>& store);
+  ShortlistWriter(const Request& request, const std::string& path, bool packed,
+                  io::Spool<char>& store);
 
   /// `index` counts through all inputs.
   void offer(std::int64_t index, double weight, const io::lhe::Event& event);
@@ -38,7 +39,7 @@ class ShortlistWriter {
   bool may_be_kept(std::int64_t index, double weight);
 
   const Request& request_;
-  Spool<char>& store_;
+  io::Spool<char>& store_;
   std::size_t begin_;
   std::size_t limit_;
   bool complete_;
@@ -48,7 +49,7 @@ class ShortlistWriter {
 
 /// Calls `visit(index, event)` in order. An event that is listed only for what stands before it
 /// has no text.
-void replay(const Spool<char>& store, const Shortlist& list, const std::string& path,
+void replay(const io::Spool<char>& store, const Shortlist& list, const std::string& path,
             const std::function<void(std::int64_t, const io::lhe::Event&)>& visit);
 
 }  // namespace isokern::event_files

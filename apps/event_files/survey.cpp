@@ -46,16 +46,24 @@ void require_same_run(const Input& first, const Input& other) {
   }
 }
 
-void add_event(const lhe::Event& event, const lhe::EventHead& head, Input& input) {
-  if (input.weights.trials == 0) input.variation_ids = lhe::variation_ids(event);
-  input.weights += head.weight;
-  input.trials =
-      input.trials && head.trials ? std::optional(*input.trials + *head.trials) : std::nullopt;
-  if (head.weight == 0) return;
-  input.smallest = std::min(input.smallest, std::abs(head.weight));
-  input.absolute_lists = input.absolute_lists && lhe::lists_absolute_weights(event, head);
-}
+/// What reading all of an input's events shows. It passes between ranks.
+struct Scan {
+  unweight::Statistics weights;
+  double smallest = std::numeric_limits<double>::infinity();
+  std::optional<double> trials = 0;
+  bool absolute_lists = true;
+  lhe::Ending ending = lhe::Ending::closed;
 
+  void add(const lhe::Event& event, const lhe::EventHead& head) {
+    weights += head.weight;
+    trials = trials && head.trials ? std::optional(*trials + *head.trials) : std::nullopt;
+    if (head.weight == 0) return;
+    smallest = std::min(smallest, std::abs(head.weight));
+    absolute_lists = absolute_lists && lhe::lists_absolute_weights(event, head);
+  }
+};
+
+/// Reads as far as the first event.
 void add_input(const Request& request, const std::string& path, Survey& all) {
   if (std::error_code unknown; fs::is_other(path, unknown)) {
     throw io::InputError(path, "a pipe or device cannot be read twice; save it as a file");
@@ -64,47 +72,79 @@ void add_input(const Request& request, const std::string& path, Survey& all) {
   Input& input = all.inputs.emplace_back();
   input.path = path;
   input.header = lhe::parse_header(path, reader.prologue());
-  ShortlistWriter shortlist(request, path, reader.source().packed(), all.shortlists);
-  const auto file_size = static_cast<double>(fs::file_size(path));
+  lhe::Event event;
+  if (!reader.next(event)) throw io::InputError(path, "there is no whole event");
+  input.variation_ids = lhe::variation_ids(event);
+  require_same_run(all.inputs.front(), input);
+  if (all.inputs.size() == 1) all.prologue = reader.prologue();
+}
+
+Scan scan(const Request& request, std::int64_t index, Survey& all) {
+  Input& input = all.inputs[index];
+  lhe::Reader reader(input.path, request.allow_truncated);
+  // A later rank does not yet know how many events come before its own, nor so their draws.
+  ShortlistWriter shortlist(request, input.path, reader.source().packed() && all.own.begin == 0,
+                            all.shortlists);
+  const auto file_size = static_cast<double>(fs::file_size(input.path));
+  Scan found;
   for (lhe::Event event; reader.next(event);) {
     const lhe::EventHead head = lhe::read_head(event);
-    shortlist.offer(all.events + input.weights.trials, head.weight, event);
-    add_event(event, head, input);
+    shortlist.offer(static_cast<std::int64_t>(all.records.size()), head.weight, event);
+    found.add(event, head);
     all.records.push_back({head.weight, head.process});
-    if (input.weights.trials % 1024 != 1) continue;
-    const double share = static_cast<double>(reader.source().bytes_taken()) / file_size;
-    request.progress(0.5 * (static_cast<double>(all.inputs.size() - 1) + share) /
-                     static_cast<double>(request.inputs.size()));
+    if (found.weights.trials % 1024 != 1) continue;
+    const double part = static_cast<double>(reader.source().bytes_taken()) / file_size;
+    request.progress(0.5 * (static_cast<double>(index - all.own.begin) + part) /
+                     static_cast<double>(all.own.size()));
   }
   input.shortlist = shortlist.finish();
-  if (input.weights.trials == 0) throw io::InputError(path, "there is no whole event");
-  all.events += input.weights.trials;
-  require_same_run(all.inputs.front(), input);
+  found.ending = reader.ending();
+  if (index == 0) all.epilogue = reader.epilogue();
+  return found;
+}
 
-  input.cut = reader.ending() == lhe::Ending::cut;
+void complete(const Request& request, const Scan& found, Input& input) {
+  input.weights = found.weights;
+  input.smallest = found.smallest;
+  input.trials = found.trials;
+  input.absolute_lists = found.absolute_lists;
+  input.cut = found.ending == lhe::Ending::cut;
   if (input.cut) {
-    request.warn(
-        fmt::format("{} is cut off; its {} whole events are used", path, input.weights.trials));
-  } else if (reader.ending() == lhe::Ending::unclosed && input.header.has_init) {
-    request.warn(fmt::format("{} has no closing tag {}; events may be missing after its {}", path,
-                             lhe::closing_tag, input.weights.trials));
+    request.warn(fmt::format("{} is cut off; its {} whole events are used", input.path,
+                             input.weights.trials));
+  } else if (found.ending == lhe::Ending::unclosed && input.header.has_init) {
+    request.warn(fmt::format("{} has no closing tag {}; events may be missing after its {}",
+                             input.path, lhe::closing_tag, input.weights.trials));
   }
-  if (all.inputs.size() == 1) {
-    all.prologue = reader.prologue();
-    all.epilogue = reader.epilogue();
-  }
+  normalise(request, input);
 }
 
 }  // namespace
 
 Survey survey(const Request& request) {
+  const distributed::Communicator& ranks = *request.ranks;
   Survey all;
-  std::set<fs::path> seen;
+  std::vector<double> sizes;
   for (const std::string& path : request.inputs) {
     add_input(request, path, all);
-    normalise(request, all.inputs.back());
-    if (!seen.insert(fs::canonical(path)).second) {
-      request.warn(path + " is given more than once, so events may be repeated in the output");
+    sizes.push_back(static_cast<double>(fs::file_size(path)));
+  }
+  all.own = distributed::share_by_cost(ranks, sizes);
+  std::vector<Scan> scans;
+  for (auto k = all.own.begin; k < all.own.end; ++k) scans.push_back(scan(request, k, all));
+  scans = ranks.join(scans);
+  const std::vector<char> epilogue = ranks.join(all.epilogue);
+  all.epilogue.assign(epilogue.begin(), epilogue.end());
+
+  std::set<fs::path> seen;
+  for (std::int64_t k = 0; k < std::ssize(scans); ++k) {
+    Input& input = all.inputs[k];
+    complete(request, scans[k], input);
+    if (k < all.own.begin) all.first_event += input.weights.trials;
+    all.events += input.weights.trials;
+    if (!seen.insert(fs::canonical(input.path)).second) {
+      request.warn(input.path +
+                   " is given more than once, so events may be repeated in the output");
     }
   }
   return all;

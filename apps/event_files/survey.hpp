@@ -3,6 +3,7 @@
 // The first pass over the text: each input's header and weights.
 
 #include <cstdint>
+#include <isokern/distributed/shares.hpp>
 #include <isokern/unweight/statistics.hpp>
 #include <limits>
 #include <optional>
@@ -11,8 +12,8 @@
 
 #include "event_files/request.hpp"
 #include "event_files/shortlist.hpp"
-#include "event_files/spool.hpp"
 #include "io/lhe_header.hpp"
+#include "io/spool.hpp"
 
 namespace isokern::event_files {
 
@@ -37,20 +38,27 @@ struct WeightRecord {
   std::int64_t process;
 };
 
+/// Every rank knows all inputs, and holds the records of its own.
 struct Survey {
   std::vector<Input> inputs;
   std::string prologue;  ///< Of the first input.
   std::string epilogue;
-  Spool<WeightRecord> records;
-  Spool<char> shortlists;
+  io::Spool<WeightRecord> records;
+  io::Spool<char> shortlists;
   std::int64_t events = 0;
+  distributed::Share own;        ///< Of the inputs.
+  std::int64_t first_event = 0;  ///< Of those.
 
-  /// Calls `visit(weight, process)` for every event. The weights of all inputs are on the scale of
-  /// the first, whose own therefore stay as they are.
+  [[nodiscard]] std::span<const Input> own_inputs() const {
+    return std::span(inputs).subspan(own.begin, own.size());
+  }
+
+  /// Calls `visit(weight, process)` for every event of this rank. The weights of all inputs are on
+  /// the scale of the first, whose own therefore stay as they are.
   template <class Visit>
   void for_each_weight(const Visit& visit) const {
-    Spool<WeightRecord>::Cursor cursor(records);
-    for (const Input& input : inputs) {
+    io::Spool<WeightRecord>::Cursor cursor(records);
+    for (const Input& input : own_inputs()) {
       const double scale = input.factor / inputs.front().factor;
       for (std::int64_t k = 0; k < input.weights.trials; ++k) {
         const WeightRecord& record = *cursor.next();

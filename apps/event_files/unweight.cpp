@@ -4,11 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <isokern/core/error.hpp>
 
-#include "event_files/selection.hpp"
-#include "io/error.hpp"
-#include "io/lhe_event.hpp"
-#include "io/lhe_text.hpp"
+#include "event_files/copy.hpp"
 
 namespace isokern::event_files {
 namespace {
@@ -114,48 +112,6 @@ lhe::Description describe(const Request& request, const Survey& survey, const Se
           .negative = kept.negative > 0};
 }
 
-/// Calls `visit(index, event)` for at least the events of `input` that are kept or follow other
-/// text.
-template <class Visit>
-void revisit(const Request& request, const Survey& survey, const Input& input, std::int64_t first,
-             const Visit& visit) {
-  if (input.shortlist) return replay(survey.shortlists, *input.shortlist, input.path, visit);
-  lhe::Reader reader(input.path, request.allow_truncated);
-  lhe::Event event;
-  // A generator may still be adding events; those that the first pass did not see are left out.
-  for (std::int64_t index = first; index < first + input.weights.trials; ++index) {
-    if (!reader.next(event)) throw io::InputError(input.path, "the file changed while being read");
-    visit(index, event);
-  }
-}
-
-/// The second pass over the text.
-void copy_events(const Request& request, const Survey& survey, const Selection& selection,
-                 const Scale& scale, io::Output& output) {
-  Spool<KeptRecord>::Cursor cursor(selection.records);
-  const KeptRecord* kept = cursor.next();
-  std::int64_t first = 0;
-  std::string text;
-  for (const Input& input : survey.inputs) {
-    text.clear();
-    revisit(request, survey, input, first, [&](std::int64_t index, const lhe::Event& event) {
-      const bool keep = kept != nullptr && kept->index == index && !event.text.empty();
-      if (keep || !lhe::is_blank(event.before)) output.write(event.before);
-      if (!keep) return;
-      text.clear();
-      lhe::append_reweighted(event, lhe::read_head(event), scale(kept->weight),
-                             input.absolute_lists, text);
-      output.write(text);
-      kept = cursor.next();
-      request.progress(0.5 + 0.5 * static_cast<double>(index) / static_cast<double>(survey.events));
-    });
-    if (!text.empty() && !text.ends_with('\n')) output.write("\n");
-    first += input.weights.trials;
-  }
-  // Only keys that have lost their precision can escape a shortlist.
-  require(kept == nullptr, "normalised weights underflow; check the inputs' XSECUP");
-}
-
 Report report_on(const Survey& survey, const Selection& selection,
                  const lhe::Description& description) {
   const double factor = survey.inputs.front().factor;
@@ -232,7 +188,7 @@ Report unweight_files(const Request& request, io::Output& output) {
                              fmt::join(header.outdated, ", ")));
   }
   output.write(header.prologue);
-  copy_events(request, inputs, selection, scale, output);
+  copy_events(request, inputs, selection.records, scale, output);
   output.write(inputs.epilogue);
   Report report = report_on(inputs, selection, description);
   advise(request, inputs, selection, report);

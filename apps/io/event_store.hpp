@@ -3,23 +3,13 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <cstdio>
 #include <map>
-#include <memory>
 #include <span>
 #include <vector>
 
+#include "io/spool.hpp"
+
 namespace isokern::io {
-
-/// Bytes in a nameless file in $TMPDIR, made at the first `append`. Throws std::system_error.
-class SpillFile {
- public:
-  void append(std::span<const std::byte> bytes);
-  void read(std::int64_t offset, std::span<std::byte> bytes) const;
-
- private:
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_{nullptr, &std::fclose};
-};
 
 /// Takes rows in any order of their `event` member, and gives back one event at a time with its
 /// rows in the order they came. All but the last `rows_in_memory` wait in a file, so a table is
@@ -33,7 +23,7 @@ class EventStore {
   void add(const Row& row) {
     if (rows_.size() == rows_in_memory_) {
       index_rows();
-      file_.append(std::as_bytes(std::span(rows_)));
+      file_.append(rows_);
       spilled_ += std::ssize(rows_);
       rows_.clear();
     }
@@ -61,7 +51,7 @@ class EventStore {
       rows.resize(rows.size() + count);
       const auto place = std::span(rows).last(count);
       if (first < spilled_) {
-        file_.read(first * std::int64_t{sizeof(Row)}, std::as_writable_bytes(place));
+        file_.read(first, place);
       } else {
         std::copy_n(rows_.begin() + (first - spilled_), count, place.begin());
       }
@@ -88,7 +78,7 @@ class EventStore {
 
   std::size_t rows_in_memory_;
   std::vector<Row> rows_;
-  SpillFile file_;
+  Spool<Row> file_;
   std::int64_t spilled_ = 0;
   std::map<std::uint64_t, std::vector<Piece>> pieces_;
 };

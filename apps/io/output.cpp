@@ -78,7 +78,11 @@ void Output::fail() const {
 }
 
 void Output::write(std::string_view bytes) {
-  if (gzfwrite(bytes.data(), 1, bytes.size(), file_) != bytes.size()) fail();
+  if (name_.empty()) {
+    waiting_ += bytes;
+  } else if (gzfwrite(bytes.data(), 1, bytes.size(), file_) != bytes.size()) {
+    fail();
+  }
 }
 
 void Output::close() {

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <utility>
 
 struct gzFile_s;
 
@@ -14,6 +15,8 @@ class Output {
  public:
   /// Throws InvalidArgument if the file cannot be created.
   explicit Output(const std::string& path);
+  /// No file: what is written waits in memory, until it is taken.
+  Output() = default;
   Output(const Output&) = delete;
   Output& operator=(const Output&) = delete;
   ~Output();
@@ -24,6 +27,8 @@ class Output {
   void close();
   void commit();
 
+  std::string take() { return std::exchange(waiting_, {}); }
+
  private:
   [[noreturn]] void fail() const;
   int create_temporary(const std::string& path);
@@ -32,6 +37,7 @@ class Output {
   std::string name_;
   std::string target_;
   std::string temporary_;
+  std::string waiting_;
   gzFile_s* file_ = nullptr;
 };
 

@@ -44,7 +44,11 @@ class PixelEvents {
   /// The next events, up to the one that brings their digis and links to `rows`.
   std::optional<PixelBatch> next(std::int64_t rows);
 
-  [[nodiscard]] std::int64_t events() const { return std::ssize(event_ids_); }
+  /// The part of the events that `next` has given.
+  [[nodiscard]] double done() const {
+    return event_ids_.empty() ? 1 : double(next_event_) / double(event_ids_.size());
+  }
+  [[nodiscard]] std::int64_t rows() const { return digis_.size() + links_.size(); }
   [[nodiscard]] std::int64_t digis() const { return digis_.size(); }
 
   /// A batch's charges are the file's times this power of ten: 1 if they are all whole numbers,

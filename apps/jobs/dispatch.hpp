@@ -19,14 +19,35 @@ auto on_backend(Backend backend, const Job& job) {
   throw InvalidArgument("this build has no backend " + std::string(name(backend)));
 }
 
-/// `values` where kernels can read them: in place on a host, or else a copy in `frame`.
+/// Whether kernels on `Exec` can use `values` where they are.
+template <class Exec, class T>
+bool in_reach(std::span<T> values) {
+  if (values.empty()) return true;
+  const bool on_gpu = is_on_gpu(values.data());
+  detail::require(detail::is_gpu<Exec> || !on_gpu,
+                  "an array is in a GPU's memory, but the backend is ", Exec::name());
+  return on_gpu == detail::is_gpu<Exec>;
+}
+
+/// An input where kernels can read it: in place, or else a copy in `frame`.
 template <class T, class Exec>
-Array<const T, Exec> reach(std::span<const T> values, [[maybe_unused]] detail::Frame<Exec>& frame) {
-  if constexpr (detail::is_gpu<Exec>) {
-    return frame.take_copy(values);
-  } else {
-    return Array<const T, Exec>(values.data(), values.size());
-  }
+Array<const T, Exec> reach(std::span<const T> values, detail::Frame<Exec>& frame) {
+  if (in_reach<Exec>(values)) return Array<const T, Exec>(values.data(), values.size());
+  return frame.take_copy(values);
+}
+
+/// Where kernels write an output: in place, or else in `frame`, until it is delivered.
+template <class T, class Exec>
+Array<T, Exec> room_for(std::span<T> values, detail::Frame<Exec>& frame) {
+  if (in_reach<Exec>(values)) return Array<T, Exec>(values.data(), values.size());
+  return frame.template take<T>(values.size());
+}
+
+/// Completes an output, and waits for `exec`.
+template <class T, class Exec>
+void deliver(const Exec& exec, const Array<T, Exec>& room, std::span<T> values) {
+  if (room.data() == values.data()) return detail::fence("isokern::jobs::deliver", exec);
+  detail::download(exec, room, values.data());
 }
 
 }  // namespace isokern::jobs

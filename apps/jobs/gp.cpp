@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <isokern/gp/bank.hpp>
+#include <isokern/core/error.hpp>
+#include <isokern/distributed/shares.hpp>
 
-#include "jobs/dispatch.hpp"
+#include "jobs/bank.hpp"
 
 namespace isokern::jobs {
 namespace {
@@ -22,24 +23,22 @@ struct Group {
 };
 
 /// Writes a prediction for each reading if `one_step`, and else for each query.
-template <class Exec>
-void answer(const Exec& exec, const Group& group, bool one_step, std::int64_t window,
-            gp::Prediction* results) {
-  Workspace<Exec> workspace;
-  detail::Frame<Exec> frame(exec, workspace);
-  gp::Bank<Exec> bank(exec, group.models, {.window = window});
-  const auto times = frame.take_copy(group.times);
-  const auto values = frame.take_copy(group.values);
-  const auto predictions = frame.template take<gp::Prediction>(
-      one_step ? group.sensors.size() : group.query_sensors.size());
-  if (one_step) {
-    bank.append(exec, group.sensors, times, values, predictions, workspace);
-  } else {
-    bank.append(exec, group.sensors, times, values, workspace);
-    bank.predict(exec, group.query_sensors, frame.take_copy(group.query_times), predictions,
-                 workspace);
+void answer(Backend backend, const Group& group, bool one_step, std::int64_t window,
+            std::span<gp::Prediction> results) {
+  const auto bank = sensor_bank(backend, group.models, {.window = window});
+  bank->append(group.sensors, group.times, group.values,
+               results.first(one_step ? results.size() : 0));
+  if (!one_step) bank->predict(group.query_sensors, group.query_times, results);
+}
+
+distributed::Share own_sensors(const SensorSeries& series, std::span<const double> at,
+                               bool one_step, const GpOptions& options) {
+  std::vector<std::int64_t> readings;
+  for (std::size_t s = 0; s + 1 < series.starts.size(); ++s) {
+    const std::int64_t all = series.starts[s + 1] - series.starts[s];
+    readings.push_back(one_step || options.window == 0 ? all : std::min(all, options.window));
   }
-  detail::download(exec, predictions, results);
+  return distributed::share_sensors(*options.ranks, readings, options.window, std::ssize(at));
 }
 
 void check(const SensorSeries& series, const GpOptions& options) {
@@ -65,7 +64,7 @@ std::vector<gp::Prediction> run(Backend backend, const SensorSeries& series,
                                 std::span<const double> at, bool one_step,
                                 const GpOptions& options) {
   check(series, options);
-  const std::int64_t sensors = std::ssize(series.starts) - 1;
+  const auto [first, last] = own_sensors(series, at, one_step, options);
   // A larger window is longer than every series.
   const std::int64_t window = options.window <= gp::max_readings ? options.window : 0;
   const std::int64_t default_bytes = std::int64_t{backend == Backend::cuda ? 4 : 1} << 30;
@@ -73,11 +72,12 @@ std::vector<gp::Prediction> run(Backend backend, const SensorSeries& series,
   constexpr std::int64_t item_bytes = 64;
   constexpr std::int64_t sensor_overhead = 256;
 
-  std::vector<gp::Prediction> results(one_step ? series.times.size() : sensors * at.size());
-  gp::Prediction* next = results.data();
-  for (std::int64_t s = 0; s < sensors;) {
+  std::vector<gp::Prediction> results(one_step ? series.starts[last] - series.starts[first]
+                                               : (last - first) * std::ssize(at));
+  std::span<gp::Prediction> unanswered(results);
+  for (std::int64_t s = first; s < last;) {
     Group group;
-    for (std::int64_t bytes = 0; s < sensors; ++s) {
+    for (std::int64_t bytes = 0; s < last; ++s) {
       const std::int64_t end = series.starts[s + 1];
       const std::int64_t held = std::min(end - series.starts[s], window > 0 ? window : end);
       // Only one-step predictions need the readings that a window would drop.
@@ -94,10 +94,12 @@ std::vector<gp::Prediction> run(Backend backend, const SensorSeries& series,
       group.query_times.insert(group.query_times.end(), at.begin(), at.end());
       group.models.push_back(options.model);
     }
-    on_backend(backend, [&](const auto& exec) { answer(exec, group, one_step, window, next); });
-    next += one_step ? group.sensors.size() : group.query_sensors.size();
-    if (options.progress) options.progress(static_cast<double>(s) / static_cast<double>(sensors));
+    const std::size_t answers = one_step ? group.sensors.size() : group.query_sensors.size();
+    answer(backend, group, one_step, window, unanswered.first(answers));
+    unanswered = unanswered.subspan(answers);
+    if (options.progress) options.progress(double(s - first) / double(last - first));
   }
+  if (options.ranks->size() > 1) results = options.ranks->join(results);
   return results;
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <isokern/distributed/communicator.hpp>
 #include <isokern/gp/model.hpp>
 #include <span>
 #include <vector>
@@ -10,7 +11,7 @@
 
 namespace isokern::jobs {
 
-/// Sensor s has the readings [starts[s], starts[s + 1]), in order of time.
+/// Sensor s has the readings [starts[s], starts[s + 1]), in order of time, on the host.
 struct SensorSeries {
   std::span<const std::int64_t> starts;
   std::span<const double> times;
@@ -26,6 +27,8 @@ struct GpOptions {
   std::int64_t memory_bytes = 0;
   /// Told after each group what share of the sensors is done.
   std::function<void(double)> progress = {};
+  /// They share the sensors, and each gets all the results.
+  const distributed::Communicator* ranks = &distributed::alone();
 };
 
 /// Entry s * at.size() + q is sensor s at time at[q].

@@ -13,16 +13,18 @@ namespace {
 
 using detail::require_size;
 
-constexpr linalg::Storage row_major{.layout = linalg::Layout::row_major};
+/// The matrices in a group, unless one alone has more. Results do not depend on it.
+constexpr std::size_t group_bytes = std::size_t{1} << 30;
 
 struct Range {
   std::size_t first = 0;
   std::size_t size = 0;
 
   [[nodiscard]] std::size_t end() const { return first + size; }
+  /// An array that was left out stays empty.
   template <class T>
   [[nodiscard]] std::span<T> of(std::span<T> all) const {
-    return all.subspan(first, size);
+    return all.empty() ? all : all.subspan(first, size);
   }
 };
 
@@ -31,12 +33,13 @@ struct Group {
   Range items;
   Range rows;
   Range entries;
+  linalg::Storage storage = {};
 };
 
 /// At least one group, which may be empty.
-std::vector<Group> split(std::span<const int> sizes, std::size_t most_entries) {
+std::vector<Group> split(const MatrixShapes& shapes, std::size_t most_entries) {
   std::vector<Group> groups(1);
-  for (const int size : sizes) {
+  for (const int size : shapes.sizes) {
     detail::require(size >= 0 && size <= linalg::max_size, "a matrix has ", size,
                     " rows, expected 0 to ", linalg::max_size);
     const Group last = groups.back();
@@ -47,6 +50,7 @@ std::vector<Group> split(std::span<const int> sizes, std::size_t most_entries) {
     groups.back().rows.size += size;
     groups.back().entries.size += size * size;
   }
+  for (Group& group : groups) group.storage.layout = shapes.layout;
   return groups;
 }
 
@@ -65,98 +69,110 @@ void lap(const Exec& exec, Stopwatch& stopwatch, double& seconds) {
 
 template <class Real, class Exec>
 void invert_group(const Exec& exec, const Group& group, std::span<const int> sizes,
-                  const linalg::InvertOptions& options, Inverted<Real>& result,
+                  std::span<const Real> matrices, const linalg::InvertOptions& options,
+                  const InverseArrays<Real>& all, PhaseSeconds& seconds,
                   Workspace<Exec>& workspace) {
   detail::Frame<Exec> frame(exec, workspace);
   const auto shape = describe_sizes(exec, group.items.of(sizes));
-  const linalg::Inverses<Real, Exec> inverses{
-      {frame.template take<Real>(group.entries.size), row_major},
-      frame.template take<linalg::Status>(group.items.size),
-      frame.template take<Real>(group.items.size)};
-  const auto host = group.entries.of(std::span(result.matrices));
+  const InverseArrays<Real> own{group.entries.of(all.matrices), group.items.of(all.status),
+                                group.items.of(all.condition)};
+  const linalg::Inverses<Real, Exec> inverses{{room_for(own.matrices, frame), group.storage},
+                                              room_for(own.status, frame),
+                                              room_for(own.condition, frame)};
   Stopwatch stopwatch;
-  detail::upload(exec, host, inverses.matrices.values);
-  lap(exec, stopwatch, result.seconds.upload);
-  linalg::invert<Real>(exec, shape, inverses.matrices, options, inverses, workspace);
-  lap(exec, stopwatch, result.seconds.compute);
-  detail::download(exec, inverses.matrices.values, host.data());
-  detail::download(exec, inverses.status, result.status.data() + group.items.first);
-  detail::download(exec, inverses.condition, result.condition.data() + group.items.first);
-  lap(exec, stopwatch, result.seconds.download);
+  const auto given = group.entries.of(matrices);
+  Array<const Real, Exec> input(given.data(), given.size());
+  if (!in_reach<Exec>(given)) {
+    detail::upload(exec, given, inverses.matrices.values);
+    input = inverses.matrices.values;
+  }
+  lap(exec, stopwatch, seconds.upload);
+  linalg::invert<Real>(exec, shape, {input, group.storage}, options, inverses, workspace);
+  lap(exec, stopwatch, seconds.compute);
+  deliver(exec, inverses.matrices.values, own.matrices);
+  deliver(exec, inverses.status, own.status);
+  deliver(exec, inverses.condition, own.condition);
+  lap(exec, stopwatch, seconds.download);
 }
 
 template <class Real, class Exec>
 void form_group(const Exec& exec, const Group& group, std::span<const int> sizes,
-                const GaussianTerms<Real>& terms, GaussianForms<Real>& result,
-                Workspace<Exec>& workspace) {
+                const GaussianTerms<Real>& terms, const FormArrays<Real>& all,
+                PhaseSeconds& seconds, Workspace<Exec>& workspace) {
   detail::Frame<Exec> frame(exec, workspace);
   const auto shape = describe_sizes(exec, group.items.of(sizes));
-  const auto take = [&](const Range& range) { return frame.template take<Real>(range.size); };
-  const auto a = take(group.rows);
-  const auto b = take(group.entries);
-  const auto c = take(group.rows);
-  const auto d = take(group.rows);
-  const auto e = take(group.items);
+  const FormArrays<Real> own{group.items.of(all.mean), group.items.of(all.variance),
+                             group.items.of(all.status)};
   const linalg::GaussianForms<Real, Exec> forms{
-      take(group.items), take(group.items), frame.template take<linalg::Status>(group.items.size)};
+      room_for(own.mean, frame), room_for(own.variance, frame), room_for(own.status, frame)};
   Stopwatch stopwatch;
-  detail::upload(exec, group.rows.of(terms.a), a);
-  detail::upload(exec, group.entries.of(terms.b), b);
-  detail::upload(exec, group.rows.of(terms.c), c);
-  detail::upload(exec, group.rows.of(terms.d), d);
-  detail::upload(exec, group.items.of(terms.e), e);
-  lap(exec, stopwatch, result.seconds.upload);
-  linalg::gaussian_forms<Real>(exec, shape, {a, {b, row_major}, c, d, e}, forms, workspace);
-  lap(exec, stopwatch, result.seconds.compute);
-  detail::download(exec, forms.mean, result.mean.data() + group.items.first);
-  detail::download(exec, forms.variance, result.variance.data() + group.items.first);
-  detail::download(exec, forms.status, result.status.data() + group.items.first);
-  lap(exec, stopwatch, result.seconds.download);
+  const linalg::GaussianTerms<Real, Exec> reached{
+      reach(group.rows.of(terms.a), frame),
+      {reach(group.entries.of(terms.b), frame), group.storage},
+      reach(group.rows.of(terms.c), frame),
+      reach(group.rows.of(terms.d), frame),
+      reach(group.items.of(terms.e), frame)};
+  lap(exec, stopwatch, seconds.upload);
+  linalg::gaussian_forms<Real>(exec, shape, reached, forms, workspace);
+  lap(exec, stopwatch, seconds.compute);
+  deliver(exec, forms.mean, own.mean);
+  deliver(exec, forms.variance, own.variance);
+  deliver(exec, forms.status, own.status);
+  lap(exec, stopwatch, seconds.download);
+}
+
+void require_size_or_empty(const char* name, std::size_t size, std::size_t expected) {
+  if (size != 0) require_size(name, size, expected);
 }
 
 }  // namespace
 
 template <class Real>
-Inverted<Real> invert(Backend backend, std::span<const int> sizes, std::vector<Real> matrices,
-                      const linalg::InvertOptions& options, std::int64_t group_bytes) {
-  const auto groups = split(sizes, group_bytes / sizeof(Real));
+PhaseSeconds invert_into(Backend backend, const MatrixShapes& shapes,
+                         std::span<const Real> matrices, const linalg::InvertOptions& options,
+                         const InverseArrays<Real>& inverses) {
+  const auto groups = split(shapes, group_bytes / sizeof(Real));
   require_size("matrices", matrices.size(), groups.back().entries.end());
-  Inverted<Real> result{std::move(matrices),
-                        std::vector<linalg::Status>(sizes.size()),
-                        std::vector<Real>(sizes.size()),
-                        {}};
+  require_size("inverses", inverses.matrices.size(), matrices.size());
+  require_size("status", inverses.status.size(), shapes.sizes.size());
+  require_size_or_empty("condition", inverses.condition.size(), shapes.sizes.size());
+  PhaseSeconds seconds;
   on_backend(backend, [&]<class Exec>(const Exec& exec) {
     Workspace<Exec> workspace;
-    for (const Group& group : groups) invert_group(exec, group, sizes, options, result, workspace);
+    for (const Group& group : groups) {
+      invert_group(exec, group, shapes.sizes, matrices, options, inverses, seconds, workspace);
+    }
   });
-  return result;
+  return seconds;
 }
 
 template <class Real>
-GaussianForms<Real> gaussian_forms(Backend backend, std::span<const int> sizes,
-                                   const GaussianTerms<Real>& terms, std::int64_t group_bytes) {
-  const auto groups = split(sizes, group_bytes / sizeof(Real));
+PhaseSeconds gaussian_forms_into(Backend backend, const MatrixShapes& shapes,
+                                 const GaussianTerms<Real>& terms, const FormArrays<Real>& forms) {
+  const auto groups = split(shapes, group_bytes / sizeof(Real));
   require_size("a", terms.a.size(), groups.back().rows.end());
   require_size("b", terms.b.size(), groups.back().entries.end());
-  require_size("c", terms.c.size(), terms.a.size());
-  require_size("d", terms.d.size(), terms.a.size());
-  require_size("e", terms.e.size(), sizes.size());
-  GaussianForms<Real> result{std::vector<Real>(sizes.size()),
-                             std::vector<Real>(sizes.size()),
-                             std::vector<linalg::Status>(sizes.size()),
-                             {}};
+  require_size_or_empty("c", terms.c.size(), terms.a.size());
+  require_size_or_empty("d", terms.d.size(), terms.a.size());
+  require_size_or_empty("e", terms.e.size(), shapes.sizes.size());
+  require_size_or_empty("mean", forms.mean.size(), shapes.sizes.size());
+  require_size_or_empty("variance", forms.variance.size(), shapes.sizes.size());
+  require_size("status", forms.status.size(), shapes.sizes.size());
+  PhaseSeconds seconds;
   on_backend(backend, [&]<class Exec>(const Exec& exec) {
     Workspace<Exec> workspace;
-    for (const Group& group : groups) form_group(exec, group, sizes, terms, result, workspace);
+    for (const Group& group : groups) {
+      form_group(exec, group, shapes.sizes, terms, forms, seconds, workspace);
+    }
   });
-  return result;
+  return seconds;
 }
 
-#define ISOKERN_INSTANTIATE(Real)                                                  \
-  template Inverted<Real> invert(Backend, std::span<const int>, std::vector<Real>, \
-                                 const linalg::InvertOptions&, std::int64_t);      \
-  template GaussianForms<Real> gaussian_forms(Backend, std::span<const int>,       \
-                                              const GaussianTerms<Real>&, std::int64_t);
+#define ISOKERN_INSTANTIATE(Real)                                                              \
+  template PhaseSeconds invert_into(Backend, const MatrixShapes&, std::span<const Real>,       \
+                                    const linalg::InvertOptions&, const InverseArrays<Real>&); \
+  template PhaseSeconds gaussian_forms_into(Backend, const MatrixShapes&,                      \
+                                            const GaussianTerms<Real>&, const FormArrays<Real>&);
 ISOKERN_INSTANTIATE(float)
 ISOKERN_INSTANTIATE(double)
 

@@ -1,7 +1,7 @@
 #pragma once
 
-// Matrices are row-major and packed one after another, and so are their vectors. Real is float or
-// double. Batches go through the device in groups, so they need only fit in the host's memory.
+// Matrices are packed one after another, and so are their vectors. Real is float or double. Batches
+// on the host go through a GPU in groups, so they need not fit in its memory.
 
 #include <cstdint>
 #include <isokern/linalg/types.hpp>
@@ -18,23 +18,25 @@ struct PhaseSeconds {
   double download = 0;
 };
 
-/// The bytes of matrices in a group, unless one matrix alone has more. Results do not depend on it.
-inline constexpr std::int64_t default_group_bytes = std::int64_t{1} << 30;
-
-template <class Real>
-struct Inverted {
-  std::vector<Real> matrices;
-  std::vector<linalg::Status> status;
-  std::vector<Real> condition;
-  PhaseSeconds seconds;
+struct MatrixShapes {
+  std::span<const int> sizes;  ///< On the host.
+  linalg::Layout layout = linalg::Layout::row_major;
 };
 
-/// As linalg::invert. The inverses take the place of `matrices`, so move it in if you can.
 template <class Real>
-Inverted<Real> invert(Backend backend, std::span<const int> sizes, std::vector<Real> matrices,
-                      const linalg::InvertOptions& options,
-                      std::int64_t group_bytes = default_group_bytes);
+struct InverseArrays {
+  std::span<Real> matrices;  ///< May be the input.
+  std::span<linalg::Status> status;
+  std::span<Real> condition;
+};
 
+/// As linalg::invert.
+template <class Real>
+PhaseSeconds invert_into(Backend backend, const MatrixShapes& shapes,
+                         std::span<const Real> matrices, const linalg::InvertOptions& options,
+                         const InverseArrays<Real>& inverses);
+
+/// Any of `c`, `d` and `e` may be empty, which stands for zeros.
 template <class Real>
 struct GaussianTerms {
   std::span<const Real> a;
@@ -45,17 +47,58 @@ struct GaussianTerms {
 };
 
 template <class Real>
+struct FormArrays {
+  std::span<Real> mean;      ///< a' (b + diag c)^-1 d
+  std::span<Real> variance;  ///< e - a' (b + diag c)^-1 a
+  std::span<linalg::Status> status;
+};
+
+/// As linalg::gaussian_forms.
+template <class Real>
+PhaseSeconds gaussian_forms_into(Backend backend, const MatrixShapes& shapes,
+                                 const GaussianTerms<Real>& terms, const FormArrays<Real>& forms);
+
+// The same for row-major matrices, with results that own their memory.
+
+template <class Real>
+struct Inverted {
+  std::vector<Real> matrices;
+  std::vector<linalg::Status> status;
+  std::vector<Real> condition;
+  PhaseSeconds seconds;
+};
+
+/// The inverses take the place of `matrices`, so move it in if you can.
+template <class Real>
+Inverted<Real> invert(Backend backend, std::span<const int> sizes, std::vector<Real> matrices,
+                      const linalg::InvertOptions& options) {
+  Inverted<Real> result{std::move(matrices),
+                        std::vector<linalg::Status>(sizes.size()),
+                        std::vector<Real>(sizes.size()),
+                        {}};
+  result.seconds = invert_into<Real>(backend, {sizes}, result.matrices, options,
+                                     {result.matrices, result.status, result.condition});
+  return result;
+}
+
+template <class Real>
 struct GaussianForms {
-  std::vector<Real> mean;      ///< a' (b + diag c)^-1 d
-  std::vector<Real> variance;  ///< e - a' (b + diag c)^-1 a
+  std::vector<Real> mean;
+  std::vector<Real> variance;
   std::vector<linalg::Status> status;
   PhaseSeconds seconds;
 };
 
-/// As linalg::gaussian_forms; all five terms are needed.
 template <class Real>
 GaussianForms<Real> gaussian_forms(Backend backend, std::span<const int> sizes,
-                                   const GaussianTerms<Real>& terms,
-                                   std::int64_t group_bytes = default_group_bytes);
+                                   const GaussianTerms<Real>& terms) {
+  GaussianForms<Real> result{std::vector<Real>(sizes.size()),
+                             std::vector<Real>(sizes.size()),
+                             std::vector<linalg::Status>(sizes.size()),
+                             {}};
+  result.seconds = gaussian_forms_into<Real>(backend, {sizes}, terms,
+                                             {result.mean, result.variance, result.status});
+  return result;
+}
 
 }  // namespace isokern::jobs

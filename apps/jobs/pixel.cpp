@@ -8,9 +8,9 @@
 namespace isokern::jobs {
 namespace {
 
-std::size_t modules_named_by(const pixel::DigiTable& digis) {
+std::size_t modules_named_by(const DigiColumns& digis) {
   std::size_t count = 0;
-  for (const std::size_t module : digis.module) {
+  for (const std::size_t module : fetch(digis.module)) {
     if (module != pixel::invalid_module) count = std::max(count, module + 1);
   }
   constexpr std::size_t most = std::size_t{1} << 24;
@@ -25,15 +25,17 @@ class ChainOn final : public PixelChain {
   ChainOn(const Exec& exec, const PixelSetup& setup)
       : exec_(exec), setup_(setup), detector_(exec, setup.modules) {}
 
-  PixelResults run(const pixel::DigiTable& table, const pixel::LinkTable* links) override {
-    const pixel::Digis<Exec> digis = begin_batch(table);
+  PixelResults run_columns(const DigiColumns& table,
+                           const std::optional<LinkColumns>& links) override {
+    detail::Frame<Exec> frame(exec_, workspace_);
+    const pixel::Digis<Exec> digis = begin_batch(table, frame);
     PixelResults results;
-    results.events = table.events();
+    results.events = std::ssize(table.event_offsets) - 1;
     results.status = pixel::find_clusters(exec_, digis, detector_, setup_.clustering, clusters_,
                                           workspace_, setup_.schedule);
     results.duplicates = host_copy(exec_, clusters_.duplicates);
     results.clusters = host_copy(exec_, clusters_);
-    if (links != nullptr) results.association = associate(digis, pixel::upload(exec_, *links));
+    if (links) results.association = associate(digis, reached<pixel::Links<Exec>>(*links, frame));
     if (!setup_.hits) return results;
     pixel::find_hits(exec_, digis, clusters_, detector_, *setup_.hits, hits_, workspace_,
                      setup_.schedule);
@@ -45,10 +47,11 @@ class ChainOn final : public PixelChain {
     return results;
   }
 
-  PixelResults find_duplicates(const pixel::DigiTable& table) override {
-    const pixel::Digis<Exec> digis = begin_batch(table);
+  PixelResults find_duplicates(const DigiColumns& table) override {
+    detail::Frame<Exec> frame(exec_, workspace_);
+    const pixel::Digis<Exec> digis = begin_batch(table, frame);
     PixelResults results;
-    results.events = table.events();
+    results.events = std::ssize(table.event_offsets) - 1;
     results.status = pixel::find_duplicates(exec_, digis, detector_, setup_.clustering.duplicates,
                                             clusters_.duplicates, workspace_, setup_.schedule);
     results.duplicates = host_copy(exec_, clusters_.duplicates);
@@ -56,11 +59,20 @@ class ChainOn final : public PixelChain {
   }
 
  private:
-  pixel::Digis<Exec> begin_batch(const pixel::DigiTable& table) {
+  template <class Arrays, class Value>
+  static Arrays reached(const PixelColumns<Value>& columns, detail::Frame<Exec>& frame) {
+    return {{columns.event_offsets.begin(), columns.event_offsets.end()},
+            reach(columns.module, frame),
+            reach(columns.row, frame),
+            reach(columns.col, frame),
+            reach(columns.value, frame)};
+  }
+
+  pixel::Digis<Exec> begin_batch(const DigiColumns& table, detail::Frame<Exec>& frame) {
     if (setup_.modules.empty()) {
       detector_ = pixel::Detector<Exec>(exec_, std::vector<pixel::Module>(modules_named_by(table)));
     }
-    return pixel::upload(exec_, table);
+    return reached<pixel::Digis<Exec>>(table, frame);
   }
 
   PixelAssociation associate(const pixel::Digis<Exec>& digis, const pixel::Links<Exec>& links) {

@@ -5,6 +5,7 @@
 #include <isokern/pixel/types.hpp>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "jobs/runtime.hpp"
@@ -91,14 +92,39 @@ struct PixelResults {
   bool operator==(const PixelResults&) const = default;
 };
 
+/// The columns of pixel::Digis, whose values are charges, or of pixel::Links, whose are particles.
+template <class Value>
+struct PixelColumns {
+  std::span<const std::int64_t> event_offsets;  ///< On the host.
+  std::span<const std::uint32_t> module;
+  std::span<const std::uint16_t> row;
+  std::span<const std::uint16_t> col;
+  std::span<const Value> value;
+};
+using DigiColumns = PixelColumns<std::uint32_t>;
+using LinkColumns = PixelColumns<std::uint64_t>;
+
+inline DigiColumns columns_of(const pixel::DigiTable& digis) {
+  return {digis.event_offsets, digis.module, digis.row, digis.col, digis.charge};
+}
+inline LinkColumns columns_of(const pixel::LinkTable& links) {
+  return {links.event_offsets, links.module, links.row, links.col, links.particle};
+}
+
 /// The pixel chain for one detector. It keeps its memory from one batch to the next.
 class PixelChain {
  public:
   virtual ~PixelChain() = default;
   /// Every stage that the setup asks for, and association if there are `links`.
-  virtual PixelResults run(const pixel::DigiTable& digis, const pixel::LinkTable* links) = 0;
+  virtual PixelResults run_columns(const DigiColumns& digis,
+                                   const std::optional<LinkColumns>& links) = 0;
   /// The first stage alone.
-  virtual PixelResults find_duplicates(const pixel::DigiTable& digis) = 0;
+  virtual PixelResults find_duplicates(const DigiColumns& digis) = 0;
+
+  PixelResults run(const pixel::DigiTable& digis, const pixel::LinkTable* links) {
+    return run_columns(columns_of(digis),
+                       links != nullptr ? std::optional(columns_of(*links)) : std::nullopt);
+  }
 };
 
 /// Throws InvalidArgument for a bad module, or for layer pairs without hits.

@@ -60,6 +60,33 @@ std::string describe(Backend backend) {
 
 std::string kokkos_version() { return detail::kokkos_version(); }
 
+#ifdef KOKKOS_ENABLE_CUDA
+bool is_on_gpu(const void* address) {
+  cudaPointerAttributes where{};
+  cudaPointerGetAttributes(&where, address);
+  if (where.type != cudaMemoryTypeDevice) return false;
+  detail::require(where.device == cuda_device(), "an array is on GPU ", where.device,
+                  ", but isokern runs on GPU ", cuda_device(), "; set CUDA_VISIBLE_DEVICES");
+  return true;
+}
+std::uintptr_t cuda_stream() {
+  return reinterpret_cast<std::uintptr_t>(Kokkos::Cuda().cuda_stream());
+}
+int cuda_device() { return Kokkos::Cuda().cuda_device(); }
+#else
+bool is_on_gpu(const void* /*address*/) { return false; }
+std::uintptr_t cuda_stream() { return 0; }
+int cuda_device() { return 0; }
+#endif
+
+void fetch_bytes(std::span<const std::byte> from, void* to) {
+  const bool on_gpu = !from.empty() && is_on_gpu(from.data());
+  on_backend(on_gpu ? Backend::cuda : backends().front(), [&](const auto& exec) {
+    detail::copy_bytes(exec, to, from.data(), from.size(), detail::Direction::to_host);
+    detail::fence("isokern::jobs::fetch", exec);
+  });
+}
+
 Runtime::Runtime(int threads) : owns_kokkos_(!Kokkos::is_initialized()) {
   if (!owns_kokkos_) return;
   ISOKERN_IF_CUDA(require_gpu();)

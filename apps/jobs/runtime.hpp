@@ -1,5 +1,11 @@
 #pragma once
 
+// Jobs take arrays as spans. Unless one is said to be on the host, it may lie in the memory of the
+// GPU, where the CUDA backend uses it in place. A job returns when its results are complete.
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,6 +26,21 @@ Backend parse_backend(std::string_view text);
 std::string describe(Backend backend);
 
 std::string kokkos_version();
+
+/// These need a Runtime too. Without CUDA nothing is on a GPU, and the stream and the device are 0.
+bool is_on_gpu(const void* address);
+std::uintptr_t cuda_stream();
+int cuda_device();
+
+/// Copies to the host from wherever `from` lies.
+void fetch_bytes(std::span<const std::byte> from, void* to);
+
+template <class T>
+std::vector<T> fetch(std::span<const T> values) {
+  std::vector<T> copy(values.size());
+  fetch_bytes(std::as_bytes(values), copy.data());
+  return copy;
+}
 
 /// Keeps Kokkos running, unless it already was. Jobs run, and the objects that they return are
 /// destroyed, while one exists and on the thread that made it.

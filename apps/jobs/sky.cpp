@@ -1,7 +1,9 @@
 #include "jobs/sky.hpp"
 
 #include <algorithm>
+#include <isokern/distributed/totals.hpp>
 #include <isokern/sky/pair_counts.hpp>
+#include <isokern/sky/patches.hpp>
 
 #include "jobs/dispatch.hpp"
 
@@ -31,6 +33,7 @@ class Correlator {
     }
     for (const Term& term : terms) all_pairs_ += term.pairs();
     for (const Term& term : terms) count(term);
+    for (const Term& term : terms) distributed::sum(*job_.ranks, term.totals);
     if (!job_.second) result.rd = result.dr;
     return result;
   }
@@ -70,13 +73,14 @@ class Correlator {
     if (!job_.progress) return 1;
     constexpr std::int64_t least_rows = detail::is_gpu<Exec> ? 1'000'000 : 8000;
     const std::int64_t rows = std::max(term.first.size(), term.second.size());
-    return std::clamp<std::int64_t>(rows / least_rows, 1, 1000);
+    return std::clamp<std::int64_t>(rows / least_rows / job_.ranks->size(), 1, 1000);
   }
 
   void count(const Term& term) {
+    const distributed::Communicator& ranks = *job_.ranks;
     const std::int64_t steps = steps_for(term);
     for (std::int64_t step = 0; step < steps; ++step) {
-      const sky::CountOptions options{step, steps};
+      const sky::CountOptions options{step * ranks.size() + ranks.rank(), steps * ranks.size()};
       const sky::PairTotals share =
           term.is_auto()
               ? sky::total_pairs(exec_, term.first, bins_, options, workspace_)
@@ -105,6 +109,22 @@ Correlation correlate(Backend backend, const CorrelationJob& job, const sky::Bin
     detail::require(!job.self_pairs, "a cross-correlation has no self-pairs");
   }
   return on_backend(backend, [&](const auto& exec) { return Correlator(exec, job, bins).run(); });
+}
+
+std::vector<std::vector<std::int32_t>> assign_patches(CorrelationJob& job, std::int64_t count) {
+  detail::require(job.first.randoms.has_value(), "a jackknife needs randoms");
+  detail::require(count >= 2, "a jackknife needs at least 2 patches, not ", count);
+  const sky::Patches patches(fetch(job.first.randoms->ra), fetch(job.first.randoms->dec), count);
+  std::vector<SkyRows*> all{&job.first.data, &*job.first.randoms};
+  if (job.second) all.push_back(&job.second->data);
+  if (job.second && job.second->randoms) all.push_back(&*job.second->randoms);
+  std::vector<std::vector<std::int32_t>> labels;
+  labels.reserve(all.size());
+  for (SkyRows* rows : all) {
+    detail::require(rows->patch.empty(), "give a number of patches or each row's patch, not both");
+    rows->patch = labels.emplace_back(patches.label(fetch(rows->ra), fetch(rows->dec)));
+  }
+  return labels;
 }
 
 }  // namespace isokern::jobs

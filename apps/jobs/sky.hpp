@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <isokern/distributed/communicator.hpp>
 #include <isokern/sky/bins.hpp>
 #include <isokern/sky/estimators.hpp>
 #include <optional>
@@ -11,7 +12,7 @@
 
 namespace isokern::jobs {
 
-/// As sky::Points, on the host.
+/// As sky::Points.
 struct SkyRows {
   std::span<const double> ra;
   std::span<const double> dec;
@@ -31,6 +32,8 @@ struct CorrelationJob {
   bool self_pairs = false;
   /// Called now and then with the part done, from 0 to 1. It may throw, to stop the job.
   std::function<void(double)> progress = {};
+  /// They share the tiles, and each gets the whole result.
+  const distributed::Communicator* ranks = &distributed::alone();
 };
 
 struct Correlation {
@@ -45,5 +48,10 @@ struct Correlation {
 };
 
 Correlation correlate(Backend backend, const CorrelationJob& job, const sky::Bins& bins);
+
+/// Cuts the first sample's randoms into `count` patches, and points all rows of `job` at their
+/// labels. Returns those: of the first data, its randoms, and then the second sample likewise.
+[[nodiscard]] std::vector<std::vector<std::int32_t>> assign_patches(CorrelationJob& job,
+                                                                    std::int64_t count);
 
 }  // namespace isokern::jobs

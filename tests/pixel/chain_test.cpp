@@ -63,7 +63,7 @@ PixelResults run(PixelSetup setup, const DigiTable& digis, const LinkTable* link
                                       << ", capacity " << schedule.capacity);
       setup.schedule = schedule;
       const auto chain = jobs::pixel_chain(backend, setup);
-      const PixelResults mask = chain->find_duplicates(digis);
+      const PixelResults mask = chain->find_duplicates(jobs::columns_of(digis));
       EXPECT_TRUE(mask.duplicates == first.duplicates && mask.status == first.status);
       const PixelResults results = chain->run(digis, links);
       EXPECT_TRUE(results == first) << checks::audit(setup, digis, links, results);

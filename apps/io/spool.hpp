@@ -13,7 +13,7 @@
 #include <system_error>
 #include <vector>
 
-namespace isokern::event_files {
+namespace isokern::io {
 
 /// A list of records that is written once and then read any number of times. About a
 /// block of them stay in memory; the rest go to a nameless file in the temporary folder.
@@ -93,4 +93,4 @@ class Spool {
   std::size_t spilled_ = 0;
 };
 
-}  // namespace isokern::event_files
+}  // namespace isokern::io

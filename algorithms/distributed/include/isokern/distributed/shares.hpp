@@ -1,0 +1,37 @@
+#pragma once
+
+// Events, matrices and sensors do not affect each other. So each rank runs the plain library on its
+// share, and `Communicator::join` gives the results that one rank would have had.
+
+#include <cstdint>
+#include <isokern/distributed/communicator.hpp>
+#include <span>
+
+namespace isokern::distributed {
+
+/// The items [begin, end). Shares follow each other in order of rank, and may be empty.
+struct Share {
+  std::int64_t begin = 0;
+  std::int64_t end = 0;
+
+  [[nodiscard]] std::int64_t size() const { return end - begin; }
+};
+
+/// This rank's items, whose cost is within one item's of an equal part. Nothing is sent.
+/// Throws InvalidArgument unless every cost is finite and not negative.
+Share share_by_cost(const Communicator& ranks, std::span<const double> costs);
+
+/// For `count` items of one cost.
+Share share_evenly(const Communicator& ranks, std::int64_t count);
+
+/// For pixel events, by their digis.
+Share share_events(const Communicator& ranks, std::span<const std::int64_t> event_offsets);
+
+/// For inverses, factors and Gaussian forms, by the cubes of the sizes.
+Share share_matrices(const Communicator& ranks, std::span<const int> sizes);
+
+/// For sensors that each take `readings` and answer `queries`, with a `window` or 0 for none.
+Share share_sensors(const Communicator& ranks, std::span<const std::int64_t> readings,
+                    std::int64_t window, std::int64_t queries);
+
+}  // namespace isokern::distributed

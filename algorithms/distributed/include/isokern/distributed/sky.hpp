@@ -1,0 +1,33 @@
+#pragma once
+
+#include <isokern/distributed/totals.hpp>
+#include <isokern/sky/pair_counts.hpp>
+
+namespace isokern::distributed {
+
+/// As sky::total_pairs, with the same bits, on every rank. Each rank holds the whole catalogue, and
+/// counts its share of the tiles.
+template <class Exec>
+sky::PairTotals total_pairs(const Communicator& ranks, const Exec& exec,
+                            const sky::Catalogue<Exec>& catalogue, const sky::Bins& bins,
+                            Workspace<Exec>& workspace) {
+  return ranks.together([&] {
+    auto totals = sky::total_pairs(exec, catalogue, bins, {ranks.rank(), ranks.size()}, workspace);
+    sum(ranks, totals);
+    return totals;
+  });
+}
+
+template <class Exec>
+sky::PairTotals total_pairs(const Communicator& ranks, const Exec& exec,
+                            const sky::Catalogue<Exec>& first, const sky::Catalogue<Exec>& second,
+                            const sky::Bins& bins, Workspace<Exec>& workspace) {
+  return ranks.together([&] {
+    auto totals =
+        sky::total_pairs(exec, first, second, bins, {ranks.rank(), ranks.size()}, workspace);
+    sum(ranks, totals);
+    return totals;
+  });
+}
+
+}  // namespace isokern::distributed

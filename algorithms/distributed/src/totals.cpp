@@ -1,0 +1,76 @@
+#include <isokern/core/error.hpp>
+#include <isokern/distributed/totals.hpp>
+#include <numeric>
+
+namespace isokern::distributed {
+namespace {
+
+using sky::detail::Wide;
+
+void require_equal(const Communicator& ranks, const char* what, std::int64_t value) {
+  const std::vector<std::int64_t> all = ranks.each(value);
+  detail::require(value == all.front(), "rank ", ranks.rank(), " has ", value, " ", what,
+                  ", but rank 0 has ", all.front());
+}
+
+std::int64_t rows_of(const sky::detail::Census& census) {
+  return std::accumulate(census.patch_sizes.begin(), census.patch_sizes.end(), std::int64_t{0});
+}
+
+/// Sums half-words, which cannot overflow, and carries afterwards.
+void sum_wide(const Communicator& ranks, std::span<Wide> values) {
+  std::vector<std::int64_t> halves;
+  halves.reserve(values.size() * Wide::size * 2);
+  for (const Wide& value : values) {
+    for (const std::uint64_t word : value.words) {
+      halves.push_back(static_cast<std::int64_t>(word & 0xffffffff));
+      halves.push_back(static_cast<std::int64_t>(word >> 32));
+    }
+  }
+  ranks.sum(halves);
+  const std::int64_t* half = halves.data();
+  for (Wide& value : values) {
+    sky::detail::Bits128 carry = 0;
+    for (std::uint64_t& word : value.words) {
+      carry += half[0] + (sky::detail::Bits128(half[1]) << 32);
+      word = static_cast<std::uint64_t>(carry);
+      carry >>= 64;
+      half += 2;
+    }
+  }
+}
+
+}  // namespace
+
+void sum(const Communicator& ranks, sky::PairTotals& totals) {
+  if (ranks.size() == 1) return;
+  ranks.together([&] {
+    sky::detail::RawTotals& raw = sky::detail::raw(totals);
+    require_equal(ranks, "rows in the first catalogue", rows_of(raw.first));
+    require_equal(ranks, "rows in the second catalogue", rows_of(raw.second));
+    require_equal(ranks, "counts", std::ssize(raw.counts));
+    require_equal(ranks, "sums of weights", std::ssize(raw.weights));
+    ranks.sum(raw.counts);
+    sum_wide(ranks, raw.weights);
+  });
+}
+
+unweight::Partial broadcast(const Communicator& ranks, const unweight::Partial& partial, int from) {
+  unweight::Partial copy = ranks.rank() == from ? partial : unweight::Partial();
+  const auto one = [&]<class T>(T& value) { ranks.broadcast(std::span<T>(&value, 1), from); };
+  const auto list = [&](auto& values) {
+    std::size_t size = values.size();
+    one(size);
+    values.resize(size);
+    ranks.broadcast(std::span(values), from);
+  };
+  one(copy.options);
+  list(copy.ranges);
+  list(copy.index);
+  list(copy.weight);
+  one(copy.threshold);
+  one(copy.statistics);
+  return copy;
+}
+
+}  // namespace isokern::distributed

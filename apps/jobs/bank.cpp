@@ -1,0 +1,64 @@
+#include "jobs/bank.hpp"
+
+#include <isokern/gp/bank.hpp>
+
+#include "jobs/dispatch.hpp"
+
+namespace isokern::jobs {
+namespace {
+
+template <class Exec>
+class BankOn final : public SensorBank {
+ public:
+  BankOn(const Exec& exec, std::span<const gp::Model> models, const gp::Options& options)
+      : exec_(exec), bank_(exec, models, options) {}
+
+  void append(Sensors sensors, Numbers inputs, Numbers values,
+              std::span<gp::Prediction> forecasts) override {
+    detail::Frame<Exec> frame(exec_, workspace_);
+    const auto at = reach(inputs, frame);
+    const auto read = reach(values, frame);
+    const auto room = room_for(forecasts, frame);
+    forecasts.empty() ? bank_.append(exec_, sensors, at, read, workspace_)
+                      : bank_.append(exec_, sensors, at, read, room, workspace_);
+    deliver(exec_, room, forecasts);
+  }
+
+  void predict(Sensors sensors, Numbers inputs, std::span<gp::Prediction> predictions) override {
+    detail::Frame<Exec> frame(exec_, workspace_);
+    const auto at = reach(inputs, frame);
+    const auto room = room_for(predictions, frame);
+    bank_.predict(exec_, sensors, at, room, workspace_);
+    deliver(exec_, room, predictions);
+  }
+
+  void summarize(std::span<gp::Fit> fits) override {
+    detail::Frame<Exec> frame(exec_, workspace_);
+    const auto room = room_for(fits, frame);
+    bank_.summarize(exec_, room);
+    deliver(exec_, room, fits);
+  }
+
+  void clear(Sensors sensors) override {
+    bank_.clear(exec_, sensors, workspace_);
+    detail::fence("isokern::jobs::bank::clear", exec_);
+  }
+
+  [[nodiscard]] std::int64_t size() const override { return bank_.size(); }
+
+ private:
+  Exec exec_;
+  Workspace<Exec> workspace_;
+  gp::Bank<Exec> bank_;
+};
+
+}  // namespace
+
+std::unique_ptr<SensorBank> sensor_bank(Backend backend, std::span<const gp::Model> models,
+                                        const gp::Options& options) {
+  return on_backend(backend, [&]<class Exec>(const Exec& exec) -> std::unique_ptr<SensorBank> {
+    return std::make_unique<BankOn<Exec>>(exec, models, options);
+  });
+}
+
+}  // namespace isokern::jobs

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <isokern/gp/model.hpp>
+#include <memory>
+#include <span>
+
+#include "jobs/runtime.hpp"
+
+namespace isokern::jobs {
+
+/// A gp::Bank on a backend chosen at run time; the contracts are the same, but every call waits.
+class SensorBank {
+ public:
+  using Sensors = std::span<const std::int64_t>;
+  using Numbers = std::span<const double>;
+
+  virtual ~SensorBank() = default;
+
+  /// `forecasts` may be empty.
+  virtual void append(Sensors sensors, Numbers inputs, Numbers values,
+                      std::span<gp::Prediction> forecasts) = 0;
+  virtual void predict(Sensors sensors, Numbers inputs, std::span<gp::Prediction> predictions) = 0;
+  virtual void summarize(std::span<gp::Fit> fits) = 0;
+  virtual void clear(Sensors sensors) = 0;
+  [[nodiscard]] virtual std::int64_t size() const = 0;
+};
+
+std::unique_ptr<SensorBank> sensor_bank(Backend backend, std::span<const gp::Model> models,
+                                        const gp::Options& options);
+
+}  // namespace isokern::jobs

@@ -1,0 +1,138 @@
+#include "support/program.hpp"
+
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include <map>
+#include <regex>
+
+#include "mocks/sky.hpp"
+
+namespace isokern::test {
+namespace {
+
+using testing::HasSubstr;
+
+class UnderMpirun : public testing::Test {
+ public:
+  TemporaryFolder inputs;
+
+  static std::string data(const std::string& name) { return data_path(name).string() + " "; }
+
+  std::string write_sky(const std::string& name, const mocks::SkyPoints& points) const {
+    std::string text = "ra,dec,w\n";
+    for (std::size_t i = 0; i < points.ra.size(); ++i) {
+      text += fmt::format("{},{},{}\n", points.ra[i], points.dec[i], points.ra[i] / 100 - 1);
+    }
+    return inputs.write(name, text) + " ";
+  }
+
+  /// The exit status and every file, but for the lines of the summary that may differ.
+  static std::map<std::string, std::string> results(int ranks, const std::string& arguments) {
+    const TemporaryFolder folder;
+    const Outcome outcome =
+        run(folder, fmt::format("{} isokern {} --summary summary.json",
+                                ranks == 0 ? "" : fmt::format("mpirun -n {}", ranks), arguments));
+    EXPECT_THAT(outcome.status, testing::AnyOf(0, 3)) << outcome.errors;
+    std::map<std::string, std::string> all{{"status", std::to_string(outcome.status)},
+                                           {"output", outcome.output}};
+    for (const auto& file : std::filesystem::directory_iterator(folder.path())) {
+      all[file.path().filename()] = read_file(file);
+    }
+    std::string& summary = all["summary.json"];
+    EXPECT_THAT(summary, HasSubstr(fmt::format("\"ranks\": {}", std::max(ranks, 1))));
+    summary = std::regex_replace(summary, std::regex(" *\"(ranks|seconds)\": .*\n"), "");
+    std::erase(summary, ',');
+    return all;
+  }
+
+  static void expect_same_bytes(const std::string& arguments,
+                                const std::vector<int>& counts = {2, 4}) {
+    const auto alone = results(0, arguments);
+    for (const int ranks : counts) {
+      auto found = results(ranks, arguments);
+      for (const auto& [name, bytes] : alone) {
+        EXPECT_TRUE(found[name] == bytes) << name << " on " << ranks << " ranks of " << arguments;
+      }
+    }
+  }
+};
+
+TEST_F(UnderMpirun, Correlate) {
+  expect_same_bytes(
+      "correlate " + write_sky("d", mocks::ClusteredSky{300, 10, 1}.draw(1)) +
+          write_sky("r", mocks::uniform_sky(5000, 2)) +
+          "--weight w --jackknife 8 --bins lin:0:20:10 --covariance c --patch-labels l",
+      {1, 2, 3, 4});
+  expect_same_bytes("correlate --self-pairs " + write_sky("two", mocks::uniform_sky(2, 1)), {4});
+}
+
+TEST_F(UnderMpirun, CorrelatePublicCatalogues) {
+  ISOKERN_SKIP_WITHOUT_DATA("sky");
+  expect_same_bytes(
+      "correlate --weight WEIGHT --bins log:0.01:10:20 " + data("sky/mr19_mock_north.fits"), {4});
+  expect_same_bytes("correlate --unit arcmin --jackknife 20 --bins lin:0:5:20 " +
+                        data("sky/data_100k_arcmin.txt.gz") + data("sky/flat_100k_arcmin.txt.gz"),
+                    {4});
+}
+
+TEST_F(UnderMpirun, Pixel) {
+  std::string digis = "event,module,row,col,charge,particle_id\n";
+  for (int k = 0; k < 3000; ++k) {
+    digis += fmt::format("{},{},{},{},{},{}\n", k * k % 23, k % 3, k * 7 % 19, k % 17, k, k % 5);
+  }
+  const std::string file = inputs.write("digis", digis);
+  const std::string job =
+      "pixel " + file + " --links " + file + " --labels l --repeats r --shares s";
+  expect_same_bytes(job);
+  expect_same_bytes(job + " --batch 1", {3});
+  ISOKERN_SKIP_WITHOUT_DATA("pixel");
+  expect_same_bytes("pixel " + data("pixel/cms_ttbar_digis.csv.gz") + "--geometry " +
+                        data("pixel/cms_modules.csv.gz") + "--layer-pairs " +
+                        data("pixel/cms_layer_pairs.csv") + "--hits h --doublets d --dump u",
+                    {2});
+}
+
+TEST_F(UnderMpirun, MatricesAndSensors) {
+  const std::string one_singular = "3 2 2\n2 1\n1 2\n0 2\n-3 0\n1 1\n1 1\n";
+  expect_same_bytes("invert --status s " + inputs.write("a.mats", one_singular));
+  ISOKERN_SKIP_WITHOUT_DATA("gp");
+  expect_same_bytes("gp-mean " + data("gp/gaussian_100_16x16"), {3});
+  const std::string job = "gp --kernel matern32 --variance 100 --length 3 --noise 9 --to 100 " +
+                          data("gp/pm10/readings.csv.gz");
+  expect_same_bytes(job + "--at 10,20.5", {4});
+  expect_same_bytes(job + "--one-step --window 30", {3});
+}
+
+TEST_F(UnderMpirun, Unweight) {
+  ISOKERN_SKIP_WITHOUT_DATA("lhe");
+  const std::string first = data("lhe/powheg_hj_minnlo_1.lhe.gz");
+  const std::string runs =
+      "unweight -o out " + first + data("lhe/powheg_hj_minnlo_2.lhe.gz") + first;
+  expect_same_bytes(runs);
+  expect_same_bytes(runs + "--events 11");
+  expect_same_bytes(runs + "--max-overweight 0.2", {3});
+  expect_same_bytes("unweight " + data("lhe/mg5_z_fxfx.lhe.gz"), {2});
+}
+
+TEST_F(UnderMpirun, OneRanksErrorEndsAllWithOneMessageAndNoFile) {
+  const std::string event = "<event>\n 1 1 2.0 1 1 1\n 21 -1 0 0 0 0 0 0 1 1 0 0 9\n</event>\n";
+  const std::string good = inputs.write("good", event + event);
+  const std::string cut = inputs.write("cut", event + event.substr(0, 30));
+  const std::pair<std::string, std::string> cases[] = {
+      {"unweight --input-norm average " + good + " " + good + " " + cut, "--allow-truncated"},
+      {"correlate absent", "absent"},
+      {"correlate /dev/stdin", "several ranks cannot all read"},
+      {"info --summary absent/file", "cannot write"}};
+  for (const auto& [arguments, message] : cases) {
+    const TemporaryFolder folder;
+    const Outcome outcome = run(folder, "timeout 60 mpirun -n 3 isokern " + arguments + " -o out");
+    EXPECT_EQ(outcome.status, 2) << arguments;
+    EXPECT_THAT(outcome.errors, HasSubstr(message));
+    EXPECT_EQ(outcome.errors.find("isokern: "), outcome.errors.rfind("isokern: "));
+    EXPECT_TRUE(std::filesystem::is_empty(folder.path()));
+  }
+}
+
+}  // namespace
+}  // namespace isokern::test
