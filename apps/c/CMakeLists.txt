@@ -1,6 +1,6 @@
 # isokern::c, the C interface: a header and a source for each family. It is static, so that it shares
 # one Kokkos with a caller that has its own, and holds the jobs, which are not installed themselves.
-add_library(isokern_c_objects OBJECT core.cpp unweight.cpp)
+add_library(isokern_c_objects OBJECT core.cpp gp.cpp linalg.cpp pixel.cpp sky.cpp unweight.cpp)
 target_include_directories(isokern_c_objects PRIVATE include ${PROJECT_SOURCE_DIR}/apps)
 target_link_libraries(isokern_c_objects PRIVATE isokern_headers)
 

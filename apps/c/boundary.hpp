@@ -4,7 +4,10 @@
 
 #include <isokern/c/core.h>
 
+#include <cstdint>
 #include <isokern/core/error.hpp>
+#include <memory>
+#include <span>
 
 #include "jobs/runtime.hpp"
 
@@ -33,6 +36,25 @@ T& non_null(T* pointer, const char* name) {
   return *pointer;
 }
 
+template <class T>
+std::span<T> array(T* values, std::int64_t count, const char* name) {
+  detail::require(count >= 0, name, " is said to have ", count, " entries");
+  return {count == 0 ? values : &non_null(values, name), static_cast<std::size_t>(count)};
+}
+
+/// Empty if `values` is null.
+template <class T>
+std::span<T> optional_array(T* values, std::int64_t count) {
+  return array(values, values != nullptr ? count : 0, "an array");
+}
+
+/// The enumerator numbered `value`; C numbers them in the same order, from 0 to `last`.
+template <class Enum>
+Enum choice(int value, Enum last, const char* name) {
+  detail::require(value >= 0 && value <= static_cast<int>(last), "there is no ", name, " ", value);
+  return static_cast<Enum>(value);
+}
+
 /// Null or empty is the fastest.
 jobs::Backend backend_named(const char* name);
 
@@ -44,5 +66,31 @@ class Handle {
   Handle& operator=(const Handle&) = delete;
   ~Handle();
 };
+
+/// Sets `*handle` to a new one that `fill` has completed, or to null.
+template <class T, class Fill>
+isokern_status create(T** handle, const Fill& fill) {
+  return guarded([&] {
+    non_null(handle, "the handle's address") = nullptr;
+    auto made = std::make_unique<T>();
+    fill(*made);
+    *handle = made.release();
+  });
+}
+
+template <class T>
+T& created(T* handle, const char* name) {
+  require_running();
+  detail::require(handle != nullptr, "the ", name, " has not been created");
+  return *handle;
+}
+
+template <class T>
+isokern_status destroy(T* handle) {
+  return guarded([&] {
+    if (handle != nullptr) require_running();
+    delete handle;
+  });
+}
 
 }  // namespace isokern::c

@@ -44,9 +44,7 @@ unweight::Factor to_factor(const isokern_factor& factor, std::int64_t events) {
 }
 
 jobs::UnweightStream& stream_of(isokern_unweighter* unweighter) {
-  c::require_running();
-  require(unweighter != nullptr, "the unweighter has not been created");
-  return *unweighter->stream;
+  return *c::created(unweighter, "unweighter").stream;
 }
 
 }  // namespace
@@ -54,21 +52,15 @@ jobs::UnweightStream& stream_of(isokern_unweighter* unweighter) {
 isokern_status isokern_unweighter_create(const char* backend,
                                          const isokern_unweight_options* options,
                                          isokern_unweighter** unweighter) {
-  return guarded([&] {
-    non_null(unweighter, "unweighter") = nullptr;
+  return c::create(unweighter, [&](isokern_unweighter& made) {
     const isokern_unweight_options& given = non_null(options, "options");
-    auto made = std::make_unique<isokern_unweighter>();
-    made->stream = jobs::unweight_stream(c::backend_named(backend),
-                                         {to_rule(given), given.seed, given.discard_sample == 0});
-    *unweighter = made.release();
+    made.stream = jobs::unweight_stream(c::backend_named(backend),
+                                        {to_rule(given), given.seed, given.discard_sample == 0});
   });
 }
 
 isokern_status isokern_unweighter_destroy(isokern_unweighter* unweighter) {
-  return guarded([&] {
-    if (unweighter != nullptr) c::require_running();
-    delete unweighter;
-  });
+  return c::destroy(unweighter);
 }
 
 isokern_status isokern_unweighter_push(isokern_unweighter* unweighter, int64_t events,

@@ -1,6 +1,8 @@
 # isokern::fortran: `use isokern` gives a module for each family, over the C interface.
-add_library(isokern_fortran STATIC isokern.f90 isokern_core.f90 isokern_unweight.f90
-                                   isokern_unweight_c.f90)
+add_library(
+  isokern_fortran STATIC
+  isokern.f90 isokern_core.f90 isokern_gp.f90 isokern_linalg.f90 isokern_pixel.f90
+  isokern_pixel_c.f90 isokern_sky.f90 isokern_unweight.f90 isokern_unweight_c.f90)
 add_library(isokern::fortran ALIAS isokern_fortran)
 target_link_libraries(isokern_fortran PRIVATE isokern::c)
 

@@ -3,6 +3,10 @@ module isokern
   use isokern_core, only: isokern_ok, isokern_failed, isokern_invalid_argument, &
                           isokern_invalid_weight, isokern_out_of_memory, &
                           isokern_initialize, isokern_finalize, isokern_message
+  use isokern_gp
+  use isokern_linalg
+  use isokern_pixel
+  use isokern_sky
   use isokern_unweight
   implicit none
 end module isokern

@@ -7,7 +7,7 @@ module isokern_core
   private
   public :: isokern_initialize, isokern_finalize, isokern_message
   ! For the families' modules.
-  public :: conclude, fail
+  public :: c_name, conclude, fail
 
   integer, parameter, public :: isokern_ok = 0, isokern_failed = 1, isokern_invalid_argument = 2, &
                                 isokern_invalid_weight = 3, isokern_out_of_memory = 4
@@ -59,6 +59,15 @@ contains
     character(len=:), allocatable :: message
 
     message = trim(latest_message)
+  end function
+
+  !> A backend's name for C; the fastest if there is none.
+  function c_name(backend) result(name)
+    character(len=*), intent(in), optional :: backend
+    character(len=:), allocatable :: name
+
+    name = c_null_char
+    if (present(backend)) name = trim(backend)//c_null_char
   end function
 
   !> Passes on the status of a C function.

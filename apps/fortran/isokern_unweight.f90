@@ -85,7 +85,6 @@ contains
     logical, intent(in), optional :: keep_sample
     integer, intent(out), optional :: status
     type(c_options) :: options
-    character(len=:), allocatable :: name
 
     if (c_associated(unweighter%handle)) then
       call fail(isokern_invalid_argument, 'the unweighter exists; destroy it first', status)
@@ -102,9 +101,7 @@ contains
     if (present(fudge)) options = c_options(rule=early_cut, value=fudge)
     if (present(seed)) options%seed = seed
     if (present(keep_sample)) options%discard_sample = merge(0, 1, keep_sample)
-    name = ''
-    if (present(backend)) name = trim(backend)
-    call conclude(c_create(name//c_null_char, options, unweighter%handle), status)
+    call conclude(c_create(c_name(backend), options, unweighter%handle), status)
   end subroutine
 
   subroutine destroy(unweighter, status)

@@ -106,10 +106,10 @@ PixelSample with_full_module(PixelSample sample) {
 
 PixelSample even_modules(int modules, int occupancy) {
   PixelSample sample;
-  pixel::Module module;
-  module.rows.pixels = module_rows;
-  module.cols.pixels = module_cols;
-  sample.setup.modules.assign(modules, module);
+  pixel::Module sensor;
+  sensor.rows.pixels = module_rows;
+  sensor.cols.pixels = module_cols;
+  sample.setup.modules.assign(modules, sensor);
   for (int k = 0; k < modules * occupancy; ++k) {
     const auto pixel = static_cast<int>(detail::uniform(2, 0, k) * module_rows * module_cols);
     sample.digis.add(k / occupancy, pixel % module_rows, pixel / module_rows, 10'000);

@@ -1,19 +1,28 @@
 #include <cstdint>
+#include <isokern/core/detail/bits.hpp>
 #include <isokern/core/detail/scan.hpp>
 
 namespace isokern::detail {
 namespace {
 
+/// An item is a run of values: on a GPU, Kokkos' scan costs far more an item than reading one does.
 template <class T>
 struct ExclusiveSum {
   using value_type = T;
+  static constexpr int run = 32 / sizeof(T);
   T* values;
   std::int64_t last;
 
-  KOKKOS_FUNCTION void operator()(std::int64_t i, T& sum, bool final) const {
-    const T value = i == last ? 0 : values[i];
-    if (final) values[i] = sum;
-    sum += value;
+  KOKKOS_FUNCTION void operator()(std::int64_t item, T& sum, bool final) const {
+    const std::int64_t first = item * run;
+    T own[run];
+    ISOKERN_UNROLL
+    for (int k = 0; k < run; ++k) own[k] = first + k < last ? values[first + k] : 0;
+    ISOKERN_UNROLL
+    for (int k = 0; k < run; ++k) {
+      if (final && first + k <= last) values[first + k] = sum;
+      sum += own[k];
+    }
   }
 };
 
@@ -24,7 +33,7 @@ void exclusive_sum(const Exec& exec, Array<T, Exec> values) {
   const auto size = static_cast<std::int64_t>(values.size());
   if (size == 0) return;
   Kokkos::parallel_scan("isokern::core::exclusive_sum",
-                        Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>>(exec, 0, size),
+                        Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>>(exec, 0, ceil_div(size, ExclusiveSum<T>::run)),
                         ExclusiveSum<T>{values.data(), size - 1});
 }
 

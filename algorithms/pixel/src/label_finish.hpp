@@ -42,7 +42,7 @@ struct GatherDigis {
 
   ISOKERN_INLINE void operator()(std::int64_t digi) const {
     const std::uint32_t from = origin[digi];
-    module[digi] = job.module[from];
+    this->module[digi] = job.module[from];
     row[digi] = job.row[from];
     col[digi] = job.col[from];
     charge[digi] = job.charge[from];

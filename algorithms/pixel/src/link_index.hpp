@@ -96,7 +96,7 @@ struct GatherLinks {
 
   ISOKERN_INLINE void operator()(std::int64_t i) const {
     const std::uint32_t from = order[i];
-    module[i] = links.module[from];
+    this->module[i] = links.module[from];
     row[i] = links.row[from];
     col[i] = links.col[from];
     particle[i] = links.particle[from];

@@ -33,11 +33,22 @@ struct LinkFinder {
   const std::uint16_t* col;
   IndexLinks index;
 
+  struct Place {
+    std::uint32_t pixel;
+    std::uint32_t slot;
+    bool links_in_order;
+  };
+
+  [[nodiscard]] ISOKERN_INLINE Place place_of(int digi) const {
+    const Place own{pack_pixel(row[digi], col[digi]), module[digi], *index.unsorted == 0};
+    return {own.pixel, events.event_of(digi) * index.links.modules + own.slot, own.links_in_order};
+  }
+
   /// There are none while the links are out of order.
-  [[nodiscard]] ISOKERN_INLINE Range links_of(int digi) const {
-    const std::uint32_t pixel = pack_pixel(row[digi], col[digi]);
-    const Range all = index.of_slot[events.event_of(digi) * index.links.modules + module[digi]];
-    if (*index.unsorted != 0) return {0, 0};
+  [[nodiscard]] ISOKERN_INLINE Range links_at(const Place& place) const {
+    const std::uint32_t pixel = place.pixel;
+    const Range all = index.of_slot[place.slot];
+    if (!place.links_in_order) return {0, 0};
     const int first = partition_point(all, [&](int link) { return index.pixels[link] < pixel; });
     int end = first;
     while (end < all.end && index.pixels[end] == pixel) ++end;
@@ -52,7 +63,7 @@ struct PresumeParticles {
   Tallies tallies;
 
   ISOKERN_INLINE void operator()(std::int64_t cluster) const {
-    const Range links = finder.links_of(first_digi[cluster]);
+    const Range links = finder.links_at(finder.place_of(first_digi[cluster]));
     std::uint64_t particle = noise;
     for (int link = links.begin; link < links.end && particle == noise; ++link) {
       particle = finder.index.links.particle[link];
@@ -70,9 +81,11 @@ struct CountExceptions {
 
   ISOKERN_INLINE void operator()(std::int64_t digi) const {
     const std::int32_t cluster = cluster_of_digi[digi];
+    // Before the test, so that all the digi's own columns are fetched at once.
+    const LinkFinder::Place place = finder.place_of(static_cast<int>(digi));
     if ((cluster == no_cluster) | (keep[digi] == 0)) return;
     const std::uint64_t presumed = tallies.of_cluster[cluster].particle;
-    const Range links = finder.links_of(static_cast<int>(digi));
+    const Range links = finder.links_at(place);
     const std::uint64_t* particles = finder.index.links.particle;
     bool missed = presumed != noise;
     for (int link = links.begin; link < links.end; ++link) {

@@ -12,7 +12,7 @@ template <class Team>
 class WarpCounter {
  public:
   using Amount = std::int64_t;
-  static constexpr EdgePassLimits limits{2, 8};
+  static constexpr EdgePassLimits limits{2, 20};
   static_assert(Window<Amount>::size >= Ruler::max_cells);
 
   struct Scratch {
@@ -20,8 +20,10 @@ class WarpCounter {
   };
 
   ISOKERN_INLINE WarpCounter(const Team& team, const Job& job, Scratch& scratch,
-                             WarpHistogram<Team, Amount>& histogram)
-      : team_(team), job_(job), scratch_(scratch), histogram_(histogram) {}
+                             Window<Amount>& window)
+      : team_(team), job_(job), scratch_(scratch), histogram_(team, job.sink, window) {}
+
+  ISOKERN_INLINE WarpHistogram<Team, Amount>& histogram() { return histogram_; }
 
   ISOKERN_INLINE void load_tile(std::int64_t index) { tile_.load(team_, job_.first, index); }
 
@@ -157,7 +159,7 @@ class WarpCounter {
   const Team& team_;
   const Job& job_;
   Scratch& scratch_;
-  WarpHistogram<Team, Amount>& histogram_;
+  WarpHistogram<Team, Amount> histogram_;
   WarpTile<Team> tile_;
 };
 

@@ -10,6 +10,8 @@
 
 namespace isokern::sky::detail {
 
+/// No member may point to another, or nvcc keeps them all in local memory and forgets which
+/// pointers are into scratch.
 template <class Team, class Counter>
 class WarpWalker {
  public:
@@ -25,8 +27,7 @@ class WarpWalker {
       : team_(team),
         job_(job),
         blocks_(scratch.blocks),
-        histogram_(team, job.sink, scratch.window),
-        counter_(team, job, scratch.counter, histogram_) {}
+        counter_(team, job, scratch.counter, scratch.window) {}
 
   ISOKERN_INLINE void run() {
     while (true) {
@@ -37,12 +38,12 @@ class WarpWalker {
       const Task task = make_task(job_, index);
       walk(job_, task, [&](int level, std::int64_t node) { return open(task, level, node); });
     }
-    histogram_.flush();
+    counter_.histogram().flush();
   }
 
  private:
   ISOKERN_INLINE std::uint32_t open(const Task& task, int level, std::int64_t node) {
-    histogram_.make_room();
+    counter_.histogram().make_room();
     const Ball& tile = job_.first.tile(task.tile);
     std::uint32_t children = 0;
     for (int child = team_.lane(); child < fan_out; child += Team::lanes) {
@@ -50,7 +51,7 @@ class WarpWalker {
       const Encounter encounter = meet(job_, task, tile, level - 1, index);
       if (encounter.kind == Encounter::one_bin) {
         const Ball& ball = job_.second.node(level - 1, index);
-        histogram_.add(job_.sink.rows(tile, ball), encounter.bin(),
+        counter_.histogram().add(job_.sink.rows(tile, ball), encounter.bin(),
                        whole_amount<Amount>(tile, ball));
       } else if (level == 1 && encounter.needs_opening()) {
         plan_block(job_, tile, job_.second.node(0, index), encounter, Counter::limits,
@@ -72,7 +73,7 @@ class WarpWalker {
   ISOKERN_INLINE void count_leaf(const Ball& tile, std::int64_t index, const Block& block) {
     const Ball& leaf = job_.second.node(0, index);
     const bool ruled = block.method == Block::by_ruler;
-    histogram_.cover(job_.sink.rows(tile, leaf),
+    counter_.histogram().cover(job_.sink.rows(tile, leaf),
                      ruled ? block.ruler.first_bin : block.straddled.first - 1,
                      ruled ? block.ruler.cells : block.straddled.size() + 1);
     counter_.count_block(block, leaf, {index * leaf_size, static_cast<int>(leaf.size)});
@@ -82,7 +83,6 @@ class WarpWalker {
   const Team& team_;
   const Job& job_;
   Block* blocks_;
-  WarpHistogram<Team, Amount> histogram_;
   Counter counter_;
 };
 

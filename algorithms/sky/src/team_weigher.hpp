@@ -13,7 +13,7 @@ template <class Team>
 class WarpWeigher {
  public:
   using Amount = Weighed;
-  static constexpr EdgePassLimits limits{2, 8};
+  static constexpr EdgePassLimits limits{2, 20};
   /// The bins of a column. They lie in the middle of a block's, where nearly all its pairs are.
   static constexpr int column_size = 32;
 
@@ -25,12 +25,14 @@ class WarpWeigher {
   };
 
   ISOKERN_INLINE WarpWeigher(const Team& team, const Job& job, Scratch& scratch,
-                             WarpHistogram<Team, Amount>& histogram)
-      : team_(team), job_(job), scratch_(scratch), histogram_(histogram) {
+                             Window<Amount>& window)
+      : team_(team), job_(job), scratch_(scratch), histogram_(team, job.sink, window) {
     for (auto& row : scratch.columns) {
       for (int j = team.lane(); j < leaf_size; j += lanes) row[j] = 0;
     }
   }
+
+  ISOKERN_INLINE WarpHistogram<Team, Amount>& histogram() { return histogram_; }
 
   ISOKERN_INLINE void load_tile(std::int64_t index) {
     tile_.load(team_, job_.first, index);
@@ -222,7 +224,7 @@ class WarpWeigher {
   const Team& team_;
   const Job& job_;
   Scratch& scratch_;
-  WarpHistogram<Team, Amount>& histogram_;
+  WarpHistogram<Team, Amount> histogram_;
   WarpTile<Team> tile_;
 };
 

@@ -2,7 +2,11 @@
 #define ISOKERN_C_CORE_H
 
 /* What all of the C interface shares. Each family has a header of its own beside this one.
- * Make every call from the thread that called isokern_initialize. No exception leaves a call. */
+ * Make every call from the thread that called isokern_initialize. No exception leaves a call.
+ *
+ * A `backend` is "serial", "openmp" or "cuda"; NULL or "" is the fastest that is built. An array
+ * that is not said to be on the host may be in the GPU's memory, where the CUDA backend uses it in
+ * place; whatever writes it there must have finished. Results are complete when a call returns. */
 
 #ifdef __cplusplus
 extern "C" {
@@ -17,6 +21,8 @@ typedef enum isokern_status {
   ISOKERN_INVALID_WEIGHT = 3,   /* NaN, infinite or beyond 1e140. Nothing has changed. */
   ISOKERN_OUT_OF_MEMORY = 4
 } isokern_status;
+
+enum { ISOKERN_FLOAT64 = 0, ISOKERN_FLOAT32 = 1 };
 
 /* NOLINTEND(modernize-use-using, readability-identifier-naming) */
 

@@ -33,7 +33,6 @@ typedef struct isokern_unweight_options {
   uint64_t seed;
 } isokern_unweight_options;
 
-enum { ISOKERN_FLOAT64 = 0, ISOKERN_FLOAT32 = 1 };
 /* The device is the memory of the unweighter's backend, which on a host backend is the host's.
  * Whatever writes a factor there must have finished before the factor is pushed. */
 enum { ISOKERN_HOST = 0, ISOKERN_DEVICE = 1 };
@@ -81,8 +80,7 @@ typedef struct isokern_weight_statistics {
 
 /* NOLINTEND(modernize-use-using, readability-identifier-naming) */
 
-/* `backend` is "serial", "openmp" or "cuda"; NULL or "" is the fastest that is built.
- * On failure `*unweighter` is NULL. */
+/* On failure `*unweighter` is NULL. */
 isokern_status isokern_unweighter_create(const char* backend,
                                          const isokern_unweight_options* options,
                                          isokern_unweighter** unweighter);

@@ -50,8 +50,21 @@ class RunningSum {
   ISOKERN_INLINE void add_each(const double (&values)[Count], const Term& term,
                                SharedLimbs overflow) {
     if constexpr (Count < 2 * simd_lanes) {
+      // No branch between terms, so that their chains of additions overlap.
+      double left[Count];
+      std::uint32_t unfinished = 0;
       ISOKERN_UNROLL
-      for (int k = 0; k < Count; ++k) add(term(values[k]), overflow);  // NOLINT(*-loop-convert)
+      for (int k = 0; k < Count; ++k) {
+        left[k] = absorb(middle_, absorb(high_, term(values[k])));
+        if (left[k] != 0) unfinished |= 1U << k;
+      }
+      for (; unfinished != 0; unfinished &= unfinished - 1) {
+        double x = 0;
+        ISOKERN_UNROLL
+        for (int k = 0; k < Count; ++k) x = k == lowest_bit(unfinished) ? left[k] : x;
+        x = absorb(low_, x);
+        if (x != 0) spill(overflow, x);
+      }
     } else {
       double terms[Count];
       for (int k = 0; k < Count; ++k) terms[k] = term(values[k]);

@@ -1,0 +1,63 @@
+#include <isokern/c/gp.h>
+
+#include <cstddef>
+#include <vector>
+
+#include "c/boundary.hpp"
+#include "jobs/bank.hpp"
+
+using namespace isokern;
+using c::array;
+
+struct isokern_bank : c::Handle {  // NOLINT(readability-identifier-naming)
+  std::unique_ptr<jobs::SensorBank> sensors;
+  int dimensions = 1;
+};
+
+namespace {
+
+gp::Prediction* as_predictions(isokern_prediction* predictions) {
+  static_assert(sizeof(isokern_prediction) == sizeof(gp::Prediction) &&
+                offsetof(isokern_prediction, status) ==
+                    offsetof(gp::Prediction, fit) + offsetof(gp::Fit, status));
+  return reinterpret_cast<gp::Prediction*>(predictions);
+}
+
+}  // namespace
+
+isokern_status isokern_bank_create(const char* backend, int64_t sensors, const isokern_model* models,
+                                   int dimensions, int64_t window, isokern_bank** bank) {
+  return c::create(bank, [&](isokern_bank& made) {
+    std::vector<gp::Model> converted;
+    for (const isokern_model& model : array(models, sensors, "models")) {
+      converted.push_back({c::choice(model.kernel, gp::Kernel::matern52, "kernel"), model.variance,
+                           model.length, model.noise, model.mean});
+    }
+    made.sensors = jobs::sensor_bank(c::backend_named(backend), converted, {dimensions, window});
+    made.dimensions = dimensions;
+  });
+}
+
+isokern_status isokern_bank_destroy(isokern_bank* bank) { return c::destroy(bank); }
+
+isokern_status isokern_bank_append(isokern_bank* bank, int64_t count, const int64_t* sensors,
+                                   const double* inputs, const double* values,
+                                   isokern_prediction* forecasts) {
+  return c::guarded([&] {
+    const isokern_bank& own = c::created(bank, "bank");
+    own.sensors->append(array(sensors, count, "sensors"),
+                        array(inputs, count * own.dimensions, "inputs"),
+                        array(values, count, "values"),
+                        c::optional_array(as_predictions(forecasts), count));
+  });
+}
+
+isokern_status isokern_bank_predict(isokern_bank* bank, int64_t count, const int64_t* sensors,
+                                    const double* inputs, isokern_prediction* predictions) {
+  return c::guarded([&] {
+    const isokern_bank& own = c::created(bank, "bank");
+    own.sensors->predict(array(sensors, count, "sensors"),
+                         array(inputs, count * own.dimensions, "inputs"),
+                         array(as_predictions(predictions), count, "predictions"));
+  });
+}

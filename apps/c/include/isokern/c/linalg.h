@@ -1,0 +1,61 @@
+#ifndef ISOKERN_C_LINALG_H
+#define ISOKERN_C_LINALG_H
+
+/* Batched inverses and Gaussian forms. <isokern/linalg/invert.hpp> and gaussian_forms.hpp state the
+ * contracts in full. Matrices are packed one after another, and so are their vectors. */
+
+#include <isokern/c/core.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* NOLINTBEGIN(modernize-use-using, readability-identifier-naming) */
+
+enum { ISOKERN_COLUMN_MAJOR = 0, ISOKERN_ROW_MAJOR = 1 };
+
+typedef struct isokern_batch {
+  int64_t count;
+  int32_t size;         /* Of every matrix, unless there are `sizes`. */
+  int32_t precision;    /* Of every array of numbers: ISOKERN_FLOAT64 or ISOKERN_FLOAT32. */
+  int32_t layout;
+  const int32_t* sizes; /* NULL, or one for each matrix, on the host. */
+} isokern_batch;
+
+enum { ISOKERN_GENERAL = 0, ISOKERN_POSITIVE_DEFINITE = 1 };
+
+enum {
+  ISOKERN_MATRIX_OK = 0,
+  ISOKERN_MATRIX_NEARLY_SINGULAR = 1, /* A warning. After those below, the results are NaN. */
+  ISOKERN_MATRIX_SINGULAR = 2,
+  ISOKERN_MATRIX_NOT_POSITIVE_DEFINITE = 3,
+  ISOKERN_MATRIX_NOT_FINITE = 4
+};
+
+/* An array of these must start at a multiple of 8 bytes if it is on a GPU. */
+typedef struct isokern_matrix_status {
+  int32_t outcome;
+  int32_t step; /* At which a failure was met, from 0. */
+} isokern_matrix_status;
+
+/* NOLINTEND(modernize-use-using, readability-identifier-naming) */
+
+/* `inverses` may be `matrices`, and `condition` may be NULL. A matrix that fails is no failure of
+ * the call: look at `status`. */
+isokern_status isokern_invert(const char* backend, const isokern_batch* batch, int structure,
+                              const void* matrices, void* inverses, isokern_matrix_status* status,
+                              void* condition);
+
+/* mean = a' (b + diag c)^-1 d and variance = e - a' (b + diag c)^-1 a. Any of c, d and e may be
+ * NULL, for zeros, and either result may be. Only the lower triangle of b is read. */
+isokern_status isokern_gaussian_forms(const char* backend, const isokern_batch* batch,
+                                      const void* a, const void* b, const void* c, const void* d,
+                                      const void* e, void* mean, void* variance,
+                                      isokern_matrix_status* status);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

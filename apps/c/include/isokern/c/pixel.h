@@ -1,0 +1,137 @@
+#ifndef ISOKERN_C_PIXEL_H
+#define ISOKERN_C_PIXEL_H
+
+/* The pixel chain, from digis to doublets. The headers in <isokern/pixel/> state the contracts in
+ * full, and what the members of the same names mean. Indices count from 0. */
+
+#include <isokern/c/core.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* NOLINTBEGIN(modernize-use-using, readability-identifier-naming) */
+
+typedef struct isokern_pixel_chain isokern_pixel_chain;
+
+typedef struct isokern_axis {
+  int32_t pixels;
+  int32_t chip_pixels;
+  int32_t narrow_ends;
+  double pitch;
+  double origin;
+  double shift;
+  double charge_width;
+} isokern_axis;
+
+typedef struct isokern_module {
+  int32_t layer;
+  isokern_axis rows;
+  isokern_axis cols;
+  double thickness;
+  double centre[3];
+  double u[3];
+  double v[3];
+  double w[3];
+} isokern_module;
+
+typedef struct isokern_layer_pair {
+  int32_t inner;
+  int32_t outer;
+  int32_t max_diphi;
+  double min_z;
+  double max_z;
+  double max_dr;
+} isokern_layer_pair;
+
+enum {
+  ISOKERN_DROP_ALL = 0,
+  ISOKERN_KEEP_FIRST = 1,
+  ISOKERN_KEEP_LAST = 2,
+  ISOKERN_SUM = 3,
+  ISOKERN_MAX = 4
+};
+enum { ISOKERN_CENTROID = 0, ISOKERN_EDGE = 1 };
+
+/* Arrays are on the host. All zero means 8-connected clusters alone, with repeats dropped. */
+typedef struct isokern_pixel_setup {
+  int32_t duplicates;
+  int32_t four_connected;
+  int64_t min_charge_count;
+  const int64_t* min_charge;
+  int64_t module_count; /* With modules there are hits too. */
+  const isokern_module* modules;
+  int32_t position;
+  double beam[3];
+  int64_t pair_count; /* With layer pairs there are doublets too. */
+  const isokern_layer_pair* pairs;
+  double max_z0;
+  double min_radius;
+} isokern_pixel_setup;
+
+/* Event e owns entries event_offsets[e] up to event_offsets[e + 1], which are on the host. */
+typedef struct isokern_digis {
+  const int64_t* event_offsets;
+  const uint32_t* module;
+  const uint16_t* row;
+  const uint16_t* col;
+  const uint32_t* charge;
+} isokern_digis;
+
+typedef struct isokern_links {
+  const int64_t* event_offsets;
+  const uint32_t* module;
+  const uint16_t* row;
+  const uint16_t* col;
+  const uint64_t* particle;
+} isokern_links;
+
+typedef struct isokern_leaders {
+  uint64_t particle1;
+  uint64_t particle2;
+  uint32_t n1;
+  uint32_t n2;
+} isokern_leaders;
+
+/* The arrays are on the host and belong to the chain. They are valid until it is next used. */
+typedef struct isokern_pixel_results {
+  int64_t faulty_digi;     /* The first that is outside its module or has none; else -1. */
+  const uint8_t* keep;     /* For each digi. */
+  const int32_t* of_digi;  /* For each digi, its cluster or -1. */
+  int64_t clusters;
+  const int64_t* event_offsets; /* Of clusters, and of hits. */
+  const uint32_t* module;
+  const uint32_t* size;
+  const int64_t* charge;
+  const isokern_leaders* leaders; /* For each cluster, if there were links. */
+  int64_t hits;
+  const uint32_t* hit_cluster;
+  const float* x;
+  const float* y;
+  const float* z;
+  const float* r;
+  const int16_t* iphi;
+  int64_t doublets;
+  const uint32_t* doublet_hits; /* Two for each doublet: inner, then outer. */
+} isokern_pixel_results;
+
+/* NOLINTEND(modernize-use-using, readability-identifier-naming) */
+
+/* `setup` may be NULL. On failure `*chain` is NULL. */
+isokern_status isokern_pixel_chain_create(const char* backend, const isokern_pixel_setup* setup,
+                                          isokern_pixel_chain** chain);
+
+/* NULL is allowed. */
+isokern_status isokern_pixel_chain_destroy(isokern_pixel_chain* chain);
+
+/* `links` may be NULL. */
+isokern_status isokern_pixel_chain_run(isokern_pixel_chain* chain, int64_t events,
+                                       const isokern_digis* digis, const isokern_links* links,
+                                       isokern_pixel_results* results);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

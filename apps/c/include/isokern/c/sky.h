@@ -1,0 +1,61 @@
+#ifndef ISOKERN_C_SKY_H
+#define ISOKERN_C_SKY_H
+
+/* Pair counts on the sphere. <isokern/sky/pair_counts.hpp> states the contracts in full. */
+
+#include <isokern/c/core.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* NOLINTBEGIN(modernize-use-using, readability-identifier-naming) */
+
+typedef struct isokern_points {
+  int64_t count;
+  const double* ra; /* Degrees. */
+  const double* dec;
+  const double* weight; /* NULL for weights of 1. */
+  const int32_t* patch; /* NULL, or each row's jackknife patch, from 0. */
+} isokern_points;
+
+enum {
+  ISOKERN_LANDY_SZALAY = 0,
+  ISOKERN_NATURAL = 1,
+  ISOKERN_DAVIS_PEEBLES = 2,
+  ISOKERN_HAMILTON = 3
+};
+
+typedef struct isokern_correlate_options {
+  int32_t estimator;
+  int32_t self_pairs; /* Non-zero counts ordered pairs, and each row with itself. */
+  int64_t jackknife;  /* If not 0, the randoms are cut into this many patches. */
+} isokern_correlate_options;
+
+/* The caller's arrays, on the host, with an entry a bin. Those that are NULL are left out. */
+typedef struct isokern_correlation {
+  int64_t* dd;
+  int64_t* dr; /* All but dd and dd_w need randoms. */
+  int64_t* rr;
+  double* dd_w; /* Sums of products of weights. */
+  double* dr_w;
+  double* rr_w;
+  double* omega;
+  double* omega_err;  /* These two need patches. */
+  double* covariance; /* bins x bins. */
+} isokern_correlation;
+
+/* NOLINTEND(modernize-use-using, readability-identifier-naming) */
+
+/* `edges`, on the host, holds bins + 1 separations in degrees. `randoms` and `options` may be NULL. */
+isokern_status isokern_correlate(const char* backend, const isokern_points* data,
+                                 const isokern_points* randoms, int64_t bins, const double* edges,
+                                 const isokern_correlate_options* options,
+                                 const isokern_correlation* results);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
