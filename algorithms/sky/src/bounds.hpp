@@ -80,31 +80,54 @@ struct BoundPoints {
     const int g = groups.holding(first);
     const Group& group = groups.list[g];
     const std::int64_t left = core::max<std::int64_t>(group.first_slot + group.size - first, 0);
-    const auto count = static_cast<int>(core::min(capacity, left));
+    const Ball ball = around(first, static_cast<int>(core::min(capacity, left)), group);
+    if (!is_tile) {
+      balls[tree.level_start[0] + index - tree.tiles()] = ball;
+      return;
+    }
+    cut(first, ball, group, balls + index * most_pieces);
+    if (tree.weights == nullptr) return;
+    Int128 squares = 0;
+    for (std::int64_t i = first; i < first + ball.size; ++i) {
+      squares += Int128{tree.weights[i]} * tree.weights[i];
+    }
+    atomic_add_wide<Wide::size>(moments[g].weights.words, ball.weight);
+    atomic_add_wide<Wide::size>(moments[g].squares.words, squares);
+  }
 
+  [[nodiscard]] KOKKOS_FUNCTION Ball around(std::int64_t first, int count, const Group& group) const {
     const auto point = [&](int k) { return tree.point(first + k); };
     const Vector<double> centre = middle_direction(count, point);
     double chord_squared = 0;
+    std::int64_t weight = 0;
     for (int k = 0; k < count; ++k) {
       chord_squared = core::max(chord_squared, squared(point(k) - centre));
+      weight += tree.weight(first + k);
     }
     // Rounded up before the arcsine, which is steep at the antipode.
-    chord_squared = core::min(chord_squared * (1 + 1e-14), 4.0);
-    const double radius = 2 * core::atan2(core::sqrt(chord_squared), core::sqrt(4 - chord_squared));
-    balls[index] = {centre, radius, count, count, group.patch, group.band};
-    if (tree.weights == nullptr) return;
+    const double radius = angle_of_chord(chord_squared * (1 + 1e-14));
+    return {centre, radius, count, weight, group.patch, group.band};
+  }
 
-    std::int64_t sum = 0;
-    Int128 squares = 0;
-    for (int k = 0; k < count; ++k) {
-      const std::int64_t weight = tree.weights[first + k];
-      sum += weight;
-      squares += Int128{weight} * weight;
+  /// Cuts a tile at its jumps, if that makes every piece a third as wide.
+  KOKKOS_FUNCTION void cut(std::int64_t first, const Ball& tile, const Group& group,
+                           Ball* pieces) const {
+    const double jump_squared = tile.radius * tile.radius / 4;
+    int used = 0;
+    int start = 0;
+    for (int end = 1; end <= tile.size && used < most_pieces; ++end) {
+      const bool jumps = end < tile.size &&
+                         squared(tree.point(first + end) - tree.point(first + end - 1)) > jump_squared;
+      if (!jumps && (end < tile.size || start == 0)) continue;
+      pieces[used] = around(first + start, end - start, group);
+      if (pieces[used++].radius > tile.radius / 3) break;
+      start = end;
     }
-    balls[index].weight = sum;
-    if (!is_tile) return;
-    atomic_add_wide<Wide::size>(moments[g].weights.words, sum);
-    atomic_add_wide<Wide::size>(moments[g].squares.words, squares);
+    if (start != tile.size) {
+      pieces[0] = tile;
+      used = 1;
+    }
+    for (; used < most_pieces; ++used) pieces[used] = {};
   }
 };
 

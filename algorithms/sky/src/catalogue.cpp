@@ -31,7 +31,7 @@ std::vector<Group> lay_out_groups(const std::vector<std::int64_t>& ends, const C
 /// A tree's levels, without its arrays. There is always a level above the leaves.
 Tree lay_out_tree(std::int64_t slots) {
   Tree tree;
-  tree.level_start[0] = slots / tile_size;
+  tree.level_start[0] = slots / tile_size * most_pieces;
   std::int64_t nodes = slots / leaf_size;
   tree.level_start[1] = tree.level_start[0] + nodes;
   do {
@@ -104,7 +104,7 @@ void Catalogue<Exec>::assign(const Exec& exec, const Points<Exec>& points,
   core::for_each("isokern::sky::catalogue::gather", exec, slots,
                  GatherPoints{to_columns(points), groups, rows.data(), coordinates_.data(),
                               weights_.data(), slots});
-  core::for_each("isokern::sky::catalogue::bound_points", exec, tree.level_start[1],
+  core::for_each("isokern::sky::catalogue::bound_points", exec, tree.tiles() + tree.nodes(0),
                  BoundPoints{tree, groups, balls_.data(), moments.data()});
   for (int level = 1; level <= tree.top_level; ++level) {
     core::for_each("isokern::sky::catalogue::bound_children", exec, tree.nodes(level),

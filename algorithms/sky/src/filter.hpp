@@ -43,9 +43,13 @@ ISOKERN_INLINE Filter make_filter(const Ball& tile, const Ball& leaf) {
   return {origin, to_float(shift), static_cast<float>(error)};
 }
 
+/// Four floats then move in one instruction.
+template <class Real>
+inline constexpr std::size_t record_alignment = core::max<std::size_t>(16, alignof(Real));
+
 /// A leaf's point: -2 beta and beta.beta. `Real` is float, or floats in SIMD lanes.
 template <class Real>
-struct alignas(16) alignas(Real) Probe {
+struct alignas(record_alignment<Real>) Probe {
   Vector<Real> direction;
   Real norm;
 };
@@ -57,7 +61,7 @@ ISOKERN_INLINE Probe<float> make_probe(const Vector<double>& point, const Ball& 
 
 /// A tile's point as one leaf sees it: D + alpha and alpha.(2 D + alpha).
 template <class Real>
-struct alignas(16) alignas(Real) Anchor {
+struct alignas(record_alignment<Real>) Anchor {
   Vector<Real> arm;
   Real base;
 };

@@ -67,6 +67,12 @@ ISOKERN_INLINE double angle_between(const Vector<double>& a, const Vector<double
   return 2 * core::atan2(core::sqrt(squared(a - b)), core::sqrt(squared(a + b)));
 }
 
+/// Radians, from a squared chord; off by up to 1e-7 near pi.
+ISOKERN_INLINE double angle_of_chord(double chord_squared) {
+  chord_squared = core::min(chord_squared, 4.0);
+  return 2 * core::atan2(core::sqrt(chord_squared), core::sqrt(4 - chord_squared));
+}
+
 /// The edges numbered from `first` up to but not including `last`. Edge k is the lower one of bin
 /// k.
 struct EdgeRange {

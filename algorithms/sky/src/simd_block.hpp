@@ -33,8 +33,8 @@ struct SimdBlock {
 
   /// A short tile is padded with copies of its last point, which each method discounts.
   void load_tile(const Task& task) {
-    const Ball& tile = job->first.tile(task.tile);
-    tile_start = task.first_point();
+    const Ball& tile = *task.tile;
+    tile_start = task.first_point;
     tile_points = static_cast<int>(tile.size);
     for (int i = 0; i < tile_size; ++i) {
       const std::int64_t row = tile_start + std::min(i, tile_points - 1);

@@ -16,8 +16,9 @@ class SimdWalker {
 
   void run() {
     for (std::int64_t index = 0; (index = core::atomic_add(job_.next_task, 1)) < job_.tasks;) {
-      const Task task = make_task(job_, index);
-      walk(job_, task, [&](int level, std::int64_t node) { return open(task, level, node); });
+      for_each_piece(job_, index, [&](const Task& task) {
+        walk(job_, task, [&](int level, std::int64_t node) { return open(task, level, node); });
+      });
     }
     histogram_.flush();
   }
@@ -26,11 +27,11 @@ class SimdWalker {
   static constexpr EdgePassLimits limits{2, 48};
 
   std::uint32_t open(const Task& task, int level, std::int64_t node) {
-    const Ball& tile = job_.first.tile(task.tile);
+    const Ball& tile = *task.tile;
     // All first, so that the long latencies of their square roots and divisions overlap.
     Encounter encounters[fan_out];
     for (int child = 0; child < fan_out; ++child) {
-      encounters[child] = meet(job_, task, tile, level - 1, node * fan_out + child);
+      encounters[child] = meet(job_, task, level - 1, node * fan_out + child);
     }
     std::uint32_t children = 0;
     for (int child = 0; child < fan_out; ++child) {
@@ -47,7 +48,7 @@ class SimdWalker {
         histogram_.add(encounter.bin(), whole_amount<Amount>(tile, ball));
         continue;
       }
-      if (block_.tile_start != task.first_point()) block_.load_tile(task);
+      if (block_.tile_start != task.first_point) block_.load_tile(task);
       plan_block(job_, tile, ball, encounter, limits, block_.plan);
       block_.load_leaf<Amount>(ball, index);
       switch (block_.plan.method) {

@@ -16,7 +16,7 @@ class WarpCounter {
   static_assert(Window<Amount>::size >= Ruler::max_cells);
 
   struct Scratch {
-    Probe<float> probes[leaf_size];
+    Probe<float> probes[leaf_size + 1];  ///< The last is fetched ahead, but never used.
   };
 
   ISOKERN_INLINE WarpCounter(const Team& team, const Job& job, Scratch& scratch,
@@ -25,7 +25,7 @@ class WarpCounter {
 
   ISOKERN_INLINE WarpHistogram<Team, Amount>& histogram() { return histogram_; }
 
-  ISOKERN_INLINE void load_tile(std::int64_t index) { tile_.load(team_, job_.first, index); }
+  ISOKERN_INLINE void load_tile(const Task& task) { tile_.load(team_, job_.first, task); }
 
   ISOKERN_INLINE void count_block(const Block& block, const Ball& ball, const Leaf& leaf) {
     for (int j = team_.lane(); j < leaf.size; j += lanes) {
@@ -127,9 +127,12 @@ class WarpCounter {
 
     // Every pair is counted as it reads, with no branch; the doubtful ones are moved afterwards.
     std::uint32_t doubtful_probes = 0;
+    Probe<float> next = scratch_.probes[0];
     ISOKERN_UNROLL_BY_4
     for (int j = 0; j < leaf.size; ++j) {
-      const Probe<float> probe = scratch_.probes[j];
+      // A round ahead, since the compiler will not move a load past the atomics.
+      const Probe<float> probe = next;
+      next = scratch_.probes[j + 1];
       std::uint32_t least_fraction = ~0U;
       ISOKERN_UNROLL
       for (int k = 0; k < held; ++k) {

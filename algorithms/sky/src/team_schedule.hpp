@@ -35,8 +35,9 @@ class WarpWalker {
       if (team_.lane() == 0) index = core::atomic_add(job_.next_task, 1);
       index = team_.shuffle(index, 0);
       if (index >= job_.tasks) break;
-      const Task task = make_task(job_, index);
-      walk(job_, task, [&](int level, std::int64_t node) { return open(task, level, node); });
+      for_each_piece(job_, index, [&](const Task& task) {
+        walk(job_, task, [&](int level, std::int64_t node) { return open(task, level, node); });
+      });
     }
     counter_.histogram().flush();
   }
@@ -44,11 +45,11 @@ class WarpWalker {
  private:
   ISOKERN_INLINE std::uint32_t open(const Task& task, int level, std::int64_t node) {
     counter_.histogram().make_room();
-    const Ball& tile = job_.first.tile(task.tile);
+    const Ball& tile = *task.tile;
     std::uint32_t children = 0;
     for (int child = team_.lane(); child < fan_out; child += Team::lanes) {
       const std::int64_t index = node * fan_out + child;
-      const Encounter encounter = meet(job_, task, tile, level - 1, index);
+      const Encounter encounter = meet(job_, task, level - 1, index);
       if (encounter.kind == Encounter::one_bin) {
         const Ball& ball = job_.second.node(level - 1, index);
         counter_.histogram().add(job_.sink.rows(tile, ball), encounter.bin(),
@@ -61,7 +62,7 @@ class WarpWalker {
     }
     if (level > 1 || children == 0) return children;
 
-    counter_.load_tile(task.tile);
+    counter_.load_tile(task);
     team_.warp_barrier();
     for (; children != 0; children &= children - 1) {
       const int child = core::lowest_bit(children);

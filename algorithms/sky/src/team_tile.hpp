@@ -1,6 +1,6 @@
 #pragma once
 
-#include "filter.hpp"
+#include "walk.hpp"
 
 namespace isokern::sky::detail {
 
@@ -19,9 +19,9 @@ struct WarpTile {
   int size = 0;
   Vector<float> alpha[held] = {};
 
-  ISOKERN_INLINE void load(const Team& team, const Tree& tree, std::int64_t index) {
-    const Ball& ball = tree.tile(index);
-    first_point = index * tile_size;
+  ISOKERN_INLINE void load(const Team& team, const Tree& tree, const Task& task) {
+    const Ball& ball = *task.tile;
+    first_point = task.first_point;
     size = static_cast<int>(ball.size);
     ISOKERN_UNROLL
     for (int k = 0; k < held; ++k) {

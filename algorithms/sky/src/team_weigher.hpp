@@ -34,8 +34,9 @@ class WarpWeigher {
 
   ISOKERN_INLINE WarpHistogram<Team, Amount>& histogram() { return histogram_; }
 
-  ISOKERN_INLINE void load_tile(std::int64_t index) {
-    tile_.load(team_, job_.first, index);
+  ISOKERN_INLINE void load_tile(const Task& task) {
+    tile_.load(team_, job_.first, task);
+    tile_ball_ = task.tile;
     for (int i = team_.lane(); i < tile_size; i += lanes) {
       scratch_.tokens[i] = i < tile_.size ? to_token(job_.first.weight(tile_.first_point + i)) : 0;
     }
@@ -176,7 +177,7 @@ class WarpWeigher {
     for (int edge = range.first; edge <= range.last; ++edge) {
       Weighed below{};
       if (edge == range.last) {
-        below = whole_amount<Weighed>(job_.first.tile(tile_.first_point / tile_size), ball);
+        below = whole_amount<Weighed>(*tile_ball_, ball);
       } else {
         for (int j = team_.lane(); j < leaf.size; j += lanes) {
           const std::int64_t tokens = tokens_below(edge, block.filter, make_partner(ball, leaf, j));
@@ -226,6 +227,7 @@ class WarpWeigher {
   Scratch& scratch_;
   WarpHistogram<Team, Amount> histogram_;
   WarpTile<Team> tile_;
+  const Ball* tile_ball_ = nullptr;
 };
 
 }  // namespace isokern::sky::detail

@@ -29,16 +29,24 @@ struct Job {
   [[nodiscard]] ISOKERN_INLINE bool is_bin(int bin) const { return bin >= 0 && bin < bins; }
 };
 
+/// One piece of a task's tile; to the rest of the count it is a short tile.
 struct Task {
-  std::int64_t tile;
+  const Ball* tile;
+  std::int64_t first_point;
   std::int64_t root;
-
-  [[nodiscard]] ISOKERN_INLINE std::int64_t first_point() const { return tile * tile_size; }
 };
 
-ISOKERN_INLINE Task make_task(const Job& job, std::int64_t index) {
+/// Calls `run(task)` for each piece of task number `index`.
+template <class Run>
+ISOKERN_INLINE void for_each_piece(const Job& job, std::int64_t index, const Run& run) {
   const std::int64_t roots = job.second.nodes(job.root_level);
-  return {job.share + index / roots * job.shares, index % roots};
+  const std::int64_t tile = job.share + index / roots * job.shares;
+  Task task{&job.first.piece(tile, 0), tile * tile_size, index % roots};
+  ISOKERN_NO_UNROLL
+  for (int piece = 0; piece < most_pieces && task.tile->size != 0; ++piece) {
+    run(task);
+    task.first_point += (task.tile++)->size;
+  }
 }
 
 /// How a tile's pairs with a node lie among the bins.
@@ -52,12 +60,29 @@ struct Encounter {
   [[nodiscard]] ISOKERN_INLINE bool needs_opening() const { return kind >= mixed; }
 };
 
-ISOKERN_INLINE Encounter meet(const Job& job, const Task& task, const Ball& tile, int level,
-                              std::int64_t index) {
+struct AngleRange {
+  double least;
+  double most;
+};
+
+/// Bounds the angles from `centre` to a leaf across a jump of the curve, whose ball is mostly empty.
+ISOKERN_INLINE AngleRange angles_to_points(const Tree& tree, std::int64_t leaf,
+                                           const Vector<double>& centre) {
+  AngleRange chords{4, 0};
+  ISOKERN_NO_UNROLL
+  for (int k = 0; k < tree.node(0, leaf).size; ++k) {
+    const double chord_squared = squared(tree.point(leaf * leaf_size + k) - centre);
+    chords = {core::min(chords.least, chord_squared), core::max(chords.most, chord_squared)};
+  }
+  return {angle_of_chord(chords.least * (1 - 1e-14)), angle_of_chord(chords.most * (1 + 1e-14))};
+}
+
+ISOKERN_INLINE Encounter meet(const Job& job, const Task& task, int level, std::int64_t index) {
+  const Ball& tile = *task.tile;
   if (index >= job.second.nodes(level)) return {};
   static_assert(leaf_size == 32 && fan_out == 32);
   const int size_bits = 5 * (level + 1);
-  if (job.distinct_rows && (index + 1) << size_bits <= task.first_point()) return {};
+  if (job.distinct_rows && (index + 1) << size_bits <= task.first_point) return {};
   const Ball& node = job.second.node(level, index);
   if (node.size == 0) return {};
   const double radii = tile.radius + node.radius + angle_margin;
@@ -69,10 +94,14 @@ ISOKERN_INLINE Encounter meet(const Job& job, const Task& task, const Ball& tile
     return first_unreached({from, job.bins + 1},
                            [&](int k) { return job.edges[k].angle <= limit; });
   };
-  const int first = edges_up_to(0, angle - radii);
-  const EdgeRange straddled{first, edges_up_to(first, angle + radii)};
+  AngleRange range{angle - node.radius, angle + node.radius};
+  if (level == 0 && node.radius > 8 * tile.radius) {
+    range = angles_to_points(job.second, index, tile.centre);
+  }
+  const int first = edges_up_to(0, range.least - tile.radius - angle_margin);
+  const EdgeRange straddled{first, edges_up_to(first, range.most + tile.radius + angle_margin)};
   if (straddled.size() == 0 && !job.is_bin(first - 1)) return {};
-  if (job.distinct_rows && index << size_bits < task.first_point() + tile_size) {
+  if (job.distinct_rows && index << size_bits < task.first_point + tile.size) {
     return {Encounter::overlapping, straddled, angle};
   }
   const bool whole = straddled.size() == 0 && job.sink.takes_whole(node);

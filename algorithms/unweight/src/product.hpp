@@ -25,12 +25,14 @@ struct Product {
   static constexpr int capacity = 4;
   const void* data[capacity] = {};
   bool single[capacity] = {};
+  bool all_double = true;
   int count = 0;
   double constant = 1;
 
   void append(const void* values, unweight::Precision precision) {
     data[count] = values;
     single[count++] = precision == unweight::Precision::float32;
+    all_double &= precision == unweight::Precision::float64;
   }
 
   /// The weights of events first, first + Stride, ...; those `remaining` or more beyond get 0.
@@ -51,17 +53,21 @@ struct Product {
     for (double& weight : weights) weight *= constant;
   }
 
-  /// Has `Lanes` threads start to fetch all factors of `Events` events from `first` on.
-  template <int Lanes, int Events>
-  ISOKERN_INLINE void fetch_ahead(std::int64_t first, int lane) const {
-    constexpr int per_line = 8;
+  /// The same where none is beyond. A GPU fetches all float64 factors before it waits for any.
+  template <int Stride, int Items>
+  ISOKERN_INLINE void load_whole(std::int64_t first, double (&weights)[Items]) const {
+    if (Stride < 32 || !all_double) return load<Stride>(first, Stride * Items, weights);
+    double loaded[capacity][Items];
     ISOKERN_EACH_ITEM
     for (int f = 0; f < capacity; ++f) {
-      if (f >= count) break;
-      for (int k = 0; k < Events / per_line; k += Lanes) {
-        const std::int64_t event = first + (k + lane) * per_line;
-        prefetch(static_cast<const char*>(data[f]) + event * (single[f] ? 4 : 8));
-      }
+      const double* values = static_cast<const double*>(data[f]) + (f < count ? first : 0);
+      ISOKERN_EACH_ITEM
+      for (int k = 0; k < Items; ++k) loaded[f][k] = f == 0 || f < count ? values[k * Stride] : 1;
+    }
+    ISOKERN_EACH_ITEM
+    for (int k = 0; k < Items; ++k) {
+      static_assert(capacity == 4);
+      weights[k] = loaded[0][k] * loaded[1][k] * loaded[2][k] * loaded[3][k] * constant;
     }
   }
 

@@ -51,8 +51,8 @@ class ThreadSums {
  public:
   ISOKERN_INLINE ThreadSums(DeviceSums* to, int multiple) : to_(to), multiple_(multiple) {}
 
-  template <int Items>
-  ISOKERN_INLINE void add(const double (&weights)[Items]) {
+  template <class Team, int Items>
+  ISOKERN_INLINE void add(const Team& team, const double (&weights)[Items]) {
     const int negative_before = negative_;
     ISOKERN_EACH_ITEM
     for (const double weight : weights) {
@@ -60,10 +60,12 @@ class ThreadSums {
       negative_ += weight < 0 ? 1 : 0;
     }
     magnitudes_.add_each(weights, [](double w) { return abs(w); }, {to_->magnitudes, multiple_});
+    team.converge();
     squares_.add_each(weights, [](double w) { return w * w; }, {to_->squares, multiple_});
-    if (negative_ == negative_before) return;
+    if (!team.any(negative_ != negative_before)) return;
     negative_magnitudes_.add_each(weights, [](double w) { return max(-w, 0.0); },
                                   {to_->negative_magnitudes, multiple_});
+    team.converge();
   }
 
   template <class Team>
@@ -126,7 +128,7 @@ struct Sift {
       double top = largest_magnitude(weights);
       if (!(top <= unweight::max_weight)) top = drop_invalid<lanes>(weights, index);
       largest = max(largest, top);
-      own.add(weights);
+      own.add(team, weights);
       // A maximum rises ever more rarely, so it is exchanged after 1, 2, 4, ... steps.
       if (bar.share_of_largest != 0 && (step & (step + 1)) == 0) {
         threshold = bar.at(exchange(team, largest));
@@ -147,12 +149,8 @@ struct Sift {
                            double (&weights)[Items]) const {
     constexpr int lanes = Team::lanes;
     constexpr int events = lanes * Items;
-#ifndef NO_PF
-    if (remaining >= 2 * events) product.fetch_ahead<lanes, events>(first + events, team.lane());
-#endif
     if (remaining >= events) {
-      // With a constant count the tests of bounds vanish.
-      product.load<lanes>(first + team.lane(), events, weights);
+      product.load_whole<lanes>(first + team.lane(), weights);
     } else {
       product.load<lanes>(first + team.lane(), remaining - team.lane(), weights);
     }

@@ -39,6 +39,10 @@ template <class Integer32>
 __device__ __forceinline__ Integer32 warp_integer_max(Integer32 value) {
   return __reduce_max_sync(whole_warp, value);
 }
+template <class Integer32>
+__device__ __forceinline__ Integer32 warp_integer_sum(Integer32 value) {
+  return __reduce_add_sync(whole_warp, value);
+}
 #endif
 #endif
 
@@ -73,24 +77,6 @@ ISOKERN_INLINE float approximate_sqrt(float x) {
   return root;
 #else
   return __builtin_sqrtf(x);
-#endif
-}
-
-/// The same for global memory, where the compiler cannot see it.
-template <class T>
-ISOKERN_INLINE T* assume_global(T* pointer) {
-#ifdef __CUDA_ARCH__
-  __builtin_assume(__isGlobal(pointer));
-#endif
-  return pointer;
-}
-
-/// Starts to bring the cache line at `address`, in global memory, closer.
-ISOKERN_INLINE void prefetch(const void* address) {
-#ifdef __CUDA_ARCH__
-  asm volatile("prefetch.global.L2 [%0];" : : "l"(__cvta_generic_to_global(address)));
-#else
-  __builtin_prefetch(address);
 #endif
 }
 

@@ -22,7 +22,7 @@ __host__ __device__
 #endif
     inline __attribute__((noinline)) void spill(SharedLimbs to, double x) {
   split_into_limbs(x, [to](int limb, std::int64_t amount) {
-    if (amount != 0) atomic_add(assume_global(to.limbs) + limb, to.multiple * amount);
+    if (amount != 0) atomic_add(as_base(to.limbs) + limb, to.multiple * amount);
   });
 }
 
@@ -35,13 +35,11 @@ ISOKERN_INLINE double largest_magnitude(const double (&values)[Count]) {
   return bit_cast<double>(bits);
 }
 
-/// One thread's share of a sum, as three doubles whose total is exact. No partial sum may overflow.
+/// One thread's share of a sum, as two doubles whose total is exact. No partial sum may overflow.
 class RunningSum {
  public:
   ISOKERN_INLINE void add(double x, SharedLimbs overflow) {
-    x = absorb(middle_, absorb(high_, x));
-    if (x == 0) return;
-    x = absorb(low_, x);
+    x = absorb(low_, absorb(high_, x));
     if (x != 0) spill(overflow, x);
   }
 
@@ -52,17 +50,15 @@ class RunningSum {
     if constexpr (Count < 2 * simd_lanes) {
       // No branch between terms, so that their chains of additions overlap.
       double left[Count];
-      std::uint32_t unfinished = 0;
+      bool finished = true;
       ISOKERN_UNROLL
       for (int k = 0; k < Count; ++k) {
-        left[k] = absorb(middle_, absorb(high_, term(values[k])));
-        if (left[k] != 0) unfinished |= 1U << k;
+        left[k] = absorb(low_, absorb(high_, term(values[k])));
+        finished &= left[k] == 0;
       }
-      for (; unfinished != 0; unfinished &= unfinished - 1) {
-        double x = 0;
-        ISOKERN_UNROLL
-        for (int k = 0; k < Count; ++k) x = k == lowest_bit(unfinished) ? left[k] : x;
-        x = absorb(low_, x);
+      if (finished) return;
+      ISOKERN_UNROLL
+      for (const double x : left) {
         if (x != 0) spill(overflow, x);
       }
     } else {
@@ -74,20 +70,20 @@ class RunningSum {
     }
   }
 
-  /// Adds the sums of all lanes of the warp to `to`, in at most three terms a lane.
+  /// Adds the sums of all lanes of the warp to `to`, in at most two terms a lane.
   template <class Team>
   ISOKERN_INLINE void flush(const Team& team, SharedLimbs to) {
     ISOKERN_NO_UNROLL
     for (int step = Team::lanes / 2; step > 0; step /= 2) {
       const RunningSum other = team.shuffle(*this, team.lane() ^ step);
-      if (team.lane() >= step) continue;
-      add(other.high_, to);
-      add(other.middle_, to);
-      if (other.low_ != 0) add(other.low_, to);
+      if (team.lane() < step) {
+        add(other.high_, to);
+        add(other.low_, to);
+      }
+      team.converge();
     }
     if (team.lane() != 0) return;
     if (high_ != 0) spill(to, high_);
-    if (middle_ != 0) spill(to, middle_);
     if (low_ != 0) spill(to, low_);
   }
 
@@ -124,7 +120,6 @@ class RunningSum {
   }
 
   double high_ = 0;
-  double middle_ = 0;
   double low_ = 0;
 };
 

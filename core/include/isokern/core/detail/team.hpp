@@ -64,6 +64,13 @@ class Team {
 #endif
   }
 
+  /// Brings a GPU's lanes back into step after a rare branch, which nvcc may not do by itself.
+  ISOKERN_INLINE void converge() const {
+#ifdef __CUDA_ARCH__
+    warp_sync();
+#endif
+  }
+
   /// The `value` of lane `source`.
   template <class T>
   [[nodiscard]] ISOKERN_INLINE T shuffle(const T& value, [[maybe_unused]] int source) const {
@@ -111,6 +118,9 @@ class Team {
   template <class Integer>
   [[nodiscard]] ISOKERN_INLINE Integer warp_sum(Integer value) const {
     static_assert(std::is_integral_v<Integer>);
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+    if constexpr (sizeof(Integer) == 4) return warp_integer_sum(value);
+#endif
     return warp_reduce(value, [](Integer a, Integer b) { return a + b; });
   }
 

@@ -25,6 +25,7 @@ struct Ball {
 
 inline constexpr int leaf_size = 32;
 inline constexpr int tile_size = 128;
+inline constexpr int most_pieces = 4;
 inline constexpr int fan_out = 32;
 inline constexpr int max_levels = 7;
 
@@ -32,12 +33,13 @@ inline constexpr int max_levels = 7;
 /// runs of `fan_out` nodes those of the next; the top level has one. Runs of `tile_size` points are
 /// tiles. Each group of one patch and one band of weights starts a new tile, so a tile or a leaf
 /// may be short. Pairs are counted a tile of one catalogue against the tree of the other.
+/// A tile that spans a jump of the curve is counted in pieces, whose balls are far smaller.
 struct Tree {
   const double* x = nullptr;
   const double* y = nullptr;
   const double* z = nullptr;
   const std::int64_t* weights = nullptr;  ///< In their band's unit; null if all are 1.
-  const Ball* balls = nullptr;            ///< The tiles, then each level.
+  const Ball* balls = nullptr;            ///< `most_pieces` for each tile, then each level.
   int top_level = 0;
   std::int64_t level_start[max_levels + 1] = {};
 
@@ -47,11 +49,14 @@ struct Tree {
   [[nodiscard]] ISOKERN_INLINE std::int64_t weight(std::int64_t i) const {
     return weights != nullptr ? weights[i] : 1;
   }
-  [[nodiscard]] ISOKERN_INLINE std::int64_t tiles() const { return level_start[0]; }
+  [[nodiscard]] ISOKERN_INLINE std::int64_t tiles() const { return level_start[0] / most_pieces; }
   [[nodiscard]] ISOKERN_INLINE std::int64_t nodes(int level) const {
     return level_start[level + 1] - level_start[level];
   }
-  [[nodiscard]] ISOKERN_INLINE const Ball& tile(std::int64_t index) const { return balls[index]; }
+  /// Pieces follow each other; those that a tile does not need are empty.
+  [[nodiscard]] ISOKERN_INLINE const Ball& piece(std::int64_t tile, int index) const {
+    return balls[tile * most_pieces + index];
+  }
   [[nodiscard]] ISOKERN_INLINE const Ball& node(int level, std::int64_t index) const {
     return balls[level_start[level] + index];
   }
