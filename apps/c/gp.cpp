@@ -25,8 +25,9 @@ gp::Prediction* as_predictions(isokern_prediction* predictions) {
 
 }  // namespace
 
-isokern_status isokern_bank_create(const char* backend, int64_t sensors, const isokern_model* models,
-                                   int dimensions, int64_t window, isokern_bank** bank) {
+isokern_status isokern_bank_create(const char* backend, int64_t sensors,
+                                   const isokern_model* models, int dimensions, int64_t window,
+                                   isokern_bank** bank) {
   return c::create(bank, [&](isokern_bank& made) {
     std::vector<gp::Model> converted;
     for (const isokern_model& model : array(models, sensors, "models")) {
@@ -45,10 +46,9 @@ isokern_status isokern_bank_append(isokern_bank* bank, int64_t count, const int6
                                    isokern_prediction* forecasts) {
   return c::guarded([&] {
     const isokern_bank& own = c::created(bank, "bank");
-    own.sensors->append(array(sensors, count, "sensors"),
-                        array(inputs, count * own.dimensions, "inputs"),
-                        array(values, count, "values"),
-                        c::optional_array(as_predictions(forecasts), count));
+    own.sensors->append(
+        array(sensors, count, "sensors"), array(inputs, count * own.dimensions, "inputs"),
+        array(values, count, "values"), c::optional_array(as_predictions(forecasts), count));
   });
 }
 

@@ -18,38 +18,49 @@ struct isokern_pixel_chain : c::Handle {  // NOLINT(readability-identifier-namin
 namespace {
 
 std::uint16_t narrow(std::int32_t value, const char* name) {
-  detail::require(std::in_range<std::uint16_t>(value), name, " is ", value, ", expected 0 to 65535");
+  detail::require(std::in_range<std::uint16_t>(value), name, " is ", value,
+                  ", expected 0 to 65535");
   return static_cast<std::uint16_t>(value);
 }
 
 pixel::Axis to_axis(const isokern_axis& axis) {
-  return {narrow(axis.pixels, "pixels"), narrow(axis.chip_pixels, "chip_pixels"),
-          axis.narrow_ends != 0, axis.pitch, axis.origin, axis.shift, axis.charge_width};
+  return {narrow(axis.pixels, "pixels"),
+          narrow(axis.chip_pixels, "chip_pixels"),
+          axis.narrow_ends != 0,
+          axis.pitch,
+          axis.origin,
+          axis.shift,
+          axis.charge_width};
 }
 
 jobs::PixelSetup to_setup(const isokern_pixel_setup& given) {
   jobs::PixelSetup setup;
   const auto cuts = array(given.min_charge, given.min_charge_count, "min_charge");
-  setup.clustering = {c::choice(given.duplicates, pixel::DuplicatePolicy::max, "duplicates policy"),
-                      given.four_connected != 0 ? pixel::Connectivity::four : pixel::Connectivity::eight,
-                      {cuts.begin(), cuts.end()}};
+  setup.clustering = {
+      c::choice(given.duplicates, pixel::DuplicatePolicy::max, "duplicates policy"),
+      given.four_connected != 0 ? pixel::Connectivity::four : pixel::Connectivity::eight,
+      {cuts.begin(), cuts.end()}};
   for (const isokern_module& sensor : array(given.modules, given.module_count, "modules")) {
-    setup.modules.push_back({narrow(sensor.layer, "layer"), to_axis(sensor.rows), to_axis(sensor.cols),
-                             sensor.thickness, std::to_array(sensor.centre), std::to_array(sensor.u),
-                             std::to_array(sensor.v), std::to_array(sensor.w)});
+    setup.modules.push_back({narrow(sensor.layer, "layer"), to_axis(sensor.rows),
+                             to_axis(sensor.cols), sensor.thickness, std::to_array(sensor.centre),
+                             std::to_array(sensor.u), std::to_array(sensor.v),
+                             std::to_array(sensor.w)});
   }
   if (!setup.modules.empty()) {
-    setup.hits = {c::choice(given.position, pixel::Estimator::edge, "position"), std::to_array(given.beam)};
+    setup.hits = {c::choice(given.position, pixel::Estimator::edge, "position"),
+                  std::to_array(given.beam)};
   }
   for (const isokern_layer_pair& pair : array(given.pairs, given.pair_count, "pairs")) {
-    setup.pairs.push_back({pair.inner, pair.outer, pair.max_diphi, pair.min_z, pair.max_z, pair.max_dr});
+    setup.pairs.push_back(
+        {pair.inner, pair.outer, pair.max_diphi, pair.min_z, pair.max_z, pair.max_dr});
   }
   setup.doublets = {given.max_z0, given.min_radius};
   return setup;
 }
 
 template <class Columns, class Value>
-jobs::PixelColumns<Value> to_columns(std::int64_t events, const Columns& given, const Value* values) {
+jobs::PixelColumns<Value> to_columns(std::int64_t events, const Columns& given,
+                                     const Value* values) {
   detail::require(events >= 0, "the number of events is ", events);
   const auto offsets = array(given.event_offsets, events + 1, "event_offsets");
   const std::int64_t size = offsets.back();
@@ -79,7 +90,8 @@ isokern_status isokern_pixel_chain_run(isokern_pixel_chain* chain, int64_t event
     const isokern_digis& given = c::non_null(digis, "digis");
     const jobs::PixelResults& all = own.results = own.stages->run_columns(
         to_columns(events, given, given.charge),
-        links != nullptr ? std::optional(to_columns(events, *links, links->particle)) : std::nullopt);
+        links != nullptr ? std::optional(to_columns(events, *links, links->particle))
+                         : std::nullopt);
     own.event_offsets.clear();
     for (std::int64_t event = 0; event <= events; ++event) {
       own.event_offsets.push_back(all.clusters.first_of(event));

@@ -32,13 +32,15 @@ isokern_status isokern_correlate(const char* backend, const isokern_points* data
                                  const isokern_correlation* results) {
   return c::guarded([&] {
     c::require_running();
-    const isokern_correlate_options chosen = options != nullptr ? *options : isokern_correlate_options{};
+    const isokern_correlate_options chosen =
+        options != nullptr ? *options : isokern_correlate_options{};
     const isokern_correlation& out = c::non_null(results, "results");
     const auto estimator = c::choice(chosen.estimator, sky::Estimator::hamilton, "estimator");
     const bool errors = out.omega_err != nullptr || out.covariance != nullptr;
-    detail::require(randoms != nullptr || (!errors && out.omega == nullptr && out.dr == nullptr &&
-                        out.rr == nullptr && out.dr_w == nullptr && out.rr_w == nullptr),
-                    "without randoms there are only dd and dd_w");
+    detail::require(
+        randoms != nullptr || (!errors && out.omega == nullptr && out.dr == nullptr &&
+                               out.rr == nullptr && out.dr_w == nullptr && out.rr_w == nullptr),
+        "without randoms there are only dd and dd_w");
     detail::require(bins >= 1 && bins <= sky::Bins::max_size, "there are ", bins,
                     " bins, expected 1 to ", sky::Bins::max_size);
     const auto given_edges = array(edges, bins + 1, "edges");

@@ -33,7 +33,8 @@ void exclusive_sum(const Exec& exec, Array<T, Exec> values) {
   const auto size = static_cast<std::int64_t>(values.size());
   if (size == 0) return;
   Kokkos::parallel_scan("isokern::core::exclusive_sum",
-                        Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>>(exec, 0, ceil_div(size, ExclusiveSum<T>::run)),
+                        Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>>(
+                            exec, 0, ceil_div(size, ExclusiveSum<T>::run)),
                         ExclusiveSum<T>{values.data(), size - 1});
 }
 

@@ -95,7 +95,8 @@ struct BoundPoints {
     atomic_add_wide<Wide::size>(moments[g].squares.words, squares);
   }
 
-  [[nodiscard]] KOKKOS_FUNCTION Ball around(std::int64_t first, int count, const Group& group) const {
+  [[nodiscard]] KOKKOS_FUNCTION Ball around(std::int64_t first, int count,
+                                            const Group& group) const {
     const auto point = [&](int k) { return tree.point(first + k); };
     const Vector<double> centre = middle_direction(count, point);
     double chord_squared = 0;
@@ -116,8 +117,8 @@ struct BoundPoints {
     int used = 0;
     int start = 0;
     for (int end = 1; end <= tile.size && used < most_pieces; ++end) {
-      const bool jumps = end < tile.size &&
-                         squared(tree.point(first + end) - tree.point(first + end - 1)) > jump_squared;
+      const bool jumps = end < tile.size && squared(tree.point(first + end) -
+                                                    tree.point(first + end - 1)) > jump_squared;
       if (!jumps && (end < tile.size || start == 0)) continue;
       pieces[used] = around(first + start, end - start, group);
       if (pieces[used++].radius > tile.radius / 3) break;

@@ -92,15 +92,35 @@ ISOKERN_INLINE int first_unreached(EdgeRange range, const Predicate& reached) {
   return found;
 }
 
-/// The bin of a pair that reaches all edges before `range` and none after it; -1 below the first
-/// edge. It compares tan^2 of half the separation, which is |a - b|^2 / |a + b|^2.
+/// The bins of the pairs of each of `a` with `b`, which reach all edges before `range` and none
+/// after it; -1 below the first edge. It compares tan^2 of half the separation, which is |a - b|^2
+/// / |a + b|^2. The searches go in step, so that a GPU overlaps them.
+template <int Count>
+ISOKERN_INLINE void exact_bins(const Vector<double> (&a)[Count], const Vector<double>& b,
+                               const Edge* edges, EdgeRange range, int (&bins)[Count]) {
+  double across[Count];
+  double along[Count];
+  ISOKERN_UNROLL
+  for (int k = 0; k < Count; ++k) {
+    across[k] = squared(a[k] - b);
+    along[k] = squared(a[k] + b);
+    bins[k] = range.first - 1;
+  }
+  for (int left = range.size(); left > 0; left /= 2) {
+    ISOKERN_UNROLL
+    for (int k = 0; k < Count; ++k) {
+      if (across[k] >= edges[bins[k] + 1 + left / 2].tan_half_squared * along[k]) {
+        bins[k] += left - left / 2;
+      }
+    }
+  }
+}
+
 ISOKERN_INLINE int exact_bin(const Vector<double>& a, const Vector<double>& b, const Edge* edges,
                              EdgeRange range) {
-  const double across = squared(a - b);
-  const double along = squared(a + b);
-  return first_unreached(range,
-                         [&](int k) { return across >= edges[k].tan_half_squared * along; }) -
-         1;
+  int bin[1];
+  exact_bins<1>({a}, b, edges, range, bin);
+  return bin[0];
 }
 
 }  // namespace isokern::sky::detail

@@ -52,13 +52,24 @@ class WarpCounter {
   }
 
   ISOKERN_INLINE void count_exactly(const Block& block, const Leaf& leaf) {
-    const EdgeRange range = block.straddled;
-    for (int i = team_.lane(); i < tile_.size; i += lanes) {
-      const std::int64_t row = tile_.first_point + i;
-      const Vector<double> point = job_.first.point(row);
+    constexpr int together = 4;
+    ISOKERN_NO_UNROLL
+    for (int first = 0; first * lanes < tile_.size; first += together) {
+      Vector<double> points[together];
+      ISOKERN_UNROLL
+      for (int k = 0; k < together; ++k) {
+        points[k] =
+            job_.first.point(tile_.first_point + core::min(place(first + k), tile_.size - 1));
+      }
+      ISOKERN_NO_UNROLL
       for (std::int64_t j = leaf.first_point; j < leaf.first_point + leaf.size; ++j) {
-        if (job_.distinct_rows && j <= row) continue;
-        histogram_.add(exact_bin(point, job_.second.point(j), job_.edges, range), 1);
+        int bins[together];
+        exact_bins(points, job_.second.point(j), job_.edges, block.straddled, bins);
+        ISOKERN_UNROLL
+        for (int k = 0; k < together; ++k) {
+          const bool later = !job_.distinct_rows || j > tile_.first_point + place(first + k);
+          if (later && place(first + k) < tile_.size) histogram_.add(bins[k], 1);
+        }
       }
     }
   }
@@ -146,17 +157,31 @@ class WarpCounter {
 
     for (; doubtful_probes != 0; doubtful_probes &= doubtful_probes - 1) {
       const int j = core::lowest_bit(doubtful_probes);
-      ISOKERN_UNROLL
-      for (int k = 0; k < held; ++k) {
-        const std::uint32_t reading = read(k, scratch_.probes[j]);
-        if (masks[k] == 0 || Ruler::fraction(reading) >= ruler.doubt) continue;
-        const int bin = ruler.first_bin + Ruler::cell(reading);
-        if (bin < 0 || bin > job_.bins) continue;
-        if (exact(k, leaf.first_point + j, {bin, bin + 1}) == bin) continue;
-        histogram_.add(bin, -1);
-        histogram_.add(bin - 1, 1);
+      // One copy of what follows, to keep the kernel within the instruction cache.
+      ISOKERN_NO_UNROLL
+      for (int after = -1;;) {
+        int k = held;
+        std::uint32_t reading = 0;
+        ISOKERN_UNROLL
+        for (int other = held - 1; other >= 0; --other) {
+          const std::uint32_t its = read(other, scratch_.probes[j]);
+          if (other <= after || masks[other] == 0 || Ruler::fraction(its) >= ruler.doubt) continue;
+          k = other;
+          reading = its;
+        }
+        if (k == held) break;
+        after = k;
+        settle(k, leaf.first_point + j, ruler.first_bin + Ruler::cell(reading),
+               cells + Ruler::cell(reading));
       }
     }
+  }
+
+  /// Moves a pair that was counted in `bin`, at `cell`, to the one below if it belongs there.
+  ISOKERN_INLINE void settle(int k, std::int64_t j, int bin, std::uint32_t* cell) const {
+    if (bin < 0 || bin > job_.bins || exact(k, j, {bin, bin + 1}) == bin) return;
+    core::atomic_add(cell, -1U);
+    histogram_.add(bin - 1, 1);
   }
 
   const Team& team_;

@@ -47,10 +47,13 @@ class WarpHistogram {
   /// Moves the window, if need be, to `rows` and to `count` bins from `first`, if so many fit.
   ISOKERN_INLINE void cover(Rows rows, int first, int count) {
     const bool covered = first >= first_bin_ && first + count <= first_bin_ + size;
-    if (rows == rows_ && (covered || count > size)) return;
-    flush();
-    rows_ = rows;
-    first_bin_ = first - (size - count) / 2;
+    if (rows != rows_ || (!covered && count <= size)) {
+      flush();
+      rows_ = rows;
+      first_bin_ = first - (size - count) / 2;
+    }
+    // A doubtful pair may move to the bin below.
+    used_ = {core::min(used_.first, first - 1), core::max(used_.last, first + count)};
   }
 
   /// To be called before the children of a node are counted: it keeps the counters from wrapping.
@@ -62,13 +65,15 @@ class WarpHistogram {
   ISOKERN_INLINE void flush() {
     team_.warp_barrier();
     ISOKERN_NO_UNROLL
-    for (int k = team_.lane(); k < size; k += Team::lanes) {
+    for (int k = core::max(used_.first - first_bin_, 0) + team_.lane();
+         k < core::min(used_.last - first_bin_, size); k += Team::lanes) {
       if (window_.pairs[k] == 0) continue;
       sink_.add(rows_, first_bin_ + k, entry(k));
       clear(k);
     }
     team_.warp_barrier();
     nodes_since_flush_ = 0;
+    used_ = {-1, sink_.bins + 1};
   }
 
  private:
@@ -96,6 +101,7 @@ class WarpHistogram {
   Window<Amount>& window_;
   Rows rows_;
   int first_bin_ = -size / 8;
+  EdgeRange used_{-1, sink_.bins + 1};  ///< No counter outside has changed.
   int nodes_since_flush_ = 0;
 };
 

@@ -53,7 +53,7 @@ class WarpWalker {
       if (encounter.kind == Encounter::one_bin) {
         const Ball& ball = job_.second.node(level - 1, index);
         counter_.histogram().add(job_.sink.rows(tile, ball), encounter.bin(),
-                       whole_amount<Amount>(tile, ball));
+                                 whole_amount<Amount>(tile, ball));
       } else if (level == 1 && encounter.needs_opening()) {
         plan_block(job_, tile, job_.second.node(0, index), encounter, Counter::limits,
                    blocks_[child]);
@@ -75,8 +75,8 @@ class WarpWalker {
     const Ball& leaf = job_.second.node(0, index);
     const bool ruled = block.method == Block::by_ruler;
     counter_.histogram().cover(job_.sink.rows(tile, leaf),
-                     ruled ? block.ruler.first_bin : block.straddled.first - 1,
-                     ruled ? block.ruler.cells : block.straddled.size() + 1);
+                               ruled ? block.ruler.first_bin : block.straddled.first - 1,
+                               ruled ? block.ruler.cells : block.straddled.size() + 1);
     counter_.count_block(block, leaf, {index * leaf_size, static_cast<int>(leaf.size)});
     team_.warp_barrier();
   }

@@ -17,11 +17,22 @@ class WarpWeigher {
   /// The bins of a column. They lie in the middle of a block's, where nearly all its pairs are.
   static constexpr int column_size = 32;
 
+  static constexpr int low_bits = 32 - token_count_bits;
+
+  /// high x 2^low_bits + low.
+  struct alignas(8) SplitWeight {
+    std::int32_t low;
+    std::int32_t high;
+  };
+
   struct Scratch {
     Anchor<float> anchors[tile_size];
     std::int64_t tokens[tile_size];
     std::int64_t leaf_weights[leaf_size];
-    std::int64_t columns[column_size][leaf_size];  ///< All 0 between blocks.
+    SplitWeight split_weights[leaf_size];
+    /// All 0 between blocks, but for the last row, which takes what falls outside and is never
+    /// read.
+    std::int64_t columns[column_size + 1][leaf_size];
   };
 
   ISOKERN_INLINE WarpWeigher(const Team& team, const Job& job, Scratch& scratch,
@@ -44,7 +55,10 @@ class WarpWeigher {
 
   ISOKERN_INLINE void count_block(const Block& block, const Ball& ball, const Leaf& leaf) {
     for (int j = team_.lane(); j < leaf_size; j += lanes) {
-      scratch_.leaf_weights[j] = j < leaf.size ? job_.second.weight(leaf.first_point + j) : 0;
+      const std::int64_t weight = j < leaf.size ? job_.second.weight(leaf.first_point + j) : 0;
+      scratch_.leaf_weights[j] = weight;
+      scratch_.split_weights[j] = {std::int32_t(weight & ((1 << low_bits) - 1)),
+                                   std::int32_t(weight >> low_bits)};
     }
     if (block.method != Block::exactly) {
       ISOKERN_UNROLL
@@ -116,13 +130,16 @@ class WarpWeigher {
       return core::bit_cast<std::uint32_t>(
           ruler.read<InChord>(key(scratch_.anchors[i], partner.probe)));
     };
-    const auto place = [&](std::uint32_t reading) -> unsigned {
-      return Ruler::cell(reading) + (ruler.first_bin - first_bin);
-    };
-    const auto is_plain = [&](std::uint32_t reading) {
-      return Ruler::fraction(reading) >= ruler.doubt && place(reading) < column_size;
+    // Above its fraction a reading holds its cell and a constant, so one shift and add finds a
+    // place.
+    const std::uint32_t offset =
+        ruler.first_bin - first_bin -
+        (core::bit_cast<std::uint32_t>(float{Ruler::max_cells}) >> Ruler::fraction_bits);
+    const auto place = [&](std::uint32_t reading) {
+      return core::min<std::uint32_t>((reading >> Ruler::fraction_bits) + offset, column_size);
     };
 
+    // Every pair is added as it reads, with no branch; the exceptions are moved afterwards.
     std::uint32_t unfinished = 0;
     ISOKERN_NO_UNROLL
     for (int first = 0; first < tile_.size; first += batch) {
@@ -134,14 +151,17 @@ class WarpWeigher {
         readings[k] = read(first + k);
         tokens[k] = scratch_.tokens[first + k];
       }
-      bool all_plain = true;
+      std::uint32_t least_fraction = ~0U;
+      std::uint32_t last_place = 0;
       ISOKERN_UNROLL
       for (int k = 0; k < batch; ++k) {
-        if (is_plain(readings[k]))
-          scratch_.columns[place(readings[k])][partner.column] += tokens[k];
-        all_plain &= is_plain(readings[k]);
+        std::int64_t& sum = scratch_.columns[place(readings[k])][partner.column];
+        sum = static_cast<std::int64_t>(static_cast<std::uint64_t>(sum) + tokens[k]);
+        least_fraction = core::min(least_fraction, Ruler::fraction(readings[k]));
+        last_place = core::max(last_place, place(readings[k]));
       }
-      if (!all_plain) unfinished |= 1U << (first / batch);
+      if (least_fraction < ruler.doubt || last_place == column_size)
+        unfinished |= 1U << (first / batch);
     }
 
     for (; unfinished != 0; unfinished &= unfinished - 1) {
@@ -149,9 +169,12 @@ class WarpWeigher {
       ISOKERN_NO_UNROLL
       for (int i = first; i < core::min(first + batch, tile_.size); ++i) {
         const std::uint32_t reading = read(i);
+        const bool added = place(reading) < column_size;
+        const bool doubtful = Ruler::fraction(reading) < ruler.doubt;
         int bin = ruler.first_bin + Ruler::cell(reading);
-        if (is_plain(reading) || bin < 0 || bin > job_.bins) continue;
-        if (Ruler::fraction(reading) < ruler.doubt) bin = exact(i, partner, {bin, bin + 1});
+        if ((added && !doubtful) || bin < 0 || bin > job_.bins) continue;
+        if (added) scratch_.columns[place(reading)][partner.column] -= scratch_.tokens[i];
+        if (doubtful) bin = exact(i, partner, {bin, bin + 1});
         add_pair(i, partner, bin, first_bin);
       }
     }
@@ -160,14 +183,26 @@ class WarpWeigher {
   /// Each lane takes a bin across all the columns, starting from its own to keep to its own bank.
   ISOKERN_INLINE void redeem_columns(int first_bin) const {
     for (int place = team_.lane(); place < column_size; place += lanes) {
-      Weighed sum{};
+      // Products of halves are under 2^55, so they sum with no carry until the end.
+      std::int64_t lows = 0;
+      std::int64_t middles = 0;
+      std::int64_t highs = 0;
+      int pairs = 0;
       ISOKERN_UNROLL_BY_4
       for (int step = 0; step < leaf_size; ++step) {
         const int j = place ^ step;
-        sum = sum + redeem(scratch_.columns[place][j], scratch_.leaf_weights[j]);
+        const std::int64_t tokens = scratch_.columns[place][j];
+        const SplitWeight weight = scratch_.split_weights[j];
         scratch_.columns[place][j] = 0;
+        const auto low = std::int32_t(std::uint32_t(tokens) >> token_count_bits);
+        const auto high = std::int32_t(tokens >> 32);
+        lows += std::int64_t{low} * weight.low;
+        middles += std::int64_t{low} * weight.high + std::int64_t{high} * weight.low;
+        highs += std::int64_t{high} * weight.high;
+        pairs += static_cast<int>(tokens & ((1 << token_count_bits) - 1));
       }
-      if (sum.pairs != 0) histogram_.add(first_bin + place, sum);
+      const Int128 weight = (((Int128{highs} << low_bits) + middles) << low_bits) + lows;
+      if (pairs != 0) histogram_.add(first_bin + place, Weighed{weight, pairs});
     }
   }
 

@@ -65,7 +65,8 @@ struct AngleRange {
   double most;
 };
 
-/// Bounds the angles from `centre` to a leaf across a jump of the curve, whose ball is mostly empty.
+/// Bounds the angles from `centre` to a leaf across a jump of the curve, whose ball is mostly
+/// empty.
 ISOKERN_INLINE AngleRange angles_to_points(const Tree& tree, std::int64_t leaf,
                                            const Vector<double>& centre) {
   AngleRange chords{4, 0};

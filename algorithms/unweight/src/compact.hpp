@@ -14,15 +14,13 @@ struct Outcome {
   std::int64_t kept;
 };
 
-/// Room for events. A list that does not fit is not written.
+/// Room for events. Those that do not fit are left out.
 struct Destination {
   EventList list;
   std::int64_t capacity = 0;
 };
 
-/// Two steps, with all teams finishing the first before any starts the second: `thin` drops events
-/// within each segment, and `gather` joins the segments. One team can do both in one launch.
-struct Compact {
+struct Compaction {
   Segments segments;
   EventList from;
   std::int64_t* counts;
@@ -35,65 +33,125 @@ struct Compact {
   Destination to;
   Destination mirror;  ///< A second copy, in memory that the host can read.
   Outcome* outcome;
-  bool thins = true;
-  bool gathers = true;
+
+  [[nodiscard]] ISOKERN_INLINE Extremes found() const {
+    return extremes != nullptr ? *extremes : Extremes{};
+  }
+  [[nodiscard]] ISOKERN_INLINE KeyRank cut() const {
+    return {bar.at(found().largest()), ties_below};
+  }
+  [[nodiscard]] ISOKERN_INLINE std::int64_t listed(int segment) const {
+    return extremes != nullptr ? counts[segment] : segments.extent(segment);
+  }
+  [[nodiscard]] ISOKERN_INLINE bool passes(const Event& event, const KeyRank& cut) const {
+    return KeyRank{event_key(seed, event.index, event.weight), event.index}.precedes(cut);
+  }
+  ISOKERN_INLINE void store(std::int64_t place, const Event& event) const {
+    if (place < to.capacity) to.list.set(place, event.index, event.weight);
+    if (place < mirror.capacity) mirror.list.set(place, event.index, event.weight);
+  }
+};
+
+/// The first of two launches, with a warp for each segment: drops events within it.
+struct ThinSegments {
+  Compaction job;
 
   template <class Team>
   ISOKERN_INLINE void operator()(const Team& team) const {
-    const int first = team.index() * team.warps() + team.warp();
-    const int stride = team.count() * team.warps();
-    const Extremes found = extremes != nullptr ? *extremes : Extremes{};
-    if (thins) {
-      const KeyRank cut{bar.at(found.largest()), ties_below};
-      for (int segment = first; segment < segments.count; segment += stride) {
-        thin(team, segment, cut);
-      }
-    }
-    team.barrier();
-    if (!gathers) return;
-    for (int segment = first; segment < segments.count; segment += stride) {
-      const std::int64_t end = gather(team, segment);
-      if (segment == segments.count - 1 && team.lane() == 0) *outcome = {found, end};
-    }
-  }
-
- private:
-  template <class Team>
-  ISOKERN_INLINE void thin(const Team& team, int segment, const KeyRank& cut) const {
-    const EventList list = from.from(segments.begin(segment));
-    const std::int64_t size = extremes != nullptr ? counts[segment] : segments.extent(segment);
+    const int segment = team.index() * team.warps() + team.warp();
+    if (segment >= job.segments.count) return;
+    const EventList list = job.from.from(job.segments.begin(segment));
+    const std::int64_t size = job.listed(segment);
+    const KeyRank cut = job.cut();
+    const auto fetch = [&](std::int64_t place) { return place < size ? list[place] : Event{0, 1}; };
     std::int64_t kept = 0;
-    for (std::int64_t start = 0; start < size; start += Team::lanes) {
-      const std::int64_t place = start + team.lane();
-      const std::int64_t index = place < size ? list.index[place] : 0;
-      const double weight = place < size ? list.weight[place] : 1;
-      const bool keep =
-          place < size && KeyRank{event_key(seed, index, weight), index}.precedes(cut);
+    Event next = fetch(team.lane());
+    for (std::int64_t place = team.lane(); place - team.lane() < size; place += Team::lanes) {
+      const Event event = next;
+      next = fetch(place + Team::lanes);
+      const bool keep = place < size && job.passes(event, cut);
       const std::uint32_t votes = team.ballot(keep);
       team.warp_barrier();
-      if (keep) list.set(kept + popcount(votes & team.lanes_below()), index, weight);
+      if (keep) list.set(kept + popcount(votes & team.lanes_below()), event.index, event.weight);
       kept += popcount(votes);
     }
     team.warp_barrier();
-    if (team.lane() == 0) counts[segment] = kept;
+    if (team.lane() == 0) job.counts[segment] = kept;
+  }
+};
+
+/// The second: joins the segments.
+struct JoinSegments {
+  Compaction job;
+
+  template <class Team>
+  ISOKERN_INLINE void operator()(const Team& team) const {
+    const int segment = team.index() * team.warps() + team.warp();
+    if (segment >= job.segments.count) return;
+    const EventList list = job.from.from(job.segments.begin(segment));
+    const std::int64_t size = job.counts[segment];
+    std::int64_t before = 0;
+    for (int other = team.lane(); other < segment; other += Team::lanes)
+      before += job.counts[other];
+    before = team.warp_sum(before);
+    for (std::int64_t place = team.lane(); place < size; place += Team::lanes) {
+      job.store(before + place, list[place]);
+    }
+    if (segment == job.segments.count - 1 && team.lane() == 0) {
+      *job.outcome = {job.found(), before + size};
+    }
+  }
+};
+
+/// Both in one launch, for no more segments than the team has threads. A thread takes a listed
+/// event, whichever segment it is in, so a short list costs three trips to memory in all.
+struct CompactInOneTeam {
+  static constexpr int most_warps = 16;
+
+  struct Scratch {
+    int starts[32 * most_warps];
+    int warp_sums[most_warps];
+  };
+
+  Compaction job;
+
+  template <class Team>
+  ISOKERN_INLINE void operator()(const Team& team) const {
+    Scratch& scratch = *team.template scratch<Scratch>();
+    const KeyRank cut = job.cut();
+    const int own =
+        team.rank() < job.segments.count ? static_cast<int>(job.listed(team.rank())) : 0;
+    int listed = 0;
+    scratch.starts[team.rank()] = sum_before(team, own, listed, scratch);
+    team.barrier();
+    int kept = 0;
+    for (int k = team.rank(); k - team.rank() < listed; k += team.size()) {
+      int segment = 0;
+      for (int step = team.size() / 2; step > 0; step /= 2) {
+        if (scratch.starts[segment + step] <= k) segment += step;
+      }
+      Event event{0, 1};
+      if (k < listed) event = job.from[job.segments.begin(segment) + k - scratch.starts[segment]];
+      const bool keep = k < listed && job.passes(event, cut);
+      const int place = sum_before(team, keep ? 1 : 0, kept, scratch);
+      if (keep) job.store(place, event);
+    }
+    if (team.rank() == 0) *job.outcome = {job.found(), kept};
   }
 
-  /// Returns where the segment ends in the joined list.
+  /// Returns `total` plus the `value` of all lower threads, and adds that of all threads to
+  /// `total`.
   template <class Team>
-  [[nodiscard]] ISOKERN_INLINE std::int64_t gather(const Team& team, int segment) const {
-    const EventList list = from.from(segments.begin(segment));
-    const std::int64_t size = counts[segment];
-    std::int64_t before = 0;
-    for (int other = team.lane(); other < segment; other += Team::lanes) before += counts[other];
-    before = team.warp_sum(before);
-    const std::int64_t end = before + size;
-    for (std::int64_t place = team.lane(); place < size; place += Team::lanes) {
-      const std::int64_t index = list.index[place];
-      const double weight = list.weight[place];
-      if (end <= to.capacity) to.list.set(before + place, index, weight);
-      if (end <= mirror.capacity) mirror.list.set(before + place, index, weight);
+  ISOKERN_INLINE static int sum_before(const Team& team, int value, int& total, Scratch& scratch) {
+    const int through = team.warp_inclusive_sum(value);
+    if (team.lane() == Team::lanes - 1) scratch.warp_sums[team.warp()] = through;
+    team.barrier();
+    int before = 0;
+    for (int warp = 0; warp < team.warps(); total += scratch.warp_sums[warp++]) {
+      if (warp == team.warp()) before = total + through - value;
     }
-    return end;
+    team.barrier();
+    return before;
   }
 };
 

@@ -45,6 +45,11 @@ struct KeyRank {
   }
 };
 
+struct Event {
+  std::int64_t index;
+  double weight;
+};
+
 /// Two arrays that list events.
 struct EventList {
   std::int64_t* index = nullptr;
@@ -52,6 +57,9 @@ struct EventList {
 
   [[nodiscard]] ISOKERN_INLINE EventList from(std::int64_t offset) const {
     return {index + offset, weight + offset};
+  }
+  ISOKERN_INLINE Event operator[](std::int64_t place) const {
+    return {index[place], weight[place]};
   }
   ISOKERN_INLINE void set(std::int64_t place, std::int64_t its_index, double its_weight) const {
     index[place] = its_index;

@@ -29,6 +29,7 @@ class Pool {
       : exec_(exec),
         workspace_(workspace),
         sums_(exec, DeviceSums::copies),
+        backlog_(exec, backlog_capacity),
         extremes_(exec, 2),
         outcome_(exec, 1) {
     fill_bytes(exec_, extremes_.data(), 0, 2 * sizeof(Extremes));
@@ -39,6 +40,7 @@ class Pool {
     seed_ = seed;
     size_ = 0;
     collected_ = {};
+    backlog_size_ = 0;
     clear_device_sums();
   }
 
@@ -57,8 +59,12 @@ class Pool {
   /// `mirror` if they fit. Invalid weights count as 0.
   Outcome admit(const Slice& slice, const Bar& bar, const Destination& mirror) {
     Frame<Exec> frame(exec_, workspace_);
-    const Sift sifted = sift(slice, bar, 1, frame);
-    Compact compact{
+    const bool deferred = slice.size <= short_slice;
+    if (deferred && backlog_size_ + slice.size > backlog_capacity) sum_backlog();
+    const Sift sifted =
+        sift(slice, bar, 1, deferred ? backlog_.data() + backlog_size_ : nullptr, frame);
+    if (deferred) backlog_size_ += slice.size;
+    Compaction compact{
         sifted.segments, sifted.candidates, sifted.counts, seed_, sifted.extremes, bar, 0, room(),
         mirror,          outcome_.data()};
     const Outcome outcome = run(compact);
@@ -67,8 +73,7 @@ class Pool {
       copy_events(exec_, spare_.list(), events(), size_, Direction::on_device);
       std::swap(events_, spare_);
       compact.to = room();
-      compact.thins = false;
-      run(compact);
+      run(compact, false);
     }
     size_ += outcome.kept;
     return outcome;
@@ -76,8 +81,7 @@ class Pool {
 
   /// Takes an admitted slice out of the sums, which is possible because they are exact.
   void retract(const Slice& slice) {
-    Frame<Exec> frame(exec_, workspace_);
-    sift(slice, {infinity<double>(), 0}, -1, frame);
+    add_to_sums(slice, -1);
     fence("isokern::unweight::retract", exec_);
   }
 
@@ -98,7 +102,33 @@ class Pool {
 
   /// All statistics but `trials` and `largest`.
   const unweight::Statistics& sums() {
-    if (uncollected_ == 0) return collected_;
+    sum_backlog();
+    collect();
+    return collected_;
+  }
+
+ private:
+  using Device = typename Exec::memory_space;
+  static constexpr std::size_t sums_bytes = DeviceSums::copies * sizeof(DeviceSums);
+  /// Exact sums would double the wait for so short a slice on a GPU. So its weights are set aside,
+  /// and summed with many others.
+  static constexpr std::int64_t short_slice = Lanes > 1 ? 1 << 15 : 0;
+  static constexpr std::int64_t backlog_capacity = 32 * short_slice;
+
+  void sum_backlog() {
+    Product weights;
+    weights.append(backlog_.data(), unweight::Precision::float64);
+    if (backlog_size_ != 0) add_to_sums({weights, 0, 0, backlog_size_}, 1);
+    backlog_size_ = 0;
+  }
+
+  void add_to_sums(const Slice& slice, int multiple) {
+    Frame<Exec> frame(exec_, workspace_);
+    sift(slice, {infinity<double>(), 0}, multiple, nullptr, frame);
+  }
+
+  void collect() {
+    if (uncollected_ == 0) return;
     std::vector<DeviceSums> copies(DeviceSums::copies);
     copy_bytes(exec_, copies.data(), sums_.data(), sums_bytes, Direction::to_host);
     fence("isokern::unweight::statistics", exec_);
@@ -114,14 +144,7 @@ class Pool {
       collected_.negative += copy.negative;
     }
     clear_device_sums();
-    return collected_;
   }
-
- private:
-  using Device = typename Exec::memory_space;
-  static constexpr std::size_t sums_bytes = DeviceSums::copies * sizeof(DeviceSums);
-  /// One team compacts up to this many segments, which saves a launch.
-  static constexpr int few_segments = is_gpu<Exec> ? 64 : 1;
 
   void clear_device_sums() {
     fill_bytes(exec_, sums_.data(), 0, sums_bytes);
@@ -132,10 +155,10 @@ class Pool {
     return {events().from(size_), events_.capacity() - size_};
   }
 
-  Sift sift(const Slice& slice, const Bar& bar, int multiple, Frame<Exec>& frame) {
+  Sift sift(const Slice& slice, const Bar& bar, int multiple, double* backlog, Frame<Exec>& frame) {
     const Segments segments = Segments::of<Lanes>(exec_, slice.size);
     const std::int64_t terms = slice.size + std::int64_t{3} * Lanes * segments.count;
-    if (uncollected_ + terms > limb_headroom) sums();
+    if (uncollected_ + terms > limb_headroom) collect();
     const Sift kernel{slice.product,
                       slice.offset,
                       slice.first_index,
@@ -144,6 +167,7 @@ class Pool {
                       bar,
                       multiple,
                       sums_.data(),
+                      backlog,
                       extremes_.data() + turn_,
                       extremes_.data() + (1 - turn_),
                       take_events(frame, slice.size),
@@ -174,19 +198,17 @@ class Pool {
         .kept;
   }
 
-  Outcome run(Compact kernel) {
-    const auto launch = [&](const TeamShape& shape) {
-      launch_teams<Lanes, Kokkos::LaunchBounds<1024, 1>>("isokern::unweight::compact", exec_, shape,
-                                                         kernel);
-    };
-    if (kernel.segments.count <= few_segments) {
-      launch({1, min(kernel.segments.count, 32)});
+  /// A second run of the same job does not `thin` again.
+  Outcome run(const Compaction& job, bool thin = true) {
+    if (Lanes > 1 && job.segments.size <= short_slice &&
+        job.segments.count <= (is_gpu<Exec> ? 32 * CompactInOneTeam::most_warps : Lanes)) {
+      launch_teams<Lanes>("isokern::unweight::compact", exec_,
+                          {1, CompactInOneTeam::most_warps, sizeof(CompactInOneTeam::Scratch)},
+                          CompactInOneTeam{job});
     } else {
-      kernel.gathers = false;
-      if (kernel.thins) launch(kernel.segments.shape<Exec>());
-      kernel.thins = false;
-      kernel.gathers = true;
-      launch(kernel.segments.shape<Exec>());
+      const TeamShape shape = job.segments.shape<Exec>();
+      if (thin) launch_teams<Lanes>("isokern::unweight::thin", exec_, shape, ThinSegments{job});
+      launch_teams<Lanes>("isokern::unweight::join", exec_, shape, JoinSegments{job});
     }
     fence("isokern::unweight::compact", exec_);
     return *outcome_.data();
@@ -201,6 +223,8 @@ class Pool {
   Storage<DeviceSums, Device> sums_;
   std::int64_t uncollected_ = 0;  ///< No limb on the device has had more terms than this.
   unweight::Statistics collected_;
+  Storage<double, Device> backlog_;
+  std::int64_t backlog_size_ = 0;
   Storage<Extremes, Device> extremes_;  ///< Two, used in turn.
   int turn_ = 0;
   Storage<Outcome, PinnedSpace<Exec>> outcome_;

@@ -56,7 +56,15 @@ struct Product {
   /// The same where none is beyond. A GPU fetches all float64 factors before it waits for any.
   template <int Stride, int Items>
   ISOKERN_INLINE void load_whole(std::int64_t first, double (&weights)[Items]) const {
-    if (Stride < 32 || !all_double) return load<Stride>(first, Stride * Items, weights);
+    if constexpr (Stride == 32) {
+      if (all_double) return load_doubles<Stride>(first, weights);
+    }
+    load<Stride>(first, Stride * Items, weights);
+  }
+
+ private:
+  template <int Stride, int Items>
+  ISOKERN_INLINE void load_doubles(std::int64_t first, double (&weights)[Items]) const {
     double loaded[capacity][Items];
     ISOKERN_EACH_ITEM
     for (int f = 0; f < capacity; ++f) {
@@ -71,7 +79,6 @@ struct Product {
     }
   }
 
- private:
   template <int Stride, class Real, int Items>
   ISOKERN_INLINE static void multiply(const Real* values, int remaining, double (&weights)[Items]) {
     Real loaded[Items];

@@ -4,11 +4,6 @@
 #include <cstdint>
 #include <isokern/core/detail/team.hpp>
 
-#ifndef TUNE_ITEMS
-#define TUNE_ITEMS 8
-#define TUNE_TEAMS 4
-#endif
-
 namespace isokern::detail {
 
 /// A range cut into contiguous pieces, one for each warp. A warp packs what it keeps at the start
@@ -16,9 +11,9 @@ namespace isokern::detail {
 struct Segments {
   /// The events that a lane takes at a time: loads in flight on a GPU, SIMD lanes on a host.
   template <int Lanes>
-  static constexpr int items = Lanes == 32 ? TUNE_ITEMS : 64;
+  static constexpr int items = Lanes == 32 ? 4 : 64;
   static constexpr int warps_per_team = 4;
-  static constexpr int teams_per_multiprocessor = TUNE_TEAMS;
+  static constexpr int teams_per_multiprocessor = 6;
   using Bounds = Kokkos::LaunchBounds<32 * warps_per_team, teams_per_multiprocessor>;
 
   std::int64_t size = 0;

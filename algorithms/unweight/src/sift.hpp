@@ -59,13 +59,12 @@ class ThreadSums {
       nonzero_ += weight != 0 ? 1 : 0;
       negative_ += weight < 0 ? 1 : 0;
     }
-    magnitudes_.add_each(weights, [](double w) { return abs(w); }, {to_->magnitudes, multiple_});
-    team.converge();
-    squares_.add_each(weights, [](double w) { return w * w; }, {to_->squares, multiple_});
+    magnitudes_.add_each(team, weights, [](double w) { return abs(w); },
+                         {to_->magnitudes, multiple_});
+    squares_.add_each(team, weights, [](double w) { return w * w; }, {to_->squares, multiple_});
     if (!team.any(negative_ != negative_before)) return;
-    negative_magnitudes_.add_each(weights, [](double w) { return max(-w, 0.0); },
+    negative_magnitudes_.add_each(team, weights, [](double w) { return max(-w, 0.0); },
                                   {to_->negative_magnitudes, multiple_});
-    team.converge();
   }
 
   template <class Team>
@@ -101,6 +100,7 @@ struct Sift {
   Bar bar;
   int multiple;  ///< 1, or -1 to take these events out of the sums again.
   DeviceSums* sums;
+  double* backlog;  ///< If not null, the weights go here to be summed later.
   Extremes* extremes;
   Extremes* next_extremes;  ///< Cleared here, to spare the next batch a launch.
   EventList candidates;
@@ -128,15 +128,22 @@ struct Sift {
       double top = largest_magnitude(weights);
       if (!(top <= unweight::max_weight)) top = drop_invalid<lanes>(weights, index);
       largest = max(largest, top);
-      own.add(team, weights);
+      if (backlog == nullptr) {
+        own.add(team, weights);
+      } else {
+        ISOKERN_EACH_ITEM
+        for (int k = 0; k < items; ++k) {
+          if (place + k * lanes < extent) backlog[begin + place + k * lanes] = weights[k];
+        }
+      }
       // A maximum rises ever more rarely, so it is exchanged after 1, 2, 4, ... steps.
-      if (bar.share_of_largest != 0 && (step & (step + 1)) == 0) {
+      if (bar.share_of_largest != 0 && backlog == nullptr && (step & (step + 1)) == 0) {
         threshold = bar.at(exchange(team, largest));
       }
       listed = list(team, weights, index, threshold, candidates.from(begin), listed);
     }
     publish(team, largest);
-    own.flush(team);
+    if (backlog == nullptr) own.flush(team);
     if (team.lane() != 0) return;
     counts[segment] = listed;
     if (segment == 0) *next_extremes = {};

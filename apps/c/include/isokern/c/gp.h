@@ -43,8 +43,9 @@ typedef struct isokern_prediction {
 
 /* An input has `dimensions` coordinates. A `window` of 0 keeps all readings.
  * On failure `*bank` is NULL. */
-isokern_status isokern_bank_create(const char* backend, int64_t sensors, const isokern_model* models,
-                                   int dimensions, int64_t window, isokern_bank** bank);
+isokern_status isokern_bank_create(const char* backend, int64_t sensors,
+                                   const isokern_model* models, int dimensions, int64_t window,
+                                   isokern_bank** bank);
 
 /* NULL is allowed. */
 isokern_status isokern_bank_destroy(isokern_bank* bank);

@@ -17,8 +17,8 @@ enum { ISOKERN_COLUMN_MAJOR = 0, ISOKERN_ROW_MAJOR = 1 };
 
 typedef struct isokern_batch {
   int64_t count;
-  int32_t size;         /* Of every matrix, unless there are `sizes`. */
-  int32_t precision;    /* Of every array of numbers: ISOKERN_FLOAT64 or ISOKERN_FLOAT32. */
+  int32_t size;      /* Of every matrix, unless there are `sizes`. */
+  int32_t precision; /* Of every array of numbers: ISOKERN_FLOAT64 or ISOKERN_FLOAT32. */
   int32_t layout;
   const int32_t* sizes; /* NULL, or one for each matrix, on the host. */
 } isokern_batch;

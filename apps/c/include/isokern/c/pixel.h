@@ -96,9 +96,9 @@ typedef struct isokern_leaders {
 
 /* The arrays are on the host and belong to the chain. They are valid until it is next used. */
 typedef struct isokern_pixel_results {
-  int64_t faulty_digi;     /* The first that is outside its module or has none; else -1. */
-  const uint8_t* keep;     /* For each digi. */
-  const int32_t* of_digi;  /* For each digi, its cluster or -1. */
+  int64_t faulty_digi;    /* The first that is outside its module or has none; else -1. */
+  const uint8_t* keep;    /* For each digi. */
+  const int32_t* of_digi; /* For each digi, its cluster or -1. */
   int64_t clusters;
   const int64_t* event_offsets; /* Of clusters, and of hits. */
   const uint32_t* module;

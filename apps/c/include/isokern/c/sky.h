@@ -48,7 +48,8 @@ typedef struct isokern_correlation {
 
 /* NOLINTEND(modernize-use-using, readability-identifier-naming) */
 
-/* `edges`, on the host, holds bins + 1 separations in degrees. `randoms` and `options` may be NULL. */
+/* `edges`, on the host, holds bins + 1 separations in degrees. `randoms` and `options` may be NULL.
+ */
 isokern_status isokern_correlate(const char* backend, const isokern_points* data,
                                  const isokern_points* randoms, int64_t bins, const double* edges,
                                  const isokern_correlate_options* options,

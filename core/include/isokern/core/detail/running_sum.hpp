@@ -35,7 +35,7 @@ ISOKERN_INLINE double largest_magnitude(const double (&values)[Count]) {
   return bit_cast<double>(bits);
 }
 
-/// One thread's share of a sum, as two doubles whose total is exact. No partial sum may overflow.
+/// One thread's share of a sum, as three doubles whose total is exact. No partial sum may overflow.
 class RunningSum {
  public:
   ISOKERN_INLINE void add(double x, SharedLimbs overflow) {
@@ -44,9 +44,10 @@ class RunningSum {
   }
 
   /// Adds `term(x)` for each of `values`; no term may be within a factor 1024 of overflowing.
-  template <int Count, class Term>
-  ISOKERN_INLINE void add_each(const double (&values)[Count], const Term& term,
-                               SharedLimbs overflow) {
+  /// On a GPU, all lanes of the warp call this together.
+  template <class Team, int Count, class Term>
+  ISOKERN_INLINE void add_each([[maybe_unused]] const Team& team, const double (&values)[Count],
+                               const Term& term, SharedLimbs overflow) {
     if constexpr (Count < 2 * simd_lanes) {
       // No branch between terms, so that their chains of additions overlap.
       double left[Count];
@@ -56,10 +57,16 @@ class RunningSum {
         left[k] = absorb(low_, absorb(high_, term(values[k])));
         finished &= left[k] == 0;
       }
-      if (finished) return;
+      if (!team.any(!finished)) return;
+      // A lane keeps one remainder waiting, and the warp spills together: lanes that part in a
+      // branch with atomics stay apart.
       ISOKERN_UNROLL
       for (const double x : left) {
-        if (x != 0) spill(overflow, x);
+        if (team.any(x != 0 && waiting_ != 0)) {
+          spill(overflow, waiting_);
+          waiting_ = 0;
+        }
+        if (x != 0) waiting_ = x;
       }
     } else {
       double terms[Count];
@@ -70,9 +77,10 @@ class RunningSum {
     }
   }
 
-  /// Adds the sums of all lanes of the warp to `to`, in at most two terms a lane.
+  /// Adds the sums of all lanes of the warp to `to`, in at most three terms a lane.
   template <class Team>
   ISOKERN_INLINE void flush(const Team& team, SharedLimbs to) {
+    spill(to, waiting_);
     ISOKERN_NO_UNROLL
     for (int step = Team::lanes / 2; step > 0; step /= 2) {
       const RunningSum other = team.shuffle(*this, team.lane() ^ step);
@@ -80,7 +88,6 @@ class RunningSum {
         add(other.high_, to);
         add(other.low_, to);
       }
-      team.converge();
     }
     if (team.lane() != 0) return;
     if (high_ != 0) spill(to, high_);
@@ -121,6 +128,7 @@ class RunningSum {
 
   double high_ = 0;
   double low_ = 0;
+  double waiting_ = 0;
 };
 
 }  // namespace isokern::detail
