@@ -1,35 +1,42 @@
 #!/usr/bin/env bash
 # Takes a fresh Debian machine to a built isokern. Each step is skipped once it is done.
-#   ./bootstrap.sh build   the library and build/bin/isokern
-#   ./bootstrap.sh demo    the same, then `isokern demo`
-#   ./bootstrap.sh test    also the tests and benchmarks, then runs the tests
+#   ./bootstrap.sh packages   only installs what a build needs, as for `pip install`
+#   ./bootstrap.sh build      the library and build/bin/isokern
+#   ./bootstrap.sh demo       the same, then `isokern demo`
+#   ./bootstrap.sh test       also the Python package, the tests and the benchmarks; runs the tests
+#   ./bootstrap.sh deb        a Debian package, in build-deb/
 # Further arguments go to CMake. A Kokkos on CMAKE_PREFIX_PATH is used if it has OpenMP or CUDA.
 set -euo pipefail
 cd "$(dirname "$0")"
 source cmake/debian.sh
 
 build_packages=(g++ gfortran cmake ninja-build ccache pkgconf libcli11-dev libfmt-dev
-  nlohmann-json3-dev zlib1g-dev libcfitsio-dev)
+  nlohmann-json3-dev zlib1g-dev libcfitsio-dev libopenmpi-dev openmpi-bin python3-dev python3-venv)
 test_packages=(libgtest-dev libgmock-dev libbenchmark-dev librandom123-dev libopenblas-dev
-  libeigen3-dev libhepmc3-dev)
+  libeigen3-dev libhepmc3-dev libgsl-dev make)
 jobs=${JOBS:-$(nproc)}
-
-# Whether CMake finds KokkosKernels, and a Kokkos with a parallel backend.
-has_kokkos() {
-  rm -rf .deps/probe
-  cmake -S cmake/probe -B .deps/probe -G Ninja "$@" >/dev/null 2>&1
-}
 
 configure() {
   if [ ! -f build/build.ninja ]; then
-    [ -d .deps/kokkos ] || has_kokkos "$@" || build_debian_kokkos "$PWD/.deps" "$jobs"
+    provide_kokkos "$PWD/.deps" "$jobs" "$@"
     export CMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH:+$CMAKE_PREFIX_PATH:}$PWD/.deps/kokkos
   fi
   cmake -S . -B build -G Ninja -DCMAKE_CXX_COMPILER_LAUNCHER="$(command -v ccache)" "$@"
 }
 
+provide_python() {
+  cmp -s tests/requirements.txt .deps/venv/requirements.txt && return
+  echo "Installing tests/requirements.txt into .deps/venv"
+  python3 -m venv .deps/venv
+  .deps/venv/bin/pip install --quiet --requirement tests/requirements.txt
+  cp tests/requirements.txt .deps/venv/
+}
+
 action=${1:-}
 case $action in
+  packages)
+    install_packages "${build_packages[@]}"
+    ;;
   build | demo)
     install_packages "${build_packages[@]}"
     [ -f build/build.ninja ] && [ $# -eq 1 ] ||
@@ -39,12 +46,20 @@ case $action in
     ;;
   test)
     install_packages "${build_packages[@]}" "${test_packages[@]}"
-    configure -DISOKERN_BUILD_TESTS=ON -DISOKERN_BUILD_BENCHMARKS=ON "${@:2}"
+    provide_python
+    configure -DISOKERN_BUILD_TESTS=ON -DISOKERN_BUILD_BENCHMARKS=ON -DISOKERN_BUILD_PYTHON=ON \
+      -DPython_EXECUTABLE="$PWD/.deps/venv/bin/python" "${@:2}"
     cmake --build build --parallel "$jobs"
     ctest --test-dir build --output-on-failure
     ;;
+  deb)
+    install_packages "${build_packages[@]}" dpkg-dev file
+    [ -d .deps/kokkos ] || build_debian_kokkos "$PWD/.deps" "$jobs"
+    cmake --preset deb "${@:2}"
+    cmake --build build-deb --parallel "$jobs" --target package
+    ;;
   *)
-    echo "usage: ./bootstrap.sh build|demo|test [CMake options]" >&2
+    echo "usage: ./bootstrap.sh packages|build|demo|test|deb [CMake options]" >&2
     exit 2
     ;;
 esac

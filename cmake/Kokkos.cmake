@@ -1,5 +1,13 @@
 # Finds Kokkos and KokkosKernels, unless an enclosing project has already provided them.
 
+# pip builds without bootstrap.sh, so it takes that script's step here.
+if(SKBUILD)
+  execute_process(
+    COMMAND bash -c "source cmake/debian.sh && provide_kokkos \"$0\" $(nproc)" ${PROJECT_BINARY_DIR}/deps
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  list(APPEND CMAKE_PREFIX_PATH ${PROJECT_BINARY_DIR}/deps/kokkos)
+endif()
+
 if(NOT TARGET Kokkos::kokkos)
   find_package(Kokkos QUIET)
 endif()

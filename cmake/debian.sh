@@ -60,3 +60,11 @@ build_debian_kokkos() {
   mv "$staged" "$1/kokkos"
   rm -rf "$work"
 }
+
+# provide_kokkos FOLDER JOBS [CMake options] builds as above, unless that is done or CMake finds
+# KokkosKernels and a Kokkos with a parallel backend.
+provide_kokkos() {
+  [ ! -d "$1/kokkos" ] || return 0
+  rm -rf "$1/probe"
+  cmake -S cmake/probe -B "$1/probe" -G Ninja "${@:3}" >/dev/null 2>&1 || build_debian_kokkos "$1" "$2"
+}

@@ -18,4 +18,4 @@ endif()
 # Little time is spent here at run time, and much in the compiler.
 target_compile_options(isokern_program PRIVATE $<$<CONFIG:Release>:-O1>)
 set_target_properties(isokern_program PROPERTIES OUTPUT_NAME isokern)
-install(TARGETS isokern_program COMPONENT program)
+install(TARGETS isokern_program)

@@ -6,7 +6,6 @@ target_include_directories(test_unweight_device PRIVATE ${PROJECT_SOURCE_DIR}/al
 isokern_add_test(unweight_files SOURCES files_test.cpp LINK isokern_event_files isokern_test_program
                  isokern_reference_hepmc3 ${support})
 
-enable_language(C)
 add_executable(test_unweight_c c_interface_test.c)
 target_link_libraries(test_unweight_c PRIVATE isokern::c)
 add_test(NAME unweight_c COMMAND test_unweight_c)

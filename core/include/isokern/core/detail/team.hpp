@@ -64,13 +64,6 @@ class Team {
 #endif
   }
 
-  /// Brings a GPU's lanes back into step after a rare branch, which nvcc may not do by itself.
-  ISOKERN_INLINE void converge() const {
-#ifdef __CUDA_ARCH__
-    warp_sync();
-#endif
-  }
-
   /// The `value` of lane `source`.
   template <class T>
   [[nodiscard]] ISOKERN_INLINE T shuffle(const T& value, [[maybe_unused]] int source) const {

@@ -1,0 +1,129 @@
+"""From what users pass to what the compiled module takes."""
+
+import importlib
+from collections.abc import Sequence
+from types import ModuleType
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from . import _core, _owner
+
+Backend: TypeAlias = Literal["serial", "openmp", "cuda"]
+#: Anything that NumPy converts, or a CuPy or PyTorch array on the GPU.
+Array: TypeAlias = Any
+
+_DLPACK_CUDA = 2
+
+
+def backends() -> list[str]:
+    """The backends of this build, slowest first."""
+    return _core.backends()
+
+
+def on_gpu(values: Array) -> bool:
+    return hasattr(values, "__dlpack_device__") and values.__dlpack_device__()[0] == _DLPACK_CUDA
+
+
+def backend_for(backend: Backend | None, *arrays: Array) -> str:
+    name = backend or backends()[-1]
+    if name not in backends():
+        raise ValueError(f"this build has no backend {name!r}; it has {', '.join(backends())}")
+    if name != "cuda" and any(on_gpu(array) for array in arrays):
+        raise ValueError(f"an array is in a GPU's memory, but the backend is {name}")
+    return name
+
+
+def choice(name: str, value: object, choices: Sequence[object]) -> int:
+    """The place of `value`; the library numbers its enumerators in the same order."""
+    if value not in choices:
+        raise ValueError(f"{name} is {value!r}, expected one of {', '.join(map(repr, choices))}")
+    return choices.index(value)
+
+
+def _library(values: Array) -> ModuleType:
+    """That of an array on the GPU."""
+    name = type(values).__module__.partition(".")[0]
+    if name not in ("cupy", "torch"):
+        raise TypeError(f"a GPU array must be CuPy's or PyTorch's; use from_dlpack on {name}'s")
+    return importlib.import_module(name)
+
+
+def dtype_of(values: Array) -> "np.dtype[Any]":
+    return np.dtype(str(values.dtype).removeprefix("torch.")) if on_gpu(values) else values.dtype
+
+
+def as_array(name: str, values: Array) -> Array:
+    """A NumPy array of real numbers, unless `values` is on the GPU."""
+    if not on_gpu(values):
+        if np.ma.is_masked(values):
+            raise ValueError(f"{name} has masked entries; fill them in or leave their rows out")
+        values = np.asarray(values)
+    if dtype_of(values).kind not in "biuf":
+        raise TypeError(f"{name} holds {values.dtype}, expected real numbers")
+    return values
+
+
+def real_type(*arrays: Array) -> type[np.floating[Any]]:
+    """float32 if all the arrays are, and float64 otherwise."""
+    types = {dtype_of(array).type for array in arrays}
+    return np.float32 if types == {np.float32} else np.float64
+
+
+def _require_exact(name: str, values: Array, target: "np.dtype[Any]") -> None:
+    if 0 in values.shape:
+        return
+    limits = np.iinfo(target)
+    for extreme in (values.min().item(), values.max().item()):
+        if not limits.min <= extreme <= limits.max:
+            raise ValueError(f"{name} holds {extreme}, expected {limits.min} to {limits.max}")
+    if dtype_of(values).kind == "f" and not (values % 1 == 0).all():
+        raise ValueError(f"{name} holds fractions, expected whole numbers")
+    if dtype_of(values).kind == "f" and abs(values).max() > 2 ** (np.finfo(dtype_of(values)).nmant):
+        raise ValueError(f"{name} may have lost digits as floats; read it as integers")
+
+
+def convert(name: str, values: Array, dtype: DTypeLike) -> Array:
+    """`values` where they are, contiguous and of `dtype`; a copy only if they were not."""
+    values = as_array(name, values)
+    target = np.dtype(dtype)
+    if target.kind in "iu" and not np.can_cast(dtype_of(values), target):
+        _require_exact(name, values, target)
+    if not on_gpu(values):
+        return np.require(values, target, ["C_CONTIGUOUS", "ALIGNED"])
+    library = _library(values)
+    if library.__name__ == "torch":
+        return values.detach().to(getattr(library, target.name)).contiguous()
+    return library.asarray(values, dtype=target, order="C")
+
+
+def column(name: str, values: Array, dtype: DTypeLike, size: int | None = None) -> Array:
+    converted = convert(name, values, dtype)
+    if converted.ndim != 1 or size not in (None, len(converted)):
+        expected = "one axis" if size is None else f"({size},)"
+        raise ValueError(f"{name} has shape {tuple(converted.shape)}, expected {expected}")
+    return converted
+
+
+def to_host(values: Array) -> Array:
+    if not on_gpu(values):
+        return values
+    return values.cpu().numpy() if _library(values).__name__ == "torch" else values.get()
+
+
+def empty_like(model: Array, shape: Sequence[int]) -> Array:
+    """An unset array of the type of `model`, and in its place."""
+    if not on_gpu(model):
+        return np.empty(shape, model.dtype)
+    library = _library(model)
+    if library.__name__ == "torch":
+        return model.new_empty(tuple(shape))
+    return library.empty(shape, model.dtype)
+
+
+def lend(values: Array) -> object:
+    """A converted array for one call. Our stream first waits for the caller's current one."""
+    if not on_gpu(values):
+        return values
+    return values.__dlpack__(stream=_owner.call(_core.cuda_stream))

@@ -1,0 +1,119 @@
+"""A bank of Gaussian processes, one a sensor."""
+
+import enum
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeAlias, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core, _owner
+from ._arguments import Array, Backend, backend_for, choice, column, convert, lend, to_host
+
+Kernel: TypeAlias = Literal["rbf", "matern12", "matern32", "matern52"]
+
+_FIT = [("log_likelihood", "f8"), ("readings", "i4"), ("status", "i4")]
+_PREDICTION = [("mean", "f8"), ("variance", "f8"), *_FIT]
+
+
+class SensorStatus(enum.IntEnum):
+    """A sensor that has failed gives NaN until the reading at fault is gone."""
+
+    ok = 0
+    not_positive_definite = 1
+    not_finite = 2
+
+
+@dataclass(frozen=True)
+class Fits:
+    #: The log marginal likelihood of the readings held, their number, and a `SensorStatus`.
+    log_likelihood: NDArray[np.float64]
+    readings: NDArray[np.int32]
+    status: NDArray[np.int32]
+
+
+@dataclass(frozen=True)
+class Predictions(Fits):
+    mean: NDArray[np.float64]
+    #: Of the latent function, without the noise.
+    variance: NDArray[np.float64]
+
+
+class SensorBank:
+    """`sensors` independent Gaussian processes, which stay in the backend's memory.
+
+    Each hyperparameter is one value for all, or one for each sensor. `noise` is the variance of a
+    reading's error. With a `window`, a sensor keeps only so many readings. Results do not depend
+    on how the readings are split into calls.
+    """
+
+    def __init__(
+        self,
+        sensors: int,
+        *,
+        kernel: Kernel | Sequence[Kernel],
+        variance: Array,
+        length: Array,
+        noise: Array,
+        mean: Array = 0.0,
+        dimensions: int = 1,
+        window: int | None = None,
+        backend: Backend | None = None,
+    ) -> None:
+        if window is not None and window < 1:
+            raise ValueError(f"window is {window}, expected 1 or more")
+        names = [kernel] if isinstance(kernel, str) else kernel
+        numbers = [choice("kernel", name, get_args(Kernel)) for name in names]
+        kernels = np.broadcast_to(numbers, sensors).tolist()
+        parameters = np.empty((sensors, 4))
+        for k, values in enumerate((variance, length, noise, mean)):
+            parameters[:, k] = values
+        chosen = backend_for(backend)
+        self._size = sensors
+        self._dimensions = dimensions
+        self._bank = _owner.Resident(
+            lambda: _core.make_bank(chosen, kernels, parameters, dimensions, window or 0)
+        )
+
+    def __len__(self) -> int:
+        return self._size
+
+    def _items(self, sensor: Array, t: Array) -> tuple[NDArray[np.int64], object]:
+        inputs = convert("t", t, np.float64)
+        shape = tuple(inputs.shape)
+        if shape[1:] != (self._dimensions,) and (len(shape) != 1 or self._dimensions != 1):
+            raise ValueError(f"t has shape {shape}, expected (items, {self._dimensions})")
+        sensors = to_host(convert("sensor", sensor, np.int64))
+        if sensors.ndim == 0:
+            sensors = np.full(len(inputs), sensors)
+        return column("sensor", sensors, np.int64, len(inputs)), lend(inputs)
+
+    def append(self, sensor: Array, t: Array, value: Array) -> Predictions:
+        """Adds readings in order, and returns each one's prediction from those before it.
+
+        `sensor` is one number from 0, or one for each reading.
+        """
+        sensors, inputs = self._items(sensor, t)
+        values = lend(column("value", value, np.float64, len(sensors)))
+        found = np.empty(len(sensors), _PREDICTION)
+        self._bank.call(lambda bank: bank.append(sensors, inputs, values, found.view(np.uint8)))
+        return Predictions(**{name: found[name] for name, _ in _PREDICTION})
+
+    def predict(self, sensor: Array, t: Array) -> Predictions:
+        """The latent function at each of `t`. A sensor with no readings gives its prior."""
+        sensors, inputs = self._items(sensor, t)
+        found = np.empty(len(sensors), _PREDICTION)
+        self._bank.call(lambda bank: bank.predict(sensors, inputs, found.view(np.uint8)))
+        return Predictions(**{name: found[name] for name, _ in _PREDICTION})
+
+    def fits(self) -> Fits:
+        """An entry for each sensor."""
+        found = np.empty(self._size, _FIT)
+        self._bank.call(lambda bank: bank.summarize(found.view(np.uint8)))
+        return Fits(**{name: found[name] for name, _ in _FIT})
+
+    def clear(self, sensor: Array) -> None:
+        """Forgets all readings of one sensor or several, and with them any failure."""
+        sensors = to_host(convert("sensor", sensor, np.int64)).ravel()
+        self._bank.call(lambda bank: bank.clear(sensors))

@@ -1,0 +1,119 @@
+"""What the pixel stages take and give. Indices run through the whole batch, from 0."""
+
+import os
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+from ._arguments import Array
+
+
+class LayerPair(NamedTuple):
+    """Two layers whose hits may form doublets, with their cuts. All bounds are inclusive."""
+
+    inner: int
+    outer: int
+    #: In units of pi / 32768.
+    max_diphi: int
+    #: Of the inner hit.
+    min_z: float
+    max_z: float
+    max_dr: float
+
+
+class Geometry:
+    """A table of modules, read from a file in CMS's layout or in TrackML's."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self._table = _core.read_geometry(os.fspath(path))
+        #: The modules' ids, in ascending order, and their layers, from 0.
+        self.ids: NDArray[np.uint64] = np.array(self._table.ids, np.uint64)
+        self.layers: NDArray[np.int64] = np.array(self._table.layers(), np.int64)
+
+    def read_layer_pairs(self, path: str | os.PathLike[str]) -> list[LayerPair]:
+        """From a table of inner, outer, max_diphi, min_z, max_z and max_dr."""
+        return [LayerPair(*row) for row in self._table.read_layer_pairs(os.fspath(path))]
+
+
+class Links(NamedTuple):
+    """Which particles hit which pixels; particle 0 is noise. A plain tuple serves too."""
+
+    module: Array
+    row: Array
+    col: Array
+    particle: Array
+    event_offsets: Array | None = None
+
+
+@dataclass(frozen=True)
+class Duplicates:
+    #: For each digi, whether it stands for its pixel.
+    keep: NDArray[np.bool_]
+    #: By event and module: the pixels that occur more than once, and the digis on them.
+    pixels: NDArray[np.uint32]
+    digis: NDArray[np.uint32]
+
+
+@dataclass(frozen=True)
+class Clusters:
+    """In order of event, module and first digi."""
+
+    #: For each digi, its cluster or -1.
+    of_digi: NDArray[np.int32]
+    #: Event e has the clusters, and the hits, from entry e up to entry e + 1.
+    event_offsets: NDArray[np.uint32]
+    module: NDArray[np.unsignedinteger]
+    size: NDArray[np.uint32]
+    charge: NDArray[np.int64] | NDArray[np.float64]
+    #: The least and greatest row, and then column.
+    box: NDArray[np.uint16]
+
+
+@dataclass(frozen=True)
+class Hits:
+    """One for each cluster, in order of event, layer and phi bin."""
+
+    cluster: NDArray[np.uint32]
+    layer: NDArray[np.int64]
+    local_x: NDArray[np.float32]
+    local_y: NDArray[np.float32]
+    x: NDArray[np.float32]
+    y: NDArray[np.float32]
+    z: NDArray[np.float32]
+    r: NDArray[np.float32]
+    iphi: NDArray[np.int16]
+
+
+@dataclass(frozen=True)
+class Association:
+    """For each cluster, the two particles with most pixels in it; 0 where it has fewer."""
+
+    particle1: NDArray[np.uint64]
+    particle2: NDArray[np.uint64]
+    n1: NDArray[np.uint32]
+    n2: NDArray[np.uint32]
+    #: Records of `particle`, `cluster` and `pixels` for all of them, by cluster and rank.
+    shares: NDArray[np.void]
+
+
+@dataclass(frozen=True)
+class Doublets:
+    #: Hits.
+    inner: NDArray[np.uint32]
+    outer: NDArray[np.uint32]
+    #: By event and layer pair, which is their order.
+    counts: NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class PixelResults:
+    """A stage that did not run is None."""
+
+    duplicates: Duplicates
+    clusters: Clusters
+    hits: Hits | None
+    association: Association | None
+    doublets: Doublets | None

@@ -1,0 +1,179 @@
+"""Exact streaming unweighting, of arrays and of Les Houches files."""
+
+import os
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core, _owner
+from ._arguments import Array, Backend, as_array, backend_for, choice, column, lend, real_type
+
+Path: TypeAlias = str | os.PathLike[str]
+
+_NORMS = ("average", "sum", "unit", "trials")
+
+
+@dataclass(frozen=True)
+class Survivors:
+    """The events of a batch that can still be in the final sample, with their own weights."""
+
+    #: In the stream, from 0.
+    index: NDArray[np.int64]
+    weight: NDArray[np.float64]
+    #: The batch's largest |w|, and a threshold that the final one is not below.
+    largest: float
+    threshold: float
+
+
+@dataclass(frozen=True)
+class WeightStatistics:
+    """Of all weights seen. The sums are exact until they are rounded here."""
+
+    trials: int
+    nonzero: int
+    negative: int
+    largest: float
+    sum: float
+    sum_abs: float
+    sum_squares: float
+    cross_section: float
+    error: float
+    efficiency: float
+    effective_size: float
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The kept events. Their new weights, summed, over the trials estimate the cross section."""
+
+    index: NDArray[np.int64]
+    weight: NDArray[np.float64]
+    threshold: float
+    #: The events with |w| > threshold, and the sum of their |w| / threshold - 1.
+    overweights: int
+    excess: float
+    statistics: WeightStatistics
+
+
+@dataclass(frozen=True)
+class FileReport:
+    """Cross sections are in picobarns."""
+
+    events_read: int
+    events_written: int
+    overweights: int
+    threshold: float
+    cross_section: float
+    cross_section_error: float
+    written_cross_section: float
+
+
+class Unweighter:
+    """Unweights a stream of events. The sample does not depend on how it is cut into batches.
+
+    The threshold is the largest |w|, unless one of these is given: exactly `events` are kept; the
+    overweights stand for at most `budget` more events than they are; it is `threshold`; or each
+    batch is cut at `fudge` times its own largest |w|, and no sample is kept.
+    """
+
+    def __init__(
+        self,
+        *,
+        events: int | None = None,
+        budget: float | None = None,
+        threshold: float | None = None,
+        fudge: float | None = None,
+        seed: int = 0,
+        backend: Backend | None = None,
+    ) -> None:
+        rules = {"events": events, "budget": budget, "threshold": threshold, "fudge": fudge}
+        given = [(name, value) for name, value in rules.items() if value is not None]
+        if len(given) > 1:
+            raise ValueError("give at most one of events, budget, threshold and fudge")
+        rule, value = given[0] if given else ("largest", 0)
+        self._backend = backend
+        chosen = backend_for(backend)
+        self._stream = _owner.Resident(
+            lambda: _core.make_stream(chosen, rule, events or 0, float(value), seed)
+        )
+
+    def push(self, *factors: Array, constant: float = 1.0) -> Survivors:
+        """Adds a batch whose weights are the products of `factors` and `constant`."""
+        arrays = [as_array("a factor", factor) for factor in factors]
+        backend_for(self._backend, *arrays)
+        lent = [lend(column("a factor", array, real_type(array))) for array in arrays]
+        return Survivors(*self._stream.call(lambda stream: stream.push(lent, constant)))
+
+    def skip_to(self, index: int) -> None:
+        """Leaves the indices below `index` to other streams."""
+        self._stream.call(lambda stream: stream.skip_to(index))
+
+    def merge(self, other: "Unweighter") -> None:
+        """Adds the events of a stream with the same options and other indices."""
+        self._stream.call(lambda stream: stream.merge(other._stream.get()))
+
+    def statistics(self) -> WeightStatistics:
+        return WeightStatistics(*self._stream.call(lambda stream: stream.statistics()))
+
+    def finish(self) -> Sample:
+        """The sample of all events so far; more may be pushed afterwards."""
+        kept, totals = self._stream.call(lambda stream: (stream.finish(), stream.statistics()))
+        return Sample(*kept, WeightStatistics(*totals))
+
+
+def unweight(
+    weights: Array,
+    *,
+    events: int | None = None,
+    budget: float | None = None,
+    threshold: float | None = None,
+    seed: int = 0,
+    backend: Backend | None = None,
+) -> Sample:
+    """The sample of an `Unweighter` that is given `weights` as one batch."""
+    stream = Unweighter(
+        events=events, budget=budget, threshold=threshold, seed=seed, backend=backend
+    )
+    stream.push(weights)
+    return stream.finish()
+
+
+def unweight_files(
+    inputs: Path | Sequence[Path],
+    output: Path,
+    *,
+    events: int | None = None,
+    max_overweight: float | None = None,
+    norm: Literal["average", "sum", "unit"] = "average",
+    input_norm: Literal["auto", "average", "sum", "unit", "trials"] = "auto",
+    allow_truncated: bool = False,
+    seed: int = 0,
+    backend: Backend | None = None,
+) -> FileReport:
+    """As `isokern unweight`: merges and unweights Les Houches files, plain or gzip."""
+    listed = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
+    paths = [os.fspath(path) for path in listed]
+    if os.path.exists(output) and any(os.path.samefile(output, path) for path in paths):
+        raise ValueError(f"the output {output} would replace an input; choose another name")
+    detected = choice("input_norm", input_norm, ("auto", *_NORMS)) == 0
+    stop = _core.Stop()
+    arguments = (
+        backend_for(backend),
+        paths,
+        os.fspath(output),
+        seed,
+        events,
+        max_overweight,
+        choice("norm", norm, _NORMS[:3]),
+        None if detected else _NORMS.index(input_norm),
+        bool(allow_truncated),
+        stop,
+    )
+    report = _owner.call(lambda: _core.unweight_files(*arguments), stop)
+    for message in report.pop("warnings"):
+        warnings.warn(message, stacklevel=2)
+    return FileReport(**report)

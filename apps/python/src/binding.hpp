@@ -1,0 +1,76 @@
+#pragma once
+
+// What each family's bindings are built from. They are private: the package checks and converts the
+// arguments, and makes every call on the one thread that owns Kokkos.
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/unique_ptr.h>
+#include <nanobind/stl/vector.h>
+
+#include <atomic>
+#include <memory>
+#include <span>
+#include <stdexcept>
+#include <vector>
+
+#include "jobs/runtime.hpp"
+
+namespace isokern::python {
+
+namespace nb = nanobind;
+using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+
+/// A contiguous array of any shape, on the host or on the GPU.
+template <class T>
+using Buffer = nb::ndarray<T, nb::c_contig>;
+
+template <class T>
+std::span<T> view(const Buffer<T>& array) {
+  return {array.data(), array.size()};
+}
+
+/// The bytes of an array as records.
+template <class Record, class T>
+std::span<Record> records(const Buffer<T>& array) {
+  return {reinterpret_cast<Record*>(array.data()), array.nbytes() / sizeof(Record)};
+}
+
+/// Hands `values` to NumPy, as a flat array of `Entry`.
+template <class Entry = void, class T>
+nb::object to_numpy(std::vector<T> values) {
+  using Scalar = std::conditional_t<std::is_void_v<Entry>, T, Entry>;
+  const std::size_t size = values.size() * sizeof(T) / sizeof(Scalar);
+  values.reserve(1);
+  auto* held = new std::vector<T>(std::move(values));
+  const nb::capsule owner(held, [](void* p) noexcept { delete static_cast<std::vector<T>*>(p); });
+  return nb::ndarray<nb::numpy, Scalar>(held->data(), {size}, owner).cast();
+}
+
+/// Returns `work()`, during which other Python threads run.
+template <class Work>
+auto without_gil(const Work& work) {
+  const nb::gil_scoped_release released;
+  return work();
+}
+
+/// Lets another thread end a long job at its next report of progress.
+struct Stop {
+  std::atomic<bool> requested = false;
+
+  void check() const {
+    if (requested) throw std::runtime_error("stopped");
+  }
+};
+
+// Each is defined in the file of its name.
+void bind_sky(nb::module_& core);
+void bind_pixel(nb::module_& core);
+void bind_linalg(nb::module_& core);
+void bind_gp(nb::module_& core);
+void bind_unweight(nb::module_& core);
+
+}  // namespace isokern::python

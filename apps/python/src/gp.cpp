@@ -1,0 +1,43 @@
+#include "binding.hpp"
+#include "jobs/bank.hpp"
+
+namespace isokern::python {
+namespace {
+
+using jobs::SensorBank;
+using Numbers = const Buffer<const double>&;
+using Sensors = const Buffer<const std::int64_t>&;
+using Bytes = const Buffer<std::uint8_t>&;
+
+/// `parameters` has a row of variance, length, noise and mean for each of `kernels`.
+std::unique_ptr<SensorBank> make_bank(const std::string& backend, const std::vector<int>& kernels,
+                                      Numbers parameters, int dimensions, std::int64_t window) {
+  std::vector<gp::Model> models;
+  const double* row = parameters.data();
+  for (const int kernel : kernels) {
+    models.push_back({static_cast<gp::Kernel>(kernel), row[0], row[1], row[2], row[3]});
+    row += 4;
+  }
+  return jobs::sensor_bank(jobs::parse_backend(backend), models, {dimensions, window});
+}
+
+void append(SensorBank& bank, Sensors sensors, Numbers inputs, Numbers values, Bytes forecasts) {
+  bank.append(view(sensors), view(inputs), view(values), records<gp::Prediction>(forecasts));
+}
+
+void predict(SensorBank& bank, Sensors sensors, Numbers inputs, Bytes predictions) {
+  bank.predict(view(sensors), view(inputs), records<gp::Prediction>(predictions));
+}
+
+}  // namespace
+
+void bind_gp(nb::module_& core) {
+  nb::class_<SensorBank>(core, "Bank")
+      .def("append", append, WithoutGil())
+      .def("predict", predict, WithoutGil())
+      .def("summarize", [](SensorBank& bank, Bytes fits) { bank.summarize(records<gp::Fit>(fits)); }, WithoutGil())
+      .def("clear", [](SensorBank& bank, Sensors sensors) { bank.clear(view(sensors)); }, WithoutGil());
+  core.def("make_bank", make_bank, WithoutGil());
+}
+
+}  // namespace isokern::python

@@ -1,0 +1,44 @@
+#include <system_error>
+
+#include "binding.hpp"
+
+namespace {
+
+using namespace isokern;
+
+/// Never destroyed at exit, when Kokkos' own statics may be gone.
+jobs::Runtime* runtime = nullptr;
+
+void translate(const std::exception_ptr& failure, void* /*payload*/) {
+  try {
+    std::rethrow_exception(failure);
+  } catch (const std::system_error& error) {
+    PyErr_SetString(PyExc_OSError, error.what());
+  }
+}
+
+}  // namespace
+
+NB_MODULE(_core, core) {  // NOLINT
+  using namespace isokern::python;
+  // Results that are alive at exit are no leak.
+  nb::set_leak_warnings(false);
+  nb::register_exception_translator(translate);
+  core.attr("version") = ISOKERN_VERSION;
+  core.def("backends", [] {
+    std::vector<std::string> names;
+    for (const jobs::Backend backend : jobs::backends()) names.emplace_back(name(backend));
+    return names;
+  });
+  core.def("start", [] { runtime = new jobs::Runtime(); }, WithoutGil());
+  core.def("finish", [] { delete std::exchange(runtime, nullptr); }, WithoutGil());
+  core.def("cuda_stream", jobs::cuda_stream);
+  nb::class_<Stop>(core, "Stop").def(nb::init<>()).def("request", [](Stop& stop) {
+    stop.requested = true;
+  });
+  bind_sky(core);
+  bind_pixel(core);
+  bind_linalg(core);
+  bind_gp(core);
+  bind_unweight(core);
+}

@@ -1,0 +1,101 @@
+#include "jobs/unweight.hpp"
+
+#include "binding.hpp"
+#include "event_files/unweight.hpp"
+
+namespace isokern::python {
+namespace {
+
+using jobs::UnweightStream;
+using namespace unweight;
+
+std::unique_ptr<UnweightStream> make_stream(const std::string& backend, const std::string& rule,
+                                            std::int64_t events, double value, std::uint64_t seed) {
+  Options options{.seed = seed};
+  if (rule == "events") options.rule = ExactCount{events};
+  if (rule == "budget") options.rule = OverweightBudget{value};
+  if (rule == "threshold") options.rule = FixedThreshold{value};
+  if (rule == "fudge") options.rule = EarlyCut{value};
+  return jobs::unweight_stream(jobs::parse_backend(backend), options);
+}
+
+nb::tuple push(UnweightStream& stream, const std::vector<nb::ndarray<nb::ro, nb::c_contig>>& arrays,
+               double constant) {
+  std::vector<Factor> factors;
+  factors.reserve(arrays.size());
+  for (const auto& array : arrays) {
+    factors.push_back({array.data(), array.size(),
+                       array.itemsize() == 4 ? Precision::float32 : Precision::float64,
+                       jobs::is_on_gpu(array.data()) ? Memory::device : Memory::host});
+  }
+  const Survivors found = without_gil([&] { return stream.push({factors, constant}); });
+  return nb::make_tuple(to_numpy(std::vector(found.index.begin(), found.index.end())),
+                        to_numpy(std::vector(found.weight.begin(), found.weight.end())),
+                        found.largest, found.threshold);
+}
+
+nb::tuple statistics(UnweightStream& stream) {
+  const Statistics all = without_gil([&] { return stream.statistics(); });
+  return nb::make_tuple(all.trials, all.nonzero, all.negative, all.largest, all.sum.value(),
+                        all.sum_abs.value(), all.sum_squares.value(), all.cross_section(),
+                        all.error(), all.efficiency(), all.effective_size());
+}
+
+nb::tuple finish(UnweightStream& stream) {
+  Sample sample = without_gil([&] { return stream.finish(); });
+  return nb::make_tuple(to_numpy(std::move(sample.index)), to_numpy(std::move(sample.weight)),
+                        sample.threshold, sample.overweights, sample.excess);
+}
+
+nb::dict unweight_files(const std::string& backend, const std::vector<std::string>& inputs,
+                        const std::string& path, std::uint64_t seed, std::optional<std::int64_t> events,
+                        std::optional<double> max_overweight, int norm, std::optional<int> input_norm,
+                        bool allow_truncated, const Stop& stop) {
+  using event_files::Norm;
+  std::vector<std::string> warnings;
+  const event_files::Report report = without_gil([&] {
+    io::Output output(path);
+    auto written = event_files::unweight_files(
+        {.inputs = inputs,
+         .backend = jobs::parse_backend(backend),
+         .seed = seed,
+         .events = events,
+         .max_overweight = max_overweight,
+         .norm = static_cast<Norm>(norm),
+         .input_norm = input_norm ? std::optional(static_cast<Norm>(*input_norm)) : std::nullopt,
+         .allow_truncated = allow_truncated,
+         .warn = [&](const std::string& message) { warnings.push_back(message); },
+         .progress = [&](double /*done*/) { stop.check(); }},
+        output);
+    stop.check();
+    output.commit();
+    return written;
+  });
+  nb::dict result;
+  result["events_read"] = report.events_read;
+  result["events_written"] = report.events_written;
+  result["overweights"] = report.overweights;
+  result["threshold"] = report.threshold;
+  result["cross_section"] = report.from_events.value;
+  result["cross_section_error"] = report.from_events.error;
+  result["written_cross_section"] = report.from_written;
+  result["warnings"] = warnings;
+  return result;
+}
+
+}  // namespace
+
+void bind_unweight(nb::module_& core) {
+  nb::class_<UnweightStream>(core, "Stream")
+      .def("push", push)
+      .def("skip_to", &UnweightStream::skip_to)
+      .def("merge", [](UnweightStream& stream, UnweightStream& other) { stream.merge(other.partial()); },
+           WithoutGil())
+      .def("statistics", statistics)
+      .def("finish", finish);
+  core.def("make_stream", make_stream, WithoutGil());
+  core.def("unweight_files", unweight_files, nb::arg(), nb::arg(), nb::arg(), nb::arg(),
+           nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
+}
+
+}  // namespace isokern::python
