@@ -6,10 +6,6 @@ target_include_directories(test_unweight_device PRIVATE ${PROJECT_SOURCE_DIR}/al
 isokern_add_test(unweight_files SOURCES files_test.cpp LINK isokern_event_files isokern_test_program
                  isokern_reference_hepmc3 ${support})
 
-add_executable(test_unweight_c c_interface_test.c)
-target_link_libraries(test_unweight_c PRIVATE isokern::c)
-add_test(NAME unweight_c COMMAND test_unweight_c)
-
 if(ISOKERN_BUILD_FORTRAN)
   add_library(isokern_test_fixed_form STATIC fixed_form.f)
   target_link_libraries(isokern_test_fixed_form PUBLIC isokern::fortran)

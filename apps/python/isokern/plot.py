@@ -77,9 +77,7 @@ def event(
     return ax
 
 
-def sensor(
-    bank: SensorBank, index: int, t: Array, value: Array, *, ax: Axes | None = None
-) -> Axes:
+def sensor(bank: SensorBank, index: int, t: Array, value: Array, *, ax: Axes | None = None) -> Axes:
     """One sensor's readings, and its latent function over their span with a two-sigma band."""
     ax = _axes(ax, "time", "value")
     times = _host(t)

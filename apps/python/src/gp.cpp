@@ -35,8 +35,12 @@ void bind_gp(nb::module_& core) {
   nb::class_<SensorBank>(core, "Bank")
       .def("append", append, WithoutGil())
       .def("predict", predict, WithoutGil())
-      .def("summarize", [](SensorBank& bank, Bytes fits) { bank.summarize(records<gp::Fit>(fits)); }, WithoutGil())
-      .def("clear", [](SensorBank& bank, Sensors sensors) { bank.clear(view(sensors)); }, WithoutGil());
+      .def(
+          "summarize", [](SensorBank& bank, Bytes fits) { bank.summarize(records<gp::Fit>(fits)); },
+          WithoutGil())
+      .def(
+          "clear", [](SensorBank& bank, Sensors sensors) { bank.clear(view(sensors)); },
+          WithoutGil());
   core.def("make_bank", make_bank, WithoutGil());
 }
 

@@ -10,8 +10,9 @@ namespace isokern::python {
 namespace {
 
 template <class Value>
-using Columns = std::tuple<Buffer<const std::int64_t>, Buffer<const std::uint32_t>,
-                           Buffer<const std::uint16_t>, Buffer<const std::uint16_t>, Buffer<const Value>>;
+using Columns =
+    std::tuple<Buffer<const std::int64_t>, Buffer<const std::uint32_t>, Buffer<const std::uint16_t>,
+               Buffer<const std::uint16_t>, Buffer<const Value>>;
 using Pair = std::tuple<int, int, int, double, double, double>;
 
 template <class Value>
@@ -59,7 +60,8 @@ void set_geometry(jobs::PixelSetup& setup, const io::Geometry& geometry, int pos
   setup.hits = {static_cast<pixel::Estimator>(position), beam};
 }
 
-void set_pairs(jobs::PixelSetup& setup, const std::vector<Pair>& pairs, double max_z0, double min_radius) {
+void set_pairs(jobs::PixelSetup& setup, const std::vector<Pair>& pairs, double max_z0,
+               double min_radius) {
   for (const auto& [inner, outer, max_diphi, min_z, max_z, max_dr] : pairs) {
     setup.pairs.push_back({inner, outer, max_diphi, min_z, max_z, max_dr});
   }
@@ -69,12 +71,14 @@ void set_pairs(jobs::PixelSetup& setup, const std::vector<Pair>& pairs, double m
 nb::dict find_duplicates(const jobs::PixelSetup& setup, const std::string& backend,
                          const Columns<std::uint32_t>& digis) {
   return to_dict(without_gil([&] {
-    return jobs::pixel_chain(jobs::parse_backend(backend), setup)->find_duplicates(to_columns(digis));
+    return jobs::pixel_chain(jobs::parse_backend(backend), setup)
+        ->find_duplicates(to_columns(digis));
   }));
 }
 
 nb::dict run(const jobs::PixelSetup& setup, const std::string& backend,
-             const Columns<std::uint32_t>& digis, const std::optional<Columns<std::uint64_t>>& links) {
+             const Columns<std::uint32_t>& digis,
+             const std::optional<Columns<std::uint64_t>>& links) {
   return to_dict(without_gil([&] {
     return jobs::pixel_chain(jobs::parse_backend(backend), setup)
         ->run_columns(to_columns(digis), links ? std::optional(to_columns(*links)) : std::nullopt);

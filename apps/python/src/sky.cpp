@@ -16,10 +16,12 @@ jobs::SkyRows to_rows(const Rows& rows) {
 }
 
 jobs::SkySample to_sample(const Sample& sample) {
-  return {to_rows(sample.at(0)), sample.size() > 1 ? std::optional(to_rows(sample[1])) : std::nullopt};
+  return {to_rows(sample.at(0)),
+          sample.size() > 1 ? std::optional(to_rows(sample[1])) : std::nullopt};
 }
 
-void add_term(nb::dict& result, const std::string& name, const sky::PairTotals& totals, bool weighted) {
+void add_term(nb::dict& result, const std::string& name, const sky::PairTotals& totals,
+              bool weighted) {
   std::vector<std::int64_t> counts;
   std::vector<double> weights;
   for (std::size_t bin = 0; bin < totals.bins(); ++bin) {

@@ -48,9 +48,10 @@ nb::tuple finish(UnweightStream& stream) {
 }
 
 nb::dict unweight_files(const std::string& backend, const std::vector<std::string>& inputs,
-                        const std::string& path, std::uint64_t seed, std::optional<std::int64_t> events,
-                        std::optional<double> max_overweight, int norm, std::optional<int> input_norm,
-                        bool allow_truncated, const Stop& stop) {
+                        const std::string& path, std::uint64_t seed,
+                        std::optional<std::int64_t> events, std::optional<double> max_overweight,
+                        int norm, std::optional<int> input_norm, bool allow_truncated,
+                        const Stop& stop) {
   using event_files::Norm;
   std::vector<std::string> warnings;
   const event_files::Report report = without_gil([&] {
@@ -89,8 +90,10 @@ void bind_unweight(nb::module_& core) {
   nb::class_<UnweightStream>(core, "Stream")
       .def("push", push)
       .def("skip_to", &UnweightStream::skip_to)
-      .def("merge", [](UnweightStream& stream, UnweightStream& other) { stream.merge(other.partial()); },
-           WithoutGil())
+      .def(
+          "merge",
+          [](UnweightStream& stream, UnweightStream& other) { stream.merge(other.partial()); },
+          WithoutGil())
       .def("statistics", statistics)
       .def("finish", finish);
   core.def("make_stream", make_stream, WithoutGil());

@@ -2,21 +2,8 @@
 
 #include <isokern/c/unweight.h>
 #include <math.h>
-#include <stdio.h>
-#include <string.h>
 
-static int failures = 0;
-
-static void expect(int holds, const char* text, int line) {
-  if (holds) return;
-  printf("line %d: %s (latest message: %s)\n", line, text, isokern_message());
-  ++failures;
-}
-
-#define EXPECT(condition) expect(condition, #condition, __LINE__)
-#define EXPECT_OK(call) EXPECT((call) == ISOKERN_OK)
-#define EXPECT_REFUSED(call, words) \
-  EXPECT((call) == ISOKERN_INVALID_ARGUMENT && strstr(isokern_message(), words) != NULL)
+#include "expect.h"
 
 static const isokern_unweight_options at_one = {.rule = ISOKERN_FIXED_THRESHOLD, .value = 1};
 

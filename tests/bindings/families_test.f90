@@ -1,0 +1,99 @@
+program families_test
+  use, intrinsic :: iso_c_binding
+  use isokern
+  implicit none
+
+  call isokern_initialize(2)
+  call correlates()
+  call inverts_and_forms()
+  call predicts()
+  call chains()
+  call isokern_finalize()
+
+contains
+
+  subroutine expect(holds, what)
+    logical, intent(in) :: holds
+    character(len=*), intent(in) :: what
+
+    if (.not. holds) error stop what
+  end subroutine
+
+  subroutine correlates()
+    real(c_double), parameter :: ra(4) = [0, 1, 2, 3], dec(4) = 0, edges(3) = [0.5, 1.5, 3.5]
+    type(isokern_correlation) :: found
+    integer :: status
+
+    call isokern_correlate(ra(:2), dec(:2), edges, found, ra, dec, weight=[2d0, 3d0], &
+                           estimator=isokern_natural)
+    call expect(all(found%dr == 3) .and. all(found%dd_w == [6, 0]), 'counts')
+    call expect(all(found%omega == [1, -1]), 'omega')
+    call isokern_correlate(ra, dec, edges(:2), found, ra, dec, jackknife=2)
+    call expect(all(found%omega_err == 0), 'errors')
+    call isokern_correlate(ra, dec(:2), edges, found, status=status)
+    call expect(status == isokern_invalid_argument, 'lengths')
+  end subroutine
+
+  subroutine inverts_and_forms()
+    real(c_float) :: singles(2, 2, 2)
+    real(c_double) :: doubles(2, 2, 1), ones(2, 1)
+    real(c_double), allocatable :: mean(:), variance(:)
+    integer, allocatable :: outcome(:)
+
+    singles = reshape([0, 2, -8, 0, 1, 1, 1, 1], shape(singles))
+    call isokern_invert(singles, outcome)
+    call expect(all(outcome == [isokern_matrix_ok, isokern_matrix_singular]), 'outcomes')
+    call expect(singles(2, 1, 1) == -0.125 .and. singles(1, 2, 1) == 0.5, 'inverse')
+    doubles = reshape([1, 0, 0, 3], shape(doubles))
+    ones = 1
+    call isokern_gaussian_forms(ones, doubles, ones, 2*ones, [1d0], mean, variance, outcome)
+    call expect(mean(1) == 1.5 .and. variance(1) == 0.25, 'forms')
+    call isokern_invert(doubles, outcome, positive_definite=.true.)
+    call expect(doubles(2, 2, 1) == 1d0/3, 'positive definite inverse')
+  end subroutine
+
+  subroutine predicts()
+    type(isokern_bank) :: bank
+    type(isokern_prediction), allocatable :: found(:)
+    integer :: status
+
+    call isokern_create(bank, [isokern_model(), isokern_model(isokern_matern32, 3, 2, 1, 18)])
+    call isokern_append(bank, [2], [5d0], [22d0], found)
+    call expect(found(1)%mean == 18, 'forecast')
+    call isokern_append(bank, [1], [5d0], [1d0])
+    call isokern_predict(bank, [2, 1], [5d0, 5d0], found)
+    call expect(all(found%mean == [21, 1]) .and. all(found%readings == 1), 'predictions')
+    call isokern_predict(bank, [0], [5d0], found, status)
+    call expect(status == isokern_invalid_argument, 'sensor 0')
+    call isokern_destroy(bank)
+  end subroutine
+
+  subroutine chains()
+    type(isokern_axis), parameter :: axis = isokern_axis(pixels=5, origin=-2.5)
+    integer(c_int64_t), parameter :: large = 4000000000_c_int64_t
+    type(isokern_pixel_chain) :: chain
+    type(isokern_pixel_results) :: found
+    type(isokern_pixel_entry) :: digis(3)
+    type(isokern_module) :: modules(2)
+    integer :: k
+
+    modules = [(isokern_module(k - 1, axis, axis, 0, [10*k, 0, 0], [0, 1, 0], [0, 0, 1], &
+                               [1, 0, 0]), k=1, 2)]
+    digis = [isokern_pixel_entry(1, 2, 3, 70), isokern_pixel_entry(2, 2, 4, large), &
+             isokern_pixel_entry(0, 0, 0, 1)]
+    call isokern_create(chain, modules, [isokern_layer_pair(0, 1, 100, -5, 5, 15)])
+    call isokern_run(chain, digis, found, links=digis)
+    call expect(all(found%of_digi == [1, 2, 0]) .and. found%charge(2) == large, 'clusters')
+    call expect(all(found%position(:, 2) == [20, 0, 2]), 'hits')
+    call expect(found%leaders(1)%particle1 == 70 .and. all(found%doublets(:, 1) == [1, 2]), 'pair')
+    call isokern_destroy(chain)
+
+    call isokern_create(chain)
+    call isokern_run(chain, [(isokern_pixel_entry(3, k, 60000, 1), k=32767, 32768)], found)
+    call expect(all(found%size == [2]) .and. all(found%module == [3]), 'rows past 2^15')
+    call isokern_run(chain, digis(:0), found)
+    call expect(size(found%module) == 0, 'an empty event')
+    call isokern_destroy(chain)
+  end subroutine
+
+end program

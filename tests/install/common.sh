@@ -1,0 +1,40 @@
+# Shared by the scripts beside it. It leaves the shell in a new folder outside the checkout.
+set -euo pipefail
+project=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+outside=$(mktemp -d)
+trap 'rm -rf "$outside"' EXIT
+cd "$outside"
+
+# expect_output SOURCE COMMAND... runs an example, and looks for each line that it says it prints.
+expect_output() {
+  local output expected lines=0
+  output=$("${@:2}" | sed 's/ *$//')
+  while IFS= read -r expected; do
+    grep -qxF -- "$expected" <<<"$output" || {
+      printf '%s printed\n%s\nand not\n%s\n' "$1" "$output" "$expected" >&2
+      return 1
+    }
+    lines=$((lines + 1))
+  done < <(sed -n 's/ \*\/$//; s/.*Prints: //p' "$project/examples/$1")
+  [ "$lines" -gt 0 ]
+  echo "ok: $1"
+}
+
+# Builds and runs the examples against the installation in PREFIX, with CMake and with pkg-config.
+check_installation() {
+  cmake -S "$project/examples" -B examples -G Ninja -DCMAKE_PREFIX_PATH="$1" >/dev/null
+  cmake --build examples
+  for family in gp linalg pixel sky unweight; do
+    expect_output $family.cpp examples/example_$family
+  done
+  expect_output invert.c examples/example_invert
+
+  local flags
+  read -ra flags < <(pkg-config --cflags --libs "$(find "$1"/lib* -name isokern.pc)")
+  cc "$project/examples/invert.c" "${flags[@]}" -o invert
+  expect_output invert.c ./invert
+  [ -f examples/example_pairs ] || return 0
+  expect_output pairs.f90 examples/example_pairs
+  gfortran "$project/examples/pairs.f90" "${flags[@]}" -o pairs
+  expect_output pairs.f90 ./pairs
+}

@@ -1,0 +1,118 @@
+import astropy.units as u
+import numpy as np
+import pandas as pd
+import pytest
+from astropy.table import Column, MaskedColumn
+from numpy.testing import assert_allclose, assert_array_equal
+
+import isokern
+
+DEC = np.arange(41) / 4
+EDGES = [0, 0.3, 0.6]
+FORMS = {
+    "list": list,
+    "pandas": lambda x: pd.Series(x, index=range(100, 141)),
+    "nullable pandas": lambda x: pd.Series(x, dtype="Float64"),
+    "big-endian": lambda x: Column(x.astype(">f8")),
+    "strided": lambda x: np.repeat(x, 2)[::2],
+    "reversed": lambda x: x[::-1],
+    "float32": lambda x: x.astype(np.float32),
+    "read-only": lambda x: np.frombuffer(x.tobytes()),
+    "radians": lambda x: (x * u.deg).to(u.rad),
+    "arcminutes": lambda x: Column(x * 60, unit="arcmin"),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_columns_in_any_form(form):
+    assert_array_equal(isokern.correlate([10] * 41, FORMS[form](DEC), EDGES).dd, [40, 39])
+
+
+def test_a_cross_correlation_and_given_patches():
+    points = isokern.Points(0 * DEC, DEC, patch=np.arange(41) // 21)
+    result = isokern.correlate(
+        *points[:2], EDGES, patch=points.patch, randoms=points, cross=points, cross_randoms=points
+    )
+    assert_array_equal([result.dd, result.rd], [[121, 78]] * 2)
+    assert_array_equal(result.covariance, np.zeros((2, 2)))
+
+
+def test_stacks_of_any_shape_order_and_precision(backend):
+    a = np.random.default_rng(0).normal(size=(3, 4, 5, 5))
+    for given in (a, a.swapaxes(-1, -2), a[1, 2], a[:0], a.astype(">f4"), (9 * a).astype(int)):
+        result = isokern.invert(given, backend=backend)
+        assert result.inverse.dtype == (np.float32 if given.itemsize == 4 else np.float64)
+        assert_array_equal(result.status, np.zeros(given.shape[:-2]))
+        assert_allclose(result.inverse, np.linalg.inv(given.astype(float)), rtol=1e-3, atol=1e-3)
+
+
+def test_mixed_sizes(backend):
+    b = [[[4]], np.ones((2, 2)), 2 * np.eye(3)]
+    result = isokern.invert(b, spd=True, backend=backend)
+    assert list(result.status) == [0, isokern.MatrixStatus.not_positive_definite, 0]
+    assert_array_equal(result.inverse[2], np.eye(3) / 2)
+    ones = [np.ones(n) for n in (1, 2, 3)]
+    assert_array_equal(isokern.gaussian_forms(ones, b, d=ones).mean, [0.25, np.nan, 1.5])
+
+
+def test_events_and_duplicates(backend):
+    digis = ([2, 2, 2], [5, 5, 5], [1, 1, 1], [7, 9, 8])
+    options = {"event_offsets": [0, 0, 2, 3], "duplicates": "max", "backend": backend}
+    found = isokern.find_duplicates(*digis, **options)
+    assert_array_equal(found.keep, [False, True, True])
+    assert_array_equal(found.digis[:, 2], [0, 2, 0])
+    clusters = isokern.pixel_chain(*digis, **options, min_charge=8.5).clusters
+    assert_array_equal(clusters.event_offsets, [0, 0, 1, 1])
+    assert len(isokern.pixel_chain([], [], [], [], backend=backend).clusters.size) == 0
+
+
+def test_streams_merge_into_one_sample(backend):
+    weights = np.random.default_rng(5).lognormal(size=5000)
+    first, second = (isokern.Unweighter(events=70, seed=2, backend=backend) for _ in range(2))
+    second.skip_to(3000)
+    first.push(weights[:3000], np.full(3000, 2, np.float32), constant=0.5)
+    assert second.push(weights[3000:]).index.min() >= 3000
+    first.merge(second)
+    merged, whole = first.finish(), isokern.unweight(weights, events=70, seed=2)
+    assert_array_equal([merged.index, merged.weight], [whole.index, whole.weight])
+    assert merged.statistics == whole.statistics
+    assert whole.statistics.cross_section == pytest.approx(weights.mean())
+
+
+def bank():
+    return isokern.SensorBank(2, kernel="rbf", variance=1, length=1, noise=1)
+
+
+REFUSALS = {
+    "dec 91": lambda: isokern.correlate([0], [91], EDGES),
+    r"dec has shape \(2,\)": lambda: isokern.correlate([0], [1, 2], EDGES),
+    "masked": lambda: isokern.correlate(MaskedColumn([1], mask=[True]), [0], EDGES),
+    "must rise": lambda: isokern.correlate([0], [0], [2, 1]),
+    "needs randoms": lambda: isokern.correlate([0], [0], EDGES, jackknife=2),
+    "estimator is 'ls'": lambda: isokern.correlate([0], [0], EDGES, estimator="ls"),
+    "no backend 'hip'": lambda: isokern.invert([[1]], backend="hip"),
+    "expected .*n, n": lambda: isokern.invert(np.ones((2, 3))),
+    "a has shape": lambda: isokern.gaussian_forms(np.ones(3), np.eye(2)),
+    "row holds -1": lambda: isokern.pixel_chain([0], [-1], [0], [1]),
+    "charge holds fractions": lambda: isokern.pixel_chain([0], [0], [0], [0.5]),
+    "lost digits": lambda: isokern.pixel_chain(
+        [0], [0], [0], [1], links=([0], [0], [0], [2.0**60])
+    ),
+    "digi 0 is outside": lambda: isokern.pixel_chain([0], [65535], [0], [1]),
+    "sensor.* 2": lambda: bank().append(2, [0], [0]),
+    "value has shape": lambda: bank().append(0, [0], [0, 1]),
+    "event 1 is NaN": lambda: isokern.unweight([1, np.nan]),
+    "at most one": lambda: isokern.Unweighter(events=1, budget=1),
+    "absent": lambda: isokern.Geometry("absent.csv"),
+}
+
+
+@pytest.mark.parametrize("message", REFUSALS)
+def test_bad_arguments_name_their_cause(message):
+    with pytest.raises(ValueError, match=message):
+        REFUSALS[message]()
+
+
+def test_complex_numbers_are_not_truncated():
+    with pytest.raises(TypeError, match="real numbers"):
+        isokern.invert([[1j]])
