@@ -65,6 +65,25 @@ class HashMap {
   std::uint32_t* cells_;
 };
 
+constexpr Box empty_box{max_pixels_across, 0, max_pixels_across, 0};
+
+/// A box with its minima inverted, so that one SIMD maximum extends it.
+class Extent {
+ public:
+  Extent(std::uint16_t row, std::uint16_t col)
+      : Extent(bit_cast<Box>((row | std::uint64_t{col} << 32) * 0x10001)) {}
+  explicit Extent(const Box& box) : sides_(bit_cast<Sides>(box) ^ minima) {}
+
+  [[nodiscard]] Box with(const Extent& other) const {
+    return bit_cast<Box>((sides_ > other.sides_ ? sides_ : other.sides_) ^ minima);
+  }
+
+ private:
+  using Sides = std::uint16_t __attribute__((vector_size(sizeof(Box))));
+  static constexpr Sides minima{0xffff, 0, 0xffff, 0};
+  Sides sides_;
+};
+
 struct Run {
   Range digis;
   std::uint32_t module;
@@ -89,7 +108,7 @@ class RunLabeller {
 
   /// Decides the role of each digi and, unless only a mask is wanted, its parent.
   template <class Map>
-  Repeats link(const Map& map) const {
+  Repeats link(const Map map) const {
     const Repeats repeats = lay_out(map);
     if (repeats.pixels != 0) settle_repeats(map);
     if (job_.mask_only) return repeats;
@@ -115,25 +134,32 @@ class RunLabeller {
     StagedCluster* clusters = job_.staged + first;
     std::uint32_t* labels = job_.staged_of_digi + begin_;
     const std::uint32_t* charges = job_.charge + begin_;
+    const int size = size_;
+    // First the numbers, and then the sums: apart, neither loop waits for the other's stores.
     int count = 0;
-    for (int k = 0; k < size_; ++k) {
+    for (int k = 0; k < size; ++k) {
       if (role_[k] == dropped) [[unlikely]] {
         labels[k] = none;
         continue;
       }
       // The next cluster is opened whether or not it is needed, which saves a branch.
-      const std::uint16_t row = row_[k];
-      const std::uint16_t col = col_[k];
-      clusters[count] = {0, {row, row, col, col}, 0, job_.origin_of(begin_ + k)};
+      meetings_[count] = k;
       int& number = number_[root_of(k)];
-      number = std::min(number, count);
-      count += number == count;
-      labels[k] = first + number;
-      StagedCluster& cluster = clusters[number];
+      const int own = number = std::min(number, count);
+      count += own == count;
+      labels[k] = first + own;
+    }
+    for (int index = 0; index < count; ++index) {
+      clusters[index] = {0, empty_box, 0, job_.origin_of(begin_ + meetings_[index])};
+    }
+    for (int k = 0; k < size; ++k) {
+      if (labels[k] == none) [[unlikely]] {
+        continue;
+      }
+      StagedCluster& cluster = clusters[labels[k] - first];
       cluster.charge += charges[k];
       cluster.size += role_[k] == kept;
-      cluster.box = {min(cluster.box.min_row, row), max(cluster.box.max_row, row),
-                     min(cluster.box.min_col, col), max(cluster.box.max_col, col)};
+      cluster.box = Extent(cluster.box).with(Extent(row_[k], col_[k]));
     }
     return job_.cuts == 0 ? count : apply_cut(first, count);
   }
@@ -146,7 +172,7 @@ class RunLabeller {
   }
 
   template <class Map>
-  [[nodiscard]] Repeats lay_out(const Map& map) const {
+  [[nodiscard]] Repeats lay_out(const Map map) const {
     Repeats repeats;
     for (int k = 0; k < size_; ++k) {
       if (!run_.plain && !job_.admit(begin_ + k)) [[unlikely]] {
@@ -171,7 +197,7 @@ class RunLabeller {
   }
 
   template <class Map>
-  void settle_repeats(const Map& map) const {
+  void settle_repeats(const Map map) const {
     const bool drop = job_.policy == DuplicatePolicy::drop_all;
     for (int k = 0; k < size_; ++k) {
       if (role_[k] == merged) parent_[k] = digi_in(map.get(row_[k], col_[k]));
@@ -182,9 +208,9 @@ class RunLabeller {
   }
 
   template <bool Diagonal, class Map>
-  void join_neighbours(const Map& map) const {
+  void join_neighbours(const Map map) const {
     int meetings = 0;
-    for (int k = 0; k < size_; ++k) {
+    for (int k = 0, size = size_; k < size; ++k) {
       if (role_[k] != kept) [[unlikely]] {
         continue;
       }
@@ -247,19 +273,15 @@ class RunLabeller {
   const std::uint16_t* col_;
   std::uint32_t* role_;
   int* parent_;
-  int* number_;  ///< Of a root's cluster; above all numbers while it has none.
-  int* meetings_;
+  int* number_;    ///< Of a root's cluster; above all numbers while it has none.
+  int* meetings_;  ///< The digis at which two trees meet; later, each cluster's first.
 };
 
 /// The run that starts at `begin`. Its box is empty if it admits no digi.
 Run read_run(const LabelJob& job, int begin, int event_end) {
-  constexpr Box empty{max_pixels_across, 0, max_pixels_across, 0};
-  Run run{{begin, begin}, job.module[begin], empty, true};
+  Run run{{begin, begin}, job.module[begin], empty_box, true};
   const auto extend = [&](int digi) {
-    const std::uint16_t row = job.row[digi];
-    const std::uint16_t col = job.col[digi];
-    run.box = {min(run.box.min_row, row), max(run.box.max_row, row), min(run.box.min_col, col),
-               max(run.box.max_col, col)};
+    run.box = Extent(run.box).with(Extent(job.row[digi], job.col[digi]));
   };
   int end = begin;
   for (; end < event_end && job.module[end] == run.module; ++end) extend(end);
@@ -270,7 +292,7 @@ Run read_run(const LabelJob& job, int begin, int event_end) {
       run.box.max_col < job.outlines[run.module].cols) {
     return run;
   }
-  run = {{begin, end}, run.module, empty, false};
+  run = {{begin, end}, run.module, empty_box, false};
   for (int digi = begin; digi < end; ++digi) {
     if (job.admit(digi)) extend(digi);
   }

@@ -23,6 +23,7 @@ struct SimdBlock {
   Anchor<Floats> anchors[tile_registers];
   Probe<float> probes[leaf_size];
   std::int64_t tile_weights[tile_size];
+  std::int64_t tile_tokens[tile_size];
   std::int64_t leaf_weights[leaf_size];
   Block plan;
   const Job* job;
@@ -46,6 +47,7 @@ struct SimdBlock {
       alpha[r].z.lanes[lane] = offset.z;
       present[r][lane] = i < tile_points ? ~0U : 0;
       tile_weights[i] = job->first.weight(row);
+      tile_tokens[i] = to_token(tile_weights[i]);
     }
   }
 

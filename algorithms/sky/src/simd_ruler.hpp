@@ -2,6 +2,7 @@
 
 // The CPU's `by_ruler`: all the pairs of a block are read, and then tallied.
 
+#include <cstring>
 #include <numeric>
 
 #include "simd_block.hpp"
@@ -119,20 +120,29 @@ class SimdRuler {
     constexpr int together = 8;
     for (int first = 0; first < block_.leaf_points; first += together) {
       const int count = std::min(together, block_.leaf_points - first);
-      for (int j = first + count; j < first + together; ++j) {
-        std::fill_n(readings_[j], tile_registers, Words{});
+      Words places[together][tile_registers];
+      for (int k = 0; k < together; ++k) {
+        for (int r = 0; r < tile_registers; ++r) {
+          const Words cells = k < count ? readings_[first + k][r] & Ruler::cell_mask : Words{};
+          places[k][r] = (cells >> Ruler::fraction_bits) * together + k;
+        }
       }
-      std::int64_t sums[Ruler::max_cells][together];
-      std::fill_n(sums[0], ruler_.cells * together, 0);
+      std::int64_t sums[Ruler::max_cells * together];
+      std::fill_n(sums, ruler_.cells * together, 0);
       for (int i = 0; i < block_.tile_points; ++i) {
-        const std::int64_t token = to_token(block_.tile_weights[i]);
+        const std::int64_t token = block_.tile_tokens[i];
         ISOKERN_UNROLL
-        for (int k = 0; k < together; ++k) sums[cell(i, first + k)][k] += token;
+        for (const auto& row : places) {
+          std::uint32_t place = 0;
+          std::memcpy(&place, reinterpret_cast<const char*>(row) + i * sizeof(place),
+                      sizeof(place));
+          sums[place] += token;
+        }
       }
       for (int c = 0; c < ruler_.cells; ++c) {
         Weighed amount{};
         for (int k = 0; k < count; ++k) {
-          amount = amount + redeem(sums[c][k], block_.leaf_weights[first + k]);
+          amount = amount + redeem(sums[c * together + k], block_.leaf_weights[first + k]);
         }
         histogram_.add(ruler_.first_bin + c, amount);
       }
