@@ -148,13 +148,13 @@ class Stream {
     return {level_.threshold, rule<unweight::LargestWeight>() != nullptr ? 1.0 : 0.0};
   }
 
-  /// A lagging threshold is renewed whenever the stream has grown fourfold, so that each slice adds
-  /// about three candidates for each one held.
+  /// A lagging threshold is renewed whenever the stream has grown sixfold, so that each slice adds
+  /// about five candidates for each one held.
   [[nodiscard]] std::int64_t slice_length(std::int64_t seen) const {
     if (!threshold_lags()) return Slice::longest;
     constexpr std::int64_t shortest = 1 << 16;
     const std::int64_t basis = std::min(std::max(seen, wanted()), Slice::longest);
-    return std::clamp(3 * basis, shortest, Slice::longest);
+    return std::clamp(5 * basis, shortest, Slice::longest);
   }
 
   /// Pruning waits until the pool has grown by a quarter, which keeps its total cost linear.
