@@ -4,6 +4,7 @@
 #   ./bootstrap.sh build      the library and build/bin/isokern
 #   ./bootstrap.sh demo       the same, then `isokern demo`
 #   ./bootstrap.sh test       also the Python package, the tests and the benchmarks; runs the tests
+#   ./bootstrap.sh sanitize   the C and C++ tests, by clang with ASan and UBSan, in build-sanitize/
 #   ./bootstrap.sh deb        a Debian package, in build-deb/
 # Further arguments go to CMake. A Kokkos on CMAKE_PREFIX_PATH is used if it has OpenMP or CUDA.
 set -euo pipefail
@@ -15,6 +16,7 @@ build_packages=(g++ gfortran cmake ninja-build ccache pkgconf libcli11-dev libfm
 test_packages=(libgtest-dev libgmock-dev libbenchmark-dev librandom123-dev libopenblas-dev
   libeigen3-dev libhepmc3-dev libgsl-dev make)
 jobs=${JOBS:-$(nproc)}
+export CCACHE_BASEDIR=$PWD # Lets checkouts share what they have compiled.
 
 configure() {
   if [ ! -f build/build.ninja ]; then
@@ -50,7 +52,16 @@ case $action in
     configure -DISOKERN_BUILD_TESTS=ON -DISOKERN_BUILD_BENCHMARKS=ON -DISOKERN_BUILD_PYTHON=ON \
       -DPython_EXECUTABLE="$PWD/.deps/venv/bin/python" "${@:2}"
     cmake --build build --parallel "$jobs"
-    ctest --test-dir build --output-on-failure
+    ctest --test-dir build --output-on-failure --parallel "$jobs"
+    ;;
+  sanitize)
+    install_packages "${build_packages[@]}" "${test_packages[@]}" clang-22 libclang-rt-22-dev \
+      libomp-22-dev
+    [ -d .deps/kokkos ] || build_debian_kokkos "$PWD/.deps" "$jobs"
+    CC=clang-22 CXX=clang++-22 cmake --preset sanitize \
+      -DCMAKE_CXX_COMPILER_LAUNCHER="$(command -v ccache)" "${@:2}"
+    cmake --build build-sanitize --parallel "$jobs"
+    ctest --preset sanitize --parallel "$jobs"
     ;;
   deb)
     install_packages "${build_packages[@]}" dpkg-dev file
@@ -59,7 +70,7 @@ case $action in
     cmake --build build-deb --parallel "$jobs" --target package
     ;;
   *)
-    echo "usage: ./bootstrap.sh packages|build|demo|test|deb [CMake options]" >&2
+    echo "usage: ./bootstrap.sh packages|build|demo|test|sanitize|deb [CMake options]" >&2
     exit 2
     ;;
 esac

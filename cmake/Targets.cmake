@@ -7,6 +7,7 @@ add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${isokern_cxx_options}>")
 add_compile_options("$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-ffp-contract=off;-std=f2018;-Wall>")
 if(ISOKERN_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_compile_definitions(ISOKERN_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 

@@ -1,7 +1,6 @@
 #include <cstdio>
 #include <exception>
 #include <isokern/unweight/factor.hpp>
-#include <new>
 #include <thread>
 
 #include "c/boundary.hpp"
@@ -51,9 +50,8 @@ isokern_status report_exception() noexcept {
     return report(ISOKERN_INVALID_WEIGHT, error.what());
   } catch (const InvalidArgument& error) {
     return report(ISOKERN_INVALID_ARGUMENT, error.what());
-  } catch (const std::bad_alloc&) {
-    return report(ISOKERN_OUT_OF_MEMORY, "out of memory");
   } catch (const std::exception& error) {
+    if (jobs::is_out_of_memory(error)) return report(ISOKERN_OUT_OF_MEMORY, "out of memory");
     return report(ISOKERN_FAILED, error.what());
   } catch (...) {
     return report(ISOKERN_FAILED, "an unknown exception");

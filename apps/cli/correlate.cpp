@@ -72,7 +72,9 @@ class Correlate : public Command {
     if (jackknife_) make_patches(*jackknife_);
     if (!choices_.patch.empty()) share_patches();
 
+    const jobs::Stopwatch stopwatch;
     const jobs::Correlation totals = count(invocation);
+    invocation.stored_summary()["counting_seconds"] = stopwatch.seconds();
     if (!invocation.leads()) return Status::done;
     std::vector<double> omega;
     std::vector<double> errors;

@@ -3,7 +3,6 @@
 #include <exception>
 #include <filesystem>
 #include <isokern/core/error.hpp>
-#include <new>
 
 #include "cli/command.hpp"
 #include "cli/launch.hpp"
@@ -87,10 +86,9 @@ Status reporting(bool speaks, const Work& work) {
     return work();
   } catch (const InvalidArgument& error) {
     return report(Status::bad_input, error.what());
-  } catch (const std::bad_alloc&) {
-    return report(Status::failed, "out of memory");
   } catch (const std::exception& error) {
-    return report(Status::failed, error.what());
+    constexpr const char* advice = "out of memory; split the input, or lower --memory or --batch";
+    return report(Status::failed, jobs::is_out_of_memory(error) ? advice : error.what());
   }
 }
 
@@ -99,10 +97,11 @@ Status reporting(bool speaks, const Work& work) {
 
 int main(int argc, char** argv) {
   using namespace isokern::cli;
-  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGABRT, SIGXFSZ}) {
+  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGABRT}) {
     // nohup and background shells ask for some to be ignored.
     if (std::signal(number, end_by_signal) == SIG_IGN) std::signal(number, SIG_IGN);
   }
+  std::signal(SIGXFSZ, SIG_IGN);  // The write then fails, with a message.
   return static_cast<int>(reporting(true, [&] {
     const Launch launch;
     return reporting(launch.ranks().rank() == 0, [&] {

@@ -1,5 +1,7 @@
 #include "jobs/runtime.hpp"
 
+#include <cstring>
+#include <new>
 #include <stdexcept>
 
 #include "jobs/dispatch.hpp"
@@ -59,6 +61,13 @@ std::string describe(Backend backend) {
 }
 
 std::string kokkos_version() { return detail::kokkos_version(); }
+
+bool is_out_of_memory(const std::exception& error) {
+  // Kokkos has no type of its own for this.
+  return dynamic_cast<const std::bad_alloc*>(&error) != nullptr ||
+         (std::string_view(error.what()).starts_with("Kokkos") &&
+          std::strstr(error.what(), "failed to allocate") != nullptr);
+}
 
 #ifdef KOKKOS_ENABLE_CUDA
 bool is_on_gpu(const void* address) {

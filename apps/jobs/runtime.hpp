@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <exception>
 #include <span>
 #include <string>
 #include <string_view>
@@ -26,6 +27,9 @@ Backend parse_backend(std::string_view text);
 std::string describe(Backend backend);
 
 std::string kokkos_version();
+
+/// Whether `error` reports a failed allocation, of the host's memory or a backend's.
+bool is_out_of_memory(const std::exception& error);
 
 /// These need a Runtime too. Without CUDA nothing is on a GPU, and the stream and the device are 0.
 bool is_on_gpu(const void* address);

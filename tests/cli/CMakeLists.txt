@@ -1,1 +1,1 @@
-isokern_add_test(cli SOURCES program_test.cpp LINK isokern_test_program)
+isokern_add_test(cli SOURCES program_test.cpp adversity_test.cpp LINK isokern_test_program)

@@ -119,5 +119,20 @@ TYPED_TEST(Primitives, ElementaryFunctionsHaveTheHostsBits) {
   EXPECT_EQ(to_host(this->exec, values), expected);
 }
 
+struct CountRoughRoots {
+  std::int64_t* count;
+
+  KOKKOS_FUNCTION void operator()(std::int64_t i) const {
+    const auto x = bit_cast<float>(bit_cast<std::uint32_t>(1.0F) + static_cast<std::uint32_t>(i));
+    if (!(abs(approximate_sqrt(x) / sqrt(double{x}) - 1) <= 0x1p-22)) atomic_add(count, 1);
+  }
+};
+
+TYPED_TEST(Primitives, TheApproximateRootKeepsItsBoundForEveryFloatFrom1To4) {
+  const auto count = to_device(this->exec, std::vector<std::int64_t>{0});
+  for_each("roots", this->exec, 1 << 24, CountRoughRoots{count.data()});
+  EXPECT_EQ(read(this->exec, count, 0), 0);
+}
+
 }  // namespace
 }  // namespace isokern::detail

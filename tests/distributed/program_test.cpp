@@ -41,7 +41,7 @@ class UnderMpirun : public testing::Test {
     }
     std::string& summary = all["summary.json"];
     EXPECT_THAT(summary, HasSubstr(fmt::format("\"ranks\": {}", std::max(ranks, 1))));
-    summary = std::regex_replace(summary, std::regex(" *\"(ranks|seconds)\": .*\n"), "");
+    summary = std::regex_replace(summary, std::regex(" *\"(ranks|[a-z_]*seconds)\": .*\n"), "");
     std::erase(summary, ',');
     return all;
   }

@@ -32,9 +32,9 @@ def _module_indices(name: str, module: Array, geometry: Geometry | None) -> Arra
     if geometry is None or np.array_equal(geometry.ids, np.arange(len(geometry.ids))):
         return column(name, module, np.uint32)
     ids = to_host(column(name, module, np.uint64))
-    indices = np.searchsorted(geometry.ids, ids).astype(np.uint32)
-    indices[geometry.ids.take(indices, mode="clip") != ids] = len(geometry.ids)
-    return indices
+    places = np.searchsorted(geometry.ids, ids)
+    listed = geometry.ids.take(places, mode="clip") == ids
+    return np.where(listed, places, len(geometry.ids)).astype(np.uint32)
 
 
 def _columns(

@@ -14,6 +14,9 @@ void translate(const std::exception_ptr& failure, void* /*payload*/) {
     std::rethrow_exception(failure);
   } catch (const std::system_error& error) {
     PyErr_SetString(PyExc_OSError, error.what());
+  } catch (const std::exception& error) {
+    if (!jobs::is_out_of_memory(error)) throw;
+    PyErr_SetString(PyExc_MemoryError, error.what());
   }
 }
 

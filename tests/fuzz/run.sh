@@ -1,0 +1,34 @@
+#!/usr/bin/env bash
+# run.sh SECONDS [table] [mats] [npy] [lhe] fuzzes those readers, by default all, for so long each,
+# under AddressSanitizer and UndefinedBehaviorSanitizer. Run `./bootstrap.sh sanitize` first. The
+# corpus and any failing input are kept in build-fuzz/.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+data=${ISOKERN_DATA:-../shared/data}
+seconds=$1
+shift
+[ $# -gt 0 ] || set -- table mats npy lhe
+
+cmake --preset sanitize -B build-fuzz -DCMAKE_CXX_COMPILER=clang++-22 \
+  -DCMAKE_CXX_FLAGS="-g -fsanitize=fuzzer-no-link" >/dev/null
+cmake --build build-fuzz --target fuzz_readers
+
+# seed READER LINES FILE... starts the corpus with the beginning of each file.
+seed() {
+  mkdir -p "build-fuzz/$1"
+  for file in "${@:3}"; do
+    [ ! -f "$file" ] || zcat -f "$file" | sed -n "1,$2p" >"build-fuzz/$1/$(basename "$file" .gz)"
+  done
+}
+seed table 6 "$data"/{pixel/*.csv*,sky/*.{csv,gz},gp/pm10/readings.csv.gz}
+printf '\xef\xbb\xbfTitle\n2\n"id";date;value\r\n"a\n""";2024-03-01T12:30+01:00;1,5D3\n' >build-fuzz/table/saved
+seed lhe 150 "$data"/lhe/*.gz
+mkdir -p build-fuzz/{mats,npy}
+printf '1 2 2 # note\r\n+1 2D3\nnan inf\n' >build-fuzz/mats/small
+.deps/venv/bin/python -c "import numpy as np
+np.save('build-fuzz/npy/plain', np.eye(2)); np.save('build-fuzz/npy/other', np.ones((3, 2, 2), '>i2', 'F'))"
+
+for reader; do
+  READER=$reader build-fuzz/bin/fuzz_readers "build-fuzz/$reader" -max_total_time="$seconds" \
+    -max_len=8192 -timeout=10 -artifact_prefix="build-fuzz/$reader-"
+done
