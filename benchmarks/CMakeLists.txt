@@ -13,6 +13,7 @@ function(isokern_add_benchmark family)
   isokern_use_kokkos(bench_${family})
 endfunction()
 
+isokern_add_benchmark(floors SOURCES floors/floors_bench.cpp)
 add_subdirectory(gp)
 add_subdirectory(linalg)
 add_subdirectory(pixel)

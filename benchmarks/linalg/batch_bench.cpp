@@ -172,8 +172,8 @@ void measure_instances(benchmark::State& state, bool separate) {
 template <class Real, class Exec>
 void add_routes(const std::vector<Route<Real>>& routes) {
   const std::vector<int> sizes =
-      is_gpu<Exec> ? std::vector{8, 12, 16, 24, 32, 48, 64, 96, 128, 160, 256, 512, 1024, mixed}
-                   : std::vector{8, 16, 24, 32, 48, 64, 128, 256};
+      is_gpu<Exec> ? std::vector{8, 16, 17, 32, 33, 64, 65, 128, 129, 256, 512, 1024, mixed}
+                   : std::vector{8, 16, 17, 32, 33, 64, 128, 256};
   for (const Route<Real>& route : routes) {
     for (const int size : sizes) {
       if (size == mixed ? !route.takes_mixed_sizes : size > route.largest) continue;

@@ -4,6 +4,7 @@
 #include <array>
 #include <isokern/core/detail/launch.hpp>
 #include <isokern/unweight/unweighter.hpp>
+#include <map>
 #include <memory>
 
 #include "mocks/unweight.hpp"
@@ -25,10 +26,12 @@ using namespace unweight;
 constexpr int small = 1 << 14;
 
 /// The matrix element is log-normal, with a ceiling so that the share kept does not depend on the
-/// number of events. One event in a hundred lies in a tail, up to 80 decades lower.
+/// number of events. A `tail_share` of the events lie up to 80 decades lower, where exact sums cost
+/// most.
 struct FillFactors {
   double* values;
   std::int64_t size;
+  double tail_share;
 
   KOKKOS_FUNCTION void operator()(std::int64_t i) const {
     const double normal = detail::sqrt(-2 * detail::log(detail::uniform(1, 0, i))) *
@@ -36,7 +39,7 @@ struct FillFactors {
     const double tail = detail::uniform(1, 2, i);
     values[i] = detail::min(detail::exp(1.5 * normal), 280.0);
     values[size + i] = 1 - 0.1 * detail::uniform(1, 3, i);
-    values[2 * size + i] = tail < 0.01 ? detail::exp(-18400 * tail) : 1 - 0.1 * tail;
+    values[2 * size + i] = tail < tail_share ? detail::exp(-18400 * tail) : 1 - 0.1 * tail;
   }
 };
 
@@ -49,18 +52,18 @@ struct Events {
   Array<double, Exec> values = allocate<double>(Exec(), "factors", std::size_t{3} * size);
   std::vector<double> first_weights;  ///< Of the events that small batches go through.
   reference::Unweighted at_largest;
-  reference::Unweighted to_count;
+  reference::Unweighted to_count;  ///< Only without a tail.
 
-  Events() {
+  explicit Events(double tail_share) {
     const Exec exec;
-    detail::for_each("fill", exec, size, FillFactors{values.data(), size});
+    detail::for_each("fill", exec, size, FillFactors{values.data(), size, tail_share});
     const auto product = allocate<double>(exec, "weights", size);
     Workspace<Exec> workspace;
     weigh(exec, {factors(0, size)}, product, workspace);
     const std::vector<double> weights = to_host(exec, product);
     first_weights.assign(weights.begin(), weights.begin() + 256 * small);
     at_largest = reference::unweight_at(weights, 0, reference::largest_magnitude(weights));
-    to_count = reference::unweight_to_count(weights, 0, wanted);
+    if (tail_share == 0) to_count = reference::unweight_to_count(weights, 0, wanted);
   }
 
   [[nodiscard]] const double* column(int f, int first = 0) const {
@@ -220,16 +223,17 @@ void count_by_sorting(State& state, const GpuEvents& events) {
 template <class Exec>
 void add_jobs() {
   // Made by the first job that runs, and freed with the jobs, before Kokkos is finalised.
-  const auto events = std::make_shared<std::unique_ptr<Events<Exec>>>();
-  const auto add_job = [&](const std::string& name, void (*job)(State&, const Events<Exec>&)) {
-    add("unweight/" + name + "/" + Exec::name(), [events, job](State& state) {
-      if (!*events) *events = std::make_unique<Events<Exec>>();
-      job(state, **events);
+  const auto events = std::make_shared<std::map<double, Events<Exec>>>();
+  const auto add_job = [&](const std::string& name, void (*job)(State&, const Events<Exec>&),
+                           double tail_share = 0) {
+    add("unweight/" + name + "/" + Exec::name(), [events, job, tail_share](State& state) {
+      job(state, events->try_emplace(tail_share, tail_share).first->second);
     })->Unit(benchmark::kMicrosecond);
   };
   add_job("small_batch/isokern", small_batch<Exec>);
   add_job("small_batch/host_loop", small_batch_by_host_loop<Exec>);
   add_job("large_batch/isokern", large_batch<Exec, false>);
+  add_job("deep_tail/isokern", large_batch<Exec, false>, 0.01);
   add_job("exact_count/isokern", large_batch<Exec, true>);
 #ifdef KOKKOS_ENABLE_CUDA
   if constexpr (detail::is_gpu<Exec>) {

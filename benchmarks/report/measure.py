@@ -1,0 +1,66 @@
+"""Runs every benchmark that a build and this machine allow, and stores the results as JSON."""
+
+import argparse
+import importlib.util
+import os
+import re
+import subprocess
+from collections.abc import Callable
+from pathlib import Path
+
+from . import commands, suites
+from .results import FOLDER, Measurements, Part
+
+
+def describe_machine(programs: Path) -> dict[str, str]:
+    info = subprocess.run([programs / "isokern", "info"], capture_output=True, check=True).stdout
+    machine = dict(re.findall(r"(\S+) +(.*)", info.decode()))
+    machine["cpu"] = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[0]
+    machine["cores"] = str(len(os.sched_getaffinity(0)))
+    return machine
+
+
+def on_one_thread(programs: Path) -> Measurements:
+    found = suites.on_backend(programs, "Serial")
+    if importlib.util.find_spec("Corrfunc") is not None:
+        from benchmarks.baselines.sky_corrfunc import survey_seconds
+
+        found["sky/survey/corrfunc"] = {"seconds": survey_seconds()}
+    return found
+
+
+def possible_parts(
+    programs: Path, machine: dict[str, str]
+) -> dict[str, Callable[[], Measurements]]:
+    counts = [count for count in (1, 2, 4, 8, 16) if count <= int(machine["cores"])]
+    ranks = {"serial": counts[:4]} | ({"cuda": [1, 2, 4]} if "cuda" in machine else {})
+    parts = (
+        ("commands", commands.DATA.exists(), lambda: commands.whole_commands(programs)),
+        ("mpi", machine["MPI"] == "built in", lambda: commands.by_ranks(programs, ranks)),
+        ("cuda", "cuda" in machine, lambda: suites.on_backend(programs, "Cuda")),
+        ("openmp", "openmp" in machine, lambda: suites.by_threads(programs, counts)),
+        ("serial", "serial" in machine, lambda: on_one_thread(programs)),
+    )
+    return {name: measure for name, possible, measure in parts if possible}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help="commands, mpi, cuda, openmp, serial; default all")
+    parser.add_argument("--build", type=Path, default=Path("build"))
+    parser.add_argument("--results", type=Path, default=FOLDER, help="the folder to write to")
+    arguments = parser.parse_args()
+    programs = arguments.build.resolve() / "bin"
+    if not (programs / "bench_floors").exists():
+        parser.error(f"{programs} has no benchmarks; run ./bootstrap.sh test, or give --build")
+    machine = describe_machine(programs)
+    parts = possible_parts(programs, machine)
+    if unknown := set(arguments.parts) - set(parts):
+        parser.error(f"cannot measure {', '.join(unknown)} here, only {', '.join(parts)}")
+    arguments.results.mkdir(parents=True, exist_ok=True)
+    for name in arguments.parts or parts:
+        Part(machine, parts[name]()).store(arguments.results / f"{name}.json")
+
+
+if __name__ == "__main__":
+    main()

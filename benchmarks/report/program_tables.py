@@ -1,0 +1,65 @@
+"""The tables of machines, whole commands, threads and ranks."""
+
+from .cells import Table, duration, megabytes, target, times
+from .results import Part
+
+COMMANDS = {
+    "correlate": "`correlate`: a million points, 20 bins to 1 degree",
+    "pixel": "`pixel`: 20 CMS events to doublets",
+    "invert": "`invert`: 4,000 matrices of 16 x 16, as text",
+    "gp": "`gp --one-step`: 200 sensors of 365 readings",
+    "unweight": "`unweight`: 50,000 POWHEG events",
+}
+
+
+def machines(parts: dict[str, Part]) -> Table:
+    yield ["Part", "CPU", "GPU", "Kokkos", "Compiler"]
+    by_machine: dict[tuple[str, ...], list[str]] = {}
+    for name, part in parts.items():
+        facts = part.machine
+        cpu = f"{facts['cpu']}, {facts['cores']} cores"
+        row = (cpu, facts.get("cuda", ""), facts["Kokkos"], facts["compiler"])
+        by_machine.setdefault(row, []).append(name)
+    for described, names in by_machine.items():
+        yield [", ".join(names), *described]
+
+
+def whole_commands(part: Part) -> Table:
+    def cells(job: str, scale: int) -> list[str]:
+        row = part.measurements[f"command/{job}/{scale}"]
+        size = megabytes(row["bytes"]) if "bytes" in row else ""
+        return [size, duration(row["seconds"]), megabytes(row["peak_bytes"])]
+
+    yield ["Command", "Input", "Time", "Host memory", "Ten times the input", "Time", "Host memory"]
+    yield ["`info`: start-up alone", *cells("info", 1), "", "", ""]
+    label = target(
+        "`correlate`: the course files; target 1.5 s", part.value("command/course/1") < 1.5
+    )
+    yield [label, *cells("course", 1), "", "", ""]
+    for job, label in COMMANDS.items():
+        yield [label, *cells(job, 1), *cells(job, 10)]
+
+
+def speedups(part: Part) -> dict[str, dict[int, float]]:
+    jobs = dict.fromkeys(name.rpartition("/")[0] for name in part.measurements)
+    seconds = {job: part.methods(job) for job in jobs}
+    return {job: {int(n): row["1"] / row[n] for n in row} for job, row in seconds.items()}
+
+
+def threads(part: Part) -> Table:
+    gains = speedups(part)
+    yield ["Threads", *next(iter(gains.values()))]
+    for job, by_count in gains.items():
+        yield [f"`{job}`", duration(part.value(f"{job}/1")), *map(times, [*by_count.values()][1:])]
+
+
+def ranks(part: Part) -> Table:
+    yield ["Backend", "Ranks", "Sort and count", "Efficiency", "Whole command", "Efficiency"]
+    for name in part.measurements:
+        _, backend, count = name.split("/")
+        row = [backend, count]
+        for counter in ("counting_seconds", "seconds"):
+            seconds = part.value(name, counter)
+            efficiency = part.value(f"mpi/{backend}/1", counter) / seconds / int(count)
+            row += [duration(seconds), f"{efficiency:.0%}" if backend == "serial" else ""]
+        yield row

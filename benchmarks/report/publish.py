@@ -1,0 +1,58 @@
+"""Rewrites the tables and the figure of the docs from the stored results."""
+
+import argparse
+import re
+import sys
+
+from . import kernel_tables as kernels
+from . import program_tables as programs
+from .cells import Table, markdown
+from .results import FOLDER, PROJECT, Part
+
+PAGES = ("README.md", "docs/performance.md")
+MARKED = re.compile(r"(<!-- table: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+
+def tables(parts: dict[str, Part]) -> dict[str, Table]:
+    gpu, cpu = parts["cuda"], parts["serial"]
+    return {
+        "headline": kernels.headline(gpu, cpu),
+        "machines": programs.machines(parts),
+        "floors": kernels.floors(gpu, cpu),
+        "sky": kernels.sky_jobs(gpu, cpu),
+        "sky-baselines": kernels.sky_baselines(gpu, cpu),
+        "pixel": kernels.pixel_stages(gpu, cpu),
+        "duplicates": kernels.pixel_duplicates(gpu),
+        "mean": kernels.matrices_on_gpu(gpu, "mean"),
+        "inverse": kernels.matrices_on_gpu(gpu, "inverse"),
+        "queues": kernels.queues(gpu),
+        "matrices-on-cpu": kernels.matrices_on_cpu(cpu),
+        "sensors": kernels.sensors(gpu),
+        "unweighting": kernels.unweighting(gpu, cpu),
+        "commands": programs.whole_commands(parts["commands"]),
+        "threads": programs.threads(parts["openmp"]),
+        "ranks": programs.ranks(parts["mpi"]),
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--check", action="store_true", help="only fail if a table is out of date")
+    check = parser.parse_args().check
+    parts = {path.stem: Part.load(path) for path in sorted(FOLDER.glob("*.json"))}
+    made = tables(parts)
+    for page in PAGES:
+        old = (PROJECT / page).read_text()
+        new = MARKED.sub(lambda place: f"{place[1]}{markdown(made[place[2]])}\n{place[3]}", old)
+        if not check:
+            (PROJECT / page).write_text(new)
+        elif new != old:
+            sys.exit(f"{page} differs from the stored results; run this without --check")
+    if not check:
+        from .plots import draw
+
+        draw(parts, PROJECT / "docs" / "figures" / "performance.png")
+
+
+if __name__ == "__main__":
+    main()

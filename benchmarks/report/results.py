@@ -1,0 +1,42 @@
+"""Stored measurements: a JSON file for each part of a run."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeAlias
+
+PROJECT = Path(__file__).resolve().parents[2]
+FOLDER = PROJECT / "benchmarks" / "results"
+
+#: By name, as family/job/method/variant: "seconds", and whatever else the benchmark counts.
+Measurements: TypeAlias = dict[str, dict[str, float]]
+
+
+@dataclass(frozen=True)
+class Part:
+    machine: dict[str, str]
+    measurements: Measurements
+
+    @staticmethod
+    def load(path: Path) -> "Part":
+        return Part(**json.loads(path.read_text()))
+
+    def store(self, path: Path) -> None:
+        """A line a measurement, so that two runs can be compared with diff."""
+        lines = ",\n".join(
+            f"  {json.dumps(name)}: {json.dumps({k: float(f'{v:.5g}') for k, v in row.items()})}"
+            for name, row in self.measurements.items()
+        )
+        machine = json.dumps(self.machine)
+        path.write_text(f'{{"machine": {machine},\n "measurements": {{\n{lines}\n}}}}\n')
+
+    def value(self, name: str, counter: str = "seconds") -> float:
+        return self.measurements[name][counter]
+
+    def methods(self, job: str, counter: str = "seconds") -> dict[str, float]:
+        """The value of each method that has done `job`, which is family/job."""
+        return {
+            name.removeprefix(job + "/"): row[counter]
+            for name, row in self.measurements.items()
+            if name.startswith(job + "/")
+        }

@@ -1,0 +1,74 @@
+"""Runs the Google Benchmark programs, each of which checks its answers."""
+
+import json
+import os
+import re
+import subprocess
+import tempfile
+from pathlib import Path
+
+from .results import Measurements
+
+FAMILIES = ("floors", "sky", "pixel", "linalg", "gp", "unweight")
+COUNTERS = (
+    "bytes_per_second",
+    "items_per_second",
+    "kept",
+    "ns_per_matrix",
+    "peak_bytes",
+    "per_digi",
+    "per_event",
+    "per_item",
+    "sent_per_final_event",
+    "wrong_bins",
+)
+SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0}
+SCALED_JOBS = (
+    "sky/survey/isokern",
+    "pixel/chain:simulated-x16/isokern",
+    "linalg/inverse_f64_32/isokern",
+    "gp/fit/isokern/OpenMP/256",
+    "unweight/large_batch/isokern",
+)
+
+
+def run_suite(programs: Path, family: str, pattern: str, threads: int) -> Measurements:
+    """Those of a family's benchmarks whose names match `pattern`."""
+    with tempfile.NamedTemporaryFile() as output:
+        command = [
+            str(programs / f"bench_{family}"),
+            f"--benchmark_filter={pattern}",
+            f"--benchmark_out={output.name}",
+            "--benchmark_min_time=0.2",
+        ]
+        one_blas_thread = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": str(threads)}
+        subprocess.run(command, check=True, env=os.environ | one_blas_thread)
+        rows = json.load(output)["benchmarks"]
+    return {
+        re.sub(r"/(iterations:\d+|real_time|manual_time)", "", row["name"]): {
+            "seconds": row["real_time"] * SECONDS[row["time_unit"]],
+            **{counter: row[counter] for counter in COUNTERS if counter in row},
+        }
+        for row in rows
+    }
+
+
+def on_backend(programs: Path, backend: str) -> Measurements:
+    """Every benchmark of one backend, which the names then leave out."""
+    return {
+        name.replace(f"/{backend}", ""): row
+        for family in FAMILIES
+        for name, row in run_suite(programs, family, f"/{backend}", 1).items()
+    }
+
+
+def by_threads(programs: Path, counts: list[int]) -> Measurements:
+    """A job of each family on OpenMP; each name ends in its thread count."""
+    found: Measurements = {}
+    for job in SCALED_JOBS:
+        family, name, *_ = job.split("/")
+        pattern = job if "OpenMP" in job else f"{job}/OpenMP"
+        for threads in counts:
+            (row,) = run_suite(programs, family, pattern, threads).values()
+            found[f"{family}/{name}/{threads}"] = row
+    return found
