@@ -19,3 +19,10 @@ def test_the_docs_quote_the_examples_as_they_are(project):
     assert len(quotes) >= 12
     for name, text in quotes:
         assert text == (project / "examples" / name).read_text(), name
+
+
+def test_the_pictures_are_drawn(project, data, tmp_path):
+    pytest.importorskip("matplotlib")
+    script = project / "examples" / "python" / "pictures.py"
+    subprocess.run([sys.executable, script, data, tmp_path / "four.png"], check=True)
+    assert (tmp_path / "four.png").stat().st_size > 50_000
