@@ -123,6 +123,8 @@ class Correlate : public Command {
       choices.weight_optional = role == randoms || role == second_randoms;
       auto& [name, rows] = catalogues_[role];
       rows = io::read_catalogue(paths_[role], choices);
+      if (rows.ra.empty()) invocation.warn(paths_[role] + " has no rows");
+      for (const std::string& doubt : rows.doubts) invocation.warn(paths_[role] + ": " + doubt);
       std::string weights = "all 1";
       if (!rows.weight_column.empty()) weights = "column " + rows.weight_column;
       if (!rows.unused_weight_column.empty()) {

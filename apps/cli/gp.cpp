@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <isokern/core/error.hpp>
+#include <map>
+#include <utility>
 
 #include "cli/command.hpp"
 #include "cli/progress.hpp"
@@ -39,6 +41,7 @@ class Times {
 struct TimeParser {
   std::string a_date;
   std::string a_number;
+  std::string a_long_number;  ///< Such as 20240301, which is no count of days.
 
   double operator()(const std::string& option, const std::string& text) {
     const auto date = io::parse_date(text);
@@ -46,6 +49,7 @@ struct TimeParser {
     require(std::isfinite(time), option, " has '", text,
             "', expected a finite number or a date such as 2024-03-01");
     (date ? a_date : a_number) = option + " " + text;
+    if (time >= 1e7) a_long_number = a_number;
     return time;
   }
 };
@@ -128,15 +132,20 @@ class Gp : public Command {
   void check(const io::Readings& readings, const TimeParser& given, Invocation& invocation) const {
     require(readings.dated || readings.names.empty() || given.a_date.empty(), given.a_date,
             " is a date, but the times in ", path_, " are plain numbers");
+    require(!readings.dated || given.a_long_number.empty(), "the readings have dates, so write ",
+            given.a_long_number, " as a date such as 2024-03-01");
     if (readings.dated && !given.a_number.empty()) {
       invocation.warn("the readings have dates, so " + given.a_number +
                       " counts days from 1970-01-01");
     }
+    std::map<std::string, std::size_t> by_key;
+    bool warned = false;
     for (std::size_t s = 0; s < readings.names.size(); ++s) {
       const std::int64_t count = readings.starts[s + 1] - readings.starts[s];
-      if (count == 1 && io::name_key(readings.names[s]).ends_with("total")) {
-        invocation.warn("'" + readings.names[s] +
-                        "' is read as a sensor; remove it if it is a row of totals");
+      const auto [alike, is_new] = by_key.try_emplace(io::name_key(readings.names[s]), s);
+      if (!is_new && !std::exchange(warned, true)) {
+        invocation.warn("'" + readings.names[alike->second] + "' and '" + readings.names[s] +
+                        "' are read as two sensors; if they are one, spell them alike");
       }
       require(std::min(count, window_.value_or(count)) <= gp::max_readings, "sensor '",
               readings.names[s], "' has ", count, " readings, and the limit is ", gp::max_readings,

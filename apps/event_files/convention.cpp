@@ -87,6 +87,12 @@ void normalise(const Request& request, Input& input) {
                                      "choose --input-norm average or sum",
                                      weights.sum.value(), input.header.cross_section()));
   }
+  if (!request.input_norm && norm == Norm::unit && input.smallest != 1) {
+    request.warn(fmt::format(
+        "{}: the weights are equal but do not give XSECUP, so the cross section is taken from "
+        "there; if it is their sum, {:.6g}, give --input-norm sum",
+        input.path, weights.sum.value()));
+  }
   if (input.cut && norm == Norm::sum) {
     request.warn(input.path +
                  ": the weights sum to the cross section, so it lacks the lost events' share; "

@@ -19,6 +19,7 @@ namespace lhe = io::lhe;
 
 std::vector<std::int64_t> process_ids(const lhe::Header& header) {
   std::vector<std::int64_t> ids;
+  ids.reserve(header.processes.size());
   for (const lhe::Process& process : header.processes) ids.push_back(process.id);
   std::ranges::sort(ids);
   return ids;
@@ -51,12 +52,14 @@ struct Scan {
   unweight::Statistics weights;
   double smallest = std::numeric_limits<double>::infinity();
   std::optional<double> trials = 0;
+  unweight::Statistics trials_each;
   bool absolute_lists = true;
   lhe::Ending ending = lhe::Ending::closed;
 
   void add(const lhe::Event& event, const lhe::EventHead& head) {
     weights += head.weight;
     trials = trials && head.trials ? std::optional(*trials + *head.trials) : std::nullopt;
+    if (head.trials) trials_each += *head.trials;
     if (head.weight == 0) return;
     smallest = std::min(smallest, std::abs(head.weight));
     absolute_lists = absolute_lists && lhe::lists_absolute_weights(event, head);
@@ -117,9 +120,21 @@ void complete(const Request& request, const Scan& found, Input& input) {
                              input.path, lhe::closing_tag, input.weights.trials));
   }
   normalise(request, input);
+  if (input.norm != Norm::trials) return;
+  input.factor_error = found.trials_each.error() / found.trials_each.cross_section();
 }
 
 }  // namespace
+
+double Survey::whole_error(double cross_section, double weights_error) const {
+  double variance = 0;
+  for (const Input& input : inputs) {
+    const double share = static_cast<double>(input.weights.trials) / static_cast<double>(events);
+    const double part = share * input.factor_error * cross_section;
+    variance += part * part;
+  }
+  return variance == 0 ? weights_error : std::sqrt(weights_error * weights_error + variance);
+}
 
 Survey survey(const Request& request) {
   const distributed::Communicator& ranks = *request.ranks;

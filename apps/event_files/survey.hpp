@@ -31,6 +31,7 @@ struct Input {
   Norm norm = Norm::average;
   /// The mean of the weights, times this, is the cross section.
   double factor = 1;
+  double factor_error = 0;  ///< Relative; that of a mean of `trials`.
 };
 
 struct WeightRecord {
@@ -52,6 +53,9 @@ struct Survey {
   [[nodiscard]] std::span<const Input> own_inputs() const {
     return std::span(inputs).subspan(own.begin, own.size());
   }
+
+  /// The error of a `cross_section` from the events, whose weights alone give `weights_error`.
+  [[nodiscard]] double whole_error(double cross_section, double weights_error) const;
 
   /// Calls `visit(weight, process)` for every event of this rank. The weights of all inputs are on
   /// the scale of the first, whose own therefore stay as they are.

@@ -92,7 +92,7 @@ std::vector<lhe::Process> describe_processes(const Request& request, const Surve
     process->largest = std::max(process->largest, scale(totals.largest_kept));
     if (stated) continue;
     process->cross_section = totals.input.cross_section() * factor;
-    process->error = totals.input.error() * factor;
+    process->error = survey.whole_error(process->cross_section, totals.input.error() * factor);
   }
   return processes;
 }
@@ -128,7 +128,8 @@ Report report_on(const Survey& survey, const Selection& selection,
   report.threshold = selection.threshold * factor;
   report.overweights = selection.overweights;
   report.overweight_fraction = selection.excess_fraction;
-  report.from_events = {selection.input.cross_section() * factor, selection.input.error() * factor};
+  const double found = selection.input.cross_section() * factor;
+  report.from_events = {found, survey.whole_error(found, selection.input.error() * factor)};
   report.from_written = selection.kept.sum.value() * factor / static_cast<double>(survey.events);
   if (all_state_cross_sections(survey)) {
     lhe::Header merged;

@@ -14,7 +14,8 @@ std::span<const UnitSpelling> unit_spellings() {
       {"radian", rad},        {"radians", rad},   {"arcmin", arcmin},    {"arcminute", arcmin},
       {"arcminutes", arcmin}, {"arcsec", arcsec}, {"arcsecond", arcsec}, {"arcseconds", arcsec},
       {"hour", hour},         {"hours", hour},    {"hourangle", hour},   {"hr", hour},
-      {"hrs", hour},          {"h", hour}};
+      {"hrs", hour},          {"h", hour},        {"degs", deg},         {"rads", rad},
+      {"arcmins", arcmin},    {"arcsecs", arcsec}};
   return spellings;
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 #include <isokern/sky/patches.hpp>
 #include <map>
@@ -80,9 +81,33 @@ Positions require_positions(const std::string& path, const Columns& columns,
                                      columns.describe()));
 }
 
-std::optional<AngleUnit> stated_unit(const std::string& /*path*/, const Table& table,
+/// The runs of letters and digits in `text`, in lower case.
+std::vector<std::string> words_of(std::string_view text) {
+  std::vector<std::string> words(1);
+  for (const unsigned char c : text) {
+    if (std::isalnum(c) != 0) {
+      words.back() += static_cast<char>(std::tolower(c));
+    } else if (!words.back().empty()) {
+      words.emplace_back();
+    }
+  }
+  return words;
+}
+
+std::optional<AngleUnit> stated_unit(const std::string& path, const Table& table,
                                      std::size_t column) {
-  return unit_in_name(table.columns().name(column));
+  const std::string name = table.columns().name(column);
+  if (const auto unit = unit_in_name(name)) return unit;
+  const Aliases frames = {"j2000", "2000", "b1950", "1950", "icrs", "fk5", "fk4"};
+  bool understood = bracketed_unit(name).empty();
+  for (const std::string& word : words_of(bracketed_unit(name))) {
+    if (const auto unit = parse_unit(word)) return unit;
+    understood |= std::ranges::count(frames, word) > 0;
+  }
+  if (understood) return std::nullopt;
+  throw InputError(path, fmt::format("column {} has an unknown unit; convert it to deg, arcmin, "
+                                     "arcsec or rad, or correct its name",
+                                     name));
 }
 
 std::optional<AngleUnit> stated_unit(const std::string& path, const FitsTable& table,
@@ -173,6 +198,11 @@ Catalogue read_rows(const std::string& path, Rows& rows, const CatalogueChoices&
   catalogue.unit = dec_unit;
   const std::optional<std::size_t> weight = choose_weight(columns, choices, catalogue);
   const std::size_t patch = choices.patch.empty() ? 0 : columns.select(choices.patch);
+  if (weight == at.ra || weight == at.dec) {
+    throw InputError(path, fmt::format("column {} is both a position and the weight; give --weight "
+                                       "a name, not a number",
+                                       catalogue.weight_column));
+  }
   std::map<std::string, std::int32_t> patches;
   while (rows.next()) {
     if (std::abs(catalogue.ra.emplace_back(to_degrees(rows.number(at.ra), ra_unit))) > 1e9) {
@@ -194,6 +224,34 @@ Catalogue read_rows(const std::string& path, Rows& rows, const CatalogueChoices&
   return catalogue;
 }
 
+/// Notes what in a table hints that it has been misread.
+void note_doubts(const Table& table, const CatalogueChoices& choices, Catalogue& catalogue) {
+  std::string text;
+  for (const std::string& line : table.preamble()) text.append(line).append(" ");
+  const std::vector<std::string> words = words_of(text);
+  const auto other_unit = std::ranges::find_if(words, [](const std::string& word) {
+    return word.size() > 2 && parse_unit(word).value_or(AngleUnit::deg) != AngleUnit::deg;
+  });
+  const Columns& columns = table.columns();
+  const auto dec = find_angle(columns, dec_names);
+  const bool unit_known = choices.unit || (dec && unit_in_name(columns.name(*dec)));
+  if (!unit_known && catalogue.unit == AngleUnit::deg && other_unit != words.end()) {
+    catalogue.doubts.push_back("it mentions '" + *other_unit +
+                               "', but is read in degrees; give --unit");
+  }
+  if (dec || !choices.dec.empty()) return;
+  if (std::ranges::find(words, "dec") < std::ranges::find(words, "ra")) {
+    catalogue.doubts.emplace_back(
+        "it mentions Dec first, but column 1 is read as RA; give --ra "
+        "and --dec");
+  }
+  if (!columns.named() && !catalogue.ra.empty() && catalogue.ra[0] == 0 && catalogue.dec[0] == 1) {
+    catalogue.doubts.emplace_back(
+        "its first row, 0 and 1, is read as a point; remove it if it is "
+        "pandas' header");
+  }
+}
+
 }  // namespace
 
 Catalogue read_catalogue(const std::string& path, const CatalogueChoices& choices) {
@@ -205,7 +263,10 @@ Catalogue read_catalogue(const std::string& path, const CatalogueChoices& choice
   }
   Table table(path);
   if (table.columns().size() == 0) return {};
-  return read_rows(path, table, choices, !table.columns().named() || table.names_may_be_prose());
+  const bool unnamed = !table.columns().named() || table.names_may_be_prose();
+  Catalogue catalogue = read_rows(path, table, choices, unnamed);
+  note_doubts(table, choices, catalogue);
+  return catalogue;
 }
 
 void share_patch_names(std::span<Catalogue* const> catalogues) {

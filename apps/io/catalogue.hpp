@@ -32,6 +32,7 @@ struct Catalogue {
   AngleUnit unit = AngleUnit::deg;  ///< That of Dec in the file.
   std::string weight_column;
   std::string unused_weight_column;
+  std::vector<std::string> doubts;  ///< Signs that the file was misread, each with its cure.
 };
 
 /// Reads a text table or a FITS file. Throws InputError.

@@ -20,7 +20,10 @@ std::optional<double> parse_plain(std::string_view text) {
 /// Moves the quoted text at `in` to `out`, undoubling quotes. Returns whether it was closed.
 bool unquote(char*& in, const char* end, char*& out) {
   for (++in; in != end; ++in) {
-    if (*in == '"' && (++in == end || *in != '"')) return true;
+    if (*in == '"') {
+      ++in;
+      if (in == end || *in != '"') return true;
+    }
     *out++ = *in;
   }
   return false;
@@ -34,6 +37,14 @@ std::string_view trim(std::string_view text) {
   return text;
 }
 
+bool is_comment(std::string_view text) {
+  constexpr std::string_view errors[] = {"#N/A",   "#DIV/0!", "#VALUE!", "#REF!",
+                                         "#NAME?", "#NUM!",   "#NULL!"};
+  text = trim(text);
+  return text.starts_with('#') &&
+         std::ranges::none_of(errors, [&](auto error) { return text.starts_with(error); });
+}
+
 bool split(std::string& line, char separator, std::vector<std::string_view>& cells) {
   cells.clear();
   const bool by_blanks = separator == blanks;
@@ -42,7 +53,7 @@ bool split(std::string& line, char separator, std::vector<std::string_view>& cel
   bool closed = true;
   while (true) {
     while (in != end && is_blank(*in) && (by_blanks || *in != separator)) ++in;
-    if (by_blanks && (in == end || *in == '#')) return closed;
+    if (by_blanks && (in == end || (*in == '#' && is_comment({in, end})))) return closed;
     char* const start = in;
     char* out = in;
     if (in != end && *in == '"') closed = unquote(in, end, out);

@@ -14,6 +14,9 @@ inline constexpr char blanks = ' ';
 
 std::string_view trim(std::string_view text);
 
+/// Whether `text` starts with `#`, other than as a spreadsheet's error such as `#N/A` does.
+bool is_comment(std::string_view text);
+
 /// Splits `line` into trimmed `cells`, which point into it: quotes are removed in place.
 /// Returns false if a quoted cell is still open at the end.
 bool split(std::string& line, char separator, std::vector<std::string_view>& cells);

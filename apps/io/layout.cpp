@@ -4,12 +4,15 @@
 #include <charconv>
 #include <iterator>
 
+#include "io/angles.hpp"
+
 namespace isokern::io {
 namespace {
 
 /// A line that is neither blank nor a comment, without its trailing empty cells.
 struct Row {
   std::size_t line = 0;
+  std::size_t width = 0;  ///< With those cells.
   std::vector<std::string> cells;
   std::vector<bool> is_value;  ///< A number, a date or the like: what no column is called.
   std::ptrdiff_t numbers = 0;
@@ -36,8 +39,9 @@ bool is_date_or_missing(std::string_view cell) {
 Row to_row(std::string line, char separator) {
   std::vector<std::string_view> cells;
   split(line, separator, cells);
-  while (!cells.empty() && cells.back().empty()) cells.pop_back();
   Row row;
+  row.width = cells.size();
+  while (!cells.empty() && cells.back().empty()) cells.pop_back();
   for (const std::string_view cell : cells) {
     // Between spaces, `RA (deg)` is one name.
     if (separator == blanks && !row.cells.empty() && !row.is_value.back() &&
@@ -107,8 +111,13 @@ bool has_values_of(const Row& typical, const Row& row) {
   return typical.values() > 1 || row.cells.size() == typical.cells.size();
 }
 
-/// Whether every cell but the empty ones is in brackets, or all say the same.
-bool holds_units(const Row& row) {
+/// Whether every cell but the empty ones is in brackets, or all say the same. Below a row that
+/// names every column, an empty first cell or one unit of angle is enough.
+bool holds_units(const Row& row, bool below_all_names) {
+  const auto is_unit = [](const std::string& cell) { return parse_unit(cell).has_value(); };
+  if (below_all_names && (row.cells.front().empty() || std::ranges::any_of(row.cells, is_unit))) {
+    return true;
+  }
   return std::ranges::all_of(row.cells, [&](const std::string& cell) {
     return cell.empty() || cell.find_first_of("([") == 0 || cell == row.cells.back();
   });
@@ -138,7 +147,7 @@ std::size_t read_header(Rows above, std::size_t width, Layout& layout) {
     const bool ruled = end < above.size() && above[end].is_rule();
     const bool follows_names =
         end >= 2 && names_columns(above[end - 2]) && above[end - 2].line + 1 == row.line;
-    if (follows_names && (ruled || holds_units(row))) {
+    if (follows_names && (ruled || holds_units(row, above[end - 2].cells.size() >= width))) {
       layout.names = above[end - 2].cells;
       for (std::size_t k = 0; k < std::min(row.cells.size(), layout.names.size()); ++k) {
         const std::string& unit = row.cells[k];
@@ -164,16 +173,26 @@ void read_comment_header(std::span<const std::string> lines, Layout& layout) {
   }
 }
 
+/// Astropy's ECSV states a column's unit in a comment: `# - {name: ra, unit: rad, datatype: ...}`.
+void add_ecsv_units(std::span<const std::string> lines, Layout& layout) {
+  if (lines.empty() || !lines.front().starts_with("# %ECSV")) return;
+  for (std::string& name : layout.names) {
+    const std::string start = "# - {name: " + name + ", unit: ";
+    for (const std::string& line : lines) {
+      if (!line.starts_with(start)) continue;
+      const std::string rest = line.substr(start.size());
+      name.append("[").append(rest.substr(0, rest.find_first_of(",}"))).append("]");
+    }
+  }
+}
+
 /// Whether a row above a table with no header is a row count or prose.
 bool is_preamble(const Row& row, const Row& typical) {
   if (lone_integer(row) || row.values() == 0) return true;
-  return row.cells.size() != typical.cells.size() && !row.is_value.front() &&
-         row.values() < typical.values();
+  return row.width != typical.width && !row.is_value.front() && row.values() < typical.values();
 }
 
 }  // namespace
-
-bool is_comment(std::string_view line) { return trim(line).starts_with('#'); }
 
 Layout detect_layout(std::span<const std::string> lines) {
   Layout layout;
@@ -202,6 +221,7 @@ Layout detect_layout(std::span<const std::string> lines) {
   if (preamble < rows.size()) layout.first_row = rows[preamble].line;
   layout.columns = layout.names.empty() ? typical.cells.size() : layout.names.size();
   if (layout.names.empty()) read_comment_header(lines.first(layout.first_row), layout);
+  add_ecsv_units(lines.first(layout.first_row), layout);
   return layout;
 }
 

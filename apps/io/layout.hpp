@@ -22,8 +22,6 @@ struct Layout {
   std::size_t first_row = 0;  ///< The lines before this one are not data.
 };
 
-bool is_comment(std::string_view line);
-
 /// Works the layout out from the first lines of a file. A line that could be a damaged data row is
 /// never taken for a title, so that reading it fails.
 Layout detect_layout(std::span<const std::string> lines);

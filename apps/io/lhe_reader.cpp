@@ -39,7 +39,7 @@ Reader::Reader(const std::string& path, bool allow_truncated)
     : source_(path),
       allow_truncated_(allow_truncated),
       buffer_(usual_buffer),
-      unread_(buffer_.data(), 0) {
+      unread_(buffer_.data(), buffer_.data()) {
   read_prologue();
 }
 

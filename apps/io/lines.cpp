@@ -9,7 +9,9 @@
 namespace isokern::io {
 
 Lines::Lines(std::string path)
-    : source_(std::move(path)), buffer_(max_line_bytes + 1), unread_(buffer_.data(), 0) {
+    : source_(std::move(path)),
+      buffer_(max_line_bytes + 1),
+      unread_(buffer_.data(), buffer_.data()) {
   refill();
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   if (unread_.starts_with(byte_order_mark)) unread_.remove_prefix(byte_order_mark.size());
@@ -25,7 +27,8 @@ bool Lines::refill() {
   unread_ = {buffer_.data(), kept + added};
   if (unread_.find('\0', kept) != std::string_view::npos) {
     throw InputError(path(),
-                     "it holds zero bytes, as binary and UTF-16 files do; save it as UTF-8 text");
+                     "it holds NUL bytes, as UTF-16 and binary files do; save a table as UTF-8 "
+                     "text, and give FITS as a file, not a pipe");
   }
   return added > 0;
 }

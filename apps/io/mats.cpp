@@ -58,7 +58,7 @@ class Words {
     unread_ = {buffer_.data(), source_.read(buffer_)};
     if (unread_.find('\0') != std::string_view::npos) {
       throw InputError(source_.path(),
-                       "it holds zero bytes, as binary and UTF-16 files do; save it as UTF-8 text, "
+                       "it holds NUL bytes, as binary and UTF-16 files do; save it as UTF-8 text, "
                        "or end a NumPy file's name in .npy");
     }
     return !unread_.empty();

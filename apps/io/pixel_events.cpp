@@ -17,24 +17,50 @@ constexpr double max_scale = 1e22;  ///< The last power of ten that a double hol
 constexpr std::size_t max_table_entries = std::size_t{1} << 21;
 constexpr std::size_t max_batch_events = 1024;
 
+const Aliases module_names = {"module", "module_id", "det"};
+const Aliases row_names = {"row", "ch0"};
+
 /// The columns that digis and links have in common.
 struct PlaceColumns {
   std::optional<std::size_t> event;
   std::size_t module;
   std::size_t row;
   std::size_t col;
+  std::optional<std::size_t> run = {};
+  std::string first_run = {};
 
-  static PlaceColumns by_name(const Columns& columns) {
-    return {columns.find({"event", "event_id", "ev", "evt"}),
-            columns.require({"module", "module_id", "det"}), columns.require({"row", "ch0"}),
-            columns.require({"col", "column", "ch1"})};
+  /// A comment above the table that names no module is a title.
+  static bool are_named(const Table& table) {
+    const Columns& columns = table.columns();
+    return columns.named() &&
+           (!table.names_may_be_prose() || columns.find(module_names) || columns.find(row_names));
+  }
+
+  static PlaceColumns by_name(const Table& table) {
+    const Columns& columns = table.columns();
+    const auto event = columns.find({"event", "event_id", "event_number", "ev", "evt"});
+    for (std::size_t k = 0; !event && k < columns.size(); ++k) {
+      const std::string key = name_key(columns.name(k));
+      if (!key.starts_with("ev") && key.find("event") == std::string::npos) continue;
+      throw InputError(table.path(), fmt::format("if column {} is the event, call it 'event'; "
+                                                 "if not, remove it",
+                                                 columns.name(k)));
+    }
+    return {event, columns.require(module_names), columns.require(row_names),
+            columns.require({"col", "column", "ch1"}), columns.find({"run", "run_number"})};
   }
 
   static PlaceColumns by_order(bool has_event) {
     return has_event ? PlaceColumns{0, 1, 2, 3} : PlaceColumns{std::nullopt, 0, 1, 2};
   }
 
-  [[nodiscard]] PixelRow read(Table& table) const {
+  [[nodiscard]] PixelRow read(Table& table) {
+    if (run && first_run.empty()) first_run = table.text(*run);
+    if (run && table.text(*run) != first_run) {
+      table.fail(*run,
+                 "is a second run, whose events would be merged with the first's; give each "
+                 "run its own file, or number the events through and remove this column");
+    }
     const auto index = [&](std::size_t column) {
       const std::int64_t value = table.integer(column);
       if (value < 0 || value >= pixel::max_pixels_across) {
@@ -87,13 +113,14 @@ PixelEvents::PixelEvents(const std::string& digis_path, const std::string& links
 bool PixelEvents::read_digis(const std::string& path) {
   Table table(path);
   const Columns& columns = table.columns();
-  if (!columns.named() && columns.size() != 4 && columns.size() != 5) {
+  const bool named = PlaceColumns::are_named(table);
+  if (!named && columns.size() != 4 && columns.size() != 5) {
     refuse_without_header(table, "[event,]module,row,col,charge");
   }
-  const PlaceColumns place = columns.named() ? PlaceColumns::by_name(columns)
-                                             : PlaceColumns::by_order(columns.size() == 5);
+  PlaceColumns place =
+      named ? PlaceColumns::by_name(table) : PlaceColumns::by_order(columns.size() == 5);
   const std::size_t charge =
-      columns.named() ? columns.require({"charge", "electrons", "value", "adc"}) : place.col + 1;
+      named ? columns.require({"charge", "electrons", "value", "adc"}) : place.col + 1;
   double largest = 0;
   bool whole = true;
   while (table.next()) {
@@ -117,17 +144,17 @@ bool PixelEvents::read_digis(const std::string& path) {
 bool PixelEvents::read_links(const std::string& path) {
   Table table(path);
   const Columns& columns = table.columns();
+  const bool named = PlaceColumns::are_named(table);
   // Five columns could have either the event or the pt.
-  if (!columns.named() && columns.size() != 4 && columns.size() != 6) {
+  if (!named && columns.size() != 4 && columns.size() != 6) {
     refuse_without_header(table, "[event,]module,row,col,particle_id[,pt]");
   }
-  const PlaceColumns place = columns.named() ? PlaceColumns::by_name(columns)
-                                             : PlaceColumns::by_order(columns.size() == 6);
+  PlaceColumns place =
+      named ? PlaceColumns::by_name(table) : PlaceColumns::by_order(columns.size() == 6);
   const std::size_t particle =
-      columns.named() ? columns.require({"particle_id", "particle", "track_id", "tkId"})
-                      : place.col + 1;
+      named ? columns.require({"particle_id", "particle", "track_id", "tkId"}) : place.col + 1;
   std::optional<std::size_t> pt = columns.find({"pt"});
-  if (!columns.named() && place.event) pt = particle + 1;
+  if (!named && place.event) pt = particle + 1;
   has_pt_ = pt.has_value();
   while (table.next()) {
     PixelRow link = place.read(table);

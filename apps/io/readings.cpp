@@ -32,6 +32,11 @@ Roles assign_columns(const Table& table, const ReadingsOptions& options) {
   const bool by_position =
       three && (!columns.named() || (table.names_may_be_prose() && !columns.find(sensor_names) &&
                                      !columns.find(time_names) && !columns.find(value_names)));
+  const auto is_column = [&](std::string_view name) { return columns.find({name}).has_value(); };
+  if (options.time_column.empty() && std::ranges::count_if(time_names, is_column) > 1) {
+    throw InputError(table.path(), "several columns could be the time: " + columns.describe() +
+                                       "; choose one with --time-column");
+  }
   const auto pick = [&](const std::string& choice, Aliases names, std::size_t position) {
     if (!choice.empty()) return columns.select(choice);
     return by_position ? position : columns.require(names);

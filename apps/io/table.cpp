@@ -36,11 +36,17 @@ bool all_empty(std::span<const std::string_view> cells) {
   return std::ranges::all_of(cells, &std::string_view::empty);
 }
 
-/// Whether the comma of a number such as 1,234 could separate thousands.
+/// Whether the mark of a number such as 1,234 could separate thousands.
 bool may_group_thousands(std::string_view text) {
   text.remove_prefix(text.find_first_not_of("+-"));
-  const std::size_t comma = text.find(',');
-  return comma >= 1 && comma <= 3 && text.size() == comma + 4 && text.front() != '0';
+  const std::size_t mark = text.find_first_of(".,");
+  return mark >= 1 && mark <= 3 && text.size() == mark + 4 && text.front() != '0';
+}
+
+bool says_total(std::string_view cell) {
+  if (cell.empty() || cell.front() <= '9') return false;
+  const std::string key = name_key(cell);
+  return key == "total" || key == "totals" || key == "grandtotal" || key == "sum";
 }
 
 }  // namespace
@@ -50,7 +56,9 @@ Table::Table(const std::string& path)
       first_lines_(read_ahead(lines_)),
       layout_(detect_layout(first_lines_)),
       columns_(path, layout_.columns, layout_.names),
-      line_(static_cast<std::int64_t>(layout_.first_row)) {}
+      line_(static_cast<std::int64_t>(layout_.first_row)),
+      points_may_group_(layout_.separator == ';'),
+      spellings_(layout_.columns) {}
 
 std::optional<std::string_view> Table::next_line() {
   if (line_ < std::ssize(first_lines_)) return first_lines_[line_++];
@@ -92,19 +100,41 @@ bool Table::next() {
                                                : "quote any cell that holds the separator"));
     }
     ++rows_;
+    last_row_line_ = line_;
+    if (first_total_line_ == 0 && says_total(cells_.front())) first_total_line_ = line_;
     return true;
+  }
+  check_whole_table();
+  return false;
+}
+
+void Table::check_whole_table() const {
+  if (rows_ > 1 && first_total_line_ == last_row_line_) {
+    throw InputError(path(), last_row_line_, "the last row looks like one of totals; remove it");
+  }
+  for (std::size_t column = 0; points_may_group_ && column < spellings_.size(); ++column) {
+    if (spellings_[column].line_with_point == 0 || !spellings_[column].whole) continue;
+    throw InputError(path(), spellings_[column].line_with_point,
+                     fmt::format("the points in column {} may mark decimals or thousands; save it "
+                                 "with no thousands separator, or with commas between cells",
+                                 columns_.name(column)));
   }
   if (layout_.stated_rows && *layout_.stated_rows != rows_) {
     throw InputError(path(), fmt::format("it states {} rows above the table but holds {}; if none "
                                          "are lost, correct or remove that count",
                                          *layout_.stated_rows, rows_));
   }
-  return false;
 }
 
 void Table::check_decimal_mark(std::size_t column) {
   const std::string_view cell = cells_[column];
   const auto mark = std::ranges::find_if(cell, [](char c) { return c == '.' || c == ','; });
+  if (points_may_group_ && mark == cell.end()) {
+    spellings_[column].whole = true;
+  } else if (points_may_group_) {
+    points_may_group_ = *mark == '.' && may_group_thousands(cell);
+    spellings_[column].line_with_point = line_;
+  }
   if (mark == cell.end() || *mark == decimal_mark_) return;
   if (decimal_mark_ != 0) {
     fail(column, fmt::format("has '{}' where earlier numbers have the decimal mark '{}'; use one "

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -27,6 +28,11 @@ class Table {
   /// Whether the column names may really be a title: a comment, or words between spaces.
   [[nodiscard]] bool names_may_be_prose() const { return layout_.names_may_be_prose; }
 
+  /// The lines above the first row: comments, titles and the header.
+  [[nodiscard]] std::span<const std::string> preamble() const {
+    return std::span(first_lines_).first(layout_.first_row);
+  }
+
   /// Moves to the next row; false at the end.
   bool next();
 
@@ -47,6 +53,7 @@ class Table {
  private:
   std::optional<std::string_view> next_line();
   void split_row(std::string_view line);
+  void check_whole_table() const;
   void check_decimal_mark(std::size_t column);
   template <class Integer>
   Integer whole_number(std::size_t column);
@@ -60,6 +67,15 @@ class Table {
   std::int64_t line_ = 0;
   std::int64_t rows_ = 0;
   char decimal_mark_ = 0;
+  /// Between semicolons, 1.234 beside 56 is ambiguous until some number shows a decimal mark.
+  bool points_may_group_;
+  struct Spellings {
+    std::int64_t line_with_point = 0;
+    bool whole = false;
+  };
+  std::vector<Spellings> spellings_;
+  std::int64_t first_total_line_ = 0;
+  std::int64_t last_row_line_ = 0;
 };
 
 }  // namespace isokern::io

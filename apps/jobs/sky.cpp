@@ -112,10 +112,11 @@ Correlation correlate(Backend backend, const CorrelationJob& job, const sky::Bin
 }
 
 std::vector<std::vector<std::int32_t>> assign_patches(CorrelationJob& job, std::int64_t count) {
-  detail::require(job.first.randoms.has_value(), "a jackknife needs randoms");
+  if (!job.first.randoms) throw InvalidArgument("a jackknife needs randoms");
+  SkyRows& randoms = *job.first.randoms;
   detail::require(count >= 2, "a jackknife needs at least 2 patches, not ", count);
-  const sky::Patches patches(fetch(job.first.randoms->ra), fetch(job.first.randoms->dec), count);
-  std::vector<SkyRows*> all{&job.first.data, &*job.first.randoms};
+  const sky::Patches patches(fetch(randoms.ra), fetch(randoms.dec), count);
+  std::vector<SkyRows*> all{&job.first.data, &randoms};
   if (job.second) all.push_back(&job.second->data);
   if (job.second && job.second->randoms) all.push_back(&*job.second->randoms);
   std::vector<std::vector<std::int32_t>> labels;

@@ -131,12 +131,12 @@ TEST(GpCommand, DatesCountInDaysUtc) {
               HasSubstr("\n\"a\",2024-03-01T06:00:00Z,0,"));
 }
 
-TEST(GpCommand, ReadsATableWithoutAHeaderAndWarnsOfARowOfTotals) {
+TEST(GpCommand, ReadsATableWithoutAHeaderAndWarnsOfNamesThatLookAlike) {
   const TemporaryFolder folder;
-  folder.write("r.csv", "a,1,1\na,2,2\nTotal,3,3\n");
+  folder.write("r.csv", "a,1,1\na,2,2\nA,3,3\n");
   const Outcome outcome = run(folder, small + "--at 1");
   EXPECT_THAT(outcome.output, HasSubstr("\"a\",1,2,"));
-  EXPECT_THAT(outcome.errors, HasSubstr("warning: 'Total' is read as a sensor"));
+  EXPECT_THAT(outcome.errors, HasSubstr("warning: 'A' and 'a' are read as two sensors"));
 }
 
 TEST(GpCommand, AFailedSensorSetsTheExitStatusAndLeavesTheOthers) {
@@ -164,6 +164,7 @@ TEST(GpCommand, RefusesBadInputAndWritesNothing) {
       {"a,01/02/2024,2\n", "--at 1", "'01/02/2024' is neither"},
       {"a,2023-02-29,2\n", "--at 1", "'2023-02-29' is neither"},
       {"a,2024-01-01,2\na,5,2\n", "--at 1", "mixes dates and numbers"},
+      {"a,2024-01-01,2\n", "--at 20240102", "write --at 20240102 as a date"},
       {too_long, "--at 1", "has 32769 readings"},
   };
   for (const Row& bad : cases) {
@@ -172,6 +173,8 @@ TEST(GpCommand, RefusesBadInputAndWritesNothing) {
     EXPECT_FALSE(std::filesystem::exists(folder.path() / "out.csv"));
   }
   EXPECT_THAT(run(folder, small + "--at 1 --window 10").output, HasSubstr("\"a\",1,10,"));
+  folder.write("r.csv", "station,date,T,value\na,2024-01-01,5,1\n");
+  expect_refusal(folder, small + "--one-step", "--time-column");
 }
 
 }  // namespace

@@ -53,6 +53,11 @@ TEST(Table, ReadsTheFormsInWhichPeopleSaveIt) {
            "b (deg) a [deg]\n-2 1.5\n4 30\n",
            ",name,b,a\n0,\"x, \"\"y\"\"\nz\",-2,1.5\n1,NGC 12,4,30\n",
            "name\tb\ta\n\tdeg\tdeg\n--\t--\t--\nNGC 1\t-2\t1.5\nNGC 2\t4\t30\n",
+           "a;b\n1.500;-2.000\n30.000;4.000\n",
+           "a;b\n1.5;-2.000\n30;4\n",
+           "n,a,b\nsum,1.5,-2\nsum,30,4\n",
+           "b,a,m\ndeg,deg,mag\n-2,1.5,1\n4,30,1\n",
+           "n,b,a\n,days,ppm\nx,-2,1.5\ny,4,30\n",
            "b a\ndeg deg\n-2 1.5\n4 30\n",
            "Exported,2024-01-01\nb,a\n-2,1.5\n4,30\n",
            "a,b,note\n1.5,-2,\na,b,note\n30,4,x;y\n",
@@ -60,6 +65,10 @@ TEST(Table, ReadsTheFormsInWhichPeopleSaveIt) {
     SCOPED_TRACE(text);
     EXPECT_THAT(read_text(text), ElementsAre(1.5, -2, 30, 4));
   }
+}
+
+TEST(Table, FirstRowsThatEndInAnEmptyCellAreNoTitles) {
+  EXPECT_THAT(read_text("# n,a,b,c\nx,1,2,\ny,3,4,9\nz,5,6,9\n"), ElementsAre(1, 2, 3, 4, 5, 6));
 }
 
 TEST(Table, MayHaveNoRows) {
@@ -84,6 +93,10 @@ TEST(Table, NamesWhatIsWrong) {
       {"a;b\n1,5;1.234\n", "earlier numbers have the decimal mark ','"},
       {"a\tb\n1,234\t5\n", "may mark decimals or thousands"},
       {"a,b\n1,2\n3,4\n\"5,6\n7,8\n9,10\n", "t.csv:4: a quote opens here"},
+      {"a;b\n1.234;5\n56;7\n", "t.csv:2: the points in column a may mark decimals or thousands"},
+      {"a,b\n1,2\n#N/A,4\n5,6\n", "t.csv:3: column a: '#N/A'"},
+      {"a b\n1 2\n#DIV/0! 4\n5 6\n", "t.csv:3: column a: '#DIV/0!'"},
+      {"n,a,b\nx,1,2\ny,3,4\nTotal:,4,6\n\n", "t.csv:4: the last row looks like one of totals"},
       {"a,A,b\n1,2,3\n", "columns 1 and 2 are both called 'a'"},
       {"a,c\n1,2\n", "no column is called 'b'; its columns are a, c"},
       {std::string("a\0,\0b\0", 6), "UTF-16"},

@@ -1,5 +1,6 @@
 // `isokern pixel` as a user runs it, on small files and on the public data.
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <algorithm>
@@ -49,8 +50,9 @@ class PixelCommand : public testing::Test {
     std::string first;
     for (const std::string& backend : backend_names()) {
       const std::string digests =
-          output_of("isokern pixel " + arguments + " -o c.csv --summary s.json --backend " +
-                    backend + " && cksum c*.csv && grep -v 'backend\\|seconds' s.json");
+          output_of(fmt::format("isokern pixel {} -o c.csv --summary s.json --backend {} && "
+                                "cksum c*.csv && grep -v 'backend\\|seconds' s.json",
+                                arguments, backend));
       if (first.empty()) first = digests;
       EXPECT_EQ(digests, first) << backend;
     }
@@ -156,6 +158,17 @@ TEST_F(PixelCommand, NamesWhatIsWrongAndWritesNothing) {
     EXPECT_EQ(outcome.status, 2);
     EXPECT_THAT(outcome.errors, HasSubstr(words));
     EXPECT_FALSE(std::filesystem::exists(folder.path() / "out.csv"));
+  }
+}
+
+TEST_F(PixelCommand, NeverMergesEventsThatItCannotTellApart) {
+  for (const auto& [text, words] :
+       {std::pair("EventNumber,module,row,col,adc\n1,0,1,1,2\n2,0,1,1,3\n", "events: 2"),
+        std::pair("# run one of CMS\n0 1 1 2\n", "clusters: 1"),
+        std::pair("iEvent,module,row,col,adc\n1,0,1,1,2\n", "call it 'event'"),
+        std::pair("run,event,module,row,col,adc\n1,1,0,1,1,2\n2,1,0,1,1,3\n", "a second run")}) {
+    folder.write("d.csv", text);
+    EXPECT_THAT(run(folder, "isokern pixel d.csv").errors, HasSubstr(words));
   }
 }
 

@@ -83,7 +83,32 @@ def bank():
     return isokern.SensorBank(2, kernel="rbf", variance=1, length=1, noise=1)
 
 
+def test_a_mask_clears_the_sensors_that_it_marks():
+    sensors = bank()
+    sensors.append(0, 1.0, 2.0)
+    sensors.append(1, 1.0, np.nan)
+    sensors.clear(sensors.fits().status != 0)
+    assert_array_equal(sensors.fits().readings, [1, 0])
+
+
+def test_errors_do_not_depend_on_how_patches_are_numbered():
+    ra, dec, *randoms = np.random.default_rng(0).uniform(0, 4, (4, 400))
+
+    def errors(label):
+        footprint = (*randoms, None, label(randoms[0] // 1))
+        return isokern.correlate(ra, dec, EDGES, patch=label(ra // 1), randoms=footprint).omega_err
+
+    assert_array_equal(errors(lambda p: 100 * p + 1), errors(lambda p: p))
+
+
+def test_counts_may_be_floats_and_links_one_array():
+    assert len(isokern.unweight(np.ones(200), events=1e2).index) == 100
+    links = np.array([[0], [1], [2], [9]])
+    assert list(isokern.pixel_chain([0], [1], [2], [5], links=links).association.particle1) == [9]
+
+
 REFUSALS = {
+    "seed is None": lambda: isokern.Unweighter(seed=None),
     "dec 91": lambda: isokern.correlate([0], [91], EDGES),
     r"dec has shape \(2,\)": lambda: isokern.correlate([0], [1, 2], EDGES),
     "masked": lambda: isokern.correlate(MaskedColumn([1], mask=[True]), [0], EDGES),
@@ -98,7 +123,7 @@ REFUSALS = {
     "lost digits": lambda: isokern.pixel_chain(
         [0], [0], [0], [1], links=([0], [0], [0], [2.0**60])
     ),
-    "digi 0 is outside": lambda: isokern.pixel_chain([0], [65535], [0], [1]),
+    "digi 0 is outside.*row 65535": lambda: isokern.pixel_chain([0], [65535], [0], [1]),
     "sensor.* 2": lambda: bank().append(2, [0], [0]),
     "value has shape": lambda: bank().append(0, [0], [0, 1]),
     "event 1 is NaN": lambda: isokern.unweight([1, np.nan]),

@@ -127,6 +127,11 @@ TEST_F(Correlate, TakesColumnsAndUnitsAsFilesGiveThem) {
       {"id;RAJ2000;DEJ2000\na;15,0;0\nb;30,0;0\n", ""},
       {"ra_rad,dec_rad\n0.25,0\n0.52,0\n", ""},
       {"RA (arcsec),Dec (arcsec)\n54000,0\n108000,0\n", "--unit arcsec"},
+      {"RA (J2000),Dec (J2000)\n15,0\n30,0\n", ""},
+      {"ra,dec\nh,deg\n1,0\n2,0\n", ""},
+      {"# %ECSV 1.0\n# - {name: ra, unit: rad, datatype: float64}\n"
+       "# - {name: dec, unit: rad, datatype: float64}\nra dec\n0.25 0\n0.52 0\n",
+       ""},
       {"ra_h,dec\n1,0\n2,0\n", ""},
       {"7 0 15\n8 0 30\n", "--ra 3 --dec 2"},
       {fits_file({{{"RA", "arcmin", {900, 1800}}, {"DEC", "arcmin", {0, 0}}}}), ""}};
@@ -149,6 +154,8 @@ TEST_F(Correlate, RefusesBadInputWithItsCause) {
       {fits_file({{{"RA", "Mpc", {1}}, {"DEC", "", {1}}}}), "", "TUNIT 'Mpc'"},
       {fits_file({{{"RA", "", {1, NAN}}, {"DEC", "", {1, 2}}}}), "", "row 2: column RA"},
       {fits_file({}), "", "holds no table"},
+      {"ra (mas),dec (mas)\n1,1\n", "", "ra (mas) has an unknown unit"},
+      {good, "--weight 2", "both a position and the weight"},
       {good, "--ra 2", "both column dec"},
       {good, "--weight w", "no column is called 'w'"},
       {good, "--bins lin:0:1", "--bins is"},
@@ -165,6 +172,18 @@ TEST_F(Correlate, RefusesBadInputWithItsCause) {
     EXPECT_THAT(outcome.errors, HasSubstr(message));
     EXPECT_FALSE(std::filesystem::exists(folder.path() / "out.csv"));
   }
+}
+
+TEST_F(Correlate, WarnsOfSignsThatAFileIsMisread) {
+  for (const auto& [bytes, warning] :
+       {std::pair("# Columns: ra_rad dec_rad\n1 1\n", "'rad'"),
+        std::pair("# dec ra\n# mock 2 of 9\n1 1\n", "Dec first"),
+        std::pair("0,1\n2.5,3.5\n", "pandas"), std::pair("", "has no rows")}) {
+    folder.write("a", bytes);
+    EXPECT_THAT(correlate("a").errors, HasSubstr(warning));
+  }
+  folder.write("a", "# seeing in arcsec\nra_deg,dec_deg\n0,1\n");
+  EXPECT_THAT(correlate("a").errors, testing::Not(HasSubstr("warning")));
 }
 
 TEST_F(Correlate, NoPairsGiveZerosAndNan) {

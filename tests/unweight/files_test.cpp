@@ -347,5 +347,19 @@ TEST(UnweightCommand, WritesGzipAndASummaryOrNothing) {
   }
 }
 
+TEST_F(Files, TheScatterOfTrialsIsPartOfTheError) {
+  const auto after = [](const std::string& trials) {
+    return replaced(event("8"), "<event>", "<event trials=\"" + trials + "\">");
+  };
+  run(opening("0") + after("1") + after("3") + closing);
+  EXPECT_DOUBLE_EQ(report.from_events.value, 4);
+  EXPECT_DOUBLE_EQ(report.from_events.error, 2);  // The trials' mean is 2 +- 1.
+}
+
+TEST_F(Files, EqualWeightsThatMissXsecupGetAWarning) {
+  run(replaced(file("1000", {"5", "5"}), " 4 1\n", " 3 1\n"));
+  EXPECT_THAT(warnings, Contains(HasSubstr("--input-norm sum")));
+}
+
 }  // namespace
 }  // namespace isokern::event_files

@@ -2,6 +2,7 @@
 #include <isokern/core/detail/math.hpp>
 #include <isokern/core/error.hpp>
 #include <isokern/sky/estimators.hpp>
+#include <isokern/sky/patches.hpp>
 #include <numeric>
 #include <span>
 
@@ -44,14 +45,16 @@ std::vector<double> omega(Estimator estimator, const Terms& terms, int left_out)
   return values;
 }
 
-Jackknife::Jackknife(Estimator estimator, const Terms& terms)
-    : bins_(terms.dd.bins()),
-      patches_(std::max(
-          {terms.dd.patches(), terms.dr.patches(), terms.rd.patches(), terms.rr.patches()})),
-      deviations_(bins_ * patches_) {
+Jackknife::Jackknife(Estimator estimator, const Terms& terms) : bins_(terms.dd.bins()) {
+  std::vector<int> occupied;
+  for (int patch = 0; patch < max_patches; ++patch) {
+    if (terms.dd.occupies(patch) || terms.rr.occupies(patch)) occupied.push_back(patch);
+  }
+  patches_ = static_cast<int>(occupied.size());
   core::require(patches_ >= 2, "a jackknife needs at least 2 patches, but there are ", patches_);
+  deviations_.resize(bins_ * patches_);
   for (int patch = 0; patch < patches_; ++patch) {
-    const std::vector<double> values = omega(estimator, terms, patch);
+    const std::vector<double> values = omega(estimator, terms, occupied[patch]);
     for (std::size_t bin = 0; bin < bins_; ++bin) deviations_[bin * patches_ + patch] = values[bin];
   }
   for (std::size_t bin = 0; bin < bins_; ++bin) {

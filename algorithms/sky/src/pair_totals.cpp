@@ -33,6 +33,13 @@ Moments moments(const detail::Census& census, int left_out) {
 
 detail::RawTotals& detail::raw(PairTotals& totals) { return totals.raw_; }
 
+bool PairTotals::occupies(int patch) const {
+  const auto has_rows = [patch](const detail::Census& census) {
+    return patch < census.patches && census.patch_sizes[patch] > 0;
+  };
+  return patch >= 0 && (has_rows(raw_.first) || has_rows(raw_.second));
+}
+
 std::int64_t PairTotals::count(std::size_t bin, int left_out) const {
   require(bin < bins(), "bin is ", bin, ", but there are ", bins());
   if (!has_patch(left_out)) left_out = no_patch;

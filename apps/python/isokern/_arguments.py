@@ -42,6 +42,15 @@ def choice(name: str, value: object, choices: Sequence[object]) -> int:
     return choices.index(value)
 
 
+def whole(name: str, value: float, least: int = 0, most: int = 2**63 - 1) -> int:
+    """`value`, which may be written as 1e3."""
+    if not (
+        isinstance(value, int | float | np.number) and least <= value <= most and value % 1 == 0
+    ):
+        raise ValueError(f"{name} is {value!r}, expected a whole number from {least} to {most}")
+    return int(value)
+
+
 def _library(values: Array) -> ModuleType:
     """That of an array on the GPU."""
     name = type(values).__module__.partition(".")[0]

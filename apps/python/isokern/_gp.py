@@ -9,7 +9,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core, _owner
-from ._arguments import Array, Backend, backend_for, choice, column, convert, lend, to_host
+from ._arguments import (
+    Array,
+    Backend,
+    as_array,
+    backend_for,
+    choice,
+    column,
+    convert,
+    dtype_of,
+    lend,
+    to_host,
+    whole,
+)
 
 Kernel: TypeAlias = Literal["rbf", "matern12", "matern32", "matern52"]
 
@@ -40,6 +52,10 @@ class Predictions(Fits):
     variance: NDArray[np.float64]
 
 
+def _at_least_one(values: Array) -> Array:
+    return values.reshape(1) if values.ndim == 0 else values
+
+
 class SensorBank:
     """`sensors` independent Gaussian processes, which stay in the backend's memory.
 
@@ -61,8 +77,8 @@ class SensorBank:
         window: int | None = None,
         backend: Backend | None = None,
     ) -> None:
-        if window is not None and window < 1:
-            raise ValueError(f"window is {window}, expected 1 or more")
+        sensors, dimensions = whole("sensors", sensors), whole("dimensions", dimensions, 1, 3)
+        held = 0 if window is None else whole("window", window, 1)
         names = [kernel] if isinstance(kernel, str) else kernel
         numbers = [choice("kernel", name, get_args(Kernel)) for name in names]
         kernels = np.broadcast_to(numbers, sensors).tolist()
@@ -73,14 +89,16 @@ class SensorBank:
         self._size = sensors
         self._dimensions = dimensions
         self._bank = _owner.Resident(
-            lambda: _core.make_bank(chosen, kernels, parameters, dimensions, window or 0)
+            lambda: _core.make_bank(chosen, kernels, parameters, dimensions, held)
         )
 
     def __len__(self) -> int:
         return self._size
 
     def _items(self, sensor: Array, t: Array) -> tuple[NDArray[np.int64], object]:
-        inputs = convert("t", t, np.float64)
+        if dtype_of(as_array("sensor", sensor)).kind == "b":
+            raise TypeError("sensor holds booleans, expected the sensors' numbers")
+        inputs = _at_least_one(convert("t", t, np.float64))
         shape = tuple(inputs.shape)
         if shape[1:] != (self._dimensions,) and (len(shape) != 1 or self._dimensions != 1):
             raise ValueError(f"t has shape {shape}, expected (items, {self._dimensions})")
@@ -95,7 +113,9 @@ class SensorBank:
         `sensor` is one number from 0, or one for each reading.
         """
         sensors, inputs = self._items(sensor, t)
-        values = lend(column("value", value, np.float64, len(sensors)))
+        values = lend(
+            column("value", _at_least_one(as_array("value", value)), np.float64, len(sensors))
+        )
         found = np.empty(len(sensors), _PREDICTION)
         self._bank.call(lambda bank: bank.append(sensors, inputs, values, found.view(np.uint8)))
         return Predictions(**{name: found[name] for name, _ in _PREDICTION})
@@ -114,6 +134,9 @@ class SensorBank:
         return Fits(**{name: found[name] for name, _ in _FIT})
 
     def clear(self, sensor: Array) -> None:
-        """Forgets all readings of one sensor or several, and with them any failure."""
+        """Forgets all readings of a sensor, a list or a mask of them, and with them any failure."""
+        sensor = to_host(as_array("sensor", sensor))
+        if sensor.dtype == np.bool_:
+            sensor = np.flatnonzero(column("the mask", sensor, np.bool_, self._size))
         sensors = to_host(convert("sensor", sensor, np.int64)).ravel()
         self._bank.call(lambda bank: bank.clear(sensors))

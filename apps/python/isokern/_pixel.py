@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeAlias, get_args
 import numpy as np
 
 from . import _core, _owner
-from ._arguments import Array, Backend, backend_for, choice, column, lend, to_host
+from ._arguments import Array, Backend, as_array, backend_for, choice, column, lend, to_host, whole
 from ._pixel_results import (
     Association,
     Clusters,
@@ -52,10 +52,12 @@ def _columns(
     )
 
 
-def _duplicates(found: dict[str, Any], events: int) -> Duplicates:
-    if found["faulty_digi"] >= 0:
+def _duplicates(found: dict[str, Any], events: int, places: Sequence[Array]) -> Duplicates:
+    if (digi := found["faulty_digi"]) >= 0:
+        module, row, col = (int(as_array("digis", each)[digi]) for each in places)
         raise ValueError(
-            f"digi {found['faulty_digi']} is outside its module, or the geometry lacks that module"
+            f"digi {digi} is outside its module, or the geometry lacks that module: "
+            f"module {module}, row {row}, col {col}"
         )
     repeats = found["repeats"].reshape(events, len(found["repeats"]) // max(2 * events, 1), 2)
     return Duplicates(found["keep"].view(np.bool_), repeats[..., 0], repeats[..., 1])
@@ -77,7 +79,8 @@ def find_duplicates(
     setup = _core.PixelSetup()
     setup.set_clustering(choice("duplicates", duplicates, get_args(Policy)), 8, [])
     lent = tuple(map(lend, digis))
-    return _duplicates(_owner.call(lambda: setup.find_duplicates(chosen, lent)), len(digis[0]) - 1)
+    found = _owner.call(lambda: setup.find_duplicates(chosen, lent))
+    return _duplicates(found, len(digis[0]) - 1, (module, row, col))
 
 
 def pixel_chain(
@@ -107,11 +110,21 @@ def pixel_chain(
     `min_charge` has a cut for each layer, and its last serves all later ones. With `links`, each
     cluster gets its particles. `position`, `max_z0` and `min_radius` default to the program's.
     """
+    if not isinstance(geometry, Geometry | None):
+        raise TypeError(f"geometry is {geometry!r}, expected isokern.Geometry(path)")
+    layer_pairs = [
+        LayerPair(whole("inner", inner), whole("outer", outer), whole("max_diphi", diphi), *cuts)
+        for inner, outer, diphi, *cuts in layer_pairs
+    ]
     if charge_scale != 1:
         charge = (column("charge", charge, np.float64) * charge_scale).round()
     table = Links(module, row, col, charge, event_offsets)
     digis = _columns("", table, "charge", np.uint32, geometry)
-    truth = _columns("links ", Links(*links), "particle", np.uint64, geometry) if links else ()
+    truth = (
+        _columns("links ", Links(*links), "particle", np.uint64, geometry)
+        if links is not None
+        else ()
+    )
     chosen = backend_for(backend, *digis, *truth)
 
     setup = _core.PixelSetup()
@@ -136,7 +149,7 @@ def pixel_chain(
     lent_digis, lent_links = tuple(map(lend, digis)), tuple(map(lend, truth))
     found = _owner.call(lambda: setup.run(chosen, lent_digis, lent_links or None))
     events = len(digis[0]) - 1
-    repeated = _duplicates(found, events)
+    repeated = _duplicates(found, events, (module, row, col))
     clusters = Clusters(
         of_digi=found["of_digi"],
         event_offsets=found["module_offsets"][np.arange(events + 1) * repeated.pixels.shape[1]],

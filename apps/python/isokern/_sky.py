@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core, _owner
-from ._arguments import Array, Backend, backend_for, choice, column, lend, to_host
+from ._arguments import Array, Backend, backend_for, choice, column, lend, to_host, whole
 
 Estimator: TypeAlias = Literal["landy-szalay", "natural", "davis-peebles", "hamilton"]
 
@@ -102,10 +102,11 @@ def correlate(
     edges = np.array(to_host(_degrees("bins", bins)))
     number = choice("estimator", estimator, get_args(Estimator))
     one, two = ([tuple(map(lend, rows)) for rows in sample] for sample in (first, second))
+    patches = None if jackknife is None else whole("jackknife", jackknife)
     stop = _core.Stop()
     found = _owner.call(
         lambda: _core.correlate(
-            chosen, one, two, edges.tolist(), number, bool(self_pairs), jackknife, stop
+            chosen, one, two, edges.tolist(), number, bool(self_pairs), patches, stop
         ),
         stop,
     )

@@ -10,7 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core, _owner
-from ._arguments import Array, Backend, as_array, backend_for, choice, column, lend, real_type
+from ._arguments import (
+    Array,
+    Backend,
+    as_array,
+    backend_for,
+    choice,
+    column,
+    lend,
+    real_type,
+    whole,
+)
 
 Path: TypeAlias = str | os.PathLike[str]
 
@@ -72,12 +82,17 @@ class FileReport:
     written_cross_section: float
 
 
+def _seed(seed: int) -> int:
+    return whole("seed", seed, 0, 2**64 - 1)
+
+
 class Unweighter:
     """Unweights a stream of events. The sample does not depend on how it is cut into batches.
 
     The threshold is the largest |w|, unless one of these is given: exactly `events` are kept; the
     overweights stand for at most `budget` more events than they are; it is `threshold`; or each
-    batch is cut at `fudge` times its own largest |w|, and no sample is kept.
+    batch is cut at `fudge` times its own largest |w|, and no sample is kept. With fewer non-zero
+    weights than `events`, all are kept as they are, and the threshold is 0.
     """
 
     def __init__(
@@ -97,8 +112,9 @@ class Unweighter:
         rule, value = given[0] if given else ("largest", 0)
         self._backend = backend
         chosen = backend_for(backend)
+        count, seed = whole("events", events or 0), _seed(seed)
         self._stream = _owner.Resident(
-            lambda: _core.make_stream(chosen, rule, events or 0, float(value), seed)
+            lambda: _core.make_stream(chosen, rule, count, float(value), seed)
         )
 
     def push(self, *factors: Array, constant: float = 1.0) -> Survivors:
@@ -165,8 +181,8 @@ def unweight_files(
         backend_for(backend),
         paths,
         os.fspath(output),
-        seed,
-        events,
+        _seed(seed),
+        None if events is None else whole("events", events),
         max_overweight,
         choice("norm", norm, _NORMS[:3]),
         None if detected else _NORMS.index(input_norm),

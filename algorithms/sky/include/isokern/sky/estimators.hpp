@@ -30,7 +30,7 @@ std::vector<double> omega(Estimator estimator, const Terms& terms,
                           int left_out = PairTotals::no_patch);
 
 /// The scatter of the K estimates that each leave out one patch, scaled by (K - 1) / K.
-/// A bin in which one of them is NaN has NaN errors.
+/// A patch number that no row has does not count. A bin in which an estimate is NaN has NaN errors.
 class Jackknife {
  public:
   static constexpr std::size_t max_covariance_bins = 5000;

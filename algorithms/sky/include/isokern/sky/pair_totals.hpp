@@ -39,6 +39,8 @@ class PairTotals {
   [[nodiscard]] std::size_t bins() const { return raw_.bins; }
   /// One more than the highest patch; 0 without patches.
   [[nodiscard]] int patches() const { return raw_.patches; }
+  /// Whether either catalogue has a row in `patch`.
+  [[nodiscard]] bool occupies(int patch) const;
   [[nodiscard]] bool weighted() const { return !raw_.weights.empty(); }
 
   /// These throw InvalidArgument if there is no such bin.
