@@ -29,7 +29,7 @@ class Accuracy : public testing::Test {
     std::iota(sizes.begin(), sizes.end(), 1);
     sizes.insert(sizes.end(), {95, 96, 97, 127, 128, 129});
     if (options.method == Method::automatic)
-      sizes.insert(sizes.end(), {191, 192, 193, 255, 256, 257});
+      sizes.insert(sizes.end(), {144, 145, 191, 192, 193, 255, 256, 257});
     for (const double condition : sizeof(Real) == 8 ? Values{10, 1e6, 1e12} : Values{10, 1e4}) {
       Job<Real> job = random_job<Real>(operation, options.structure, sizes, condition);
       job.options = options;

@@ -116,8 +116,8 @@ using Reals = testing::Types<float, double>;
 TYPED_TEST_SUITE(Bits, Reals);
 
 TYPED_TEST(Bits, AreTheSameOnEveryBackend) {
-  const std::vector<int> large = {95,  96,  97,  127, 128, 129, 130, 159, 160,
-                                  191, 192, 193, 222, 223, 224, 257, 300};
+  const std::vector<int> large = {95,  96,  97,  127, 128, 129, 130, 144, 145, 159,
+                                  160, 191, 192, 193, 222, 223, 224, 257, 300};
   const auto runners = backends<TypeParam>();
   expect_agreement(runners, shuffled_sizes(70, 2, large), std::span(variants).first(5));
   expect_agreement(runners, shuffled_sizes(40, 1), std::span(variants).last(2));

@@ -19,9 +19,10 @@ void eliminate_on_gpu(const Exec& exec, const Sizes<Exec>& sizes, const GaussJor
   });
   // A team has as many parts as the largest matrix of its queue needs.
   for (int up_to = 128; up_to > 32; up_to -= 32) {
-    queues.launch<GaussJordanInRegisters<Real, 32, 4>, 512, single ? 2 : 1>(up_to - 32, up_to,
-                                                                            problem);
+    queues.launch<GaussJordanInRegisters<Real, 32, 4>, 512, single ? 2 : 1>(max(up_to - 32, 40),
+                                                                            up_to, problem);
   }
+  queues.launch<GaussJordanInRegisters<Real, 40, 1, 2>, 128, single ? 4 : 2>(32, 40, problem);
   queues.launch<GaussJordanInRegisters<Real, 32, 1>, 128, single ? 7 : 4>(24, 32, problem);
   queues.launch<GaussJordanInRegisters<Real, 24, 1, rows>, 128, 5>(16, 24, problem);
   queues.launch<GaussJordanInRegisters<Real, 16, 1, rows>, 128, single ? 6 : 7>(8, 16, problem);

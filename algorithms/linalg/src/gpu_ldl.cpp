@@ -18,13 +18,16 @@ void eliminate_on_gpu(const Exec& exec, const Sizes<Exec>& sizes, const Ldl<Real
     ldl_in_panels<lanes, 32, 8, Bounds::maxTperB, single ? 2 : 1, Bounds>(exec, part, problem,
                                                                           workspace);
   });
-  queues.launch<LdlInRegisters<Real, 16, 12>, 256, single ? 2 : 1>(128, 192, problem);
+  queues.launch<LdlInRegisters<Real, 16, 12>, 256, single ? 2 : 1>(144, 192, problem);
+  queues.launch<LdlInRegisters<Real, 16, 9>, 256, single ? 3 : 2>(128, 144, problem);
   using UpTo128 =
       std::conditional_t<single, LdlInRegisters<Real, 8, 16>, LdlInRegisters<Real, 16, 8, 2>>;
   queues.launch<UpTo128, UpTo128::threads, single ? 4 : 2>(96, 128, problem);
   queues.launch<LdlInRegisters<Real, 8, 12>, 64, single ? 6 : 4>(64, 96, problem);
-  queues.launch<LdlInRegisters<Real, 8, 8, 2>, 128, single ? 3 : 2>(32, 64, problem);
-  queues.launch<LdlInRegisters<Real, 4, 8>, 128, single ? 5 : 3>(16, 32, problem);
+  queues.launch<LdlInRegisters<Real, 8, 8, 2>, 128, single ? 3 : 2>(40, 64, problem);
+  queues.launch<LdlInRegisters<Real, 4, 10>, 128, single ? 4 : 2>(32, 40, problem);
+  queues.launch<LdlInRegisters<Real, 4, 8>, 128, single ? 5 : 3>(20, 32, problem);
+  queues.launch<LdlInRegisters<Real, 4, 5>, 128, single ? 7 : 5>(16, 20, problem);
   queues.launch<LdlInRegisters<Real, 2, 8>, 128, single ? 5 : 3>(8, 16, problem);
   queues.launch<LdlInRegisters<Real, 2, 4>, 128, 7>(-1, 8, problem);
 }
