@@ -5,8 +5,9 @@
 set(isokern_cxx_options -ffp-contract=off -fno-math-errno -march=${ISOKERN_ARCH} -Wall -Wextra)
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${isokern_cxx_options}>")
 if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
-  # Kernels join conditions with & to avoid branches, and libstdc++ 12 uses what it deprecates.
-  add_compile_options(-Wno-bitwise-instead-of-logical -Wno-deprecated-declarations)
+  # Kernels join conditions with & and ask for unrolling that only a GPU needs, and libstdc++ 12
+  # uses what it deprecates.
+  add_compile_options(-Wno-bitwise-instead-of-logical -Wno-pass-failed -Wno-deprecated-declarations)
 endif()
 add_compile_options("$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-ffp-contract=off;-std=f2018;-Wall>")
 if(ISOKERN_SANITIZE)

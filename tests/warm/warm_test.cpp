@@ -26,8 +26,10 @@ namespace tools = Kokkos::Tools::Experimental;
 std::vector<std::string> delays_of(const std::function<void()>& call) {
   static std::vector<std::string> labels;
   labels.clear();
-  tools::set_allocate_data_callback(
-      [](auto, const char* label, const void*, std::uint64_t) { labels.emplace_back(label); });
+  tools::set_allocate_data_callback([](auto, const char* label, const void*, std::uint64_t bytes) {
+    // Kokkos reports 0 bytes of level-1 scratch for each CUDA team launch that wants none.
+    if (bytes != 0) labels.emplace_back(label);
+  });
   tools::set_begin_fence_callback([](const char* label, std::uint32_t device, std::uint64_t*) {
     constexpr std::uint32_t instance_bits = 0x1ffff;
     if ((device & instance_bits) == 0) labels.emplace_back(label);
