@@ -28,13 +28,13 @@ bool associate_sorted(const Exec& exec, const Digis<Exec>& digis, const Clusters
   const auto table_size = static_cast<std::uint32_t>(size + size / 4 + 1);
   const Tallies tallies{frame.template take<ClusterTally>(count).data(),
                         counts,
-                        frame.template take_zeroed<std::uint64_t>(table_size).data(),
+                        frame.template take<std::uint64_t>(table_size).data(),
                         table_size,
-                        frame.template take_zeroed<std::uint32_t>(size).data(),
+                        frame.template take<std::uint32_t>(size).data(),
                         frame.template take<std::uint32_t>(size).data()};
   const LinkFinder finder{take_events(digis.event_offsets, frame), digis.module.data(),
                           digis.row.data(), digis.col.data(), index};
-  for_each("isokern::pixel::associate::index", exec, size, index);
+  for_each("isokern::pixel::associate::index", exec, size, IndexAndClear{index, tallies});
   for_each("isokern::pixel::associate::presume", exec, count,
            PresumeParticles{finder, clusters.first_digi.data(), clusters.size.data(), tallies});
   for_each(

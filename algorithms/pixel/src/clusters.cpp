@@ -137,12 +137,9 @@ class Labelling {
       launch_teams<lanes, Kokkos::LaunchBounds<1024, 1>>(
           "isokern::pixel::find_clusters::label", exec_,
           {kernel.tiles.items, shape.warps, kernel.scratch_bytes()}, kernel);
-      constexpr int short_table = 8192;
-      if (slots_ >= short_table || job_.mask_only) return sum_counts();
-      launch_teams<lanes>("isokern::pixel::find_clusters::sum", exec_,
-                          {1, 32, 32 * sizeof(std::uint32_t)},
-                          SumInOneTeam{job_.cluster_counts, slots_ + 1});
     });
+    sum_when_publishing_ = !job_.mask_only && slots_ <= SumAndPublish::most_slots;
+    if (!sum_when_publishing_) sum_counts();
   }
 
   void label_by_threads() {
@@ -172,9 +169,25 @@ class Labelling {
     }
     const Publish kernel{job_, slots_, duplicates_.repeats.data(), out, scattered_, report_};
     *report_ = {};
-    for_each("isokern::pixel::find_clusters::publish", exec_, kernel.items(), kernel);
+    if (sum_when_publishing_) {
+      sum_and_publish(kernel);
+    } else {
+      for_each("isokern::pixel::find_clusters::publish", exec_, kernel.items(), kernel);
+    }
     fence("isokern::pixel::find_clusters::report", exec_);
     return *report_;
+  }
+
+  void sum_and_publish(const Publish& publish) {
+    constexpr int items_a_team = 512;
+    constexpr int most_teams = 512;
+    const SumAndPublish kernel{publish,
+                               min<int>(ceil_div(publish.items(), items_a_team), most_teams)};
+    with_lanes(exec_, schedule_, [&](auto constant) {
+      launch_teams<decltype(constant)::value>(
+          "isokern::pixel::find_clusters::publish", exec_,
+          {kernel.teams, SumAndPublish::warps, kernel.scratch_bytes()}, kernel);
+    });
   }
 
   void sort_by_module() {
@@ -222,6 +235,7 @@ class Labelling {
   Schedule schedule_;
   LabelJob job_{};
   int slots_ = 0;
+  bool sum_when_publishing_ = false;
   Reset reset_{};
   std::uint32_t* scattered_ = nullptr;
   LabelReport* report_ = nullptr;

@@ -49,30 +49,6 @@ struct GatherDigis {
   }
 };
 
-/// An exclusive sum by one team, for a table so short that a second launch would cost more.
-struct SumInOneTeam {
-  std::uint32_t* values;
-  int size;
-
-  template <class Team>
-  ISOKERN_INLINE void operator()(const Team& team) const {
-    auto* totals = team.template scratch<std::uint32_t>();
-    const Range own = part_of<1>({0, size}, team.rank(), team.size());
-    std::uint32_t total = 0;
-    for (int i = own.begin; i < own.end; ++i) total += values[i];
-    const std::uint32_t through_lane = team.warp_inclusive_sum(total);
-    if (team.lane() == Team::lanes - 1) totals[team.warp()] = through_lane;
-    team.barrier();
-    std::uint32_t sum =
-        through_lane - total + team.warp_sum(team.lane() < team.warp() ? totals[team.lane()] : 0U);
-    for (int i = own.begin; i < own.end; ++i) {
-      const std::uint32_t value = values[i];
-      values[i] = sum;
-      sum += value;
-    }
-  }
-};
-
 /// What the host waits for. It lies in pinned memory and starts as zeros.
 struct LabelReport {
   std::uint32_t clusters;
@@ -103,7 +79,9 @@ struct Publish {
   std::uint32_t* scattered;  ///< On the device, to spare the bus all writes but one.
   LabelReport* report;
 
-  [[nodiscard]] int items() const { return max(slots + 1, job.mask_only ? 0 : job.events.items); }
+  [[nodiscard]] ISOKERN_INLINE int items() const {
+    return max(slots + 1, job.mask_only ? 0 : job.events.items);
+  }
 
   ISOKERN_INLINE void operator()(std::int64_t item) const {
     if (item <= slots) publish_slot(item);
@@ -141,6 +119,49 @@ struct Publish {
     if (record.runs > 1 && atomic_load(scattered) == 0 && atomic_exchange(scattered, 1) == 0) {
       report->scattered = 1;
     }
+  }
+};
+
+/// Publish, while `cluster_counts` still holds counts. Each team sums them for itself, which for a
+/// short table costs less than another launch.
+struct SumAndPublish {
+  static constexpr int most_slots = 8191;
+  static constexpr int warps = 16;
+
+  Publish publish;
+  int teams;
+
+  [[nodiscard]] std::size_t scratch_bytes() const {
+    return (warps + publish.slots + 1) * sizeof(std::uint32_t);
+  }
+
+  template <class Team>
+  ISOKERN_INLINE void operator()(const Team& team) const {
+    Publish summed = publish;
+    summed.job.cluster_counts = sum_in_scratch(team);
+    const Range own = part_of<Team::lanes>({0, publish.items()}, team.index(), teams);
+    for (int item = own.begin + team.rank(); item < own.end; item += team.size()) summed(item);
+  }
+
+  template <class Team>
+  [[nodiscard]] ISOKERN_INLINE std::uint32_t* sum_in_scratch(const Team& team) const {
+    const std::uint32_t* counts = publish.job.cluster_counts;
+    auto* totals = team.template scratch<std::uint32_t>();
+    std::uint32_t* offsets = totals + warps;
+    const Range own = part_of<1>({0, publish.slots + 1}, team.rank(), team.size());
+    std::uint32_t total = 0;
+    for (int i = own.begin; i < own.end; ++i) total += counts[i];
+    const std::uint32_t through_lane = team.warp_inclusive_sum(total);
+    if (team.lane() == Team::lanes - 1) totals[team.warp()] = through_lane;
+    team.barrier();
+    std::uint32_t sum =
+        through_lane - total + team.warp_sum(team.lane() < team.warp() ? totals[team.lane()] : 0U);
+    for (int i = own.begin; i < own.end; ++i) {
+      offsets[i] = sum;
+      sum += counts[i];
+    }
+    team.barrier();
+    return offsets;
   }
 };
 

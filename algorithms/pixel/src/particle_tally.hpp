@@ -25,6 +25,20 @@ struct Tallies {
   std::uint32_t* next;    ///< As `others`.
 };
 
+/// Indexing waits on its loads, so the stores that clear the tallies cost little beside it.
+struct IndexAndClear {
+  IndexLinks index;
+  Tallies tallies;
+
+  ISOKERN_INLINE void operator()(std::int64_t link) const {
+    const std::int64_t beyond = link + index.links.events.items;
+    tallies.pixels[link] = 0;
+    tallies.table[link] = 0;
+    if (beyond < tallies.table_size) tallies.table[beyond] = 0;
+    index(link);
+  }
+};
+
 /// Finds the links of a digi's pixel.
 struct LinkFinder {
   Events events;
