@@ -91,8 +91,10 @@ struct JoinSegments {
     const EventList list = job.from.from(job.segments.begin(segment));
     const std::int64_t size = job.counts[segment];
     std::int64_t before = 0;
-    for (int other = team.lane(); other < segment; other += Team::lanes)
+    ISOKERN_UNROLL_BY_4
+    for (int other = team.lane(); other < segment; other += Team::lanes) {
       before += job.counts[other];
+    }
     before = team.warp_sum(before);
     for (std::int64_t place = team.lane(); place < size; place += Team::lanes) {
       job.store(before + place, list[place]);

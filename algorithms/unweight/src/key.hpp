@@ -15,9 +15,9 @@ ISOKERN_INLINE double event_draw(std::uint64_t seed, std::int64_t index) {
   return uniform(seed, unweight_stream, index);
 }
 
-/// The draw less half a cell, which needs no conversion from an integer.
+/// The draw cut to 32 bits, which needs less of Philox and no conversion from an integer.
 ISOKERN_INLINE double event_draw_floor(const PhiloxKeys& keys, std::int64_t index) {
-  const std::uint64_t cell = philox(keys, unweight_stream, index).first >> 12;
+  const std::uint64_t cell = philox(keys, unweight_stream, index).first >> 32 << 20;
   return bit_cast<double>(bit_cast<std::uint64_t>(1.0) | cell) - 1;
 }
 

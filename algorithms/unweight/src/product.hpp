@@ -62,6 +62,14 @@ struct Product {
     load<Stride>(first, Stride * Items, weights);
   }
 
+  /// Starts the factors of `event` on their way to a GPU's cache.
+  ISOKERN_INLINE void prefetch(std::int64_t event) const {
+    ISOKERN_EACH_ITEM
+    for (int f = 0; f < capacity; ++f) {
+      if (f < count && all_double) prefetch_global(static_cast<const double*>(data[f]) + event);
+    }
+  }
+
  private:
   template <int Stride, int Items>
   ISOKERN_INLINE void load_doubles(std::int64_t first, double (&weights)[Items]) const {

@@ -20,7 +20,8 @@ struct Segments {
   std::int64_t length = 0;
   int count = 0;
 
-  /// As many pieces of a range that is not empty as `exec` runs at once.
+  /// As many pieces of a range that is not empty as `exec` runs at once. A long range gets
+  /// several times that on a GPU, whose warps finish unevenly.
   template <int Lanes, class Exec>
   static Segments of(const Exec& exec, std::int64_t size) {
     constexpr int threads_per_multiprocessor = 2048;
@@ -29,7 +30,9 @@ struct Segments {
     const int warps = is_gpu<Exec> ? ceil_div(exec.concurrency(), threads_per_multiprocessor) *
                                          teams_per_multiprocessor * warps_per_team
                                    : ceil_div(exec.concurrency(), Lanes);
-    const auto length = std::max<std::int64_t>(ceil_div(size, warps * step) * step, shortest);
+    const auto waves = is_gpu<Exec> ? std::min<std::int64_t>(ceil_div(size, 1 << 24), 4) : 1;
+    const auto length =
+        std::max<std::int64_t>(ceil_div(size, waves * warps * step) * step, shortest);
     return {size, length, static_cast<int>(ceil_div(size, length))};
   }
 

@@ -156,6 +156,7 @@ struct Sift {
                            double (&weights)[Items]) const {
     constexpr int lanes = Team::lanes;
     constexpr int events = lanes * Items;
+    if (remaining >= 2 * events) product.prefetch(first + events + team.lane() * Items);
     if (remaining >= events) {
       product.load_whole<lanes>(first + team.lane(), weights);
     } else {

@@ -19,9 +19,13 @@ inline constexpr std::int64_t limb_mask = 0xffffffff;
 /// How many doubles may be added to zeroed limbs, with room left to add two such sums.
 inline constexpr std::int64_t limb_headroom = std::int64_t{1} << 29;
 
-/// Calls `add(limb, amount)` for the three limbs that the finite `x` covers.
-template <class Add>
-ISOKERN_INLINE void split_into_limbs(double x, const Add& add) {
+/// What a finite double adds to the three limbs that it covers.
+struct LimbAmounts {
+  int first;
+  std::int64_t amounts[3];
+};
+
+ISOKERN_INLINE LimbAmounts split_into_limbs(double x) {
   const auto bits = bit_cast<std::uint64_t>(x);
   const auto exponent = static_cast<int>(bits >> 52 & 0x7ff);
   const std::uint64_t hidden_bit = std::uint64_t{1} << 52;
@@ -30,9 +34,10 @@ ISOKERN_INLINE void split_into_limbs(double x, const Add& add) {
   const int limb = position / limb_bits;
   const int shift = position % limb_bits;
   const std::int64_t sign = x < 0 ? -1 : 1;
-  add(limb, sign * static_cast<std::int64_t>(mantissa << shift & limb_mask));
-  add(limb + 1, sign * static_cast<std::int64_t>(mantissa << shift >> limb_bits));
-  add(limb + 2, sign * static_cast<std::int64_t>(mantissa >> 1 >> (63 - shift)));
+  return {limb,
+          {sign * static_cast<std::int64_t>(mantissa << shift & limb_mask),
+           sign * static_cast<std::int64_t>(mantissa << shift >> limb_bits),
+           sign * static_cast<std::int64_t>(mantissa >> 1 >> (63 - shift))}};
 }
 
 }  // namespace detail
@@ -49,7 +54,8 @@ class ExactSum {
   }
 
   ExactSum& operator+=(double term) {
-    detail::split_into_limbs(term, [&](int limb, std::int64_t amount) { limbs_[limb] += amount; });
+    const detail::LimbAmounts split = detail::split_into_limbs(term);
+    for (int k = 0; k < 3; ++k) limbs_[split.first + k] += split.amounts[k];
     if (++uncarried_ == detail::limb_headroom) carry();
     return *this;
   }

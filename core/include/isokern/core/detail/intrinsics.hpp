@@ -57,6 +57,13 @@ ISOKERN_INLINE T* assume_scratch(T* pointer) {
 #endif
 }
 
+/// Asks a GPU to bring `address`, which is in global memory, into its cache.
+ISOKERN_INLINE void prefetch_global([[maybe_unused]] const void* address) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.global.L2 [%0];" : : "l"(address));
+#endif
+}
+
 /// `pointer`, which is into global memory, with its derivation hidden from nvcc. An access at an
 /// offset from it then takes one instruction for the address; otherwise the sum is redone in five.
 template <class T>

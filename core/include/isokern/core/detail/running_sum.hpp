@@ -21,9 +21,12 @@ struct SharedLimbs {
 __host__ __device__
 #endif
     inline __attribute__((noinline)) void spill(SharedLimbs to, double x) {
-  split_into_limbs(x, [to](int limb, std::int64_t amount) {
-    if (amount != 0) atomic_add(as_base(to.limbs) + limb, to.multiple * amount);
-  });
+  const LimbAmounts split = split_into_limbs(x);
+  ISOKERN_UNROLL
+  for (int k = 0; k < 3; ++k) {
+    const std::int64_t amount = split.amounts[k];
+    if (amount != 0) atomic_add(as_base(to.limbs) + split.first + k, to.multiple * amount);
+  }
 }
 
 /// NaN if any value is. Magnitudes order as their bit patterns do, and integer maxima vectorise.
