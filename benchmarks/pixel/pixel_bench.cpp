@@ -29,6 +29,8 @@ struct Source {
   std::string name;
   std::function<PixelSample()> make;
   std::shared_ptr<Latest> latest;
+  /// Fixed, because a search for the count would repeat the check, which is slow too.
+  int iterations = detail::is_gpu<Exec> ? 200 : 20;
 
   [[nodiscard]] Loaded<Exec>& load() const {
     if (latest->name != name + Exec::name()) {
@@ -103,6 +105,7 @@ void add_job(const std::string& stage, const Source<Exec>& source, const std::st
              Body body) {
   add("pixel/" + stage + ":" + source.name + "/" + method + "/" + Exec::name(),
       [=](benchmark::State& state) { body(state, source.load()); })
+      ->Iterations(source.iterations)
       ->Unit(benchmark::kMicrosecond);
 }
 

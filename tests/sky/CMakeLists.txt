@@ -4,3 +4,6 @@ isokern_add_test(sky_host SOURCES estimators_test.cpp filter_test.cpp program_te
 foreach(target test_sky test_sky_host)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/algorithms/sky/src)
 endforeach()
+
+# Two threads that stand in for a warp wait on each other constantly, so each needs a core.
+set_tests_properties(sky PROPERTIES PROCESSORS 2)
