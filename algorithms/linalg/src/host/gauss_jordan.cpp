@@ -1,3 +1,4 @@
+#include "lane_inputs.hpp"
 #include "schedule.hpp"
 #include "simd.hpp"
 
@@ -31,6 +32,7 @@ struct Eliminated {
   std::uint32_t largest_out;
 };
 
+/// `a` is column-major.
 template <class Real>
 ISOKERN_INLINE void load(const GaussJordan<Real>& problem, const Item& item,
                          const Matrix<Real>& a) {
@@ -38,13 +40,11 @@ ISOKERN_INLINE void load(const GaussJordan<Real>& problem, const Item& item,
   for (int j = 0; j < item.size; ++j) {
     const int top = problem.symmetric ? j : 0;
     for (int i = 0; i < top; ++i) a(i, j) = in(j, i);
-    const Real* from = &in(0, j);
-    Real* to = &a(0, j);
-    if (a.row_step == 1 && in.row_step == 1) {
-      std::copy(from + top, from + item.size, to + top);
-      continue;
+    if (in.row_step == 1) {
+      std::copy_n(&in(top, j), item.size - top, &a(top, j));
+    } else {
+      for (int i = top; i < item.size; ++i) a(i, j) = in(i, j);
     }
-    for (std::ptrdiff_t i = top; i < item.size; ++i) to[i * a.row_step] = from[i * in.row_step];
   }
 }
 
@@ -149,9 +149,16 @@ void eliminate_in_lanes(const GaussJordan<Real>& problem, const Item* items, int
   constexpr int lanes = width<Real>;
   const int n = items[0].size;
   const auto matrix_in = [&](int lane) { return Matrix<Real>{scratch + lane, lanes, n * lanes}; };
-  for (int lane = 0; lane < lanes; ++lane) load(problem, items[lane], matrix_in(lane));
-
   const Matrix<V> a{vectors(scratch), 1, n};
+  const LaneInputs<Real> in(problem.in, items);
+  for (int j = 0; j < n; ++j) {
+    const int top = problem.symmetric ? j : 0;
+    for (int i = 0; i < top; ++i) a(i, j) = a(j, i);
+    in.load(j, top, n, &a(0, j));
+  }
+  Matrix<Real> outs[lanes];
+  for (int lane = 0; lane < lanes; ++lane) outs[lane] = problem.out[items[lane]];
+
   const Integers<Real> largest_before = largest_in<Real>(a, n, n);
   Integers<Real> used[largest_in_lanes];
   V scales[largest_in_lanes];
@@ -160,6 +167,8 @@ void eliminate_in_lanes(const GaussJordan<Real>& problem, const Item* items, int
   std::fill_n(used, n, Integers<Real>{});
   std::fill_n(scales, n, broadcast(Real{1}));
   for (int k = 0; k < n; ++k) {
+    in.prefetch_next(k, 0, n);
+    for (const Matrix<Real>& out : outs) prefetch(&out(0, k), 0, n);
     PivotSearch<Real> search;
     for (int i = 0; i < n; ++i) search.offer(a(i, k), broadcast<Integer<Real>>(i), used[i]);
     const Integers<Real> p = problem.symmetric ? broadcast<Integer<Real>>(k) : search.row;
@@ -233,7 +242,7 @@ class PanelElimination {
     const int panel = n_ > largest_in_one_panel ? panel_columns : n_;
     for (int first = 0; first < n_; first += panel) {
       const int depth = min(panel, n_ - first);
-      eliminate_panel(first, first + depth);
+      eliminate_panel(item, first, first + depth);
       if (panel < n_) update(first, depth);
     }
     scale_rows<Real>(blocks_, row_vectors_, n_, scales_);
@@ -266,12 +275,17 @@ class PanelElimination {
     return 1 / a_(p, k);
   }
 
-  [[gnu::noinline]] void eliminate_panel(int first, int end) {
+  [[gnu::noinline]] void eliminate_panel(const Item& item, int first, int end) {
+    const Matrix<const Real> in = problem_.in[item];
+    const Matrix<Real> out = problem_.out[item];
     const Matrix<V> a = blocks_;
     const int rows = row_vectors_;
     const bool factor_only = problem_.factor_only;
     Real r = prepare(first);
     for (int k = first; k < end; ++k) {
+      // The next matrix of a packed batch, and this one's result.
+      prefetch(&in(0, k), std::ptrdiff_t{n_} * n_, n_);
+      prefetch(&out(0, k), 0, n_);
       const int p = order_[k];
       V* m = vectors(&m_(0, k % panel_columns));
       for (int v = 0; v < rows; ++v) {

@@ -1,3 +1,4 @@
+#include "lane_inputs.hpp"
 #include "schedule.hpp"
 #include "simd.hpp"
 
@@ -49,14 +50,26 @@ void eliminate_in_lanes(const Ldl<Real>& problem, const Item* items, int count, 
   const auto matrix_in = [&](int lane) {
     return Matrix<Real>{scratch + lane, width<Real>, step * width<Real>};
   };
-  for (int lane = 0; lane < width<Real>; ++lane) {
-    const Matrix<const Real> b = problem.b[items[lane]];
-    for (int j = 0; j < n; ++j) load_column(problem, items[lane], b, j, matrix_in(lane));
-  }
+  const auto load_vector = [&](const Real* values, V* to) {
+    if (values == nullptr) return void(std::fill_n(to, n, V{}));
+    LaneInputs<Real>({.data = values, .columns = 1}, items).load(0, 0, n, to);
+  };
+  V a[largest_in_lanes];
+  V c[largest_in_lanes];
+  V d[largest_in_lanes];
+  load_vector(problem.a, a);
+  load_vector(problem.c, c);
+  load_vector(problem.d, d);
 
+  const LaneInputs<Real> b(problem.b, items);
   const Matrix<V> w{vectors(scratch), 1, step};
   V l[largest_in_lanes];
   for (int j = 0; j < n; ++j) {
+    b.load(j, j, n, &w(0, j));
+    b.prefetch_next(j, j, n);
+    w(j, j) += c[j];
+    w(n, j) = a[j];
+    w(n + 1, j) = d[j];
     for (int i = 2; i <= rows_at_once; ++i) w(n + i, j) = V{};
     for (int k = 0; k < j; ++k) l[k] = -w(j, k) * w(n + 2, k);
     for (int i = j; i < n + 2; i += rows_at_once) {

@@ -77,6 +77,16 @@ ISOKERN_INLINE V vector_max(V a, V b) {
   return a < b ? b : a;
 }
 
+/// Starts `count` values from `base + offset` on their way to the cache. They need not exist.
+template <class Real>
+ISOKERN_INLINE void prefetch(const Real* base, std::ptrdiff_t offset, int count) {
+  constexpr std::uintptr_t line = 64;
+  const std::uintptr_t first = reinterpret_cast<std::uintptr_t>(base) + offset * sizeof(Real);
+  for (auto at = first & -line; at < first + count * sizeof(Real); at += line) {
+    __builtin_prefetch(bit_cast<const void*>(at), 0, 2);
+  }
+}
+
 /// Exchanges the lanes whose numbers differ in `Bit`.
 template <int Bit, class V, int... Lanes>
 ISOKERN_INLINE V swap_lanes(V x, std::integer_sequence<int, Lanes...> /*all*/) {

@@ -1,0 +1,87 @@
+#pragma once
+
+// Bringing a matrix into each lane of a vector.
+
+#include <cstring>
+
+#include "simd.hpp"
+
+namespace isokern::linalg::detail::host {
+
+/// Of two rows whose numbers differ in `Bit`, exchanges the entries whose columns differ likewise.
+template <int Bit, class V, int... Lanes>
+ISOKERN_INLINE void swap_blocks(V& a, V& b, std::integer_sequence<int, Lanes...> /*all*/) {
+  constexpr int of_b = sizeof...(Lanes);
+  const V upper = __builtin_shufflevector(a, b, (Lanes & Bit ? of_b + Lanes - Bit : Lanes)...);
+  b = __builtin_shufflevector(a, b, (Lanes & Bit ? of_b + Lanes : Lanes + Bit)...);
+  a = upper;
+}
+
+template <int Bit = 1, class V, int Lanes>
+ISOKERN_INLINE void transpose(V (&rows)[Lanes]) {
+  if constexpr (Bit < Lanes) {
+    ISOKERN_UNROLL
+    for (int row = 0; row < Lanes; ++row) {
+      if ((row & Bit) != 0) continue;
+      swap_blocks<Bit>(rows[row], rows[row + Bit], std::make_integer_sequence<int, Lanes>());
+    }
+    transpose<2 * Bit>(rows);
+  }
+}
+
+/// The matrices of a vector's lanes, which have one size and one layout.
+template <class Real>
+class LaneInputs {
+ public:
+  LaneInputs(const Operand<const Real>& operand, const Item* items) : layout_(operand[items[0]]) {
+    for (int lane = 0; lane < lanes; ++lane) starts_[lane] = operand[items[lane]].data;
+  }
+
+  /// Fills to[begin, end) from those rows of column j, and reads no other entry.
+  void load(int j, int begin, int end, Vector<Real>* to) const {
+    if (layout_.row_step == 1 && end - begin >= lanes) {
+      for (int i = begin; i < end; i += lanes) load_block(j, min(i, end - lanes), to);
+      return;
+    }
+    for (int i = begin; i < end; ++i) to[i] = entry(i, j);
+  }
+
+  [[nodiscard]] ISOKERN_INLINE Vector<Real> entry(int i, int j) const {
+    return gather(offset(i, j), std::make_integer_sequence<int, lanes>());
+  }
+
+  /// Fetches those rows of the matrices that come next, if the batch is evenly spaced.
+  ISOKERN_INLINE void prefetch_next(int j, int begin, int end) const {
+    const std::ptrdiff_t ahead = lanes * (starts_[1] - starts_[0]) + offset(begin, j);
+    for (const Real* start : starts_) prefetch(start, ahead, end - begin);
+  }
+
+ private:
+  static constexpr int lanes = width<Real>;
+
+  [[nodiscard]] ISOKERN_INLINE std::ptrdiff_t offset(int i, int j) const {
+    return &layout_(i, j) - layout_.data;
+  }
+
+  template <int... Lanes>
+  [[nodiscard]] ISOKERN_INLINE Vector<Real> gather(
+      std::ptrdiff_t at, std::integer_sequence<int, Lanes...> /*all*/) const {
+    return Vector<Real>{starts_[Lanes][at]...};
+  }
+
+  ISOKERN_INLINE void load_block(int j, int top, Vector<Real>* to) const {
+    Vector<Real> block[lanes];
+    ISOKERN_UNROLL
+    for (int lane = 0; lane < lanes; ++lane) {
+      std::memcpy(block + lane, starts_[lane] + offset(top, j), sizeof(block[0]));
+    }
+    transpose(block);
+    ISOKERN_UNROLL
+    for (int row = 0; row < lanes; ++row) to[top + row] = block[row];
+  }
+
+  Matrix<const Real> layout_;
+  const Real* starts_[lanes];
+};
+
+}  // namespace isokern::linalg::detail::host
