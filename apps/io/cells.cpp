@@ -50,15 +50,24 @@ bool split(std::string& line, char separator, std::vector<std::string_view>& cel
   const bool by_blanks = separator == blanks;
   char* in = line.data();
   const char* end = in + line.size();
+  const char other_end = by_blanks ? '\t' : separator;
+  const auto ends_cell = [=](char c) { return c == separator || c == other_end; };
   bool closed = true;
   while (true) {
     while (in != end && is_blank(*in) && (by_blanks || *in != separator)) ++in;
     if (by_blanks && (in == end || (*in == '#' && is_comment({in, end})))) return closed;
     char* const start = in;
-    char* out = in;
-    if (in != end && *in == '"') closed = unquote(in, end, out);
-    while (in != end && (by_blanks ? !is_blank(*in) : *in != separator)) *out++ = *in++;
-    cells.push_back(trim({start, out}));
+    if (in != end && *in == '"') {
+      char* out = in;
+      closed = unquote(in, end, out);
+      while (in != end && !ends_cell(*in)) *out++ = *in++;
+      cells.push_back(trim({start, out}));
+    } else {
+      while (in != end && !ends_cell(*in)) ++in;
+      const char* stop = in;
+      while (stop != start && is_blank(stop[-1])) --stop;
+      cells.emplace_back(start, stop - start);
+    }
     if (in == end) return closed;
     ++in;
   }

@@ -10,7 +10,7 @@ namespace isokern::io::lhe {
 namespace {
 
 /// Small enough that the text is still in the cache when it is scanned.
-constexpr std::size_t usual_buffer = std::size_t{1} << 18;
+constexpr std::size_t usual_buffer = buffer_bytes(1U << 18);
 
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 constexpr const char* second_file =

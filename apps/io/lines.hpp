@@ -11,7 +11,7 @@
 
 namespace isokern::io {
 
-inline constexpr std::size_t max_line_bytes = std::size_t{1} << 20;
+inline constexpr std::size_t max_line_bytes = buffer_bytes(1U << 20);
 
 /// The lines of a plain or gzip text file, without their ends (LF, CRLF or CR) and without a
 /// byte-order mark. Binary files and lines over `max_line_bytes` throw InputError.

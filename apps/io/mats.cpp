@@ -1,5 +1,6 @@
 #include <fmt/compile.h>
 
+#include <algorithm>
 #include <cmath>
 #include <isokern/core/detail/math.hpp>
 #include <iterator>
@@ -15,7 +16,7 @@ namespace {
 /// The words of a text file, without `#` comments. A line may be of any length.
 class Words {
  public:
-  explicit Words(const std::string& path) : source_(path), buffer_(std::size_t{1} << 16) {
+  explicit Words(const std::string& path) : source_(path), buffer_(buffer_bytes(1U << 16)) {
     constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
     if (refill() && unread_.starts_with(byte_order_mark)) {
       unread_.remove_prefix(byte_order_mark.size());
@@ -27,12 +28,15 @@ class Words {
     word_.clear();
     for (bool in_comment = false; !unread_.empty() || refill(); unread_.remove_prefix(1)) {
       const char c = unread_.front();
-      if (c == ' ' || (c >= '\t' && c <= '\r') || c == '#') {
+      if (ends_word(c)) {
         if (!word_.empty()) break;
         if (c == '\r' || (c == '\n' && previous_ != '\r')) ++line_;
         in_comment = c == '#' || (in_comment && c != '\r' && c != '\n');
       } else if (!in_comment) {
-        word_ += c;
+        const auto end = std::ranges::find_if(unread_, [](char next) { return ends_word(next); });
+        const auto length = static_cast<std::size_t>(end - unread_.begin());
+        word_.append(unread_.data(), length);
+        unread_.remove_prefix(length - 1);
         if (word_.size() > max_word_bytes) fail("is too long for a number");
       }
       previous_ = c;
@@ -53,6 +57,10 @@ class Words {
 
  private:
   static constexpr std::size_t max_word_bytes = 4096;
+
+  static bool ends_word(char c) {
+    return c <= '#' && (c == ' ' || c == '#' || (c >= '\t' && c <= '\r'));
+  }
 
   bool refill() {
     unread_ = {buffer_.data(), source_.read(buffer_)};

@@ -13,7 +13,7 @@ namespace isokern::io {
 Source::Source(std::string path)
     : path_(std::move(path)), file_(gzopen(path_.c_str(), "rb"), gzclose) {
   if (!file_) throw InputError(path_, std::strerror(errno));
-  gzbuffer(file_.get(), 1U << 16);
+  gzbuffer(file_.get(), buffer_bytes(1U << 16));
 }
 
 std::size_t Source::read(std::span<char> buffer) {

@@ -10,6 +10,15 @@ struct gzFile_s;
 
 namespace isokern::io {
 
+/// The size for a reader's buffer. A fuzzer's inputs are short, and must still cross its end.
+constexpr std::size_t buffer_bytes([[maybe_unused]] std::size_t usual) {
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+  return 512;
+#else
+  return usual;
+#endif
+}
+
 /// The bytes of a file or pipe, unpacked if it is gzip. Failures throw InputError.
 class Source {
  public:

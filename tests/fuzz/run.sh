@@ -10,7 +10,7 @@ shift
 [ $# -gt 0 ] || set -- table mats npy lhe
 
 cmake --preset sanitize -B build-fuzz -DCMAKE_CXX_COMPILER=clang++-22 \
-  -DCMAKE_CXX_FLAGS="-g -fsanitize=fuzzer-no-link" >/dev/null
+  -DCMAKE_CXX_FLAGS="-g -fsanitize=fuzzer-no-link -DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION" >/dev/null
 cmake --build build-fuzz --target fuzz_readers
 
 # seed READER LINES FILE... starts the corpus with the beginning of each file.
