@@ -199,10 +199,10 @@ def unweighting(gpu: Part, cpu: Part) -> Table:
     yield row("2^14 events, CPU", cpu, "small_batch", "host_loop", None)
     yield row("Plain file, CPU", cpu, "plain_file", "hepmc3_reader", 25)
     yield row("gzip file, CPU", cpu, "gzip_file", "hepmc3_reader", 6)
-    if plain := cpu.methods("unweight/generator").get("plain_fortran"):
+    if cpu.methods("unweight/generator"):
         yield row("Fortran generator, CPU", cpu, "generator", "plain_fortran", None)
         on_gpu = gpu.value("unweight/generator/isokern")
-        yield versus("Fortran generator, GPU", on_gpu, "plain_fortran", plain, None)
+        yield ["Fortran generator, GPU", duration(on_gpu), "", "", "", ""]
     sent = gpu.value("unweight/survivors_sent/isokern", "sent_per_final_event")
     yield ["Survivors sent a final event", number(sent), "", "", "", target("1.5", sent <= 1.5)]
 

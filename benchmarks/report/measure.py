@@ -21,7 +21,9 @@ def describe_machine(programs: Path) -> dict[str, str]:
 
 
 def on_one_thread(programs: Path) -> Measurements:
-    found = suites.on_backend(programs, "Serial")
+    # On a shared CPU a short benchmark's time varies twofold, and its baseline's with it.
+    repeats = 2 * ("floors", "linalg", "unweight")
+    found = suites.on_backend(programs, "Serial", suites.FAMILIES + repeats)
     if importlib.util.find_spec("Corrfunc") is not None:
         from benchmarks.baselines.sky_corrfunc import survey_seconds
 

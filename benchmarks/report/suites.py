@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from .results import Measurements
@@ -53,13 +54,14 @@ def run_suite(programs: Path, family: str, pattern: str, threads: int) -> Measur
     }
 
 
-def on_backend(programs: Path, backend: str) -> Measurements:
-    """Every benchmark of one backend, which the names then leave out."""
-    return {
-        name.replace(f"/{backend}", ""): row
-        for family in FAMILIES
-        for name, row in run_suite(programs, family, f"/{backend}", 1).items()
-    }
+def on_backend(programs: Path, backend: str, families: Sequence[str] = FAMILIES) -> Measurements:
+    """One backend's benchmarks, whose names leave it out. Of repeated ones the fastest counts."""
+    fastest: Measurements = {}
+    for family in families:
+        for name, row in run_suite(programs, family, f"/{backend}", 1).items():
+            if name not in fastest or row["seconds"] < fastest[name]["seconds"]:
+                fastest[name] = row
+    return {name.replace(f"/{backend}", ""): row for name, row in fastest.items()}
 
 
 def by_threads(programs: Path, counts: list[int]) -> Measurements:
