@@ -56,7 +56,7 @@ case $action in
     ;;
   sanitize)
     install_packages "${build_packages[@]}" "${test_packages[@]}" clang-22 libclang-rt-22-dev \
-      libomp-22-dev
+      libomp-22-dev llvm-22
     [ -d .deps/kokkos ] || build_debian_kokkos "$PWD/.deps" "$jobs"
     CC=clang-22 CXX=clang++-22 cmake --preset sanitize \
       -DCMAKE_CXX_COMPILER_LAUNCHER="$(command -v ccache)" "${@:2}"

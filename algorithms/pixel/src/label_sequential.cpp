@@ -161,7 +161,8 @@ class RunLabeller {
       cluster.size += role_[k] == kept;
       cluster.box = Extent(cluster.box).with(Extent(row_[k], col_[k]));
     }
-    return job_.cuts == 0 ? count : apply_cut(first, count);
+    // Without a cluster, the run's module may be invalid or unknown, and have no cut.
+    return job_.cuts == 0 || count == 0 ? count : apply_cut(first, count);
   }
 
  private:
