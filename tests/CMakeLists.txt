@@ -15,10 +15,11 @@ add_library(isokern_test_kokkos_main STATIC support/kokkos_main.cpp)
 target_link_libraries(isokern_test_kokkos_main PRIVATE GTest::gtest)
 isokern_use_kokkos(isokern_test_kokkos_main)
 
-# isokern_add_test(<name> [KOKKOS] SOURCES ... [LINK ...]) declares the program test_<name>.
-# With KOKKOS its sources may include Kokkos, which is running during the tests.
+# isokern_add_test(<name> [KOKKOS] [TWO_CORES] SOURCES ... [LINK ...]) declares the program
+# test_<name>. With KOKKOS its sources may include Kokkos, which is running during the tests.
+# TWO_CORES is for threads that stand in for a warp, and so wait on each other constantly.
 function(isokern_add_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "KOKKOS" "" "SOURCES;LINK")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "KOKKOS;TWO_CORES" "" "SOURCES;LINK")
   add_executable(test_${name} ${arg_SOURCES})
   target_link_libraries(test_${name} PRIVATE isokern_test_support ${arg_LINK})
   target_compile_options(test_${name} PRIVATE $<$<CONFIG:Release>:-O1>)
@@ -30,6 +31,9 @@ function(isokern_add_test name)
   endif()
   add_test(NAME ${name} COMMAND test_${name})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive TIMEOUT 900)
+  if(arg_TWO_CORES)
+    set_tests_properties(${name} PROPERTIES PROCESSORS 2)
+  endif()
 endfunction()
 
 add_subdirectory(core)

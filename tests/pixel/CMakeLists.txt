@@ -1,4 +1,4 @@
-isokern_add_test(pixel KOKKOS SOURCES chain_test.cpp library_test.cpp
+isokern_add_test(pixel KOKKOS TWO_CORES SOURCES chain_test.cpp library_test.cpp
                  LINK isokern::pixel isokern_checks isokern_mocks)
 isokern_add_test(pixel_command SOURCES command_test.cpp
                  LINK isokern_test_program isokern_io isokern_reference_pixel)
