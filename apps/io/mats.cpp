@@ -35,7 +35,7 @@ class Words {
       } else if (!in_comment) {
         const auto end = std::ranges::find_if(unread_, [](char next) { return ends_word(next); });
         const auto length = static_cast<std::size_t>(end - unread_.begin());
-        word_.append(unread_.data(), length);
+        word_ += unread_.substr(0, length);
         unread_.remove_prefix(length - 1);
         if (word_.size() > max_word_bytes) fail("is too long for a number");
       }

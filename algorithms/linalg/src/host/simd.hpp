@@ -83,7 +83,8 @@ ISOKERN_INLINE void prefetch(const Real* base, std::ptrdiff_t offset, int count)
   constexpr std::uintptr_t line = 64;
   const std::uintptr_t first = reinterpret_cast<std::uintptr_t>(base) + offset * sizeof(Real);
   for (auto at = first & -line; at < first + count * sizeof(Real); at += line) {
-    __builtin_prefetch(bit_cast<const void*>(at), 0, 2);
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not be moved out of its array.
+    __builtin_prefetch(reinterpret_cast<const void*>(at), 0, 2);
   }
 }
 
