@@ -85,6 +85,9 @@ void append_reweighted(const Event& event, const EventHead& head, double weight,
   for (std::size_t at = head.weight_text.data() - text.data(); (at = next_tag(text, at)) != none;
        ++at) {
     if (!is_tag(text, at, "wgt") && !(absolute && is_tag(text, at, "weights"))) continue;
+    if (const std::string_view tag = tag_at(text, at); tag.find('<', 1) != none) {
+      refuse(event, tag, "a weight's tag", "'>' before the next '<'");
+    }
     std::string_view values = content_at(text, at);
     for (std::string_view word; !(word = take_word(values)).empty();) {
       const std::optional<double> value = parse_real(word);

@@ -270,6 +270,14 @@ TEST_F(Files, CutAtAnyByteAreRefusedOrGiveTheirWholeEvents) {
   }
 }
 
+TEST_F(Files, WithAnUnclosedWeightTagAreRefused) {
+  request.input_norm = Norm::sum;
+  for (const char* tags : {"<wgt id='a' 4 </wgt>\n", "<wgt id='a' <wgt id='b'> 4 </wgt>\n"}) {
+    EXPECT_THAT(refusal(opening("10") + event("5", tags) + event("5", tags) + closing),
+                HasSubstr("lhe:9: a weight's tag is '<wgt id='a'"));
+  }
+}
+
 TEST_F(Files, LongerThanAnyBufferKeepTheirOrder) {
   std::vector<double> weights;
   std::string text;
