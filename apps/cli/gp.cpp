@@ -4,7 +4,6 @@
 #include <cmath>
 #include <isokern/core/error.hpp>
 #include <map>
-#include <utility>
 
 #include "cli/command.hpp"
 #include "cli/progress.hpp"
@@ -53,6 +52,18 @@ struct TimeParser {
     return time;
   }
 };
+
+/// Names the first two sensors that differ only in case or punctuation.
+void warn_of_alike_names(std::span<const std::string> names, Invocation& invocation) {
+  std::map<std::string, std::string> by_key;
+  for (const std::string& name : names) {
+    const auto [alike, is_new] = by_key.try_emplace(io::name_key(name), name);
+    if (is_new) continue;
+    invocation.warn("'" + alike->second + "' and '" + name +
+                    "' are read as two sensors; if they are one, spell them alike");
+    return;
+  }
+}
 
 class Gp : public Command {
   std::string path_;
@@ -138,15 +149,9 @@ class Gp : public Command {
       invocation.warn("the readings have dates, so " + given.a_number +
                       " counts days from 1970-01-01");
     }
-    std::map<std::string, std::size_t> by_key;
-    bool warned = false;
+    warn_of_alike_names(readings.names, invocation);
     for (std::size_t s = 0; s < readings.names.size(); ++s) {
       const std::int64_t count = readings.starts[s + 1] - readings.starts[s];
-      const auto [alike, is_new] = by_key.try_emplace(io::name_key(readings.names[s]), s);
-      if (!is_new && !std::exchange(warned, true)) {
-        invocation.warn("'" + readings.names[alike->second] + "' and '" + readings.names[s] +
-                        "' are read as two sensors; if they are one, spell them alike");
-      }
       require(std::min(count, window_.value_or(count)) <= gp::max_readings, "sensor '",
               readings.names[s], "' has ", count, " readings, and the limit is ", gp::max_readings,
               " at a time; use --window, or --from and --to");

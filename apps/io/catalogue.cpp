@@ -242,13 +242,11 @@ void note_doubts(const Table& table, const CatalogueChoices& choices, Catalogue&
   if (dec || !choices.dec.empty()) return;
   if (std::ranges::find(words, "dec") < std::ranges::find(words, "ra")) {
     catalogue.doubts.emplace_back(
-        "it mentions Dec first, but column 1 is read as RA; give --ra "
-        "and --dec");
+        "it mentions Dec first, but column 1 is read as RA; give --ra and --dec");
   }
   if (!columns.named() && !catalogue.ra.empty() && catalogue.ra[0] == 0 && catalogue.dec[0] == 1) {
     catalogue.doubts.emplace_back(
-        "its first row, 0 and 1, is read as a point; remove it if it is "
-        "pandas' header");
+        "its first row, 0 and 1, is read as a point; remove it if it is pandas' header");
   }
 }
 

@@ -61,10 +61,8 @@ def ranks(part: Part) -> Table:
         for counter in ("counting_seconds", "seconds"):
             seconds = part.value(name, counter)
             efficiency = part.value(f"mpi/{backend}/1", counter) / seconds / int(count)
-            row += [duration(seconds), f"{efficiency:.0%}" if backend == "serial" else ""]
-        if name == "mpi/serial/8":
-            gain = part.value("mpi/serial/1", "counting_seconds") / part.value(
-                name, "counting_seconds"
-            )
-            row[3] += "; target " + target("85%", gain / 8 >= 0.85)
+            shown = f"{efficiency:.0%}" if backend == "serial" else ""
+            if (name, counter) == ("mpi/serial/8", "counting_seconds"):
+                shown += "; target " + target("85%", efficiency >= 0.85)
+            row += [duration(seconds), shown]
         yield row

@@ -138,5 +138,5 @@ class SensorBank:
         sensor = to_host(as_array("sensor", sensor))
         if sensor.dtype == np.bool_:
             sensor = np.flatnonzero(column("the mask", sensor, np.bool_, self._size))
-        sensors = to_host(convert("sensor", sensor, np.int64)).ravel()
+        sensors = convert("sensor", sensor, np.int64).ravel()
         self._bank.call(lambda bank: bank.clear(sensors))

@@ -11,7 +11,7 @@ constexpr int rows_at_once = 4;
 /// Rows a, d and r, and room for the last block of rows to overrun. Odd, as in padded_rows.
 constexpr int lane_rows(int n) { return (n + 1 + rows_at_once) | 1; }
 
-/// Copies column j from the diagonal down, with its entries of a and d.
+/// Copies column j from the diagonal down, with its entries of a and d. `w` is column-major.
 template <class Real>
 ISOKERN_INLINE void load_column(const Ldl<Real>& problem, const Item& item,
                                 const Matrix<const Real>& b, int j, const Matrix<Real>& w) {
@@ -19,7 +19,7 @@ ISOKERN_INLINE void load_column(const Ldl<Real>& problem, const Item& item,
   w(j, j) = problem.input(item, b, j, j);
   const Real* from = &b(j, j);
   Real* to = &w(j, j);
-  for (std::ptrdiff_t i = 1; i < n - j; ++i) to[i * w.row_step] = from[i * b.row_step];
+  for (std::ptrdiff_t i = 1; i < n - j; ++i) to[i] = from[i * b.row_step];
   w(n, j) = problem.input(item, b, n, j);
   w(n + 1, j) = problem.input(item, b, n + 1, j);
 }
