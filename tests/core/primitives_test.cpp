@@ -59,6 +59,7 @@ TYPED_TEST(Primitives, WorkspaceReusesItsMemory) {
 
 struct WarpAnswers {
   int next, sum, running, votes_below, team_total;
+  Prefix<int> ranks;
 };
 
 struct ExchangeKernel {
@@ -75,7 +76,7 @@ struct ExchangeKernel {
     answers[team.index() * team.size() + team.rank()] = {
         team.shuffle(value, (team.lane() + 1) % Team::lanes), team.warp_sum(value),
         team.warp_inclusive_sum(value), popcount(team.ballot(value % 2 == 1) & team.lanes_below()),
-        *total};
+        *total, team.prefix(team.rank(), total + 1)};
   }
 };
 
@@ -84,16 +85,20 @@ TYPED_TEST(Primitives, LanesExchangeValues) {
   constexpr int lanes = test::test_lanes<TypeParam>;
   constexpr int warps = is_gpu<TypeParam> ? 3 : 1;
   const auto answers = allocate<WarpAnswers>(this->exec, "answers", std::size_t{5} * warps * lanes);
-  launch_teams<lanes>("exchange", this->exec, {5, warps, sizeof(int)},
+  launch_teams<lanes>("exchange", this->exec, {5, warps, (1 + warps) * sizeof(int)},
                       ExchangeKernel{answers.data()});
   int thread = 0;
   for (const WarpAnswers& answer : to_host(this->exec, answers)) {
-    const int value = thread++ % lanes + 1;
+    constexpr int size = warps * lanes;
+    const int rank = thread++ % size;
+    const int value = rank % lanes + 1;
     ASSERT_EQ(answer.next, value % lanes + 1);
     ASSERT_EQ(answer.sum, lanes * (lanes + 1) / 2);
     ASSERT_EQ(answer.running, value * (value + 1) / 2);
     ASSERT_EQ(answer.votes_below, value / 2);
     ASSERT_EQ(answer.team_total, warps * answer.sum);
+    ASSERT_EQ(answer.ranks.before, rank * (rank - 1) / 2);
+    ASSERT_EQ(answer.ranks.total, size * (size - 1) / 2);
   }
 }
 

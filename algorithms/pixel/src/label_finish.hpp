@@ -151,11 +151,7 @@ struct SumAndPublish {
     const Range own = part_of<1>({0, publish.slots + 1}, team.rank(), team.size());
     std::uint32_t total = 0;
     for (int i = own.begin; i < own.end; ++i) total += counts[i];
-    const std::uint32_t through_lane = team.warp_inclusive_sum(total);
-    if (team.lane() == Team::lanes - 1) totals[team.warp()] = through_lane;
-    team.barrier();
-    std::uint32_t sum =
-        through_lane - total + team.warp_sum(team.lane() < team.warp() ? totals[team.lane()] : 0U);
+    std::uint32_t sum = team.prefix(total, totals).before;
     for (int i = own.begin; i < own.end; ++i) {
       offsets[i] = sum;
       sum += counts[i];

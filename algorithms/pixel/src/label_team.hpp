@@ -272,13 +272,9 @@ class SpanLabeller {
       if (k < own.end) key_[k].pixel = passes ? 0 : none;
       count += popcount(team_.ballot(passes));
     }
-    if (team_.lane() == 0) counts[team_.warp()] = count;
-    team_.barrier();
-
-    const std::uint32_t of_lane = team_.lane() < team_.warps() ? counts[team_.lane()] : 0;
-    const std::uint32_t running = team_.warp_inclusive_sum(of_lane);
-    const int total = team_.shuffle(running, Team::lanes - 1);
-    std::uint32_t next = begin_ + team_.shuffle(running, team_.warp()) - count;
+    const auto clusters = team_.prefix_of_warps(count, counts);
+    const int total = clusters.total;
+    std::uint32_t next = begin_ + clusters.before;
     for (int first = own.begin; first < own.end; first += Team::lanes) {
       const int k = first + team_.lane();
       const bool passes = k < own.end && key_[k].pixel != none;

@@ -123,8 +123,8 @@ struct CompactInOneTeam {
     const KeyRank cut = job.cut();
     const int own =
         team.rank() < job.segments.count ? static_cast<int>(job.listed(team.rank())) : 0;
-    int listed = 0;
-    scratch.starts[team.rank()] = sum_before(team, own, listed, scratch);
+    const auto [start, listed] = team.prefix(own, scratch.warp_sums);
+    scratch.starts[team.rank()] = start;
     team.barrier();
     int kept = 0;
     for (int k = team.rank(); k - team.rank() < listed; k += team.size()) {
@@ -135,25 +135,12 @@ struct CompactInOneTeam {
       Event event{0, 1};
       if (k < listed) event = job.from[job.segments.begin(segment) + k - scratch.starts[segment]];
       const bool keep = k < listed && job.passes(event, cut);
-      const int place = sum_before(team, keep ? 1 : 0, kept, scratch);
-      if (keep) job.store(place, event);
+      const Prefix<int> keeps = team.prefix(keep ? 1 : 0, scratch.warp_sums);
+      if (keep) job.store(kept + keeps.before, event);
+      kept += keeps.total;
+      team.barrier();
     }
     if (team.rank() == 0) *job.outcome = {job.found(), kept};
-  }
-
-  /// Returns `total` plus the `value` of all lower threads, and adds that of all threads to
-  /// `total`.
-  template <class Team>
-  ISOKERN_INLINE static int sum_before(const Team& team, int value, int& total, Scratch& scratch) {
-    const int through = team.warp_inclusive_sum(value);
-    if (team.lane() == Team::lanes - 1) scratch.warp_sums[team.warp()] = through;
-    team.barrier();
-    int before = 0;
-    for (int warp = 0; warp < team.warps(); total += scratch.warp_sums[warp++]) {
-      if (warp == team.warp()) before = total + through - value;
-    }
-    team.barrier();
-    return before;
   }
 };
 

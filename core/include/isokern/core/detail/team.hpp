@@ -18,6 +18,12 @@ inline constexpr int default_lanes = is_gpu<Exec> ? 32 : 1;
 /// The most team scratch that Kokkos grants on every GPU we support.
 inline constexpr std::size_t max_scratch_bytes = std::size_t{44} * 1024;
 
+template <class Integer>
+struct Prefix {
+  Integer before;
+  Integer total;
+};
+
 /// One thread's view of its team, which is made of warps of `Lanes` threads. On a GPU a warp is the
 /// hardware's; on a host the team is a single warp whose lanes exchange values through scratch.
 /// Every lane of a warp must reach each warp operation, and every thread each `barrier`.
@@ -140,6 +146,24 @@ class Team {
       if (lane() >= step) value += lower;
     }
     return value;
+  }
+
+  /// Sums of the last lane's `value`: over the lower warps, and over all. `room` is scratch for a
+  /// value a warp, and may be written again only after the next barrier. All threads call this.
+  template <class Integer>
+  [[nodiscard]] ISOKERN_INLINE Prefix<Integer> prefix_of_warps(Integer value, Integer* room) const {
+    if (lane() == Lanes - 1) room[warp()] = value;
+    barrier();
+    const Integer of_lane = lane() < warps() ? room[lane()] : 0;
+    return {warp_sum<Integer>(lane() < warp() ? of_lane : 0), warp_sum(of_lane)};
+  }
+
+  /// The same for every thread's `value`.
+  template <class Integer>
+  [[nodiscard]] ISOKERN_INLINE Prefix<Integer> prefix(Integer value, Integer* room) const {
+    const Integer through_lane = warp_inclusive_sum(value);
+    const Prefix<Integer> of_warps = prefix_of_warps(through_lane, room);
+    return {of_warps.before + through_lane - value, of_warps.total};
   }
 
  private:
