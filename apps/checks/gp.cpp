@@ -113,7 +113,7 @@ std::vector<Validation> validations() {
   };
   return {
       {"one_step", 0xc38476289fbff671, [](jobs::Backend backend) { return one_step(backend, 0); }},
-      {"window", 0x6bba119bee71af70, [](jobs::Backend backend) { return one_step(backend, 45); }},
+      {"window", 0x9b4dc0a1328b6a60, [](jobs::Backend backend) { return one_step(backend, 45); }},
       {"rbf", 0x08b7f9b70bdbf8f0, planted(gp::Kernel::rbf)},
       {"matern32", 0x68570b5acfb3224b, planted(gp::Kernel::matern32)},
       {"matern52", 0x7f6c955d55bf02f8, planted(gp::Kernel::matern52)},

@@ -114,7 +114,7 @@ class Gp : public Command {
     require(window_.value_or(1) >= 1, "--window is ", window_.value_or(1), ", expected 1 or more");
     require(memory_.value_or(1) >= 1 && memory_.value_or(1) <= 1 << 30, "--memory is ",
             memory_.value_or(1), ", expected 1 to ", 1 << 30, " MiB");
-    gp::check(model_);
+    gp::validate(model_);
     TimeParser parse;
     std::vector<double> at;
     at.reserve(at_.size());

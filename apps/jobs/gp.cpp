@@ -42,7 +42,7 @@ distributed::Share own_sensors(const SensorSeries& series, std::span<const doubl
 }
 
 void check(const SensorSeries& series, const GpOptions& options) {
-  gp::check(options.model);
+  gp::validate(options.model);
   require(options.window >= 0, "window is ", options.window, ", expected 0 (none) or more");
   detail::require_size("values", series.values.size(), series.times.size());
   require(!series.starts.empty() && series.starts.front() == 0 &&

@@ -232,6 +232,16 @@ TEST_P(GpBank, ASensorRecoversWhenTheBadReadingLeavesItsWindow) {
   }
 }
 
+TEST_P(GpBank, AHugeValueLeavesNoTraceOnceOutOfTheWindow) {
+  Items readings = random_items({45}, 1, 20, 11);
+  readings.values[20] = 9.96921e36;  // NetCDF's fill value.
+  const auto forecasts = make({smooth}, {.window = 11})->append(readings);
+  for (std::size_t k = 32; k < readings.size(); ++k) {
+    expect_near({forecasts[k]},
+                refit(smooth, 1, readings.slice(k - 11, k), readings.slice(k, k + 1)), 1e-12);
+  }
+}
+
 TEST_P(GpBank, TinyNoiseGivesNoNegativeVarianceAndNoNoiseGivesAStatus) {
   Items readings = random_items({50}, 1, 1, 12);
   for (int k = 0; k < 50; ++k) readings.inputs[k] = k / 49.0;

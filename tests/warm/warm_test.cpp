@@ -128,6 +128,17 @@ TYPED_TEST(WarmCall, Gp) {
   EXPECT_THAT(warm_delays_of(tick), IsEmpty());
 }
 
+TYPED_TEST(WarmCall, GpWithAShortWindowAndSensorsThatTakeTurns) {
+  gp::Bank<TypeParam> bank(this->exec, std::vector(2, gp::Model{.noise = 1}), {.window = 2});
+  const auto number = to_device(this->exec, std::vector{1.0});
+  const auto ticks = [&] {
+    for (const std::int64_t sensor : {0, 1, 0, 1}) {
+      bank.append(this->exec, {&sensor, 1}, number, number, this->workspace);
+    }
+  };
+  EXPECT_THAT(warm_delays_of(ticks), IsEmpty());
+}
+
 TYPED_TEST(WarmCall, Unweight) {
   const std::vector<double> weights = mocks::event_weights(100'000, {}, 1);
   const unweight::Options options{.rule = unweight::ExactCount{500}};

@@ -23,7 +23,7 @@ Ledger::Ledger(std::span<const Model> models, const Options& options) : options_
   require(models.size() <= max_items, models.size(), " sensors are more than ", max_items);
   for (std::size_t sensor = 0; sensor < models.size(); ++sensor) {
     try {
-      check(models[sensor]);
+      validate(models[sensor]);
     } catch (const InvalidArgument& error) {
       require(false, "sensor ", sensor, ": ", error.what());
     }
@@ -98,7 +98,8 @@ std::int64_t Ledger::rows_reached(const Run& run) const {
 std::int32_t Ledger::capacity_for(std::int64_t rows) const {
   if (rows <= options_.reserve) return static_cast<std::int32_t>(options_.reserve);
   const std::int64_t limit = options_.window > 0 ? options_.window + 1 : max_readings;
-  return static_cast<std::int32_t>(std::min(rows + rows / 6, limit));
+  const bool full_window = options_.window > 0 && rows >= options_.window;
+  return static_cast<std::int32_t>(full_window ? limit : std::min(rows + rows / 6, limit));
 }
 
 std::int64_t Ledger::doubles(std::int64_t capacity) const {

@@ -4,7 +4,7 @@
 
 namespace isokern::gp {
 
-void check(const Model& model) {
+void validate(const Model& model) {
   using isokern::detail::require;
   require(model.kernel >= Kernel::rbf && model.kernel <= Kernel::matern52, "kernel is ",
           static_cast<int>(model.kernel), ", which names no kernel");

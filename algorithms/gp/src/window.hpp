@@ -4,7 +4,9 @@
 //
 // Without its first row L has one column too many, and plane rotations fold that column into the
 // others. This is an update, never a downdate, so it is backward stable; and since a row is formed
-// from fresh covariances and leaves after one window of steps, errors cannot pile up.
+// from fresh covariances and leaves after one window of steps, errors cannot pile up. The
+// weights are solved afresh from the values: rotated, they would keep the rounding error of a huge
+// value long after it had left.
 
 #include "row.hpp"
 
@@ -22,15 +24,19 @@ struct Rotation {
   }
 };
 
-/// Removes the first row and column of L, moving the rest up and to the left.
+/// Removes the first row and column of L, moving the rest up and to the left. Until its turn
+/// comes, a reading's place among the weights holds its mean given the earlier ones.
 template <class Crew>
-ISOKERN_INLINE void fold_first_column(const Crew& crew, const Slot& slot, Progress& progress,
-                                      double* spare) {
+ISOKERN_INLINE void fold_first_column(const Crew& crew, const Prior& prior, const Slot& slot,
+                                      Progress& progress, double* spare) {
   const int rank = crew.rank();
   const int threads = crew.size();
   const int rows = progress.factored--;
-  for (int i = 1 + rank; i < rows; i += threads) spare[i] = slot.column(0)[i];
-  double spare_weight = slot.weights()[0];
+  double* means = slot.weights();
+  for (int i = 1 + rank; i < rows; i += threads) {
+    spare[i] = slot.column(0)[i];
+    means[i] = prior.mean;
+  }
   progress.evidence = {};
   crew.barrier();
   for (int j = 1; j < rows; ++j) {
@@ -40,10 +46,13 @@ ISOKERN_INLINE void fold_first_column(const Crew& crew, const Slot& slot, Progre
     const double cos = 1 / core::sqrt(core::fma(tangent, tangent, 1.0));
     const Rotation rotation{cos, tangent * cos};
     const double reciprocal = from[j] * cos;
-    const double weight = rotation.apply(slot.weights()[j], spare_weight);
+    const double weight = (slot.value(j) - means[j]) * reciprocal;
     progress.evidence.add(reciprocal, weight);
-    for (int i = j + 1 + rank; i < rows; i += threads)
-      to[i - 1] = rotation.apply(from[i], spare[i]);
+    for (int i = j + 1 + rank; i < rows; i += threads) {
+      const double entry = rotation.apply(from[i], spare[i]);
+      means[i] = core::fma(entry, weight, means[i]);
+      to[i - 1] = entry;
+    }
     if (rank == 0) {
       to[j - 1] = reciprocal;
       slot.weights()[j - 1] = weight;
@@ -56,7 +65,7 @@ ISOKERN_INLINE void fold_first_column(const Crew& crew, const Slot& slot, Progre
 template <class Crew>
 ISOKERN_INLINE void drop_oldest(const Crew& crew, const Prior& prior, const Slot& slot,
                                 Progress& progress, double* buffer) {
-  if (progress.factored > 0) fold_first_column(crew, slot, progress, buffer);
+  if (progress.factored > 0) fold_first_column(crew, prior, slot, progress, buffer);
 
   --progress.readings;
   const int numbers = progress.readings * slot.reading_size();

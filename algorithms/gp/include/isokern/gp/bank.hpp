@@ -24,8 +24,8 @@ class DefaultEngine;
 ///
 /// A sensor fails alone, with a status, and stays failed until the reading at fault leaves its
 /// window or it is cleared. A call that throws InvalidArgument changes nothing. Calls wait for
-/// `exec` only when memory is replaced. Use a bank with one instance at a time, and destroy it
-/// before Kokkos is finalised.
+/// `exec` only when memory is replaced; until it is done, leave a list in pinned memory unchanged.
+/// Use a bank with one instance at a time, and destroy it before Kokkos is finalised.
 template <class Exec>
 class Bank {
  public:

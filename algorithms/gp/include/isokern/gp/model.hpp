@@ -25,7 +25,7 @@ struct Model {
 };
 
 /// Throws InvalidArgument, naming the value, unless `model` is within its limits.
-void check(const Model& model);
+void validate(const Model& model);
 
 inline constexpr int max_dimensions = 3;
 
