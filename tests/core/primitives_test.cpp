@@ -4,6 +4,7 @@
 #include <isokern/core/detail/scan.hpp>
 #include <isokern/core/detail/sort.hpp>
 #include <isokern/core/detail/team.hpp>
+#include <isokern/core/growing_array.hpp>
 #include <numeric>
 #include <random>
 
@@ -57,6 +58,25 @@ TYPED_TEST(Primitives, WorkspaceReusesItsMemory) {
   EXPECT_EQ(this->workspace.bytes(), 1100 * sizeof(int));
 }
 
+TYPED_TEST(Primitives, AMovedResultSurvivesTheReuseOfItsVariable) {
+  GrowingArray<std::uint8_t, TypeParam> result;
+  std::vector<GrowingArray<std::uint8_t, TypeParam>> kept;
+  for (const std::uint8_t value : {1, 2}) {
+    result.resize(this->exec, 3);  // NOLINT(bugprone-use-after-move)
+    fill_bytes(this->exec, result.data(), value, 3);
+    kept.push_back(std::move(result));
+  }
+  EXPECT_EQ(to_host(this->exec, kept[0]), std::vector<std::uint8_t>(3, 1));
+  EXPECT_EQ(to_host(this->exec, kept[1]), std::vector<std::uint8_t>(3, 2));
+}
+
+TYPED_TEST(Primitives, ToHostRefusesAStridedView) {
+  const auto values = to_device(this->exec, std::vector{1, 2, 3, 4});
+  const Kokkos::View<int*, Kokkos::LayoutStride, typename TypeParam::memory_space> column(
+      values.data(), Kokkos::LayoutStride(2, 2));
+  EXPECT_THROW(to_host(this->exec, column), InvalidArgument);
+}
+
 struct WarpAnswers {
   int next, sum, running, votes_below, team_total;
   Prefix<int> ranks;
@@ -74,9 +94,12 @@ struct ExchangeKernel {
     atomic_add(total, value);
     team.barrier();
     answers[team.index() * team.size() + team.rank()] = {
-        team.shuffle(value, (team.lane() + 1) % Team::lanes), team.warp_sum(value),
-        team.warp_inclusive_sum(value), popcount(team.ballot(value % 2 == 1) & team.lanes_below()),
-        *total, team.prefix(team.rank(), total + 1)};
+        team.shuffle(value, (team.lane() + 1) % Team::lanes),
+        team.warp_sum(value),
+        team.warp_inclusive_sum(value),
+        popcount(team.ballot(value % 2 == 1) & team.lanes_below()),
+        *total,
+        team.prefix(team.rank(), total + 1)};
   }
 };
 

@@ -108,7 +108,7 @@ TEST_F(Ranks, SharesCoverAllItemsAtEvenCost) {
 
 TEST_F(Ranks, AllThrowWhenOneFails) {
   const auto work = [&] {
-    detail::require(ranks.rank() != ranks.size() - 1, "the last rank's own trouble");
+    isokern::detail::require(ranks.rank() != ranks.size() - 1, "the last rank's own trouble");
     std::int64_t value = 1;
     ranks.sum({&value, 1});
   };
@@ -118,6 +118,22 @@ TEST_F(Ranks, AllThrowWhenOneFails) {
       [&] { ranks.together([&] { throw std::runtime_error(std::to_string(ranks.rank())); }); },
       ThrowsMessage<std::runtime_error>(StrEq("0")));
   EXPECT_EQ(ranks.each(7), std::vector<std::int64_t>(ranks.size(), 7));
+}
+
+TEST_F(Ranks, AllThrowWhenOneGroupFails) {
+  MPI_Comm half = MPI_COMM_NULL;
+  MPI_Comm_split(MPI_COMM_WORLD, ranks.rank() / 2, 0, &half);
+  const Mpi group(half);
+  MPI_Comm_free(&half);
+  const auto work = [&] { isokern::detail::require(ranks.rank() != 0, "trouble in one group"); };
+  EXPECT_THAT([&] { ranks.together([&] { group.together(work); }); },
+              ThrowsMessage<InvalidArgument>(StrEq("trouble in one group")));
+}
+
+TEST_F(Ranks, RefuseARankOrCountThatCannotBe) {
+  int value = 0;
+  EXPECT_THROW(ranks.broadcast(std::span(&value, 1), ranks.size()), InvalidArgument);
+  EXPECT_THROW(share_evenly(ranks, -1), InvalidArgument);
 }
 
 }  // namespace

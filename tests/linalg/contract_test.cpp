@@ -311,6 +311,19 @@ TEST(Factors, AreLAndUOfTheOrderedRows) {
   }
 }
 
+TEST(Factors, AnOrderThatIsNoPermutationFailsThatMatrix) {
+  for (const auto& runner : backends<double>()) {
+    const auto results = runner.run({.operation = Operation::factor,
+                                     .sizes = {2, 2, 2},
+                                     .matrices = {1, 0, 0, 1, 1, 0, 0, 1, 1, 0, 0, 1},
+                                     .columns = 1,
+                                     .right_sides = {1, 2, 1, 2, 1, 2},
+                                     .row_order = {1, 1, 0, 1, -1, 2}});
+    EXPECT_TRUE(same_bits(results.solutions, {nan, nan, 1, 2, nan, nan}));
+    EXPECT_TRUE(same_bits(results.sign, {nan, 1, nan}));
+  }
+}
+
 TEST(GaussianForms, AreNotClampedAndFailOneByOne) {
   for (const auto& runner : backends<double>()) {
     Job<double> job{.operation = Operation::gaussian_forms,

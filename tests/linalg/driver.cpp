@@ -69,6 +69,7 @@ Results<Real> run_public(const Job<Real>& job, Workspace<Exec>& workspace) {
   } else if (job.operation == Operation::factor) {
     const Factors<Real, Exec> factors{x.out, x.row_order, x.status};
     factor<Real>(exec, x.sizes, x.in, job.options.structure, factors, workspace);
+    isokern::detail::upload(exec, job.row_order, x.row_order);
     solve<Real>(exec, x.sizes, factors, job.columns, x.right_sides);
     log_determinant<Real>(exec, x.sizes, factors, x.log_magnitude, x.sign);
   } else {
@@ -95,8 +96,8 @@ constexpr int lanes = 2;
 void eliminate(const Sizes<Host>& sizes, const detail::GaussJordan<double>& problem,
                Workspace<Host>& workspace) {
   using namespace detail;
-  GaussJordanInRegisters<double, 4, 1, 2>{sizes.queue(-1, 4), problem}.launch<lanes>(Host());
-  GaussJordanInRegisters<double, 4, 2, 8>{sizes.queue(4, 8), problem}.launch<lanes>(Host());
+  GaussJordanInRegisters<double, 4, 1, 2>{queue_of(sizes, -1, 4), problem}.launch<lanes>(Host());
+  GaussJordanInRegisters<double, 4, 2, 8>{queue_of(sizes, 4, 8), problem}.launch<lanes>(Host());
   for_each_part<double>(sizes, 8, [&](const Queue& part) {
     gauss_jordan_in_panels<lanes, 4, 8>(Host(), part, problem, workspace);
   });
@@ -105,7 +106,7 @@ void eliminate(const Sizes<Host>& sizes, const detail::GaussJordan<double>& prob
 void eliminate(const Sizes<Host>& sizes, const detail::Ldl<double>& problem,
                Workspace<Host>& workspace) {
   using namespace detail;
-  LdlInRegisters<double, 2, 4, 2>{sizes.queue(-1, 8), problem}.launch<lanes>(Host());
+  LdlInRegisters<double, 2, 4, 2>{queue_of(sizes, -1, 8), problem}.launch<lanes>(Host());
   for_each_part<double>(sizes, 8, [&](const Queue& part) {
     ldl_in_panels<lanes, 4, 2, lanes, 4>(Host(), part, problem, workspace);
   });
@@ -139,7 +140,7 @@ Results<double> run_teams(const Job<double>& job) {
   if (factors) {
     const Operand<double> right_sides{.data = x.right_sides.values.data(), .columns = job.columns};
     launch_teams<lanes>("solve", Host(), {3, 1},
-                        Solve<double>{x.sizes.queue(), out, x.row_order.data(), right_sides});
+                        Solve<double>{queue_of(x.sizes), out, x.row_order.data(), right_sides});
     log_determinant<double>(Host(), x.sizes, {x.out, x.row_order, x.status}, x.log_magnitude,
                             x.sign);
   }

@@ -26,6 +26,7 @@ struct Job {
   int columns = 0;
   std::vector<Real> right_sides = {};
   Storage right_storage = {};
+  std::vector<int> row_order = {};  ///< If given, replaces the factors' own.
   std::vector<Real> a = {}, c = {}, d = {}, e = {};
 };
 

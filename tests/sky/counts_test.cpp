@@ -210,6 +210,17 @@ TYPED_TEST(Sky, NoCounterWraps) {
   EXPECT_DOUBLE_EQ(totals.weight(0), 4 * 44'999'850'000.0);
 }
 
+TYPED_TEST(Sky, AMovedCatalogueSurvivesTheReuseOfItsVariable) {
+  Counter<TypeParam> counter;
+  auto reused = counter.sort({{1, 1}, {3, 3}, {}, {}});
+  const auto kept = std::move(reused);
+  // NOLINTNEXTLINE(bugprone-use-after-move)
+  reused.assign(counter.exec, counter.points({{1, 50}, {3, 3}, {}, {}}), counter.workspace);
+  const sky::Bins bins({0, 1});
+  EXPECT_EQ(sky::total_pairs(counter.exec, kept, bins, {}, counter.workspace).count(0), 1);
+  EXPECT_EQ(sky::total_pairs(counter.exec, reused, bins, {}, counter.workspace).count(0), 0);
+}
+
 TYPED_TEST(Sky, RefusesBadArgumentsAndKeepsTheCatalogue) {
   Counter<TypeParam> counter;
   auto catalogue = counter.sort({{1, 2}, {3, 4}, {}, {}});

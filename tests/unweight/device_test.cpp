@@ -50,6 +50,24 @@ TYPED_TEST(OnDevice, WeighsFactorsFromBothMemories) {
                InvalidArgument);
 }
 
+TYPED_TEST(OnDevice, AStreamThatRanOutOfMemoryGivesNoFiguresUntilReset) {
+  const std::vector<double> weights(100'000, 1);
+  const std::array factors = {on_host(weights)};
+  Unweighter<TypeParam> stream(this->exec, {});
+  // The batch is in the sums by the time that its survivors are joined.
+  Kokkos::Tools::Experimental::set_begin_parallel_for_callback(
+      [](const char* label, std::uint32_t, std::uint64_t*) {
+        if (std::string_view(label).ends_with("::join")) throw std::bad_alloc();
+      });
+  EXPECT_THROW(stream.push({factors}), std::bad_alloc);
+  Kokkos::Tools::Experimental::set_begin_parallel_for_callback(nullptr);
+  EXPECT_THROW(static_cast<void>(stream.statistics()), InvalidArgument);
+  EXPECT_THROW(stream.push({factors}), InvalidArgument);
+  stream.reset({});
+  stream.push({factors});
+  EXPECT_EQ(stream.statistics().cross_section(), 1);
+}
+
 TYPED_TEST(OnDevice, LeavesSurvivorsAndSampleThere) {
   const Inputs inputs(100'003);
   const auto matrix_elements = to_device(this->exec, inputs.matrix_elements);

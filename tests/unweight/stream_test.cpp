@@ -133,6 +133,20 @@ TEST_P(Stream, MergesInterleavedStreamsIntoTheSameSample) {
   }
 }
 
+TEST_P(Stream, RefusesADamagedPartialResult) {
+  const auto stream = open({});
+  stream->push_weights(std::vector(3, 1.0));
+  std::vector damaged(4, stream->partial());
+  damaged[0].ranges.clear();
+  damaged[1].ranges = {{2, 3}, {0, 2}};
+  damaged[2].weight[1] = std::nan("");
+  damaged[3].threshold = -1;
+  for (const Partial& partial : damaged) {
+    EXPECT_THAT([&] { open({})->merge(partial); },
+                ThrowsMessage<InvalidArgument>(HasSubstr("the partial result")));
+  }
+}
+
 TEST_P(Stream, IndicesPassTwoToThe32) {
   const auto weights = mocks::event_weights(5000, signed_weights, 6);
   const std::int64_t first = (std::int64_t{1} << 40) - 2000;

@@ -7,9 +7,10 @@ namespace isokern::distributed {
 namespace {
 
 template <class Base>
-class Shared : public Base, public SharedFailure {
+class Shared : public Base, public detail::SharedFailure {
  public:
-  using Base::Base;
+  Shared(const std::string& message, const Communicator* ranks)
+      : Base(message), SharedFailure{ranks} {}
 };
 
 constexpr char invalid_argument = 1;
@@ -42,6 +43,10 @@ class Alone final : public Communicator {
 
 }  // namespace
 
+void Communicator::check_rank(int rank) const {
+  isokern::detail::require(rank >= 0 && rank < size_, "there is no rank ", rank, " among ", size_);
+}
+
 void Communicator::check_in(const std::exception_ptr& failure) const {
   std::int64_t failures = failure ? 1 : 0;
   sum_words({&failures, 1});
@@ -55,8 +60,8 @@ void Communicator::check_in(const std::exception_ptr& failure) const {
   text.resize(*first);
   broadcast_bytes(std::as_writable_bytes(std::span(text)),
                   static_cast<int>(first - lengths.begin()));
-  if (text.front() == invalid_argument) throw Shared<InvalidArgument>(text.substr(1));
-  throw Shared<std::runtime_error>(text.substr(1));
+  if (text.front() == invalid_argument) throw Shared<InvalidArgument>(text.substr(1), this);
+  throw Shared<std::runtime_error>(text.substr(1), this);
 }
 
 void Communicator::sum(std::span<std::int64_t> values) const {

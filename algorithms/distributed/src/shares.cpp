@@ -5,6 +5,8 @@
 namespace isokern::distributed {
 namespace {
 
+using isokern::detail::require;
+
 template <class Cost>
 Share share_of(const Communicator& ranks, std::int64_t count, const Cost& cost) {
   double total = 0;
@@ -27,12 +29,13 @@ Share share_of(const Communicator& ranks, std::int64_t count, const Cost& cost) 
 Share share_by_cost(const Communicator& ranks, std::span<const double> costs) {
   double total = 0;
   for (const double cost : costs) {
-    detail::require(cost >= 0 && std::isfinite(total += cost), "a cost is ", cost);
+    require(cost >= 0 && std::isfinite(total += cost), "a cost is ", cost);
   }
   return share_of(ranks, std::ssize(costs), [&](std::int64_t k) { return costs[k]; });
 }
 
 Share share_evenly(const Communicator& ranks, std::int64_t count) {
+  require(count >= 0, "count is ", count, ", expected 0 or more");
   const auto start = [&](std::int64_t rank) {
     return count / ranks.size() * rank + std::min(rank, count % ranks.size());
   };
@@ -40,8 +43,8 @@ Share share_evenly(const Communicator& ranks, std::int64_t count) {
 }
 
 Share share_events(const Communicator& ranks, std::span<const std::int64_t> event_offsets) {
-  detail::require(!event_offsets.empty() && std::ranges::is_sorted(event_offsets),
-                  "event_offsets must rise, with one more entry than there are events");
+  require(!event_offsets.empty() && std::ranges::is_sorted(event_offsets),
+          "event_offsets must rise, with one more entry than there are events");
   return share_of(ranks, std::ssize(event_offsets) - 1, [&](std::int64_t k) {
     return static_cast<double>(event_offsets[k + 1] - event_offsets[k]);
   });

@@ -5,12 +5,13 @@
 namespace isokern::distributed {
 namespace {
 
+using isokern::detail::require;
 using sky::detail::Wide;
 
 void require_equal(const Communicator& ranks, const char* what, std::int64_t value) {
   const std::vector<std::int64_t> all = ranks.each(value);
-  detail::require(value == all.front(), "rank ", ranks.rank(), " has ", value, " ", what,
-                  ", but rank 0 has ", all.front());
+  require(value == all.front(), "rank ", ranks.rank(), " has ", value, " ", what,
+          ", but rank 0 has ", all.front());
 }
 
 std::int64_t rows_of(const sky::detail::Census& census) {

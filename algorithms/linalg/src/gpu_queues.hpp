@@ -19,7 +19,7 @@ class Queues {
 
   Queues(const Exec& exec, const Sizes<Exec>& sizes, Workspace<Exec>& workspace)
       : exec_(exec), sizes_(sizes), frame_(exec, workspace) {
-    if (sizes.queue().items == nullptr) return;
+    if (queue_of(sizes).items == nullptr) return;
     require_success(cudaEventCreateWithFlags(&event_, cudaEventDisableTiming));
     require_success(cudaEventRecord(event_, exec.cuda_stream()));
   }
@@ -39,7 +39,7 @@ class Queues {
   /// teams of `Threads` threads fit on a multiprocessor.
   template <class Kernel, int Threads, int Teams, class Problem>
   void launch(int above, int up_to, const Problem& problem) {
-    const Queue queue = sizes_.queue(above, up_to);
+    const Queue queue = queue_of(sizes_, above, up_to);
     if (queue.count == 0) return;
     Kernel{queue, problem}
         .template launch<default_lanes<Exec>, Kokkos::LaunchBounds<Threads, Teams>>(

@@ -106,8 +106,14 @@ void eliminate(const Exec& exec, const Sizes<Exec>& sizes, const Problem& proble
     eliminate_on_gpu(exec, sizes, problem, workspace);
   } else {
     constexpr int small = 32;
-    eliminate_on_host(exec, sizes.queue(small), 1, problem, workspace);
-    eliminate_on_host(exec, sizes.queue(-1, small), 64, problem, workspace);
+    // Every thread gets scratch for its queue's largest matrix, so large ones go in classes.
+    constexpr int large = 512;
+    int up_to = sizes.largest();
+    for (; up_to > large; up_to /= 2) {
+      eliminate_on_host(exec, queue_of(sizes, up_to / 2, up_to), 1, problem, workspace);
+    }
+    eliminate_on_host(exec, queue_of(sizes, small, max(up_to, small)), 1, problem, workspace);
+    eliminate_on_host(exec, queue_of(sizes, -1, small), 64, problem, workspace);
   }
 }
 
@@ -149,16 +155,18 @@ Sizes<Exec>::Sizes(const Exec& exec, std::span<const int> sizes)
 }
 
 template <class Exec>
-detail::Queue Sizes<Exec>::queue(int above, int up_to) const {
-  if (falling_sizes_.empty()) {
-    return {nullptr, 0, largest_ > above && largest_ <= up_to ? count_ : 0, largest_};
+detail::Queue detail::queue_of(const Sizes<Exec>& sizes, int above, int up_to) {
+  const std::vector<int>& falling = sizes.falling_sizes_;
+  if (falling.empty()) {
+    const int size = sizes.largest();
+    return {nullptr, 0, size > above && size <= up_to ? sizes.count() : 0, size};
   }
   const auto first_within = [&](int size) {
-    return std::ranges::lower_bound(falling_sizes_, size, std::greater<>());
+    return std::ranges::lower_bound(falling, size, std::greater<>());
   };
   const auto begin = first_within(up_to);
   const auto count = first_within(above) - begin;
-  return {items_.data(), begin - falling_sizes_.begin(), count, count > 0 ? *begin : 0};
+  return {sizes.items_.data(), begin - falling.begin(), count, count > 0 ? *begin : 0};
 }
 
 template <class Real, class Exec>
@@ -201,7 +209,8 @@ void invert(const Exec& exec, const Sizes<Exec>& sizes, const Matrices<const Rea
   const auto spare = frame.template take<Real>(sizes.entries());
   factor<Real>(exec, sizes, a, options.structure, factors, workspace);
   problem.row_order = factors.row_order.data();
-  invert_with_kokkos_kernels(exec, sizes.queue(), problem, factors.lu.values.data(), spare.data());
+  invert_with_kokkos_kernels(exec, queue_of(sizes), problem, factors.lu.values.data(),
+                             spare.data());
 }
 
 template <class Real, class Exec>
@@ -226,7 +235,7 @@ void solve(const Exec& exec, const Sizes<Exec>& sizes, const Factors<Real, Exec>
            int columns, const Matrices<Real, Exec>& right_sides) {
   using namespace detail;
   require(columns >= 0, "columns is ", columns, ", expected 0 or more");
-  const Solve<Real> kernel{sizes.queue(), operand("lu", sizes, factors.lu),
+  const Solve<Real> kernel{queue_of(sizes), operand("lu", sizes, factors.lu),
                            required("row_order", factors.row_order, sizes.rows()),
                            operand("right_sides", sizes, right_sides, columns)};
   if (sizes.rows() == 0) return;
@@ -240,7 +249,7 @@ void log_determinant(const Exec& exec, const Sizes<Exec>& sizes, const Factors<R
                      Array<Real, Exec> log_magnitude, Array<Real, Exec> sign) {
   using namespace detail;
   for_each("isokern::linalg::log_determinant", exec, sizes.count(),
-           LogDeterminant<Real>{sizes.queue(), operand("lu", sizes, factors.lu),
+           LogDeterminant<Real>{queue_of(sizes), operand("lu", sizes, factors.lu),
                                 required("row_order", factors.row_order, sizes.rows()),
                                 required("log_magnitude", log_magnitude, sizes.count()),
                                 optional("sign", sign, sizes.count())});
@@ -258,9 +267,10 @@ void log_determinant(const Exec& exec, const Sizes<Exec>& sizes, const Factors<R
                             const Matrices<Real, Exec>&);                                          \
   template void log_determinant<Real>(const Exec&, const Sizes<Exec>&, const Factors<Real, Exec>&, \
                                       Array<Real, Exec>, Array<Real, Exec>);
-#define ISOKERN_INSTANTIATE(Exec)      \
-  template class Sizes<Exec>;          \
-  ISOKERN_INSTANTIATE_FOR(float, Exec) \
+#define ISOKERN_INSTANTIATE(Exec)                                        \
+  template class Sizes<Exec>;                                            \
+  template detail::Queue detail::queue_of(const Sizes<Exec>&, int, int); \
+  ISOKERN_INSTANTIATE_FOR(float, Exec)                                   \
   ISOKERN_INSTANTIATE_FOR(double, Exec)
 ISOKERN_FOR_EACH_BACKEND(ISOKERN_INSTANTIATE)
 

@@ -6,11 +6,13 @@
 
 namespace isokern::linalg::detail {
 
-/// Whether `i` is the lowest member of its cycle in the permutation `order`.
-ISOKERN_INLINE bool leads_cycle(const int* order, int i) {
+/// The length of the cycle of `order` whose lowest member is `i`, or 0 if there is none. These add
+/// up to `n` if and only if `order` is a permutation.
+ISOKERN_INLINE int cycle_led_by(const int* order, int n, int i) {
   int member = order[i];
-  while (member > i) member = order[member];
-  return member == i;
+  int length = 1;
+  for (; member > i && member < n && length < n; ++length) member = order[member];
+  return member == i ? length : 0;
 }
 
 /// A team kernel; a warp takes one right-hand side.
@@ -45,14 +47,21 @@ struct Solve {
       team.warp_barrier();
     };
 
+    int ordered = 0;
     for (int i = team.lane(); i < n; i += Team::lanes) {
-      if (!leads_cycle(order, i)) continue;
+      const int length = cycle_led_by(order, n, i);
+      if (length == 0) continue;
+      ordered += length;
       const Real displaced = x(i);
       int member = i;
       for (; order[member] != i; member = order[member]) x(member) = x(order[member]);
       x(member) = displaced;
     }
     team.warp_barrier();
+    if (team.warp_sum(ordered) != n) {
+      for (int i = team.lane(); i < n; i += Team::lanes) x(i) = canonical_nan<Real>();
+      return;
+    }
     for (int k = 0; k < n; ++k) subtract_column(k, x(k), k + 1, n);
     for (int k = n - 1; k > 0; --k) subtract_column(k, x(k) / factors(k, k), 0, k);
     for (int i = team.lane(); i < n; i += Team::lanes) x(i) = canonical(x(i) / factors(i, i));
@@ -73,14 +82,18 @@ struct LogDeterminant {
     double sum = 0;
     double lost = 0;  // By the additions: the terms can be many, and of one sign.
     bool negative = false;
+    int ordered = 0;
     for (int k = 0; k < item.size; ++k) {
       const double term = log(static_cast<double>(abs(factors(k, k)))) + lost;
       const double before = sum;
       sum += term;
       lost = term - (sum - before);
+      const int length = cycle_led_by(row_order + item.rows_before, item.size, k);
+      ordered += length;
       // A cycle of m rows is m - 1 swaps.
-      negative ^= (factors(k, k) < 0) == leads_cycle(row_order + item.rows_before, k);
+      negative ^= (factors(k, k) < 0) == (length != 0);
     }
+    if (ordered != item.size) sum = canonical_nan<double>();
     log_magnitude[item.index] = canonical(static_cast<Real>(sum));
     if (sign == nullptr) return;
     sign[item.index] = is_nan(sum) ? canonical_nan<Real>() : static_cast<Real>(negative ? -1 : 1);

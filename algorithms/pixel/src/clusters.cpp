@@ -84,7 +84,7 @@ class Labelling {
     job_.row = digis.row.data();
     job_.col = digis.col.data();
     job_.charge = digis.charge.data();
-    job_.outlines = detector.outlines();
+    job_.outlines = Access::outlines(detector);
     job_.modules = detector.size();
     job_.policy = options.duplicates;
     job_.diagonal = options.connectivity == Connectivity::eight;

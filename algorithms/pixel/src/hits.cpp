@@ -78,7 +78,7 @@ void find_hits(const Exec& exec, const Digis<Exec>& digis, const Clusters<Exec>&
   const TeamShape shape{static_cast<int>(hits.events * hits.layers), warps,
                         OrderByPhi::scratch_bytes(warps)};
   const OrderByPhi order{clusters.module_offsets.data(),
-                         detector.outlines(),
+                         detail::Access::outlines(detector),
                          static_cast<int>(detector.size()),
                          hits.layers,
                          keys,

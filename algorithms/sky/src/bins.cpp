@@ -91,6 +91,8 @@ Bins Bins::logarithmic(double low, double high, std::int64_t size) {
   return spaced(low, high, size, [&](double k) { return low * core::exp(step * k); });
 }
 
-bool Bins::holds_zero() const { return table_.edges[0].angle < 0 && table_.edges[1].angle > 0; }
+bool detail::holds_zero(const Bins& bins) {
+  return bins.table_.edges[0].angle < 0 && bins.table_.edges[1].angle > 0;
+}
 
 }  // namespace isokern::sky

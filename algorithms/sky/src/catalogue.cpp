@@ -110,8 +110,8 @@ void Catalogue<Exec>::assign(const Exec& exec, const Points<Exec>& points,
     core::for_each("isokern::sky::catalogue::bound_children", exec, tree.nodes(level),
                    BoundChildren{tree, balls_.data(), level});
   }
-  record_groups(group_list, census.weighted ? to_host(exec, moments) : std::vector<GroupMoments>(),
-                census);
+  // This waits even without weights, and so frees the caller's arrays.
+  record_groups(group_list, to_host(exec, moments), census);
   size_ = size;
   census_ = std::move(census);
   tree_ = tree;

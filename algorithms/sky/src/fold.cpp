@@ -11,7 +11,7 @@ RawTotals outline_totals(const Census& first, const Census* second, const Bins& 
   totals.first = first;
   totals.second = second != nullptr ? *second : first;
   totals.one_catalogue = second == nullptr;
-  totals.holds_zero = bins.holds_zero();
+  totals.holds_zero = holds_zero(bins);
   totals.bins = bins.size();
   totals.patches = std::max(first.patches, totals.second.patches);
   for (const Census* census : {&totals.first, &totals.second}) {

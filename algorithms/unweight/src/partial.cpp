@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <isokern/core/error.hpp>
+#include <isokern/unweight/factor.hpp>
 #include <utility>
 
 #include "budget.hpp"
@@ -32,13 +33,31 @@ std::vector<IndexRange> unite_ranges(std::vector<IndexRange> ranges,
   return united;
 }
 
+void validate(const Partial& partial) {
+  const std::vector<std::int64_t>& index = partial.index;
+  require_size("the partial result's weight", partial.weight.size(), index.size());
+  require(std::ranges::adjacent_find(index, std::greater_equal()) == index.end(),
+          "the partial result's indices do not rise");
+  require(partial.threshold >= 0, "the partial result's threshold is ", partial.threshold);
+  for (const double weight : partial.weight) {
+    require(abs(weight) <= unweight::max_weight, "the partial result has a weight of ", weight);
+  }
+  std::int64_t end = 0;
+  std::int64_t inside = 0;
+  for (const IndexRange& range : partial.ranges) {
+    require(end <= range.begin && range.begin <= range.end,
+            "the partial result's ranges do not rise");
+    end = range.end;
+    inside += std::ranges::lower_bound(index, end) - std::ranges::lower_bound(index, range.begin);
+  }
+  require(inside == std::ssize(index), "the partial result has candidates outside its ranges");
+}
+
 }  // namespace
 
 Partial unite(const Partial& own, const Partial& other) {
   require(own.options == other.options, "streams with different rules or seeds cannot be merged");
-  require_size("the partial result's weight", other.weight.size(), other.index.size());
-  require(std::ranges::adjacent_find(other.index, std::greater_equal()) == other.index.end(),
-          "the partial result's indices do not rise");
+  validate(other);
   Partial united{own.options, unite_ranges(own.ranges, other.ranges),   {},
                  {},          std::max(own.threshold, other.threshold), own.statistics};
   united.statistics += other.statistics;

@@ -133,13 +133,13 @@ class Pool {
     copy_bytes(exec_, copies.data(), sums_.data(), sums_bytes, Direction::to_host);
     fence("isokern::unweight::statistics", exec_);
     for (const DeviceSums& copy : copies) {
-      const ExactSum magnitudes(copy.magnitudes);
-      const ExactSum negative_magnitudes(copy.negative_magnitudes);
+      const ExactSum magnitudes = sum_of_limbs(copy.magnitudes);
+      const ExactSum negative_magnitudes = sum_of_limbs(copy.negative_magnitudes);
       collected_.sum_abs += magnitudes;
       collected_.sum += magnitudes;
       collected_.sum -= negative_magnitudes;
       collected_.sum -= negative_magnitudes;
-      collected_.sum_squares += ExactSum(copy.squares);
+      collected_.sum_squares += sum_of_limbs(copy.squares);
       collected_.nonzero += copy.nonzero;
       collected_.negative += copy.negative;
     }

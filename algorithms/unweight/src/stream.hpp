@@ -40,6 +40,7 @@ class Stream {
     next_index_ = 0;
     host_statistics_ = {};
     level_ = {};
+    interrupted_ = false;
     // The magnitude turns -0 into 0, whose bit pattern is the lowest.
     if (const auto* fixed = rule<unweight::FixedThreshold>())
       level_.threshold = abs(fixed->threshold);
@@ -62,6 +63,7 @@ class Stream {
   /// The batch's survivors, with their own weights.
   Held push(const unweight::Batch& batch, const Destination& mirror) {
     const Region region("isokern::unweight::push");
+    require_intact();
     const std::int64_t size = checked_size(batch);
     require(size <= index_limit - next_index_, "a batch of ", size, " from event ", next_index_,
             " passes the last index, 2^62");
@@ -73,12 +75,15 @@ class Stream {
     if (size == 0) return {{}, 0, 0, level_.threshold};
 
     Frame<Exec> frame(exec_, workspace_);
-    const Held survivors = admit_all(make_product(exec_, batch, frame), size, mirror, frame);
+    const Product product = make_product(exec_, batch, frame);
+    interrupted_ = true;
+    const Held survivors = admit_all(product, size, mirror, frame);
     if (ranges_.empty() || ranges_.back().end != next_index_) ranges_.push_back({next_index_, 0});
     next_index_ += size;
     ranges_.back().end = next_index_;
     host_statistics_.trials += size;
     host_statistics_.largest = std::max(host_statistics_.largest, survivors.largest);
+    interrupted_ = false;
     return survivors;
   }
 
@@ -86,11 +91,15 @@ class Stream {
   Held settle() {
     const Region region("isokern::unweight::finish");
     require(keeps_sample(), "this stream keeps no sample: use the survivors of each batch");
+    require_intact();
+    interrupted_ = true;
     if (level_.unsettled) tighten(0);
+    interrupted_ = false;
     return {pool_.events(), pool_.size(), host_statistics_.largest, level_.threshold};
   }
 
   unweight::Statistics statistics() {
+    require_intact();
     unweight::Statistics all = host_statistics_;
     return all += pool_.sums();
   }
@@ -111,6 +120,7 @@ class Stream {
 
   void merge(const unweight::Partial& other) {
     unweight::Partial united = unite(partial(), other);
+    interrupted_ = true;
     pool_.assign(united.index.data(), united.weight.data(), std::ssize(united.index),
                  Direction::to_device);
     host_statistics_ += other.statistics;
@@ -118,6 +128,7 @@ class Stream {
     if (!ranges_.empty()) next_index_ = std::max(next_index_, ranges_.back().end);
     level_.threshold = united.threshold;
     tighten(0);
+    interrupted_ = false;
   }
 
  private:
@@ -128,6 +139,10 @@ class Stream {
     bool unsettled = false;         ///< Pruning might raise the threshold or drop a candidate.
     std::int64_t settled_size = 0;  ///< Of the pool, when that was last not so.
   };
+
+  void require_intact() const {
+    require(!interrupted_, "an earlier call on this stream failed part way; reset it");
+  }
 
   [[nodiscard]] bool keeps_sample() const {
     return options_.keep_sample && rule<unweight::EarlyCut>() == nullptr;
@@ -186,6 +201,7 @@ class Stream {
         if (sliced) pool_.assign(backup.index, backup.weight, size_before, Direction::on_device);
         pool_.truncate(size_before);
         level_ = level_before;
+        interrupted_ = false;
         throw unweight::InvalidWeight(outcome.extremes.first_invalid());
       }
       largest = std::max(largest, outcome.extremes.largest());
@@ -239,6 +255,7 @@ class Stream {
   Pool<Exec, Lanes> pool_;
   unweight::Options options_;
   Level level_;
+  bool interrupted_ = false;  ///< Set during a change, and so left set if memory runs out in one.
   std::int64_t next_index_ = 0;
   std::vector<unweight::IndexRange> ranges_;
   /// What the pool's sums lack: trials, the largest weight, and merged streams.

@@ -148,7 +148,7 @@ void for_each_part(const Sizes<Exec>& sizes, int above, const Visit& visit) {
   constexpr std::int64_t most_bytes = std::int64_t{512} << 20;
   for (int up_to = sizes.largest(); up_to > above;) {
     const int floor = max(above, up_to / 2);
-    Queue queue = sizes.queue(floor, up_to);
+    Queue queue = queue_of(sizes, floor, up_to);
     up_to = floor;
     if (queue.count == 0) continue;
     const std::int64_t bytes = std::int64_t{sizeof(Real)} * queue.largest * queue.largest;

@@ -3,6 +3,7 @@
 #include <Kokkos_Core.hpp>
 #include <cstddef>
 #include <isokern/core/detail/backends.hpp>
+#include <isokern/core/error.hpp>
 #include <span>
 #include <string>
 #include <type_traits>
@@ -70,7 +71,8 @@ Array<T, Exec> allocate(const Exec& exec, const std::string& label, std::size_t 
   return Array<T, Exec>(Kokkos::view_alloc(exec, Kokkos::WithoutInitializing, label), size);
 }
 
-/// A new array holding a copy of the contiguous host range `host`.
+/// A new array holding a copy of the contiguous host range `host`. Pageable memory may be reused
+/// on return; pinned memory only after `exec` has been fenced.
 template <class Exec, class Range>
 Array<typename Range::value_type, Exec> to_device(const Exec& exec, const Range& host) {
   auto array = allocate<typename Range::value_type>(exec, "isokern::core::to_device", host.size());
@@ -78,9 +80,13 @@ Array<typename Range::value_type, Exec> to_device(const Exec& exec, const Range&
   return array;
 }
 
-/// A copy of `array` on the host; waits for `exec`.
+/// A copy of `array` on the host; waits for `exec`. Throws InvalidArgument if it has gaps.
 template <class Exec, class View>
 std::vector<typename View::non_const_value_type> to_host(const Exec& exec, const View& array) {
+  if constexpr (Kokkos::is_view<View>::value) {
+    detail::require(array.span_is_contiguous(),
+                    "to_host takes a contiguous View, not a strided one");
+  }
   std::vector<typename View::non_const_value_type> host(array.size());
   detail::download(exec, array, host.data());
   return host;

@@ -9,6 +9,9 @@
 #include <span>
 
 namespace isokern {
+
+class ExactSum;
+
 namespace detail {
 
 // A fixed-point number wide enough for any sum of doubles. Limb k counts units of 2^(32 k - 1074);
@@ -40,19 +43,15 @@ ISOKERN_INLINE LimbAmounts split_into_limbs(double x) {
            sign * static_cast<std::int64_t>(mantissa >> 1 >> (63 - shift))}};
 }
 
+/// The sum that a kernel has left in `limbs`, of at most `limb_headroom` terms.
+inline ExactSum sum_of_limbs(std::span<const std::int64_t, limb_count> limbs);
+
 }  // namespace detail
 
 /// A sum of finite doubles that is never rounded until it is read, and so does not depend on the
 /// order or the grouping of its terms. It is trivially copyable.
 class ExactSum {
  public:
-  ExactSum() = default;
-  /// The sum that a kernel has left in `limbs`, of at most `detail::limb_headroom` terms.
-  explicit ExactSum(std::span<const std::int64_t, detail::limb_count> limbs) {
-    std::copy(limbs.begin(), limbs.end(), limbs_.begin());
-    carry();
-  }
-
   ExactSum& operator+=(double term) {
     const detail::LimbAmounts split = detail::split_into_limbs(term);
     for (int k = 0; k < 3; ++k) limbs_[split.first + k] += split.amounts[k];
@@ -71,6 +70,8 @@ class ExactSum {
   }
 
  private:
+  friend ExactSum detail::sum_of_limbs(std::span<const std::int64_t, detail::limb_count> limbs);
+
   ExactSum& add(const ExactSum& other, std::int64_t sign) {
     for (int k = 0; k < detail::limb_count; ++k) limbs_[k] += sign * other.limbs_[k];
     carry();
@@ -106,5 +107,12 @@ class ExactSum {
   std::array<std::int64_t, detail::limb_count> limbs_{};
   std::int64_t uncarried_ = 0;
 };
+
+inline ExactSum detail::sum_of_limbs(std::span<const std::int64_t, limb_count> limbs) {
+  ExactSum sum;
+  std::copy(limbs.begin(), limbs.end(), sum.limbs_.begin());
+  sum.carry();
+  return sum;
+}
 
 }  // namespace isokern

@@ -15,6 +15,18 @@ class GrowingArray {
   using value_type = T;
   using non_const_value_type = T;
 
+  GrowingArray() = default;
+  GrowingArray(const GrowingArray&) = delete;
+  GrowingArray& operator=(const GrowingArray&) = delete;
+  /// Leaves `other` empty, so that filling it again cannot overwrite these entries.
+  GrowingArray(GrowingArray&& other) noexcept { *this = std::move(other); }
+  GrowingArray& operator=(GrowingArray&& other) noexcept {
+    storage_ = std::exchange(other.storage_, {});
+    size_ = std::exchange(other.size_, 0);
+    return *this;
+  }
+  ~GrowingArray() = default;
+
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] std::size_t capacity() const { return storage_.size(); }
   [[nodiscard]] T* data() const { return storage_.data(); }

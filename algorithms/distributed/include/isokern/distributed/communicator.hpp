@@ -12,8 +12,14 @@
 
 namespace isokern::distributed {
 
-/// Also a base of every exception that all ranks of a communicator throw at once.
-class SharedFailure {};
+class Communicator;
+
+namespace detail {
+/// Also a base of every exception that all of `ranks` throw at once.
+struct SharedFailure {
+  const Communicator* ranks;
+};
+}  // namespace detail
 
 /// The ranks of a job. Every rank must make the same calls in the same order. Ranks have one byte
 /// order. `Mpi` is the implementation for several ranks, and `alone()` that for one.
@@ -42,7 +48,8 @@ class Communicator {
         check_in();
         return result;
       }
-    } catch (const SharedFailure&) {
+    } catch (const detail::SharedFailure& failure) {
+      if (failure.ranks != this) check_in(std::current_exception());
       throw;
     } catch (...) {
       check_in(std::current_exception());
@@ -76,6 +83,7 @@ class Communicator {
   template <class T>
   void broadcast(std::span<T> values, int from) const {
     static_assert(std::is_trivially_copyable_v<T>);
+    check_rank(from);
     check_in();
     broadcast_bytes(std::as_writable_bytes(values), from);
   }
@@ -84,6 +92,7 @@ class Communicator {
   template <class T>
   void collect(std::span<T> values, int from) const {
     static_assert(std::is_trivially_copyable_v<T>);
+    check_rank(from);
     check_in();
     if (from != 0) collect_bytes(std::as_writable_bytes(values), from);
   }
@@ -97,6 +106,7 @@ class Communicator {
   virtual void collect_bytes(std::span<std::byte> bytes, int from) const = 0;
 
  private:
+  void check_rank(int rank) const;
   /// Starts every exchange, so that a rank that has failed can join whichever comes next.
   void check_in(const std::exception_ptr& failure = nullptr) const;
 

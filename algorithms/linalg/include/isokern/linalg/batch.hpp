@@ -16,6 +16,28 @@
 
 namespace isokern::linalg {
 
+template <class Exec>
+class Sizes;
+
+namespace detail {
+
+/// The matrices whose size is in (above, up_to].
+template <class Exec>
+Queue queue_of(const Sizes<Exec>& sizes, int above = -1, int up_to = max_size);
+
+template <class T, class MemorySpace>
+struct MatricesIn {
+  Kokkos::View<T*, MemorySpace> values;
+  Storage storage = {};
+
+  template <std::same_as<const T> Const>
+  operator MatricesIn<Const, MemorySpace>() const {
+    return {values, storage};
+  }
+};
+
+}  // namespace detail
+
 /// How many rows each matrix of a batch has, from 0 to max_size. Make it once and reuse it.
 template <class Exec>
 class Sizes {
@@ -32,10 +54,9 @@ class Sizes {
   /// The sum of their squares: the length of an array that packs the matrices.
   [[nodiscard]] std::int64_t entries() const { return entries_; }
 
-  /// The matrices whose size is in (above, up_to]; for the library's own use.
-  [[nodiscard]] detail::Queue queue(int above = -1, int up_to = max_size) const;
-
  private:
+  friend detail::Queue detail::queue_of<>(const Sizes& sizes, int above, int up_to);
+
   std::int64_t count_ = 0;
   int largest_ = 0;
   std::int64_t rows_ = 0;
@@ -44,20 +65,9 @@ class Sizes {
   Array<detail::Item, Exec> items_;
 };
 
-template <class T, class MemorySpace>
-struct MatricesIn {
-  Kokkos::View<T*, MemorySpace> values;
-  Storage storage = {};
-
-  template <std::same_as<const T> Const>
-  operator MatricesIn<Const, MemorySpace>() const {
-    return {values, storage};
-  }
-};
-
 /// The values of a batch, in the memory of backend `Exec`: `{array}` if they are packed and
 /// column-major, else `{array, storage}`. Padding is never read or written.
 template <class T, class Exec>
-using Matrices = MatricesIn<T, typename Exec::memory_space>;
+using Matrices = detail::MatricesIn<T, typename Exec::memory_space>;
 
 }  // namespace isokern::linalg

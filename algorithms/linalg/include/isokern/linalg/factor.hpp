@@ -11,7 +11,8 @@ struct Factors {
   /// U on and above the diagonal; below it L, whose diagonal is 1. All NaN for a failed matrix.
   /// May be the input itself, but must not overlap it otherwise.
   Matrices<Real, Exec> lu;
-  /// A packed vector for each matrix: row k of P A is row `row_order[k]` of A.
+  /// A packed vector for each matrix: row k of P A is row `row_order[k]` of A. LAPACK's pivots
+  /// differ; anything but a permutation counts as a failed matrix.
   Array<int, Exec> row_order;
   Array<Status, Exec> status;
 };
@@ -22,7 +23,7 @@ void factor(const Exec& exec, const Sizes<Exec>& sizes, const Matrices<const Rea
             Structure structure, const Factors<Real, Exec>& factors, Workspace<Exec>& workspace);
 
 /// Replaces each matrix B of `right_sides`, which has `columns` columns, by the X with A X = B.
-/// X is NaN where A failed.
+/// X is NaN where A failed; overflow leaves infinities or NaN in it, and no status.
 template <class Real, class Exec>
 void solve(const Exec& exec, const Sizes<Exec>& sizes, const Factors<Real, Exec>& factors,
            int columns, const Matrices<Real, Exec>& right_sides);

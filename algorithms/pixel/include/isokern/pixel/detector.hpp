@@ -5,6 +5,16 @@
 #include <span>
 
 namespace isokern::pixel {
+namespace detail {
+
+struct Access {
+  template <class Detector>
+  static const Outline* outlines(const Detector& detector) {
+    return detector.outlines_.data();
+  }
+};
+
+}  // namespace detail
 
 /// A table of modules, numbered from 0, in the memory of `Exec`. To cluster without a geometry,
 /// pass default Modules: each is as large as a module can be, and in layer 0.
@@ -19,9 +29,9 @@ class Detector {
   /// One more than the highest layer.
   [[nodiscard]] int layers() const { return layers_; }
   [[nodiscard]] const Module* modules() const { return modules_.data(); }
-  [[nodiscard]] const detail::Outline* outlines() const { return outlines_.data(); }
 
  private:
+  friend struct detail::Access;
   Array<Module, Exec> modules_;
   Array<detail::Outline, Exec> outlines_;
   int layers_ = 0;

@@ -7,6 +7,13 @@
 
 namespace isokern::sky {
 
+class Bins;
+
+namespace detail {
+/// Whether the first bin holds a separation of zero.
+bool holds_zero(const Bins& bins);
+}  // namespace detail
+
 /// Bins of separation in degrees. Each holds its lower edge and not its upper one, except that an
 /// upper edge of 180 is inclusive. A separation less than 1e-12 degrees below an edge is on it.
 class Bins {
@@ -21,11 +28,10 @@ class Bins {
 
   [[nodiscard]] std::size_t size() const { return edges_.size() - 1; }
   [[nodiscard]] std::span<const double> edges() const { return edges_; }
-  /// Whether the first bin holds a separation of zero.
-  [[nodiscard]] bool holds_zero() const;
 
  private:
   friend struct detail::Access;
+  friend bool detail::holds_zero(const Bins& bins);
   std::vector<double> edges_;
   detail::EdgeTable table_;
 };

@@ -7,6 +7,7 @@
 #include <isokern/sky/detail/edges.hpp>
 #include <isokern/sky/detail/tree.hpp>
 #include <isokern/sky/patches.hpp>
+#include <utility>
 
 namespace isokern::sky {
 
@@ -35,12 +36,21 @@ class Catalogue {
   }
   Catalogue(const Catalogue&) = delete;
   Catalogue& operator=(const Catalogue&) = delete;
-  Catalogue(Catalogue&&) noexcept = default;
-  Catalogue& operator=(Catalogue&&) noexcept = default;
+  /// Leaves `other` empty, and free to be assigned again.
+  Catalogue(Catalogue&& other) noexcept { *this = std::move(other); }
+  Catalogue& operator=(Catalogue&& other) noexcept {
+    size_ = std::exchange(other.size_, 0);
+    coordinates_ = std::exchange(other.coordinates_, {});
+    weights_ = std::exchange(other.weights_, {});
+    balls_ = std::exchange(other.balls_, {});
+    census_ = std::exchange(other.census_, {});
+    tree_ = std::exchange(other.tree_, {});
+    return *this;
+  }
   ~Catalogue() = default;
 
-  /// Replaces the points, reusing the memory where it is enough. Waits for `exec`, to check
-  /// them: a bad one throws InvalidArgument, which names it, and leaves the catalogue as it was.
+  /// Replaces the points, reusing the memory where it is enough. Waits for `exec`.
+  /// A bad point throws InvalidArgument, which names it, and leaves the catalogue as it was.
   void assign(const Exec& exec, const Points<Exec>& points, Workspace<Exec>& workspace);
 
   [[nodiscard]] std::int64_t size() const { return size_; }

@@ -29,7 +29,8 @@ RawTotals& raw(PairTotals& totals);
 }  // namespace detail
 
 /// The pairs in each bin, on the host: their number, and the sum of their products of weights. Each
-/// can be had for all rows, or with the rows of one patch `left_out` of both catalogues.
+/// can be had for all rows, or with the rows of one patch `left_out` of both catalogues; a number
+/// that no row has as its patch leaves nothing out.
 class PairTotals {
  public:
   static constexpr int no_patch = -1;

@@ -22,7 +22,8 @@ struct Statistics {
 
   /// The mean weight.
   [[nodiscard]] double cross_section() const;
-  /// The standard error of that mean.
+  /// The standard error of that mean. The squares are rounded, so a spread under about 1e-8 of the
+  /// mean is lost.
   [[nodiscard]] double error() const;
   /// The mean |w| over the largest: the fraction that LargestWeight is expected to keep.
   [[nodiscard]] double efficiency() const;

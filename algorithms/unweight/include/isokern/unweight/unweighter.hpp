@@ -30,7 +30,8 @@ struct DeviceEvents {
 /// all weights would give, however they are batched or shared among streams.
 ///
 /// It holds 16 bytes for each candidate, in two buffers, and 16 for each event of the largest batch
-/// (up to 2^26). Every call waits for `exec`. Destroy it before Kokkos is finalised.
+/// (up to 2^26). Every call waits for `exec`. After a call has run out of memory, later ones may
+/// throw InvalidArgument until `reset`. Destroy it before Kokkos is finalised.
 template <class Exec>
 class Unweighter {
  public:
@@ -62,8 +63,8 @@ class Unweighter {
   DeviceEvents<Exec> finish_on_device();
 
   [[nodiscard]] Partial partial();
-  /// Adds another stream's events. Throws InvalidArgument if the options differ or an index is in
-  /// both.
+  /// Adds another stream's events. Throws InvalidArgument if the options differ, an index is in
+  /// both, or `other` is damaged.
   void merge(const Partial& other);
 
   /// Starts a new stream in the memory already held.

@@ -15,9 +15,6 @@ namespace isokern::detail {
 template <class Exec>
 inline constexpr int default_lanes = is_gpu<Exec> ? 32 : 1;
 
-/// The most team scratch that Kokkos grants on every GPU we support.
-inline constexpr std::size_t max_scratch_bytes = std::size_t{44} * 1024;
-
 template <class Integer>
 struct Prefix {
   Integer before;
