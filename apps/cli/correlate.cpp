@@ -124,7 +124,7 @@ class Correlate : public Command {
       auto& [name, rows] = catalogues_[role];
       rows = io::read_catalogue(paths_[role], choices);
       if (rows.ra.empty()) invocation.warn(paths_[role] + " has no rows");
-      for (const std::string& doubt : rows.doubts) invocation.warn(paths_[role] + ": " + doubt);
+      for (const std::string& doubt : rows.doubts) invocation.warn(doubt);
       std::string weights = "all 1";
       if (!rows.weight_column.empty()) weights = "column " + rows.weight_column;
       if (!rows.unused_weight_column.empty()) {
@@ -133,6 +133,7 @@ class Correlate : public Command {
       }
       invocation.summary()[name] = {{"file", paths_[role]},
                                     {"rows", rows.ra.size()},
+                                    {"columns", rows.position_columns},
                                     {"unit", io::name(rows.unit)},
                                     {"weights", weights}};
     }

@@ -149,6 +149,7 @@ class Gp : public Command {
       invocation.warn("the readings have dates, so " + given.a_number +
                       " counts days from 1970-01-01");
     }
+    for (const std::string& doubt : readings.doubts) invocation.warn(doubt);
     warn_of_alike_names(readings.names, invocation);
     for (std::size_t s = 0; s < readings.names.size(); ++s) {
       const std::int64_t count = readings.starts[s + 1] - readings.starts[s];

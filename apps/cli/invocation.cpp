@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <iostream>
+#include <isokern/core/error.hpp>
 
 namespace isokern::cli {
 namespace {
@@ -17,16 +19,17 @@ void show(const Json& summary) {
   constexpr std::size_t most_items = 24;
   for (const auto& [key, value] : summary.items()) {
     if (!value.is_array() || value.empty() || !value.front().is_object()) {
-      fmt::print(stderr, "{}: {}\n", key,
-                 value.is_string() ? value.get<std::string>() : to_text(value));
+      std::cerr << fmt::format("{}: {}\n", key,
+                               value.is_string() ? value.get<std::string>() : to_text(value));
       continue;
     }
-    fmt::print(stderr, "{}:\n", key);
+    std::cerr << fmt::format("{}:\n", key);
     for (std::size_t k = 0; k < std::min(value.size(), most_items); ++k) {
-      fmt::print(stderr, "  {}\n", to_text(value[k]));
+      std::cerr << fmt::format("  {}\n", to_text(value[k]));
     }
     if (value.size() > most_items) {
-      fmt::print(stderr, "  and {} more, which --summary stores\n", value.size() - most_items);
+      std::cerr << fmt::format("  and {} more, which --summary stores\n",
+                               value.size() - most_items);
     }
   }
 }
@@ -42,6 +45,14 @@ Invocation::Invocation(const std::string& command, const CommonArguments& argume
   summary_["backend"] = jobs::name(backend());
   (ranks.size() > 1 ? summary_ : stored_summary_)["ranks"] = ranks.size();
   stored_summary_["warnings"] = Json::array();
+}
+
+io::Output& Invocation::open(const std::string& path) {
+  const std::optional<int> descriptor = io::descriptor_named(path);
+  detail::require(!descriptor || descriptors_.insert(*descriptor).second,
+                  "two outputs would be mixed in '", path,
+                  "'; give one a file, the results with -o");
+  return leads() ? outputs_.emplace_back(path) : outputs_.emplace_back();
 }
 
 jobs::Backend Invocation::backend() const {
@@ -66,7 +77,7 @@ void Invocation::drop_other_ranks_outputs() {
 
 void Invocation::warn(const std::string& message) {
   if (!leads()) return;
-  fmt::print(stderr, "isokern: warning: {}\n", message);
+  std::cerr << fmt::format("isokern: warning: {}\n", message);
   stored_summary_["warnings"].push_back(message);
 }
 

@@ -4,6 +4,7 @@
 #include <list>
 #include <nlohmann/json.hpp>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "io/output.hpp"
@@ -39,9 +40,7 @@ class Invocation {
   /// The file after -o, or standard output.
   io::Output& output() { return outputs_.front(); }
   /// A further file, declared with Options::output.
-  io::Output& open(const std::string& path) {
-    return leads() ? outputs_.emplace_back(path) : outputs_.emplace_back();
-  }
+  io::Output& open(const std::string& path);
   /// What the other ranks have written since the last of these calls follows in the files, in order
   /// of rank; or is dropped.
   void collect_outputs();
@@ -61,6 +60,7 @@ class Invocation {
   const distributed::Communicator& ranks_;
   CommonArguments arguments_;
   std::list<io::Output> outputs_;
+  std::set<int> descriptors_;
   io::Output* summary_file_ = nullptr;
   Json summary_;
   Json stored_summary_;

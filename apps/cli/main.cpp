@@ -1,3 +1,6 @@
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <csignal>
 #include <cstdio>
 #include <exception>
@@ -97,7 +100,12 @@ Status reporting(bool speaks, const Work& work) {
 
 int main(int argc, char** argv) {
   using namespace isokern::cli;
-  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGABRT}) {
+  // A closed standard stream must not give its number to an output file.
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDONLY);
+  }
+  for (const int number :
+       {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, SIGABRT, SIGXCPU, SIGUSR1, SIGUSR2}) {
     // nohup and background shells ask for some to be ignored.
     if (std::signal(number, end_by_signal) == SIG_IGN) std::signal(number, SIG_IGN);
   }

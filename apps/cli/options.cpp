@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
-#include <charconv>
 #include <cmath>
 #include <filesystem>
 #include <isokern/core/error.hpp>
@@ -18,10 +17,11 @@ using detail::require;
 
 template <class Integer>
 void parse_integer(const std::string& name, const std::string& text, Integer& value) {
-  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  require(error == std::errc() && stop == text.data() + text.size(), name, " is '", text,
+  const auto parsed = io::parse_integer<Integer>(text);
+  require(parsed.has_value(), name, " is '", text,
           std::is_signed_v<Integer> ? "', expected a whole number"
                                     : "', expected a whole number from 0");
+  value = parsed.value_or(0);
 }
 
 std::vector<std::string> values_of(const std::vector<CLI::Option*>& options) {
@@ -32,16 +32,19 @@ std::vector<std::string> values_of(const std::vector<CLI::Option*>& options) {
   return values;
 }
 
-/// Whether writing `output` would replace `other`, or a file in the folder `other`.
+/// Whether writing `output` would replace `other`, or an array in the folder `other`.
 bool replaces(const fs::path& output, const fs::path& other) {
   std::error_code absent;
-  if (!fs::exists(output, absent)) {
-    return output != "-" && fs::weakly_canonical(fs::absolute(output, absent), absent) ==
-                                fs::weakly_canonical(fs::absolute(other, absent), absent);
-  }
-  return fs::is_regular_file(output) &&
-         (fs::equivalent(output, other, absent) ||
-          fs::equivalent(fs::canonical(output, absent).parent_path(), other, absent));
+  if (output == "-" || fs::is_other(output, absent) || fs::is_directory(output, absent))
+    return false;
+  const auto resolved = [&](const fs::path& path) {
+    return fs::weakly_canonical(fs::absolute(path, absent), absent);
+  };
+  const fs::path target = resolved(output);
+  const fs::path format = (target.extension() == ".gz" ? target.stem() : target).extension();
+  return target == resolved(other) || fs::equivalent(target, other, absent) ||
+         ((format == ".mats" || format == ".npy") &&
+          fs::equivalent(target.parent_path(), other, absent));
 }
 
 }  // namespace

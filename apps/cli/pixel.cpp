@@ -114,6 +114,7 @@ class Pixel : public Command {
     if (!geometry_.empty()) geometry = io::read_geometry(geometry_);
     jobs::PixelSetup setup = geometry ? setup_for(*geometry) : jobs::PixelSetup{};
     io::PixelEvents events(digis_, links_, geometry ? &*geometry : nullptr);
+    for (const std::string& doubt : events.doubts()) invocation.warn(doubt);
     setup.shares_by_particle = !paths_.shares.empty();
     setup.clustering = clustering_;
     for (const double cut : min_charge_) {

@@ -139,6 +139,27 @@ Report report_on(const Survey& survey, const Selection& selection,
   return report;
 }
 
+CrossSection cross_section_of(const Input& input) {
+  const double value = input.weights.cross_section() * input.factor;
+  return {value, std::hypot(input.weights.error() * input.factor, input.factor_error * value,
+                            input.header.states_cross_section() ? input.header.error() : 0)};
+}
+
+/// Equal process ids do not show that two files hold one process.
+void compare_inputs(const Request& request, const Survey& survey) {
+  const CrossSection first = cross_section_of(survey.inputs.front());
+  for (const Input& input : survey.inputs) {
+    const CrossSection own = cross_section_of(input);
+    const double tolerance = 5 * std::hypot(own.error, first.error) + 0.1 * std::abs(first.value);
+    if (std::abs(own.value - first.value) <= tolerance) continue;
+    request.warn(
+        fmt::format("{} gives {:.6g} pb and {} gives {:.6g} pb, which are averaged; "
+                    "check that they are runs of one process",
+                    survey.inputs.front().path, first.value, input.path, own.value));
+    return;
+  }
+}
+
 void advise(const Request& request, const Survey& survey, const Selection& selection,
             const Report& report) {
   const CrossSection& found = report.from_events;
@@ -192,6 +213,7 @@ Report unweight_files(const Request& request, io::Output& output) {
   copy_events(request, inputs, selection.records, scale, output);
   output.write(inputs.epilogue);
   Report report = report_on(inputs, selection, description);
+  compare_inputs(request, inputs);
   advise(request, inputs, selection, report);
   return report;
 }

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <isokern/sky/patches.hpp>
 #include <map>
+#include <ranges>
 
 #include "io/cells.hpp"
 #include "io/error.hpp"
@@ -79,6 +80,25 @@ Positions require_positions(const std::string& path, const Columns& columns,
   throw InputError(path, fmt::format("cannot tell which columns are RA and Dec: {}; choose them "
                                      "with --ra and --dec",
                                      columns.describe()));
+}
+
+/// Whether the column after `angle` holds its minutes, as in RAh RAm RAs.
+bool precedes_minutes(const Columns& columns, std::size_t angle) {
+  const Aliases minutes = {"ram", "ramin", "decm", "decmin", "dem", "demin"};
+  return angle + 1 < columns.size() &&
+         std::ranges::count(minutes, name_key(columns.name(angle + 1))) > 0;
+}
+
+/// Whether a column chosen by number is not the one that has the usual name.
+bool contradicts_names(const Columns& columns, const CatalogueChoices& choices, Positions at) {
+  const auto contradicts = [&](const std::string& choice, Aliases names, std::size_t column) {
+    const auto is_usual = [&](std::size_t k) {
+      return std::ranges::count(names, name_key(columns.name(k))) > 0;
+    };
+    return parse_integer<int>(choice) && !is_usual(column) &&
+           std::ranges::any_of(std::views::iota(std::size_t{0}, columns.size()), is_usual);
+  };
+  return contradicts(choices.ra, ra_names, at.ra) || contradicts(choices.dec, dec_names, at.dec);
 }
 
 /// The runs of letters and digits in `text`, in lower case.
@@ -193,9 +213,22 @@ Catalogue read_rows(const std::string& path, Rows& rows, const CatalogueChoices&
                     bool unnamed) {
   const Columns& columns = rows.columns();
   const Positions at = require_positions(path, columns, choices, unnamed);
+  if ((choices.ra.empty() && precedes_minutes(columns, at.ra)) ||
+      (choices.dec.empty() && precedes_minutes(columns, at.dec))) {
+    throw InputError(path,
+                     "the angles seem to be split into minutes and seconds; join them into "
+                     "decimal degrees, or else name the columns with --ra and --dec");
+  }
   const auto [ra_unit, dec_unit] = settle_units(path, rows, at, choices.unit);
   Catalogue catalogue;
   catalogue.unit = dec_unit;
+  catalogue.position_columns = {columns.name(at.ra), columns.name(at.dec)};
+  if (choices.positions_optional && contradicts_names(columns, choices, at)) {
+    catalogue.doubts.push_back(
+        fmt::format("{}: by their numbers, RA is column {} and Dec is column {}; give --ra and "
+                    "--dec names if that is wrong",
+                    path, columns.name(at.ra), columns.name(at.dec)));
+  }
   const std::optional<std::size_t> weight = choose_weight(columns, choices, catalogue);
   const std::size_t patch = choices.patch.empty() ? 0 : columns.select(choices.patch);
   if (weight == at.ra || weight == at.dec) {
@@ -225,7 +258,7 @@ Catalogue read_rows(const std::string& path, Rows& rows, const CatalogueChoices&
 }
 
 /// Notes what in a table hints that it has been misread.
-void note_doubts(const Table& table, const CatalogueChoices& choices, Catalogue& catalogue) {
+void note_doubts(Table& table, const CatalogueChoices& choices, const Catalogue& catalogue) {
   std::string text;
   for (const std::string& line : table.preamble()) text.append(line).append(" ");
   const std::vector<std::string> words = words_of(text);
@@ -236,17 +269,13 @@ void note_doubts(const Table& table, const CatalogueChoices& choices, Catalogue&
   const auto dec = find_angle(columns, dec_names);
   const bool unit_known = choices.unit || (dec && unit_in_name(columns.name(*dec)));
   if (!unit_known && catalogue.unit == AngleUnit::deg && other_unit != words.end()) {
-    catalogue.doubts.push_back("it mentions '" + *other_unit +
-                               "', but is read in degrees; give --unit");
+    table.doubt("it mentions '" + *other_unit + "', but is read in degrees; give --unit");
   }
   if (dec || !choices.dec.empty()) return;
   if (std::ranges::find(words, "dec") < std::ranges::find(words, "ra")) {
-    catalogue.doubts.emplace_back(
-        "it mentions Dec first, but column 1 is read as RA; give --ra and --dec");
-  }
-  if (!columns.named() && !catalogue.ra.empty() && catalogue.ra[0] == 0 && catalogue.dec[0] == 1) {
-    catalogue.doubts.emplace_back(
-        "its first row, 0 and 1, is read as a point; remove it if it is pandas' header");
+    table.doubt("it mentions Dec first, but column 1 is read as RA; give --ra and --dec");
+  } else {
+    table.take_in_order("RA and Dec");
   }
 }
 
@@ -260,10 +289,11 @@ Catalogue read_catalogue(const std::string& path, const CatalogueChoices& choice
     return read_rows(path, table, choices, false);
   }
   Table table(path);
-  if (table.columns().size() == 0) return {};
+  if (table.columns().size() == 0 && !table.next()) return {};
   const bool unnamed = !table.columns().named() || table.names_may_be_prose();
   Catalogue catalogue = read_rows(path, table, choices, unnamed);
   note_doubts(table, choices, catalogue);
+  std::ranges::copy(table.doubts(), std::back_inserter(catalogue.doubts));
   return catalogue;
 }
 

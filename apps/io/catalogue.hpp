@@ -30,9 +30,11 @@ struct Catalogue {
   std::vector<std::string> patch_names;
 
   AngleUnit unit = AngleUnit::deg;  ///< That of Dec in the file.
+  std::vector<std::string> position_columns;
   std::string weight_column;
   std::string unused_weight_column;
-  std::vector<std::string> doubts;  ///< Signs that the file was misread, each with its cure.
+  std::vector<std::string>
+      doubts;  ///< Signs that the file was misread, each with its file and cure.
 };
 
 /// Reads a text table or a FITS file. Throws InputError.

@@ -2,6 +2,7 @@
 
 // The cells of one line of text, and the numbers in them.
 
+#include <charconv>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -29,5 +30,16 @@ std::string name_key(std::string_view name);
 
 /// What stands in brackets at the end of a name such as `RA (deg)`; empty if nothing does.
 std::string_view bracketed_unit(std::string_view name);
+
+/// Digits, with a sign or none; nothing if `text` is anything else, or does not fit.
+template <class Integer>
+std::optional<Integer> parse_integer(std::string_view text) {
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  Integer value = 0;
+  const char* begin = text.data();
+  const auto [stop, error] = std::from_chars(begin, begin + text.size(), value);
+  if (error != std::errc() || stop != begin + text.size()) return std::nullopt;
+  return value;
+}
 
 }  // namespace isokern::io

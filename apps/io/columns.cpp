@@ -31,8 +31,11 @@ std::optional<std::size_t> Columns::find(Aliases aliases) const {
     for (std::size_t column = 0; column < names_.size(); ++column) {
       if (name_key(names_[column]) != key) continue;
       if (found) {
-        throw InputError(path_, fmt::format("columns {} and {} are both called '{}'; rename one",
-                                            *found + 1, column + 1, alias));
+        throw InputError(
+            path_,
+            fmt::format(
+                "columns {} and {} are both called '{}'; rename one, or choose one by number",
+                *found + 1, column + 1, alias));
       }
       found = column;
     }

@@ -109,11 +109,23 @@ double FitsTable::number(std::size_t column) {
 std::string FitsTable::text(std::size_t column) const {
   const int number = static_cast<int>(column) + 1;
   int status = 0;
+  int type = 0;
+  int any_undefined = 0;
+  check(fits_get_eqcoltype(handle_->file, number, &type, nullptr, nullptr, &status));
+  // As text, cfitsio would give a number in its display format, which may round it or show stars.
+  const auto exact = [&](int as, auto value) {
+    check(fits_read_col(handle_->file, as, number, row_ + 1, 1, 1, nullptr, &value, &any_undefined,
+                        &status));
+    return fmt::format("{}", value);
+  };
+  if (type == TLONGLONG) return exact(type, LONGLONG{});
+  if (type == TULONGLONG) return exact(type, ULONGLONG{});
+  if (type != TSTRING && type != TLOGICAL && type > 0 && type <= TDOUBLE)
+    return exact(TDOUBLE, 0.0);
   int width = 0;
   check(fits_get_col_display_width(handle_->file, number, &width, &status));
   std::string value(width + FLEN_VALUE, '\0');
   char* cell = value.data();
-  int any_undefined = 0;
   check(fits_read_col(handle_->file, TSTRING, number, row_ + 1, 1, 1, nullptr,
                       static_cast<void*>(&cell), &any_undefined, &status));
   return std::string(trim(cell));

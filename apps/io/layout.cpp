@@ -1,8 +1,8 @@
 #include "io/layout.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <iterator>
+#include <set>
 
 #include "io/angles.hpp"
 
@@ -71,6 +71,14 @@ std::vector<Row> to_rows(std::span<const std::string> lines, char separator) {
 /// The rows least likely to be titles.
 Rows later_half(Rows rows) { return rows.subspan(rows.size() / 2); }
 
+/// Whether each row is several numbers and nothing else.
+bool holds_only_numbers(std::span<const std::string> lines, char separator) {
+  const auto rows = to_rows(lines, separator);
+  return std::ranges::all_of(later_half(rows), [](const Row& row) {
+    return row.numbers > 1 && row.numbers == row.filled();
+  });
+}
+
 /// The delimiter that sets the most numbers apart. Blanks come last, as text cells hold them too.
 char choose_separator(std::span<const std::string> lines) {
   char best = blanks;
@@ -89,6 +97,9 @@ char choose_separator(std::span<const std::string> lines) {
       best_score = score;
     }
   }
+  // Decimal commas between spaces: 10,5 20,25.
+  if (best == ',' && !holds_only_numbers(lines, ',') && holds_only_numbers(lines, blanks))
+    return blanks;
   return best;
 }
 
@@ -112,9 +123,9 @@ bool has_values_of(const Row& typical, const Row& row) {
 }
 
 /// Whether every cell but the empty ones is in brackets, or all say the same. Below a row that
-/// names every column, an empty first cell or one unit of angle is enough.
+/// names every column, an empty first cell, a dash or one unit of angle is enough.
 bool holds_units(const Row& row, bool below_all_names) {
-  const auto is_unit = [](const std::string& cell) { return parse_unit(cell).has_value(); };
+  const auto is_unit = [](const std::string& cell) { return cell == "-" || parse_unit(cell); };
   if (below_all_names && (row.cells.front().empty() || std::ranges::any_of(row.cells, is_unit))) {
     return true;
   }
@@ -125,11 +136,8 @@ bool holds_units(const Row& row, bool below_all_names) {
 
 std::optional<std::int64_t> lone_integer(const Row& row) {
   if (row.cells.size() != 1) return std::nullopt;
-  const std::string& cell = row.cells.front();
-  std::int64_t value = 0;
-  const auto [stop, error] = std::from_chars(cell.data(), cell.data() + cell.size(), value);
-  if (error != std::errc() || stop != cell.data() + cell.size() || value < 0) return std::nullopt;
-  return value;
+  const auto value = parse_integer<std::int64_t>(row.cells.front());
+  return value >= 0 ? value : std::nullopt;
 }
 
 /// Takes the names from the last row of `above` that can be a header, and returns how many rows
@@ -141,7 +149,8 @@ std::size_t read_header(Rows above, std::size_t width, Layout& layout) {
   };
   for (std::size_t end = above.size(); end > 0; --end) {
     const Row& row = above[end - 1];
-    if (!names_columns(row)) continue;
+    const bool repeated = std::ranges::count(above.first(end - 1), row.cells, &Row::cells) > 0;
+    if (!names_columns(row) || repeated) continue;
     layout.names = row.cells;
     layout.names_may_be_prose = layout.separator == blanks;
     const bool ruled = end < above.size() && above[end].is_rule();
@@ -159,6 +168,28 @@ std::size_t read_header(Rows above, std::size_t width, Layout& layout) {
   return 0;
 }
 
+/// Whether `row` starts with two names, and has one where `typical` has a value. Its later names
+/// may look like values, as the band 3.6 and the element Na do.
+bool is_mixed_header(const Row& row, const Row& typical) {
+  const std::size_t width = typical.cells.size();
+  if (width < 3 || row.cells.size() != width || row.filled() != std::ssize(row.cells)) return false;
+  const auto names = std::ranges::find(row.is_value, true) - row.is_value.begin();
+  return names >= 2 &&
+         std::count(typical.is_value.begin(), typical.is_value.begin() + names, true) > 0;
+}
+
+/// Whether `header`, which is `text`, leaves a first column of row numbers unnamed. Between spaces,
+/// pandas and R write it so: with a space in front, or with quoted names.
+bool skips_row_numbers(const Row& header, std::string_view text, Rows below) {
+  if (header.values() > 0 || header.cells.size() < 2 || text.find_first_of(" \"") != 0)
+    return false;
+  std::set<std::optional<std::int64_t>> seen{std::nullopt};
+  return std::ranges::all_of(below, [&](const Row& row) {
+    return row.width == header.cells.size() + 1 &&
+           seen.insert(parse_integer<std::int64_t>(row.cells.front())).second;
+  });
+}
+
 /// Takes the names from the last comment of `lines`, if it has one word for each column.
 void read_comment_header(std::span<const std::string> lines, Layout& layout) {
   const auto comment = std::find_if(lines.rbegin(), lines.rend(), is_comment);
@@ -173,15 +204,19 @@ void read_comment_header(std::span<const std::string> lines, Layout& layout) {
   }
 }
 
-/// Astropy's ECSV states a column's unit in a comment: `# - {name: ra, unit: rad, datatype: ...}`.
+/// Astropy's ECSV states a column's unit in comments: `# - {name: ra, unit: rad, datatype: ...}`,
+/// or `# - name: ra` and then `#   unit: rad`.
 void add_ecsv_units(std::span<const std::string> lines, Layout& layout) {
   if (lines.empty() || !lines.front().starts_with("# %ECSV")) return;
+  std::string comments;
+  for (const std::string& line : lines) comments.append(line).append("\n");
   for (std::string& name : layout.names) {
-    const std::string start = "# - {name: " + name + ", unit: ";
-    for (const std::string& line : lines) {
-      if (!line.starts_with(start)) continue;
-      const std::string rest = line.substr(start.size());
-      name.append("[").append(rest.substr(0, rest.find_first_of(",}"))).append("]");
+    for (const std::string& lead :
+         {"# - {name: " + name + ", unit: ", "# - name: " + name + "\n#   unit: "}) {
+      const std::size_t at = comments.find(lead);
+      if (at == std::string::npos) continue;
+      const std::string rest = comments.substr(at + lead.size());
+      name.append("[").append(rest.substr(0, rest.find_first_of(",}\n"))).append("]");
     }
   }
 }
@@ -189,7 +224,10 @@ void add_ecsv_units(std::span<const std::string> lines, Layout& layout) {
 /// Whether a row above a table with no header is a row count or prose.
 bool is_preamble(const Row& row, const Row& typical) {
   if (lone_integer(row) || row.values() == 0) return true;
-  return row.width != typical.width && !row.is_value.front() && row.values() < typical.values();
+  const bool cut_short =
+      std::ranges::mismatch(row.is_value, typical.is_value).in1 == row.is_value.end();
+  return !cut_short && row.width != typical.width && !row.is_value.front() &&
+         row.values() < typical.values();
 }
 
 }  // namespace
@@ -212,6 +250,18 @@ Layout detect_layout(std::span<const std::string> lines) {
   const bool all_text = typical.values() == 0;
   const Rows above = Rows(rows).first(first_typical + (all_text ? 1 : 0));
   std::size_t preamble = read_header(above, typical.cells.size(), layout);
+  if (preamble == 0 && first_typical > 0) {
+    const Row& last = rows[first_typical - 1];
+    const bool spaced = layout.separator == blanks;
+    if (spaced && skips_row_numbers(last, lines[last.line], Rows(rows).subspan(first_typical))) {
+      layout.names = last.cells;
+      layout.names.emplace(layout.names.begin());
+      layout.names_may_be_prose = true;
+    } else if (!spaced && first_typical == 1 && is_mixed_header(last, typical)) {
+      layout.names = last.cells;
+    }
+    if (!layout.names.empty()) preamble = first_typical;
+  }
   if (preamble == 0) {
     while (preamble < first_typical && is_preamble(rows[preamble], typical)) ++preamble;
   }

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 #include "io/cells.hpp"
@@ -24,13 +23,9 @@ constexpr double largest_weight = 1e100;
 
 std::int64_t take_integer(const Event& event, std::string_view& text, std::string_view field) {
   const std::string_view word = take_word(text);
-  const std::string_view digits = word.substr(word.starts_with('+') ? 1 : 0);
-  std::int64_t value = 0;
-  const auto [stop, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
-  if (error != std::errc() || stop != digits.data() + digits.size()) {
-    refuse(event, word, field, "a whole number");
-  }
-  return value;
+  const auto value = parse_integer<std::int64_t>(word);
+  if (!value) refuse(event, word, field, "a whole number");
+  return *value;
 }
 
 }  // namespace

@@ -12,7 +12,6 @@ namespace {
 /// Small enough that the text is still in the cache when it is scanned.
 constexpr std::size_t usual_buffer = buffer_bytes(1U << 18);
 
-constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 constexpr const char* second_file =
     "a second Les Houches file begins here; name the parts as separate inputs";
 
@@ -64,26 +63,39 @@ bool Reader::refill() {
   if (2 * kept > buffer_.size()) buffer_.resize(std::min(2 * buffer_.size(), longest_piece));
   std::size_t count = 0;
   try {
-    count = source_.read(std::span(buffer_).subspan(kept));
+    if (!broken_off_) count = source_.read(std::span(buffer_).subspan(kept));
   } catch (const TruncatedInput&) {
-    gzip_cut_ = true;
+    broken_off_ = true;
   }
   unread_ = {buffer_.data(), kept + count};
   exhausted_ = count == 0;
-  if (gzip_cut_ && !allow_truncated_) {
+  if (broken_off_ && !allow_truncated_) {
     fail(unread_.substr(kept),
          "the gzip stream is cut off; copy the file again, or keep its whole events with "
          "--allow-truncated");
   }
+  if (const std::size_t hole = unread_.find('\0', kept); hole != none) break_off_at(hole);
   return true;
+}
+
+/// A crash can leave a stretch of NUL bytes where text should be.
+void Reader::break_off_at(std::size_t hole) {
+  constexpr std::int64_t start_of_file = 16;
+  if (offset_of(unread_.substr(hole)) < start_of_file) {
+    throw InputError(source_.path(), "this is not UTF-8 or ASCII text, plain or gzip; convert it");
+  }
+  if (!allow_truncated_) {
+    fail(unread_.substr(hole),
+         "NUL bytes stand here in place of text; keep the whole events before them with "
+         "--allow-truncated");
+  }
+  unread_ = unread_.substr(0, hole);
+  broken_off_ = true;
 }
 
 void Reader::read_prologue() {
   refill();
-  if (unread_.starts_with(byte_order_mark)) unread_.remove_prefix(byte_order_mark.size());
-  if (unread_.substr(0, 1024).find('\0') != none) {
-    throw InputError(source_.path(), "this is not UTF-8 or ASCII text, plain or gzip; convert it");
-  }
+  drop_byte_order_mark(unread_);
   do {
     for (std::size_t at = 0; (at = next_tag_outside_header(unread_, at)) != none; ++at) {
       if (!is_tag(unread_, at, "event") && !is_tag(unread_, at, "eventgroup")) continue;
@@ -172,7 +184,7 @@ void Reader::end_unclosed() {
     fail(unread_.substr(open),
          "the file is cut off inside this event; keep the whole ones with --allow-truncated");
   }
-  ending_ = open != none || gzip_cut_ ? Ending::cut : Ending::unclosed;
+  ending_ = open != none || broken_off_ ? Ending::cut : Ending::unclosed;
   if (ending_ == Ending::unclosed) epilogue_ = unread_.substr(0, unread_.rfind('\n') + 1);
   epilogue_.append(closing_tag).append("\n");
 }

@@ -56,6 +56,7 @@ class Reader {
   [[nodiscard]] std::int64_t offset_of(std::string_view where) const;
   [[noreturn]] void fail(std::string_view where, const std::string& message) const;
   bool refill();
+  void break_off_at(std::size_t hole);
   void read_prologue();
   bool scan(Event& event);
   bool scan_event(std::size_t open, Event& event);
@@ -68,7 +69,7 @@ class Reader {
   std::string_view unread_;
   std::int64_t buffer_offset_ = 0;  ///< In the file.
   bool exhausted_ = false;
-  bool gzip_cut_ = false;
+  bool broken_off_ = false;
   bool closing_seen_ = false;
   std::string prologue_;
   std::string epilogue_;

@@ -11,11 +11,7 @@ namespace isokern::io {
 Lines::Lines(std::string path)
     : source_(std::move(path)),
       buffer_(max_line_bytes + 1),
-      unread_(buffer_.data(), buffer_.data()) {
-  refill();
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  if (unread_.starts_with(byte_order_mark)) unread_.remove_prefix(byte_order_mark.size());
-}
+      unread_(buffer_.data(), buffer_.data()) {}
 
 bool Lines::refill() {
   const std::size_t kept = unread_.size();
@@ -44,10 +40,11 @@ std::optional<std::string_view> Lines::next() {
   while (length == unread_.size() && refill()) length = line_length();
   if (unread_.empty()) return std::nullopt;
 
-  const std::string_view line = unread_.substr(0, length);
+  std::string_view line = unread_.substr(0, length);
   after_carriage_return_ = unread_.substr(length).starts_with('\r');
   unread_.remove_prefix(std::min(length + 1, unread_.size()));
   ++number_;
+  drop_byte_order_mark(line);  // Files joined with cat have several.
   return line;
 }
 

@@ -17,10 +17,8 @@ namespace {
 class Words {
  public:
   explicit Words(const std::string& path) : source_(path), buffer_(buffer_bytes(1U << 16)) {
-    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-    if (refill() && unread_.starts_with(byte_order_mark)) {
-      unread_.remove_prefix(byte_order_mark.size());
-    }
+    refill();
+    drop_byte_order_mark(unread_);
   }
 
   /// Moves to the next word; false at the end.

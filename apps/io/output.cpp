@@ -14,6 +14,8 @@
 #include <system_error>
 #include <utility>
 
+#include "io/cells.hpp"
+
 namespace isokern::io {
 namespace {
 
@@ -32,12 +34,19 @@ void replace_unfinished(const char* old_name, const char* new_name) {
 
 }  // namespace
 
+std::optional<int> descriptor_named(std::string_view path) {
+  if (path.empty() || path == "-" || path == "/dev/stdout") return STDOUT_FILENO;
+  if (path == "/dev/stderr") return STDERR_FILENO;
+  constexpr std::string_view folder = "/dev/fd/";
+  return path.starts_with(folder) ? parse_integer<int>(path.substr(folder.size())) : std::nullopt;
+}
+
 Output::Output(const std::string& path) : name_(path) {
   std::error_code unknown;
   int descriptor = -1;
-  if (path.empty() || path == "-" || path == "/dev/stdout") {
-    name_ = "standard output";
-    descriptor = dup(STDOUT_FILENO);
+  if (const auto inherited = descriptor_named(path)) {
+    if (inherited == STDOUT_FILENO) name_ = "standard output";
+    descriptor = dup(*inherited);
   } else if (fs::exists(path, unknown) && !fs::is_regular_file(path, unknown)) {
     descriptor = open(path.c_str(), O_WRONLY);
   } else {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -7,6 +8,10 @@
 struct gzFile_s;
 
 namespace isokern::io {
+
+/// The open descriptor that `path` stands for, if any. A file behind one is written, never
+/// replaced.
+std::optional<int> descriptor_named(std::string_view path);
 
 /// A file that appears whole or not at all: it is written under a temporary name, which `commit`
 /// changes to `path`. A name ending in .gz is compressed. An empty path or "-" is standard output;

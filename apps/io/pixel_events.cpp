@@ -46,11 +46,17 @@ struct PlaceColumns {
                                                  "if not, remove it",
                                                  columns.name(k)));
     }
+    if (!columns.find({"module"}) && columns.find({"module_id"}) && columns.find({"layer_id"})) {
+      throw InputError(table.path(),
+                       "module_id may start again in each layer_id, as TrackML's does; "
+                       "number the modules through, in a column 'module'");
+    }
     return {event, columns.require(module_names), columns.require(row_names),
             columns.require({"col", "column", "ch1"}), columns.find({"run", "run_number"})};
   }
 
-  static PlaceColumns by_order(bool has_event) {
+  static PlaceColumns by_order(Table& table, bool has_event, const std::string& rest) {
+    table.take_in_order((has_event ? "event, module, row, col, " : "module, row, col, ") + rest);
     return has_event ? PlaceColumns{0, 1, 2, 3} : PlaceColumns{std::nullopt, 0, 1, 2};
   }
 
@@ -89,8 +95,7 @@ struct PlaceColumns {
 }
 
 std::uint32_t index_in(const std::vector<std::uint64_t>& ids, std::uint64_t id) {
-  const auto place = std::ranges::lower_bound(ids, id);
-  return place != ids.end() && *place == id ? place - ids.begin() : pixel::invalid_module;
+  return place_in(ids, id).value_or(pixel::invalid_module);
 }
 
 }  // namespace
@@ -117,8 +122,8 @@ bool PixelEvents::read_digis(const std::string& path) {
   if (!named && columns.size() != 4 && columns.size() != 5) {
     refuse_without_header(table, "[event,]module,row,col,charge");
   }
-  PlaceColumns place =
-      named ? PlaceColumns::by_name(table) : PlaceColumns::by_order(columns.size() == 5);
+  PlaceColumns place = named ? PlaceColumns::by_name(table)
+                             : PlaceColumns::by_order(table, columns.size() == 5, "charge");
   const std::size_t charge =
       named ? columns.require({"charge", "electrons", "value", "adc"}) : place.col + 1;
   double largest = 0;
@@ -135,6 +140,7 @@ bool PixelEvents::read_digis(const std::string& path) {
     digis_.add(digi);
   }
   digis_.close();
+  doubts_ = table.doubts();
   while (!whole && charge_scale_ < max_scale && largest * (10 * charge_scale_) <= max_charge) {
     charge_scale_ *= 10;
   }
@@ -150,7 +156,8 @@ bool PixelEvents::read_links(const std::string& path) {
     refuse_without_header(table, "[event,]module,row,col,particle_id[,pt]");
   }
   PlaceColumns place =
-      named ? PlaceColumns::by_name(table) : PlaceColumns::by_order(columns.size() == 6);
+      named ? PlaceColumns::by_name(table)
+            : PlaceColumns::by_order(table, columns.size() == 6, "particle_id[, pt]");
   const std::size_t particle =
       named ? columns.require({"particle_id", "particle", "track_id", "tkId"}) : place.col + 1;
   std::optional<std::size_t> pt = columns.find({"pt"});
@@ -163,6 +170,7 @@ bool PixelEvents::read_links(const std::string& path) {
     links_.add(link);
   }
   links_.close();
+  std::ranges::copy(table.doubts(), std::back_inserter(doubts_));
   return place.event.has_value();
 }
 

@@ -57,6 +57,9 @@ class PixelEvents {
   /// How many charges of the batches so far had more decimals than that keeps.
   [[nodiscard]] std::int64_t rounded_charges() const { return rounded_charges_; }
 
+  /// Signs that a file was misread.
+  [[nodiscard]] const std::vector<std::string>& doubts() const { return doubts_; }
+
  private:
   /// Each returns whether the file has an event column.
   bool read_digis(const std::string& path);
@@ -74,6 +77,7 @@ class PixelEvents {
   std::size_t next_event_ = 0;
   double charge_scale_ = 1;
   std::int64_t rounded_charges_ = 0;
+  std::vector<std::string> doubts_;
 };
 
 }  // namespace isokern::io

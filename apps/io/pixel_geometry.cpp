@@ -93,13 +93,6 @@ pixel::Module trackml_module(Row& row) {
           .w = row.vector("rot_", "w")};
 }
 
-template <class T>
-std::optional<std::uint32_t> place_in(const std::vector<T>& sorted, const T& value) {
-  const auto place = std::ranges::lower_bound(sorted, value);
-  if (place == sorted.end() || *place != value) return std::nullopt;
-  return place - sorted.begin();
-}
-
 int layer_of(Row& row, const std::string& side, const Geometry& geometry, bool by_volume) {
   if (!by_volume) return static_cast<int>(row.integer(side, geometry.layers - 1));
   const LayerId id{row.integer(side + "_volume", largest_id), row.integer(side, largest_id)};
@@ -121,13 +114,14 @@ Geometry read_geometry(const std::string& path) {
     throw InputError(path, "a geometry has CMS's column 'ux' or TrackML's 'rot_xu'; " +
                                table.columns().describe());
   }
-  const auto id_column = table.columns().find({"module"});
+  // TrackML's own module_id starts again in each layer.
+  const std::size_t id_column = trackml ? table.columns().require({"module"})
+                                        : table.columns().require({"module", "module_id", "det"});
   Geometry geometry;
   std::map<std::uint64_t, std::pair<pixel::Module, LayerId>> entries;
   for (Row row(table); table.next();) {
-    const auto [entry, is_new] =
-        entries.try_emplace(id_column ? table.id(*id_column) : entries.size());
-    if (!is_new) row.fail("module", "is listed twice; remove one");
+    const auto [entry, is_new] = entries.try_emplace(table.id(id_column));
+    if (!is_new) table.fail(id_column, "is listed twice; remove one");
     auto& [module, layer_id] = entry->second;
     module = trackml ? trackml_module(row) : cms_module(row);
     if (!trackml) continue;

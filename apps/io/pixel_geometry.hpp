@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <isokern/pixel/types.hpp>
 #include <optional>
@@ -8,6 +9,13 @@
 #include <vector>
 
 namespace isokern::io {
+
+template <class T>
+std::optional<std::uint32_t> place_in(const std::vector<T>& sorted, const T& value) {
+  const auto place = std::ranges::lower_bound(sorted, value);
+  if (place == sorted.end() || *place != value) return std::nullopt;
+  return place - sorted.begin();
+}
 
 inline constexpr int max_layers = 1024;
 inline constexpr std::size_t max_layer_pairs = 4096;

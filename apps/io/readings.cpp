@@ -19,19 +19,21 @@ struct Roles {
   std::size_t value;
 };
 
-Roles assign_columns(const Table& table, const ReadingsOptions& options) {
+Roles assign_columns(Table& table, const ReadingsOptions& options) {
   const Columns& columns = table.columns();
   if (columns.size() < 3) {
     throw InputError(table.path(),
                      "expected the columns sensor, time and value, but " + columns.describe());
   }
-  const Aliases sensor_names{"sensor", "sensor_id", "sensor_name", "station", "station_id", "id"};
+  const Aliases sensor_names{"sensor",     "sensor_id",    "sensor_name", "station",
+                             "station_id", "station_name", "id"};
   const Aliases time_names{"time", "day", "t", "timestamp", "datetime", "date"};
   const Aliases value_names{"value", "reading", "measurement"};
   const bool three = columns.size() == 3;
   const bool by_position =
       three && (!columns.named() || (table.names_may_be_prose() && !columns.find(sensor_names) &&
                                      !columns.find(time_names) && !columns.find(value_names)));
+  if (by_position && options.sensor_column.empty()) table.take_in_order("sensor, time and value");
   const auto is_column = [&](std::string_view name) { return columns.find({name}).has_value(); };
   if (options.time_column.empty() && std::ranges::count_if(time_names, is_column) > 1) {
     throw InputError(table.path(), "several columns could be the time: " + columns.describe() +
@@ -62,9 +64,13 @@ class Times {
   double read(Table& table) {
     const std::string_view cell = table.text(column_);
     auto date = parse_date(cell);
-    if (!date && called_date_ && cell.size() == 8) {
-      date =
-          parse_date(fmt::format("{}-{}-{}", cell.substr(0, 4), cell.substr(4, 2), cell.substr(6)));
+    if (!date && (called_date_ || all_like_dates_)) {
+      const auto compact = cell.size() != 8
+                               ? std::nullopt
+                               : parse_date(fmt::format("{}-{}-{}", cell.substr(0, 4),
+                                                        cell.substr(4, 2), cell.substr(6)));
+      all_like_dates_ &= compact.has_value();
+      if (called_date_) date = compact;
     }
     if (!date && !cell.empty() && !parse_number(cell, true)) {
       table.fail(column_,
@@ -80,10 +86,13 @@ class Times {
   }
 
   [[nodiscard]] bool dated() const { return dated_; }
+  /// Whether the times were read as numbers, though each could be a date such as 20240301.
+  [[nodiscard]] bool may_be_dates() const { return numbered_ && all_like_dates_; }
 
  private:
   std::size_t column_;
   bool called_date_;  ///< Then 20240301 is a date too.
+  bool all_like_dates_ = true;
   bool dated_ = false;
   bool numbered_ = false;
 };
@@ -104,7 +113,8 @@ Readings read_readings(const std::string& path, const ReadingsOptions& options) 
   Times times(table, roles.time);
   Readings readings;
   std::map<std::string, std::vector<std::pair<double, double>>, std::less<>> sensors;
-  while (table.next()) {
+  std::size_t rows = 0;
+  for (; table.next(); ++rows) {
     const std::string_view name = table.text(roles.sensor);
     if (name.empty()) table.fail(roles.sensor, "is empty; name the sensor or remove the row");
     auto sensor = sensors.find(name);
@@ -122,6 +132,16 @@ Readings read_readings(const std::string& path, const ReadingsOptions& options) 
     }
   }
 
+  if (times.may_be_dates()) {
+    table.doubt(
+        "its times look like dates but are read as numbers; call their column 'date' if they are");
+  }
+  if (rows > 1 && rows == sensors.size() && table.columns().size() > 3 &&
+      options.sensor_column.empty()) {
+    table.doubt(fmt::format("column {} makes each row a sensor of its own; give --sensor-column",
+                            table.columns().name(roles.sensor)));
+  }
+  readings.doubts = table.doubts();
   readings.dated = times.dated();
   readings.starts.push_back(0);
   for (auto& [name, series] : sensors) {

@@ -27,6 +27,7 @@ struct Readings {
   bool dated = false;         ///< The times were dates, and are now days since 1970-01-01 UTC.
   std::int64_t missing = 0;   ///< Rows in the range whose value is empty.
   std::int64_t excluded = 0;  ///< Rows outside the range.
+  std::vector<std::string> doubts;  ///< Signs that the file was misread.
 };
 
 /// Reads a table of sensor, time and value. Throws InputError.

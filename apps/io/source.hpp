@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 
 struct gzFile_s;
 
@@ -17,6 +18,11 @@ constexpr std::size_t buffer_bytes([[maybe_unused]] std::size_t usual) {
 #else
   return usual;
 #endif
+}
+
+inline void drop_byte_order_mark(std::string_view& text) {
+  constexpr std::string_view mark = "\xEF\xBB\xBF";
+  if (text.starts_with(mark)) text.remove_prefix(mark.size());
 }
 
 /// The bytes of a file or pipe, unpacked if it is gzip. Failures throw InputError.

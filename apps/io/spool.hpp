@@ -75,7 +75,9 @@ class Spool {
 
   void spill() {
     if (!file_) {
-      std::string name = std::filesystem::temp_directory_path() / "isokern-XXXXXX";
+      std::error_code no_folder;
+      std::string name = std::filesystem::temp_directory_path(no_folder) / "isokern-XXXXXX";
+      check(!no_folder);
       const int descriptor = mkstemp(name.data());
       check(descriptor >= 0);
       unlink(name.c_str());

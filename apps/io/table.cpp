@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
+#include <utility>
 
 #include "io/error.hpp"
 
@@ -46,7 +46,15 @@ bool may_group_thousands(std::string_view text) {
 bool says_total(std::string_view cell) {
   if (cell.empty() || cell.front() <= '9') return false;
   const std::string key = name_key(cell);
-  return key == "total" || key == "totals" || key == "grandtotal" || key == "sum";
+  const Aliases labels{"total", "totals", "grandtotal", "subtotal", "sum", "mean", "average"};
+  return std::ranges::count(labels, key) > 0;
+}
+
+/// Whether `cells` are 0, 1, 2, ...: the header that pandas gives to columns without names.
+bool count_from_zero(std::span<const std::string_view> cells) {
+  std::size_t next = 0;
+  return cells.size() > 1 &&
+         std::ranges::all_of(cells, [&](auto cell) { return cell == std::to_string(next++); });
 }
 
 }  // namespace
@@ -77,6 +85,13 @@ void Table::split_row(std::string_view line) {
     const auto more = next_line();
     if (!more) break;
     joined.append("\n").append(*more);
+    const auto separators = static_cast<std::size_t>(std::ranges::count(*more, layout_.separator));
+    if (separators + 1 == columns_.size() && joined.find(layout_.separator) < joined.find('"') &&
+        !std::exchange(doubted_quote_, true)) {
+      doubt(fmt::format(
+          "the quote on line {} makes line {} part of one cell; remove it if it is a ditto mark",
+          first_line, line_));
+    }
     if (std::ranges::count(*more, '"') % 2 == 0) continue;
     row_ = joined;
     if (split(row_, layout_.separator, cells_)) return;
@@ -101,23 +116,32 @@ bool Table::next() {
     }
     ++rows_;
     last_row_line_ = line_;
-    if (first_total_line_ == 0 && says_total(cells_.front())) first_total_line_ = line_;
+    if (says_total(cells_.front()) && labels_of_totals_.emplace(cells_.front()).second) {
+      last_total_line_ = line_;
+    }
+    if (rows_ == 1 && !columns_.named() && count_from_zero(cells_)) {
+      doubt(
+          "its first row, which counts from 0, is read as data; remove it if it is pandas' header");
+    }
     return true;
   }
   check_whole_table();
   return false;
 }
 
-void Table::check_whole_table() const {
-  if (rows_ > 1 && first_total_line_ == last_row_line_) {
+void Table::check_whole_table() {
+  if (rows_ > 1 && last_total_line_ == last_row_line_) {
     throw InputError(path(), last_row_line_, "the last row looks like one of totals; remove it");
   }
   for (std::size_t column = 0; points_may_group_ && column < spellings_.size(); ++column) {
-    if (spellings_[column].line_with_point == 0 || !spellings_[column].whole) continue;
-    throw InputError(path(), spellings_[column].line_with_point,
-                     fmt::format("the points in column {} may mark decimals or thousands; save it "
-                                 "with no thousands separator, or with commas between cells",
-                                 columns_.name(column)));
+    if (spellings_[column].line_with_point == 0) continue;
+    const std::string sign = fmt::format(
+        "the points in column {} may mark decimals or thousands; save it "
+        "with no thousands separator, or with commas between cells",
+        columns_.name(column));
+    if (spellings_[column].whole)
+      throw InputError(path(), spellings_[column].line_with_point, sign);
+    doubt(sign);
   }
   if (layout_.stated_rows && *layout_.stated_rows != rows_) {
     throw InputError(path(), fmt::format("it states {} rows above the table but holds {}; if none "
@@ -160,17 +184,14 @@ double Table::number(std::size_t column) {
 template <class Integer>
 Integer Table::whole_number(std::size_t column) {
   std::string_view cell = cells_[column];
-  if (cell.starts_with('+') && !cell.starts_with("+-")) cell.remove_prefix(1);
   if (cell.ends_with(".0")) cell.remove_suffix(2);
-  Integer exact = 0;
-  const char* begin = cell.data();
-  const auto [stop, error] = std::from_chars(begin, begin + cell.size(), exact);
-  if (stop == begin + cell.size() && error == std::errc()) return exact;
-  if (error == std::errc::result_out_of_range) fail(column, "does not fit in 64 bits");
+  if (const auto exact = parse_integer<Integer>(cell)) return *exact;
 
   const double value = number(column);
   if (value != std::trunc(value)) fail(column, "is not a whole number");
   if (std::is_unsigned_v<Integer> && value < 0) fail(column, "is negative");
+  if (std::abs(value) >= (std::is_unsigned_v<Integer> ? 0x1p64 : 0x1p63))
+    fail(column, "does not fit in 64 bits");
   if (std::abs(value) >= least_rounded_integer) {
     fail(column, "may have lost digits; write the column as integers, or as text in a spreadsheet");
   }
@@ -179,6 +200,15 @@ Integer Table::whole_number(std::size_t column) {
 
 std::int64_t Table::integer(std::size_t column) { return whole_number<std::int64_t>(column); }
 std::uint64_t Table::id(std::size_t column) { return whole_number<std::uint64_t>(column); }
+
+void Table::doubt(std::string_view sign) { doubts_.push_back(fmt::format("{}: {}", path(), sign)); }
+
+void Table::take_in_order(std::string_view order) {
+  if (!columns_.named()) return;
+  doubt(fmt::format(
+      "{}, which are no known names, so they are read as {}; correct them if they are no title",
+      columns_.describe(), order));
+}
 
 void Table::fail(std::size_t column, std::string_view complaint) const {
   throw InputError(

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -47,13 +48,19 @@ class Table {
   /// Throws "file:line: column NAME: 'VALUE' `complaint`" for the current row.
   [[noreturn]] void fail(std::size_t column, std::string_view complaint) const;
 
+  /// Signs in the rows so far that the table is misread, each with its file and cure.
+  [[nodiscard]] const std::vector<std::string>& doubts() const { return doubts_; }
+  void doubt(std::string_view sign);
+  /// Says that the columns are taken to be `order`, which is a doubt if they have names.
+  void take_in_order(std::string_view order);
+
   [[nodiscard]] const std::string& path() const { return lines_.path(); }
   [[nodiscard]] std::int64_t line() const { return line_; }
 
  private:
   std::optional<std::string_view> next_line();
   void split_row(std::string_view line);
-  void check_whole_table() const;
+  void check_whole_table();
   void check_decimal_mark(std::size_t column);
   template <class Integer>
   Integer whole_number(std::size_t column);
@@ -74,8 +81,11 @@ class Table {
     bool whole = false;
   };
   std::vector<Spellings> spellings_;
-  std::int64_t first_total_line_ = 0;
+  std::set<std::string> labels_of_totals_;
+  std::int64_t last_total_line_ = 0;  ///< Of the last row that was the first with such a label.
   std::int64_t last_row_line_ = 0;
+  bool doubted_quote_ = false;
+  std::vector<std::string> doubts_;
 };
 
 }  // namespace isokern::io

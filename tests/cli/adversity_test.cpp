@@ -63,9 +63,22 @@ TEST_F(Adversity, AClosedPipeEndsItQuietly) {
   EXPECT_THAT(outcome.errors, testing::AnyOf("", HasSubstr("Broken pipe")));
 }
 
+TEST_F(Adversity, StandardStreamsThatAreClosedFullOrShared) {
+  const std::string warning_run = "isokern correlate empty --bins 0,1";
+  folder_.write("empty", "");
+  for (const char* errors : {"2>&-", "2>/dev/full"}) {
+    EXPECT_EQ(run_harmlessly(warning_run + " -o out " + errors + " && cat out").output,
+              "lo_deg,hi_deg,DD\n0,1,0\n");
+  }
+  expect_failure(long_output + " --summary -", 2, "two outputs would be mixed");
+  const std::string logged =
+      "echo earlier >log; " + warning_run + " -o out --summary /dev/stderr 2>>log; cat log";
+  EXPECT_THAT(run_harmlessly(logged).output, testing::StartsWith("earlier\n"));
+}
+
 TEST_F(Adversity, AnInterrupt) {
   // The shell's open of the pipe returns once the program, its output begun, waits for input.
-  for (const std::string signal : {"INT", "TERM", "HUP"}) {
+  for (const std::string signal : {"INT", "TERM", "HUP", "USR1"}) {
     const Outcome outcome = run_harmlessly(
         "rm -f pipe; mkfifo pipe; env --default-signal isokern invert pipe -o result & "
         "exec 3>pipe; ls; kill -s " +

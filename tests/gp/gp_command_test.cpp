@@ -139,6 +139,17 @@ TEST(GpCommand, ReadsATableWithoutAHeaderAndWarnsOfNamesThatLookAlike) {
   EXPECT_THAT(outcome.errors, HasSubstr("warning: 'A' and 'a' are read as two sensors"));
 }
 
+TEST(GpCommand, WarnsOfColumnsThatMayBeMisread) {
+  const TemporaryFolder folder;
+  for (const auto& [text, sign] :
+       {std::pair("id,place,t,value\n1,a,1,5\n2,a,2,6\n", "column id makes each row a sensor"),
+        std::pair("sensor,day,value\na,20240229,5\na,20240301,6\n", "look like dates"),
+        std::pair("when where ppm\n1 7 5\n2 7 6\n", "read as sensor, time and value")}) {
+    folder.write("r.csv", text);
+    EXPECT_THAT(run(folder, small + "--one-step").errors, HasSubstr(sign));
+  }
+}
+
 TEST(GpCommand, AFailedSensorSetsTheExitStatusAndLeavesTheOthers) {
   const TemporaryFolder folder;
   folder.write("r.csv", "sensor,time,value\na,1,1\na,1,2\nb,1,3\n");

@@ -155,6 +155,8 @@ TEST(GpMean, DoesNotClampAndChecksItsFolder) {
   EXPECT_EQ(on_every_backend(folder, "isokern gp-mean ."),
             "index,mean,variance,status\n0,1,0.375,ok\n1,3,-0.75,ok\n");
   expect_refusal(folder, "isokern gp-mean . -o a.mats", "would replace");
+  expect_refusal(folder, "isokern gp-mean . -o a.npy", "would replace");
+  EXPECT_EQ(run(folder, "isokern gp-mean . -o out.csv && isokern gp-mean . -o out.csv").status, 0);
   folder.write("b.mats", "2 2 2\n1 9 9 2\n1 0 1 1\n");
   EXPECT_THAT(on_every_backend(folder, "isokern gp-mean .", 3),
               HasSubstr("0,nan,nan,not_positive_definite\n1,nan,nan,not_symmetric\n"));

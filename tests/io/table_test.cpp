@@ -61,6 +61,13 @@ TEST(Table, ReadsTheFormsInWhichPeopleSaveIt) {
            "b a\ndeg deg\n-2 1.5\n4 30\n",
            "Exported,2024-01-01\nb,a\n-2,1.5\n4,30\n",
            "a,b,note\n1.5,-2,\na,b,note\n30,4,x;y\n",
+           " a b\n0 1.5 -2\n1 30 4\n",
+           "\"a\" \"b\"\n\"1\" 1.5 -2\n\"2\" 30 4\n",
+           "n,b,a\n-,d,ppm\nx,-2,1.5\ny,4,30\n",
+           "b,a,3.6,4.5\n-2,1.5,0,0\n4,30,0,0\n",
+           "b,a,Na\n-2,1.5,0\n4,30,0\n",
+           "a b\n1,5 -2,0\n30,0 4,0\n",
+           "\xEF\xBB\xBFn,a,b\nx,1.5,-2\n\xEF\xBB\xBFn,a,b\ny,30,4\n",
        }) {
     SCOPED_TRACE(text);
     EXPECT_THAT(read_text(text), ElementsAre(1.5, -2, 30, 4));
@@ -69,6 +76,18 @@ TEST(Table, ReadsTheFormsInWhichPeopleSaveIt) {
 
 TEST(Table, FirstRowsThatEndInAnEmptyCellAreNoTitles) {
   EXPECT_THAT(read_text("# n,a,b,c\nx,1,2,\ny,3,4,9\nz,5,6,9\n"), ElementsAre(1, 2, 3, 4, 5, 6));
+  EXPECT_THAT(read_text("a,b,c\n1,2,\na,b,c\n3,4,9\n5,6,9\n"), ElementsAre(1, 2, 3, 4, 5, 6));
+}
+
+TEST(Table, DoubtsWhatItMayHaveMisread) {
+  for (const auto& [text, sign] : {std::pair("0,1,2\n5,6,7\n", "pandas' header"),
+                                   std::pair("a;b\n22.019;1\n1.600;2\n", "decimals or thousands"),
+                                   std::pair("a,n\n1,x\n2,\"\n3,\"\n4,y\n5,z\n", "ditto mark")}) {
+    const test::TemporaryFolder folder;
+    Table table(folder.write("t", text));
+    while (table.next()) static_cast<void>(table.number(0));
+    EXPECT_THAT(table.doubts(), ElementsAre(HasSubstr(sign)));
+  }
 }
 
 TEST(Table, MayHaveNoRows) {
@@ -97,6 +116,8 @@ TEST(Table, NamesWhatIsWrong) {
       {"a,b\n1,2\n#N/A,4\n5,6\n", "t.csv:3: column a: '#N/A'"},
       {"a b\n1 2\n#DIV/0! 4\n5 6\n", "t.csv:3: column a: '#DIV/0!'"},
       {"n,a,b\nx,1,2\ny,3,4\nTotal:,4,6\n\n", "t.csv:4: the last row looks like one of totals"},
+      {"n,a,b\nx,1,2\nTotal,1,2\nAverage,1,2\n", "t.csv:4: the last row looks like one of totals"},
+      {"# n a b\nx 1\nx 2 5\nx 3 6\n", "t.csv:2: the row 'x | 1' has 2 cells"},
       {"a,A,b\n1,2,3\n", "columns 1 and 2 are both called 'a'"},
       {"a,c\n1,2\n", "no column is called 'b'; its columns are a, c"},
       {std::string("a\0,\0b\0", 6), "UTF-16"},

@@ -118,6 +118,13 @@ TEST_F(Correlate, Float32FitsEqualsTheSameValuesAsText) {
   EXPECT_THAT(correlate("cut.fits").errors, HasSubstr("cut short"));
 }
 
+TEST_F(Correlate, PatchesInFitsKeepAllTheirDigits) {
+  folder.write("a", fits_file({{{"RA", "", {1, 2, 3}},
+                                {"DEC", "", {0, 0, 0}},
+                                {"P", "", {10'000'001, 10'000'002, 10'000'003}}}}));
+  EXPECT_THAT(correlate("a a --patch P").errors, HasSubstr("patches: 3"));
+}
+
 TEST_F(Correlate, TakesColumnsAndUnitsAsFilesGiveThem) {
   const std::pair<std::string, std::string> forms[] = {
       {"15 0\n30 0\n", ""},
@@ -131,6 +138,9 @@ TEST_F(Correlate, TakesColumnsAndUnitsAsFilesGiveThem) {
       {"ra,dec\nh,deg\n1,0\n2,0\n", ""},
       {"# %ECSV 1.0\n# - {name: ra, unit: rad, datatype: float64}\n"
        "# - {name: dec, unit: rad, datatype: float64}\nra dec\n0.25 0\n0.52 0\n",
+       ""},
+      {"# %ECSV 1.0\n# - name: ra\n#   unit: hourangle\n# - name: dec\n#   unit: deg\nra dec\n1 "
+       "0\n2 0\n",
        ""},
       {"ra_h,dec\n1,0\n2,0\n", ""},
       {"7 0 15\n8 0 30\n", "--ra 3 --dec 2"},
@@ -155,6 +165,8 @@ TEST_F(Correlate, RefusesBadInputWithItsCause) {
       {fits_file({{{"RA", "", {1, NAN}}, {"DEC", "", {1, 2}}}}), "", "row 2: column RA"},
       {fits_file({}), "", "holds no table"},
       {"ra (mas),dec (mas)\n1,1\n", "", "ra (mas) has an unknown unit"},
+      {"RA_h,RA_m,Dec_deg,Dec_min\n0,42,41,16\n", "", "split into minutes"},
+      {"100000\n", "", "states 100000 rows"},
       {good, "--weight 2", "both a position and the weight"},
       {good, "--ra 2", "both column dec"},
       {good, "--weight w", "no column is called 'w'"},
@@ -178,10 +190,15 @@ TEST_F(Correlate, WarnsOfSignsThatAFileIsMisread) {
   for (const auto& [bytes, warning] :
        {std::pair("# Columns: ra_rad dec_rad\n1 1\n", "'rad'"),
         std::pair("# dec ra\n# mock 2 of 9\n1 1\n", "Dec first"),
-        std::pair("0,1\n2.5,3.5\n", "pandas"), std::pair("", "has no rows")}) {
+        std::pair("0,1\n2.5,3.5\n", "pandas"), std::pair("lat lon\n80 0\n", "read as RA and Dec"),
+        std::pair("", "has no rows")}) {
     folder.write("a", bytes);
     EXPECT_THAT(correlate("a").errors, HasSubstr(warning));
   }
+  folder.write("a", "id,ra,dec\n1,2,3\n");
+  folder.write("r", "ra,dec,z\n1,2,3\n");
+  EXPECT_THAT(correlate("a r --ra 2 --dec 3").errors,
+              HasSubstr("r: by their numbers, RA is column dec"));
   folder.write("a", "# seeing in arcsec\nra_deg,dec_deg\n0,1\n");
   EXPECT_THAT(correlate("a").errors, testing::Not(HasSubstr("warning")));
 }

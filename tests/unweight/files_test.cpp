@@ -243,6 +243,7 @@ TEST_F(Files, OfOneProcessMergeByEventCount) {
   EXPECT_THAT(written().weights, ElementsAre(10, 10, 10, 10, 10, 10));
   run(file("10", {"10"}), file("14", {"14", "14", "14"}));
   EXPECT_THAT(written().cross_sections, ElementsAre(13));
+  EXPECT_THAT(warnings, ElementsAre(HasSubstr("runs of one process")));
 
   const std::string one = file("5", {"5"});
   EXPECT_THAT(refusal(one, replaced(one, "45 45", "46 46")), HasSubstr("beams"));
@@ -268,6 +269,15 @@ TEST_F(Files, CutAtAnyByteAreRefusedOrGiveTheirWholeEvents) {
     EXPECT_EQ(report.events_read, size < second_end ? 1 : 2);
     EXPECT_EQ(warnings.size(), 1);
   }
+}
+
+TEST_F(Files, WithAStretchOfNulBytesAreRefusedOrEndThere) {
+  std::string text = file("5", {"5", "5", "5"});
+  text.replace(text.rfind("<event>") - 20, 40, 40, '\0');
+  EXPECT_THAT(refusal(text), HasSubstr("NUL bytes stand here"));
+  request.allow_truncated = true;
+  EXPECT_EQ(run(text).find('\0'), std::string::npos);
+  EXPECT_EQ(report.events_read, 1);
 }
 
 TEST_F(Files, WithAnUnclosedWeightTagAreRefused) {
