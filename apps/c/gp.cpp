@@ -61,3 +61,8 @@ isokern_status isokern_bank_predict(isokern_bank* bank, int64_t count, const int
                          array(as_predictions(predictions), count, "predictions"));
   });
 }
+
+isokern_status isokern_bank_clear(isokern_bank* bank, int64_t count, const int64_t* sensors) {
+  return c::guarded(
+      [&] { c::created(bank, "bank").sensors->clear(array(sensors, count, "sensors")); });
+}

@@ -54,6 +54,8 @@ jobs::PixelSetup to_setup(const isokern_pixel_setup& given) {
     setup.pairs.push_back(
         {pair.inner, pair.outer, pair.max_diphi, pair.min_z, pair.max_z, pair.max_dr});
   }
+  detail::require(setup.pairs.empty() || given.max_z0 != 0,
+                  "max_z0 is 0, which leaves no doublets; set it and min_radius");
   setup.doublets = {given.max_z0, given.min_radius};
   return setup;
 }

@@ -4,7 +4,7 @@ module isokern_gp
   use isokern_core
   implicit none
   private
-  public :: isokern_create, isokern_destroy, isokern_append, isokern_predict
+  public :: isokern_create, isokern_destroy, isokern_append, isokern_predict, isokern_clear
 
   integer, parameter, public :: isokern_rbf = 0, isokern_matern12 = 1, isokern_matern32 = 2, &
                                 isokern_matern52 = 3
@@ -64,6 +64,13 @@ module isokern_gp
       real(c_double), intent(in) :: inputs(*)
       type(isokern_prediction), intent(out) :: predictions(*)
     end function
+
+    integer(c_int) function c_clear(handle, count, sensors) bind(c, name='isokern_bank_clear')
+      import
+      type(c_ptr), value :: handle
+      integer(c_int64_t), value :: count
+      integer(c_int64_t), intent(in) :: sensors(*)
+    end function
   end interface
 
   interface isokern_create
@@ -78,6 +85,9 @@ module isokern_gp
   end interface
   interface isokern_predict
     module procedure predict
+  end interface
+  interface isokern_clear
+    module procedure clear
   end interface
 
 contains
@@ -140,6 +150,16 @@ contains
     allocate (predictions(size(sensors)))
     call conclude(c_predict(bank%handle, size(sensors, kind=c_int64_t), sensors - 1_c_int64_t, &
                             inputs, predictions), status)
+  end subroutine
+
+  !> Forgets all readings of `sensors`, and with them any failure.
+  subroutine clear(bank, sensors, status)
+    type(isokern_bank), intent(in) :: bank
+    integer, intent(in) :: sensors(:)
+    integer, intent(out), optional :: status
+
+    if (refused(bank, sensors, size(sensors)*bank%dimensions, size(sensors), status)) return
+    call conclude(c_clear(bank%handle, size(sensors, kind=c_int64_t), sensors - 1_c_int64_t), status)
   end subroutine
 
   logical function refused(bank, sensors, inputs, values, status)

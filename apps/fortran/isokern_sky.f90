@@ -69,6 +69,10 @@ contains
     integer :: bins
     logical :: valid
 
+    if (present(random_weight) .and. .not. present(random_ra)) then
+      call fail(isokern_invalid_argument, 'random_weight needs random_ra and random_dec', status)
+      return
+    end if
     valid = size(edges) > 1 .and. (present(random_ra) .eqv. present(random_dec))
     call describe(data, valid, ra, dec, weight)
     if (valid .and. present(random_ra)) then

@@ -44,8 +44,6 @@ class BankOn final : public SensorBank {
     detail::fence("isokern::jobs::bank::clear", exec_);
   }
 
-  [[nodiscard]] std::int64_t size() const override { return bank_.size(); }
-
  private:
   Exec exec_;
   Workspace<Exec> workspace_;

@@ -23,7 +23,6 @@ class SensorBank {
   virtual void predict(Sensors sensors, Numbers inputs, std::span<gp::Prediction> predictions) = 0;
   virtual void summarize(std::span<gp::Fit> fits) = 0;
   virtual void clear(Sensors sensors) = 0;
-  [[nodiscard]] virtual std::int64_t size() const = 0;
 };
 
 std::unique_ptr<SensorBank> sensor_bank(Backend backend, std::span<const gp::Model> models,

@@ -58,6 +58,9 @@ static void predicts(void) {
   EXPECT(found.mean == 18 && found.variance == 3 && found.readings == 0);
   EXPECT_OK(isokern_bank_predict(bank, 1, &sensor, input, &found));
   EXPECT(found.mean == 21 && found.variance == 0.75 && found.readings == 1);
+  EXPECT_OK(isokern_bank_clear(bank, 1, &sensor));
+  EXPECT_OK(isokern_bank_predict(bank, 1, &sensor, input, &found));
+  EXPECT(found.mean == 18 && found.readings == 0);
   EXPECT_OK(isokern_bank_destroy(bank));
 }
 
@@ -79,6 +82,9 @@ static void chains(void) {
   const isokern_links links = {offsets, module_of, rows, cols, particles};
   isokern_pixel_chain* chain = NULL;
   isokern_pixel_results found;
+  isokern_pixel_setup no_cut = setup;
+  no_cut.max_z0 = 0;
+  EXPECT_REFUSED(isokern_pixel_chain_create(NULL, &no_cut, &chain), "max_z0 is 0");
   EXPECT_OK(isokern_pixel_chain_create(NULL, &setup, &chain));
   EXPECT_OK(isokern_pixel_chain_run(chain, 2, &digis, &links, &found));
   EXPECT(found.faulty_digi == 2 && found.of_digi[2] == -1 && found.clusters == 2);

@@ -65,6 +65,9 @@ contains
     call expect(all(found%mean == [21, 1]) .and. all(found%readings == 1), 'predictions')
     call isokern_predict(bank, [0], [5d0], found, status)
     call expect(status == isokern_invalid_argument, 'sensor 0')
+    call isokern_clear(bank, [2])
+    call isokern_predict(bank, [2, 1], [5d0, 5d0], found)
+    call expect(all(found%readings == [0, 1]), 'clearing')
     call isokern_destroy(bank)
   end subroutine
 

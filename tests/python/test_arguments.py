@@ -1,3 +1,5 @@
+import os
+
 import astropy.units as u
 import numpy as np
 import pandas as pd
@@ -79,8 +81,8 @@ def test_streams_merge_into_one_sample(backend):
     assert whole.statistics.cross_section == pytest.approx(weights.mean())
 
 
-def bank():
-    return isokern.SensorBank(2, kernel="rbf", variance=1, length=1, noise=1)
+def bank(sensors=2, length=1):
+    return isokern.SensorBank(sensors, kernel="rbf", variance=1, length=length, noise=1)
 
 
 def test_a_mask_clears_the_sensors_that_it_marks():
@@ -126,6 +128,18 @@ REFUSALS = {
     "digi 0 is outside.*row 65535": lambda: isokern.pixel_chain([0], [65535], [0], [1]),
     "sensor.* 2": lambda: bank().append(2, [0], [0]),
     "value has shape": lambda: bank().append(0, [0], [0, 1]),
+    "sensors is 2147483648": lambda: bank(2**31),
+    r"length has shape \(3,\)": lambda: bank(length=[1, 2, 3]),
+    "length has masked": lambda: bank(length=np.ma.array([5, 2], mask=[1, 0])),
+    "length has the unit d": lambda: bank(length=1 * u.day),
+    "t has the unit h": lambda: bank().predict(0, [12] * u.hour),
+    "a has masked": lambda: isokern.invert([np.ma.array([[1]], mask=True)] * 2),
+    "charge_scale is 0": lambda: isokern.pixel_chain([0], [0], [0], [1], charge_scale=0),
+    "need layer_pairs": lambda: isokern.pixel_chain([0], [0], [0], [1], max_z0=1),
+    "need a geometry": lambda: isokern.pixel_chain([0], [0], [0], [1], beam=(1, 0, 0)),
+    "patch needs randoms": lambda: isokern.correlate([0], [0], EDGES, patch=[0]),
+    "index is 0.5": lambda: isokern.Unweighter().skip_to(0.5),
+    "absent.lhe": lambda: isokern.unweight_files("absent.lhe", os.devnull),
     "event 1 is NaN": lambda: isokern.unweight([1, np.nan]),
     "at most one": lambda: isokern.Unweighter(events=1, budget=1),
     "absent": lambda: isokern.Geometry("absent.csv"),

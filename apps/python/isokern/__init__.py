@@ -2,7 +2,8 @@
 
 Arrays may be anything that NumPy converts, or CuPy and PyTorch arrays on the GPU, which are used
 in place. `backend` is "serial", "openmp" or "cuda"; by default the fastest that is built. Bad
-arguments raise ValueError. Any thread may call, and other threads run meanwhile.
+arguments raise ValueError, or TypeError if they are of the wrong kind. Any thread may call, and
+other threads run meanwhile.
 """
 
 from . import _core

@@ -66,7 +66,8 @@ def dtype_of(values: Array) -> "np.dtype[Any]":
 def as_array(name: str, values: Array) -> Array:
     """A NumPy array of real numbers, unless `values` is on the GPU."""
     if not on_gpu(values):
-        if np.ma.is_masked(values):
+        parts = values if isinstance(values, list | tuple) else [values]
+        if any(map(np.ma.is_masked, parts)):
             raise ValueError(f"{name} has masked entries; fill them in or leave their rows out")
         values = np.asarray(values)
     if dtype_of(values).kind not in "biuf":

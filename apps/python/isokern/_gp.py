@@ -56,6 +56,20 @@ def _at_least_one(values: Array) -> Array:
     return values.reshape(1) if values.ndim == 0 else values
 
 
+def _plain(name: str, values: Array) -> Array:
+    """Times and lengths are compared as they stand, so a unit would be lost."""
+    if str(getattr(values, "unit", None) or ""):
+        raise ValueError(f"{name} has the unit {values.unit}; give plain numbers, all in one unit")
+    return as_array(name, values)
+
+
+def _for_each(sensors: int, name: str, values: Array) -> Array:
+    values = to_host(_plain(name, values))
+    if values.shape not in ((), (1,), (sensors,)):
+        raise ValueError(f"{name} has shape {values.shape}, expected one value or ({sensors},)")
+    return np.broadcast_to(values, sensors)
+
+
 class SensorBank:
     """`sensors` independent Gaussian processes, which stay in the backend's memory.
 
@@ -77,14 +91,15 @@ class SensorBank:
         window: int | None = None,
         backend: Backend | None = None,
     ) -> None:
-        sensors, dimensions = whole("sensors", sensors), whole("dimensions", dimensions, 1, 3)
+        sensors = whole("sensors", sensors, 0, 2**31 - 1)
+        dimensions = whole("dimensions", dimensions, 1, 3)
         held = 0 if window is None else whole("window", window, 1)
         names = [kernel] if isinstance(kernel, str) else kernel
         numbers = [choice("kernel", name, get_args(Kernel)) for name in names]
-        kernels = np.broadcast_to(numbers, sensors).tolist()
-        parameters = np.empty((sensors, 4))
-        for k, values in enumerate((variance, length, noise, mean)):
-            parameters[:, k] = values
+        kernels = _for_each(sensors, "kernel", numbers).tolist()
+        given = {"variance": variance, "length": length, "noise": noise, "mean": mean}
+        columns = [_for_each(sensors, name, values) for name, values in given.items()]
+        parameters = np.stack(columns, axis=1, dtype=np.float64)
         chosen = backend_for(backend)
         self._size = sensors
         self._dimensions = dimensions
@@ -98,7 +113,7 @@ class SensorBank:
     def _items(self, sensor: Array, t: Array) -> tuple[NDArray[np.int64], object]:
         if dtype_of(as_array("sensor", sensor)).kind == "b":
             raise TypeError("sensor holds booleans, expected the sensors' numbers")
-        inputs = _at_least_one(convert("t", t, np.float64))
+        inputs = _at_least_one(convert("t", _plain("t", t), np.float64))
         shape = tuple(inputs.shape)
         if shape[1:] != (self._dimensions,) and (len(shape) != 1 or self._dimensions != 1):
             raise ValueError(f"t has shape {shape}, expected (items, {self._dimensions})")

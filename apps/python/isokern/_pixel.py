@@ -27,6 +27,10 @@ _SHARE = [("particle", "u8"), ("cluster", "u4"), ("pixels", "u4")]
 _HIT_COLUMNS = ("cluster", "local_x", "local_y", "x", "y", "z", "r", "iphi")
 
 
+def _index(name: str, value: float) -> int:
+    return whole(name, value, 0, 2**31 - 1)
+
+
 def _module_indices(name: str, module: Array, geometry: Geometry | None) -> Array:
     """An id that the geometry lacks gets an index that it lacks."""
     if geometry is None or np.array_equal(geometry.ids, np.arange(len(geometry.ids))):
@@ -113,9 +117,13 @@ def pixel_chain(
     if not isinstance(geometry, Geometry | None):
         raise TypeError(f"geometry is {geometry!r}, expected isokern.Geometry(path)")
     layer_pairs = [
-        LayerPair(whole("inner", inner), whole("outer", outer), whole("max_diphi", diphi), *cuts)
+        LayerPair(_index("inner", inner), _index("outer", outer), _index("max_diphi", diphi), *cuts)
         for inner, outer, diphi, *cuts in layer_pairs
     ]
+    if not 0 < charge_scale < np.inf:
+        raise ValueError(f"charge_scale is {charge_scale!r}, expected a positive number")
+    if not layer_pairs and (max_z0, min_radius) != (None, None):
+        raise ValueError("max_z0 and min_radius need layer_pairs")
     if charge_scale != 1:
         charge = (column("charge", charge, np.float64) * charge_scale).round()
     table = Links(module, row, col, charge, event_offsets)
@@ -133,7 +141,7 @@ def pixel_chain(
     scaled = np.rint(cuts * charge_scale)
     least = column("min_charge", scaled + (scaled / charge_scale < cuts), np.int64)
     policy = choice("duplicates", duplicates, get_args(Policy))
-    setup.set_clustering(policy, connectivity, least.tolist())
+    setup.set_clustering(policy, int(connectivity), least.tolist())
     if geometry is not None:
         layout = geometry._table
         number = choice("position", position, get_args(Position)) if position else layout.position()
@@ -143,8 +151,10 @@ def pixel_chain(
             _core.max_z0 * layout.units_per_cm if max_z0 is None else max_z0,
             _core.min_radius * layout.units_per_cm if min_radius is None else min_radius,
         )
-    elif layer_pairs or position or len(cuts) > 1:
-        raise ValueError("layer_pairs, position and a min_charge for each layer need a geometry")
+    elif layer_pairs or position or any(beam) or len(cuts) > 1:
+        raise ValueError(
+            "layer_pairs, position, beam and a min_charge for each layer need a geometry"
+        )
 
     lent_digis, lent_links = tuple(map(lend, digis)), tuple(map(lend, truth))
     found = _owner.call(lambda: setup.run(chosen, lent_digis, lent_links or None))

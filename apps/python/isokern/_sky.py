@@ -93,6 +93,8 @@ def correlate(
     """
     if cross is None and cross_randoms is not None:
         raise ValueError("cross_randoms needs cross")
+    if patch is not None and randoms is None:
+        raise ValueError("patch needs randoms")
     first = [_columns("", Points(ra, dec, weight, patch))]
     if randoms is not None:
         first.append(_columns("randoms ", randoms))

@@ -29,7 +29,10 @@ _NORMS = ("average", "sum", "unit", "trials")
 
 @dataclass(frozen=True)
 class Survivors:
-    """The events of a batch that can still be in the final sample, with their own weights."""
+    """The events of a batch that can still be in the final sample.
+
+    They have their own weights; with `fudge`, their new ones.
+    """
 
     #: In the stream, from 0.
     index: NDArray[np.int64]
@@ -126,10 +129,13 @@ class Unweighter:
 
     def skip_to(self, index: int) -> None:
         """Leaves the indices below `index` to other streams."""
+        index = whole("index", index)
         self._stream.call(lambda stream: stream.skip_to(index))
 
     def merge(self, other: "Unweighter") -> None:
         """Adds the events of a stream with the same options and other indices."""
+        if not isinstance(other, Unweighter):
+            raise TypeError(f"other is {other!r}, expected an Unweighter")
         self._stream.call(lambda stream: stream.merge(other._stream.get()))
 
     def statistics(self) -> WeightStatistics:
@@ -173,7 +179,8 @@ def unweight_files(
     """As `isokern unweight`: merges and unweights Les Houches files, plain or gzip."""
     listed = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
     paths = [os.fspath(path) for path in listed]
-    if os.path.exists(output) and any(os.path.samefile(output, path) for path in paths):
+    existing = filter(os.path.exists, paths)
+    if os.path.exists(output) and any(os.path.samefile(output, path) for path in existing):
         raise ValueError(f"the output {output} would replace an input; choose another name")
     detected = choice("input_norm", input_norm, ("auto", *_NORMS)) == 0
     stop = _core.Stop()

@@ -1,4 +1,4 @@
-"""Pictures of results. They need matplotlib: `pip install isokern[plot]`.
+"""Pictures of results. They need matplotlib, which the package's extra `plot` brings.
 
 Each function draws on `ax`, or on a new figure, and returns the axes.
 """

@@ -59,6 +59,9 @@ isokern_status isokern_bank_append(isokern_bank* bank, int64_t count, const int6
 isokern_status isokern_bank_predict(isokern_bank* bank, int64_t count, const int64_t* sensors,
                                     const double* inputs, isokern_prediction* predictions);
 
+/* Forgets all readings of `count` sensors, and with them any failure. */
+isokern_status isokern_bank_clear(isokern_bank* bank, int64_t count, const int64_t* sensors);
+
 #ifdef __cplusplus
 }
 #endif

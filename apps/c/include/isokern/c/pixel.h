@@ -66,8 +66,8 @@ typedef struct isokern_pixel_setup {
   double beam[3];
   int64_t pair_count; /* With layer pairs there are doublets too. */
   const isokern_layer_pair* pairs;
-  double max_z0;
-  double min_radius;
+  double max_z0;     /* Needed with layer pairs. CMS uses 12 cm. */
+  double min_radius; /* 0 for no such cut. CMS uses 43.89 cm. */
 } isokern_pixel_setup;
 
 /* Event e owns entries event_offsets[e] up to event_offsets[e + 1], which are on the host. */
