@@ -100,6 +100,17 @@ CubUnweighter::CubUnweighter(int capacity) : buffers_(std::make_unique<Buffers>(
 CubUnweighter::~CubUnweighter() = default;
 
 int CubUnweighter::select(const ThreeFactors& factors, std::int64_t first_index) {
+  return select_into(buffers_->kept.get(), factors, first_index);
+}
+
+std::span<const KeptEvent> CubUnweighter::select_to_host(const ThreeFactors& factors,
+                                                         std::int64_t first_index) {
+  KeptEvent* host = buffers_->kept_on_host.get();
+  return {host, host + select_into(host, factors, first_index)};
+}
+
+int CubUnweighter::select_into(KeptEvent* kept, const ThreeFactors& factors,
+                               std::int64_t first_index) {
   Buffers& b = *buffers_;
   const Event event{factors, first_index};
   const thrust::counting_iterator<int> places(0);
@@ -107,8 +118,8 @@ int CubUnweighter::select(const ThreeFactors& factors, std::int64_t first_index)
                                thrust::make_transform_iterator(places, Magnitude{event}),
                                b.largest.get(), factors.size));
   check(cub::DeviceSelect::If(b.temporary.get(), b.temporary_bytes,
-                              thrust::make_transform_iterator(places, event), b.kept.get(),
-                              b.count.get(), factors.size, Hit{b.largest.get()}));
+                              thrust::make_transform_iterator(places, event), kept, b.count.get(),
+                              factors.size, Hit{b.largest.get()}));
   check(cudaStreamSynchronize(nullptr));
   return b.count[0];
 }

@@ -32,6 +32,8 @@ class CubUnweighter {
   int select(const ThreeFactors& factors, std::int64_t first_index);
   /// Copies them to pinned memory.
   std::span<const KeptEvent> download(int count);
+  /// Selects straight into pinned memory, and so waits once.
+  std::span<const KeptEvent> select_to_host(const ThreeFactors& factors, std::int64_t first_index);
 
   /// Sorts all keys; the sample is then the first entries of the order.
   void sort(const ThreeFactors& factors);
@@ -41,6 +43,8 @@ class CubUnweighter {
   double read(const ThreeFactors& factors);
 
  private:
+  int select_into(KeptEvent* kept, const ThreeFactors& factors, std::int64_t first_index);
+
   struct Buffers;
   std::unique_ptr<Buffers> buffers_;
 };

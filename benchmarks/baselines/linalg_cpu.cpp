@@ -66,37 +66,45 @@ Steps lapack_mean(const Operands<Real>& x) {
   }};
 }
 
-template <class Real>
-using Matrix = Eigen::Matrix<Real, Eigen::Dynamic, Eigen::Dynamic>;
-template <class Real>
-using Vector = Eigen::Matrix<Real, Eigen::Dynamic, 1>;
-
-template <class Real>
+template <class Real, int Size>
 Steps eigen_inverse(const Operands<Real>& x) {
   return {[&x] {
+    using Matrix = Eigen::Matrix<Real, Size, Size>;
     const int n = x.sizes[0];
-    Eigen::PartialPivLU<Matrix<Real>> lu(n);
+    Eigen::PartialPivLU<Matrix> lu(n);
     for (std::size_t i = 0; i < x.sizes.size(); ++i) {
-      lu.compute(Matrix<Real>::Map(x.b + i * n * n, n, n));
-      Matrix<Real>::Map(x.out + i * n * n, n, n) = lu.inverse();
+      lu.compute(Matrix::Map(x.b + i * n * n, n, n));
+      Matrix::Map(x.out + i * n * n, n, n) = lu.inverse();
     }
   }};
 }
 
-template <class Real>
+template <class Real, int Size>
 Steps eigen_mean(const Operands<Real>& x) {
   return {[&x] {
+    using Matrix = Eigen::Matrix<Real, Size, Size>;
+    using Vector = Eigen::Matrix<Real, Size, 1>;
     const int n = x.sizes[0];
-    Matrix<Real> sum(n, n);
-    Vector<Real> solution(n);
+    Matrix sum(n, n);
+    Vector solution(n);
     for (std::size_t i = 0; i < x.sizes.size(); ++i) {
-      sum = Matrix<Real>::Map(x.b + i * n * n, n, n);
-      sum.diagonal() += Vector<Real>::Map(x.c + i * n, n);
-      const Eigen::LLT<Eigen::Ref<Matrix<Real>>> in_place(sum);
-      solution = in_place.solve(Vector<Real>::Map(x.d + i * n, n));
-      x.out[i] = solution.dot(Vector<Real>::Map(x.a + i * n, n));
+      sum = Matrix::Map(x.b + i * n * n, n, n);
+      sum.diagonal() += Vector::Map(x.c + i * n, n);
+      const Eigen::LLT<Eigen::Ref<Matrix>> in_place(sum);
+      solution = in_place.solve(Vector::Map(x.d + i * n, n));
+      x.out[i] = solution.dot(Vector::Map(x.a + i * n, n));
     }
   }};
+}
+
+/// A size fixed at compile time makes Eigen up to 1.5 times as fast at 8, and gains little from 16.
+template <class Real, Job Which>
+Steps eigen(const Operands<Real>& x) {
+  if constexpr (Which == Job::inverse) {
+    return x.sizes[0] == 8 ? eigen_inverse<Real, 8>(x) : eigen_inverse<Real, Eigen::Dynamic>(x);
+  } else {
+    return x.sizes[0] == 8 ? eigen_mean<Real, 8>(x) : eigen_mean<Real, Eigen::Dynamic>(x);
+  }
 }
 
 }  // namespace
@@ -104,9 +112,9 @@ Steps eigen_mean(const Operands<Real>& x) {
 template <class Real>
 std::vector<Route<Real>> cpu_routes() {
   return {{Job::inverse, "lapack", lapack_inverse<Real>},
-          {Job::inverse, "eigen", eigen_inverse<Real>},
+          {Job::inverse, "eigen", eigen<Real, Job::inverse>},
           {Job::mean, "lapack", lapack_mean<Real>},
-          {Job::mean, "eigen", eigen_mean<Real>}};
+          {Job::mean, "eigen", eigen<Real, Job::mean>}};
 }
 template std::vector<Route<float>> cpu_routes();
 template std::vector<Route<double>> cpu_routes();

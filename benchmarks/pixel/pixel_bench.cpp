@@ -50,6 +50,7 @@ void report(benchmark::State& state, const pixel::DigiTable& digis) {
 
 template <class Exec>
 void time_stage(benchmark::State& state, Loaded<Exec>& loaded, Stage stage) {
+  loaded.stages.spoil(stage);
   for ([[maybe_unused]] const auto iteration : state) loaded.stages.run(stage);
   report(state, loaded.sample.digis);
   check(state, loaded.stages.correct());

@@ -23,6 +23,17 @@ class Stages {
     run(Stage::association);
   }
 
+  /// Zeroes an output of `stage`, so that only running it makes the results correct again.
+  void spoil(Stage stage) {
+    switch (stage) {
+      case Stage::duplicates: return detail::fill_zero(exec_, clusters_.duplicates.keep);
+      case Stage::clusters: return detail::fill_zero(exec_, clusters_.charge);
+      case Stage::association: return detail::fill_zero(exec_, association_.leaders);
+      case Stage::hits: return detail::fill_zero(exec_, hits_.x);
+      default: return detail::fill_zero(exec_, doublets_.list);
+    }
+  }
+
   /// Waits for the stage to end. The chain is clusters, hits and doublets.
   void run(Stage stage) {
     const auto includes = [&](Stage part) { return stage == part || stage == Stage::chain; };

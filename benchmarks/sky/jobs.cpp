@@ -13,7 +13,10 @@
 namespace isokern::bench {
 namespace {
 
-std::vector<std::int64_t> expected(const std::string& file, const std::string& name) {
+/// The counts in column `name` of `file`; without that file, their known `sum`.
+std::vector<std::int64_t> expected(const std::string& file, const std::string& name,
+                                   std::int64_t sum) {
+  if (!std::filesystem::exists(data_path("sky/" + file))) return {sum};
   io::Table table(data_path("sky/" + file));
   const std::size_t column = table.columns().select(name);
   std::vector<std::int64_t> counts;
@@ -37,38 +40,67 @@ double even_sky_pairs(const SkyJob& job, const SkyJob::Term& term) {
   return all * (cap(job.bins.edges().back()) - cap(job.bins.edges().front()));
 }
 
+/// The mean product of two weights is 1.5 squared.
+bool weights_add_up(const sky::PairTotals& totals, std::int64_t pairs) {
+  double sum = 0;
+  for (std::size_t bin = 0; bin < totals.bins(); ++bin) sum += totals.weight(bin);
+  return std::abs(sum / static_cast<double>(pairs) - 2.25) < 0.01;
+}
+
+/// Each pair goes missing with one patch or with two, and some do with two.
+bool patches_add_up(const sky::PairTotals& totals, std::int64_t pairs) {
+  std::int64_t missing = 0;
+  for (int patch = 0; patch < totals.patches(); ++patch) {
+    missing += pairs;
+    for (std::size_t bin = 0; bin < totals.bins(); ++bin) missing -= totals.count(bin, patch);
+  }
+  return missing > pairs && missing < 2 * pairs;
+}
+
 }  // namespace
 
-bool SkyJob::matches(const std::vector<std::vector<std::int64_t>>& counts) const {
+std::vector<std::int64_t> counts_of(const sky::PairTotals& totals) {
+  std::vector<std::int64_t> counts(totals.bins());
+  for (std::size_t bin = 0; bin < counts.size(); ++bin) counts[bin] = totals.count(bin);
+  return counts;
+}
+
+bool SkyJob::matches(const std::vector<sky::PairTotals>& totals) const {
   bool same = true;
   for (std::size_t k = 0; k < terms.size(); ++k) {
-    const std::int64_t sum = std::accumulate(counts[k].begin(), counts[k].end(), std::int64_t{0});
+    const std::vector<std::int64_t> counts = counts_of(totals[k]);
+    const std::int64_t sum = std::accumulate(counts.begin(), counts.end(), std::int64_t{0});
     if (terms[k].expected.empty()) {
       same &= std::abs(static_cast<double>(sum) / even_sky_pairs(*this, terms[k]) - 1) < 1e-3;
     } else {
-      same &= terms[k].expected == (terms[k].expected.size() == 1 ? std::vector{sum} : counts[k]);
+      same &= terms[k].expected == (terms[k].expected.size() == 1 ? std::vector{sum} : counts);
     }
+    same &= catalogues[0].weight.empty() || weights_add_up(totals[k], sum);
+    same &= catalogues[0].patch.empty() || patches_add_up(totals[k], sum);
   }
   return same;
 }
 
-bool has_sky_data() { return std::filesystem::exists(data_path("sky")); }
+bool has_course_data() { return std::filesystem::exists(data_path("sky/data_100k_arcmin.txt.gz")); }
 
 SkyJob course_job() {
   io::CatalogueChoices choices;
   choices.unit = io::AngleUnit::arcmin;
-  const auto counts = [](const char* name) { return expected("expected_course_720.csv", name); };
+  const auto counts = [](const char* name, std::int64_t sum) {
+    return expected("expected_course_720.csv", name, sum);
+  };
   return {{io::read_catalogue(data_path("sky/data_100k_arcmin.txt.gz"), choices),
            io::read_catalogue(data_path("sky/flat_100k_arcmin.txt.gz"), choices)},
           sky::Bins::linear(0, 180, 720),
-          {{0, 0, counts("DD")}, {0, 1, counts("DR")}, {1, 1, counts("RR")}}};
+          {{0, 0, counts("DD", 4'999'950'000)},
+           {0, 1, counts("DR", 10'000'000'000)},
+           {1, 1, counts("RR", 4'999'950'000)}}};
 }
 
 SkyJob survey_job() {
-  const std::vector<std::int64_t> known_sum{27'063'385'452};
   return {{to_catalogue(mocks::octant_sky(1'000'000))},
           sky::Bins::logarithmic(0.01, 10, 20),
-          {{0, 0, has_sky_data() ? expected("expected_octant_1m_log20.csv", "DD") : known_sum}}};
+          {{0, 0, expected("expected_octant_1m_log20.csv", "DD", 27'063'385'452)}}};
 }
 
 SkyJob whole_sky_job(std::int64_t galaxies) {
@@ -81,7 +113,7 @@ SkyJob whole_sky_job(std::int64_t galaxies) {
 SkyJob with_weights(SkyJob job) {
   for (io::Catalogue& rows : job.catalogues) {
     for (std::size_t i = 0; i < rows.ra.size(); ++i) {
-      rows.weight.push_back(0.5 + detail::uniform(1, 0, i));
+      rows.weight.push_back(1 + detail::uniform(1, 0, i));
     }
   }
   return job;

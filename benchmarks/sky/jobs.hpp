@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <isokern/sky/bins.hpp>
+#include <isokern/sky/pair_totals.hpp>
 #include <vector>
 
 #include "io/catalogue.hpp"
@@ -20,12 +21,14 @@ struct SkyJob {
   sky::Bins bins;
   std::vector<Term> terms;
 
-  /// Whether `counts`, by term and bin, are those expected. Where none are, the points are even
-  /// over the sphere, and the sum must be within 0.1% of its mean.
-  [[nodiscard]] bool matches(const std::vector<std::vector<std::int64_t>>& counts) const;
+  /// Whether each term's counts are those expected. Where none are, the points are even over the
+  /// sphere, and the sum must be within 0.1% of its mean. Weights and patches must add up too.
+  [[nodiscard]] bool matches(const std::vector<sky::PairTotals>& totals) const;
 };
 
-bool has_sky_data();
+std::vector<std::int64_t> counts_of(const sky::PairTotals& totals);
+
+bool has_course_data();
 
 /// Two public catalogues of 100,000 rows, in 720 bins of a quarter degree.
 SkyJob course_job();
@@ -34,7 +37,7 @@ SkyJob survey_job();
 /// `galaxies`, and five times as many randoms, in 20 logarithmic bins from 0.01 to 1 degree.
 SkyJob whole_sky_job(std::int64_t galaxies);
 
-/// Gives every point a weight from 0.5 to 1.5.
+/// Gives every point a weight from 1 to 2.
 SkyJob with_weights(SkyJob job);
 /// Puts every point in one of 100 patches of the last catalogue.
 SkyJob with_patches(SkyJob job);

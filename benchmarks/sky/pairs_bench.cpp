@@ -12,13 +12,13 @@ namespace isokern::bench {
 namespace {
 
 using MakeJob = std::function<SkyJob()>;
-using Counts = std::vector<std::vector<std::int64_t>>;
+using Totals = std::vector<sky::PairTotals>;
 
 /// Keeps its memory from one run to the next.
 template <class Exec>
 class Counter {
  public:
-  Counts run(const SkyJob& job) {
+  Totals run(const SkyJob& job) {
     catalogues_.resize(job.catalogues.size());
     for (std::size_t k = 0; k < catalogues_.size(); ++k) {
       const io::Catalogue& rows = job.catalogues[k];
@@ -27,17 +27,15 @@ class Counter {
                                      frame.take_copy(rows.weight), frame.take_copy(rows.patch)};
       catalogues_[k].assign(exec_, points, workspace_);
     }
-    Counts counts;
+    Totals totals;
     for (const SkyJob::Term& term : job.terms) {
       const auto& first = catalogues_[term.first];
       const auto& second = catalogues_[term.second];
-      const sky::PairTotals totals =
-          &first == &second ? sky::total_pairs(exec_, first, job.bins, {}, workspace_)
-                            : sky::total_pairs(exec_, first, second, job.bins, {}, workspace_);
-      counts.emplace_back();
-      for (std::size_t k = 0; k < totals.bins(); ++k) counts.back().push_back(totals.count(k));
+      totals.push_back(&first == &second
+                           ? sky::total_pairs(exec_, first, job.bins, {}, workspace_)
+                           : sky::total_pairs(exec_, first, second, job.bins, {}, workspace_));
     }
-    return counts;
+    return totals;
   }
 
  private:
@@ -49,26 +47,31 @@ class Counter {
 template <class Exec>
 void time_isokern(benchmark::State& state, const SkyJob& job) {
   Counter<Exec> counter;
-  Counts counts;
+  Totals totals;
   if constexpr (detail::is_gpu<Exec>) {
     const PeakMemory memory;
     counter.run(job);
     state.counters["peak_bytes"] = static_cast<double>(memory.bytes());
   }
-  for ([[maybe_unused]] const auto iteration : state) counts = counter.run(job);
-  check(state, job.matches(counts));
+  for ([[maybe_unused]] const auto iteration : state) totals = counter.run(job);
+  check(state, job.matches(totals));
 }
 
 using Method = baseline::PairCounts (*)(const baseline::SkyPairs&, const baseline::ChordTable&);
 
 void time_baseline(benchmark::State& state, Method method, bool exact) {
-  const SkyJob job = course_job();
+  SkyJob job = course_job();
+  // Without recorded counts, a baseline and the library check each other.
+  if (job.terms[0].expected.size() == 1) {
+    const Totals totals = Counter<Kokkos::DefaultExecutionSpace>().run(job);
+    for (std::size_t k = 0; k < totals.size(); ++k) job.terms[k].expected = counts_of(totals[k]);
+  }
   const baseline::ChordTable table(job.bins.edges());
   std::vector<std::vector<baseline::UnitVector>> points;
   points.reserve(job.catalogues.size());
   for (const auto& rows : job.catalogues)
     points.push_back(baseline::unit_vectors(rows.ra, rows.dec));
-  Counts counts(job.terms.size());
+  std::vector<baseline::PairCounts> counts(job.terms.size());
   for ([[maybe_unused]] const auto iteration : state) {
     for (std::size_t k = 0; k < counts.size(); ++k) {
       counts[k] = method({points[job.terms[k].first], points[job.terms[k].second]}, table);
@@ -108,7 +111,7 @@ void add_variants(const std::string& name, const MakeJob& make) {
 
 template <class Exec>
 void add_backend() {
-  if (has_sky_data()) add_variants<Exec>("course", course_job);
+  if (has_course_data()) add_variants<Exec>("course", course_job);
   add_variants<Exec>("survey", survey_job);
   if constexpr (detail::is_gpu<Exec>) {
     add_job<Exec>("1m-by-5m", [] { return whole_sky_job(1'000'000); });
@@ -121,7 +124,7 @@ void add_backend() {
 void register_benchmarks() {
 #define ISOKERN_ADD(Exec) add_backend<Exec>();
   ISOKERN_FOR_EACH_BACKEND(ISOKERN_ADD)
-  if (!has_sky_data()) return;
+  if (!has_course_data()) return;
   add_baseline("scalar-loop/Serial", baseline::count_with_scalar_loop, true);
 #ifdef KOKKOS_ENABLE_CUDA
   add_baseline("float64-tiles/Cuda", baseline::count_with_float64_tiles, true);

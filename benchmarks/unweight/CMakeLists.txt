@@ -2,7 +2,8 @@
 add_library(isokern_bench_unweight_files STATIC files_bench.cpp)
 target_include_directories(isokern_bench_unweight_files PRIVATE ${PROJECT_SOURCE_DIR}/benchmarks)
 target_link_libraries(isokern_bench_unweight_files PRIVATE isokern_event_files isokern_mocks
-                                                           isokern_data isokern_reference_hepmc3 benchmark::benchmark)
+                                                           isokern_data isokern_reference_hepmc3
+                                                           isokern_reference_unweight benchmark::benchmark)
 
 isokern_add_benchmark(unweight SOURCES stream_bench.cpp LINK isokern::unweight isokern_mocks
                       isokern_reference_unweight isokern_bench_unweight_files)

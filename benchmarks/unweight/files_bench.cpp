@@ -12,6 +12,7 @@
 #include "io/lhe_event.hpp"
 #include "mocks/unweight.hpp"
 #include "reference/hepmc3.hpp"
+#include "reference/unweight.hpp"
 #include "support/harness.hpp"
 
 namespace isokern::bench {
@@ -70,7 +71,9 @@ void unweight_file(State& state, const EventFile& file) {
   }
   const auto written = std::ssize(reference::read_with_hepmc3(path).weights);
   std::remove(path.c_str());
-  check(state, report.events_read == std::ssize(file.weights) && written == report.events_written);
+  const double largest = reference::largest_magnitude(file.weights);
+  check(state,
+        written == std::ssize(reference::unweight_at(file.weights, request.seed, largest).index));
   state.counters["kept"] = static_cast<double>(written) / static_cast<double>(report.events_read);
 }
 

@@ -190,7 +190,7 @@ void small_batch_by_cub(State& state, const GpuEvents& events) {
   time_small_batches(
       state, events,
       [&](int first, std::int64_t index) {
-        last = cub.download(cub.select(three(events, first, small), index));
+        last = cub.select_to_host(three(events, first, small), index);
       },
       [&](double largest) { return std::pair(indices(last), largest); });
 }
