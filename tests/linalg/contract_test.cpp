@@ -128,9 +128,18 @@ TYPED_TEST(Bits, AreTheSameOnEveryBackend) {
 
 // Every kernel on few matrices: the one to run under a GPU's race checker.
 TYPED_TEST(Bits, AreTheSameInEachSizeClass) {
-  expect_agreement(backends<TypeParam>(), {5, 8, 3, 13, 16, 19, 22, 27, 40, 70, 100, 131, 195},
+  expect_agreement(backends<TypeParam>(),
+                   {5, 8, 3, 13, 16, 17, 19, 22, 27, 40, 45, 57, 70, 90, 100, 131, 195},
                    std::span(variants).first(5));
   expect_agreement(backends<TypeParam>(), {5, 13, 40}, std::span(variants).last(2));
+}
+
+TYPED_TEST(Bits, AreTheSameAtTheEdgesOfTheSizeClasses) {
+  std::vector<int> sizes;
+  for (const int edge : {8, 16, 18, 20, 24, 32, 40, 48, 64, 72, 96, 128}) {
+    sizes.insert(sizes.end(), {edge, edge + 1});
+  }
+  expect_agreement(backends<TypeParam>(), sizes, std::span(variants).first(5));
 }
 
 TEST(TeamSchedules, GiveTheSameBitsOnAHost) {

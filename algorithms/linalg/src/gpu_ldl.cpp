@@ -23,11 +23,14 @@ void eliminate_on_gpu(const Exec& exec, const Sizes<Exec>& sizes, const Ldl<Real
   using UpTo128 =
       std::conditional_t<single, LdlInRegisters<Real, 8, 16>, LdlInRegisters<Real, 16, 8, 2>>;
   queues.launch<UpTo128, UpTo128::threads, single ? 4 : 2>(96, 128, problem);
-  queues.launch<LdlInRegisters<Real, 8, 12>, 64, single ? 6 : 4>(64, 96, problem);
-  queues.launch<LdlInRegisters<Real, 8, 8, 2>, 128, single ? 3 : 2>(40, 64, problem);
+  queues.launch<LdlInRegisters<Real, 8, 12>, 64, single ? 6 : 4>(72, 96, problem);
+  queues.launch<LdlInRegisters<Real, 8, 9>, 64, single ? 10 : 6>(64, 72, problem);
+  queues.launch<LdlInRegisters<Real, 8, 8, 2>, 128, single ? 3 : 2>(48, 64, problem);
+  queues.launch<LdlInRegisters<Real, 4, 12>, 128, single ? 3 : 2>(40, 48, problem);
   queues.launch<LdlInRegisters<Real, 4, 10>, 128, single ? 4 : 2>(32, 40, problem);
   queues.launch<LdlInRegisters<Real, 4, 8>, 128, single ? 5 : 3>(20, 32, problem);
-  queues.launch<LdlInRegisters<Real, 4, 5>, 128, single ? 7 : 5>(16, 20, problem);
+  queues.launch<LdlInRegisters<Real, 4, 5>, 128, single ? 7 : 5>(18, 20, problem);
+  queues.launch<LdlInRegisters<Real, 2, 9>, 128, single ? 4 : 2>(16, 18, problem);
   queues.launch<LdlInRegisters<Real, 2, 8>, 128, single ? 5 : 3>(8, 16, problem);
   queues.launch<LdlInRegisters<Real, 2, 4>, 128, 7>(-1, 8, problem);
 }

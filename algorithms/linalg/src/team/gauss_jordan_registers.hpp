@@ -4,6 +4,7 @@
 // entries of one row, and only the pivot row and column pass through scratch. A step has so little
 // arithmetic that everything else is put off until after the last one.
 
+#include <algorithm>
 #include <bit>
 
 #include "../gauss_jordan.hpp"
@@ -17,15 +18,17 @@ template <class Real, int Columns, int MostParts, int WorkersPerThread = 1>
 struct GaussJordanInRegisters {
   static constexpr bool one_part = MostParts == 1;
   static constexpr int capacity = Columns * MostParts;
-  static constexpr int rows_per_part = static_cast<int>(std::bit_ceil(unsigned{Columns}));
-  static constexpr int width = one_part ? rows_per_part / WorkersPerThread : 0;
+  /// Rows are padded to a multiple of this, which keeps groups and parts aligned with warps.
+  static constexpr int row_step = std::min(std::bit_ceil(unsigned{Columns}), one_part ? ~0U : 32U);
+  static constexpr int most_rows = (capacity + row_step - 1) / row_step * row_step;
+  static constexpr int width = one_part ? row_step / WorkersPerThread : 0;
   static constexpr int tag_mask = (1 << pivot_bits_dropped) - 1;
-  static_assert(capacity <= tag_mask + 1);
+  static_assert(most_rows <= tag_mask + 1);
 
   struct Contents {
     Line<Real, Columns> pivot_row[MostParts];
     Line<int, Columns> targets[MostParts];  ///< Each slot's offset in an output row, or -1.
-    Real pivot_column[one_part ? 1 : capacity];
+    Real pivot_column[one_part ? 1 : most_rows];
     int winners[one_part ? 1 : capacity];  ///< By step.
     std::uint32_t largest[3];
   };
@@ -51,6 +54,10 @@ struct GaussJordanInRegisters {
     return one_part ? 1 : ceil_div(queue.largest, Columns);
   }
 
+  [[nodiscard]] ISOKERN_INLINE int rows() const {
+    return ceil_div(parts() * Columns, row_step) * row_step;
+  }
+
   ISOKERN_INLINE static std::uint32_t largest_of(const Workers& workers) {
     std::uint32_t largest = 0;
     ISOKERN_UNROLL
@@ -63,9 +70,8 @@ struct GaussJordanInRegisters {
 
   /// Pads with zeros, in rows that count as used.
   ISOKERN_INLINE void load(const Item& item, int rank, Worker& worker) const {
-    const int rows = parts() * rows_per_part;
-    worker.part = one_part ? 0 : rank / rows;
-    worker.row = rank - worker.part * rows;
+    worker.part = one_part ? 0 : rank / rows();
+    worker.row = rank - worker.part * rows();
     worker.tag = worker.row < item.size ? tag_mask - worker.row : ~worker.row;
     worker.pivot = 1;
     const Matrix<const Real> in = problem.in[item];
@@ -254,7 +260,7 @@ struct GaussJordanInRegisters {
   /// On a host, the threads' workers must number as many as a matrix of `queue.largest` takes.
   template <int Lanes, class Bounds = Kokkos::LaunchBounds<>, class Exec>
   void launch(const Exec& exec) const {
-    const int warps = one_part ? 4 : parts() * parts() * Columns / Lanes;
+    const int warps = one_part ? 4 : parts() * rows() / Lanes;
     launch_teams<Lanes, Bounds>(
         "isokern::linalg::gauss_jordan::registers", exec,
         group_shape<Exec, Lanes, width>(queue.count, warps, sizeof(Scratch)), *this);
