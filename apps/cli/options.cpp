@@ -1,13 +1,16 @@
 #include "cli/options.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
 #include <cmath>
 #include <filesystem>
 #include <isokern/core/error.hpp>
+#include <regex>
 
 #include "io/cells.hpp"
+#include "io/output.hpp"
 
 namespace isokern::cli {
 namespace {
@@ -32,7 +35,7 @@ std::vector<std::string> values_of(const std::vector<CLI::Option*>& options) {
   return values;
 }
 
-/// Whether writing `output` would replace `other`, or an array in the folder `other`.
+/// Whether writing `output` would replace `other`, or a term that gp-mean reads in that folder.
 bool replaces(const fs::path& output, const fs::path& other) {
   std::error_code absent;
   if (output == "-" || fs::is_other(output, absent) || fs::is_directory(output, absent))
@@ -41,10 +44,10 @@ bool replaces(const fs::path& output, const fs::path& other) {
     return fs::weakly_canonical(fs::absolute(path, absent), absent);
   };
   const fs::path target = resolved(output);
-  const fs::path format = (target.extension() == ".gz" ? target.stem() : target).extension();
+  static const std::regex term(R"([a-e]\.(mats|npy)(\.gz)?)");
   return target == resolved(other) || fs::equivalent(target, other, absent) ||
-         ((format == ".mats" || format == ".npy") &&
-          fs::equivalent(target.parent_path(), other, absent));
+         (fs::equivalent(target.parent_path(), other, absent) &&
+          std::regex_match(target.filename().string(), term));
 }
 
 }  // namespace
@@ -132,6 +135,8 @@ void Options::check_paths() const {
   for (const std::string& input : taken) require(!input.empty(), "an input's name is empty");
   for (const std::string& output : values_of(outputs_)) {
     require(!output.empty(), "an output's name is empty");
+    const std::optional<int> descriptor = io::descriptor_named(output);
+    require(!descriptor || fcntl(*descriptor, F_GETFD) >= 0, output, " is not open");
     for (const std::string& other : taken) {
       require(!replaces(output, other), "the output ", output, " would replace ", other,
               ", which this command also uses; choose another name");

@@ -123,10 +123,11 @@ bool has_values_of(const Row& typical, const Row& row) {
 }
 
 /// Whether every cell but the empty ones is in brackets, or all say the same. Below a row that
-/// names every column, an empty first cell, a dash or one unit of angle is enough.
+/// names every column, a first cell that is empty or a dash, or one unit of angle is enough.
 bool holds_units(const Row& row, bool below_all_names) {
-  const auto is_unit = [](const std::string& cell) { return cell == "-" || parse_unit(cell); };
-  if (below_all_names && (row.cells.front().empty() || std::ranges::any_of(row.cells, is_unit))) {
+  const auto is_unit = [](const std::string& cell) { return parse_unit(cell).has_value(); };
+  if (below_all_names && (row.cells.front().empty() || row.cells.front() == "-" ||
+                          std::ranges::any_of(row.cells, is_unit))) {
     return true;
   }
   return std::ranges::all_of(row.cells, [&](const std::string& cell) {
@@ -140,6 +141,12 @@ std::optional<std::int64_t> lone_integer(const Row& row) {
   return value >= 0 ? value : std::nullopt;
 }
 
+/// Whether the last of `rows` is the header of a joined file: data follow an earlier copy of it.
+bool repeats_after_data(Rows rows) {
+  const auto first = std::ranges::find(rows, rows.back().cells, &Row::cells);
+  return std::any_of(first, rows.end(), [](const Row& row) { return row.values() > 0; });
+}
+
 /// Takes the names from the last row of `above` that can be a header, and returns how many rows
 /// that accounts for. A row of units and a rule of dashes may follow it, as in VizieR's tables.
 std::size_t read_header(Rows above, std::size_t width, Layout& layout) {
@@ -149,8 +156,7 @@ std::size_t read_header(Rows above, std::size_t width, Layout& layout) {
   };
   for (std::size_t end = above.size(); end > 0; --end) {
     const Row& row = above[end - 1];
-    const bool repeated = std::ranges::count(above.first(end - 1), row.cells, &Row::cells) > 0;
-    if (!names_columns(row) || repeated) continue;
+    if (!names_columns(row) || repeats_after_data(above.first(end))) continue;
     layout.names = row.cells;
     layout.names_may_be_prose = layout.separator == blanks;
     const bool ruled = end < above.size() && above[end].is_rule();
@@ -259,6 +265,7 @@ Layout detect_layout(std::span<const std::string> lines) {
       layout.names_may_be_prose = true;
     } else if (!spaced && first_typical == 1 && is_mixed_header(last, typical)) {
       layout.names = last.cells;
+      layout.names_may_be_data = true;
     }
     if (!layout.names.empty()) preamble = first_typical;
   }

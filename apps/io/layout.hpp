@@ -18,6 +18,8 @@ struct Layout {
   std::vector<std::string> names;  ///< One for each column, or none.
   /// The names came from a comment or from words between spaces, so they may be a title.
   bool names_may_be_prose = false;
+  /// Some names look like values, so they may be a first row of data.
+  bool names_may_be_data = false;
   std::optional<std::int64_t> stated_rows;
   std::size_t first_row = 0;  ///< The lines before this one are not data.
 };

@@ -63,7 +63,7 @@ bool Reader::refill() {
   if (2 * kept > buffer_.size()) buffer_.resize(std::min(2 * buffer_.size(), longest_piece));
   std::size_t count = 0;
   try {
-    if (!broken_off_) count = source_.read(std::span(buffer_).subspan(kept));
+    count = source_.read(std::span(buffer_).subspan(kept));
   } catch (const TruncatedInput&) {
     broken_off_ = true;
   }
@@ -74,28 +74,26 @@ bool Reader::refill() {
          "the gzip stream is cut off; copy the file again, or keep its whole events with "
          "--allow-truncated");
   }
-  if (const std::size_t hole = unread_.find('\0', kept); hole != none) break_off_at(hole);
   return true;
 }
 
 /// A crash can leave a stretch of NUL bytes where text should be.
 void Reader::break_off_at(std::size_t hole) {
-  constexpr std::int64_t start_of_file = 16;
-  if (offset_of(unread_.substr(hole)) < start_of_file) {
-    throw InputError(source_.path(), "this is not UTF-8 or ASCII text, plain or gzip; convert it");
-  }
   if (!allow_truncated_) {
     fail(unread_.substr(hole),
          "NUL bytes stand here in place of text; keep the whole events before them with "
          "--allow-truncated");
   }
   unread_ = unread_.substr(0, hole);
-  broken_off_ = true;
+  broken_off_ = exhausted_ = true;
 }
 
 void Reader::read_prologue() {
   refill();
   drop_byte_order_mark(unread_);
+  if (unread_.substr(0, 16).find('\0') != none) {
+    throw InputError(source_.path(), "this is not UTF-8 or ASCII text, plain or gzip; convert it");
+  }
   do {
     for (std::size_t at = 0; (at = next_tag_outside_header(unread_, at)) != none; ++at) {
       if (!is_tag(unread_, at, "event") && !is_tag(unread_, at, "eventgroup")) continue;
@@ -156,6 +154,10 @@ bool Reader::scan_event(std::size_t open, Event& event) {
   const std::size_t after = unread_.find_first_not_of(" \t\r", close + 1);
   if (after == none && !exhausted_) return false;
   const std::size_t end = after != none && unread_[after] == '\n' ? after + 1 : close + 1;
+  if (const std::size_t hole = unread_.substr(0, end).find('\0'); hole != none) {
+    break_off_at(hole);
+    return false;
+  }
   const std::size_t start = with_indentation(unread_, open);
   event.before = unread_.substr(0, start);
   event.text = unread_.substr(start, end - start);

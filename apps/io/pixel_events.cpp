@@ -27,7 +27,10 @@ struct PlaceColumns {
   std::size_t row;
   std::size_t col;
   std::optional<std::size_t> run = {};
+  /// TrackML's module_id starts again in each of these.
+  std::optional<std::size_t> layer = {};
   std::string first_run = {};
+  std::map<std::uint64_t, std::string> layer_of_module = {};
 
   /// A comment above the table that names no module is a title.
   static bool are_named(const Table& table) {
@@ -46,13 +49,12 @@ struct PlaceColumns {
                                                  "if not, remove it",
                                                  columns.name(k)));
     }
-    if (!columns.find({"module"}) && columns.find({"module_id"}) && columns.find({"layer_id"})) {
-      throw InputError(table.path(),
-                       "module_id may start again in each layer_id, as TrackML's does; "
-                       "number the modules through, in a column 'module'");
-    }
-    return {event, columns.require(module_names), columns.require(row_names),
-            columns.require({"col", "column", "ch1"}), columns.find({"run", "run_number"})};
+    return {event,
+            columns.require(module_names),
+            columns.require(row_names),
+            columns.require({"col", "column", "ch1"}),
+            columns.find({"run", "run_number"}),
+            columns.find({"module"}) ? std::nullopt : columns.find({"layer_id"})};
   }
 
   static PlaceColumns by_order(Table& table, bool has_event, const std::string& rest) {
@@ -66,6 +68,10 @@ struct PlaceColumns {
       table.fail(*run,
                  "is a second run, whose events would be merged with the first's; give each "
                  "run its own file, or number the events through and remove this column");
+    }
+    if (layer && layer_of_module.try_emplace(table.id(module), table.text(*layer)).first->second !=
+                     table.text(*layer)) {
+      table.fail(module, "is in two layers; number the modules through, in a column 'module'");
     }
     const auto index = [&](std::size_t column) {
       const std::int64_t value = table.integer(column);

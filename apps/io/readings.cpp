@@ -25,8 +25,8 @@ Roles assign_columns(Table& table, const ReadingsOptions& options) {
     throw InputError(table.path(),
                      "expected the columns sensor, time and value, but " + columns.describe());
   }
-  const Aliases sensor_names{"sensor",     "sensor_id",    "sensor_name", "station",
-                             "station_id", "station_name", "id"};
+  const Aliases sensor_names{"sensor",     "sensor_id", "sensor_name", "station",
+                             "station_id", "id",        "station_name"};
   const Aliases time_names{"time", "day", "t", "timestamp", "datetime", "date"};
   const Aliases value_names{"value", "reading", "measurement"};
   const bool three = columns.size() == 3;
@@ -137,7 +137,7 @@ Readings read_readings(const std::string& path, const ReadingsOptions& options) 
         "its times look like dates but are read as numbers; call their column 'date' if they are");
   }
   if (rows > 1 && rows == sensors.size() && table.columns().size() > 3 &&
-      options.sensor_column.empty()) {
+      name_key(table.columns().name(roles.sensor)) == "id" && options.sensor_column.empty()) {
     table.doubt(fmt::format("column {} makes each row a sensor of its own; give --sensor-column",
                             table.columns().name(roles.sensor)));
   }

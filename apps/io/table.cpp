@@ -66,7 +66,13 @@ Table::Table(const std::string& path)
       columns_(path, layout_.columns, layout_.names),
       line_(static_cast<std::int64_t>(layout_.first_row)),
       points_may_group_(layout_.separator == ';'),
-      spellings_(layout_.columns) {}
+      spellings_(layout_.columns) {
+  if (layout_.names_may_be_data) {
+    doubt(
+        "its first row is taken as the header, though it holds values; if it is data, add a "
+        "header");
+  }
+}
 
 std::optional<std::string_view> Table::next_line() {
   if (line_ < std::ssize(first_lines_)) return first_lines_[line_++];
@@ -205,9 +211,10 @@ void Table::doubt(std::string_view sign) { doubts_.push_back(fmt::format("{}: {}
 
 void Table::take_in_order(std::string_view order) {
   if (!columns_.named()) return;
-  doubt(fmt::format(
-      "{}, which are no known names, so they are read as {}; correct them if they are no title",
-      columns_.describe(), order));
+  doubt(
+      fmt::format("'{:.80}' is taken as a title, so the columns are read as {}; if it is a header, "
+                  "use those names",
+                  trim(fmt::to_string(fmt::join(layout_.names, " "))), order));
 }
 
 void Table::fail(std::size_t column, std::string_view complaint) const {

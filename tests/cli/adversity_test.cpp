@@ -71,6 +71,7 @@ TEST_F(Adversity, StandardStreamsThatAreClosedFullOrShared) {
               "lo_deg,hi_deg,DD\n0,1,0\n");
   }
   expect_failure(long_output + " --summary -", 2, "two outputs would be mixed");
+  expect_failure(long_output + " -o result --summary /dev/fd/9 9>&-", 2, "/dev/fd/9 is not open");
   const std::string logged =
       "echo earlier >log; " + warning_run + " -o out --summary /dev/stderr 2>>log; cat log";
   EXPECT_THAT(run_harmlessly(logged).output, testing::StartsWith("earlier\n"));

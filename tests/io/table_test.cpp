@@ -65,6 +65,7 @@ TEST(Table, ReadsTheFormsInWhichPeopleSaveIt) {
            "\"a\" \"b\"\n\"1\" 1.5 -2\n\"2\" 30 4\n",
            "n,b,a\n-,d,ppm\nx,-2,1.5\ny,4,30\n",
            "b,a,3.6,4.5\n-2,1.5,0,0\n4,30,0,0\n",
+           "b,a\nrad,rad\nb,a\nrad,rad\n-2,1.5\n4,30\n",
            "b,a,Na\n-2,1.5,0\n4,30,0\n",
            "a b\n1,5 -2,0\n30,0 4,0\n",
            "\xEF\xBB\xBFn,a,b\nx,1.5,-2\n\xEF\xBB\xBFn,a,b\ny,30,4\n",
@@ -81,6 +82,7 @@ TEST(Table, FirstRowsThatEndInAnEmptyCellAreNoTitles) {
 
 TEST(Table, DoubtsWhatItMayHaveMisread) {
   for (const auto& [text, sign] : {std::pair("0,1,2\n5,6,7\n", "pandas' header"),
+                                   std::pair("x,--,3\n1,2,3\n4,5,6\n", "taken as the header"),
                                    std::pair("a;b\n22.019;1\n1.600;2\n", "decimals or thousands"),
                                    std::pair("a,n\n1,x\n2,\"\n3,\"\n4,y\n5,z\n", "ditto mark")}) {
     const test::TemporaryFolder folder;

@@ -166,7 +166,9 @@ TEST_F(PixelCommand, NeverMergesEventsThatItCannotTellApart) {
        {std::pair("EventNumber,module,row,col,adc\n1,0,1,1,2\n2,0,1,1,3\n", "events: 2"),
         std::pair("# run one of CMS\n0 1 1 2\n", "clusters: 1"),
         std::pair(" module row col charge\n0 7 10 10 500\n1 7 10 11 600\n", "events: 1"),
-        std::pair("layer_id,module_id,ch0,ch1,value\n2,1,1,1,2\n", "number the modules through"),
+        std::pair("layer_id,module_id,ch0,ch1,value\n2,1,1,1,2\n4,1,1,2,2\n",
+                  "number the modules through"),
+        std::pair("layer_id,module_id,ch0,ch1,value\n2,1,1,1,2\n4,2,1,2,2\n", "clusters: 2"),
         std::pair("0,1,2,3\n7,1,1,2\n", "pandas' header"),
         std::pair("iEvent,module,row,col,adc\n1,0,1,1,2\n", "call it 'event'"),
         std::pair("run,event,module,row,col,adc\n1,1,0,1,1,2\n2,1,0,1,1,3\n", "a second run")}) {

@@ -273,6 +273,8 @@ TEST_F(Files, CutAtAnyByteAreRefusedOrGiveTheirWholeEvents) {
 
 TEST_F(Files, WithAStretchOfNulBytesAreRefusedOrEndThere) {
   std::string text = file("5", {"5", "5", "5"});
+  run(text + std::string(9, '\0'));
+  EXPECT_EQ(report.events_read, 3);
   text.replace(text.rfind("<event>") - 20, 40, 40, '\0');
   EXPECT_THAT(refusal(text), HasSubstr("NUL bytes stand here"));
   request.allow_truncated = true;
