@@ -129,9 +129,11 @@ void add_duplicates(const Source<Exec>& source) {
 template <class Exec>
 void add_events(const std::string& name, PixelSample (*make)(int),
                 const std::shared_ptr<Latest>& latest) {
+  // One event takes a GPU so little time that a single stall of the host would decide a short run.
+  const int often = detail::is_gpu<Exec> ? 3000 : 20;
   for (const int events : {1, detail::is_gpu<Exec> ? 256 : 16}) {
-    const Source<Exec> source{name + "-x" + std::to_string(events), [=] { return make(events); },
-                              latest};
+    Source<Exec> source{name + "-x" + std::to_string(events), [=] { return make(events); }, latest};
+    if (events == 1) source.iterations = often;
     add_duplicates(source);
     add_stage("clusters", Stage::clusters, source);
     add_stage("association", Stage::association, source);
@@ -139,7 +141,8 @@ void add_events(const std::string& name, PixelSample (*make)(int),
     add_stage("doublets", Stage::doublets, source);
     add_stage("chain", Stage::chain, source);
   }
-  const Source<Exec> full{name + "-full-module", [=] { return with_full_module(make(1)); }, latest};
+  const Source<Exec> full{name + "-full-module", [=] { return with_full_module(make(1)); }, latest,
+                          often};
   add_duplicates(full);
   add_stage("clusters", Stage::clusters, full);
 }

@@ -1,13 +1,18 @@
 """How figures are written in a Markdown table."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 Table = Iterable[Sequence[object]]
 
 
+def cell(value: object) -> str:
+    return re.sub(r"\bnan(x|\b).*", "no data", str(value))
+
+
 def markdown(table: Table) -> str:
     header, *rows = table
-    lines = ["| " + " | ".join(map(str, row)) + " |" for row in (header, *rows)]
+    lines = ["| " + " | ".join(map(cell, row)) + " |" for row in (header, *rows)]
     return "\n".join([lines[0], "|---" * len(header) + "|", *lines[1:]])
 
 
@@ -31,16 +36,16 @@ def megabytes(size: float) -> str:
     return number(size / 1e6) + " MB"
 
 
-def target(text: str, met: bool) -> str:
-    return text if met else f"{text}, **missed**"
+def target(text: str, missed: bool) -> str:
+    return f"{text}, **missed**" if missed else text
 
 
 def at_least(ratio: float, wanted: float | None) -> str:
-    return "" if wanted is None else target(times(wanted), ratio >= wanted)
+    return "" if wanted is None else target(times(wanted), ratio < wanted)
 
 
 def within(seconds: float, limit: float | None) -> str:
-    return "" if limit is None else target(duration(limit), seconds <= limit)
+    return "" if limit is None else target(duration(limit), seconds > limit)
 
 
 def versus(job: str, ours: float, other: str, theirs: float, wanted: float | None) -> list[str]:

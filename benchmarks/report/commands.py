@@ -1,6 +1,7 @@
 """Times the isokern program from start to exit, on files that are made here."""
 
 import gzip
+import itertools
 import json
 import os
 import subprocess
@@ -10,6 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+import numpy.typing as npt
 
 from .results import PROJECT, Measurements
 
@@ -44,13 +46,26 @@ def pixel(path: Path, scale: int) -> str:
     return f"pixel {path} {tables} --layer-pairs {DATA}/pixel/cms_layer_pairs.csv"
 
 
-def invert(path: Path, scale: int) -> str:
-    rows = np.random.default_rng(1).normal(size=(1600, 16)).tolist()
-    hundred = "".join(" ".join(map(repr, row)) + "\n" for row in rows)
+def write_matrices(path: Path, hundred: npt.NDArray[np.float64], scale: int) -> None:
+    _, rows, columns = hundred.shape
+    text = "".join(" ".join(map(repr, row)) + "\n" for row in hundred.reshape(-1, columns).tolist())
     with path.open("w") as file:
-        file.write(f"{4000 * scale} 16 16\n")
-        file.writelines([hundred] * 40 * scale)
+        file.write(f"{4000 * scale} {rows} {columns}\n")
+        file.writelines([text] * 40 * scale)
+
+
+def invert(path: Path, scale: int) -> str:
+    write_matrices(path, np.random.default_rng(1).normal(size=(100, 16, 16)), scale)
     return f"invert {path}"
+
+
+def gp_mean(path: Path, scale: int) -> str:
+    rng = np.random.default_rng(1)
+    b = rng.uniform(size=(100, 16, 16))
+    write_matrices(path.with_name("b.mats"), b + b.swapaxes(1, 2) + 32 * np.eye(16), scale)
+    for name, rows in (("a", 16), ("c", 16), ("d", 16), ("e", 1)):
+        write_matrices(path.with_name(f"{name}.mats"), rng.uniform(size=(100, rows, 1)), scale)
+    return f"gp-mean {path.parent}"
 
 
 def gp(path: Path, scale: int) -> str:
@@ -71,7 +86,15 @@ def unweight(path: Path, scale: int) -> str:
     return f"unweight {path}"
 
 
-JOBS: tuple[Callable[[Path, int], str], ...] = (correlate, pixel, invert, gp, unweight)
+#: Each job writes its input at some scale and returns its arguments. Some need public data.
+JOBS: dict[Callable[[Path, int], str], Path | None] = {
+    correlate: None,
+    pixel: DATA / "pixel",
+    invert: None,
+    gp_mean: None,
+    gp: None,
+    unweight: DATA / "lhe",
+}
 
 
 def run(launch: list[str], arguments: str, folder: Path) -> dict[str, float]:
@@ -90,14 +113,18 @@ def whole_commands(programs: Path) -> Measurements:
     """Each command at a usual size and at ten times that, on the default backend."""
     launch = [str(programs / "isokern")]
     with tempfile.TemporaryDirectory() as name:
-        folder, path = Path(name), Path(name) / "input"
-        course = f"{DATA}/sky/data_100k_arcmin.txt.gz {DATA}/sky/flat_100k_arcmin.txt.gz"
+        folder = Path(name)
         found = {"command/info/1": run(launch, "info", folder)}
-        found["command/course/1"] = run(launch, f"correlate {course} --unit arcmin", folder)
-        for job in JOBS:
-            for scale in (1, 10):
-                row = run(launch, job(path, scale), folder)
-                found[f"command/{job.__name__}/{scale}"] = row | {"bytes": path.stat().st_size}
+        if (DATA / "sky").exists():
+            course = f"{DATA}/sky/data_100k_arcmin.txt.gz {DATA}/sky/flat_100k_arcmin.txt.gz"
+            found["command/course/1"] = run(launch, f"correlate {course} --unit arcmin", folder)
+        for (job, data), scale in itertools.product(JOBS.items(), (1, 10)):
+            if data is not None and not data.exists():
+                continue
+            with tempfile.TemporaryDirectory() as inputs:
+                row = run(launch, job(Path(inputs) / "input", scale), folder)
+                size = sum(path.stat().st_size for path in Path(inputs).iterdir())
+            found[f"command/{job.__name__}/{scale}"] = row | {"bytes": size}
     return found
 
 

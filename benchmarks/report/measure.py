@@ -37,7 +37,7 @@ def possible_parts(
     counts = [count for count in (1, 2, 4, 8, 16) if count <= int(machine["cores"])]
     ranks = {"serial": counts[:4]} | ({"cuda": [1, 2, 4]} if "cuda" in machine else {})
     parts = (
-        ("commands", commands.DATA.exists(), lambda: commands.whole_commands(programs)),
+        ("commands", True, lambda: commands.whole_commands(programs)),
         ("mpi", machine["MPI"] == "built in", lambda: commands.by_ranks(programs, ranks)),
         ("cuda", "cuda" in machine, lambda: suites.on_backend(programs, "Cuda")),
         ("openmp", "openmp" in machine, lambda: suites.by_threads(programs, counts)),

@@ -7,6 +7,7 @@ COMMANDS = {
     "correlate": "`correlate`: a million points, 20 bins to 1 degree",
     "pixel": "`pixel`: 20 CMS events to doublets",
     "invert": "`invert`: 4,000 matrices of 16 x 16, as text",
+    "gp_mean": "`gp-mean`: 4,000 terms of size 16, as text",
     "gp": "`gp --one-step`: 200 sensors of 365 readings",
     "unweight": "`unweight`: 50,000 POWHEG events",
 }
@@ -26,14 +27,14 @@ def machines(parts: dict[str, Part]) -> Table:
 
 def whole_commands(part: Part) -> Table:
     def cells(job: str, scale: int) -> list[str]:
-        row = part.measurements[f"command/{job}/{scale}"]
-        size = megabytes(row["bytes"]) if "bytes" in row else ""
-        return [size, duration(row["seconds"]), megabytes(row["peak_bytes"])]
+        name = f"command/{job}/{scale}"
+        size = megabytes(part.value(name, "bytes")) if job in COMMANDS else ""
+        return [size, duration(part.value(name)), megabytes(part.value(name, "peak_bytes"))]
 
     yield ["Command", "Input", "Time", "Host memory", "Ten times the input", "Time", "Host memory"]
     yield ["`info`: start-up alone", *cells("info", 1), "", "", ""]
     label = target(
-        "`correlate`: the course files; target 1.5 s", part.value("command/course/1") < 1.5
+        "`correlate`: the course files; target 1.5 s", part.value("command/course/1") > 1.5
     )
     yield [label, *cells("course", 1), "", "", ""]
     for job, label in COMMANDS.items():
@@ -63,6 +64,6 @@ def ranks(part: Part) -> Table:
             efficiency = part.value(f"mpi/{backend}/1", counter) / seconds / int(count)
             shown = f"{efficiency:.0%}" if backend == "serial" else ""
             if (name, counter) == ("mpi/serial/8", "counting_seconds"):
-                shown += "; target " + target("85%", efficiency >= 0.85)
+                shown += "; target " + target("85%", efficiency < 0.85)
             row += [duration(seconds), shown]
         yield row

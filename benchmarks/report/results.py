@@ -1,6 +1,9 @@
 """Stored measurements: a JSON file for each part of a run."""
 
 import json
+import math
+import re
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
@@ -10,6 +13,9 @@ FOLDER = PROJECT / "benchmarks" / "results"
 
 #: By name, as family/job/method/variant: "seconds", and whatever else the benchmark counts.
 Measurements: TypeAlias = dict[str, dict[str, float]]
+
+#: The jobs that run only where the public data are. Elsewhere their values are NaN.
+NEEDS_DATA = re.compile(r"sky/course|pixel/\w+:cms|command/(course|pixel|unweight)")
 
 
 @dataclass(frozen=True)
@@ -31,12 +37,17 @@ class Part:
         path.write_text(f'{{"machine": {machine},\n "measurements": {{\n{lines}\n}}}}\n')
 
     def value(self, name: str, counter: str = "seconds") -> float:
+        if name not in self.measurements and NEEDS_DATA.match(name):
+            return math.nan
         return self.measurements[name][counter]
 
     def methods(self, job: str, counter: str = "seconds") -> dict[str, float]:
         """The value of each method that has done `job`, which is family/job."""
-        return {
+        found = {
             name.removeprefix(job + "/"): row[counter]
             for name, row in self.measurements.items()
             if name.startswith(job + "/")
         }
+        return (
+            defaultdict(lambda: math.nan, found) if not found and NEEDS_DATA.match(job) else found
+        )
