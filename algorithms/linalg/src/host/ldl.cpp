@@ -120,6 +120,8 @@ void eliminate_in_panels(const Ldl<Real>& problem, const Item& item, Real* scrat
     for (int j = first; j < first + tile_columns; ++j) {
       std::fill(&w(top, j), &w(0, j + 1), Real{0});
       if (j < end) load_column(problem, item, b, j, w);
+      if (j + tile_columns < n)
+        prefetch(&b(j + tile_columns, j + tile_columns), 0, n - j - tile_columns);
     }
     for (int k = 0; k < first; ++k) {
       const Real r = w(n + 2, k);
@@ -127,7 +129,12 @@ void eliminate_in_panels(const Ldl<Real>& problem, const Item& item, Real* scrat
       for (int j = 0; j < tile_columns; ++j) row[j] = -(&w(first, k))[j] * r;
       std::copy_n(row, tile_columns, &l(0, k));
     }
-    for (int i = top; i < n + 2; i += tile_vectors * width<Real>) {
+    // Three vectors keep the FMA units busier than two, and still fit in the registers.
+    int i = top;
+    for (; i + 2 * width<Real> < n + 2; i += 3 * width<Real>) {
+      update_tile<3>(&w(i, first), &w(i, 0), w.column_step, l.data, tile_columns, first);
+    }
+    if (i < n + 2) {
       update_tile(&w(i, first), &w(i, 0), w.column_step, l.data, tile_columns, first);
     }
     for (int j = first; j < end; ++j) finish_column(w, n, top, first, j);

@@ -125,20 +125,20 @@ constexpr int padded_rows(int rows) {
 /// tile(i, j) = fma(left(i, k), right(k, j), tile(i, j)) for k from 0 to depth - 1, in that order.
 /// `tile` and `left` have columns `step` apart; `right` has rows `right_step` apart.
 /// Hot loops are kept out of line here: in a large caller, GCC spills their registers.
-template <class Real>
+template <int Vectors = tile_vectors, class Real>
 [[gnu::noinline]] void update_tile(Real* tile, Real* left, int step, const Real* right,
                                    int right_step, int depth) {
-  Vector<Real> sums[tile_columns][tile_vectors];
+  Vector<Real> sums[tile_columns][Vectors];
   ISOKERN_UNROLL
   for (int j = 0; j < tile_columns; ++j) {
     ISOKERN_UNROLL
-    for (int v = 0; v < tile_vectors; ++v) sums[j][v] = vectors(tile + j * step)[v];
+    for (int v = 0; v < Vectors; ++v) sums[j][v] = vectors(tile + j * step)[v];
   }
   for (int k = 0; k < depth; ++k, left += step, right += right_step) {
     ISOKERN_UNROLL
     for (int j = 0; j < tile_columns; ++j) {
       ISOKERN_UNROLL
-      for (int v = 0; v < tile_vectors; ++v) {
+      for (int v = 0; v < Vectors; ++v) {
         sums[j][v] = vector_fma(vectors(left)[v], broadcast(right[j]), sums[j][v]);
       }
     }
@@ -146,7 +146,7 @@ template <class Real>
   ISOKERN_UNROLL
   for (int j = 0; j < tile_columns; ++j) {
     ISOKERN_UNROLL
-    for (int v = 0; v < tile_vectors; ++v) vectors(tile + j * step)[v] = sums[j][v];
+    for (int v = 0; v < Vectors; ++v) vectors(tile + j * step)[v] = sums[j][v];
   }
 }
 
