@@ -6,7 +6,7 @@ namespace isokern::linalg::detail::host {
 namespace {
 
 /// A vector of matrices of this size fits in the first-level cache.
-constexpr int largest_in_lanes = vector_bytes == 64 ? 16 : 24;
+constexpr int largest_in_lanes = vector_bytes == 64 ? 20 : 24;
 constexpr int largest_in_one_panel = 40;
 constexpr int panel_columns = 16;
 
