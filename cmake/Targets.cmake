@@ -9,6 +9,16 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
   # uses what it deprecates.
   add_compile_options(-Wno-bitwise-instead-of-logical -Wno-pass-failed -Wno-deprecated-declarations)
 endif()
+if(CMAKE_CXX_COMPILER MATCHES "nvcc_wrapper$")
+  if(ISOKERN_BUILD_APPS)
+    # Its host mode breaks definitions that hold quotes.
+    message(FATAL_ERROR "nvcc_wrapper builds the library alone (-DISOKERN_BUILD_APPS=OFF). For the rest, "
+                        "use a new build folder and -DCMAKE_CXX_COMPILER=g++: Kokkos calls nvcc itself.")
+  endif()
+  # Only targets that use Kokkos are written for nvcc. This is the test of Kokkos' own launcher.
+  set(isokern_uses_kokkos "$<IN_LIST:KOKKOS_DEPENDENCE,$<TARGET_PROPERTY:COMPILE_DEFINITIONS>>")
+  add_compile_options("$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<NOT:${isokern_uses_kokkos}>>:--host-only>")
+endif()
 add_compile_options("$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-ffp-contract=off;-std=f2018;-Wall>")
 if(ISOKERN_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
