@@ -106,8 +106,8 @@ Status run(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   using namespace isokern::cli;
-  const isokern::detail::DefaultFloatingPoint
-      mode;  // A library that was loaded may have set another.
+  // A library that was loaded may have set another mode.
+  const isokern::detail::DefaultFloatingPoint mode;
   // A closed standard stream must not give its number to an output file.
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDONLY);

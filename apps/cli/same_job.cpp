@@ -10,6 +10,7 @@
 #include <filesystem>
 #include <fstream>
 #include <functional>
+#include <isokern/core/detail/hash.hpp>
 #include <isokern/core/error.hpp>
 #include <map>
 #include <string_view>
@@ -59,7 +60,7 @@ std::int64_t digest_of(const std::string& path) {
   std::uint64_t digest = 0;
   while (file.read(block.data(), std::ssize(block)).gcount() > 0) {
     const std::string_view bytes(block.data(), file.gcount());
-    digest = digest * 0x9e3779b97f4a7c15 + std::hash<std::string_view>()(bytes);
+    digest = detail::hashed(digest, std::hash<std::string_view>()(bytes));
   }
   require(file.eof(), path, ": ", std::strerror(errno));
   return static_cast<std::int64_t>(digest);

@@ -2,9 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <filesystem>
-#include <isokern/core/detail/random.hpp>
+#include <isokern/core/detail/hash.hpp>
 #include <isokern/core/error.hpp>
 
 #include "event_files/repeats.hpp"
@@ -21,7 +20,6 @@ class ContentSeed {
  public:
   /// Returns the number of bytes that counted: all but carriage returns.
   std::size_t add(std::string_view text) {
-    constexpr std::uint64_t odd = 0x9e3779b97f4a7c15;
     std::string bytes(text);
     if (text.find('\r') != lhe::none) std::erase(bytes, '\r');
     const std::size_t size = bytes.size();
@@ -29,9 +27,9 @@ class ContentSeed {
     for (std::size_t at = 0; at < size; at += 8) {
       std::uint64_t word = 0;
       for (int k = 0; k < 8; ++k) word = (word << 8) | static_cast<unsigned char>(bytes[at + k]);
-      state_ = std::rotl((state_ ^ word) * odd, 29);
+      state_ = detail::hashed(state_, word);
     }
-    state_ = detail::philox(state_, 0, size).first;
+    state_ = detail::hashed(state_, size);
     return size;
   }
 

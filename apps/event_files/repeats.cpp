@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <isokern/core/detail/hash.hpp>
 #include <map>
 #include <set>
 
@@ -14,6 +15,7 @@ namespace isokern::event_files {
 namespace {
 
 namespace lhe = io::lhe;
+using detail::hashed;
 using Sighting = RepeatFinder::Sighting;
 using Sightings = RepeatFinder::Sightings;
 
@@ -26,17 +28,12 @@ using Sightings = RepeatFinder::Sightings;
 
 bool nearly_equal(double a, double b) { return std::abs(a - b) <= 0.01 * std::abs(a); }
 
-std::uint64_t fold(std::uint64_t state, std::uint64_t word) {
-  constexpr std::uint64_t odd = 0x9e3779b97f4a7c15;
-  return std::rotl((state ^ word) * odd, 29) * odd + 1;
-}
-
 void refuse_copies(std::span<const Input> inputs) {
   std::map<std::uint64_t, const Input*> by_content;
   for (const Input& input : inputs) {
     std::uint64_t content = input.scan.fingerprint;
     for (const Fingerprint& event : input.first_events.fingerprints) {
-      content = fold(content, event.all_particles);
+      content = hashed(content, event.all_particles);
     }
     const auto [earlier, is_new] = by_content.emplace(content, &input);
     if (!is_new) refuse(input, *earlier->second);
@@ -130,8 +127,8 @@ std::uint64_t fingerprint(double value) {
 std::uint64_t fingerprint(std::span<const lhe::Particle> particles) {
   std::uint64_t state = 0;
   for (const lhe::Particle& particle : particles) {
-    state = fold(state, static_cast<std::uint64_t>(particle.id));
-    for (const double component : particle.momentum) state = fold(state, fingerprint(component));
+    state = hashed(state, static_cast<std::uint64_t>(particle.id));
+    for (const double component : particle.momentum) state = hashed(state, fingerprint(component));
   }
   return state;
 }
@@ -149,7 +146,8 @@ void RepeatFinder::add(std::int64_t input, std::string_view particles, const lhe
                        Scan& scan) {
   if (!several_inputs_) return;
   const std::uint64_t of_last = fingerprint(lhe::read_last_pz(particles, head));
-  scan.fingerprint = fold(fold(scan.fingerprint, of_last + head.process), fingerprint(head.weight));
+  scan.fingerprint =
+      hashed(hashed(scan.fingerprint, of_last + head.process), fingerprint(head.weight));
   if (head.weight == 0 || !last_pzs_.contains(of_last)) return;
   const auto wanted = sightings_.find(fingerprint(lhe::read_particles(particles, head)));
   if (wanted == sightings_.end()) return;

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
+#include <exception>
 #include <isokern/core/detail/floating_point.hpp>
 #include <isokern/core/detail/host_threads.hpp>
 #include <mutex>
@@ -42,28 +43,34 @@ int usable_threads(const Kokkos::OpenMP& exec) {
   return std::min(exec.concurrency(), omp_get_thread_limit());
 }
 
+/// What the threads of a region share. An exception that left the region would end the process.
+struct Progress {
+  std::atomic<int> next_part = 0;
+  std::atomic<bool> failed = false;
+  std::exception_ptr failure;
+};
+
 /// What each thread of a region does. Part k stays with thread k, and so in its cache, unless
 /// OpenMP has granted fewer threads than were asked for: those then take the parts in turn.
 struct ShareParts {
   PartOfWork work;
   int parts;
   int asked_for;
-  std::atomic<int>* next;
+  Progress* progress;
 
-  void operator()(int thread) const {
+  void operator()(int thread) const try {
     const DefaultFloatingPoint mode;
     if (omp_get_num_threads() == asked_for) {
       if (thread < parts) work(thread);
     } else {
-      for (int part = (*next)++; part < parts; part = (*next)++) work(part);
+      for (int part = 0; (part = progress->next_part++) < parts;) work(part);
     }
+  } catch (...) {
+    if (!progress->failed.exchange(true)) progress->failure = std::current_exception();
   }
 };
 
-void run_on_threads(const std::string& label, const Kokkos::OpenMP& exec, int parts,
-                    PartOfWork work) {
-  std::atomic<int> next = 0;
-  const ShareParts share{work, parts, exec.concurrency(), &next};
+void open_region(const std::string& label, const Kokkos::OpenMP& exec, const ShareParts& share) {
   const CallersFloatingPoint mode;
   if (kokkos_knows_this_thread()) {
     using Policy = Kokkos::RangePolicy<Kokkos::OpenMP, Kokkos::IndexType<int>>;
@@ -90,7 +97,12 @@ void run_parts(const std::string& label, const Exec& exec, [[maybe_unused]] int 
                PartOfWork work) {
 #ifdef KOKKOS_ENABLE_OPENMP
   if constexpr (std::is_same_v<Exec, Kokkos::OpenMP>) {
-    if (parts > 1) return run_on_threads(label, exec, parts, work);
+    if (parts > 1) {
+      Progress progress;
+      open_region(label, exec, {work, parts, exec.concurrency(), &progress});
+      if (progress.failure) std::rethrow_exception(progress.failure);
+      return;
+    }
   }
 #endif
   // Kokkos would make all threads that launch on one instance take turns.

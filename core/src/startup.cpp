@@ -20,7 +20,7 @@ thread_local bool lost_helpers_in_fork = false;
 const int fork_handler = pthread_atfork(nullptr, nullptr, [] {
   if (!Kokkos::is_initialized()) return;
   lost_helpers_in_fork = true;
-  make_kokkos_forget_this_thread();
+  pool_of_this_thread() = nullptr;  // Or Kokkos would open one to free a View.
 });
 
 /// Kokkos fails to start unless it gets all the threads that it asks for, and changes the caller's
@@ -68,18 +68,8 @@ void outside_regions(const Work& work) {
   work();
 }
 
-#if defined(KOKKOS_ENABLE_OPENMP) && KOKKOS_VERSION < 40000
-/// These versions keep their pool in a variable of the thread that starts them, and free it only if
-/// they find it in that of the thread that stops them.
-decltype(Kokkos::Impl::t_openmp_instance) pool = nullptr;
-void remember_pool() { pool = Kokkos::Impl::t_openmp_instance; }
-void adopt_pool() {
-  if (pool != nullptr) Kokkos::Impl::t_openmp_instance = pool;
-}
-#else
-void remember_pool() {}
-void adopt_pool() {}
-#endif
+/// Passes from the thread that starts Kokkos to the one that stops it.
+std::remove_reference_t<decltype(pool_of_this_thread())> pool = nullptr;
 
 void initialize_here(int threads) {
 #ifdef KOKKOS_ENABLE_OPENMP
@@ -88,13 +78,13 @@ void initialize_here(int threads) {
 #endif
   const DefaultFloatingPoint mode;
   Kokkos::initialize(quiet_settings(threads));
-  remember_pool();
+  pool = pool_of_this_thread();
 }
 
 void finalize_here() {
   // Each thread of the pool frees its own part, so all of them must come.
   ISOKERN_IF_OPENMP(const int dynamic = omp_get_dynamic(); omp_set_dynamic(0);)
-  adopt_pool();
+  if (pool != nullptr) pool_of_this_thread() = pool;
   Kokkos::finalize();
   ISOKERN_IF_OPENMP(omp_set_dynamic(dynamic);)
 }

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <isokern/core/detail/host_threads.hpp>
 #include <isokern/core/detail/math.hpp>
 #include <isokern/core/detail/random.hpp>
 #include <isokern/core/detail/scan.hpp>
@@ -44,6 +45,19 @@ TYPED_TEST(Primitives, ExclusiveSumPassesTwoToThe32) {
   std::exclusive_scan(values.begin(), values.end(), values.begin(), std::int64_t{0});
   EXPECT_EQ(to_host(this->exec, sums), values);
 }
+
+#ifdef KOKKOS_ENABLE_OPENMP
+TEST(HostThreads, AnExceptionOnAnyThreadReachesTheCaller) {
+  const Kokkos::OpenMP exec;
+  const int parts = host_threads(exec);
+  for (const int failing : {0, parts - 1}) {
+    const auto work = [&](int part) {
+      if (part == failing) throw std::bad_alloc();
+    };
+    EXPECT_THROW(run_parts("isokern::test", exec, parts, PartOfWork(work)), std::bad_alloc);
+  }
+}
+#endif
 
 TYPED_TEST(Primitives, WorkspaceReusesItsMemory) {
   const auto call = [&] {

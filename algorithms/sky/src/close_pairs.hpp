@@ -7,11 +7,11 @@
 
 #include <array>
 #include <bit>
+#include <isokern/core/detail/hash.hpp>
 #include <isokern/core/detail/intrinsics.hpp>
 #include <isokern/core/detail/launch.hpp>
 #include <isokern/core/workspace.hpp>
 
-#include "hash.hpp"
 #include "separation.hpp"
 
 namespace isokern::sky::detail {
@@ -35,7 +35,7 @@ class Cubes {
     const auto along = [&](double x) {
       return std::uint64_t(static_cast<std::int32_t>((x + 1.0471975511966) * per_radian_));
     };
-    return hashed(0, along(p.x) << 42 | along(p.y) << 21 | along(p.z));
+    return core::hashed(0, along(p.x) << 42 | along(p.y) << 21 | along(p.z));
   }
 
  private:
@@ -64,17 +64,17 @@ struct CubeTable {
   KOKKOS_FUNCTION void for_each_key(const Tree& of, std::int64_t leaf, const Visit& visit) const {
     const std::int64_t first = leaf * leaf_size;
     const std::int64_t size = of.node(0, leaf).size;
-#ifdef __CUDA_ARCH__
-    for (std::int64_t k = 0; k < size; ++k) visit(first + k, key(of.point(first + k)));
-#else
-    // A CPU has no other threads to hide the wait for the entries.
-    std::uint64_t keys[leaf_size];
-    for (std::int64_t k = 0; k < size; ++k) {
-      keys[k] = key(of.point(first + k));
-      __builtin_prefetch(entry(keys[k], 0));
+    if constexpr (core::in_gpu_code) {
+      for (std::int64_t k = 0; k < size; ++k) visit(first + k, key(of.point(first + k)));
+    } else {
+      // A CPU has no other threads to hide the wait for the entries.
+      std::uint64_t keys[leaf_size];
+      for (std::int64_t k = 0; k < size; ++k) {
+        keys[k] = key(of.point(first + k));
+        __builtin_prefetch(entry(keys[k], 0));
+      }
+      for (std::int64_t k = 0; k < size; ++k) visit(first + k, keys[k]);
     }
-    for (std::int64_t k = 0; k < size; ++k) visit(first + k, keys[k]);
-#endif
   }
 };
 

@@ -3,10 +3,13 @@
 // The last stage of a catalogue: the host gets its digests and its landmarks, by which catalogues
 // are compared without their rows.
 
+#include <isokern/core/detail/hash.hpp>
+
 #include "bounds.hpp"
-#include "hash.hpp"
 
 namespace isokern::sky::detail {
+
+using core::hashed;
 
 /// 0 and -0 have the same.
 ISOKERN_INLINE std::uint64_t bits_of(double value) {

@@ -58,23 +58,17 @@ void fence([[maybe_unused]] const char* label, [[maybe_unused]] const Exec& exec
   }
 }
 
-#ifdef KOKKOS_ENABLE_OPENMP
-/// Before version 4, the OpenMP backend launches only from the thread that started Kokkos.
-inline bool kokkos_knows_this_thread() {
-#if KOKKOS_VERSION >= 40000
-  return true;
+#if defined(KOKKOS_ENABLE_OPENMP) && KOKKOS_VERSION < 40000
+/// Before version 4, the OpenMP backend keeps its pool in a variable of the thread that started
+/// Kokkos. It launches, opens regions of its own and frees the pool only on a thread that has it.
+inline auto& pool_of_this_thread() { return Kokkos::Impl::t_openmp_instance; }
+inline bool kokkos_knows_this_thread() { return pool_of_this_thread() != nullptr; }
 #else
-  return Kokkos::Impl::t_openmp_instance != nullptr;
-#endif
+inline void*& pool_of_this_thread() {
+  thread_local void* unused = nullptr;
+  return unused;
 }
-
-/// Keeps those versions from opening regions of their own on this thread, as they do to free a
-/// View.
-inline void make_kokkos_forget_this_thread() {
-#if KOKKOS_VERSION < 40000
-  Kokkos::Impl::t_openmp_instance = nullptr;
-#endif
-}
+inline bool kokkos_knows_this_thread() { return true; }
 #endif
 
 /// What starts Kokkos without its warnings, which old versions print to standard output.

@@ -20,7 +20,7 @@ bool can_open_region();
 template <class Exec>
 int host_threads(const Exec& exec);
 
-/// A reference to something that is called with the number of a part, and does not throw.
+/// A reference to something that is called with the number of a part.
 class PartOfWork {
  public:
   template <class Work>
@@ -37,7 +37,7 @@ class PartOfWork {
 
 /// Calls `work(part)` for each part in [0, parts), in the default floating-point mode, and returns
 /// when all are done. `parts` is from 1 to `host_threads(exec)`. Parts may run one after another,
-/// so none may wait for another.
+/// so none may wait for another. If parts throw, one of their exceptions reaches the caller.
 template <class Exec>
 void run_parts(const std::string& label, const Exec& exec, int parts, PartOfWork work);
 

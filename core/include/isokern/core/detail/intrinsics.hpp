@@ -9,6 +9,13 @@
 
 namespace isokern::detail {
 
+/// Whether this pass of the compiler makes code for a GPU. Use it only inside a function.
+#ifdef __CUDA_ARCH__
+inline constexpr bool in_gpu_code = true;
+#else
+inline constexpr bool in_gpu_code = false;
+#endif
+
 #ifdef __CUDA_ARCH__
 inline constexpr unsigned whole_warp = 0xffffffffU;
 
