@@ -6,7 +6,7 @@ pkg_check_modules(cfitsio REQUIRED IMPORTED_TARGET cfitsio)
 isokern_add_app_library(
   io
   cells.cpp columns.cpp csv.cpp layout.cpp lines.cpp output.cpp source.cpp table.cpp
-  angles.cpp catalogue.cpp fits.cpp weight_column.cpp
+  angle_columns.cpp angles.cpp catalogue.cpp catalogue_comments.cpp fits.cpp weight_column.cpp
   pixel_events.cpp pixel_geometry.cpp
   arrays.cpp dates.cpp matrices.cpp mats.cpp npy.cpp readings.cpp
   lhe_event.cpp lhe_header.cpp lhe_reader.cpp lhe_text.cpp)

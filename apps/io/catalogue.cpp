@@ -3,12 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
 #include <isokern/sky/patches.hpp>
 #include <map>
 #include <ranges>
 
+#include "io/angle_columns.hpp"
+#include "io/catalogue_comments.hpp"
 #include "io/cells.hpp"
 #include "io/error.hpp"
 #include "io/fits.hpp"
@@ -17,37 +18,6 @@
 
 namespace isokern::io {
 namespace {
-
-const Aliases ra_names = {"ra",         "raj2000", "raicrs",         "ra2000",
-                          "alphaj2000", "alpha",   "rightascension", "ascension"};
-const Aliases dec_names = {"dec", "decj2000", "dej2000",    "decicrs", "deicrs",     "dec2000",
-                           "de",  "decl",     "deltaj2000", "delta",   "declination"};
-
-/// A column with one of `names`, which may have a unit at its end.
-std::optional<std::size_t> find_angle(const Columns& columns, Aliases names) {
-  for (const std::string_view name : names) {
-    if (const auto column = columns.find({name})) return column;
-    for (const UnitSpelling& unit : unit_spellings()) {
-      if (const auto column = columns.find({std::string(name).append(unit.key)})) return column;
-    }
-  }
-  return std::nullopt;
-}
-
-std::optional<AngleUnit> unit_in_name(std::string_view name) {
-  if (const auto unit = parse_unit(bracketed_unit(name))) return unit;
-  if (const auto last_word = name.find_last_of("_ -./"); last_word != std::string_view::npos) {
-    if (const auto unit = parse_unit(name.substr(last_word + 1))) return unit;
-  }
-  const std::string key = name_key(name);
-  for (const Aliases names : {ra_names, dec_names}) {
-    for (const std::string_view stem : names) {
-      if (!key.starts_with(stem)) continue;
-      if (const auto unit = parse_unit(key.substr(stem.size()))) return unit;
-    }
-  }
-  return std::nullopt;
-}
 
 struct Positions {
   std::size_t ra;
@@ -116,19 +86,6 @@ Positions settle_positions(const std::string& path, const Columns& columns,
       "{}: by their numbers, RA is column {} and Dec is column {}; {} and {} are read instead",
       path, names[0], names[1], columns.name(named.ra), columns.name(named.dec)));
   return named;
-}
-
-/// The runs of letters and digits in `text`, in lower case.
-std::vector<std::string> words_of(std::string_view text) {
-  std::vector<std::string> words(1);
-  for (const unsigned char c : text) {
-    if (std::isalnum(c) != 0) {
-      words.back() += static_cast<char>(std::tolower(c));
-    } else if (!words.back().empty()) {
-      words.emplace_back();
-    }
-  }
-  return words;
 }
 
 std::optional<AngleUnit> stated_unit(const std::string& path, const Table& table,
@@ -266,67 +223,6 @@ Catalogue read_rows(const std::string& path, Rows& rows, const CatalogueChoices&
   return catalogue;
 }
 
-/// Whether a comment that mentions `unit` is likely to mean the positions, which were read as
-/// degrees.
-bool describes_positions(AngleUnit unit, const std::vector<std::string>& comment,
-                         const Catalogue& catalogue) {
-  const auto within = [](const std::vector<double>& angles, double limit) {
-    return std::ranges::all_of(angles, [=](double angle) { return std::abs(angle) <= limit; });
-  };
-  if (unit == AngleUnit::rad) return within(catalogue.ra, 6.3) && within(catalogue.dec, 1.6);
-  if (unit == AngleUnit::hour && !within(catalogue.ra, 24)) return false;
-  return std::ranges::any_of(comment,
-                             [](const std::string& word) {
-                               return word == "ra" || word == "dec" || word == "positions" ||
-                                      word == "coordinates";
-                             }) &&
-         std::ranges::none_of(comment, [](const std::string& word) {
-           return parse_unit(word) == AngleUnit::deg || word.starts_with("err");
-         });
-}
-
-/// Refuses a table in degrees by default whose comments give its positions another unit.
-void check_mentioned_units(const Table& table, const Catalogue& catalogue) {
-  // A unit in the header is that of its own column.
-  std::string names;
-  const bool has_header = !table.names_may_be_prose() || find_angle(table.columns(), dec_names);
-  for (std::size_t k = 0; has_header && k < table.columns().size(); ++k) {
-    names.append(table.columns().name(k)).append(" ");
-  }
-  const std::vector<std::string> header = words_of(names);
-  for (const std::string& line : table.preamble()) {
-    const std::vector<std::string> comment = words_of(line);
-    for (const std::string& word : comment) {
-      const AngleUnit unit = parse_unit(word).value_or(AngleUnit::deg);
-      if (word.size() <= 2 || unit == AngleUnit::deg) continue;
-      if (std::ranges::count(header, word) != 0) continue;
-      if (!describes_positions(unit, comment, catalogue)) continue;
-      throw InputError(table.path(),
-                       "it mentions '" + word + "', but no column's name says so; " +
-                           (unit == AngleUnit::hour ? "call RA's column ra_h, or give --unit deg"
-                                                    : "give --unit"));
-    }
-  }
-}
-
-/// Refuses a table whose text contradicts the default unit or order of the columns.
-void check_preamble(Table& table, const CatalogueChoices& choices, const Catalogue& catalogue) {
-  std::string text;
-  for (const std::string& line : table.preamble()) text.append(line).append(" ");
-  const std::vector<std::string> words = words_of(text);
-  const Columns& columns = table.columns();
-  const auto dec = find_angle(columns, dec_names);
-  const bool unit_known = choices.unit || (dec && unit_in_name(columns.name(*dec)));
-  if (!unit_known && catalogue.unit == AngleUnit::deg) check_mentioned_units(table, catalogue);
-  if (dec || !choices.dec.empty()) return;
-  if (std::ranges::find(words, "dec") < std::ranges::find(words, "ra")) {
-    throw InputError(
-        table.path(),
-        "it mentions Dec first, but has no header that names the columns; give --ra and --dec");
-  }
-  table.take_in_order("RA and Dec");
-}
-
 }  // namespace
 
 Catalogue read_catalogue(const std::string& path, const CatalogueChoices& choices) {
@@ -340,7 +236,7 @@ Catalogue read_catalogue(const std::string& path, const CatalogueChoices& choice
   if (table.columns().size() == 0 && !table.next()) return {};
   const bool unnamed = !table.columns().named() || table.names_may_be_prose();
   Catalogue catalogue = read_rows(path, table, choices, unnamed);
-  check_preamble(table, choices, catalogue);
+  check_comments(table, choices, catalogue);
   std::ranges::copy(table.doubts(), std::back_inserter(catalogue.doubts));
   return catalogue;
 }

@@ -28,6 +28,9 @@ std::optional<double> parse_number(std::string_view text, bool decimal_comma = f
 /// A name as it is compared: in lower case, letters and digits only, without a unit in brackets.
 std::string name_key(std::string_view name);
 
+/// The runs of letters and digits in `text`, in lower case.
+std::vector<std::string> words_of(std::string_view text);
+
 /// What stands in brackets at the end of a name such as `RA (deg)`; empty if nothing does.
 std::string_view bracketed_unit(std::string_view name);
 
