@@ -1,0 +1,141 @@
+#pragma once
+
+// Gauss-Jordan elimination of small matrices, one to a SIMD lane.
+
+#include "gauss_jordan_results.hpp"
+#include "gauss_jordan_steps.hpp"
+#include "lane_inputs.hpp"
+#include "symmetry_check.hpp"
+
+namespace isokern::linalg::detail::host {
+
+/// A vector of matrices of this size fits in the first-level cache.
+inline constexpr int largest_in_lanes = vector_bytes == 64 ? 20 : 24;
+
+/// The lanes that are sure to be `ok`, if their matrices are symmetric where due and not scaled.
+template <class Real>
+ISOKERN_INLINE Integers<Real> lanes_beyond_doubt(const GaussJordan<Real>& problem, int n,
+                                                 const Vector<Real>* pivots,
+                                                 const Integers<Real>* largest_in_column,
+                                                 Integers<Real> largest_before,
+                                                 Integers<Real> largest_after) {
+  const Vector<Real> largest = from_magnitudes<Real>(largest_before);
+  const Vector<Real> largest_out = from_magnitudes<Real>(largest_after);
+  const Real fraction = max(suspicious_fraction<Real>(n), 1 / harmless_pivot_spread<Real>);
+  const Vector<Real> least = (problem.factor_only ? fraction : 0) * largest;
+  const Vector<Real> product = largest * largest_out;
+  const Real most_spread = problem.symmetric ? infinity<Real>() : harmless_spread<Real>;
+  Integers<Real> passed = problem.factor_only
+                              ? largest_out < infinity<Real>()
+                              : proves_insensitive<Real>(product * static_cast<Real>(n * n), n) &
+                                    (product <= most_spread);
+  for (int k = 0; k < n; ++k) {
+    const Vector<Real> size = problem.symmetric ? pivots[k] : vector_max(pivots[k], -pivots[k]);
+    const Vector<Real> most = from_magnitudes<Real>(largest_in_column[k]) * growth_limit<Real>(n);
+    passed &= is_usable_pivot<Real>(size) & (size >= least) & (size <= most);
+  }
+  return passed;
+}
+
+/// One matrix to a lane. Returns how many must start `again`, and puts those first in `repeats`.
+template <class Real>
+int eliminate_in_lanes(const GaussJordan<Real>& problem, const Item* items, int count,
+                       Real* scratch, bool again, Item* repeats) {
+  using V = Vector<Real>;
+  constexpr int lanes = width<Real>;
+  const int n = items[0].size;
+  const auto matrix_in = [&](int lane) { return Matrix<Real>{scratch + lane, lanes, n * lanes}; };
+  const Matrix<V> a{vectors(scratch), 1, n};
+  const LaneInputs<Real> in(problem.in, items);
+  const bool one_triangle = problem.symmetric && !problem.checks_symmetry;
+  for (int j = 0; j < n; ++j) in.load(j, one_triangle ? j : 0, n, &a(0, j));
+  const auto differ = problem.checks_symmetry ? lanes_that_differ<Real>(a, n) : Integers<Real>{};
+  for (int j = 0; problem.symmetric && j < n; ++j) {
+    for (int i = 0; i < j; ++i) a(i, j) = a(j, i);
+  }
+  Matrix<Real> outs[lanes];
+  for (int lane = 0; lane < lanes; ++lane) outs[lane] = problem.out[items[lane]];
+
+  const RowSizes<Real> rows(a, n, n);
+  Integers<Real> largest_in_column[largest_in_lanes];
+  for (int j = 0; j < n; ++j) largest_in_column[j] = largest_magnitudes<Real>(&a(0, j), n);
+  int exponents[lanes][Scaling::room * largest_in_lanes];
+  Integers<Real> scaled = broadcast<Integer<Real>>(again ? -1 : 0);
+  if (!problem.symmetric) scaled |= is_small_row<Real>(rows.least, rows.largest);
+  if (any_lane(scaled)) {
+    for (int lane = 0; lane < count; ++lane) {
+      if (scaled[lane] == 0) continue;
+      load_equilibrated(problem, items[lane], {exponents[lane], n}, matrix_in(lane));
+    }
+  }
+  Integers<Real> used[largest_in_lanes];
+  V scales[largest_in_lanes];
+  V pivots[largest_in_lanes];
+  int order[lanes][largest_in_lanes];
+  std::fill_n(used, n, Integers<Real>{});
+  std::fill_n(scales, n, broadcast(Real{1}));
+  for (int k = 0; k < n; ++k) {
+    in.prefetch_next(k, 0, n);
+    for (const Matrix<Real>& out : outs) prefetch(&out(0, k), 0, n);
+    PivotSearch<Real> search;
+    for (int i = 0; i < n; ++i) search.offer(a(i, k), broadcast<Integer<Real>>(i), used[i]);
+    const Integers<Real> p = problem.symmetric ? broadcast<Integer<Real>>(k) : search.row;
+    V pivot_row[largest_in_lanes];
+    for (int lane = 0; lane < lanes; ++lane) order[lane][k] = static_cast<int>(p[lane]);
+    for (int j = 0; j < n; ++j) {
+      const Real* column = scratch + j * n * lanes;
+      ISOKERN_UNROLL
+      for (int lane = 0; lane < lanes; ++lane) {
+        reinterpret_cast<Real*>(pivot_row + j)[lane] = column[order[lane][k] * lanes + lane];
+      }
+    }
+    pivots[k] = pivot_row[k];
+    const V r = 1 / pivots[k];
+    V m[largest_in_lanes];
+    for (int i = 0; i < n; ++i) {
+      m[i] = take_multiplier<Real>(problem.factor_only, p == i, r, a(i, k), used[i], scales[i]);
+    }
+    const auto u = [&](std::ptrdiff_t j) { return pivot_row[j]; };
+    add_outer_product(a, n, k + 1, n, m, u);
+    if (!problem.factor_only) add_outer_product(a, n, 0, k, m, u);
+  }
+  scale_rows<Real>(a, n, n, scales);
+  const Integers<Real> largest_after = largest_magnitudes<Real>(a.data, n * n);
+  const Integers<Real> passed =
+      lanes_beyond_doubt(problem, n, pivots, largest_in_column, rows.largest, largest_after) &
+      ~scaled & ~differ;
+
+  int repeated = 0;
+  for (int lane = 0; lane < count; ++lane) {
+    const Item& item = items[lane];
+    const auto largest_in = static_cast<std::uint32_t>(rows.largest[lane]);
+    const auto largest_out = static_cast<std::uint32_t>(largest_after[lane]);
+    if (passed[lane] != 0) {
+      problem.report(item, {}, largest_in, largest_out);
+      store(problem, item, outs[lane], matrix_in(lane), order[lane]);
+      continue;
+    }
+    const Asymmetry asymmetry =
+        differ[lane] != 0 ? asymmetry_of<Real>(problem.in[item], nullptr, n) : Asymmetry{};
+    Real spare[largest_in_lanes];
+    const Eliminated<Real> done{
+        matrix_in(lane), order[lane],          {largest_in, asymmetry, scaled[lane] != 0},
+        largest_out,     {exponents[lane], n}, spare};
+    const Status steps =
+        judge_steps(problem, item, done, reinterpret_cast<Real*>(pivots) + lane, lanes);
+    if (!conclude(problem, item, done, steps)) repeats[repeated++] = item;
+  }
+  return repeated;
+}
+
+/// Both rounds. Lanes to spare hold a copy of the last matrix.
+template <class Real>
+void eliminate_run(const GaussJordan<Real>& problem, const Item* items, int count, Real* scratch) {
+  Item repeats[width<Real>];
+  count = eliminate_in_lanes(problem, items, count, scratch, false, repeats);
+  if (count == 0) return;
+  std::fill(repeats + count, std::end(repeats), repeats[count - 1]);
+  eliminate_in_lanes(problem, repeats, count, scratch, true, repeats);
+}
+
+}  // namespace isokern::linalg::detail::host
