@@ -75,7 +75,7 @@ TYPED_TEST(Bits, AreTheSameOnEveryBackend) {
   const auto runners = backends<TypeParam>();
   expect_agreement(runners, shuffled_sizes(70, 2, large), std::span(variants).first(5));
   expect_agreement(runners, shuffled_sizes(40, 1), std::span(variants).last(2));
-  for (const int n : {1, 7, 16, 24, 32, 40, 64, 129, 200}) {
+  for (const int n : {1, 4, 7, 16, 24, 32, 40, 64, 129, 200}) {
     expect_agreement(runners, std::vector(n > 32 ? 4 : 67, n), std::span(variants).first(5));
   }
 }
@@ -90,7 +90,7 @@ TYPED_TEST(Bits, AreTheSameInEachSizeClass) {
 
 TYPED_TEST(Bits, AreTheSameAtTheEdgesOfTheSizeClasses) {
   std::vector<int> sizes;
-  for (const int edge : {8, 16, 18, 20, 24, 32, 40, 48, 64, 72, 96, 128}) {
+  for (const int edge : {4, 8, 16, 18, 20, 24, 32, 40, 48, 64, 72, 96, 128}) {
     sizes.insert(sizes.end(), {edge, edge + 1});
   }
   expect_agreement(backends<TypeParam>(), sizes, std::span(variants).first(5));

@@ -97,8 +97,12 @@ constexpr int lanes = 2;
 void eliminate(const Sizes<Host>& sizes, const detail::GaussJordan<double>& problem,
                Workspace<Host>& workspace) {
   using namespace detail;
-  GaussJordanInRegisters<double, 4, 1, 2>{queue_of(sizes, -1, 4), problem}.launch<lanes>(Host());
-  GaussJordanInRegisters<double, 4, 2, 8>{queue_of(sizes, 4, 8), problem}.launch<lanes>(Host());
+  with_task(problem, [&]<Task Does> {
+    GaussJordanInRegisters<double, Does, 4, 1, 2>{queue_of(sizes, -1, 4), problem}
+        .template launch<lanes>(Host());
+    GaussJordanInRegisters<double, Does, 4, 2, 8>{queue_of(sizes, 4, 8), problem}
+        .template launch<lanes>(Host());
+  });
   for_each_part<double>(sizes, 8, [&](const Queue& part) {
     gauss_jordan_in_panels<lanes, 4, 8>(Host(), part, problem, workspace);
   });
@@ -107,7 +111,12 @@ void eliminate(const Sizes<Host>& sizes, const detail::GaussJordan<double>& prob
 void eliminate(const Sizes<Host>& sizes, const detail::Ldl<double>& problem,
                Workspace<Host>& workspace) {
   using namespace detail;
-  LdlInRegisters<double, 2, 4, 2>{queue_of(sizes, -1, 8), problem}.launch<lanes>(Host());
+  const Queue small = queue_of(sizes, -1, 8);
+  if (problem.factors.data != nullptr) {
+    LdlInRegisters<double, true, 2, 4, 2>{small, problem}.launch<lanes>(Host());
+  } else {
+    LdlInRegisters<double, false, 2, 4, 2>{small, problem}.launch<lanes>(Host());
+  }
   for_each_part<double>(sizes, 8, [&](const Queue& part) {
     ldl_in_panels<lanes, 4, 2, lanes, 4>(Host(), part, problem, workspace);
   });

@@ -34,8 +34,26 @@ struct Survey {
 /// What is known after its last.
 struct Judgement {
   Status verdict = {};
-  /// For an inverse, see trust.hpp. Factors raise it by a small pivot or by their growth_probe.
-  bool doubts_units = false;
+  bool doubts_units = false;  ///< See trust.hpp.
+};
+
+/// What the probes of LU factors have shown so far.
+struct Suspicions {
+  bool of_units = false;
+  bool of_sensitivity = false;
+
+  /// Takes in a step, given its entries of lu_probe.
+  template <class Real>
+  ISOKERN_INLINE void add(Real pivot, Real q, Real g, Real bound, int n) {
+    of_units |= !step_trusts_units<Real>(abs(pivot), abs(q), bound, n);
+    of_sensitivity |= !step_is_insensitive<Real>(abs(pivot), abs(q), abs(g), bound, n);
+  }
+
+  /// Here nearly_singular is only a suspicion, which ClearSuspects examines.
+  [[nodiscard]] ISOKERN_INLINE Judgement judge(Status steps) const {
+    const bool suspect = of_sensitivity && steps.outcome == Outcome::ok;
+    return {suspect ? Status{Outcome::nearly_singular, 0} : steps, of_units};
+  }
 };
 
 template <class Real>
@@ -59,33 +77,25 @@ struct GaussJordan {
     return scaled ? 2 : from_magnitude<Real>(largest_in);
   }
 
-  /// The verdict on step k, whose pivot was in `row`. For factors, nearly_singular is so far only a
-  /// suspicion, which ClearSuspects examines.
+  /// The verdict on step k, whose pivot was in `row`.
   ///
   /// Row k of an inverse times column k of `a` is 1, so that column has an entry of at least
   /// 1 / (n max|X|). That usually rules out growth with no look at `a`.
-  [[nodiscard]] ISOKERN_INLINE Status judge_step(const Matrix<const Real>& a, Real bound, int n,
-                                                 int k, int row, Real pivot,
-                                                 std::uint32_t largest_out) const {
+  [[nodiscard]] ISOKERN_INLINE Status judge_step(const Matrix<const Real>& a, int n, int k, int row,
+                                                 Real pivot, std::uint32_t largest_out) const {
     Status verdict{};
     judge_pivot(pivot, k, symmetric, verdict);
     if (symmetric || verdict.outcome != Outcome::ok) return verdict;
     const bool may_have_grown =
         factor_only || !(abs(pivot) * from_magnitude<Real>(largest_out) <= growth_limit<Real>(1));
-    if (may_have_grown && has_run_away(pivot, a, n, row, k)) return {Outcome::unstable, 0};
-    const bool suspect = factor_only && abs(pivot) < suspicious_fraction<Real>(n) * bound;
-    return {suspect ? Outcome::nearly_singular : Outcome::ok, 0};
+    const bool ran_away = may_have_grown && has_run_away(pivot, a, n, row, k);
+    return {ran_away ? Outcome::unstable : Outcome::ok, 0};
   }
 
   /// Adds to a verdict what the largest magnitude of the results shows.
   ISOKERN_INLINE static Status judge_range(Status verdict, int n, std::uint32_t largest_out) {
     if (verdict.failed() || is_finite(from_magnitude<Real>(largest_out))) return verdict;
     return {Outcome::not_finite, n};
-  }
-
-  /// Whether a pivot of LU factors casts doubt on the units.
-  ISOKERN_INLINE static bool is_small_pivot(Real pivot, Real bound) {
-    return abs(pivot) * harmless_pivot_spread<Real> < bound;
   }
 
   [[nodiscard]] ISOKERN_INLINE bool is_spread_out(const Survey& before, Real product) const {
@@ -135,23 +145,31 @@ struct GaussJordan {
   }
 };
 
-/// Whether LU factors in memory, with their rows not yet in `order`, cast doubt on the units.
-/// `probe` has room for n numbers.
+/// Runs lu_probe over factors in memory, whose rows are not yet in `order`. `gathered` has room for
+/// 2 n numbers.
 template <class Real, class Threads>
-ISOKERN_INLINE bool factors_doubt_units(const Matrix<Real>& a, const int* order, int n, Real bound,
-                                        Real* probe, const Threads& threads) {
+ISOKERN_INLINE Suspicions probe_factors(const Matrix<Real>& a, const int* order, int n, Real bound,
+                                        Real* gathered, const Threads& threads) {
   const Share share = threads.share();
-  for (int i = share.rank; i < n; i += share.count) probe[i] = 0;
+  Real* const by_row = gathered;
+  Real* const by_column = gathered + n;
+  for (int s = share.rank; s < 2 * n; s += share.count) gathered[s] = 0;
+  Suspicions found;
   for (int k = 0; k < n; ++k) {
+    const int row = order[k];
+    const Real pivot = a(row, k);
+    const Real r = 1 / pivot;
     threads.barrier();
-    const Real q = growth_probe(probe[order[k]]);
-    if (abs(q) > growth_limit<Real>(n)) return true;
-    if (GaussJordan<Real>::is_small_pivot(a(order[k], k), bound)) return true;
+    const Real q = lu_probe<Real>(by_row[k]);
+    const Real g = lu_probe<Real>(by_column[k]);
+    found.add(pivot, q, g, bound, n);
     for (int s = k + 1 + share.rank; s < n; s += share.count) {
-      probe[order[s]] = fma(-a(order[s], k), q, probe[order[s]]);
+      const Real of_row = fma(-a(order[s], k), q, by_row[s]);
+      by_column[s] = fma(-a(row, s), g * r, by_column[s]);
+      by_row[s] = of_row;
     }
   }
-  return false;
+  return found;
 }
 
 template <class Real>

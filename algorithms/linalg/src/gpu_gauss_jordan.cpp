@@ -7,36 +7,42 @@
 #include "team/gauss_jordan_registers.hpp"
 
 namespace isokern::linalg::detail {
+namespace {
+
+template <class Real, Task Does>
+struct InRegisters {
+  template <int Columns, int MostParts, int WorkersPerThread = 1>
+  using Kernel = GaussJordanInRegisters<Real, Does, Columns, MostParts, WorkersPerThread>;
+
+  template <class Exec>
+  static void launch(Queues<Exec>& queues, const GaussJordan<Real>& problem) {
+    constexpr bool single = sizeof(Real) == 4;
+    constexpr int rows = single ? 2 : 1;  // For each thread, where registers allow.
+    queues.template launch<Kernel<64, 2>, 256, single ? 2 : 1>(96, 128, problem);
+    queues.template launch<Kernel<48, 2>, 192, single ? 3 : 2>(72, 96, problem);
+    queues.template launch<Kernel<36, 2>, 192, single ? 5 : 2>(64, 72, problem);
+    queues.template launch<Kernel<64, 1, rows>, single ? 128 : 64, single ? 3 : 6>(48, 64, problem);
+    queues.template launch<Kernel<48, 1, 2>, 128, single ? 3 : 2>(40, 48, problem);
+    queues.template launch<Kernel<40, 1, 2>, 128, single ? 4 : 2>(32, 40, problem);
+    queues.template launch<Kernel<32, 1>, 128, single ? 7 : 4>(24, 32, problem);
+    queues.template launch<Kernel<24, 1, rows>, 128, 5>(20, 24, problem);
+    queues.template launch<Kernel<20, 1, 2>, 128, single ? 6 : 4>(16, 20, problem);
+    queues.template launch<Kernel<16, 1, rows>, 128, 6>(8, 16, problem);
+    queues.template launch<Kernel<8, 1, 2>, 128, single ? 7 : 5>(4, 8, problem);
+    queues.template launch<Kernel<4, 1, rows>, 128, single ? 8 : 7>(-1, 4, problem);
+  }
+};
+
+}  // namespace
 
 template <class Exec, class Real>
 void eliminate_on_gpu(const Exec& exec, const Sizes<Exec>& sizes, const GaussJordan<Real>& problem,
                       Workspace<Exec>& workspace) {
-  constexpr bool single = sizeof(Real) == 4;
-  constexpr int rows = single ? 2 : 1;  // For each thread, where registers allow.
   Queues queues(exec, sizes, workspace);
   for_each_part<Real>(sizes, 128, [&](const Queue& part) {
     gauss_jordan_in_panels<default_lanes<Exec>, 32, 64>(exec, part, problem, workspace);
   });
-  queues.template launch<GaussJordanInRegisters<Real, 64, 2>, 256, single ? 2 : 1>(96, 128,
-                                                                                   problem);
-  queues.template launch<GaussJordanInRegisters<Real, 48, 2>, 192, single ? 3 : 2>(72, 96, problem);
-  queues.template launch<GaussJordanInRegisters<Real, 36, 2>, 192, single ? 5 : 2>(64, 72, problem);
-  if constexpr (single) {
-    queues.template launch<GaussJordanInRegisters<Real, 64, 1, 2>, 128, 3>(48, 64, problem);
-  } else {
-    // Two rows do not fit in a thread, so a team holds the matrix, as the first of two parts.
-    queues.template launch<GaussJordanInRegisters<Real, 64, 2>, 64, 6>(48, 64, problem);
-  }
-  queues.template launch<GaussJordanInRegisters<Real, 48, 1, 2>, 128, single ? 3 : 2>(40, 48,
-                                                                                      problem);
-  queues.template launch<GaussJordanInRegisters<Real, 40, 1, 2>, 128, single ? 4 : 2>(32, 40,
-                                                                                      problem);
-  queues.template launch<GaussJordanInRegisters<Real, 32, 1>, 128, single ? 7 : 4>(24, 32, problem);
-  queues.template launch<GaussJordanInRegisters<Real, 24, 1, rows>, 128, 5>(20, 24, problem);
-  queues.template launch<GaussJordanInRegisters<Real, 20, 1, 2>, 128, single ? 6 : 4>(16, 20,
-                                                                                      problem);
-  queues.template launch<GaussJordanInRegisters<Real, 16, 1, rows>, 128, 6>(8, 16, problem);
-  queues.template launch<GaussJordanInRegisters<Real, 8, 1, rows>, 128, 7>(-1, 8, problem);
+  with_task(problem, [&]<Task Does> { InRegisters<Real, Does>::launch(queues, problem); });
 }
 
 #define ISOKERN_INSTANTIATE(Exec)                                                             \

@@ -10,10 +10,10 @@
 // for the last pivot, the one that lost most by cancellation, the smallest for its column, and the
 // one in each stretch of steps whose term a probe finds largest.
 //
-// The probe multiplies the entries of L^-1 h and g' U^-1. As in LINPACK's condition estimator, h(k)
-// and g(k) add to what step k has gathered. They are so large that no h(i) g(j) is below an
-// L(i, s) U(s, j), and so follow the units of the rows and columns. The probe can overstate a term
-// by far, but hardly understates one, so it alone clears most matrices.
+// That probe is lu_probe with entries h(k) and g(k) in place of 1. They are so large that no
+// h(i) g(j) is below an L(i, s) U(s, j), and so follow the units of the rows and columns. It can
+// overstate a term by far, but hardly understates one, so it alone clears a matrix whose only fault
+// is its units.
 
 #include <isokern/core/workspace.hpp>
 
@@ -22,15 +22,17 @@
 
 namespace isokern::linalg::detail {
 
-/// A team kernel. Elimination marks as nearly singular every matrix whose pivots cannot vouch for
-/// it; this clears those that do not deserve it.
+/// A team kernel. Elimination marks as nearly singular every matrix that lu_probe cannot vouch
+/// for; this clears those that do not deserve it.
 template <class Real>
 struct ClearSuspects {
   /// `work` holds this many numbers for each row of the batch.
   static constexpr int room = 5;
 
   struct Scratch {
+    static constexpr int rows = 64;
     std::uint64_t keys[2];
+    double work[room * rows];  ///< Each step waits for the last, so a small matrix works here.
   };
 
   Queue queue;
@@ -116,14 +118,14 @@ struct ClearSuspects {
 
   template <class Team>
   ISOKERN_INLINE Status examine(const Team& team, const Item& item) const {
-    std::uint64_t* const keys = team.template scratch<Scratch>()->keys;
+    Scratch& scratch = *team.template scratch<Scratch>();
+    std::uint64_t* const keys = scratch.keys;
     const Matrix<Real> factors = lu[item];
     const int n = item.size;
-    double* const room_of_item = work + room * item.rows_before;
+    double* const room_of_item = n <= Scratch::rows ? scratch.work : work + room * item.rows_before;
     double* const terms = room_of_item + 4 * n;
     const double limit = sensitivity_limit<Real>(n);
-    constexpr double margin = 64;  // For the signs that the probe gets wrong.
-    if (margin * probe(team, factors, n, room_of_item, terms) < limit) return {};
+    if (probe_margin * probe(team, factors, n, room_of_item, terms) < limit) return {};
     if (team.rank() == 0) keys[0] = keys[1] = 0;
     team.barrier();
     std::uint64_t own[2] = {};
@@ -177,6 +179,7 @@ struct ClearSuspects {
         const Item item = queue[start + lowest_bit(suspects)];
         const Status verdict = examine(team, item);
         if (team.rank() == 0) status[item.index] = verdict;
+        team.barrier();
       }
     }
   }
@@ -187,7 +190,8 @@ void clear_suspects(const Exec& exec, const Sizes<Exec>& sizes, const Operand<Re
                     Status* status, Workspace<Exec>& workspace) {
   using Kernel = ClearSuspects<Real>;
   Frame<Exec> frame(exec, workspace);
-  double* work = frame.template take<double>(Kernel::room * sizes.rows()).data();
+  const std::int64_t rows = sizes.largest() > Kernel::Scratch::rows ? sizes.rows() : 0;
+  double* work = frame.template take<double>(Kernel::room * rows).data();
   const auto teams = static_cast<int>(min<std::int64_t>(sizes.count(), is_gpu<Exec> ? 4096 : 256));
   const int warps = min(sizes.largest() / 64 + 1, 8);
   launch_teams<Lanes>("isokern::linalg::factor::clear_suspects", exec,

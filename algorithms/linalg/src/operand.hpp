@@ -41,11 +41,12 @@ struct Operand {
   int columns = square;
   bool row_major = false;
 
+  [[nodiscard]] ISOKERN_INLINE bool is_square() const { return columns == square; }
+
   ISOKERN_INLINE Matrix<T> operator[](const Item& item) const {
-    const std::int64_t packed =
-        columns == square ? item.entries_before : item.rows_before * columns;
+    const std::int64_t packed = is_square() ? item.entries_before : item.rows_before * columns;
     T* const start = data + (stride != 0 ? item.index * stride : packed);
-    const int line = row_major && columns != square ? columns : item.size;
+    const int line = row_major && !is_square() ? columns : item.size;
     const int step = leading != 0 ? leading : line;
     return {as_base(start), row_major ? step : 1, row_major ? 1 : step};
   }

@@ -101,21 +101,33 @@ ISOKERN_INLINE bool has_run_away(Real pivot, const Matrix<const Real>& a, int n,
   return false;
 }
 
-/// A probe q = L^-1 g shows how far the multipliers can make any column grow. g is 1 or -1,
-/// whichever adds to the updates that a row has `gathered` when it becomes the pivot row.
-template <class Real>
-ISOKERN_INLINE Real growth_probe(Real gathered) {
-  return gathered + (gathered < 0 ? Real{-1} : Real{1});
+/// LU factors have no inverse to sum over, so two probes ride along with their elimination, as in
+/// LINPACK's condition estimator. Step k adds 1 or -1 to what its row has gathered, which gives
+/// q(k), and to what its column has, which gives g(k). Then, with r = 1 / U(k, k),
+///   row i > k gathers     fma(-L(i, k), q(k), .)
+///   column j > k gathers  fma(-U(k, j), g(k) * r, .)
+/// This is that entry. `T` is a number or a vector.
+template <class Real, class T>
+ISOKERN_INLINE T lu_probe(T gathered) {
+  const T one = T{} + Real{1};
+  return gathered + (gathered < 0 ? -one : one);
 }
 
-/// LU factors with a pivot below this fraction of the largest entry are examined; see
-/// lu_sensitivity.hpp. Each step can multiply the sensitivity by about 4 over that fraction, so the
-/// pivots vouch only for a tiny matrix.
-template <class Real>
-ISOKERN_INLINE Real suspicious_fraction(int n) {
-  constexpr int bits_of_limit = sizeof(Real) == 4 ? 16 : 44;
-  if (4 * n > bits_of_limit) return infinity<Real>();
-  return 4 / static_cast<Real>(1 << min(bits_of_limit / max(n, 1), 16));
+/// A probe may understate the sensitivity by this much, where it gets signs wrong.
+inline constexpr int probe_margin = 64;
+
+/// Whether step k leaves the units beyond doubt: its pivot is not small for the largest entry,
+/// `bound`, and q(k) shows that the multipliers cannot make a column run away. All are magnitudes.
+template <class Real, class T>
+ISOKERN_INLINE auto step_trusts_units(T pivot, T q, T bound, int n) {
+  return (pivot * harmless_pivot_spread<Real> >= bound) & (q <= growth_limit<Real>(n));
+}
+
+/// Whether its term of the sensitivity, max|A| q(k) g(k) / U(k, k), is surely harmless. In uneven
+/// units this overstates the term, so a matrix that fails goes on to lu_sensitivity.hpp.
+template <class Real, class T>
+ISOKERN_INLINE auto step_is_insensitive(T pivot, T q, T g, T bound, int n) {
+  return q * g * bound < pivot * (sensitivity_limit<Real>(n) / probe_margin);
 }
 
 }  // namespace isokern::linalg::detail

@@ -12,7 +12,44 @@ namespace isokern::linalg::detail::host {
 /// A vector of matrices of this size fits in the first-level cache.
 inline constexpr int largest_in_lanes = vector_bytes == 64 ? 20 : 24;
 
-/// The lanes that are sure to be `ok`, if their matrices are symmetric where due and not scaled.
+/// lu_probe in each lane, for matrices that are not scaled.
+template <class Real>
+class LaneProbes {
+ public:
+  using V = Vector<Real>;
+
+  LaneProbes(int n, V bound) : n_(n), bound_(bound) {
+    std::fill_n(by_row_, n, V{});
+    std::fill_n(by_column_, n, V{});
+  }
+
+  /// Step k, with its pivot in row `p`, and the multipliers `m`.
+  void step(int k, Integers<Real> p, V r, const V* pivot_row, const V* m) {
+    V gathered = {};
+    for (int i = 0; i < n_; ++i) gathered = p == i ? by_row_[i] : gathered;
+    const V q = lu_probe<Real>(gathered);
+    const V g = lu_probe<Real>(by_column_[k]);
+    for (int i = 0; i < n_; ++i) by_row_[i] = vector_fma(m[i], q, by_row_[i]);
+    for (int j = k + 1; j < n_; ++j)
+      by_column_[j] = vector_fma(-pivot_row[j], g * r, by_column_[j]);
+    const V pivot = vector_abs(pivot_row[k]);
+    passed_ &= step_trusts_units<Real>(pivot, vector_abs(q), bound_, n_) &
+               step_is_insensitive<Real>(pivot, vector_abs(q), vector_abs(g), bound_, n_);
+  }
+
+  /// The lanes in which no step raised a suspicion.
+  [[nodiscard]] Integers<Real> passed() const { return passed_; }
+
+ private:
+  int n_;
+  V bound_;
+  V by_row_[largest_in_lanes];
+  V by_column_[largest_in_lanes];
+  Integers<Real> passed_ = ~Integers<Real>{};
+};
+
+/// The lanes that are sure to be `ok`, if their matrices are symmetric where due, not scaled, and
+/// pass their probes.
 template <class Real>
 ISOKERN_INLINE Integers<Real> lanes_beyond_doubt(const GaussJordan<Real>& problem, int n,
                                                  const Vector<Real>* pivots,
@@ -21,8 +58,6 @@ ISOKERN_INLINE Integers<Real> lanes_beyond_doubt(const GaussJordan<Real>& proble
                                                  Integers<Real> largest_after) {
   const Vector<Real> largest = from_magnitudes<Real>(largest_before);
   const Vector<Real> largest_out = from_magnitudes<Real>(largest_after);
-  const Real fraction = max(suspicious_fraction<Real>(n), 1 / harmless_pivot_spread<Real>);
-  const Vector<Real> least = (problem.factor_only ? fraction : 0) * largest;
   const Vector<Real> product = largest * largest_out;
   const Real most_spread = problem.symmetric ? infinity<Real>() : harmless_spread<Real>;
   Integers<Real> passed = problem.factor_only
@@ -30,9 +65,9 @@ ISOKERN_INLINE Integers<Real> lanes_beyond_doubt(const GaussJordan<Real>& proble
                               : proves_insensitive<Real>(product * static_cast<Real>(n * n), n) &
                                     (product <= most_spread);
   for (int k = 0; k < n; ++k) {
-    const Vector<Real> size = problem.symmetric ? pivots[k] : vector_max(pivots[k], -pivots[k]);
+    const Vector<Real> size = problem.symmetric ? pivots[k] : vector_abs(pivots[k]);
     const Vector<Real> most = from_magnitudes<Real>(largest_in_column[k]) * growth_limit<Real>(n);
-    passed &= is_usable_pivot<Real>(size) & (size >= least) & (size <= most);
+    passed &= is_usable_pivot<Real>(size) & (size <= most);
   }
   return passed;
 }
@@ -74,6 +109,7 @@ int eliminate_in_lanes(const GaussJordan<Real>& problem, const Item* items, int 
   int order[lanes][largest_in_lanes];
   std::fill_n(used, n, Integers<Real>{});
   std::fill_n(scales, n, broadcast(Real{1}));
+  LaneProbes<Real> probes(problem.factor_only ? n : 0, from_magnitudes<Real>(rows.largest));
   for (int k = 0; k < n; ++k) {
     in.prefetch_next(k, 0, n);
     for (const Matrix<Real>& out : outs) prefetch(&out(0, k), 0, n);
@@ -97,13 +133,17 @@ int eliminate_in_lanes(const GaussJordan<Real>& problem, const Item* items, int 
     }
     const auto u = [&](std::ptrdiff_t j) { return pivot_row[j]; };
     add_outer_product(a, n, k + 1, n, m, u);
-    if (!problem.factor_only) add_outer_product(a, n, 0, k, m, u);
+    if (problem.factor_only) {
+      probes.step(k, p, r, pivot_row, m);
+    } else {
+      add_outer_product(a, n, 0, k, m, u);
+    }
   }
   scale_rows<Real>(a, n, n, scales);
   const Integers<Real> largest_after = largest_magnitudes<Real>(a.data, n * n);
   const Integers<Real> passed =
       lanes_beyond_doubt(problem, n, pivots, largest_in_column, rows.largest, largest_after) &
-      ~scaled & ~differ;
+      probes.passed() & ~scaled & ~differ;
 
   int repeated = 0;
   for (int lane = 0; lane < count; ++lane) {
@@ -117,7 +157,7 @@ int eliminate_in_lanes(const GaussJordan<Real>& problem, const Item* items, int 
     }
     const Asymmetry asymmetry =
         differ[lane] != 0 ? asymmetry_of<Real>(problem.in[item], nullptr, n) : Asymmetry{};
-    Real spare[largest_in_lanes];
+    Real spare[2 * largest_in_lanes];
     const Eliminated<Real> done{
         matrix_in(lane), order[lane],          {largest_in, asymmetry, scaled[lane] != 0},
         largest_out,     {exponents[lane], n}, spare};

@@ -18,7 +18,7 @@ struct Eliminated {
   Survey before;
   std::uint32_t largest_out;
   Scaling scaling;  ///< Set if it was equilibrated.
-  Real* spare;      ///< Room for a column.
+  Real* spare;      ///< Room for two columns.
 };
 
 /// The verdict on all steps. `pivots` are `stride` apart.
@@ -26,11 +26,10 @@ template <class Real>
 Status judge_steps(const GaussJordan<Real>& problem, const Item& item, const Eliminated<Real>& done,
                    const Real* pivots, int stride) {
   const Matrix<const Real> source = problem.source(item, done.before.scaled);
-  const Real bound = problem.source_bound(done.before.largest, done.before.scaled);
   Status verdict = done.before.asymmetry.template judge<Real>();
   for (int k = 0; k < item.size; ++k) {
-    const Status step = problem.judge_step(source, bound, item.size, k, done.order[k],
-                                           pivots[k * stride], done.largest_out);
+    const Status step = problem.judge_step(source, item.size, k, done.order[k], pivots[k * stride],
+                                           done.largest_out);
     if (step.outcome != Outcome::ok) verdict = worse(verdict, step);
   }
   return verdict;
@@ -47,7 +46,7 @@ template <class Real>
     for (int j = 0; j < n; ++j) {
       const Vector<Real>* column = vectors(&done.a(0, j));
       Vector<Real> sum = {};
-      for (int v = 0; v * width<Real> < n; ++v) sum += vector_max(column[v], -column[v]);
+      for (int v = 0; v * width<Real> < n; ++v) sum += vector_abs(column[v]);
       sums += sum;
     }
     const Real bound = largest_lane(sums)[0] * width<Real> * source_bound;
@@ -100,7 +99,8 @@ template <class Real>
   const Real bound = problem.source_bound(done.before.largest, done.before.scaled);
   const Real product = bound * from_magnitude<Real>(largest_out);
   if (problem.factor_only) {
-    after.doubts_units = factors_doubt_units(done.a, done.order, n, bound, done.spare, OneThread{});
+    after =
+        probe_factors(done.a, done.order, n, bound, done.spare, OneThread{}).judge(after.verdict);
   } else if (problem.needs_sums(after.verdict, done.before, product, product * n * n, n)) {
     after = judge_inverse(problem, item, done, bound);
   }

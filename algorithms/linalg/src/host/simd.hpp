@@ -77,6 +77,11 @@ ISOKERN_INLINE V vector_max(V a, V b) {
   return a < b ? b : a;
 }
 
+template <class V>
+ISOKERN_INLINE V vector_abs(V x) {
+  return vector_max(x, -x);
+}
+
 /// Starts `count` values from `base + offset` on their way to the cache. They need not exist.
 template <class Real>
 ISOKERN_INLINE void prefetch(const Real* base, std::ptrdiff_t offset, int count) {

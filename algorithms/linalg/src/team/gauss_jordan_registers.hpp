@@ -13,29 +13,42 @@
 
 namespace isokern::linalg::detail {
 
-/// For up to Columns * MostParts rows. With one part a matrix takes some lanes of a warp; with
-/// more, it takes a team, and a warp's workers hold the same columns.
-template <class Real, int Columns, int MostParts, int WorkersPerThread = 1>
+/// Each has a kernel of its own, which spares the others its registers.
+enum class Task { inverse, symmetric_inverse, factors };
+
+/// For up to Columns * MostParts rows. A matrix in one part takes some lanes of a warp, if those
+/// are enough. Any other takes a team, and a warp's workers hold the same columns.
+template <class Real, Task Does, int Columns, int MostParts, int WorkersPerThread = 1>
 struct GaussJordanInRegisters {
+  static constexpr bool symmetric = Does == Task::symmetric_inverse;
+  static constexpr bool factor_only = Does == Task::factors;
   static constexpr bool one_part = MostParts == 1;
   static constexpr int capacity = Columns * MostParts;
   /// Rows are padded to a multiple of this, which keeps groups and parts aligned with warps.
   static constexpr int row_step = std::min(std::bit_ceil(unsigned{Columns}), one_part ? ~0U : 32U);
   static constexpr int most_rows = (capacity + row_step - 1) / row_step * row_step;
-  static constexpr int width = one_part ? row_step / WorkersPerThread : 0;
+  static constexpr bool takes_team = !one_part || row_step > 32 * WorkersPerThread;
+  static constexpr int width = takes_team ? 0 : row_step / WorkersPerThread;
   static constexpr int tag_mask = (1 << pivot_bits_dropped) - 1;
   static_assert(most_rows <= tag_mask + 1);
+
+  /// A step's entries of lu_probe, which one load fetches.
+  struct alignas(2 * sizeof(Real)) Probes {
+    Real q;
+    Real g;
+  };
 
   struct Contents {
     Line<Real, Columns> pivot_row[MostParts];
     Line<int, Columns> targets[MostParts];  ///< Each slot's offset in an output row, or -1.
     Real pivot_column[one_part ? 1 : most_rows];
-    int winners[one_part ? 1 : capacity];  ///< By step.
+    Probes probes[factor_only ? capacity : 1];  ///< By step.
+    int winners[takes_team ? capacity : 1];     ///< By step.
     std::uint32_t largest_of_row[MostParts][one_part ? 1 : most_rows];
     std::uint32_t largest[4];
     std::uint64_t sums[2];
     std::uint64_t nearest;
-    Votes votes[2];
+    Votes votes[3];
     SymmetryScratch symmetry;
     int exponents[Scaling::room * capacity];
     std::uint8_t order[capacity];
@@ -45,6 +58,8 @@ struct GaussJordanInRegisters {
   struct Worker {
     Real a[Columns];  ///< After k steps, slot s holds column (s + k) % Columns of its part.
     Real pivot;       ///< That of the row's own step.
+    Real by_row;      ///< What the row has gathered of lu_probe.
+    Real by_column;   ///< The same for the column of that number.
     int row;
     int part;
     /// tag_mask - row, and then ~step once the row has been the pivot. With the leading bits of a
@@ -80,11 +95,11 @@ struct GaussJordanInRegisters {
     worker.row = rank - worker.part * rows();
     worker.tag = worker.row < n ? tag_mask - worker.row : ~worker.row;
     worker.pivot = 1;
+    worker.by_row = worker.by_column = 0;
   }
 
   /// Pads with zeros.
-  ISOKERN_INLINE static void load(const Matrix<const Real>& in, int n, bool symmetric,
-                                  Worker& worker) {
+  ISOKERN_INLINE static void load(const Matrix<const Real>& in, int n, Worker& worker) {
     const int left = worker.part * Columns;
     const int count = worker.row < n ? n - left : 0;
     const Real* from = as_base(count > 0 ? &in(worker.row, left) : in.data);
@@ -131,7 +146,7 @@ struct GaussJordanInRegisters {
       if constexpr (!one_part) scratch.largest_of_row[workers[w].part][workers[w].row] = of_rows[w];
     }
     largest = group.largest(largest, scratch.largest[0]);
-    if (problem.symmetric) {
+    if (symmetric) {
       if (!problem.checks_symmetry) return {largest};
       const Matrix<const Real> in = problem.in[item];
       return {largest, asymmetry_of<Group, Real>(group, differs(in, n, workers), in, nullptr, n,
@@ -166,16 +181,21 @@ struct GaussJordanInRegisters {
                 GroupThreads<Group>{group, scratch.nearest});
     ISOKERN_UNROLL
     for (int w = 0; w < WorkersPerThread; ++w) {
-      load(problem.source(item, true), n, false, workers[w]);
+      load(problem.source(item, true), n, workers[w]);
     }
     return {largest, {}, true};
+  }
+
+  /// How many of the worker's slots step k changes. Factors leave the columns before k alone.
+  ISOKERN_INLINE static int live_columns(const Worker& worker, int k) {
+    return factor_only ? (worker.part + 1) * Columns - k : Columns;
   }
 
   /// Leaves the pivot row of step k in scratch, and returns its tag.
   template <class Group>
   ISOKERN_INLINE int share_pivot(const Group& group, Scratch& scratch, const Workers& workers,
                                  int k, int owner, Real (&leads)[WorkersPerThread]) const {
-    const std::uint32_t compared = problem.symmetric ? 0 : 0x7fffffff - tag_mask;
+    constexpr std::uint32_t compared = 0x7fffffff - tag_mask;
     int key = std::numeric_limits<int>::min();
     ISOKERN_UNROLL
     for (int w = 0; w < WorkersPerThread; ++w) {
@@ -184,31 +204,45 @@ struct GaussJordanInRegisters {
       key = max(key, static_cast<int>(leading_bits(worker.a[0]) & compared) | worker.tag);
       if constexpr (!one_part) scratch.pivot_column[worker.row] = worker.a[0];
     }
-    const int winner = group.largest(key, scratch.winners[one_part ? 0 : k]) & tag_mask;
+    int winner = tag_mask - k;
+    if constexpr (symmetric) {
+      group.barrier();
+    } else {
+      winner = group.largest(key, scratch.winners[takes_team ? k : 0]) & tag_mask;
+    }
     ISOKERN_UNROLL
     for (int w = 0; w < WorkersPerThread; ++w) {
       const Worker& worker = workers[w];
       leads[w] = one_part ? worker.a[0] : scratch.pivot_column[worker.row];
-      if (worker.tag == winner) scratch.pivot_row[worker.part].assign(worker.a);
+      if (worker.tag == winner)
+        scratch.pivot_row[worker.part].assign(worker.a, live_columns(worker, k));
+      if (!factor_only || worker.part != 0) continue;
+      if (worker.tag == winner) scratch.probes[k].q = lu_probe<Real>(worker.by_row);
+      if (worker.row == k) scratch.probes[k].g = lu_probe<Real>(worker.by_column);
     }
     group.barrier();
     return winner;
   }
 
-  template <bool FactorOnly, class Group>
+  /// A column up to k, or past the last, gathers what nothing reads.
+  ISOKERN_INLINE static void gather_probes(Scratch& scratch, int k, Real m, Real r,
+                                           Worker& worker) {
+    const int j = min(worker.row, capacity - 1);
+    const Real u = one_part ? scratch.pivot_row[0][max(j - k, 0)]
+                            : scratch.pivot_row[part_of(j)][slot_of(j, k)];
+    const Probes probes = scratch.probes[k];
+    worker.by_column = fma(-u, probes.g * r, worker.by_column);
+    worker.by_row = fma(m, probes.q, worker.by_row);
+  }
+
+  template <class Group>
   ISOKERN_INLINE void step(const Group& group, Scratch& scratch, Workers& workers, int k,
                            int n) const {
     const int owner = one_part ? 0 : static_cast<unsigned>(k) / Columns;
+    constexpr int half = round_up(Columns / 2, 4);
     Real leads[WorkersPerThread];
     const int winner = share_pivot(group, scratch, workers, k, owner, leads);
-    if constexpr (FactorOnly) {
-      ISOKERN_NO_UNROLL
-      for (int j = group.rank(); j < k; j += group.size()) {
-        scratch.pivot_row[part_of(j)][slot_of(j, k)] = 0;
-      }
-      group.barrier();
-    }
-    if (one_part && k >= n) return;  // Another group of the warp has a larger matrix.
+    if (!takes_team && k >= n) return;  // Another group of the warp has a larger matrix.
     const Real r = 1 / scratch.pivot_row[owner][0];
     ISOKERN_UNROLL
     for (int w = 0; w < WorkersPerThread; ++w) {
@@ -221,11 +255,16 @@ struct GaussJordanInRegisters {
         m = 0;
         entry = 1;
       }
-      if constexpr (FactorOnly) {
+      if constexpr (factor_only) {
         entry = worker.tag < 0 ? leads[w] : -m;
         m = worker.tag < 0 ? Real{0} : m;
+        gather_probes(scratch, k, m, r, worker);
       }
-      add_and_rotate(worker.a, m, scratch.pivot_row[worker.part]);
+      if (factor_only && half < Columns && live_columns(worker, k) <= half) {
+        add_and_rotate<Columns - half>(worker.a, m, scratch.pivot_row[worker.part]);
+      } else {
+        add_and_rotate(worker.a, m, scratch.pivot_row[worker.part]);
+      }
       if (worker.part == owner) worker.a[Columns - 1] = entry;
     }
   }
@@ -239,10 +278,10 @@ struct GaussJordanInRegisters {
   ISOKERN_INLINE void finish(int n, int column_step, Scratch& scratch, Worker& worker) const {
     const int k = worker.step();
     if (worker.part == 0 && k < capacity) {
-      const int target = problem.factor_only ? k : worker.row;
+      const int target = factor_only ? k : worker.row;
       scratch.targets[part_of(k)][slot_of(k, n)] = k < n ? target * column_step : -1;
     }
-    const Real scale = problem.factor_only ? Real{1} : 1 / worker.pivot;
+    const Real scale = factor_only ? Real{1} : 1 / worker.pivot;
     ISOKERN_UNROLL
     for (int s = 0; s < Columns; ++s) worker.a[s] = result(worker.a[s], scale);
   }
@@ -270,7 +309,7 @@ struct GaussJordanInRegisters {
       const int left = worker.part * Columns;
       ISOKERN_NO_UNROLL
       for (int j = left; j < min(n, left + Columns); ++j) {
-        sums.add(source.at(scratch.order[j], worker.step(), problem.symmetric), x[slot_of(j, n)]);
+        sums.add(source.at(scratch.order[j], worker.step(), symmetric), x[slot_of(j, n)]);
       }
     }
     sums.sensitivity = group.sum(sums.sensitivity, scratch.sums[0]);
@@ -279,39 +318,20 @@ struct GaussJordanInRegisters {
     return problem.judge_sums(sums, before);
   }
 
-  /// As factors_doubt_units. The probe takes the place of the last pivot row.
+  /// As probe_factors, from what the steps have left.
   template <class Group>
-  ISOKERN_INLINE bool factors_doubt_units(const Group& group, int n, Real bound, Scratch& scratch,
-                                          const Workers& workers) const {
-    const auto probe = [&](unsigned k) -> Real& {
-      return scratch.pivot_row[part_of(k)][k % Columns];
-    };
-    bool doubts = false;
-    Real rows[WorkersPerThread][Columns];  // In memory, as in judge_inverse.
+  ISOKERN_INLINE static Suspicions suspicions(const Group& group, int n, Real bound,
+                                              Scratch& scratch, const Workers& workers) {
+    Suspicions own;
     ISOKERN_UNROLL
     for (int w = 0; w < WorkersPerThread; ++w) {
-      ISOKERN_UNROLL
-      for (int s = 0; s < Columns; ++s) rows[w][s] = workers[w].a[s];
-      if (workers[w].part != 0 || workers[w].row >= n) continue;
-      probe(workers[w].step()) = 0;
-      doubts |= problem.is_small_pivot(workers[w].pivot, bound);
+      const Worker& worker = workers[w];
+      if (worker.part != 0 || worker.row >= n) continue;
+      const Probes probes = scratch.probes[worker.step()];
+      own.add(worker.pivot, probes.q, probes.g, bound, n);
     }
-    // The probe at most doubles in a step, so up to 8 it stays within its limit.
-    const int steps = capacity > 8 ? group.warp_max(n) : 0;
-    ISOKERN_NO_UNROLL
-    for (int k = 0; k < steps; ++k) {
-      group.barrier();
-      if (k >= n) continue;
-      const Real q = growth_probe(probe(k));
-      doubts |= abs(q) > growth_limit<Real>(n);
-      ISOKERN_UNROLL
-      for (int w = 0; w < WorkersPerThread; ++w) {
-        const int own = workers[w].step();
-        if (workers[w].part != static_cast<int>(part_of(k)) || own <= k || own >= n) continue;
-        probe(own) = fma(-rows[w][slot_of(k, n)], q, probe(own));
-      }
-    }
-    return group.any(doubts, scratch.votes[1]);
+    return {group.any(own.of_units, scratch.votes[1]),
+            group.any(own.of_sensitivity, scratch.votes[2])};
   }
 
   ISOKERN_INLINE static void store(const Matrix<Real>& out, int n, const Scratch& scratch,
@@ -359,8 +379,8 @@ struct GaussJordanInRegisters {
     for (int w = 0; w < WorkersPerThread; ++w) {
       const Worker& worker = workers[w];
       if (worker.part != 0 || worker.row >= n) continue;
-      const Status step = problem.judge_step(source, bound, n, worker.step(), worker.row,
-                                             worker.pivot, largest_out);
+      const Status step =
+          problem.judge_step(source, n, worker.step(), worker.row, worker.pivot, largest_out);
       if (step.outcome != Outcome::ok) worst = max(worst, precedence(step));
     }
     Status verdict{};
@@ -370,9 +390,10 @@ struct GaussJordanInRegisters {
     verdict = problem.judge_range(verdict, n, largest_out);
     const Real product = bound * from_magnitude<Real>(largest_out);
     const bool doubtful = problem.needs_sums(verdict, before, product, product * n * n, n);
-    Judgement after{verdict, !Scaled && problem.factor_only &&
-                                 factors_doubt_units(group, n, bound, scratch, workers)};
-    if (group.warp_any(doubtful)) {
+    Judgement after{verdict};
+    if constexpr (factor_only) {
+      after = suspicions(group, n, bound, scratch, workers).judge(verdict);
+    } else if (group.warp_any(doubtful)) {
       const Judgement found =
           judge_inverse(group, source, doubtful ? n : 0, before, product, scratch, workers);
       if (doubtful) after = found;
@@ -391,7 +412,7 @@ struct GaussJordanInRegisters {
 
     const int stored = verdict.failed() || repeats ? 0 : n;
     store(out, stored, scratch, workers);
-    if (!Scaled && problem.symmetric) {
+    if (!Scaled && symmetric) {
       group.barrier();
       ISOKERN_UNROLL
       for (int w = 0; w < WorkersPerThread; ++w) average_with(out, stored, workers[w]);
@@ -418,9 +439,9 @@ struct GaussJordanInRegisters {
     ISOKERN_UNROLL
     for (int w = 0; w < WorkersPerThread; ++w) {
       place(item.size, group.rank() + w * group.size(), workers[w]);
-      if (!Scaled) load(problem.in[item], item.size, problem.symmetric, workers[w]);
+      if (!Scaled) load(problem.in[item], item.size, workers[w]);
     }
-    if constexpr (!one_part) {
+    if constexpr (takes_team) {
       ISOKERN_NO_UNROLL
       for (int k = group.rank(); k < capacity; k += group.size()) scratch.winners[k] = 0;
       if (group.rank() == 0) {
@@ -438,33 +459,40 @@ struct GaussJordanInRegisters {
     }
 
     const int steps = group.warp_max(item.size);
-    if (problem.factor_only) {
-      ISOKERN_NO_UNROLL
-      for (int k = 0; k < steps; ++k) step<true>(group, scratch, workers, k, item.size);
-    } else {
-      ISOKERN_NO_UNROLL
-      for (int k = 0; k < steps; ++k) step<false>(group, scratch, workers, k, item.size);
-    }
+    ISOKERN_NO_UNROLL
+    for (int k = 0; k < steps; ++k) step(group, scratch, workers, k, item.size);
     return conclude<Scaled>(group, item, scratch, workers, before, small_row);
   }
 
   template <class Team>
   ISOKERN_INLINE void operator()(const Team& team) const {
+    assume(problem.symmetric == symmetric && problem.factor_only == factor_only);
+    assume(problem.in.is_square() && problem.out.is_square());
     const Group<Team, width> group(team);
     const bool repeats = attempt<false>(group, item_or_empty(queue, group.position()));
-    if (!group.warp_any(repeats)) return;
-    group.barrier();
-    attempt<true>(group, item_or_empty(queue, repeats ? group.position() : queue.count));
+    if constexpr (!symmetric) {
+      if (!group.warp_any(repeats)) return;
+      group.barrier();
+      attempt<true>(group, item_or_empty(queue, repeats ? group.position() : queue.count));
+    }
   }
 
   /// On a host, the threads' workers must number as many as a matrix of `queue.largest` takes.
   template <int Lanes, class Bounds = TeamBounds<>, class Exec>
   void launch(const Exec& exec) const {
-    const int warps = one_part ? 4 : parts() * rows() / Lanes;
+    const int warps = takes_team ? parts() * rows() / Lanes : 4;
     launch_teams<Lanes, Bounds>(
         "isokern::linalg::gauss_jordan::registers", exec,
         group_shape<Exec, Lanes, width>(queue.count, warps, sizeof(Scratch)), *this);
   }
 };
+
+/// Calls `visit.template operator()<task>()` for the task of `problem`.
+template <class Real, class Visit>
+void with_task(const GaussJordan<Real>& problem, const Visit& visit) {
+  if (problem.symmetric) return visit.template operator()<Task::symmetric_inverse>();
+  if (problem.factor_only) return visit.template operator()<Task::factors>();
+  visit.template operator()<Task::inverse>();
+}
 
 }  // namespace isokern::linalg::detail

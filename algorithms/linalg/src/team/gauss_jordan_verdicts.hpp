@@ -66,14 +66,14 @@ struct GaussJordanVerdict {
     const std::uint32_t largest_sum = group.largest(own.sum, scratch.largest_sum);
     Status verdict = before.asymmetry.judge<Real>();
     for (int k = team.rank(); k < n; k += team.size()) {
-      verdict = worse(verdict, problem.judge_step(source, bound, n, k, copy.order[k],
-                                                  copy.pivots[k], largest_out));
+      verdict = worse(verdict,
+                      problem.judge_step(source, n, k, copy.order[k], copy.pivots[k], largest_out));
     }
     verdict = from_precedence(group.largest(precedence(verdict), scratch.worst));
     Judgement after{problem.judge_range(verdict, n, largest_out)};
     const Real product = bound * from_magnitude<Real>(largest_out);
     if (problem.factor_only) {
-      after.doubts_units = factors_doubt_units(copy.a, copy.order, n, bound, copy.m.data, group);
+      after = probe_factors(copy.a, copy.order, n, bound, copy.m.data, group).judge(after.verdict);
     } else if (problem.needs_sums(after.verdict, before, product,
                                   bound * from_magnitude<Real>(largest_sum) * n, n)) {
       InverseSums<Real> sums{n, product, before.asymmetry.coarseness<Real>()};

@@ -10,7 +10,7 @@
 
 namespace isokern::linalg::detail {
 
-template <class Real, int Grid, int Tile, int WorkersPerThread = 1>
+template <class Real, bool StoresFactors, int Grid, int Tile, int WorkersPerThread = 1>
 struct LdlInRegisters {
   static constexpr int capacity = Grid * Tile;
   static constexpr int threads = Grid * Grid / WorkersPerThread;
@@ -160,7 +160,7 @@ struct LdlInRegisters {
     }
   }
 
-  template <bool StoresFactors, class Group>
+  template <class Group>
   ISOKERN_INLINE Status eliminate(const Group& group, const Item& item, Workers& workers) const {
     // Steps in pairs know their columns at compile time, but double the code.
     constexpr int at_once = StoresFactors || Tile > 8 ? 1 : 2;
@@ -201,6 +201,7 @@ struct LdlInRegisters {
 
   template <class Team>
   ISOKERN_INLINE void operator()(const Team& team) const {
+    assume(problem.b.is_square() && problem.factors.is_square());
     const Group<Team, width> group(team);
     const Item item = item_or_empty(queue, group.position());
     Workers workers;
@@ -215,19 +216,18 @@ struct LdlInRegisters {
         problem.checks_symmetry
             ? asymmetry_of(group, differs, problem.b[item], problem.c_of(item), item.size, room)
             : Asymmetry{};
-    const Status pivots = problem.factors.data != nullptr ? eliminate<true>(group, item, workers)
-                                                          : eliminate<false>(group, item, workers);
-    const Status verdict = problem.first_failure(asymmetry, pivots);
+    const Status verdict = problem.first_failure(asymmetry, eliminate(group, item, workers));
     // Threads 1 and 4 have p = 1 and p = 2.
     const Real(&own)[riders] = workers[0].corner;
     const Corner<Real> corner{
         own[0], team.shuffle(own[0], team.lane() ^ 1),
         riders == 2 ? own[riders - 1] : team.shuffle(own[0], team.lane() ^ 4)};
     if (group.rank() == 0 && item.index >= 0) problem.report(item, verdict, asymmetry, corner);
-    if (problem.factors.data == nullptr) return;
-    problem.store_row_order(item, group.share());
-    group.barrier();
-    if (verdict.failed()) fill_nan(problem.factors[item], item.size, group.share());
+    if constexpr (StoresFactors) {
+      problem.store_row_order(item, group.share());
+      group.barrier();
+      if (verdict.failed()) fill_nan(problem.factors[item], item.size, group.share());
+    }
   }
 
   template <int Lanes, class Bounds = TeamBounds<>, class Exec>

@@ -53,6 +53,11 @@ __device__ __forceinline__ Integer32 warp_integer_sum(Integer32 value) {
 #endif
 #endif
 
+/// Lets the compiler drop the code for a `fact` that is false. The sanitizers check it.
+ISOKERN_INLINE void assume(bool fact) {
+  if (!fact) __builtin_unreachable();
+}
+
 /// Tells the compiler that `pointer` is into team scratch, so that it emits shared-memory
 /// instructions in place of generic ones.
 template <class T>
