@@ -235,12 +235,20 @@ CrossSection cross_section_of(const Input& input) {
   return {value, std::sqrt(variance)};
 }
 
+double attempts_of(const Input& input) {
+  const io::lhe::Origin& origin = input.header.origin;
+  const auto events = static_cast<double>(input.scan.events());
+  if (origin.kept > 0) return origin.attempts * (events / origin.kept);
+  return input.norm == Norm::trials ? trials_of(input) : events;
+}
+
 }  // namespace
 
 void normalise(const Request& request, Input& input) {
   input.norm = choose(request, input);
   set_factors(request, input);
   input.from_events = cross_section_of(input);
+  input.attempts = attempts_of(input);
 }
 
 }  // namespace isokern::event_files

@@ -116,6 +116,21 @@ void set_largest(const Request& request, const Selection& selection, const Scale
   }
 }
 
+lhe::Origin origin_of(const Request& request, const Survey& survey, const Selection& selection) {
+  lhe::Origin origin;
+  if (!request.events) origin = {static_cast<double>(selection.kept.trials), survey.attempts};
+  // Beside weights of 1, factors look like weights.
+  const std::size_t columns =
+      request.norm == Norm::unit ? survey.inputs.front().meanings.size() : 0;
+  for (std::size_t k = 0; k < columns; ++k) {
+    const auto shows_factors = [&](const Input& input) {
+      return input.meanings[k] == Meaning::factors;
+    };
+    if (std::ranges::any_of(survey.inputs, shows_factors)) origin.factors.push_back(k);
+  }
+  return origin;
+}
+
 }  // namespace
 
 CrossSection found_cross_section(const Survey& survey, const Selection& selection) {
@@ -156,7 +171,8 @@ lhe::Description describe(const Request& request, const Survey& survey, const Se
           .smallest = scale(selection.threshold),
           .largest = scale(kept.largest),
           .mean = unit ? kept.cross_section() / kept.largest : scale(kept.cross_section()),
-          .negative = kept.negative > 0};
+          .negative = kept.negative > 0,
+          .origin = origin_of(request, survey, selection)};
 }
 
 }  // namespace isokern::event_files

@@ -67,7 +67,11 @@ struct Input {
   std::map<std::int64_t, double> process_scales;
   double factor_error = 0;  ///< Relative; that of a mean of `trials`.
   CrossSection from_events;
-  /// What its cross section counts for in the whole: its share of the events, or 1 if it is added.
+  /// The attempts that its events stand for. Runs are averaged by these, since the number of events
+  /// that survive hit-or-miss falls where a run meets a large weight.
+  double attempts = 0;
+  /// What its cross section counts for in the whole: its share of the attempts, or 1 if it is
+  /// added.
   double share = 1;
 };
 

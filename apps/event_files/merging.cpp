@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <isokern/core/detail/math.hpp>
 
 #include "event_files/weight_descriptions.hpp"
 #include "io/error.hpp"
@@ -89,11 +90,21 @@ Figures figures_of(const Input& input, bool signed_weights) {
   return figures;
 }
 
+/// A figure with an error above 10% is within ten errors of any smaller one, so the logarithms are
+/// compared too.
+bool differ_by_ten_errors(const CrossSection& a, const CrossSection& b) {
+  constexpr double printing_error = 1e-4;
+  const double tolerance = 10 * std::hypot(a.error, b.error) + printing_error * std::abs(a.value);
+  if (std::abs(a.value - b.value) > tolerance) return true;
+  const double ratio = a.value / b.value;
+  return ratio > 0 && std::isfinite(ratio) &&
+         std::abs(detail::log(ratio)) >
+             10 * std::hypot(a.error / a.value, b.error / b.value) + printing_error;
+}
+
 void require_agreement(const Input& a, const CrossSection& of_a, const Input& b,
                        const CrossSection& of_b) {
-  const double printing_error = 1e-4 * std::abs(of_a.value);
-  const double tolerance = 10 * std::hypot(of_a.error, of_b.error) + printing_error;
-  if (std::abs(of_a.value - of_b.value) <= tolerance) return;
+  if (!differ_by_ten_errors(of_a, of_b)) return;
   throw io::InputError(
       b.path,
       fmt::format("its cross section, {:.6g} +- {:.2g} pb, and that of {}, {:.6g} +- {:.2g} "

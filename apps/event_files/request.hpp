@@ -23,7 +23,7 @@ enum class Norm {
 
 /// What several inputs are to each other.
 enum class Combine {
-  average,  ///< Runs of one process, which count by their numbers of events.
+  average,  ///< Runs of one process, which count by the attempts behind their events.
   add       ///< Channels or different processes, whose cross sections add up.
 };
 

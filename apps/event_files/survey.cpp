@@ -135,14 +135,12 @@ Survey survey(const Request& request) {
     normalise(request, input);
     if (k < all.own.begin) all.first_event += input.scan.events();
     all.events += input.scan.events();
+    all.attempts += input.attempts;
   }
   repeats.refuse_repeats(request, all.inputs);
   if (!request.combine) require_one_process(all.inputs);
   all.added = request.combine == Combine::add;
-  for (Input& input : all.inputs) {
-    if (!all.added)
-      input.share = static_cast<double>(input.scan.events()) / static_cast<double>(all.events);
-  }
+  for (Input& input : all.inputs) input.share = all.added ? 1 : input.attempts / all.attempts;
   return all;
 }
 

@@ -29,6 +29,7 @@ struct Survey {
   io::Spool<WeightRecord> records;
   io::Spool<char> shortlists;
   std::int64_t events = 0;
+  double attempts = 0;
   distributed::Share own;        ///< Of the inputs.
   std::int64_t first_event = 0;  ///< Of those.
 
@@ -38,8 +39,9 @@ struct Survey {
 
   /// From the weights of `input` to those whose mean over all inputs is the whole cross section.
   [[nodiscard]] double factor_of(const Input& input) const {
-    const double dilution = static_cast<double>(events) / static_cast<double>(input.scan.events());
-    return added ? input.factor * dilution : input.factor;
+    const double share_of_events =
+        static_cast<double>(input.scan.events()) / static_cast<double>(events);
+    return input.factor * (input.share / share_of_events);
   }
   /// The same from the weights of `for_each_weight`.
   [[nodiscard]] double factor() const { return factor_of(inputs.front()); }

@@ -132,6 +132,9 @@ std::vector<Meaning> VariationScan::finish(const Request& request) const {
   std::vector<Meaning> meanings;
   for (const Column& column : named) meanings.push_back(column.evidence.meaning(nominal, one));
   meanings.push_back(columns_.back().evidence.meaning(false, false));
+  for (const std::size_t k : input_.header.origin.factors) {
+    if (k < meanings.size()) meanings[k] = Meaning::factors;
+  }
 
   refuse_zero_nominal(zero_nominal_);
   for (std::size_t k = 0; k < columns_.size(); ++k) {

@@ -155,6 +155,17 @@ class Restater {
                   stated_processes);
   }
 
+  /// Adds the root tag unless it is at `root`, and puts the comment right after it.
+  void root_and_origin(std::size_t root) {
+    const std::string comment = format_origin(now_.origin);
+    if (root == none) {
+      word(prologue_.substr(0, 0), fmt::format("<LesHouchesEvents version=\"1.0\">{}\n", comment));
+    } else {
+      word(prologue_.substr(root + tag_at(prologue_, root).size(), 0), comment);
+    }
+    if (const std::string_view old = origin_comment(prologue_); !old.empty()) word(old, "");
+  }
+
   void add_init() {
     const std::string_view end = prologue_.substr(prologue_.size());
     word(end, fmt::format("<init>\n 0 0 0 0 0 0 0 0 {} {}", now_.strategy, now_.processes.size()));
@@ -162,9 +173,10 @@ class Restater {
     word(end, "\n</init>\n");
   }
 
-  Restated finish(std::string start) {
+  Restated finish() {
+    std::string restated;
     std::ranges::stable_sort(edits_, {}, [](const Edit& edit) { return edit.old.data(); });
-    Editor editor(prologue_, start);
+    Editor editor(prologue_, restated);
     const char* edited = prologue_.data();
     for (const Edit& edit : edits_) {
       if (edit.old.data() < edited) continue;
@@ -172,7 +184,7 @@ class Restater {
       edited = edit.old.data() + edit.old.size();
     }
     editor.finish();
-    return {std::move(start), outdated_};
+    return {std::move(restated), outdated_};
   }
 
  private:
@@ -263,11 +275,13 @@ Header parse_header(const std::string& path, std::string_view prologue) {
     const Setting setting = read_setting(line);
     if (setting.name == "eventnorm") header.event_norm = name_key(setting.value);
   });
+  header.origin = parse_origin(prologue);
   return header;
 }
 
 Restated restate(std::string_view prologue, const Description& description) {
   Restater restater(prologue, description);
+  restater.root_and_origin(find_outside_header(prologue, "LesHouchesEvents"));
   restater.settings();
   restater.cross_section_tags();
   if (const std::size_t init = find_outside_header(prologue, "init"); init != none) {
@@ -275,8 +289,7 @@ Restated restate(std::string_view prologue, const Description& description) {
   } else {
     restater.add_init();
   }
-  const bool has_root = find_outside_header(prologue, "LesHouchesEvents") != none;
-  return restater.finish(has_root ? "" : "<LesHouchesEvents version=\"1.0\">\n");
+  return restater.finish();
 }
 
 }  // namespace isokern::io::lhe

@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "io/lhe_origin.hpp"
+
 namespace isokern::io::lhe {
 
 struct Process {
@@ -31,6 +33,7 @@ struct Header {
   std::string event_norm;  ///< From a MadGraph run card, in lower case.
   double events = 0;       ///< `neve` of `<xsecinfo>`, or 0.
   double trials = 0;       ///< Its `ntries`: the attempts that those events took.
+  Origin origin;
 
   /// False if XSECUP is missing or one of the generators' placeholders: 0, -1, or 1 +- 1.
   [[nodiscard]] bool states_cross_section() const;
@@ -53,6 +56,7 @@ struct Description {
   double largest = 0;
   double mean = 0;
   bool negative = false;
+  Origin origin = {};
 };
 
 struct Restated {

@@ -40,6 +40,58 @@ TEST_F(Files, OfOneProcessMergeByEventCount) {
   EXPECT_THAT(warnings, IsEmpty());
 }
 
+TEST_F(Files, WithTrialsGiveTheSumOfWeightsOverTheSumOfTrials) {
+  const auto sherpa = [](int trials, int seed) {
+    return text_of(
+        {.cycle = {{60, 1, "", fmt::format(" trials='{}'", trials)}, {60, 1, "", " trials='1'"}},
+         .events = 4,
+         .strategy = 3,
+         .seed = seed});
+  };
+  run(sherpa(3, 1), sherpa(7, 2));
+  EXPECT_THAT(written().weights, AllOf(testing::SizeIs(8), Each(DoubleEq(8 * 60.0 / (8 + 16)))));
+}
+
+TEST_F(Files, ThatWereUnweightedApartGiveTheCrossSectionOfTheirInputs) {
+  // The run that meets the large weight keeps a few events, and the other nearly all.
+  RunText lucky{.cycle = std::vector<Entry>(100), .events = 100};
+  lucky.cycle[7].weight = 101;
+  const RunText plain{.cycle = {{0.9}, {1.1}}, .events = 300, .seed = 2};
+  for (const Norm norm : {Norm::average, Norm::sum, Norm::unit}) {
+    request.norm = norm;
+    const std::string first = run(text_of(lucky));
+    const std::string second = run(text_of(plain));
+    request.norm = Norm::average;
+    const std::string merged = run(first, second);
+    EXPECT_THAT(written().weights, Each(DoubleNear(500.0 / 400, 1e-12)));
+    EXPECT_THAT(written().cross_sections, ElementsAre(DoubleNear(500.0 / 400, 1e-12)));
+    EXPECT_EQ(run(merged), merged);
+    request.combine = Combine::average;
+    run(merged, text_of({.cycle = {{1.5}}, .events = 100, .seed = 3}));
+    EXPECT_THAT(written().weights, Each(DoubleNear(650.0 / 500, 1e-12)));
+    request.combine.reset();
+  }
+}
+
+TEST_F(Files, OfAChosenSizeMergeByEventCount) {
+  const std::string thinned = run(text_of({.cycle = {{1}, {3}}, .events = 400}));
+  request.events = 30;
+  const std::string first = run(thinned);
+  request.events = 10;
+  const std::string second = run(text_of({.cycle = {{1}, {3.2}}, .events = 400, .seed = 2}));
+  request.events.reset();
+  run(first, second);
+  EXPECT_THAT(written().weights, Each(DoubleNear((30 * 2 + 10 * 2.1) / 40, 1e-12)));
+}
+
+TEST_F(Files, ThatAreSlicesAreRefusedHoweverUncertainTheLargerIs) {
+  RunText low{.cycle = std::vector<Entry>(10, {1e3}), .events = 80};
+  low.cycle[0].weight = 1e5;  // Its error is 31%.
+  EXPECT_THAT(refusal(text_of(low), text_of({.cycle = {{90}, {110}}, .seed = 2})),
+              HasSubstr("ten errors"));
+  EXPECT_EQ(refusal(text_of(low), text_of({.cycle = {{900}, {1100}}, .seed = 2})), "accepted");
+}
+
 TEST_F(Files, ThatCannotShareAHeaderAreRefused) {
   const std::string one = file("5", {"5"});
   request.combine = Combine::add;

@@ -70,6 +70,15 @@ TEST_F(Files, CopyListsThatArePlainlyRelativeAndMatrixElements) {
               AllOf(Contains(0.15), Each(0.15)));
 }
 
+TEST_F(Files, KeepTheirFactorsThroughUnitWeights) {
+  for (const std::string tag : {forms[1], forms[2]}) {
+    request.norm = Norm::unit;
+    const std::string unit = run(varied(tag, {40, 50, 60}, 0, 1.2));
+    request.norm = Norm::average;
+    EXPECT_THAT(numbers_after(run(unit), tag), AllOf(Contains(1.2), Each(1.2))) << tag;
+  }
+}
+
 TEST_F(Files, OfPowhegKeepTheRatiosOfAListThatDoesNotQuiteStartWithXwgtup) {
   ISOKERN_SKIP_WITHOUT_DATA("lhe_merge");
   request.norm = Norm::sum;
