@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <filesystem>
 #include <isokern/core/error.hpp>
 #include <isokern/sky/patches.hpp>
 
@@ -44,7 +45,9 @@ void CorrelateInputs::check_usage() const {
   require(!given(cross_randoms) || (given(cross) && given(randoms)),
           "--cross-randoms needs --cross, and a file of randoms for the data");
   for (const CatalogueFile& file : files_) {
-    require(file.given() || (file.weight.empty() && !file.unit), file.prefix,
+    const bool can_be_weighed =
+        file.given() || (&file == &files_[cross_randoms] && shares_randoms());
+    require((can_be_weighed || file.weight.empty()) && (file.given() || !file.unit), file.prefix,
             file.unit ? "unit" : "weight", " needs a file of ", file.whose);
   }
 }
@@ -74,13 +77,44 @@ io::CatalogueChoices CorrelateInputs::choices_for(Role role) const {
           .weighed_like = weighed_like(role)};
 }
 
+void CorrelateInputs::weigh_shared_randoms() {
+  CatalogueFile& own = files_[cross_randoms];
+  const CatalogueFile& shared = files_[randoms];
+  if (files_[cross].weight.empty() && own.weight.empty()) return;
+  require(std::filesystem::is_regular_file(shared.path), shared.path,
+          " is read again for the weights of the cross randoms, which a pipe cannot be; save it as "
+          "a file");
+  own.unit = shared.unit;
+  io::Catalogue rows = io::read_catalogue(shared.path, choices_for(cross_randoms));
+  if (rows.weight == shared.rows.weight) return;
+  own.path = shared.path;
+  own.rows = std::move(rows);
+}
+
+void CorrelateInputs::require_no_lost_weights(Role footprint, Role points) const {
+  const CatalogueFile& file = files_[footprint];
+  const CatalogueFile& sample = files_[points];
+  // Where both have such a column, leaving both out is a choice.
+  const bool only_these =
+      sample.rows.weight_column.empty() && sample.rows.unused_weight_column.empty();
+  require(!only_these || !file.weight.empty() || file.rows.unused_weight_column.empty(), file.path,
+          " has weights in column ", file.rows.unused_weight_column, " and ", sample.path,
+          " has none; give ", file.prefix, "weight ", file.rows.unused_weight_column, ", or ",
+          file.prefix, "weight none for weights of 1");
+}
+
 void CorrelateInputs::read(Invocation& invocation) {
   for (const Role role : {data, randoms, cross, cross_randoms}) {
     CatalogueFile& file = files_[role];
+    const io::Catalogue& rows = file.rows;
+    if (file.given()) {
+      file.rows = io::read_catalogue(file.path, choices_for(role));
+      if (rows.ra.empty()) invocation.warn(file.path + " has no rows");
+      for (const std::string& doubt : rows.doubts) invocation.warn(doubt);
+    } else if (role == cross_randoms && shares_randoms()) {
+      weigh_shared_randoms();
+    }
     if (!file.given()) continue;
-    const io::Catalogue& rows = file.rows = io::read_catalogue(file.path, choices_for(role));
-    if (rows.ra.empty()) invocation.warn(file.path + " has no rows");
-    for (const std::string& doubt : rows.doubts) invocation.warn(doubt);
     std::string weights = rows.weight_column.empty() ? "all 1" : "column " + rows.weight_column;
     if (!rows.unused_weight_column.empty()) {
       weights += fmt::format("; column {} is not used, as {}weight does not name it",
@@ -92,6 +126,8 @@ void CorrelateInputs::read(Invocation& invocation) {
                                        {"unit", io::name(rows.unit)},
                                        {"weights", weights}};
   }
+  require_no_lost_weights(randoms, data);
+  require_no_lost_weights(cross_randoms, cross);
   if (has_patch_column()) share_patches();
 }
 

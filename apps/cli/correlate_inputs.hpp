@@ -47,6 +47,12 @@ class CorrelateInputs {
  private:
   [[nodiscard]] io::CatalogueChoices choices_for(Role role) const;
   [[nodiscard]] std::vector<const io::Catalogue*> weighed_like(Role role) const;
+  [[nodiscard]] bool shares_randoms() const {
+    return given(cross) && given(randoms) && !given(cross_randoms);
+  }
+  /// Makes the randoms' file that of the cross randoms too, if these take other weights from it.
+  void weigh_shared_randoms();
+  void require_no_lost_weights(Role footprint, Role points) const;
   void share_patches();
 
   std::array<CatalogueFile, roles> files_ = {

@@ -41,7 +41,7 @@ class Correlator {
       }
       terms.push_back(
           {result.rr, first.randoms, second_randoms, "the randoms and the cross randoms"});
-      for (Term& term : terms) find_shared_points(term);
+      for (Term& term : terms) find_shared_points(term, result);
     }
     for (const Term& term : terms) all_pairs_ += term.pairs();
     for (const Term& term : terms) count(term);
@@ -90,9 +90,17 @@ class Correlator {
     return std::clamp<std::int64_t>(rows / least_rows / job_.ranks->size(), 1, 1000);
   }
 
-  void find_shared_points(Term& term) {
+  void find_shared_points(Term& term, Correlation& result) {
     if (term.is_auto() || job_.self_pairs) return;
-    term.same_point = sky::same_point_separation(exec_, term.first, term.second, workspace_);
+    const sky::SamePoint found =
+        sky::same_point_separation(exec_, term.first, term.second, workspace_);
+    term.same_point = &term.totals == &result.dd ? found.between_samples : found.with_randoms;
+    if (term.same_point != found.with_randoms) {
+      result.warnings.emplace_back(
+          "many points of the data and the cross sample are under an arcsecond apart, by more than "
+          "their rounding; they count as pairs, so if they are the same objects, give both files "
+          "the same positions");
+    }
     sky::detail::require_bins_beyond_rounding(term.same_point, bins_, term.catalogues);
   }
 

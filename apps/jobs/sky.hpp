@@ -43,7 +43,7 @@ struct Correlation {
   sky::PairTotals dr;  ///< These three have no bins without randoms.
   sky::PairTotals rd;
   sky::PairTotals rr;
-  std::vector<std::string> warnings;  ///< Those of sky::check_samples.
+  std::vector<std::string> warnings;  ///< Of input that is doubtful.
 
   [[nodiscard]] bool has_randoms() const { return rr.bins() != 0; }
   [[nodiscard]] bool weighted() const {

@@ -90,13 +90,34 @@ TEST_F(SeveralFiles, ASampleCrossedWithItselfOrItsPartIsNotPairedWithItself) {
   EXPECT_EQ(first("omega", "d again --bins 0,0.1"), 0);
 }
 
+TEST_F(SeveralFiles, CounterpartsAreTruePairsUnlessRoundingExplainsThem) {
+  const SkyRows hosts = Square().draw(2000, 1);
+  write("hosts", "ra dec", hosts);
+  write("r", "ra dec", Square().draw(4000, 2));
+  for (const double side : {4e-5, 1.2e-4, 2.6e-4}) {
+    SkyRows near = Square{.ra = -side / 2, .dec = -side / 2, .side = side}.draw(2000, 3);
+    for (std::size_t i = 0; i < near.ra.size(); ++i) {
+      near.ra[i] += hosts.ra[i];
+      near.dec[i] += hosts.dec[i];
+    }
+    write("near", "ra dec", near);
+    const Outcome outcome = run(folder, "isokern correlate hosts r --cross near --bins 0,0.01");
+    const auto pairs = reference::sum_pairs(hosts, &near, std::array{0.0, 0.01}).counts[0];
+    EXPECT_THAT(outcome.output, HasSubstr(fmt::format("\n0,0.01,{},", pairs))) << side;
+    EXPECT_THAT(outcome.errors, HasSubstr("under an arcsecond apart")) << side;
+    // As randoms they can only be copies.
+    EXPECT_EQ(first("DR", "hosts near --bins 0,0.01"), pairs - 2000) << side;
+  }
+}
+
 TEST_F(SeveralFiles, EachHasItsOwnWeightColumn) {
   folder.write("d", "# ra dec w\n0 0 2\n1 0 3\n");
   folder.write("d_bare", "0 0 2\n1 0 3\n");
   const std::pair<std::string, std::string> randoms[] = {
-      {"z", "# ra dec z\n0 1 5\n1 1 7\n"},       {"comp", "ra,dec,comp\n0,1,5\n1,1,7\n"},
-      {"zw", "ra,dec,z,W\n0,1,9,5\n1,1,9,7\n"},  {"bare", "0 1 5\n1 1 7\n"},
-      {"patch", "ra,dec,patch\n0,1,5\n1,1,7\n"}, {"two", "1 1\n0 1\n"}};
+      {"z", "# ra dec z\n0 1 5\n1 1 7\n"},          {"comp", "ra,dec,comp\n0,1,5\n1,1,7\n"},
+      {"zw", "ra,dec,z,W\n0,1,9,5\n1,1,9,7\n"},     {"bare", "0 1 5\n1 1 7\n"},
+      {"patch", "ra,dec,patch\n0,1,5\n1,1,7\n"},    {"two", "1 1\n0 1\n"},
+      {"both", "ra,dec,w,comp\n0,1,5,1\n1,1,7,2\n"}};
   for (const auto& [name, text] : randoms) folder.write(name, text);
   const std::pair<std::string, double> taken[] = {
       {"d z --weight 3", 1},
@@ -109,7 +130,12 @@ TEST_F(SeveralFiles, EachHasItsOwnWeightColumn) {
       {"d_bare bare --ra 1 --dec 2 --weight 3 --random-weight 3", 35},
       {"d zw --weight w --cross d --cross-randoms comp --cross-random-weight comp", 35},
       {"d comp --weight w --random-weight comp --cross d --cross-randoms comp", 35},
-      {"d zw --weight w --cross d --cross-weight none --cross-randoms zw", 12}};
+      {"d zw --weight w --cross d --cross-weight none --cross-randoms zw", 12},
+      {"d both --weight w --cross comp --cross-weight comp --cross-randoms both", 17},
+      {"d both --weight w --cross comp --cross-weight comp", 17},
+      {"d both --weight w --cross d --cross-random-weight comp", 17},
+      {"d both --weight w --cross d --cross-weight w", 35},
+      {"two zw --random-weight w", 35}};
   for (const auto& [arguments, weight] : taken) {
     EXPECT_EQ(first("RR_w", arguments + " --bins 0,2"), weight) << arguments;
   }
@@ -122,6 +148,8 @@ TEST_F(SeveralFiles, EachHasItsOwnWeightColumn) {
   EXPECT_THAT(refusal("d --weight 3 --cross comp"), HasSubstr("--cross-weight"));
   EXPECT_THAT(refusal("d z --weight w --cross d --cross-randoms comp"),
               HasSubstr("--cross-random-weight"));
+  EXPECT_THAT(refusal("two zw"), HasSubstr("give --random-weight W, or --random-weight none"));
+  EXPECT_EQ(first("RR", "two zw --random-weight none --bins 0,2"), 1);
   EXPECT_THAT(refusal("d z --random-weight w"), HasSubstr("no column is called 'w'"));
 }
 

@@ -33,7 +33,7 @@ struct Library {
     return sky::total_pairs(exec, sort(first), sort(second), bins, options, workspace);
   }
   double same_point(const SkyRows& first, const SkyRows& second) {
-    return sky::same_point_separation(exec, sort(first), sort(second), workspace);
+    return sky::same_point_separation(exec, sort(first), sort(second), workspace).between_samples;
   }
 };
 

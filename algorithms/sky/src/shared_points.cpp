@@ -24,6 +24,9 @@ constexpr int kinds_of_copy = 3;
 using ByKind = std::array<double, kinds_of_copy>;
 using Ends = std::array<double, detail::rings - 1>;
 
+/// The most, in degrees, that a rounded position moves if it is then stored so.
+constexpr double stored_as_float32 = 2e-5;
+
 /// The rings and cubes that suit two catalogues, in degrees.
 struct Gauge {
   Ends ends;
@@ -37,7 +40,6 @@ Gauge gauge_for(const Rounding& first, const Rounding& second) {
   const double ra = std::max(first.ra, second.ra);
   const double dec = std::max(first.dec, second.dec);
   const double half_step = core::sqrt(ra * ra + dec * dec) / 2;
-  constexpr double stored_as_float32 = 2e-5;
   const double reach = std::max(half_step + stored_as_float32, detail::rounded_copy_degrees);
   const auto finer = [](double a, double b) {
     return std::max(std::min(a, b), 2 * detail::exact_copy_degrees);
@@ -106,47 +108,58 @@ bool is_coarse_copy(const Exec& exec, const Catalogue<Exec>& small, const Catalo
 }  // namespace
 
 template <class Exec>
-double same_point_separation(const Exec& exec, const Catalogue<Exec>& first,
-                             const Catalogue<Exec>& second, Workspace<Exec>& workspace) {
+SamePoint same_point_separation(const Exec& exec, const Catalogue<Exec>& first,
+                                const Catalogue<Exec>& second, Workspace<Exec>& workspace) {
   const core::Region region("isokern::sky::same_point_separation");
+  const auto for_both = [](double degrees) { return SamePoint{degrees, degrees}; };
   if (first.census().digests.positions == second.census().digests.positions) {
-    return detail::exact_copy_degrees;
+    return for_both(detail::exact_copy_degrees);
   }
   const Catalogue<Exec>& large = first.size() >= second.size() ? first : second;
   const Catalogue<Exec>& small = first.size() >= second.size() ? second : first;
-  if (small.size() == 0) return 0;
+  if (small.size() == 0) return {};
   const Gauge gauge = gauge_for(rounding_of(first.census()), rounding_of(second.census()));
   const auto find_pairs = [&](const Ends& ends) {
     return detail::find_close_pairs(exec, detail::Access::tree(small), detail::Access::tree(large),
                                     ends, gauge.side, workspace);
   };
   const ClosePairs pairs = find_pairs(gauge.ends);
-  if (is_coarse_copy(exec, small, large, gauge, pairs.cubes, workspace)) return gauge.ends[2];
+  if (is_coarse_copy(exec, small, large, gauge, pairs.cubes, workspace))
+    return for_both(gauge.ends[2]);
   const ByKind piles = piled_up(pairs, gauge);
-  if (piles == ByKind{}) return 0;
+  if (piles == ByKind{}) return {};
 
   // Positions on a grid of another kind, such as the centres of pixels, pile up by chance too.
   const double between_per_within = 2 * double(pairs.cubes) / double(large.size());
   const ByKind within =
       pairs_within(exec, large, gauge, std::ranges::max(piles) / between_per_within, workspace);
+  const auto is_pile = [&](int kind) {
+    return piles[kind] > detail::least_excess * between_per_within * within[kind];
+  };
   int kind = kinds_of_copy - 1;
-  while (kind >= 0 && piles[kind] <= detail::least_excess * between_per_within * within[kind])
-    --kind;
-  if (kind < 0) return 0;
+  while (kind >= 0 && !is_pile(kind)) --kind;
+  if (kind < 0) return {};
 
   // Copies that are finely rounded need not cost the user the finest bins.
   const double tight = std::max(1.01 * gauge.half_step, 10 * detail::exact_copy_degrees);
-  if (kind != 1 || 2 * tight > gauge.ends[1]) return gauge.ends[kind];
-  const ClosePairs split = find_pairs({gauge.ends[0], tight, gauge.ends[1], gauge.ends[2]});
-  const auto beyond = double(split.in_ring[2]);
-  const bool all_tight = 10 * beyond < double(split.in_ring[1]) &&
-                         !detail::is_beyond_chance(beyond, double(split.in_ring[3] + 1) / 3);
-  return all_tight ? tight : gauge.ends[1];
+  if (kind == 0 || 2 * tight > gauge.ends[1]) return for_both(gauge.ends[kind]);
+  const auto lies_within = [&](double reach) {
+    if (kind != 1 || reach >= gauge.ends[1]) return kind == 1;
+    const ClosePairs split = find_pairs({gauge.ends[0], reach, gauge.ends[1], gauge.ends[2]});
+    const auto beyond = double(split.in_ring[2]);
+    return 10 * beyond < double(split.in_ring[1]) &&
+           !detail::is_beyond_chance(beyond, double(split.in_ring[3] + 1) / 3);
+  };
+  if (lies_within(tight)) return for_both(tight);
+  if (gauge.half_step > 0 && lies_within(2 * gauge.half_step + stored_as_float32)) {
+    return for_both(gauge.ends[1]);
+  }
+  return {gauge.ends[kind], is_pile(0) ? detail::exact_copy_degrees : 0};
 }
 
-#define ISOKERN_INSTANTIATE(Exec)                                            \
-  template double same_point_separation(const Exec&, const Catalogue<Exec>&, \
-                                        const Catalogue<Exec>&, Workspace<Exec>&);
+#define ISOKERN_INSTANTIATE(Exec)                                               \
+  template SamePoint same_point_separation(const Exec&, const Catalogue<Exec>&, \
+                                           const Catalogue<Exec>&, Workspace<Exec>&);
 ISOKERN_FOR_EACH_BACKEND(ISOKERN_INSTANTIATE)
 
 }  // namespace isokern::sky

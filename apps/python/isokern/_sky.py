@@ -95,8 +95,9 @@ def correlate(
     Angles are degrees unless they carry an Astropy unit. `randoms`, `cross` and `cross_randoms`
     are each a `Points`; without `cross_randoms` both samples use `randoms`. Errors come from
     `jackknife` patches of the randoms, or from a `patch` for every catalogue, with pairs across
-    patches weighed as TreeCorr's `cross_patch_weight` does. A point is not paired with itself, even
-    in two catalogues, except that `self_pairs` counts ordered pairs and each row with itself.
+    patches weighed as TreeCorr's `cross_patch_weight` does. With randoms, a point that stands in
+    two catalogues is not paired with itself. `self_pairs` counts ordered pairs, and each row with
+    itself.
 
     A sample that does not overlap its randoms, or patches that disagree, raise ValueError.
     Footprints that match only in part give a UserWarning.

@@ -48,11 +48,19 @@ PairTotals total_pairs(const Exec& exec, const Catalogue<Exec>& first,
                        const Catalogue<Exec>& second, const Bins& bins, const CountOptions& options,
                        Workspace<Exec>& workspace);
 
-/// The `CountOptions::same_point` for two catalogues, judged from all their rows. It is 0 unless
-/// far more positions coincide than chance explains; then 1e-9, or if they were rounded differently
-/// a little more than that moves them. Waits for `exec`.
+/// Values for `CountOptions::same_point`. Each is 0 unless far more positions coincide than chance
+/// explains; then 1e-9, or if they were rounded differently a little more than that moves them.
+struct SamePoint {
+  /// For a count with randoms, where any pile of close pairs must be one of copies.
+  double with_randoms = 0;
+  /// For two samples of objects, where a pile may be real. It reaches only as far as a rounding
+  /// that the values show.
+  double between_samples = 0;
+};
+
+/// Judges two catalogues from all their rows. Waits for `exec`.
 template <class Exec>
-double same_point_separation(const Exec& exec, const Catalogue<Exec>& first,
-                             const Catalogue<Exec>& second, Workspace<Exec>& workspace);
+SamePoint same_point_separation(const Exec& exec, const Catalogue<Exec>& first,
+                                const Catalogue<Exec>& second, Workspace<Exec>& workspace);
 
 }  // namespace isokern::sky
