@@ -28,7 +28,7 @@ struct InRegisters {
     queues.template launch<Kernel<24, 1, rows>, 128, 5>(20, 24, problem);
     queues.template launch<Kernel<20, 1, 2>, 128, single ? 6 : 4>(16, 20, problem);
     queues.template launch<Kernel<16, 1, rows>, 128, 6>(8, 16, problem);
-    queues.template launch<Kernel<8, 1, 2>, 128, single ? 7 : 5>(4, 8, problem);
+    queues.template launch<Kernel<8, 1, rows>, 128, Does == Task::factors ? 8 : 7>(4, 8, problem);
     queues.template launch<Kernel<4, 1, rows>, 128, single ? 8 : 7>(-1, 4, problem);
   }
 };

@@ -26,8 +26,10 @@ struct InRegisters {
         48, 64, problem);
     queues.template launch<Kernel<4, 12>, 128, single ? 3 : 2>(40, 48, problem);
     queues.template launch<Kernel<4, 10>, 128, single ? 4 : 2>(32, 40, problem);
-    queues.template launch<Kernel<4, 8>, 128, single ? 5 : 3>(24, 32, problem);
-    queues.template launch<Kernel<4, 6>, 128, single ? 6 : 4>(20, 24, problem);
+    queues.template launch<Kernel<4, 8>, 128, single ? 5 : 3>(StoresFactors ? 20 : 24, 32, problem);
+    if constexpr (!StoresFactors) {
+      queues.template launch<Kernel<4, 6>, 128, single ? 6 : 4>(20, 24, problem);
+    }
     queues.template launch<Kernel<4, 5>, 128, single ? 7 : 5>(18, 20, problem);
     queues.template launch<Kernel<2, 9>, 128, single ? 4 : 2>(16, 18, problem);
     queues.template launch<Kernel<2, 8>, 128, single ? 5 : 3>(8, 16, problem);

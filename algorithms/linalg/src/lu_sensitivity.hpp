@@ -30,9 +30,7 @@ struct ClearSuspects {
   static constexpr int room = 5;
 
   struct Scratch {
-    static constexpr int rows = 64;
     std::uint64_t keys[2];
-    double work[room * rows];  ///< Each step waits for the last, so a small matrix works here.
   };
 
   Queue queue;
@@ -118,11 +116,10 @@ struct ClearSuspects {
 
   template <class Team>
   ISOKERN_INLINE Status examine(const Team& team, const Item& item) const {
-    Scratch& scratch = *team.template scratch<Scratch>();
-    std::uint64_t* const keys = scratch.keys;
+    std::uint64_t* const keys = team.template scratch<Scratch>()->keys;
     const Matrix<Real> factors = lu[item];
     const int n = item.size;
-    double* const room_of_item = n <= Scratch::rows ? scratch.work : work + room * item.rows_before;
+    double* const room_of_item = work + room * item.rows_before;
     double* const terms = room_of_item + 4 * n;
     const double limit = sensitivity_limit<Real>(n);
     if (probe_margin * probe(team, factors, n, room_of_item, terms) < limit) return {};
@@ -179,7 +176,6 @@ struct ClearSuspects {
         const Item item = queue[start + lowest_bit(suspects)];
         const Status verdict = examine(team, item);
         if (team.rank() == 0) status[item.index] = verdict;
-        team.barrier();
       }
     }
   }
@@ -190,8 +186,7 @@ void clear_suspects(const Exec& exec, const Sizes<Exec>& sizes, const Operand<Re
                     Status* status, Workspace<Exec>& workspace) {
   using Kernel = ClearSuspects<Real>;
   Frame<Exec> frame(exec, workspace);
-  const std::int64_t rows = sizes.largest() > Kernel::Scratch::rows ? sizes.rows() : 0;
-  double* work = frame.template take<double>(Kernel::room * rows).data();
+  double* work = frame.template take<double>(Kernel::room * sizes.rows()).data();
   const auto teams = static_cast<int>(min<std::int64_t>(sizes.count(), is_gpu<Exec> ? 4096 : 256));
   const int warps = min(sizes.largest() / 64 + 1, 8);
   launch_teams<Lanes>("isokern::linalg::factor::clear_suspects", exec,

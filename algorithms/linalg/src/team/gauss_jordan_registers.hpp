@@ -214,8 +214,8 @@ struct GaussJordanInRegisters {
     for (int w = 0; w < WorkersPerThread; ++w) {
       const Worker& worker = workers[w];
       leads[w] = one_part ? worker.a[0] : scratch.pivot_column[worker.row];
-      if (worker.tag == winner)
-        scratch.pivot_row[worker.part].assign(worker.a, live_columns(worker, k));
+      const int live = live_columns(worker, k);
+      if (worker.tag == winner) scratch.pivot_row[worker.part].assign(worker.a, live);
       if (!factor_only || worker.part != 0) continue;
       if (worker.tag == winner) scratch.probes[k].q = lu_probe<Real>(worker.by_row);
       if (worker.row == k) scratch.probes[k].g = lu_probe<Real>(worker.by_column);
@@ -239,7 +239,6 @@ struct GaussJordanInRegisters {
   ISOKERN_INLINE void step(const Group& group, Scratch& scratch, Workers& workers, int k,
                            int n) const {
     const int owner = one_part ? 0 : static_cast<unsigned>(k) / Columns;
-    constexpr int half = round_up(Columns / 2, 4);
     Real leads[WorkersPerThread];
     const int winner = share_pivot(group, scratch, workers, k, owner, leads);
     if (!takes_team && k >= n) return;  // Another group of the warp has a larger matrix.
@@ -260,11 +259,7 @@ struct GaussJordanInRegisters {
         m = worker.tag < 0 ? Real{0} : m;
         gather_probes(scratch, k, m, r, worker);
       }
-      if (factor_only && half < Columns && live_columns(worker, k) <= half) {
-        add_and_rotate<Columns - half>(worker.a, m, scratch.pivot_row[worker.part]);
-      } else {
-        add_and_rotate(worker.a, m, scratch.pivot_row[worker.part]);
-      }
+      add_and_rotate(worker.a, m, scratch.pivot_row[worker.part]);
       if (worker.part == owner) worker.a[Columns - 1] = entry;
     }
   }
@@ -412,7 +407,7 @@ struct GaussJordanInRegisters {
 
     const int stored = verdict.failed() || repeats ? 0 : n;
     store(out, stored, scratch, workers);
-    if (!Scaled && symmetric) {
+    if constexpr (symmetric) {
       group.barrier();
       ISOKERN_UNROLL
       for (int w = 0; w < WorkersPerThread; ++w) average_with(out, stored, workers[w]);

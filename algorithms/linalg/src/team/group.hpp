@@ -176,11 +176,11 @@ struct Line {
     for (int i = 0; i < per_word; ++i) (*this)[min(count + i, Size - 1)] = 0;
   }
 
-  /// Calls `visit(i, value)` for each of the first `Count` values in turn.
-  template <int Count = Size, class Visit>
+  /// Calls `visit(i, value)` for each value in turn.
+  template <class Visit>
   ISOKERN_INLINE void for_each(const Visit& visit) const {
     ISOKERN_UNROLL
-    for (int w = 0; w < Count / per_word; ++w) {
+    for (int w = 0; w < Size / per_word; ++w) {
       const Word word = words[w];
       ISOKERN_UNROLL
       for (int i = 0; i < per_word; ++i) visit(w * per_word + i, word.values[i]);
@@ -190,14 +190,11 @@ struct Line {
 
 /// row += m * line, moved one place down, with the first entry coming round to the end. A loop over
 /// columns then always finds the next one in row[0], so it need not be unrolled for `row` to stay
-/// in registers. The last `Zeros` values of `line` are not read.
-template <int Zeros = 0, class Real, int Size>
+/// in registers.
+template <class Real, int Size>
 ISOKERN_INLINE void add_and_rotate(Real (&row)[Size], Real m, const Line<Real, Size>& line) {
   Real first = 0;
-  line.template for_each<Size - Zeros>(
-      [&](int j, Real u) { (j == 0 ? first : row[j - 1]) = fma(m, u, row[j]); });
-  ISOKERN_UNROLL
-  for (int j = Size - Zeros; j < Size; ++j) row[j - 1] = row[j];
+  line.for_each([&](int j, Real u) { (j == 0 ? first : row[j - 1]) = fma(m, u, row[j]); });
   row[Size - 1] = first;
 }
 
