@@ -91,25 +91,26 @@ Figures figures_of(const Input& input, bool signed_weights) {
 }
 
 /// A figure with an error above 10% is within ten errors of any smaller one, so the logarithms are
-/// compared too.
-bool differ_by_ten_errors(const CrossSection& a, const CrossSection& b) {
-  constexpr double printing_error = 1e-4;
-  const double tolerance = 10 * std::hypot(a.error, b.error) + printing_error * std::abs(a.value);
-  if (std::abs(a.value - b.value) > tolerance) return true;
-  const double ratio = a.value / b.value;
-  return ratio > 0 && std::isfinite(ratio) &&
-         std::abs(detail::log(ratio)) >
-             10 * std::hypot(a.error / a.value, b.error / b.value) + printing_error;
-}
-
+/// compared too, unless a few events may have missed the large weights by chance.
 void require_agreement(const Input& a, const CrossSection& of_a, const Input& b,
                        const CrossSection& of_b) {
-  if (!differ_by_ten_errors(of_a, of_b)) return;
+  constexpr double printing_error = 1e-4;
+  constexpr std::int64_t enough_events = 100;
+  const bool apart = std::abs(of_a.value - of_b.value) > 10 * std::hypot(of_a.error, of_b.error) +
+                                                             printing_error * std::abs(of_a.value);
+  const double ratio = of_a.value / of_b.value;
+  const bool logarithms_apart =
+      std::min(a.scan.events(), b.scan.events()) >= enough_events && ratio > 0 &&
+      std::isfinite(ratio) &&
+      std::abs(detail::log(ratio)) >
+          10 * std::hypot(of_a.error / of_a.value, of_b.error / of_b.value) + printing_error;
+  if (!apart && !logarithms_apart) return;
   throw io::InputError(
       b.path,
       fmt::format("its cross section, {:.6g} +- {:.2g} pb, and that of {}, {:.6g} +- {:.2g} "
-                  "pb, differ by over ten errors; {}",
-                  of_b.value, of_b.error, a.path, of_a.value, of_a.error, choose_combination));
+                  "pb, differ by over ten errors{}; {}",
+                  of_b.value, of_b.error, a.path, of_a.value, of_a.error,
+                  apart ? "" : " on a logarithmic scale", choose_combination));
 }
 
 /// Whether every one of the first events of `a` has one of a few species that `b` never shows.

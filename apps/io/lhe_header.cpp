@@ -155,14 +155,9 @@ class Restater {
                   stated_processes);
   }
 
-  /// Adds the root tag unless it is at `root`, and puts the comment right after it.
-  void root_and_origin(std::size_t root) {
-    const std::string comment = format_origin(now_.origin);
-    if (root == none) {
-      word(prologue_.substr(0, 0), fmt::format("<LesHouchesEvents version=\"1.0\">{}\n", comment));
-    } else {
-      word(prologue_.substr(root + tag_at(prologue_, root).size(), 0), comment);
-    }
+  /// The comment follows `</init>`, since pylhe allows only one before the header.
+  void origin(std::size_t after_init) {
+    word(prologue_.substr(after_init, 0), format_origin(now_.origin));
     if (const std::string_view old = origin_comment(prologue_); !old.empty()) word(old, "");
   }
 
@@ -170,13 +165,14 @@ class Restater {
     const std::string_view end = prologue_.substr(prologue_.size());
     word(end, fmt::format("<init>\n 0 0 0 0 0 0 0 0 {} {}", now_.strategy, now_.processes.size()));
     add_processes(end, 0);
-    word(end, "\n</init>\n");
+    word(end, "\n</init>");
+    origin(prologue_.size());
+    word(end, "\n");
   }
 
-  Restated finish() {
-    std::string restated;
+  Restated finish(std::string start) {
     std::ranges::stable_sort(edits_, {}, [](const Edit& edit) { return edit.old.data(); });
-    Editor editor(prologue_, restated);
+    Editor editor(prologue_, start);
     const char* edited = prologue_.data();
     for (const Edit& edit : edits_) {
       if (edit.old.data() < edited) continue;
@@ -184,7 +180,7 @@ class Restater {
       edited = edit.old.data() + edit.old.size();
     }
     editor.finish();
-    return {std::move(restated), outdated_};
+    return {std::move(start), outdated_};
   }
 
  private:
@@ -281,15 +277,17 @@ Header parse_header(const std::string& path, std::string_view prologue) {
 
 Restated restate(std::string_view prologue, const Description& description) {
   Restater restater(prologue, description);
-  restater.root_and_origin(find_outside_header(prologue, "LesHouchesEvents"));
   restater.settings();
   restater.cross_section_tags();
   if (const std::size_t init = find_outside_header(prologue, "init"); init != none) {
     restater.init(content_at(prologue, init));
+    const std::size_t end = std::min(find_outside_header(prologue, "/init"), prologue.size());
+    restater.origin(end + tag_at(prologue, end).size());
   } else {
     restater.add_init();
   }
-  return restater.finish();
+  const bool has_root = find_outside_header(prologue, "LesHouchesEvents") != none;
+  return restater.finish(has_root ? "" : "<LesHouchesEvents version=\"1.0\">\n");
 }
 
 }  // namespace isokern::io::lhe

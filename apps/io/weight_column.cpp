@@ -56,7 +56,8 @@ std::optional<std::size_t> choose_weight_column(const std::string& path, const C
 std::string likely_weight_column(const Columns& columns) {
   for (std::size_t column = 0; column < columns.size(); ++column) {
     const std::string key = name_key(columns.name(column));
-    if (std::ranges::count(weight_names, key) != 0 || key.starts_with("weight")) {
+    if (std::ranges::count(weight_names, key) != 0 || key.starts_with("weight") ||
+        key.ends_with("weight")) {
       return columns.name(column);
     }
   }

@@ -91,3 +91,12 @@ def test_pylhe_reads_what_we_write(data, tmp_path):
     assert mean == pytest.approx(report.written_cross_section, rel=1e-6)
     momenta = {tuple(p.pz for p in event.particles) for event in before}
     assert all(tuple(p.pz for p in event.particles) in momenta for event in after)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("name", ["powheg_trijet", "powheg_directphoton_rwgt"])
+def test_pylhe_reads_an_output_that_notes_its_attempts(name, data, tmp_path):
+    output = tmp_path / "out.lhe"
+    report = isokern.unweight_files(data / f"lhe/{name}.lhe.gz", output)
+    assert f'attempts="{report.events_read}"' in output.read_text()
+    assert len(list(pylhe.LHEFile.fromfile(output).events)) == report.events_written

@@ -149,6 +149,8 @@ TEST_F(SeveralFiles, EachHasItsOwnWeightColumn) {
   EXPECT_THAT(refusal("d z --weight w --cross d --cross-randoms comp"),
               HasSubstr("--cross-random-weight"));
   EXPECT_THAT(refusal("two zw"), HasSubstr("give --random-weight W, or --random-weight none"));
+  folder.write("fkp", "ra,dec,FKP_WEIGHT\n0,1,5\n1,1,7\n");
+  EXPECT_THAT(refusal("two fkp"), HasSubstr("--random-weight FKP_WEIGHT"));
   EXPECT_EQ(first("RR", "two zw --random-weight none --bins 0,2"), 1);
   EXPECT_THAT(refusal("d z --random-weight w"), HasSubstr("no column is called 'w'"));
 }

@@ -85,11 +85,16 @@ TEST_F(Files, OfAChosenSizeMergeByEventCount) {
 }
 
 TEST_F(Files, ThatAreSlicesAreRefusedHoweverUncertainTheLargerIs) {
-  RunText low{.cycle = std::vector<Entry>(10, {1e3}), .events = 80};
-  low.cycle[0].weight = 1e5;  // Its error is 31%.
-  EXPECT_THAT(refusal(text_of(low), text_of({.cycle = {{90}, {110}}, .seed = 2})),
-              HasSubstr("ten errors"));
-  EXPECT_EQ(refusal(text_of(low), text_of({.cycle = {{900}, {1100}}, .seed = 2})), "accepted");
+  RunText low{.cycle = std::vector<Entry>(10, {1e3}), .events = 100};
+  low.cycle[0].weight = 1e5;  // Its error is 27%.
+  const auto beside = [&](double weight, int events) {
+    return refusal(
+        text_of(low),
+        text_of({.cycle = {{0.9 * weight}, {1.1 * weight}}, .events = events, .seed = 2}));
+  };
+  EXPECT_THAT(beside(100, 100), HasSubstr("ten errors on a logarithmic scale"));
+  EXPECT_EQ(beside(1000, 100), "accepted");
+  EXPECT_EQ(beside(100, 20), "accepted");
 }
 
 TEST_F(Files, ThatCannotShareAHeaderAreRefused) {
