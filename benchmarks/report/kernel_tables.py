@@ -118,16 +118,19 @@ def matrix_floor(part: Part, job: str, n: int) -> float:
 def matrices_on_gpu(gpu: Part, job: str) -> Table:
     other = "cublas_getri" if job == "mean" else "kokkos_kernels"
     vendor_columns = ["Fastest vendor route", "Its time", "Gain", "Target"]
-    yield ["n", "isokern", "Floor", other, *vendor_columns, "float32", "Gain", "Target"]
+    default = {"Both triangles": "isokern_both_triangles"} if job == "mean" else {}
+    yield ["n", "isokern", *default, "Floor", other, *vendor_columns, "float32", "Gain", "Target"]
     sizes: list[int | str] = [*matrix_sizes(gpu, job), *["mixed"] * (job == "mean")]
     for size in sizes:
         wanted = GPU_GAINS[job].get(size) if isinstance(size, int) else 2.5
         ours, vendor, theirs = matrix_times(gpu, job, 64, size)
         single, _, their_single = matrix_times(gpu, job, 32, size)
-        slow = gpu.methods(f"linalg/{job}_f64_{size}", "ns_per_matrix").get(other)
+        routes = gpu.methods(f"linalg/{job}_f64_{size}", "ns_per_matrix")
+        slow = routes.get(other)
         yield [
             size,
             number(ours),
+            *(number(routes[route]) for route in default.values()),
             number(matrix_floor(gpu, job, size)) if isinstance(size, int) else "",
             number(slow) if slow else "",
             *(vendor, number(theirs), times(theirs / ours), at_least(theirs / ours, wanted)),
