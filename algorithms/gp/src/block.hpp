@@ -24,7 +24,8 @@ ISOKERN_INLINE void write_covariances(const Prior& prior, const Slot& slot, int 
 }
 
 /// Eliminates all columns before `first` from the sums of `row` in the panel there.
-ISOKERN_INLINE void eliminate_earlier(const Slot& slot, int row, int first) {
+/// A GPU runs this loop faster when it is compiled apart from the large kernel that calls it.
+ISOKERN_OUT_OF_LINE void eliminate_earlier(Slot slot, int row, int first) {
   PanelRow sums;
   load_panel(slot, row, first, width_before(row, first), sums);
   const double* column = slot.column(0);

@@ -25,7 +25,7 @@ struct GaussJordanCopies {
     Real* pivots;    ///< By step.
     Real* r;         ///< By step.
     int* order;      ///< By step.
-    int* used;       ///< By row.
+    int* used;       ///< By row: 0, and k + 1 once it has held the pivot of step k.
     Scaling scaling;
     Findings* findings;
 

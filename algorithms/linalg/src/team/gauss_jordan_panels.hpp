@@ -69,7 +69,7 @@ struct GaussJordanPanel {
         const Real m = copy.m(i, k) = rests ? Real{0} : -copy.a(i, step) * r;
         if (problem.factor_only && !rests) copy.a(i, step) = -m;
         if (i != p) continue;
-        copy.used[p] = 1;
+        copy.used[p] = step + 1;
         copy.order[step] = p;
         copy.r[step] = r;
         copy.pivots[step] = pivot;
@@ -163,13 +163,13 @@ struct GaussJordanUpdate {
   template <class Team>
   ISOKERN_INLINE void operator()(const Team& team) const {
     const int strips = ceil_div(copies.queue.largest, Strip);
-    if (copies.skips(team.index() / strips)) return;
     const Copy copy = copies[team.index() / strips];
     const int n = copy.item.size;
     const int begin = team.index() % strips * Strip;
     const int end = min(begin + Strip, n);
     const int left = copies.problem.factor_only ? max(begin, first + Panel) : begin;
-    if (first >= n || left >= end) return;
+    // With `skips` in a branch of its own above, nvcc makes a slower loop.
+    if (first >= n || left >= end || copies.skips(team.index() / strips)) return;
 
     auto& scratch = *team.template scratch<Scratch>();
     const int depth = min(Panel, n - first);

@@ -31,7 +31,9 @@ struct GaussJordanVerdict {
     constexpr int at_once = 16;
     const int n = copy.item.size;
     RowSizes largest;
-    for (int k = share.rank; k < n; k += share.count) {
+    // In the order of the copy's rows, so that a warp reads neighbouring entries.
+    for (int row = share.rank; row < n; row += share.count) {
+      const int k = copy.used[row] - 1;
       Real sum = 0;
       for (int j = 0; j < n; j += at_once) {
         ISOKERN_UNROLL

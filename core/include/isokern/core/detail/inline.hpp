@@ -4,8 +4,10 @@
 // so it cannot use Kokkos' own annotations.
 #ifdef __CUDACC__
 #define ISOKERN_INLINE __host__ __device__ __forceinline__
+#define ISOKERN_OUT_OF_LINE __host__ __device__ inline __attribute__((noinline))
 #else
 #define ISOKERN_INLINE inline __attribute__((always_inline))
+#define ISOKERN_OUT_OF_LINE inline __attribute__((noinline))
 #endif
 
 /// Unrolls the next loop fully, so that the arrays it indexes stay in registers.

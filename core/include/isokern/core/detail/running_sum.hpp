@@ -17,10 +17,7 @@ struct SharedLimbs {
 };
 
 /// Out of line, since it is rare and would be copied into every addition.
-#ifdef __CUDACC__
-__host__ __device__
-#endif
-    inline __attribute__((noinline)) void spill(SharedLimbs to, double x) {
+ISOKERN_OUT_OF_LINE void spill(SharedLimbs to, double x) {
   const LimbAmounts split = split_into_limbs(x);
   ISOKERN_UNROLL
   for (int k = 0; k < 3; ++k) {
