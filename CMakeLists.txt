@@ -24,7 +24,7 @@ cmake_dependent_option(ISOKERN_MPI "Build isokern::mpi, and a program for mpirun
 option(ISOKERN_BUNDLE_KOKKOS "Install a private copy of Kokkos too, as the Debian package does" OFF)
 option(ISOKERN_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 set(ISOKERN_ARCH native CACHE STRING "The -march value; results do not depend on it")
-set(ISOKERN_REQUIRE_BACKEND "" CACHE STRING "Stop unless Kokkos has this: SERIAL, OPENMP or CUDA")
+set(ISOKERN_REQUIRE_BACKEND "" CACHE STRING "Stop unless Kokkos has this: SERIAL, OPENMP, THREADS or CUDA")
 
 if(PROJECT_IS_TOP_LEVEL)
   if(NOT CMAKE_BUILD_TYPE)
@@ -45,11 +45,15 @@ include(cmake/Targets.cmake)
 
 add_subdirectory(core)
 add_subdirectory(algorithms)
+add_subdirectory(runtime)
 
 if(ISOKERN_BUILD_APPS)
   include(cmake/KokkosLibraries.cmake)
-  # `isokern validate` checks against the tests' references.
-  add_subdirectory(tests/reference)
+  find_package(fmt REQUIRED)
+  add_subdirectory(io)
+  add_subdirectory(runtime/src/event_files)
+  add_subdirectory(bindings)
+  add_subdirectory(validation)
   add_subdirectory(apps)
 endif()
 if(ISOKERN_BUILD_TESTS OR ISOKERN_BUILD_BENCHMARKS)

@@ -6,12 +6,13 @@ install(TARGETS isokern_isokern EXPORT isokern)
 
 # Every family's include path without Kokkos, for code that needs only plain option and result types.
 add_library(isokern_headers INTERFACE)
+install(TARGETS isokern_headers EXPORT isokern)
 target_link_libraries(isokern_headers INTERFACE isokern::base)
 
 function(isokern_add_family name)
   add_subdirectory(${name})
   target_link_libraries(isokern_isokern INTERFACE isokern::${name})
-  target_include_directories(isokern_headers INTERFACE ${name}/include)
+  target_include_directories(isokern_headers INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/${name}/include>)
 endfunction()
 
 foreach(family sky pixel linalg gp unweight distributed)

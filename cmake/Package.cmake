@@ -12,7 +12,7 @@ install(EXPORT isokern NAMESPACE isokern:: FILE isokernTargets.cmake DESTINATION
 
 # What pkg-config reads, for C and Fortran programs that are built without CMake.
 if(ISOKERN_BUILD_APPS)
-  set(own_libraries c distributed gp linalg pixel sky unweight core)
+  set(own_libraries c runtime distributed gp linalg pixel sky unweight core)
   if(ISOKERN_BUILD_FORTRAN)
     list(PREPEND own_libraries fortran)
   endif()

@@ -66,3 +66,11 @@ function(isokern_add_library name)
     target_sources(isokern_${name} PRIVATE $<TARGET_OBJECTS:isokern_${name}_host>)
   endif()
 endfunction()
+
+# isokern_add_private_library(<name> sources...) declares isokern_<name>, which is not installed. Its
+# headers are included by their path from the project's root, and include no Kokkos.
+function(isokern_add_private_library name)
+  add_library(isokern_${name} STATIC ${ARGN})
+  target_include_directories(isokern_${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(isokern_${name} PUBLIC isokern_headers)
+endfunction()

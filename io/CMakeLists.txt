@@ -3,11 +3,19 @@ find_package(PkgConfig REQUIRED)
 find_package(ZLIB REQUIRED)
 pkg_check_modules(cfitsio REQUIRED IMPORTED_TARGET cfitsio)
 
-isokern_add_app_library(
+# What isokern::event_files needs is installed with it.
+add_library(isokern_event_io STATIC output.cpp source.cpp table/cells.cpp lhe/event.cpp lhe/header.cpp
+            lhe/origin.cpp lhe/reader.cpp lhe/text.cpp)
+target_include_directories(isokern_event_io PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+target_link_libraries(isokern_event_io PUBLIC isokern_headers fmt::fmt PRIVATE ZLIB::ZLIB)
+install(TARGETS isokern_event_io EXPORT isokern)
+
+isokern_add_private_library(
   io
-  cells.cpp columns.cpp csv.cpp layout.cpp lines.cpp output.cpp source.cpp table.cpp
-  angle_columns.cpp angles.cpp catalogue.cpp catalogue_comments.cpp fits.cpp weight_column.cpp
-  pixel_events.cpp pixel_geometry.cpp
-  arrays.cpp dates.cpp matrices.cpp mats.cpp npy.cpp readings.cpp
-  lhe_event.cpp lhe_header.cpp lhe_origin.cpp lhe_reader.cpp lhe_text.cpp)
-target_link_libraries(isokern_io PUBLIC fmt::fmt PRIVATE ZLIB::ZLIB PkgConfig::cfitsio)
+  table/angle_columns.cpp table/angles.cpp table/catalogue.cpp table/catalogue_comments.cpp
+  table/columns.cpp table/csv.cpp table/dates.cpp table/layout.cpp table/lines.cpp
+  table/readings.cpp table/table.cpp table/weight_column.cpp
+  fits/fits.cpp
+  npy/arrays.cpp npy/matrices.cpp npy/mats.cpp npy/npy.cpp
+  pixel/events.cpp pixel/geometry.cpp)
+target_link_libraries(isokern_io PUBLIC isokern_event_io PRIVATE ZLIB::ZLIB PkgConfig::cfitsio)

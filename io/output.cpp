@@ -18,7 +18,7 @@
 #include <utility>
 #include <vector>
 
-#include "io/cells.hpp"
+#include "io/table/cells.hpp"
 
 namespace isokern::io {
 namespace {

@@ -1,6 +1,7 @@
-# The library with the backend chosen at run time. The headers are free of Kokkos (but for
-# dispatch.hpp and pixel_copies.hpp); the sources are the only ones in apps that include it.
-isokern_add_app_library(jobs bank.cpp gp.cpp linalg.cpp pixel.cpp pixel_quality.cpp runtime.cpp
-                        sky.cpp unweight.cpp)
-isokern_use_kokkos(isokern_jobs)
-target_link_libraries(isokern_jobs PRIVATE isokern::isokern)
+# isokern::runtime: whole jobs, with the backend chosen by name. Its headers include no Kokkos, so
+# that code above it never passes through nvcc.
+add_library(isokern_runtime STATIC src/backend.cpp src/bank.cpp src/gp.cpp src/launcher.cpp
+            src/linalg.cpp src/pixel.cpp src/pixel_quality.cpp src/sky.cpp src/unweight.cpp)
+isokern_use_kokkos(isokern_runtime)
+target_link_libraries(isokern_runtime PUBLIC isokern_headers PRIVATE isokern::isokern)
+isokern_publish(runtime PUBLIC)

@@ -1,8 +1,13 @@
-# Time every backend and method on a folder of test matrices.
-isokern_add_app_library(bench trial.cpp)
-target_link_libraries(isokern_bench PUBLIC isokern_io isokern_jobs PRIVATE isokern_launcher)
-foreach(program gauss_bench inverse_bench)
-  add_executable(${program} ${program}.cpp)
-  target_link_libraries(${program} PRIVATE isokern_bench)
-  install(TARGETS ${program})
-endforeach()
+# What `isokern demo`, `isokern validate`, the tests and the benchmarks share.
+add_subdirectory(reference)
+add_subdirectory(generators)
+add_subdirectory(cases)
+
+isokern_add_private_library(matrix_trial matrix_trial.cpp)
+target_link_libraries(isokern_matrix_trial PUBLIC isokern_io isokern::runtime)
+
+# Where tests and benchmarks find the public data: "validation/data.hpp".
+add_library(isokern_data INTERFACE)
+target_include_directories(isokern_data INTERFACE ${PROJECT_SOURCE_DIR})
+target_compile_definitions(isokern_data
+                           INTERFACE ISOKERN_DEFAULT_DATA="${PROJECT_SOURCE_DIR}/../shared/data")

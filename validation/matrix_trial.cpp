@@ -1,4 +1,4 @@
-#include "bench/trial.hpp"
+#include "validation/matrix_trial.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -7,12 +7,12 @@
 #include <charconv>
 #include <cmath>
 #include <cstdio>
+#include <isokern/runtime/backend.hpp>
+#include <isokern/runtime/detail/launcher.hpp>
 #include <utility>
 
 #include "io/error.hpp"
-#include "io/matrices.hpp"
-#include "jobs/runtime.hpp"
-#include "launcher/launcher.hpp"
+#include "io/npy/matrices.hpp"
 
 namespace isokern::bench {
 namespace {
@@ -53,7 +53,7 @@ int run_program(int argc, char** argv, const Usage& usage,
   }
   try {
     const Arguments arguments = parse(words, usage, synopsis);
-    const jobs::Runtime runtime;
+    const runtime::ScopeGuard guard;
     return body(arguments) ? 0 : 3;
   } catch (const std::exception& error) {
     fmt::print(stderr, "{}: {}\n", usage.program, error.what());

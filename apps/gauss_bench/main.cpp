@@ -1,13 +1,13 @@
 #include <fmt/format.h>
 
+#include <isokern/runtime/detail/stopwatch.hpp>
+#include <isokern/runtime/linalg.hpp>
 #include <numeric>
 #include <utility>
 
-#include "bench/trial.hpp"
 #include "io/error.hpp"
-#include "io/matrices.hpp"
-#include "jobs/linalg.hpp"
-#include "jobs/stopwatch.hpp"
+#include "io/npy/matrices.hpp"
+#include "validation/matrix_trial.hpp"
 
 namespace isokern::bench {
 namespace {
@@ -19,10 +19,10 @@ struct Pass {
   std::vector<std::pair<const char*, double>> phases;
 };
 
-Pass fused(jobs::Backend backend, const io::GaussianFolder& terms) {
+Pass fused(runtime::Backend backend, const io::GaussianFolder& terms) {
   auto [mean, variance, status, seconds] =
-      jobs::gaussian_forms<double>(backend, std::vector(terms.b.count, terms.b.size),
-                                   {terms.a, terms.b.values, terms.c, terms.d, terms.e});
+      runtime::gaussian_forms<double>(backend, std::vector(terms.b.count, terms.b.size),
+                                      {terms.a, terms.b.values, terms.c, terms.d, terms.e});
   return {std::move(mean),
           std::move(variance),
           {{"upload", seconds.upload}, {"forms", seconds.compute}, {"download", seconds.download}}};
@@ -30,17 +30,17 @@ Pass fused(jobs::Backend backend, const io::GaussianFolder& terms) {
 
 /// The same answers from explicit inverses. Only the inversion runs on `backend`.
 template <linalg::Method method>
-Pass by_inverse(jobs::Backend backend, const io::GaussianFolder& terms) {
+Pass by_inverse(runtime::Backend backend, const io::GaussianFolder& terms) {
   const std::size_t n = terms.b.size;
-  const jobs::Stopwatch adding;
+  const runtime::Stopwatch adding;
   std::vector<double> sums = terms.b.values;
   for (std::size_t row = 0; row < terms.c.size(); ++row) sums[row * n + row % n] += terms.c[row];
   const double add = adding.seconds();
 
-  const auto x = jobs::invert(backend, std::vector(terms.b.count, terms.b.size), std::move(sums),
-                              {.method = method});
+  const auto x = runtime::invert(backend, std::vector(terms.b.count, terms.b.size), std::move(sums),
+                                 {.method = method});
 
-  const jobs::Stopwatch multiplying;
+  const runtime::Stopwatch multiplying;
   Pass pass{std::vector<double>(terms.e.size()), terms.e, {}};
   for (std::size_t row = 0; row < terms.a.size(); ++row) {
     const double* entries = &x.matrices[row * n];
@@ -72,7 +72,7 @@ bool run(const Arguments& arguments) {
 
   print_heading(terms.b.count, terms.b.size, replications);
   bool passed = true;
-  for (const jobs::Backend backend : jobs::backends()) {
+  for (const runtime::Backend backend : runtime::backends()) {
     for (const auto& [method, compute] :
          {std::pair("fused", &fused), std::pair("inverse", &by_inverse<linalg::Method::automatic>),
           std::pair("kokkos-kernels", &by_inverse<linalg::Method::kokkos_kernels>)}) {
@@ -92,7 +92,7 @@ bool run(const Arguments& arguments) {
         mean_error = worse(mean_error, means.error(pass.mean));
         variance_error = worse(variance_error, variances.error(pass.variance));
       }
-      const std::string name = fmt::format("{}/{}", jobs::name(backend), method);
+      const std::string name = fmt::format("{}/{}", runtime::name(backend), method);
       print_row(name, whole, worse(mean_error, variance_error));
       for (std::size_t k = 0; arguments.flag && k < phases.size(); ++k) {
         print_row(fmt::format("  {}", warm_up.phases[k].first), phases[k]);

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <isokern/runtime/linalg.hpp>
 
-#include "bench/trial.hpp"
 #include "io/error.hpp"
-#include "io/matrices.hpp"
-#include "jobs/linalg.hpp"
+#include "io/npy/matrices.hpp"
+#include "validation/matrix_trial.hpp"
 
 namespace isokern::bench {
 namespace {
@@ -18,8 +18,8 @@ struct Route {
 
 /// Whether every matrix is symmetric and positive definite.
 bool suits_spd(const io::SquareMatrices& a) {
-  const auto trial = jobs::invert(jobs::backends().back(), std::vector(a.count, a.size), a.values,
-                                  {linalg::Structure::positive_definite});
+  const auto trial = runtime::invert(runtime::backends().back(), std::vector(a.count, a.size),
+                                     a.values, {linalg::Structure::positive_definite});
   return std::ranges::none_of(trial.status, &linalg::Status::failed);
 }
 
@@ -65,18 +65,18 @@ bool run(const Arguments& arguments) {
 
   if (!arguments.flag) print_heading(std::ssize(sizes), a.size, replications);
   bool passed = true;
-  for (const jobs::Backend backend : jobs::backends()) {
+  for (const runtime::Backend backend : runtime::backends()) {
     for (const Route& route : routes) {
       Timing timing;
       double error = 0;
       for (std::int64_t pass = 0; pass <= replications; ++pass) {
-        const auto x = jobs::invert(backend, sizes, batch, route.options);
+        const auto x = runtime::invert(backend, sizes, batch, route.options);
         if (pass == 0) continue;  // It warms up.
         timing.add(x.seconds.upload + x.seconds.compute + x.seconds.download);
         error = worse(
             error, inverses ? expected.error(x.matrices) : expected.error(products(a, x.matrices)));
       }
-      const std::string name = fmt::format("{}/{}", jobs::name(backend), route.name);
+      const std::string name = fmt::format("{}/{}", runtime::name(backend), route.name);
       if (arguments.flag) {
         fmt::print("{} {} {} {} {:e} {:e} {:e} {:e}\n", sizes.size(), a.size, replications, name,
                    timing.total(), timing.mean(), timing.variance(), error);

@@ -7,7 +7,7 @@ add_executable(
   correlate.cpp correlate_inputs.cpp correlate_writer.cpp
   pixel.cpp pixel_writer.cpp gp.cpp gp_mean.cpp invert.cpp
   unweight.cpp demo.cpp info.cpp validate.cpp)
-target_link_libraries(isokern_program PRIVATE isokern_checks isokern_event_files isokern_launcher
+target_link_libraries(isokern_program PRIVATE isokern_cases isokern_event_files isokern_io
                                               CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(isokern_program PRIVATE ISOKERN_VERSION="${PROJECT_VERSION}"
                                                    ISOKERN_ARCH="${ISOKERN_ARCH}")

@@ -3,8 +3,8 @@
 #include <memory>
 #include <vector>
 
-#include "cli/invocation.hpp"
-#include "cli/options.hpp"
+#include "invocation.hpp"
+#include "options.hpp"
 
 namespace isokern::cli {
 

@@ -2,11 +2,11 @@
 #include <isokern/core/error.hpp>
 #include <isokern/sky/patches.hpp>
 
-#include "cli/command.hpp"
-#include "cli/correlate_inputs.hpp"
-#include "cli/correlate_writer.hpp"
-#include "cli/progress.hpp"
-#include "io/cells.hpp"
+#include "command.hpp"
+#include "correlate_inputs.hpp"
+#include "correlate_writer.hpp"
+#include "io/table/cells.hpp"
+#include "progress.hpp"
 
 namespace isokern::cli {
 namespace {
@@ -62,8 +62,8 @@ class Correlate : public Command {
     inputs_.read(invocation);
     if (jackknife_) inputs_.make_patches(*jackknife_);
 
-    const jobs::Stopwatch stopwatch;
-    const jobs::Correlation totals = count(invocation);
+    const runtime::Stopwatch stopwatch;
+    const runtime::Correlation totals = count(invocation);
     invocation.stored_summary()["counting_seconds"] = stopwatch.seconds();
     if (!invocation.leads()) return Status::done;
     for (const std::string& warning : totals.warnings) invocation.warn(warning);
@@ -107,14 +107,14 @@ class Correlate : public Command {
             bins_.size());
   }
 
-  [[nodiscard]] jobs::Correlation count(const Invocation& invocation) const {
+  [[nodiscard]] runtime::Correlation count(const Invocation& invocation) const {
     ProgressBar bar("counting");
-    jobs::CorrelationJob job = inputs_.job();
+    runtime::CorrelationJob job = inputs_.job();
     job.self_pairs = self_pairs_;
     job.progress = [&](double done) { bar.update(done); };
     job.ranks = &invocation.ranks();
     try {
-      return jobs::correlate(invocation.backend(), job, bins_);
+      return runtime::correlate(invocation.backend(), job, bins_);
     } catch (const sky::Mismatch& mismatch) {
       throw InvalidArgument(mismatch.what() + std::string(cure(mismatch.kind())));
     }
@@ -136,7 +136,7 @@ class Correlate : public Command {
                       : "; check --unit, --random-unit, --ra and --dec";
   }
 
-  void summarise(Json& summary, const jobs::Correlation& totals) const {
+  void summarise(Json& summary, const runtime::Correlation& totals) const {
     summary["bins"] = bins_.size();
     std::int64_t in_bins = 0;
     for (std::size_t bin = 0; bin < bins_.size(); ++bin) in_bins += totals.dd.count(bin);

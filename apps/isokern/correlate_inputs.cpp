@@ -1,4 +1,4 @@
-#include "cli/correlate_inputs.hpp"
+#include "correlate_inputs.hpp"
 
 #include <fmt/format.h>
 
@@ -147,16 +147,16 @@ void CorrelateInputs::share_patches() {
   require(all.front()->patch_names.size() >= 2, "column ", patch_, " must name at least 2 patches");
 }
 
-jobs::CorrelationJob CorrelateInputs::job() const {
+runtime::CorrelationJob CorrelateInputs::job() const {
   const auto view = [&](Role role) {
     const io::Catalogue& rows = files_[role].rows;
-    return jobs::SkyRows{rows.ra, rows.dec, rows.weight, rows.patch};
+    return runtime::SkyRows{rows.ra, rows.dec, rows.weight, rows.patch};
   };
   const auto sample = [&](Role points, Role footprint) {
-    return jobs::SkySample{view(points),
-                           given(footprint) ? std::optional(view(footprint)) : std::nullopt};
+    return runtime::SkySample{view(points),
+                              given(footprint) ? std::optional(view(footprint)) : std::nullopt};
   };
-  jobs::CorrelationJob job{.first = sample(data, randoms)};
+  runtime::CorrelationJob job{.first = sample(data, randoms)};
   if (given(cross)) job.second = sample(cross, cross_randoms);
   return job;
 }

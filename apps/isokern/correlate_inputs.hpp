@@ -1,14 +1,14 @@
 #pragma once
 
 #include <array>
+#include <isokern/runtime/sky.hpp>
 #include <optional>
 #include <span>
 #include <string>
 
-#include "cli/invocation.hpp"
-#include "cli/options.hpp"
-#include "io/catalogue.hpp"
-#include "jobs/sky.hpp"
+#include "invocation.hpp"
+#include "io/table/catalogue.hpp"
+#include "options.hpp"
 
 namespace isokern::cli {
 
@@ -42,7 +42,7 @@ class CorrelateInputs {
   [[nodiscard]] bool has_patch_column() const { return !patch_.empty(); }
   [[nodiscard]] std::span<const CatalogueFile> files() const { return files_; }
   /// A job that refers to the rows.
-  [[nodiscard]] jobs::CorrelationJob job() const;
+  [[nodiscard]] runtime::CorrelationJob job() const;
 
  private:
   [[nodiscard]] io::CatalogueChoices choices_for(Role role) const;

@@ -1,11 +1,12 @@
-#include "cli/correlate_writer.hpp"
+#include "correlate_writer.hpp"
 
-#include "io/csv.hpp"
+#include "io/table/csv.hpp"
 
 namespace isokern::cli {
 
-void write_correlation(io::Output& output, const sky::Bins& bins, const jobs::Correlation& totals,
-                       bool cross, std::span<const double> omega, std::span<const double> errors) {
+void write_correlation(io::Output& output, const sky::Bins& bins,
+                       const runtime::Correlation& totals, bool cross,
+                       std::span<const double> omega, std::span<const double> errors) {
   std::vector<std::pair<std::string, const sky::PairTotals*>> terms{{"DD", &totals.dd}};
   if (totals.has_randoms()) {
     terms.emplace_back("DR", &totals.dr);

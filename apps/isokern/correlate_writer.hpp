@@ -1,17 +1,18 @@
 #pragma once
 
+#include <isokern/runtime/sky.hpp>
 #include <span>
 #include <vector>
 
-#include "cli/correlate_inputs.hpp"
+#include "correlate_inputs.hpp"
 #include "io/output.hpp"
-#include "jobs/sky.hpp"
 
 namespace isokern::cli {
 
 /// A row a bin. `omega` and `errors` may be empty; only a `cross`-correlation shows RD.
-void write_correlation(io::Output& output, const sky::Bins& bins, const jobs::Correlation& totals,
-                       bool cross, std::span<const double> omega, std::span<const double> errors);
+void write_correlation(io::Output& output, const sky::Bins& bins,
+                       const runtime::Correlation& totals, bool cross,
+                       std::span<const double> omega, std::span<const double> errors);
 
 void write_covariance(io::Output& output, std::size_t bins, std::span<const double> matrix);
 

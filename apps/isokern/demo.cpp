@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
-#include "checks/family.hpp"
-#include "cli/command.hpp"
+#include "command.hpp"
+#include "validation/cases/family.hpp"
 
 namespace isokern::cli {
 namespace {
@@ -13,15 +13,15 @@ class Demo : public Command {
 
   Status run(Invocation& invocation) override {
     io::Output& output = invocation.output();
-    const jobs::Backend backend = invocation.backend();
+    const runtime::Backend backend = invocation.backend();
     int failures = 0;
-    for (const checks::Family& family : checks::families()) {
-      const checks::Demonstration shown = family.demonstrate(backend);
+    for (const cases::Family& family : cases::families()) {
+      const cases::Demonstration shown = family.demonstrate(backend);
       output.write(fmt::format("{}: {}\n", family.name, shown.job));
       for (const std::string& line : shown.lines) output.write(fmt::format("  {}\n", line));
       output.write(fmt::format("  {}: {}\n  {:.1f} ms on {} ({})\n\n",
                                shown.passed ? "ok" : "FAILED", shown.check, 1000 * shown.seconds,
-                               jobs::name(backend), jobs::describe(backend)));
+                               runtime::name(backend), runtime::describe(backend)));
       if (!shown.passed) ++failures;
     }
     invocation.summary()["failures"] = failures;

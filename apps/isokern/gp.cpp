@@ -1,16 +1,15 @@
-#include "jobs/gp.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <isokern/core/error.hpp>
+#include <isokern/runtime/gp.hpp>
 #include <map>
 
-#include "cli/command.hpp"
-#include "cli/progress.hpp"
-#include "io/cells.hpp"
-#include "io/csv.hpp"
-#include "io/dates.hpp"
-#include "io/readings.hpp"
+#include "command.hpp"
+#include "io/table/cells.hpp"
+#include "io/table/csv.hpp"
+#include "io/table/dates.hpp"
+#include "io/table/readings.hpp"
+#include "progress.hpp"
 
 namespace isokern::cli {
 namespace {
@@ -163,11 +162,11 @@ class Gp : public Command {
                                                     const io::Readings& readings,
                                                     std::span<const double> at) const {
     ProgressBar bar("gp");
-    const jobs::SensorSeries series{readings.starts, readings.times, readings.values};
-    const jobs::GpOptions options{model_, window_.value_or(0), memory_.value_or(0) << 20,
-                                  [&](double done) { bar.update(done); }, &invocation.ranks()};
-    return one_step_ ? jobs::predict_one_step(invocation.backend(), series, options)
-                     : jobs::predict_at(invocation.backend(), series, at, options);
+    const runtime::SensorSeries series{readings.starts, readings.times, readings.values};
+    const runtime::GpOptions options{model_, window_.value_or(0), memory_.value_or(0) << 20,
+                                     [&](double done) { bar.update(done); }, &invocation.ranks()};
+    return one_step_ ? runtime::predict_one_step(invocation.backend(), series, options)
+                     : runtime::predict_at(invocation.backend(), series, at, options);
   }
 
   /// Returns how many rows failed.
@@ -182,7 +181,8 @@ class Gp : public Command {
       for (const std::size_t end = one_step_ ? readings.starts[s + 1] : k + at_.size(); k < end;
            ++k) {
         const auto& [mean, variance, fit] = predictions[k];
-        const double z = one_step_ ? jobs::z_score(model_, predictions[k], readings.values[k]) : 0;
+        const double z =
+            one_step_ ? runtime::z_score(model_, predictions[k], readings.values[k]) : 0;
         const bool no_score = fit.status == gp::Status::ok && !std::isfinite(z);
         const gp::Status status = no_score ? gp::Status::not_finite : fit.status;
         if (status != gp::Status::ok) ++failed;

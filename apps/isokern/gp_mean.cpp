@@ -1,10 +1,10 @@
 #include <isokern/distributed/shares.hpp>
+#include <isokern/runtime/linalg.hpp>
 
-#include "cli/command.hpp"
-#include "cli/matrix_report.hpp"
-#include "io/csv.hpp"
-#include "io/matrices.hpp"
-#include "jobs/linalg.hpp"
+#include "command.hpp"
+#include "io/npy/matrices.hpp"
+#include "io/table/csv.hpp"
+#include "matrix_report.hpp"
 
 namespace isokern::cli {
 namespace {
@@ -26,16 +26,16 @@ class GpMean : public Command {
     const io::GaussianFolder terms(folder_);
     MatrixReport report(terms.b);
     const distributed::Communicator& ranks = invocation.ranks();
-    const distributed::Share own = distributed::share_evenly(ranks, terms.b.count);
+    const distributed::ItemRange own = distributed::share_evenly(ranks, terms.b.count);
     const auto part = [&](std::span<const double> all, std::int64_t each) {
       return all.subspan(own.begin * each, own.size() * each);
     };
     const std::int64_t n = terms.b.size;
     auto forms =
-        jobs::gaussian_forms<double>(invocation.backend(), std::vector(own.size(), terms.b.size),
-                                     {part(terms.a, n), part(terms.b.values, n * n),
-                                      part(terms.c, n), part(terms.d, n), part(terms.e, 1)},
-                                     triangle_);
+        runtime::gaussian_forms<double>(invocation.backend(), std::vector(own.size(), terms.b.size),
+                                        {part(terms.a, n), part(terms.b.values, n * n),
+                                         part(terms.c, n), part(terms.d, n), part(terms.e, 1)},
+                                        triangle_);
     forms = {ranks.join(forms.mean), ranks.join(forms.variance), ranks.join(forms.status), {}};
     if (!invocation.leads()) return Status::done;
     io::CsvWriter csv(invocation.output());

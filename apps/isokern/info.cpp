@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "cli/command.hpp"
+#include "command.hpp"
 
 namespace isokern::cli {
 namespace {
@@ -14,15 +14,15 @@ class Info : public Command {
       invocation.stored_summary()[std::string(key)] = value;
     };
     fact("isokern", ISOKERN_VERSION);
-    fact("Kokkos", jobs::kokkos_version());
+    fact("Kokkos", runtime::kokkos_version());
     fact("compiler", __VERSION__ ", -march=" ISOKERN_ARCH);
 #ifdef ISOKERN_MPI
     fact("MPI", "built in");
 #else
     fact("MPI", "not built");
 #endif
-    for (const jobs::Backend backend : jobs::backends()) {
-      fact(jobs::name(backend), jobs::describe(backend));
+    for (const runtime::Backend backend : runtime::backends()) {
+      fact(runtime::name(backend), runtime::describe(backend));
     }
     return Status::done;
   }

@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <isokern/core/error.hpp>
 #include <isokern/distributed/shares.hpp>
+#include <isokern/runtime/linalg.hpp>
 
-#include "cli/command.hpp"
-#include "cli/matrix_report.hpp"
-#include "io/csv.hpp"
-#include "io/matrices.hpp"
-#include "jobs/linalg.hpp"
+#include "command.hpp"
+#include "io/npy/matrices.hpp"
+#include "io/table/csv.hpp"
+#include "matrix_report.hpp"
 
 namespace isokern::cli {
 namespace {
@@ -52,11 +52,11 @@ class Invert : public Command {
     const auto structure = spd_ ? linalg::Structure::positive_definite : linalg::Structure::general;
     const std::int64_t entries = std::int64_t{matrices.size} * matrices.size;
     const distributed::Communicator& ranks = invocation.ranks();
-    const distributed::Share own = distributed::share_evenly(ranks, matrices.count);
+    const distributed::ItemRange own = distributed::share_evenly(ranks, matrices.count);
     values.resize(own.end * entries);
     values.erase(values.begin(), values.begin() + own.begin * entries);
-    auto result = jobs::invert(invocation.backend(), std::vector(own.size(), matrices.size),
-                               std::move(values), {structure, method_}, triangle_);
+    auto result = runtime::invert(invocation.backend(), std::vector(own.size(), matrices.size),
+                                  std::move(values), {structure, method_}, triangle_);
     if (ranks.size() > 1) {
       result = {
           ranks.join(result.matrices), ranks.join(result.status), ranks.join(result.condition), {}};

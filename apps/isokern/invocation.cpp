@@ -1,4 +1,4 @@
-#include "cli/invocation.hpp"
+#include "invocation.hpp"
 
 #include <fmt/format.h>
 
@@ -42,7 +42,7 @@ Invocation::Invocation(const std::string& command, const CommonArguments& argume
   open(arguments.output);
   if (!arguments.summary.empty()) summary_file_ = &open(arguments.summary);
   summary_["command"] = command;
-  summary_["backend"] = jobs::name(backend());
+  summary_["backend"] = runtime::name(backend());
   (ranks.size() > 1 ? summary_ : stored_summary_)["ranks"] = ranks.size();
   stored_summary_["warnings"] = Json::array();
 }
@@ -55,8 +55,8 @@ io::Output& Invocation::open(const std::string& path) {
   return leads() ? outputs_.emplace_back(path) : outputs_.emplace_back();
 }
 
-jobs::Backend Invocation::backend() const {
-  return arguments_.backend.value_or(jobs::backends().back());
+runtime::Backend Invocation::backend() const {
+  return arguments_.backend.value_or(runtime::backends().back());
 }
 
 void Invocation::collect_outputs() {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <isokern/distributed/communicator.hpp>
+#include <isokern/runtime/backend.hpp>
+#include <isokern/runtime/detail/stopwatch.hpp>
 #include <list>
 #include <nlohmann/json.hpp>
 #include <optional>
@@ -8,8 +10,6 @@
 #include <string>
 
 #include "io/output.hpp"
-#include "jobs/runtime.hpp"
-#include "jobs/stopwatch.hpp"
 
 namespace isokern::cli {
 
@@ -17,7 +17,7 @@ using Json = nlohmann::ordered_json;
 
 /// The options that every command takes.
 struct CommonArguments {
-  std::optional<jobs::Backend> backend;
+  std::optional<runtime::Backend> backend;
   std::int64_t threads = 0;
   bool alone = false;
   std::string output;
@@ -35,7 +35,7 @@ class Invocation {
   [[nodiscard]] bool leads() const { return ranks_.rank() == 0; }
 
   /// The backend asked for, or else the fastest.
-  [[nodiscard]] jobs::Backend backend() const;
+  [[nodiscard]] runtime::Backend backend() const;
   [[nodiscard]] const CommonArguments& arguments() const { return arguments_; }
 
   /// The file after -o, or standard output.
@@ -57,7 +57,7 @@ class Invocation {
   void finish();
 
  private:
-  jobs::Stopwatch stopwatch_;
+  runtime::Stopwatch stopwatch_;
   const distributed::Communicator& ranks_;
   CommonArguments arguments_;
   std::list<io::Output> outputs_;

@@ -1,4 +1,4 @@
-#include "cli/launch.hpp"
+#include "launch.hpp"
 
 #include <sched.h>
 
@@ -7,9 +7,8 @@
 #include <cstdio>
 #include <cstdlib>
 #include <future>
+#include <isokern/runtime/detail/launcher.hpp>
 #include <thread>
-
-#include "launcher/launcher.hpp"
 
 #ifdef ISOKERN_MPI
 #include <isokern/distributed/mpi.hpp>

@@ -9,9 +9,9 @@
 #include <isokern/core/error.hpp>
 #include <string_view>
 
-#include "cli/command.hpp"
-#include "cli/launch.hpp"
-#include "cli/same_job.hpp"
+#include "command.hpp"
+#include "launch.hpp"
+#include "same_job.hpp"
 
 namespace isokern::cli {
 namespace {
@@ -23,7 +23,7 @@ void declare_common(Options& options, CommonArguments& arguments) {
   options.output("--summary", arguments.summary, "Also store the summary, as JSON");
   options
       .parsed("--backend", "Default: the fastest that is built",
-              [&](const std::string& text) { arguments.backend = jobs::parse_backend(text); })
+              [&](const std::string& text) { arguments.backend = runtime::parse_backend(text); })
       .shown_as("serial|openmp|cuda");
   options.value("--threads", arguments.threads, "OpenMP threads (default: all)").shown_as("N");
   options.flag("--alone", arguments.alone,
@@ -43,8 +43,8 @@ Status run(Command& command, const Options& options, const CommonArguments& argu
         "a launcher lets each rank start MPI once, so this later call does its whole job alone; "
         "give --alone to say so, or launch each call by itself to share its work");
   }
-  const jobs::Runtime runtime(arguments.threads != 0 ? static_cast<int>(arguments.threads)
-                                                     : launch.default_threads());
+  const runtime::ScopeGuard guard(arguments.threads != 0 ? static_cast<int>(arguments.threads)
+                                                         : launch.default_threads());
   const Status status = ranks.together([&] { return command.run(invocation); });
   invocation.finish();
   return status;
@@ -69,7 +69,7 @@ Status reporting(bool speaks, const Work& work) {
     return report(Status::bad_input, error.what());
   } catch (const std::exception& error) {
     constexpr const char* advice = "out of memory; split the input, or lower --memory or --batch";
-    return report(Status::failed, jobs::is_out_of_memory(error) ? advice : error.what());
+    return report(Status::failed, runtime::is_out_of_memory(error) ? advice : error.what());
   }
 }
 

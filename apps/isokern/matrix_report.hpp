@@ -4,8 +4,8 @@
 #include <isokern/linalg/types.hpp>
 #include <string>
 
-#include "cli/command.hpp"
-#include "io/matrices.hpp"
+#include "command.hpp"
+#include "io/npy/matrices.hpp"
 
 namespace isokern::cli {
 

@@ -1,4 +1,4 @@
-#include "cli/options.hpp"
+#include "options.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -11,8 +11,8 @@
 #include <regex>
 #include <set>
 
-#include "io/cells.hpp"
 #include "io/output.hpp"
+#include "io/table/cells.hpp"
 
 namespace isokern::cli {
 namespace {

@@ -1,12 +1,11 @@
-#include "jobs/pixel.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <isokern/core/error.hpp>
+#include <isokern/runtime/pixel.hpp>
 
-#include "cli/command.hpp"
-#include "cli/pixel_writer.hpp"
-#include "cli/progress.hpp"
+#include "command.hpp"
+#include "pixel_writer.hpp"
+#include "progress.hpp"
 
 namespace isokern::cli {
 namespace {
@@ -30,9 +29,9 @@ struct Totals {
   std::int64_t clusters = 0;
   std::array<std::int64_t, 4> clusters_by_particles{};
   std::vector<std::int64_t> hits_per_layer;
-  std::vector<jobs::PairQuality> pairs;
+  std::vector<runtime::PairQuality> pairs;
 
-  void add(const jobs::PixelSetup& setup, const jobs::PixelResults& results) {
+  void add(const runtime::PixelSetup& setup, const runtime::PixelResults& results) {
     events += results.events;
     for (const auto [pixels, digis] : results.duplicates.repeats) {
       repeated_pixels += pixels;
@@ -47,7 +46,7 @@ struct Totals {
       for (const auto module : results.clusters.module)
         ++hits_per_layer[setup.modules[module].layer];
     }
-    jobs::add_pair_quality(setup.pairs, results, pairs);
+    runtime::add_pair_quality(setup.pairs, results, pairs);
   }
 
   void sum_over(const distributed::Communicator& ranks) {
@@ -56,7 +55,7 @@ struct Totals {
     }
     ranks.sum(clusters_by_particles);
     ranks.sum(hits_per_layer);
-    for (jobs::PairQuality& pair : pairs) {
+    for (runtime::PairQuality& pair : pairs) {
       for (auto* count : {&pair.doublets, &pair.true_doublets, &pair.particles, &pair.found}) {
         ranks.sum({count, 1});
       }
@@ -112,7 +111,7 @@ class Pixel : public Command {
     check_options();
     std::optional<io::Geometry> geometry;
     if (!geometry_.empty()) geometry = io::read_geometry(geometry_);
-    jobs::PixelSetup setup = geometry ? setup_for(*geometry) : jobs::PixelSetup{};
+    runtime::PixelSetup setup = geometry ? setup_for(*geometry) : runtime::PixelSetup{};
     io::PixelEvents events(digis_, links_, geometry ? &*geometry : nullptr);
     for (const std::string& doubt : events.doubts()) invocation.warn(doubt);
     setup.shares_by_particle = !paths_.shares.empty();
@@ -121,7 +120,7 @@ class Pixel : public Command {
       setup.clustering.min_charge.push_back(scaled_cut(cut, events.charge_scale()));
     }
 
-    const auto chain = jobs::pixel_chain(invocation.backend(), setup);
+    const auto chain = runtime::pixel_chain(invocation.backend(), setup);
     const PixelWriter writer(invocation, paths_, !links_.empty());
     Totals totals;
     totals.hits_per_layer.resize(geometry ? geometry->layers : 0);
@@ -172,10 +171,10 @@ class Pixel : public Command {
     require(batch_rows_ > 0, "--batch is ", batch_rows_, ", expected 1 or more");
   }
 
-  [[nodiscard]] jobs::PixelSetup setup_for(const io::Geometry& geometry) const {
+  [[nodiscard]] runtime::PixelSetup setup_for(const io::Geometry& geometry) const {
     require(std::ssize(min_charge_) <= geometry.layers, "--min-charge has ", min_charge_.size(),
             " values, but ", geometry_, " has ", geometry.layers, " layers");
-    jobs::PixelSetup setup;
+    runtime::PixelSetup setup;
     setup.modules = geometry.modules;
     pixel::HitOptions& hits = setup.hits.emplace();
     hits.estimator = estimator_.value_or(geometry.estimator);
@@ -206,7 +205,7 @@ class Pixel : public Command {
   }
 
   void summarise_hits(Invocation& invocation, const io::Geometry& geometry,
-                      const jobs::PixelSetup& setup, const Totals& totals) const {
+                      const runtime::PixelSetup& setup, const Totals& totals) const {
     Json& summary = invocation.summary();
     summary["hits_per_layer"] = totals.hits_per_layer;
     if (!geometry.layer_ids.empty()) summary["volume_id_and_layer_id"] = geometry.layer_ids;
@@ -214,7 +213,7 @@ class Pixel : public Command {
     Json pairs;
     std::int64_t doublets = 0;
     for (std::size_t k = 0; k < setup.pairs.size(); ++k) {
-      const jobs::PairQuality& quality = totals.pairs[k];
+      const runtime::PairQuality& quality = totals.pairs[k];
       doublets += quality.doublets;
       Json& pair = pairs.emplace_back();
       pair["inner"] = setup.pairs[k].inner;

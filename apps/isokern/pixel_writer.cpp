@@ -1,8 +1,8 @@
-#include "cli/pixel_writer.hpp"
+#include "pixel_writer.hpp"
 
 #include <fmt/format.h>
 
-#include "io/csv.hpp"
+#include "io/table/csv.hpp"
 
 namespace isokern::cli {
 namespace {
@@ -10,7 +10,7 @@ namespace {
 /// The rows of one event, in each table.
 class EventRows {
  public:
-  EventRows(const io::PixelBatch& batch, const jobs::PixelResults& results, std::int64_t event,
+  EventRows(const io::PixelBatch& batch, const runtime::PixelResults& results, std::int64_t event,
             double charge_scale)
       : batch_(batch),
         results_(results),
@@ -23,7 +23,7 @@ class EventRows {
         charge_scale_(charge_scale) {}
 
   void clusters(io::CsvWriter csv) const {
-    const jobs::PixelAssociation& truth = results_.association;
+    const runtime::PixelAssociation& truth = results_.association;
     for (std::uint32_t cluster = first_; cluster < end_; ++cluster) {
       csv.add(id_, module_of(cluster), cluster - first_, clusters_.size[cluster],
               charge_of(cluster));
@@ -52,7 +52,7 @@ class EventRows {
   }
 
   void shares(io::CsvWriter csv) const {
-    const jobs::PixelAssociation& truth = results_.association;
+    const runtime::PixelAssociation& truth = results_.association;
     for (std::uint32_t k = truth.offsets[first_]; k < truth.offsets[end_]; ++k) {
       const auto [particle, cluster, pixels] = truth.by_particle[k];
       csv.row(id_, particle, module_of(cluster), cluster - first_, pixels);
@@ -111,9 +111,9 @@ class EventRows {
   }
 
   const io::PixelBatch& batch_;
-  const jobs::PixelResults& results_;
-  const jobs::PixelClusters& clusters_;
-  const jobs::PixelHits& hits_;
+  const runtime::PixelResults& results_;
+  const runtime::PixelClusters& clusters_;
+  const runtime::PixelHits& hits_;
   std::int64_t event_;
   std::uint64_t id_;
   std::uint32_t first_;  ///< Of the event's clusters, and of its hits.
@@ -143,7 +143,7 @@ PixelWriter::PixelWriter(Invocation& invocation, const PixelPaths& paths, bool w
   clusters_->write(with_links ? ",particle1,n1,particle2,n2,particles\n" : "\n");
 }
 
-void PixelWriter::write(const io::PixelBatch& batch, const jobs::PixelResults& results,
+void PixelWriter::write(const io::PixelBatch& batch, const runtime::PixelResults& results,
                         const std::vector<pixel::LayerPair>& pairs, double charge_scale) const {
   for (std::int64_t event = 0; event < results.events; ++event) {
     const EventRows rows(batch, results, event, charge_scale);

@@ -1,10 +1,10 @@
 #pragma once
 
+#include <isokern/runtime/pixel.hpp>
 #include <string>
 
-#include "cli/invocation.hpp"
-#include "io/pixel_events.hpp"
-#include "jobs/pixel.hpp"
+#include "invocation.hpp"
+#include "io/pixel/events.hpp"
 
 namespace isokern::cli {
 
@@ -25,7 +25,7 @@ class PixelWriter {
   /// Opens the files and writes their headers.
   PixelWriter(Invocation& invocation, const PixelPaths& paths, bool with_links);
 
-  void write(const io::PixelBatch& batch, const jobs::PixelResults& results,
+  void write(const io::PixelBatch& batch, const runtime::PixelResults& results,
              const std::vector<pixel::LayerPair>& pairs, double charge_scale) const;
 
  private:

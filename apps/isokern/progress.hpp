@@ -1,8 +1,7 @@
 #pragma once
 
+#include <isokern/runtime/detail/stopwatch.hpp>
 #include <string>
-
-#include "jobs/stopwatch.hpp"
 
 namespace isokern::cli {
 
@@ -19,7 +18,7 @@ class ProgressBar {
 
  private:
   std::string label_;
-  jobs::Stopwatch since_drawn_;
+  runtime::Stopwatch since_drawn_;
   bool on_terminal_;
   bool drawn_ = false;
 };

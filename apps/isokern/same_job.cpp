@@ -1,4 +1,4 @@
-#include "cli/same_job.hpp"
+#include "same_job.hpp"
 
 #include <fmt/format.h>
 #include <sys/stat.h>

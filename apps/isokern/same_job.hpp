@@ -1,7 +1,7 @@
 #pragma once
 
-#include "cli/launch.hpp"
-#include "cli/options.hpp"
+#include "launch.hpp"
+#include "options.hpp"
 
 namespace isokern::cli {
 

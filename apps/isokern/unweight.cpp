@@ -1,7 +1,7 @@
-#include "event_files/unweight.hpp"
+#include "runtime/src/event_files/unweight.hpp"
 
-#include "cli/command.hpp"
-#include "cli/progress.hpp"
+#include "command.hpp"
+#include "progress.hpp"
 
 namespace isokern::cli {
 namespace {

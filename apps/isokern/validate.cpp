@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
-#include "checks/family.hpp"
-#include "cli/command.hpp"
-#include "io/csv.hpp"
+#include "command.hpp"
+#include "io/table/csv.hpp"
+#include "validation/cases/family.hpp"
 
 namespace isokern::cli {
 namespace {
@@ -18,20 +18,20 @@ class Validate : public Command {
 
   Status run(Invocation& invocation) override {
     const auto chosen = invocation.arguments().backend;
-    const auto backends = chosen ? std::vector{*chosen} : jobs::backends();
+    const auto backends = chosen ? std::vector{*chosen} : runtime::backends();
     io::CsvWriter csv(invocation.output());
     csv.row("family", "case", "backend", "digest", "first_backend", "recorded", "reference");
     int runs = 0;
     int failures = 0;
-    for (const checks::Family& family : checks::families()) {
-      for (const checks::Validation& validation : family.validations()) {
+    for (const cases::Family& family : cases::families()) {
+      for (const cases::Validation& validation : family.validations()) {
         std::uint64_t first = 0;
-        for (const jobs::Backend backend : backends) {
-          const checks::Answer answer = validation.run(backend);
+        for (const runtime::Backend backend : backends) {
+          const cases::Answer answer = validation.run(backend);
           const std::uint64_t digest = answer.digest.value();
           if (backend == backends.front()) first = digest;
           const bool as_recorded = digest == validation.recorded_digest;
-          csv.row(family.name, validation.name, jobs::name(backend),
+          csv.row(family.name, validation.name, runtime::name(backend),
                   fmt::format("{:#018x}", digest), verdict(digest == first), verdict(as_recorded),
                   verdict(answer.matches_reference));
           ++runs;

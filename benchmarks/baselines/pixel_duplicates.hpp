@@ -3,7 +3,7 @@
 // Other ways to drop every digi on a repeated pixel. A team takes a module of 160 x 416 pixels.
 // Unlike the library, they are told where modules start, check nothing and count nothing.
 
-#include <isokern/core/detail/team.hpp>
+#include <isokern/core/detail/warp_team.hpp>
 
 namespace isokern::bench {
 

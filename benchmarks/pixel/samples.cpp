@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <isokern/core/detail/random.hpp>
-#include <reference/pixel.hpp>
 #include <tuple>
 
-#include "io/pixel_events.hpp"
-#include "mocks/pixel.hpp"
+#include "io/pixel/events.hpp"
 #include "support/harness.hpp"
+#include "validation/generators/pixel.hpp"
+#include "validation/reference/pixel.hpp"
 
 namespace isokern::bench {
 namespace {
@@ -33,9 +33,9 @@ PixelSample repeat(const PixelSample& few, int events) {
   return many;
 }
 
-jobs::PixelSetup whole_chain(std::vector<pixel::Module> modules,
-                             std::vector<pixel::LayerPair> pairs) {
-  jobs::PixelSetup setup;
+runtime::PixelSetup whole_chain(std::vector<pixel::Module> modules,
+                                std::vector<pixel::LayerPair> pairs) {
+  runtime::PixelSetup setup;
   setup.modules = std::move(modules);
   setup.clustering.min_charge = {2000, 4000};
   setup.hits = {.estimator = pixel::Estimator::edge};
@@ -84,9 +84,10 @@ PixelSample cms_events(int events) {
 }
 
 PixelSample simulated_events(int events) {
-  const mocks::PixelEvents drawn = mocks::BarrelCollisions{}.draw(std::min(events, 8), 1);
-  return repeat({whole_chain(mocks::barrel(), mocks::barrel_pairs()), drawn.digis, drawn.links},
-                events);
+  const generators::PixelEvents drawn = generators::BarrelCollisions{}.draw(std::min(events, 8), 1);
+  return repeat(
+      {whole_chain(generators::barrel(), generators::barrel_pairs()), drawn.digis, drawn.links},
+      events);
 }
 
 PixelSample with_full_module(PixelSample sample) {

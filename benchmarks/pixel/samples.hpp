@@ -1,11 +1,11 @@
 #pragma once
 
-#include "jobs/pixel.hpp"
+#include <isokern/runtime/pixel.hpp>
 
 namespace isokern::bench {
 
 struct PixelSample {
-  jobs::PixelSetup setup;
+  runtime::PixelSetup setup;
   pixel::DigiTable digis;
   pixel::LinkTable links;
 };

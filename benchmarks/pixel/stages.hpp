@@ -1,8 +1,8 @@
 #pragma once
 
-#include "checks/pixel_audit.hpp"
-#include "jobs/pixel_copies.hpp"
 #include "pixel/samples.hpp"
+#include "pixel_copies.hpp"
+#include "validation/cases/pixel_audit.hpp"
 
 namespace isokern::bench {
 
@@ -59,20 +59,20 @@ class Stages {
     detail::fence("isokern::bench::pixel", exec_);
   }
 
-  [[nodiscard]] jobs::PixelResults results() const {
+  [[nodiscard]] runtime::PixelResults results() const {
     return {status_,
             sample_.digis.events(),
-            jobs::host_copy(exec_, clusters_.duplicates),
-            jobs::host_copy(exec_, clusters_),
-            jobs::host_copy(exec_, hits_),
-            jobs::host_copy(exec_, association_),
-            jobs::host_copy(exec_, doublets_)};
+            runtime::host_copy(exec_, clusters_.duplicates),
+            runtime::host_copy(exec_, clusters_),
+            runtime::host_copy(exec_, hits_),
+            runtime::host_copy(exec_, association_),
+            runtime::host_copy(exec_, doublets_)};
   }
 
   /// Checks the first and the last event against the references.
   [[nodiscard]] bool correct() const {
     const std::int64_t stride = std::max<std::int64_t>(sample_.digis.events() - 1, 1);
-    return checks::audit(setup_, sample_.digis, &sample_.links, results(), stride).empty();
+    return cases::audit(setup_, sample_.digis, &sample_.links, results(), stride).empty();
   }
 
   pixel::detail::Schedule schedule;
@@ -80,7 +80,7 @@ class Stages {
  private:
   Exec exec_;
   const PixelSample& sample_;
-  const jobs::PixelSetup& setup_;
+  const runtime::PixelSetup& setup_;
   pixel::Detector<Exec> detector_;
   pixel::Digis<Exec> digis_;
   pixel::Links<Exec> links_;

@@ -6,9 +6,9 @@
 #include <numbers>
 #include <numeric>
 
-#include "io/table.hpp"
-#include "mocks/sky.hpp"
-#include "support/data.hpp"
+#include "io/table/table.hpp"
+#include "validation/data.hpp"
+#include "validation/generators/sky.hpp"
 
 namespace isokern::bench {
 namespace {
@@ -24,7 +24,7 @@ std::vector<std::int64_t> expected(const std::string& file, const std::string& n
   return counts;
 }
 
-io::Catalogue to_catalogue(mocks::SkyPoints points) {
+io::Catalogue to_catalogue(generators::SkyPoints points) {
   io::Catalogue catalogue;
   catalogue.ra = std::move(points.ra);
   catalogue.dec = std::move(points.dec);
@@ -98,15 +98,15 @@ SkyJob course_job() {
 }
 
 SkyJob survey_job() {
-  return {{to_catalogue(mocks::octant_sky(1'000'000))},
+  return {{to_catalogue(generators::octant_sky(1'000'000))},
           sky::Bins::logarithmic(0.01, 10, 20),
           {{0, 0, expected("expected_octant_1m_log20.csv", "DD", 27'063'385'452)}}};
 }
 
 SkyJob whole_sky_job(std::int64_t galaxies) {
   SkyJob job{{}, sky::Bins::logarithmic(0.01, 1, 20), {{0, 0, {}}, {0, 1, {}}, {1, 1, {}}}};
-  job.catalogues.push_back(to_catalogue(mocks::uniform_sky(galaxies, 1)));
-  job.catalogues.push_back(to_catalogue(mocks::uniform_sky(5 * galaxies, 2)));
+  job.catalogues.push_back(to_catalogue(generators::uniform_sky(galaxies, 1)));
+  job.catalogues.push_back(to_catalogue(generators::uniform_sky(5 * galaxies, 2)));
   return job;
 }
 

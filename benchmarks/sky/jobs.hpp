@@ -5,7 +5,7 @@
 #include <isokern/sky/pair_totals.hpp>
 #include <vector>
 
-#include "io/catalogue.hpp"
+#include "io/table/catalogue.hpp"
 
 namespace isokern::bench {
 

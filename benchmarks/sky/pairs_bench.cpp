@@ -22,9 +22,9 @@ class Counter {
     catalogues_.resize(job.catalogues.size());
     for (std::size_t k = 0; k < catalogues_.size(); ++k) {
       const io::Catalogue& rows = job.catalogues[k];
-      detail::Frame<Exec> frame(exec_, workspace_);
-      const sky::Points<Exec> points{frame.take_copy(rows.ra), frame.take_copy(rows.dec),
-                                     frame.take_copy(rows.weight), frame.take_copy(rows.patch)};
+      detail::WorkspaceScope<Exec> scope(exec_, workspace_);
+      const sky::Points<Exec> points{scope.take_copy(rows.ra), scope.take_copy(rows.dec),
+                                     scope.take_copy(rows.weight), scope.take_copy(rows.patch)};
       catalogues_[k].assign(exec_, points, workspace_);
     }
     Totals totals;

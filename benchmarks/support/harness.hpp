@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "support/data.hpp"
+#include "validation/data.hpp"
 
 namespace isokern::bench {
 

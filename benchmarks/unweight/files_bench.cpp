@@ -8,12 +8,12 @@
 #include <map>
 #include <memory>
 
-#include "event_files/unweight.hpp"
-#include "io/lhe_event.hpp"
-#include "mocks/unweight.hpp"
-#include "reference/hepmc3.hpp"
-#include "reference/unweight.hpp"
+#include "io/lhe/event.hpp"
+#include "runtime/src/event_files/unweight.hpp"
 #include "support/harness.hpp"
+#include "validation/generators/unweight.hpp"
+#include "validation/reference/hepmc3.hpp"
+#include "validation/reference/unweight.hpp"
 
 namespace isokern::bench {
 namespace {
@@ -23,13 +23,13 @@ using benchmark::State;
 
 /// 40,000 events laid out as MadGraph's, in a temporary file. About 1% are kept.
 struct EventFile {
-  std::vector<double> weights = mocks::event_weights(40'000, {.sigma = 1.2}, 1);
+  std::vector<double> weights = generators::event_weights(40'000, {.sigma = 1.2}, 1);
   std::string path;
   std::size_t bytes = 0;  ///< Unpacked.
 
   explicit EventFile(const std::string& ending)
       : path(fs::temp_directory_path() / ("isokern-bench-" + std::to_string(getpid()) + ending)) {
-    const std::string text = mocks::les_houches_text(weights);
+    const std::string text = generators::les_houches_text(weights);
     bytes = text.size();
     io::Output output(path);
     output.write(text);
@@ -128,10 +128,10 @@ void add_file_benchmarks() {
         ->Unit(benchmark::kMillisecond);
   };
   add_run("plain_fortran/Serial", "plain");
-  for (const jobs::Backend backend : jobs::backends()) {
+  for (const runtime::Backend backend : runtime::backends()) {
     constexpr const char* kokkos_names[] = {"Serial", "OpenMP", "Cuda"};
     add_run(std::string("isokern/") + kokkos_names[static_cast<int>(backend)],
-            std::string(jobs::name(backend)));
+            std::string(runtime::name(backend)));
   }
 }
 

@@ -7,11 +7,11 @@
 #include <map>
 #include <memory>
 
-#include "mocks/unweight.hpp"
-#include "reference/unweight.hpp"
 #include "support/harness.hpp"
 #include "unweight/files_bench.hpp"
 #include "unweight/src/key.hpp"
+#include "validation/generators/unweight.hpp"
+#include "validation/reference/unweight.hpp"
 
 #ifdef KOKKOS_ENABLE_CUDA
 #include "baselines/cub_unweight.hpp"
@@ -156,7 +156,7 @@ void large_batch(State& state, const Events<Exec>& events) {
 
 /// How many survivors a generator must write for each event of the final sample.
 void survivors_sent(State& state) {
-  const auto weights = mocks::event_weights(1 << 24, {1.5}, 0);
+  const auto weights = generators::event_weights(1 << 24, {1.5}, 0);
   Unweighter<Kokkos::DefaultExecutionSpace> stream({}, {.seed = 0});
   std::size_t sent = 0;
   for ([[maybe_unused]] auto _ : state) {

@@ -7,13 +7,12 @@
 #include <cstdint>
 #include <isokern/core/detail/floating_point.hpp>
 #include <isokern/core/error.hpp>
+#include <isokern/runtime/backend.hpp>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <span>
 #include <thread>
-
-#include "jobs/runtime.hpp"
 
 namespace isokern::c {
 
@@ -102,7 +101,7 @@ Enum choice(int value, Enum last, const char* name) {
 }
 
 /// Null or empty is the fastest.
-jobs::Backend backend_named(const char* name);
+runtime::Backend backend_named(const char* name);
 
 /// Sets `*handle` to a new one that `fill` has completed, or to null.
 template <class T, class Fill>

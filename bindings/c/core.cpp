@@ -4,13 +4,13 @@
 #include <isokern/unweight/factor.hpp>
 #include <mutex>
 
-#include "c/boundary.hpp"
+#include "boundary.hpp"
 
 namespace isokern::c {
 namespace {
 
 /// Never destroyed at exit, when Kokkos' own statics may be gone.
-std::atomic<jobs::Runtime*> runtime = nullptr;
+std::atomic<runtime::ScopeGuard*> guard = nullptr;
 std::atomic<bool> finalized = false;
 std::atomic<int> handles = 0;
 std::mutex starting_or_stopping;
@@ -31,7 +31,7 @@ void initialize(int threads) {
   detail::require(!finalized, "isokern_finalize has been called, and Kokkos cannot start again");
   detail::require(threads >= 0 && threads <= max_threads, "threads is ", threads,
                   ", expected 0 to ", max_threads);
-  if (runtime == nullptr) runtime = new jobs::Runtime(threads);
+  if (guard == nullptr) guard = new runtime::ScopeGuard(threads);
 }
 
 void finalize() {
@@ -40,7 +40,7 @@ void finalize() {
   detail::require(handles == 0, "destroy every handle before isokern_finalize; there are ",
                   handles.load());
   finalized = true;
-  delete runtime.exchange(nullptr);
+  delete guard.exchange(nullptr);
 }
 
 }  // namespace
@@ -53,7 +53,7 @@ isokern_status report_exception() noexcept {
   } catch (const InvalidArgument& error) {
     return report(ISOKERN_INVALID_ARGUMENT, error.what());
   } catch (const std::exception& error) {
-    if (jobs::is_out_of_memory(error)) return report(ISOKERN_OUT_OF_MEMORY, "out of memory");
+    if (runtime::is_out_of_memory(error)) return report(ISOKERN_OUT_OF_MEMORY, "out of memory");
     return report(ISOKERN_FAILED, error.what());
   } catch (...) {
     return report(ISOKERN_FAILED, "an unknown exception");
@@ -62,11 +62,12 @@ isokern_status report_exception() noexcept {
 
 void require_running() {
   detail::require(!finalized, "isokern_finalize has been called");
-  detail::require(runtime != nullptr, "call isokern_initialize first");
+  detail::require(guard != nullptr, "call isokern_initialize first");
 }
 
-jobs::Backend backend_named(const char* name) {
-  return name == nullptr || *name == '\0' ? jobs::backends().back() : jobs::parse_backend(name);
+runtime::Backend backend_named(const char* name) {
+  return name == nullptr || *name == '\0' ? runtime::backends().back()
+                                          : runtime::parse_backend(name);
 }
 
 Handle::Handle() {

@@ -1,16 +1,16 @@
 #include <isokern/c/gp.h>
 
 #include <cstddef>
+#include <isokern/runtime/bank.hpp>
 #include <vector>
 
-#include "c/boundary.hpp"
-#include "jobs/bank.hpp"
+#include "boundary.hpp"
 
 using namespace isokern;
 using c::array;
 
 struct isokern_bank : c::Handle {  // NOLINT(readability-identifier-naming)
-  std::unique_ptr<jobs::SensorBank> sensors;
+  std::unique_ptr<runtime::SensorBank> sensors;
   int dimensions = 1;
 };
 
@@ -34,7 +34,7 @@ isokern_status isokern_bank_create(const char* backend, int64_t sensors,
       converted.push_back({c::choice(model.kernel, gp::Kernel::matern52, "kernel"), model.variance,
                            model.length, model.noise, model.mean});
     }
-    made.sensors = jobs::sensor_bank(c::backend_named(backend), converted, {dimensions, window});
+    made.sensors = runtime::sensor_bank(c::backend_named(backend), converted, {dimensions, window});
     made.dimensions = dimensions;
   });
 }

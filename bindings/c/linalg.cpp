@@ -1,10 +1,9 @@
-#include "jobs/linalg.hpp"
-
 #include <isokern/c/linalg.h>
 
 #include <cstring>
+#include <isokern/runtime/linalg.hpp>
 
-#include "c/boundary.hpp"
+#include "boundary.hpp"
 
 using namespace isokern;
 
@@ -29,7 +28,7 @@ class Shapes {
     }
   }
 
-  [[nodiscard]] jobs::MatrixShapes get() const { return {sizes_, layout_, triangle_}; }
+  [[nodiscard]] runtime::MatrixShapes get() const { return {sizes_, layout_, triangle_}; }
   [[nodiscard]] std::int64_t count() const { return std::ssize(sizes_); }
 
   /// Calls `work(statuses)`. C does not align its struct as the library's is, so a host array gets
@@ -38,7 +37,7 @@ class Shapes {
   void with_status(isokern_matrix_status* status, const Work& work) const {
     static_assert(sizeof(isokern_matrix_status) == sizeof(linalg::Status));
     const auto given = c::array(status, count(), "status");
-    if (given.empty() || jobs::is_on_gpu(status)) {
+    if (given.empty() || runtime::is_on_gpu(status)) {
       return work(std::span(reinterpret_cast<linalg::Status*>(status), given.size()));
     }
     std::vector<linalg::Status> aligned(given.size());
@@ -74,7 +73,7 @@ isokern_status isokern_invert(const char* backend, const isokern_batch* batch, i
                               void* condition) {
   return in_precision(batch, [&]<class Real>(Real, const Shapes& shapes) {
     shapes.with_status(status, [&](std::span<linalg::Status> statuses) {
-      jobs::invert_into<Real>(
+      runtime::invert_into<Real>(
           c::backend_named(backend), shapes.get(),
           c::array(static_cast<const Real*>(matrices), shapes.entries, "matrices"),
           {c::choice(structure, linalg::Structure::positive_definite, "structure")},
@@ -91,7 +90,7 @@ isokern_status isokern_gaussian_forms(const char* backend, const isokern_batch* 
   return in_precision(batch, [&]<class Real>(Real, const Shapes& shapes) {
     const auto input = [](const void* values) { return static_cast<const Real*>(values); };
     shapes.with_status(status, [&](std::span<linalg::Status> statuses) {
-      jobs::gaussian_forms_into<Real>(
+      runtime::gaussian_forms_into<Real>(
           c::backend_named(backend), shapes.get(),
           {c::array(input(a), shapes.rows, "a"), c::array(input(b), shapes.entries, "b"),
            c::optional_array(input(c), shapes.rows), c::optional_array(input(d), shapes.rows),

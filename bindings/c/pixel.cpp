@@ -1,17 +1,16 @@
-#include "jobs/pixel.hpp"
-
 #include <isokern/c/pixel.h>
 
+#include <isokern/runtime/pixel.hpp>
 #include <utility>
 
-#include "c/boundary.hpp"
+#include "boundary.hpp"
 
 using namespace isokern;
 using c::array;
 
 struct isokern_pixel_chain : c::Handle {  // NOLINT(readability-identifier-naming)
-  std::unique_ptr<jobs::PixelChain> stages;
-  c::ForEachThread<jobs::PixelResults> results;
+  std::unique_ptr<runtime::PixelChain> stages;
+  c::ForEachThread<runtime::PixelResults> results;
   c::ForEachThread<std::vector<std::int64_t>> event_offsets;
 };
 
@@ -33,8 +32,8 @@ pixel::Axis to_axis(const isokern_axis& axis) {
           axis.charge_width};
 }
 
-jobs::PixelSetup to_setup(const isokern_pixel_setup& given) {
-  jobs::PixelSetup setup;
+runtime::PixelSetup to_setup(const isokern_pixel_setup& given) {
+  runtime::PixelSetup setup;
   const auto cuts = array(given.min_charge, given.min_charge_count, "min_charge");
   setup.clustering = {
       c::choice(given.duplicates, pixel::DuplicatePolicy::max, "duplicates policy"),
@@ -61,8 +60,8 @@ jobs::PixelSetup to_setup(const isokern_pixel_setup& given) {
 }
 
 template <class Columns, class Value>
-jobs::PixelColumns<Value> to_columns(std::int64_t events, const Columns& given,
-                                     const Value* values) {
+runtime::PixelColumns<Value> to_columns(std::int64_t events, const Columns& given,
+                                        const Value* values) {
   detail::require(events >= 0, "the number of events is ", events);
   const auto offsets = array(given.event_offsets, events + 1, "event_offsets");
   const std::int64_t size = offsets.back();
@@ -75,8 +74,8 @@ jobs::PixelColumns<Value> to_columns(std::int64_t events, const Columns& given,
 isokern_status isokern_pixel_chain_create(const char* backend, const isokern_pixel_setup* setup,
                                           isokern_pixel_chain** chain) {
   return c::create(chain, [&](isokern_pixel_chain& made) {
-    made.stages = jobs::pixel_chain(c::backend_named(backend),
-                                    to_setup(setup != nullptr ? *setup : isokern_pixel_setup{}));
+    made.stages = runtime::pixel_chain(c::backend_named(backend),
+                                       to_setup(setup != nullptr ? *setup : isokern_pixel_setup{}));
   });
 }
 
@@ -90,7 +89,7 @@ isokern_status isokern_pixel_chain_run(isokern_pixel_chain* chain, int64_t event
     c::non_null(results, "results") = {};
     isokern_pixel_chain& held = c::created(chain, "chain");
     const isokern_digis& given = c::non_null(digis, "digis");
-    const jobs::PixelResults& all = held.results.own() = held.stages->run_columns(
+    const runtime::PixelResults& all = held.results.own() = held.stages->run_columns(
         to_columns(events, given, given.charge),
         links != nullptr ? std::optional(to_columns(events, *links, links->particle))
                          : std::nullopt);

@@ -1,11 +1,10 @@
-#include "jobs/sky.hpp"
-
 #include <isokern/c/sky.h>
 
 #include <algorithm>
+#include <isokern/runtime/sky.hpp>
 #include <string>
 
-#include "c/boundary.hpp"
+#include "boundary.hpp"
 
 using namespace isokern;
 using c::array;
@@ -15,7 +14,7 @@ namespace {
 
 thread_local std::string latest_warnings;
 
-jobs::SkyRows to_rows(const isokern_points& points) {
+runtime::SkyRows to_rows(const isokern_points& points) {
   return {array(points.ra, points.count, "ra"), array(points.dec, points.count, "dec"),
           optional_array(points.weight, points.count), optional_array(points.patch, points.count)};
 }
@@ -51,12 +50,12 @@ isokern_status isokern_correlate(const char* backend, const isokern_points* data
                     " bins, expected 1 to ", sky::Bins::max_size);
     const auto given_edges = array(edges, bins + 1, "edges");
 
-    jobs::CorrelationJob job{.first = {to_rows(c::non_null(data, "data"))},
-                             .self_pairs = chosen.self_pairs != 0};
+    runtime::CorrelationJob job{.first = {to_rows(c::non_null(data, "data"))},
+                                .self_pairs = chosen.self_pairs != 0};
     if (randoms != nullptr) job.first.randoms = to_rows(*randoms);
     std::vector<std::vector<std::int32_t>> labels;
-    if (chosen.jackknife != 0) labels = jobs::assign_patches(job, chosen.jackknife);
-    const jobs::Correlation totals = jobs::correlate(
+    if (chosen.jackknife != 0) labels = runtime::assign_patches(job, chosen.jackknife);
+    const runtime::Correlation totals = runtime::correlate(
         c::backend_named(backend), job, sky::Bins({given_edges.begin(), given_edges.end()}));
     if (errors) {
       const sky::Jackknife jackknife(estimator, totals.terms(), cross_patch_weight);

@@ -1,11 +1,10 @@
-#include "jobs/unweight.hpp"
-
 #include <isokern/c/unweight.h>
 
+#include <isokern/runtime/unweight.hpp>
 #include <memory>
 #include <vector>
 
-#include "c/boundary.hpp"
+#include "boundary.hpp"
 
 using namespace isokern;
 using c::guarded;
@@ -13,7 +12,7 @@ using c::non_null;
 using detail::require;
 
 struct isokern_unweighter : c::Handle {  // NOLINT(readability-identifier-naming)
-  std::unique_ptr<jobs::UnweightStream> stream;
+  std::unique_ptr<runtime::UnweightStream> stream;
   std::vector<unweight::Factor> factors;
   struct Survivors {
     std::vector<std::int64_t> index;
@@ -49,7 +48,7 @@ unweight::Factor to_factor(const isokern_factor& factor, std::int64_t events) {
           factor.memory == ISOKERN_DEVICE ? Memory::device : Memory::host};
 }
 
-jobs::UnweightStream& stream_of(isokern_unweighter* unweighter) {
+runtime::UnweightStream& stream_of(isokern_unweighter* unweighter) {
   return *c::created(unweighter, "unweighter").stream;
 }
 
@@ -60,12 +59,12 @@ isokern_status isokern_unweighter_create(const char* backend,
                                          isokern_unweighter** unweighter) {
   return c::create(unweighter, [&](isokern_unweighter& made) {
     const isokern_unweight_options& given = non_null(options, "options");
-    const jobs::Backend chosen = c::backend_named(backend);
+    const runtime::Backend chosen = c::backend_named(backend);
     const unweight::Options stream{to_rule(given), given.seed, given.discard_sample == 0};
     require(given.seed != 0 || given.allow_zero_seed != 0,
             "a stream has no default seed; set `seed`, to another value for each independent "
             "stream (if 0 is meant, set `allow_zero_seed`)");
-    made.stream = jobs::unweight_stream(chosen, stream);
+    made.stream = runtime::unweight_stream(chosen, stream);
   });
 }
 
@@ -78,7 +77,7 @@ isokern_status isokern_unweighter_push(isokern_unweighter* unweighter, int64_t e
                                        double constant, isokern_survivors* survivors) {
   return guarded([&] {
     non_null(survivors, "survivors") = {0, nullptr, nullptr, 0, -1, 0, 0, nullptr};
-    jobs::UnweightStream& stream = stream_of(unweighter);
+    runtime::UnweightStream& stream = stream_of(unweighter);
     require(events >= 0, "the number of events is ", events);
     unweighter->factors.clear();
     for (int f = 0; f < factor_count; ++f) {
@@ -136,7 +135,7 @@ isokern_status isokern_unweighter_statistics(isokern_unweighter* unweighter,
 isokern_status isokern_unweighter_finish(isokern_unweighter* unweighter, isokern_sample* sample) {
   return guarded([&] {
     non_null(sample, "sample") = {};
-    jobs::UnweightStream& stream = stream_of(unweighter);
+    runtime::UnweightStream& stream = stream_of(unweighter);
     const unweight::Sample& kept = unweighter->sample.own() = stream.finish();
     *sample = {.count = std::ssize(kept.index),
                .index = kept.index.data(),

@@ -10,7 +10,7 @@ endif()
 
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS src/gp.cpp src/linalg.cpp src/module.cpp src/pixel.cpp
                     src/sky.cpp src/unweight.cpp)
-target_link_libraries(_core PRIVATE isokern_event_files)
+target_link_libraries(_core PRIVATE isokern_event_files isokern_io)
 target_compile_definitions(_core PRIVATE ISOKERN_VERSION="${PROJECT_VERSION}")
 # Another module may bring a Kokkos of its own.
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)

@@ -48,9 +48,9 @@ struct RadixPass {
 /// Sorts back and forth between the two buffers, and returns the one that holds the result.
 template <class Key, class Value, class Exec>
 Records<Key, Value> radix_sort(const Exec& exec, Records<Key, Value> from, Records<Key, Value> to,
-                               std::int64_t size, int key_bits, Frame<Exec>& frame) {
+                               std::int64_t size, int key_bits, WorkspaceScope<Exec>& scope) {
   const auto chunks = std::clamp<std::int64_t>(size / (8 * digit_count), 1, concurrency(exec));
-  const auto cursors = frame.template take<std::int64_t>(chunks * digit_count);
+  const auto cursors = scope.template take<std::int64_t>(chunks * digit_count);
   for (int shift = 0; shift < key_bits; shift += digit_bits) {
     RadixPass<Key, Value> pass{from, to, cursors.data(), size, chunks, shift, true};
     fill_zero(exec, cursors);
@@ -72,7 +72,7 @@ Records<Key, Value> radix_sort(const Exec& exec, Records<Key, Value> from, Recor
 template <class Key, class Value>
 Records<Key, Value> radix_sort(const Kokkos::Cuda& exec, Records<Key, Value> from,
                                Records<Key, Value> to, std::int64_t size, int key_bits,
-                               Frame<Kokkos::Cuda>& frame) {
+                               WorkspaceScope<Kokkos::Cuda>& scope) {
   cub::DoubleBuffer<Key> keys(from.keys, to.keys);
   cub::DoubleBuffer<Value> values(from.values, to.values);
   std::size_t bytes = 0;
@@ -82,7 +82,7 @@ Records<Key, Value> radix_sort(const Kokkos::Cuda& exec, Records<Key, Value> fro
         temporary, bytes, keys, values, size, 0, key_bits, exec.cuda_stream()));
   };
   sort(nullptr);
-  sort(frame.take<std::byte>(bytes).data());
+  sort(scope.take<std::byte>(bytes).data());
   return {keys.Current(), values.Current()};
 }
 #endif
@@ -95,12 +95,12 @@ void sort_by_key(const Exec& exec, Array<Key, Exec> keys, Array<Value, Exec> val
   require_size("values", values.size(), keys.size());
   require(key_bits >= 0 && key_bits <= static_cast<int>(8 * sizeof(Key)), "key_bits is ", key_bits);
   if (keys.size() < 2 || key_bits == 0) return;
-  Frame<Exec> frame(exec, workspace);
-  const auto spare_keys = frame.template take<Key>(keys.size());
-  const auto spare_values = frame.template take<Value>(keys.size());
+  WorkspaceScope<Exec> scope(exec, workspace);
+  const auto spare_keys = scope.template take<Key>(keys.size());
+  const auto spare_values = scope.template take<Value>(keys.size());
   const auto sorted = radix_sort(exec, Records<Key, Value>{keys.data(), values.data()},
                                  Records<Key, Value>{spare_keys.data(), spare_values.data()},
-                                 static_cast<std::int64_t>(keys.size()), key_bits, frame);
+                                 static_cast<std::int64_t>(keys.size()), key_bits, scope);
   if (sorted.keys != keys.data()) copy(exec, spare_keys, keys);
   if (sorted.values != values.data()) copy(exec, spare_values, values);
 }

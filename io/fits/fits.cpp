@@ -1,4 +1,4 @@
-#include "io/fits.hpp"
+#include "io/fits/fits.hpp"
 
 #include <fitsio.h>
 #include <fmt/format.h>
@@ -7,9 +7,9 @@
 #include <cmath>
 #include <filesystem>
 
-#include "io/cells.hpp"
 #include "io/error.hpp"
 #include "io/source.hpp"
+#include "io/table/cells.hpp"
 
 namespace isokern::io {
 

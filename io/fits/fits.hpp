@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "io/columns.hpp"
+#include "io/table/columns.hpp"
 
 namespace isokern::io {
 

@@ -1,12 +1,12 @@
-#include "io/lhe_event.hpp"
+#include "io/lhe/event.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "io/cells.hpp"
-#include "io/lhe_text.hpp"
+#include "io/lhe/text.hpp"
+#include "io/table/cells.hpp"
 
 namespace isokern::io::lhe {
 namespace {

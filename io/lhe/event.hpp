@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "io/lhe_reader.hpp"
+#include "io/lhe/reader.hpp"
 
 namespace isokern::io::lhe {
 

@@ -1,13 +1,13 @@
-#include "io/lhe_header.hpp"
+#include "io/lhe/header.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "io/cells.hpp"
-#include "io/lhe_reader.hpp"
-#include "io/lhe_text.hpp"
+#include "io/lhe/reader.hpp"
+#include "io/lhe/text.hpp"
+#include "io/table/cells.hpp"
 
 namespace isokern::io::lhe {
 namespace {

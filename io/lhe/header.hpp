@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "io/lhe_origin.hpp"
+#include "io/lhe/origin.hpp"
 
 namespace isokern::io::lhe {
 

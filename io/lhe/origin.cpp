@@ -1,11 +1,11 @@
-#include "io/lhe_origin.hpp"
+#include "io/lhe/origin.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
 
-#include "io/lhe_text.hpp"
+#include "io/lhe/text.hpp"
 
 namespace isokern::io::lhe {
 namespace {

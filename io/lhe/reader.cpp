@@ -1,10 +1,10 @@
-#include "io/lhe_reader.hpp"
+#include "io/lhe/reader.hpp"
 
 #include <algorithm>
 #include <cstring>
 
 #include "io/error.hpp"
-#include "io/lhe_text.hpp"
+#include "io/lhe/text.hpp"
 
 namespace isokern::io::lhe {
 namespace {

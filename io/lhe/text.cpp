@@ -1,9 +1,9 @@
-#include "io/lhe_text.hpp"
+#include "io/lhe/text.hpp"
 
 #include <algorithm>
 #include <charconv>
 
-#include "io/cells.hpp"
+#include "io/table/cells.hpp"
 
 namespace isokern::io::lhe {
 

@@ -1,4 +1,4 @@
-#include "io/arrays.hpp"
+#include "io/npy/arrays.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

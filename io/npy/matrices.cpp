@@ -1,4 +1,4 @@
-#include "io/matrices.hpp"
+#include "io/npy/matrices.hpp"
 
 #include <fmt/format.h>
 

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "io/arrays.hpp"
+#include "io/npy/arrays.hpp"
 
 namespace isokern::io {
 

@@ -5,10 +5,10 @@
 #include <isokern/core/detail/math.hpp>
 #include <iterator>
 
-#include "io/arrays.hpp"
-#include "io/cells.hpp"
 #include "io/error.hpp"
+#include "io/npy/arrays.hpp"
 #include "io/source.hpp"
+#include "io/table/cells.hpp"
 
 namespace isokern::io {
 namespace {

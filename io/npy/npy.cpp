@@ -10,8 +10,8 @@
 #include <charconv>
 #include <cstring>
 
-#include "io/arrays.hpp"
 #include "io/error.hpp"
+#include "io/npy/arrays.hpp"
 #include "io/source.hpp"
 
 namespace isokern::io {

@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "io/spool.hpp"
+#include "io/pixel/spool.hpp"
 
 namespace isokern::io {
 

@@ -1,4 +1,4 @@
-#include "io/pixel_events.hpp"
+#include "io/pixel/events.hpp"
 
 #include <fmt/format.h>
 
@@ -6,7 +6,7 @@
 #include <set>
 
 #include "io/error.hpp"
-#include "io/table.hpp"
+#include "io/table/table.hpp"
 
 namespace isokern::io {
 namespace {

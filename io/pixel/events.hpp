@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "io/event_store.hpp"
-#include "io/pixel_geometry.hpp"
+#include "io/pixel/event_store.hpp"
+#include "io/pixel/geometry.hpp"
 
 namespace isokern::io {
 

@@ -1,4 +1,4 @@
-#include "io/pixel_geometry.hpp"
+#include "io/pixel/geometry.hpp"
 
 #include <fmt/format.h>
 
@@ -7,7 +7,7 @@
 #include <map>
 
 #include "io/error.hpp"
-#include "io/table.hpp"
+#include "io/table/table.hpp"
 
 namespace isokern::io {
 namespace {

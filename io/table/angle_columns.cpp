@@ -1,8 +1,8 @@
-#include "io/angle_columns.hpp"
+#include "io/table/angle_columns.hpp"
 
 #include <string>
 
-#include "io/cells.hpp"
+#include "io/table/cells.hpp"
 
 namespace isokern::io {
 

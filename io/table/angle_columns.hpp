@@ -5,8 +5,8 @@
 #include <optional>
 #include <string_view>
 
-#include "io/angles.hpp"
-#include "io/columns.hpp"
+#include "io/table/angles.hpp"
+#include "io/table/columns.hpp"
 
 namespace isokern::io {
 

@@ -1,9 +1,9 @@
-#include "io/angles.hpp"
+#include "io/table/angles.hpp"
 
 #include <algorithm>
 #include <numbers>
 
-#include "io/cells.hpp"
+#include "io/table/cells.hpp"
 
 namespace isokern::io {
 

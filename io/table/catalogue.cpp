@@ -1,4 +1,4 @@
-#include "io/catalogue.hpp"
+#include "io/table/catalogue.hpp"
 
 #include <fmt/format.h>
 
@@ -8,13 +8,13 @@
 #include <map>
 #include <ranges>
 
-#include "io/angle_columns.hpp"
-#include "io/catalogue_comments.hpp"
-#include "io/cells.hpp"
 #include "io/error.hpp"
-#include "io/fits.hpp"
-#include "io/table.hpp"
-#include "io/weight_column.hpp"
+#include "io/fits/fits.hpp"
+#include "io/table/angle_columns.hpp"
+#include "io/table/catalogue_comments.hpp"
+#include "io/table/cells.hpp"
+#include "io/table/table.hpp"
+#include "io/table/weight_column.hpp"
 
 namespace isokern::io {
 namespace {

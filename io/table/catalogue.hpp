@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "io/angles.hpp"
+#include "io/table/angles.hpp"
 
 namespace isokern::io {
 

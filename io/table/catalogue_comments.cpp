@@ -1,11 +1,11 @@
-#include "io/catalogue_comments.hpp"
+#include "io/table/catalogue_comments.hpp"
 
 #include <algorithm>
 #include <cmath>
 
-#include "io/angle_columns.hpp"
-#include "io/cells.hpp"
 #include "io/error.hpp"
+#include "io/table/angle_columns.hpp"
+#include "io/table/cells.hpp"
 
 namespace isokern::io {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "io/catalogue.hpp"
-#include "io/table.hpp"
+#include "io/table/catalogue.hpp"
+#include "io/table/table.hpp"
 
 namespace isokern::io {
 

@@ -1,4 +1,4 @@
-#include "io/cells.hpp"
+#include "io/table/cells.hpp"
 
 #include <algorithm>
 #include <cctype>

@@ -1,4 +1,4 @@
-#include "io/columns.hpp"
+#include "io/table/columns.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "io/cells.hpp"
 #include "io/error.hpp"
+#include "io/table/cells.hpp"
 
 namespace isokern::io {
 namespace {

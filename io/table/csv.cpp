@@ -1,4 +1,4 @@
-#include "io/csv.hpp"
+#include "io/table/csv.hpp"
 
 #include <fmt/compile.h>
 

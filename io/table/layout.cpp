@@ -1,10 +1,10 @@
-#include "io/layout.hpp"
+#include "io/table/layout.hpp"
 
 #include <algorithm>
 #include <iterator>
 #include <set>
 
-#include "io/angles.hpp"
+#include "io/table/angles.hpp"
 
 namespace isokern::io {
 namespace {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "io/cells.hpp"
+#include "io/table/cells.hpp"
 
 namespace isokern::io {
 

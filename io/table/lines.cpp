@@ -1,4 +1,4 @@
-#include "io/lines.hpp"
+#include "io/table/lines.hpp"
 
 #include <algorithm>
 #include <cstring>

@@ -1,4 +1,4 @@
-#include "io/readings.hpp"
+#include "io/table/readings.hpp"
 
 #include <fmt/format.h>
 
@@ -6,9 +6,9 @@
 #include <map>
 #include <utility>
 
-#include "io/dates.hpp"
 #include "io/error.hpp"
-#include "io/table.hpp"
+#include "io/table/dates.hpp"
+#include "io/table/table.hpp"
 
 namespace isokern::io {
 namespace {

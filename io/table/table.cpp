@@ -1,4 +1,4 @@
-#include "io/table.hpp"
+#include "io/table/table.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

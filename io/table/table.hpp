@@ -8,9 +8,9 @@
 #include <string_view>
 #include <vector>
 
-#include "io/columns.hpp"
-#include "io/layout.hpp"
-#include "io/lines.hpp"
+#include "io/table/columns.hpp"
+#include "io/table/layout.hpp"
+#include "io/table/lines.hpp"
 
 namespace isokern::io {
 

@@ -6,8 +6,8 @@
 #include <span>
 #include <string>
 
-#include "io/catalogue.hpp"
-#include "io/columns.hpp"
+#include "io/table/catalogue.hpp"
+#include "io/table/columns.hpp"
 
 namespace isokern::io {
 

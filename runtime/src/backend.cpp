@@ -1,13 +1,12 @@
-#include "jobs/runtime.hpp"
-
 #include <cstring>
 #include <isokern/core/detail/launch.hpp>
+#include <isokern/runtime/backend.hpp>
 #include <new>
 #include <stdexcept>
 
-#include "jobs/dispatch.hpp"
+#include "dispatch.hpp"
 
-namespace isokern::jobs {
+namespace isokern::runtime {
 namespace {
 
 template <class Exec>
@@ -94,18 +93,18 @@ void fetch_bytes(std::span<const std::byte> from, void* to) {
   const bool on_gpu = !from.empty() && is_on_gpu(from.data());
   on_backend(on_gpu ? Backend::cuda : backends().front(), [&](const auto& exec) {
     detail::copy_bytes(exec, to, from.data(), from.size(), detail::Direction::to_host);
-    detail::fence("isokern::jobs::fetch", exec);
+    detail::fence("isokern::runtime::fetch", exec);
   });
 }
 
-Runtime::Runtime(int threads) : owns_kokkos_(!Kokkos::is_initialized()) {
+ScopeGuard::ScopeGuard(int threads) : owns_kokkos_(!Kokkos::is_initialized()) {
   if (!owns_kokkos_) return;
   ISOKERN_IF_CUDA(require_gpu();)
   detail::initialize_quietly(threads);
 }
 
-Runtime::~Runtime() {
+ScopeGuard::~ScopeGuard() {
   if (owns_kokkos_) detail::finalize_kokkos();
 }
 
-}  // namespace isokern::jobs
+}  // namespace isokern::runtime

@@ -1,10 +1,9 @@
-#include "jobs/bank.hpp"
-
 #include <isokern/gp/bank.hpp>
+#include <isokern/runtime/bank.hpp>
 
-#include "jobs/dispatch.hpp"
+#include "dispatch.hpp"
 
-namespace isokern::jobs {
+namespace isokern::runtime {
 namespace {
 
 template <class Exec>
@@ -15,10 +14,10 @@ class BankOn final : public SensorBank {
 
   void append(Sensors sensors, Numbers inputs, Numbers values,
               std::span<gp::Prediction> forecasts) override {
-    detail::Frame<Exec> frame(exec_, workspace_);
-    const auto at = reach(inputs, frame);
-    const auto read = reach(values, frame);
-    const auto room = room_for(forecasts, frame);
+    detail::WorkspaceScope<Exec> scope(exec_, workspace_);
+    const auto at = reach(inputs, scope);
+    const auto read = reach(values, scope);
+    const auto room = room_for(forecasts, scope);
     forecasts.empty() ? bank_.append(exec_, sensors, at, read, workspace_)
                       : bank_.append(exec_, sensors, at, read, room, workspace_);
     deliver(exec_, room, forecasts);
@@ -26,32 +25,32 @@ class BankOn final : public SensorBank {
 
   void append(Sensors sensors, Numbers inputs, Numbers values, std::span<gp::Prediction> forecasts,
               const Confirm& confirm) override {
-    detail::Frame<Exec> frame(exec_, workspace_);
-    const auto room = room_for(forecasts, frame);
-    bank_.append(exec_, sensors, reach(inputs, frame), reach(values, frame), room, workspace_, [&] {
+    detail::WorkspaceScope<Exec> scope(exec_, workspace_);
+    const auto room = room_for(forecasts, scope);
+    bank_.append(exec_, sensors, reach(inputs, scope), reach(values, scope), room, workspace_, [&] {
       deliver(exec_, room, forecasts);
       confirm();
     });
   }
 
   void predict(Sensors sensors, Numbers inputs, std::span<gp::Prediction> predictions) override {
-    detail::Frame<Exec> frame(exec_, workspace_);
-    const auto at = reach(inputs, frame);
-    const auto room = room_for(predictions, frame);
+    detail::WorkspaceScope<Exec> scope(exec_, workspace_);
+    const auto at = reach(inputs, scope);
+    const auto room = room_for(predictions, scope);
     bank_.predict(exec_, sensors, at, room, workspace_);
     deliver(exec_, room, predictions);
   }
 
   void summarize(std::span<gp::Fit> fits) override {
-    detail::Frame<Exec> frame(exec_, workspace_);
-    const auto room = room_for(fits, frame);
+    detail::WorkspaceScope<Exec> scope(exec_, workspace_);
+    const auto room = room_for(fits, scope);
     bank_.summarize(exec_, room);
     deliver(exec_, room, fits);
   }
 
   void clear(Sensors sensors, const Confirm& confirm) override {
     bank_.clear(exec_, sensors, workspace_, confirm);
-    detail::fence("isokern::jobs::bank::clear", exec_);
+    detail::fence("isokern::runtime::bank::clear", exec_);
   }
 
  private:
@@ -69,4 +68,4 @@ std::unique_ptr<SensorBank> sensor_bank(Backend backend, std::span<const gp::Mod
   });
 }
 
-}  // namespace isokern::jobs
+}  // namespace isokern::runtime

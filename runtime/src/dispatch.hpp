@@ -3,12 +3,11 @@
 #include <isokern/core/detail/backends.hpp>
 #include <isokern/core/error.hpp>
 #include <isokern/core/workspace.hpp>
+#include <isokern/runtime/backend.hpp>
 #include <span>
 #include <string>
 
-#include "jobs/runtime.hpp"
-
-namespace isokern::jobs {
+namespace isokern::runtime {
 
 /// Returns `job(exec)` for the default instance of `backend`.
 template <class Job>
@@ -29,25 +28,25 @@ bool in_reach(std::span<T> values) {
   return on_gpu == detail::is_gpu<Exec>;
 }
 
-/// An input where kernels can read it: in place, or else a copy in `frame`.
+/// An input where kernels can read it: in place, or else a copy in `scope`.
 template <class T, class Exec>
-Array<const T, Exec> reach(std::span<const T> values, detail::Frame<Exec>& frame) {
+Array<const T, Exec> reach(std::span<const T> values, detail::WorkspaceScope<Exec>& scope) {
   if (in_reach<Exec>(values)) return Array<const T, Exec>(values.data(), values.size());
-  return frame.take_copy(values);
+  return scope.take_copy(values);
 }
 
-/// Where kernels write an output: in place, or else in `frame`, until it is delivered.
+/// Where kernels write an output: in place, or else in `scope`, until it is delivered.
 template <class T, class Exec>
-Array<T, Exec> room_for(std::span<T> values, detail::Frame<Exec>& frame) {
+Array<T, Exec> room_for(std::span<T> values, detail::WorkspaceScope<Exec>& scope) {
   if (in_reach<Exec>(values)) return Array<T, Exec>(values.data(), values.size());
-  return frame.template take<T>(values.size());
+  return scope.template take<T>(values.size());
 }
 
 /// Completes an output, and waits for `exec`.
 template <class T, class Exec>
 void deliver(const Exec& exec, const Array<T, Exec>& room, std::span<T> values) {
-  if (room.data() == values.data()) return detail::fence("isokern::jobs::deliver", exec);
+  if (room.data() == values.data()) return detail::fence("isokern::runtime::deliver", exec);
   detail::download(exec, room, values.data());
 }
 
-}  // namespace isokern::jobs
+}  // namespace isokern::runtime

@@ -1,19 +1,17 @@
-#include "jobs/gp.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <isokern/core/error.hpp>
 #include <isokern/distributed/shares.hpp>
+#include <isokern/runtime/bank.hpp>
+#include <isokern/runtime/gp.hpp>
 
-#include "jobs/bank.hpp"
-
-namespace isokern::jobs {
+namespace isokern::runtime {
 namespace {
 
 using detail::require;
 
 /// What one group of sensors is asked, with the sensors numbered from 0.
-struct Group {
+struct SensorChunk {
   std::vector<gp::Model> models;
   std::vector<std::int64_t> sensors;
   std::vector<double> times;
@@ -23,7 +21,7 @@ struct Group {
 };
 
 /// Writes a prediction for each reading if `one_step`, and else for each query.
-void answer(Backend backend, const Group& group, bool one_step, std::int64_t window,
+void answer(Backend backend, const SensorChunk& group, bool one_step, std::int64_t window,
             std::span<gp::Prediction> results) {
   const auto bank = sensor_bank(backend, group.models, {.window = window});
   bank->append(group.sensors, group.times, group.values,
@@ -31,8 +29,8 @@ void answer(Backend backend, const Group& group, bool one_step, std::int64_t win
   if (!one_step) bank->predict(group.query_sensors, group.query_times, results);
 }
 
-distributed::Share own_sensors(const SensorSeries& series, std::span<const double> at,
-                               bool one_step, const GpOptions& options) {
+distributed::ItemRange own_sensors(const SensorSeries& series, std::span<const double> at,
+                                   bool one_step, const GpOptions& options) {
   std::vector<std::int64_t> readings;
   for (std::size_t s = 0; s + 1 < series.starts.size(); ++s) {
     const std::int64_t all = series.starts[s + 1] - series.starts[s];
@@ -76,7 +74,7 @@ std::vector<gp::Prediction> run(Backend backend, const SensorSeries& series,
                                                : (last - first) * std::ssize(at));
   std::span<gp::Prediction> unanswered(results);
   for (std::int64_t s = first; s < last;) {
-    Group group;
+    SensorChunk group;
     for (std::int64_t bytes = 0; s < last; ++s) {
       const std::int64_t end = series.starts[s + 1];
       const std::int64_t held = std::min(end - series.starts[s], window > 0 ? window : end);
@@ -126,4 +124,4 @@ double z_score(const gp::Model& model, const gp::Prediction& prediction, double 
   return (value - prediction.mean) / std::sqrt(prediction.variance + model.noise);
 }
 
-}  // namespace isokern::jobs
+}  // namespace isokern::runtime

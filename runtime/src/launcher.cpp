@@ -1,5 +1,3 @@
-#include "launcher/launcher.hpp"
-
 #include <fcntl.h>
 #include <poll.h>
 #include <unistd.h>
@@ -8,6 +6,7 @@
 #include <charconv>
 #include <cstdlib>
 #include <isokern/core/error.hpp>
+#include <isokern/runtime/detail/launcher.hpp>
 
 namespace isokern::launcher {
 namespace {

@@ -1,14 +1,13 @@
-#include "jobs/linalg.hpp"
-
 #include <algorithm>
 #include <isokern/linalg/gaussian_forms.hpp>
 #include <isokern/linalg/invert.hpp>
+#include <isokern/runtime/detail/stopwatch.hpp>
+#include <isokern/runtime/linalg.hpp>
 #include <utility>
 
-#include "jobs/dispatch.hpp"
-#include "jobs/stopwatch.hpp"
+#include "dispatch.hpp"
 
-namespace isokern::jobs {
+namespace isokern::runtime {
 namespace {
 
 using detail::require_size;
@@ -64,7 +63,7 @@ linalg::Sizes<Exec> describe_sizes(const Exec& exec, std::span<const int> sizes)
 /// Adds the time since the last lap, and until `exec` is idle, to `seconds`.
 template <class Exec>
 void lap(const Exec& exec, Stopwatch& stopwatch, double& seconds) {
-  detail::fence("isokern::jobs::linalg::lap", exec);
+  detail::fence("isokern::runtime::linalg::lap", exec);
   seconds += std::exchange(stopwatch, {}).seconds();
 }
 
@@ -73,13 +72,13 @@ void invert_group(const Exec& exec, const Group& group, std::span<const int> siz
                   std::span<const Real> matrices, const linalg::InvertOptions& options,
                   const InverseArrays<Real>& all, PhaseSeconds& seconds,
                   Workspace<Exec>& workspace) {
-  detail::Frame<Exec> frame(exec, workspace);
+  detail::WorkspaceScope<Exec> scope(exec, workspace);
   const auto shape = describe_sizes(exec, group.items.of(sizes));
   const InverseArrays<Real> own{group.entries.of(all.matrices), group.items.of(all.status),
                                 group.items.of(all.condition)};
-  const linalg::Inverses<Real, Exec> inverses{{room_for(own.matrices, frame), group.storage},
-                                              room_for(own.status, frame),
-                                              room_for(own.condition, frame)};
+  const linalg::Inverses<Real, Exec> inverses{{room_for(own.matrices, scope), group.storage},
+                                              room_for(own.status, scope),
+                                              room_for(own.condition, scope)};
   Stopwatch stopwatch;
   const auto given = group.entries.of(matrices);
   Array<const Real, Exec> input(given.data(), given.size());
@@ -100,19 +99,19 @@ template <class Real, class Exec>
 void form_group(const Exec& exec, const Group& group, std::span<const int> sizes,
                 const GaussianTerms<Real>& terms, const FormArrays<Real>& all,
                 PhaseSeconds& seconds, Workspace<Exec>& workspace) {
-  detail::Frame<Exec> frame(exec, workspace);
+  detail::WorkspaceScope<Exec> scope(exec, workspace);
   const auto shape = describe_sizes(exec, group.items.of(sizes));
   const FormArrays<Real> own{group.items.of(all.mean), group.items.of(all.variance),
                              group.items.of(all.status)};
   const linalg::GaussianForms<Real, Exec> forms{
-      room_for(own.mean, frame), room_for(own.variance, frame), room_for(own.status, frame)};
+      room_for(own.mean, scope), room_for(own.variance, scope), room_for(own.status, scope)};
   Stopwatch stopwatch;
   const linalg::GaussianTerms<Real, Exec> reached{
-      reach(group.rows.of(terms.a), frame),
-      {reach(group.entries.of(terms.b), frame), group.storage},
-      reach(group.rows.of(terms.c), frame),
-      reach(group.rows.of(terms.d), frame),
-      reach(group.items.of(terms.e), frame)};
+      reach(group.rows.of(terms.a), scope),
+      {reach(group.entries.of(terms.b), scope), group.storage},
+      reach(group.rows.of(terms.c), scope),
+      reach(group.rows.of(terms.d), scope),
+      reach(group.items.of(terms.e), scope)};
   lap(exec, stopwatch, seconds.upload);
   linalg::gaussian_forms<Real>(exec, shape, reached, forms, workspace);
   lap(exec, stopwatch, seconds.compute);
@@ -177,4 +176,4 @@ PhaseSeconds gaussian_forms_into(Backend backend, const MatrixShapes& shapes,
 ISOKERN_INSTANTIATE(float)
 ISOKERN_INSTANTIATE(double)
 
-}  // namespace isokern::jobs
+}  // namespace isokern::runtime

@@ -1,11 +1,10 @@
-#include "jobs/pixel.hpp"
-
 #include <algorithm>
+#include <isokern/runtime/pixel.hpp>
 
-#include "jobs/dispatch.hpp"
-#include "jobs/pixel_copies.hpp"
+#include "dispatch.hpp"
+#include "pixel_copies.hpp"
 
-namespace isokern::jobs {
+namespace isokern::runtime {
 namespace {
 
 std::size_t modules_named_by(const DigiColumns& digis) {
@@ -27,15 +26,15 @@ class ChainOn final : public PixelChain {
 
   PixelResults run_columns(const DigiColumns& table,
                            const std::optional<LinkColumns>& links) override {
-    detail::Frame<Exec> frame(exec_, workspace_);
-    const pixel::Digis<Exec> digis = begin_batch(table, frame);
+    detail::WorkspaceScope<Exec> scope(exec_, workspace_);
+    const pixel::Digis<Exec> digis = begin_batch(table, scope);
     PixelResults results;
     results.events = std::ssize(table.event_offsets) - 1;
     results.status = pixel::find_clusters(exec_, digis, detector_, setup_.clustering, clusters_,
                                           workspace_, setup_.schedule);
     results.duplicates = host_copy(exec_, clusters_.duplicates);
     results.clusters = host_copy(exec_, clusters_);
-    if (links) results.association = associate(digis, reached<pixel::Links<Exec>>(*links, frame));
+    if (links) results.association = associate(digis, reached<pixel::Links<Exec>>(*links, scope));
     if (!setup_.hits) return results;
     pixel::find_hits(exec_, digis, clusters_, detector_, *setup_.hits, hits_, workspace_,
                      setup_.schedule);
@@ -48,8 +47,8 @@ class ChainOn final : public PixelChain {
   }
 
   PixelResults find_duplicates(const DigiColumns& table) override {
-    detail::Frame<Exec> frame(exec_, workspace_);
-    const pixel::Digis<Exec> digis = begin_batch(table, frame);
+    detail::WorkspaceScope<Exec> scope(exec_, workspace_);
+    const pixel::Digis<Exec> digis = begin_batch(table, scope);
     PixelResults results;
     results.events = std::ssize(table.event_offsets) - 1;
     results.status = pixel::find_duplicates(exec_, digis, detector_, setup_.clustering.duplicates,
@@ -60,19 +59,19 @@ class ChainOn final : public PixelChain {
 
  private:
   template <class Arrays, class Value>
-  static Arrays reached(const PixelColumns<Value>& columns, detail::Frame<Exec>& frame) {
+  static Arrays reached(const PixelColumns<Value>& columns, detail::WorkspaceScope<Exec>& scope) {
     return {{columns.event_offsets.begin(), columns.event_offsets.end()},
-            reach(columns.module, frame),
-            reach(columns.row, frame),
-            reach(columns.col, frame),
-            reach(columns.value, frame)};
+            reach(columns.module, scope),
+            reach(columns.row, scope),
+            reach(columns.col, scope),
+            reach(columns.value, scope)};
   }
 
-  pixel::Digis<Exec> begin_batch(const DigiColumns& table, detail::Frame<Exec>& frame) {
+  pixel::Digis<Exec> begin_batch(const DigiColumns& table, detail::WorkspaceScope<Exec>& scope) {
     if (setup_.modules.empty()) {
       detector_ = pixel::Detector<Exec>(exec_, std::vector<pixel::Module>(modules_named_by(table)));
     }
-    return reached<pixel::Digis<Exec>>(table, frame);
+    return reached<pixel::Digis<Exec>>(table, scope);
   }
 
   PixelAssociation associate(const pixel::Digis<Exec>& digis, const pixel::Links<Exec>& links) {
@@ -105,4 +104,4 @@ std::unique_ptr<PixelChain> pixel_chain(Backend backend, const PixelSetup& setup
   });
 }
 
-}  // namespace isokern::jobs
+}  // namespace isokern::runtime

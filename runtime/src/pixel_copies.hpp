@@ -4,10 +4,9 @@
 
 #include <isokern/pixel/association.hpp>
 #include <isokern/pixel/doublets.hpp>
+#include <isokern/runtime/pixel.hpp>
 
-#include "jobs/pixel.hpp"
-
-namespace isokern::jobs {
+namespace isokern::runtime {
 
 template <class Exec>
 PixelDuplicates host_copy(const Exec& exec, const pixel::Duplicates<Exec>& from) {
@@ -50,4 +49,4 @@ PixelDoublets host_copy(const Exec& exec, const pixel::Doublets<Exec>& from) {
   return {to_host(exec, from.pair_offsets), to_host(exec, from.list)};
 }
 
-}  // namespace isokern::jobs
+}  // namespace isokern::runtime

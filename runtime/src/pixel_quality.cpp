@@ -1,9 +1,8 @@
+#include <isokern/runtime/pixel.hpp>
 #include <limits>
 #include <unordered_set>
 
-#include "jobs/pixel.hpp"
-
-namespace isokern::jobs {
+namespace isokern::runtime {
 namespace {
 
 using Particles = std::unordered_set<std::uint64_t>;
@@ -59,4 +58,4 @@ void add_pair_quality(const std::vector<pixel::LayerPair>& pairs, const PixelRes
   }
 }
 
-}  // namespace isokern::jobs
+}  // namespace isokern::runtime

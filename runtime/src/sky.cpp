@@ -1,14 +1,13 @@
-#include "jobs/sky.hpp"
-
 #include <algorithm>
 #include <isokern/distributed/totals.hpp>
+#include <isokern/runtime/sky.hpp>
 #include <isokern/sky/pair_counts.hpp>
 #include <isokern/sky/patches.hpp>
 #include <isokern/sky/samples.hpp>
 
-#include "jobs/dispatch.hpp"
+#include "dispatch.hpp"
 
-namespace isokern::jobs {
+namespace isokern::runtime {
 namespace {
 
 template <class Exec>
@@ -24,7 +23,7 @@ class Correlator {
     const Catalogue& second_randoms =
         job_.second && job_.second->randoms ? other.randoms : first.randoms;
     // The memory for sorting is of no further use.
-    detail::fence("isokern::jobs::correlate", exec_);
+    detail::fence("isokern::runtime::correlate", exec_);
     workspace_ = {};
 
     Correlation result;
@@ -72,9 +71,9 @@ class Correlator {
   };
 
   Catalogue sort(const SkyRows& rows) {
-    detail::Frame<Exec> frame(exec_, workspace_);
-    const sky::Points<Exec> points{reach(rows.ra, frame), reach(rows.dec, frame),
-                                   reach(rows.weight, frame), reach(rows.patch, frame)};
+    detail::WorkspaceScope<Exec> scope(exec_, workspace_);
+    const sky::Points<Exec> points{reach(rows.ra, scope), reach(rows.dec, scope),
+                                   reach(rows.weight, scope), reach(rows.patch, scope)};
     return Catalogue(exec_, points, workspace_);
   }
 
@@ -157,4 +156,4 @@ std::vector<std::vector<std::int32_t>> assign_patches(CorrelationJob& job, std::
   return labels;
 }
 
-}  // namespace isokern::jobs
+}  // namespace isokern::runtime

@@ -1,11 +1,10 @@
-#include "jobs/unweight.hpp"
-
 #include <algorithm>
+#include <isokern/runtime/unweight.hpp>
 #include <isokern/unweight/unweighter.hpp>
 
-#include "jobs/dispatch.hpp"
+#include "dispatch.hpp"
 
-namespace isokern::jobs {
+namespace isokern::runtime {
 namespace {
 
 template <class Exec>
@@ -52,4 +51,4 @@ unweight::Sample unweight_all(Backend backend, std::span<const double> weights,
   return stream->finish();
 }
 
-}  // namespace isokern::jobs
+}  // namespace isokern::runtime

@@ -4,7 +4,7 @@ if(NOT Kokkos_ENABLE_OPENMP)
 endif()
 
 isokern_add_test(caller KOKKOS TWO_CORES SOURCES floating_point_test.cpp threads_test.cpp
-                 LINK isokern::isokern isokern_checks isokern_mocks isokern_test_program)
+                 LINK isokern::isokern isokern_cases isokern_generators isokern_test_program)
 
 find_package(OpenMP REQUIRED COMPONENTS C)
 add_executable(test_caller_c threads_test.c)

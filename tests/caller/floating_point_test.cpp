@@ -14,11 +14,11 @@
 #include <isokern/sky/patches.hpp>
 #include <isokern/unweight/unweighter.hpp>
 
-#include "checks/family.hpp"
-#include "mocks/pixel.hpp"
-#include "mocks/sky.hpp"
-#include "mocks/unweight.hpp"
 #include "support/backends.hpp"
+#include "validation/cases/family.hpp"
+#include "validation/generators/pixel.hpp"
+#include "validation/generators/sky.hpp"
+#include "validation/generators/unweight.hpp"
 
 #ifdef __SSE__
 #include <xmmintrin.h>
@@ -27,7 +27,7 @@
 namespace isokern {
 namespace {
 
-using checks::Digest;
+using cases::Digest;
 
 // When a View is freed, Kokkos waits in CUDA's driver, which does inexact arithmetic of its own.
 constexpr int exceptions = FE_ALL_EXCEPT ISOKERN_IF_CUDA(&~FE_INEXACT);
@@ -79,7 +79,7 @@ void expect_the_same_in_every_mode(const std::function<Digest()>& job) {
 
 /// Numbers of either sign, times `scale`.
 std::vector<double> numbers(std::int64_t count, double scale = 1) {
-  std::vector<double> values = mocks::uniform_sky(count, 7).dec;
+  std::vector<double> values = generators::uniform_sky(count, 7).dec;
   for (double& value : values) value *= scale;
   return values;
 }
@@ -88,11 +88,11 @@ ISOKERN_BACKEND_SUITE(FloatingPointMode);
 
 TYPED_TEST(FloatingPointMode, Sky) {
   const auto& exec = this->exec;
-  const std::array drawn{mocks::uniform_sky(500, 1), mocks::uniform_sky(900, 2)};
+  const std::array drawn{generators::uniform_sky(500, 1), generators::uniform_sky(900, 2)};
   const std::vector<double> edges{0, 1e-310, 30};
   expect_the_same_in_every_mode([&] {
     const sky::Patches patches(drawn[1].ra, drawn[1].dec, 4);
-    const auto catalogue = [&](const mocks::SkyPoints& points) {
+    const auto catalogue = [&](const generators::SkyPoints& points) {
       return sky::Catalogue<TypeParam>(
           exec,
           {to_device(exec, points.ra), to_device(exec, points.dec), to_device(exec, points.ra),
@@ -119,10 +119,10 @@ TYPED_TEST(FloatingPointMode, Sky) {
 TYPED_TEST(FloatingPointMode, Pixel) {
   const auto& exec = this->exec;
   const auto digis =
-      pixel::upload(exec, mocks::BarrelCollisions{.particles = 200}.draw(2, 1).digis);
-  const auto modules = mocks::barrel();
-  const auto pairs = mocks::barrel_pairs();
-  const auto fractions = to_device(exec, mocks::uniform_sky(100, 1).ra);
+      pixel::upload(exec, generators::BarrelCollisions{.particles = 200}.draw(2, 1).digis);
+  const auto modules = generators::barrel();
+  const auto pairs = generators::barrel_pairs();
+  const auto fractions = to_device(exec, generators::uniform_sky(100, 1).ra);
   const auto charges = allocate<std::uint32_t>(exec, "charges", fractions.size());
   expect_the_same_in_every_mode([&] {
     const pixel::Detector<TypeParam> detector(exec, modules);

@@ -9,9 +9,9 @@
 #include <isokern/unweight/unweighter.hpp>
 #include <numeric>
 
-#include "checks/family.hpp"
 #include "support/backends.hpp"
 #include "support/program.hpp"
+#include "validation/cases/family.hpp"
 
 namespace isokern {
 namespace {
@@ -20,10 +20,10 @@ using testing::IsEmpty;
 using Names = std::vector<std::string>;
 
 /// The cases that give another digest than the recorded one.
-Names wrong_cases(jobs::Backend backend) {
+Names wrong_cases(runtime::Backend backend) {
   Names wrong;
-  for (const checks::Family& family : checks::families()) {
-    for (const checks::Validation& validation : family.validations()) {
+  for (const cases::Family& family : cases::families()) {
+    for (const cases::Validation& validation : family.validations()) {
       if (validation.run(backend).digest.value() != validation.recorded_digest) {
         wrong.push_back(family.name + " " + validation.name);
       }
@@ -32,8 +32,8 @@ Names wrong_cases(jobs::Backend backend) {
   return wrong;
 }
 
-class Caller : public testing::TestWithParam<jobs::Backend> {};
-INSTANTIATE_TEST_SUITE_P(On, Caller, testing::ValuesIn(jobs::backends()),
+class Caller : public testing::TestWithParam<runtime::Backend> {};
+INSTANTIATE_TEST_SUITE_P(On, Caller, testing::ValuesIn(runtime::backends()),
                          [](const auto& backend) { return std::string(name(backend.param)); });
 
 TEST_P(Caller, HasSeveralThreadsAtOnce) {
@@ -52,7 +52,7 @@ TEST_P(Caller, IsInsideItsOwnOpenMpRegion) {
 TEST(Caller, LeavesOpenMpFewerThreadsThanKokkosStartedWith) {
   const int levels = omp_get_max_active_levels();
   omp_set_max_active_levels(0);
-  EXPECT_THAT(wrong_cases(jobs::Backend::openmp), IsEmpty());
+  EXPECT_THAT(wrong_cases(runtime::Backend::openmp), IsEmpty());
   omp_set_max_active_levels(levels);
 }
 
@@ -88,8 +88,8 @@ TEST(Caller, IsTheChildOfAFork) {
   const pid_t child = fork();
   if (child == 0) {
     alarm(300);
-    const bool right =
-        kept_indices<Kokkos::OpenMP>() == in_parent && wrong_cases(jobs::Backend::openmp).empty();
+    const bool right = kept_indices<Kokkos::OpenMP>() == in_parent &&
+                       wrong_cases(runtime::Backend::openmp).empty();
     detail::finalize_kokkos();
     _exit(right ? 0 : 1);
   }

@@ -14,7 +14,7 @@
 #include <isokern/sky/bins.hpp>
 #include <numeric>
 
-#include "sky/src/team_schedule.hpp"
+#include "sky/src/gpu/schedule.hpp"
 #include "unweight/src/stream.hpp"
 
 namespace isokern::test {
@@ -91,7 +91,7 @@ void plan_sky() {
   for (const std::int64_t tasks : {1, 1'000'000'000}) {
     job.tasks = tasks;
     for (auto* sums : std::array<sky::detail::Wide*, 2>{nullptr, &weights}) {
-      job.sink.weights = sums;
+      job.sums.weights = sums;
       sky::detail::count_with_teams<32>(Exec(), job);
     }
   }
@@ -119,8 +119,8 @@ void plan_pixel(std::int64_t events, std::int64_t digis_an_event, int modules) {
   // In place of the count that a kernel would leave.
   Workspace<Exec> zeroed;
   {
-    detail::Frame<Exec> frame(exec, zeroed);
-    frame.take_zeroed<std::int64_t>(1 << 20);
+    detail::WorkspaceScope<Exec> scope(exec, zeroed);
+    scope.take_zeroed<std::int64_t>(1 << 20);
   }
   pixel::Doublets<Exec> doublets;
   const std::vector<pixel::LayerPair> pairs{{0, 1, 100, -1, 1, 1}};

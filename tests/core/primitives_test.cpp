@@ -4,7 +4,7 @@
 #include <isokern/core/detail/random.hpp>
 #include <isokern/core/detail/scan.hpp>
 #include <isokern/core/detail/sort.hpp>
-#include <isokern/core/detail/team.hpp>
+#include <isokern/core/detail/warp_team.hpp>
 #include <isokern/core/growing_array.hpp>
 #include <numeric>
 #include <random>
@@ -61,9 +61,9 @@ TEST(HostThreads, AnExceptionOnAnyThreadReachesTheCaller) {
 
 TYPED_TEST(Primitives, WorkspaceReusesItsMemory) {
   const auto call = [&] {
-    Frame<TypeParam> outer(this->exec, this->workspace);
+    WorkspaceScope<TypeParam> outer(this->exec, this->workspace);
     const int* first = outer.template take<int>(100).data();
-    Frame<TypeParam> inner(this->exec, this->workspace);
+    WorkspaceScope<TypeParam> inner(this->exec, this->workspace);
     return std::pair(first, inner.template take<int>(1000).data());
   };
   const auto cold = call();
@@ -96,10 +96,10 @@ TYPED_TEST(Primitives, AnUploadWaitsItsTurnYetItsSourceIsFreeOnReturn) {
   const auto sink = to_device(this->exec, std::vector{1.0});
   for (const std::size_t size : {10, 100'000}) {
     // A GPU reads pinned memory only when the stream gets to the copy.
-    Frame<TypeParam> frame(this->exec, this->workspace);
-    const auto source = frame.template take_pinned<int>(size);
-    const auto target = frame.template take_zeroed<int>(size);
-    const auto before = frame.template take<int>(size);
+    WorkspaceScope<TypeParam> scope(this->exec, this->workspace);
+    const auto source = scope.template take_pinned<int>(size);
+    const auto target = scope.template take_zeroed<int>(size);
+    const auto before = scope.template take<int>(size);
     std::ranges::fill(source, 1);
     for_each("busy", this->exec, 1, KeepBusy{sink.data()});
     copy(this->exec, target, before);
@@ -148,8 +148,8 @@ TYPED_TEST(Primitives, LanesExchangeValues) {
   constexpr int lanes = test::test_lanes<TypeParam>;
   constexpr int warps = is_gpu<TypeParam> ? 3 : 1;
   const auto answers = allocate<WarpAnswers>(this->exec, "answers", std::size_t{5} * warps * lanes);
-  launch_teams<lanes>("exchange", this->exec, {5, warps, (1 + warps) * sizeof(int)},
-                      ExchangeKernel{answers.data()});
+  launch_warp_teams<lanes>("exchange", this->exec, {5, warps, (1 + warps) * sizeof(int)},
+                           ExchangeKernel{answers.data()});
   int thread = 0;
   for (const WarpAnswers& answer : to_host(this->exec, answers)) {
     constexpr int size = warps * lanes;

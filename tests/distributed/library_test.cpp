@@ -7,10 +7,10 @@
 #include <isokern/distributed/sky.hpp>
 #include <isokern/unweight/unweighter.hpp>
 #include <numeric>
-#include <reference/unweight.hpp>
 
-#include "mocks/sky.hpp"
-#include "mocks/unweight.hpp"
+#include "validation/generators/sky.hpp"
+#include "validation/generators/unweight.hpp"
+#include "validation/reference/unweight.hpp"
 
 namespace isokern::distributed {
 namespace {
@@ -27,7 +27,7 @@ class Ranks : public testing::Test {
 
   /// Weights of both signs, so that sums carry and borrow between words.
   sky::Catalogue<Exec> catalogue(int size, int seed) {
-    const mocks::SkyPoints points = mocks::uniform_sky(size, seed);
+    const generators::SkyPoints points = generators::uniform_sky(size, seed);
     std::vector<double> weights(size);
     std::vector<std::int32_t> patches(size);
     for (int i = 0; i < size; ++i) {
@@ -87,8 +87,8 @@ TEST_F(Ranks, RefuseOtherRowsOrEdgesOfTheSameNumber) {
 
 TEST_F(Ranks, MergeTheSampleOfTwoPasses) {
   for (const int events : {3, 20'000}) {
-    const auto weights = mocks::event_weights(events, {1.5}, 4);
-    const Share own = share_evenly(ranks, events);
+    const auto weights = generators::event_weights(events, {1.5}, 4);
+    const ItemRange own = share_evenly(ranks, events);
     unweight::Unweighter<Exec> stream(exec, {unweight::ExactCount{events / 3}, 9});
     stream.skip_to(own.begin);
     const std::array factors{unweight::on_host(std::span(weights).subspan(own.begin, own.size()))};
@@ -106,7 +106,7 @@ TEST_F(Ranks, SharesCoverAllItemsAtEvenCost) {
   for (const int count : {0, 1, 3, 500}) {
     std::vector<double> costs(count);
     std::iota(costs.begin(), costs.end(), 1);
-    const Share own = share_by_cost(ranks, costs);
+    const ItemRange own = share_by_cost(ranks, costs);
     const auto part = std::span(costs).subspan(own.begin, own.size());
     EXPECT_EQ(ranks.join(part), costs);
     EXPECT_NEAR(std::accumulate(part.begin(), part.end(), 0.0),

@@ -6,7 +6,7 @@
 #include <map>
 #include <regex>
 
-#include "mocks/sky.hpp"
+#include "validation/generators/sky.hpp"
 
 namespace isokern::test {
 namespace {
@@ -19,7 +19,7 @@ class UnderMpirun : public testing::Test {
 
   static std::string data(const std::string& name) { return data_path(name).string() + " "; }
 
-  std::string write_sky(const std::string& name, const mocks::SkyPoints& points) const {
+  std::string write_sky(const std::string& name, const generators::SkyPoints& points) const {
     std::string text = "ra,dec,w\n";
     for (std::size_t i = 0; i < points.ra.size(); ++i) {
       text += fmt::format("{},{},{}\n", points.ra[i], points.dec[i], points.ra[i] / 100 - 1);
@@ -60,17 +60,18 @@ class UnderMpirun : public testing::Test {
 
 TEST_F(UnderMpirun, Correlate) {
   expect_same_bytes(
-      "correlate " + write_sky("d", mocks::ClusteredSky{300, 10, 1}.draw(1)) +
-          write_sky("r", mocks::uniform_sky(5000, 2)) +
+      "correlate " + write_sky("d", generators::ClusteredSky{300, 10, 1}.draw(1)) +
+          write_sky("r", generators::uniform_sky(5000, 2)) +
           "--weight w --jackknife 8 --bins lin:0:20:10 --covariance c --patch-labels l",
       {1, 2, 3, 4});
   // The cross sample is a part of the data, and the randoms are shared.
-  expect_same_bytes("correlate " + write_sky("all", mocks::uniform_sky(3000, 3)) +
-                        write_sky("r", mocks::uniform_sky(5000, 2)) + "--cross " +
-                        write_sky("part", mocks::uniform_sky(1000, 3)) +
+  expect_same_bytes("correlate " + write_sky("all", generators::uniform_sky(3000, 3)) +
+                        write_sky("r", generators::uniform_sky(5000, 2)) + "--cross " +
+                        write_sky("part", generators::uniform_sky(1000, 3)) +
                         "--weight w --jackknife 8 --bins lin:0:20:10",
                     {3});
-  expect_same_bytes("correlate --self-pairs " + write_sky("two", mocks::uniform_sky(2, 1)), {4});
+  expect_same_bytes("correlate --self-pairs " + write_sky("two", generators::uniform_sky(2, 1)),
+                    {4});
 }
 
 TEST_F(UnderMpirun, CorrelatePublicCatalogues) {

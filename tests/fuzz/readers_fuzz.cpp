@@ -7,12 +7,12 @@
 #include <cstdlib>
 #include <isokern/core/error.hpp>
 
-#include "io/arrays.hpp"
-#include "io/catalogue.hpp"
-#include "io/lhe_event.hpp"
-#include "io/lhe_header.hpp"
-#include "io/pixel_events.hpp"
-#include "io/readings.hpp"
+#include "io/lhe/event.hpp"
+#include "io/lhe/header.hpp"
+#include "io/npy/arrays.hpp"
+#include "io/pixel/events.hpp"
+#include "io/table/catalogue.hpp"
+#include "io/table/readings.hpp"
 
 namespace isokern::io {
 namespace {

@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "engine.hpp"
-#include "reference/gp.hpp"
+#include "validation/reference/gp.hpp"
 
 namespace isokern::gp {
 

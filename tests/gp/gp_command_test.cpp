@@ -3,7 +3,7 @@
 #include <map>
 
 #include "gp/commands.hpp"
-#include "reference/gp.hpp"
+#include "validation/reference/gp.hpp"
 
 namespace isokern::test {
 namespace {

@@ -40,7 +40,7 @@ cc "$project/examples/invert.c" "${flags[@]}" -o invert
 ldd invert | grep -F "$core_lib/libkokkoscore.so"
 expect_output invert.c ./invert
 
-for script in build/apps/{cli,bench,python}/cmake_install.cmake; do
+for script in build/{apps,apps/isokern,bindings/python}/cmake_install.cmake; do
   [ -f "$script" ] || continue
   grep NEW_RPATH "$script" | grep -F "$core_lib" | grep -qF "$kernels_lib"
   echo "ok: $script"

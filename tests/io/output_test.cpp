@@ -3,7 +3,7 @@
 #include <cmath>
 #include <isokern/core/error.hpp>
 
-#include "io/csv.hpp"
+#include "io/table/csv.hpp"
 #include "support/files.hpp"
 
 namespace isokern::io {

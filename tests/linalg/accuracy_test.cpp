@@ -4,9 +4,9 @@
 
 #include <cmath>
 #include <numeric>
-#include <reference/linalg.hpp>
 
 #include "matrices.hpp"
+#include "validation/reference/linalg.hpp"
 
 namespace isokern::linalg::test {
 namespace {

@@ -1,16 +1,16 @@
 #include "driver.hpp"
 
+#include <isokern/linalg/detail/lu_sensitivity.hpp>
+#include <isokern/linalg/detail/substitution.hpp>
 #include <isokern/linalg/factor.hpp>
 #include <isokern/linalg/gaussian_forms.hpp>
 #include <isokern/linalg/invert.hpp>
 #include <memory>
 
-#include "lu_sensitivity.hpp"
-#include "substitution.hpp"
-#include "team/gauss_jordan_panels.hpp"
-#include "team/gauss_jordan_registers.hpp"
-#include "team/ldl_panels.hpp"
-#include "team/ldl_registers.hpp"
+#include "gpu/gauss_jordan_panels.hpp"
+#include "gpu/gauss_jordan_registers.hpp"
+#include "gpu/ldl_panels.hpp"
+#include "gpu/ldl_registers.hpp"
 
 namespace isokern::linalg::test {
 namespace {
@@ -163,8 +163,9 @@ Results<double> run_teams(const Job<double>& job) {
   }
   if (factors) {
     const Operand<double> right_sides{.data = x.right_sides.values.data(), .columns = job.columns};
-    launch_teams<lanes>("solve", Host(), {3, 1},
-                        Solve<double>{queue_of(x.sizes), out, x.row_order.data(), right_sides});
+    launch_warp_teams<lanes>(
+        "solve", Host(), {3, 1},
+        Solve<double>{queue_of(x.sizes), out, x.row_order.data(), right_sides});
     log_determinant<double>(Host(), x.sizes, {x.out, x.row_order, x.status}, x.log_magnitude,
                             x.sign);
   }

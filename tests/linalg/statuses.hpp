@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <reference/linalg.hpp>
 
+#include "validation/reference/linalg.hpp"
 #include "variants.hpp"
 
 namespace isokern::linalg::test {

@@ -7,17 +7,17 @@
 #include <isokern/core/error.hpp>
 #include <random>
 
-#include "checks/pixel_audit.hpp"
-#include "mocks/pixel.hpp"
+#include "validation/cases/pixel_audit.hpp"
+#include "validation/generators/pixel.hpp"
 
 namespace isokern {
 namespace {
 
-using jobs::PixelResults;
-using jobs::PixelSetup;
 using pixel::DigiTable;
 using pixel::DuplicatePolicy;
 using pixel::LinkTable;
+using runtime::PixelResults;
+using runtime::PixelSetup;
 using testing::ElementsAre;
 using testing::IsEmpty;
 
@@ -54,25 +54,26 @@ PixelSetup plain(DuplicatePolicy policy = DuplicatePolicy::drop_all) {
 /// The one result that all backends give, by threads, by teams, and by teams with tiny scratch.
 PixelResults run(PixelSetup setup, const DigiTable& digis, const LinkTable* links = nullptr) {
   setup.shares_by_particle = true;
-  const PixelResults first = jobs::pixel_chain(jobs::Backend::serial, setup)->run(digis, links);
-  EXPECT_EQ(checks::audit(setup, digis, links, first), "");
+  const PixelResults first =
+      runtime::pixel_chain(runtime::Backend::serial, setup)->run(digis, links);
+  EXPECT_EQ(cases::audit(setup, digis, links, first), "");
   using pixel::detail::Schedule;
-  for (const jobs::Backend backend : jobs::backends()) {
+  for (const runtime::Backend backend : runtime::backends()) {
     for (const Schedule schedule : {Schedule{}, Schedule{true}, Schedule{true, 48, 20, 2}}) {
-      SCOPED_TRACE(testing::Message() << jobs::name(backend) << ", teams " << schedule.teams
+      SCOPED_TRACE(testing::Message() << runtime::name(backend) << ", teams " << schedule.teams
                                       << ", capacity " << schedule.capacity);
       setup.schedule = schedule;
-      const auto chain = jobs::pixel_chain(backend, setup);
-      const PixelResults mask = chain->find_duplicates(jobs::columns_of(digis));
+      const auto chain = runtime::pixel_chain(backend, setup);
+      const PixelResults mask = chain->find_duplicates(runtime::columns_of(digis));
       EXPECT_TRUE(mask.duplicates == first.duplicates && mask.status == first.status);
       const PixelResults results = chain->run(digis, links);
-      EXPECT_TRUE(results == first) << checks::audit(setup, digis, links, results);
+      EXPECT_TRUE(results == first) << cases::audit(setup, digis, links, results);
     }
   }
   return first;
 }
 
-jobs::PixelClusters clusters(const Event& event, DuplicatePolicy policy = {}) {
+runtime::PixelClusters clusters(const Event& event, DuplicatePolicy policy = {}) {
   return run(plain(policy), table_of({event})).clusters;
 }
 
@@ -228,14 +229,14 @@ TEST(PixelChain, RandomEventsMatchAFloodFill) {
 
 PixelSetup barrel() {
   PixelSetup setup;
-  setup.modules = mocks::barrel();
+  setup.modules = generators::barrel();
   setup.hits.emplace();
-  setup.pairs = mocks::barrel_pairs();
+  setup.pairs = generators::barrel_pairs();
   return setup;
 }
 
 TEST(PixelChain, DoubletsMatchEveryPairForAnyWindow) {
-  const auto events = mocks::BarrelCollisions{.particles = 150, .noisy_pixels = 50}.draw(2, 5);
+  const auto events = generators::BarrelCollisions{.particles = 150, .noisy_pixels = 50}.draw(2, 5);
   PixelSetup setup = barrel();
   for (const int window : {0, 255, 256, 9000, 32'600, 32'768, 1 << 30}) {
     setup.pairs.push_back({0, 2, window, -10, 10, 20});
@@ -250,24 +251,24 @@ TEST(PixelChain, DoubletsMatchEveryPairForAnyWindow) {
 }
 
 TEST(PixelChain, ABatchIsNotAffectedByTheOneBefore) {
-  const auto small = mocks::BarrelCollisions{.particles = 40}.draw(3, 6);
-  const auto large = mocks::BarrelCollisions{.particles = 400}.draw(9, 7);
-  for (const jobs::Backend backend : jobs::backends()) {
-    const auto chain = jobs::pixel_chain(backend, barrel());
+  const auto small = generators::BarrelCollisions{.particles = 40}.draw(3, 6);
+  const auto large = generators::BarrelCollisions{.particles = 400}.draw(9, 7);
+  for (const runtime::Backend backend : runtime::backends()) {
+    const auto chain = runtime::pixel_chain(backend, barrel());
     const PixelResults first = chain->run(small.digis, &small.links);
     const PixelResults grown = chain->run(large.digis, &large.links);
-    EXPECT_EQ(checks::audit(barrel(), large.digis, &large.links, grown), "");
+    EXPECT_EQ(cases::audit(barrel(), large.digis, &large.links, grown), "");
     EXPECT_TRUE(chain->run(small.digis, &small.links) == first);
   }
 }
 
 TEST(PixelChain, TheAuditNoticesAFaultInEachStage) {
-  const auto events = mocks::BarrelCollisions{.particles = 40}.draw(1, 8);
+  const auto events = generators::BarrelCollisions{.particles = 40}.draw(1, 8);
   const PixelResults right = run(barrel(), events.digis, &events.links);
   const auto audit_after = [&](void (*spoil)(PixelResults&)) {
     PixelResults results = right;
     spoil(results);
-    return checks::audit(barrel(), events.digis, &events.links, results);
+    return cases::audit(barrel(), events.digis, &events.links, results);
   };
   EXPECT_EQ(audit_after([](auto& r) { r.duplicates.keep[5] ^= 1; }), "wrong duplicates in event 0");
   EXPECT_EQ(audit_after([](auto& r) { ++r.clusters.charge[5]; }), "wrong clusters in event 0");
@@ -279,8 +280,9 @@ TEST(PixelChain, TheAuditNoticesAFaultInEachStage) {
 
 TEST(PixelChain, NamesABadArgument) {
   const auto refuses = [](const PixelSetup& setup, const DigiTable& digis, const char* words) {
-    EXPECT_THAT([&] { jobs::pixel_chain(jobs::backends().back(), setup)->run(digis, nullptr); },
-                testing::ThrowsMessage<InvalidArgument>(testing::HasSubstr(words)));
+    EXPECT_THAT(
+        [&] { runtime::pixel_chain(runtime::backends().back(), setup)->run(digis, nullptr); },
+        testing::ThrowsMessage<InvalidArgument>(testing::HasSubstr(words)));
   };
   DigiTable digis = table_of({block(2, 2)});
   PixelSetup setup = barrel();

@@ -6,11 +6,11 @@
 #include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
-#include <reference/pixel.hpp>
 
-#include "io/pixel_events.hpp"
-#include "io/table.hpp"
+#include "io/pixel/events.hpp"
+#include "io/table/table.hpp"
 #include "support/program.hpp"
+#include "validation/reference/pixel.hpp"
 
 namespace isokern::test {
 namespace {

@@ -6,8 +6,8 @@
 #include <isokern/pixel/association.hpp>
 #include <isokern/pixel/doublets.hpp>
 
-#include "mocks/pixel.hpp"
 #include "support/backends.hpp"
+#include "validation/generators/pixel.hpp"
 
 namespace isokern::pixel {
 namespace {
@@ -29,8 +29,8 @@ TYPED_TEST(PixelLibrary, QuantizesChargesOrNamesTheFirstThatDoesNotFit) {
 
 TYPED_TEST(PixelLibrary, ARepeatedCallTakesNoMoreMemory) {
   const TypeParam& exec = this->exec;
-  const auto events = mocks::BarrelCollisions{.particles = 50}.draw(2, 1);
-  const Detector<TypeParam> detector(exec, mocks::barrel());
+  const auto events = generators::BarrelCollisions{.particles = 50}.draw(2, 1);
+  const Detector<TypeParam> detector(exec, generators::barrel());
   const auto digis = upload(exec, events.digis);
   const auto links = upload(exec, events.links);
   Clusters<TypeParam> clusters;
@@ -41,7 +41,7 @@ TYPED_TEST(PixelLibrary, ARepeatedCallTakesNoMoreMemory) {
     EXPECT_TRUE(find_clusters(exec, digis, detector, {}, clusters, this->workspace).ok());
     associate(exec, digis, clusters, links, association, this->workspace);
     find_hits(exec, digis, clusters, detector, {}, hits, this->workspace);
-    find_doublets(exec, hits, mocks::barrel_pairs(), {}, doublets, this->workspace);
+    find_doublets(exec, hits, generators::barrel_pairs(), {}, doublets, this->workspace);
     return std::tuple(this->workspace.bytes(), clusters.box.data(), association.shares.data(),
                       hits.x.data(), doublets.list.data());
   };

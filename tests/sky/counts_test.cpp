@@ -4,9 +4,9 @@
 #include <numeric>
 
 #include "fields.hpp"
+#include "gpu/schedule.hpp"
 #include "job.hpp"
 #include "support/backends.hpp"
-#include "team_schedule.hpp"
 
 namespace isokern::test {
 namespace {

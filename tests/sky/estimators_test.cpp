@@ -3,10 +3,10 @@
 #include <isokern/core/error.hpp>
 #include <isokern/sky/patches.hpp>
 #include <numeric>
-#include <reference/sky.hpp>
 
 #include "job_runner.hpp"
-#include "mocks/sky.hpp"
+#include "validation/generators/sky.hpp"
+#include "validation/reference/sky.hpp"
 
 namespace isokern::test {
 namespace {
@@ -17,10 +17,10 @@ using testing::DoubleNear;
 using testing::ElementsAre;
 using testing::Pointwise;
 
-SkyRows to_rows(const mocks::SkyPoints& points) { return {points.ra, points.dec, {}, {}}; }
+SkyRows to_rows(const generators::SkyPoints& points) { return {points.ra, points.dec, {}, {}}; }
 
 SkyRows weighted(int count, int seed) {
-  SkyRows rows = to_rows(mocks::uniform_sky(count, seed));
+  SkyRows rows = to_rows(generators::uniform_sky(count, seed));
   for (int i = 0; i < count; ++i) {
     rows.weight.push_back(i % 2 == 0 ? 2 : 1 - seed % 2 * (i % 7) / 4.0);
     rows.patch.push_back(static_cast<std::int32_t>(rows.ra[i] / 90));
@@ -77,9 +77,9 @@ TEST(SkyEstimators, EqualRecountsWithEachPatchLeftOut) {
   for (const auto& [cross, weighting, kept] :
        {std::tuple(false, simple, 0.0), std::tuple(true, simple, 0.0), std::tuple(false, mean, 0.5),
         std::tuple(false, match, matched), std::tuple(true, match, matched)}) {
-    jobs::CorrelationJob job{{view(d1), view(r1)}};
+    runtime::CorrelationJob job{{view(d1), view(r1)}};
     if (cross) job.second = {view(d2), view(r2)};
-    const jobs::Correlation totals = correlate(job, bins);
+    const runtime::Correlation totals = correlate(job, bins);
     for (const Estimator estimator : {Estimator::landy_szalay, Estimator::natural,
                                       Estimator::davis_peebles, Estimator::hamilton}) {
       const auto without = [&](int patch) {
@@ -121,14 +121,14 @@ TEST(SkyEstimators, SelfPairsAreOrderedAndWeighed) {
 TEST(SkyEstimators, SimpleJackknifeErrorsAreTheSizeOfTheScatterBetweenMocks) {
   constexpr int mock_count = 100;
   const sky::Bins bins({0.3, 0.8, 1.6, 3});
-  const mocks::ClusteredSky model{600, 5, 0.7};
-  const SkyRows footprint = to_rows(mocks::uniform_sky(20'000, 0));
+  const generators::ClusteredSky model{600, 5, 0.7};
+  const SkyRows footprint = to_rows(generators::uniform_sky(20'000, 0));
   const sky::Patches patches(footprint.ra, footprint.dec, 30);
   double squares[3] = {};
   double variances[3] = {};
   for (int mock = 1; mock <= mock_count; ++mock) {
     SkyRows data = to_rows(model.draw(mock));
-    SkyRows randoms = to_rows(mocks::uniform_sky(4000, 1000 + mock));
+    SkyRows randoms = to_rows(generators::uniform_sky(4000, 1000 + mock));
     for (SkyRows* rows : {&data, &randoms}) rows->patch = patches.label(rows->ra, rows->dec);
     const auto totals = correlate({{view(data), view(randoms)}}, bins);
     const auto omega = sky::omega(Estimator::landy_szalay, totals.terms());
@@ -151,7 +151,7 @@ TEST(SkyEstimators, SimpleJackknifeErrorsAreTheSizeOfTheScatterBetweenMocks) {
 
 TEST(SkyPatches, AreEqualCompactAndBlindToRowOrder) {
   constexpr int count = 37;
-  mocks::SkyPoints points = mocks::octant_sky(10'000);
+  generators::SkyPoints points = generators::octant_sky(10'000);
   const auto labels = sky::Patches(points.ra, points.dec, count).label(points.ra, points.dec);
   for (int patch = 0; patch < count; ++patch) {
     SkyRows own;
@@ -164,8 +164,8 @@ TEST(SkyPatches, AreEqualCompactAndBlindToRowOrder) {
     // Twice the diameter of a disc of the same area.
     EXPECT_EQ(reference::sum_pairs(own, nullptr, std::array{26.6, 180.0}).counts[0], 0) << patch;
   }
-  mocks::SkyPoints reversed{{points.ra.rbegin(), points.ra.rend()},
-                            {points.dec.rbegin(), points.dec.rend()}};
+  generators::SkyPoints reversed{{points.ra.rbegin(), points.ra.rend()},
+                                 {points.dec.rbegin(), points.dec.rend()}};
   EXPECT_EQ(sky::Patches(reversed.ra, reversed.dec, count).label(points.ra, points.dec), labels);
   EXPECT_THROW(sky::Patches(points.ra, points.dec, 0), InvalidArgument);
 }

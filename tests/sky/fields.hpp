@@ -6,7 +6,8 @@
 #include <cmath>
 #include <isokern/sky/bins.hpp>
 #include <random>
-#include <reference/sky.hpp>
+
+#include "validation/reference/sky.hpp"
 
 namespace isokern::test {
 

@@ -3,7 +3,7 @@
 #include <numbers>
 #include <random>
 
-#include "ruler.hpp"
+#include "bin_polynomial.hpp"
 
 namespace isokern::sky::detail {
 namespace {
@@ -40,9 +40,9 @@ class TightBlock {
 
   [[nodiscard]] float key_of(const Filter& filter, const Point& a, const Point& b,
                              float threshold) const {
-    Anchor<float> anchor = make_anchor(to_float(a - tile.centre), filter.shift);
-    anchor.base -= threshold;
-    return key(anchor, make_probe(b, leaf));
+    TilePoint<float> tile_point = make_tile_point(to_float(a - tile.centre), filter.shift);
+    tile_point.base -= threshold;
+    return key(tile_point, make_leaf_point(b, leaf));
   }
 
   double uniform(double low, double high) {
@@ -90,7 +90,7 @@ TEST(SkyFilter, TheKeyIsWithinItsBound) {
   EXPECT_GT(worst, 0.2) << "these pairs no longer press the bound";
 }
 
-TEST(SkyFilter, ARulerIsWithinItsTolerance) {
+TEST(SkyFilter, ABinPolynomialIsWithinItsTolerance) {
   std::mt19937_64 random(2);
   Real worst = 0;
   int fitted[2] = {};
@@ -100,23 +100,24 @@ TEST(SkyFilter, ARulerIsWithinItsTolerance) {
     const double cells = std::pow(2.0, block.uniform(1, 9));
     const Grid grid{0, cells / 2 / (block.tile.radius + block.leaf.radius), 0};
     const double angle = angle_between(block.tile.centre, block.leaf.centre);
-    Ruler ruler{};
+    BinPolynomial polynomial{};
     if (angle * grid.bins_per_radian > 1e6) continue;
-    if (!fit_ruler(block.tile, block.leaf, angle, filter, grid, ruler)) continue;
-    ++fitted[ruler.in_chord ? 1 : 0];
+    if (!fit_polynomial(block.tile, block.leaf, angle, filter, grid, polynomial)) continue;
+    ++fitted[polynomial.in_chord ? 1 : 0];
     // A true place lies below its reading, by less than this.
-    const Real width = ruler.doubt * 0x1p-32L;
+    const Real width = polynomial.doubt * 0x1p-32L;
     for (int k = 0; k < 50; ++k) {
       const auto [a, b] = block.draw_pair();
       const float x = block.key_of(filter, a, b, 0);
-      const float reading = ruler.in_chord ? ruler.read<true>(x) : ruler.read<false>(x);
+      const float reading =
+          polynomial.in_chord ? polynomial.read<true>(x) : polynomial.read<false>(x);
       const Real place =
           2 * grid.bins_per_radian *
           std::atan2(std::sqrt(distance_squared(a, b, -1)), std::sqrt(distance_squared(a, b, 1)));
-      const Real excess = Real(reading) - Ruler::max_cells + ruler.first_bin - place;
+      const Real excess = Real(reading) - BinPolynomial::max_cells + polynomial.first_bin - place;
       worst = std::max(worst, std::abs(2 * excess / width - 1));
-      ASSERT_GE(reading, Ruler::max_cells);
-      ASSERT_LT(reading, Ruler::max_cells + ruler.cells);
+      ASSERT_GE(reading, BinPolynomial::max_cells);
+      ASSERT_LT(reading, BinPolynomial::max_cells + polynomial.cells);
     }
   }
   EXPECT_LT(worst, 1);

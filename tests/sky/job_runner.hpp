@@ -1,18 +1,18 @@
 #pragma once
 
-#include <reference/sky.hpp>
+#include <isokern/runtime/sky.hpp>
 
-#include "jobs/sky.hpp"
+#include "validation/reference/sky.hpp"
 
 namespace isokern::test {
 
-inline jobs::SkyRows view(const reference::SkyRows& rows) {
+inline runtime::SkyRows view(const reference::SkyRows& rows) {
   return {rows.ra, rows.dec, rows.weight, rows.patch};
 }
 
-inline jobs::Correlation correlate(const jobs::CorrelationJob& job, const sky::Bins& bins) {
-  static const jobs::Runtime runtime;
-  return jobs::correlate(jobs::backends().front(), job, bins);
+inline runtime::Correlation correlate(const runtime::CorrelationJob& job, const sky::Bins& bins) {
+  static const runtime::ScopeGuard guard;
+  return runtime::correlate(runtime::backends().front(), job, bins);
 }
 
 }  // namespace isokern::test

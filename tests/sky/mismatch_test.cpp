@@ -5,8 +5,8 @@
 #include <functional>
 
 #include "job_runner.hpp"
-#include "mocks/sky.hpp"
 #include "square.hpp"
+#include "validation/generators/sky.hpp"
 
 namespace isokern::test {
 namespace {
@@ -18,7 +18,7 @@ using testing::IsEmpty;
 using testing::ThrowsMessage;
 
 std::vector<std::string> warnings(const SkyRows& data, const SkyRows& randoms,
-                                  const std::optional<jobs::SkySample>& cross = {}) {
+                                  const std::optional<runtime::SkySample>& cross = {}) {
   return correlate({{view(data), view(randoms)}, cross}, sky::Bins({0, 1e-3})).warnings;
 }
 
@@ -40,7 +40,8 @@ TEST(SkyFootprints, ThatDoNotOverlapAreRefused) {
 }
 
 TEST(SkyFootprints, WithRaInHoursAreRefused) {
-  const mocks::SkyPoints sky = mocks::uniform_sky(1000, 1), flat = mocks::uniform_sky(2000, 2);
+  const generators::SkyPoints sky = generators::uniform_sky(1000, 1),
+                              flat = generators::uniform_sky(2000, 2);
   const Square field{.ra = 100}, first_hours{.side = 40};
   const std::pair<SkyRows, SkyRows> jobs[] = {
       {{sky.ra, sky.dec, {}, {}}, {flat.ra, flat.dec, {}, {}}},
@@ -72,8 +73,8 @@ TEST(SkyFootprints, OfSparseClusteredAndDisjointSamplesAreTaken) {
   for (const auto& [data, randoms] : {std::pair(3, 20), {20, 5000}, {5000, 100}, {9000, 9000}}) {
     EXPECT_THAT(warnings(Square().draw(data, 1), Square().draw(randoms, 2)), IsEmpty()) << data;
   }
-  const mocks::SkyPoints clusters = mocks::ClusteredSky{100, 30, 0.02}.draw(1);
-  const mocks::SkyPoints sphere = mocks::uniform_sky(5000, 2);
+  const generators::SkyPoints clusters = generators::ClusteredSky{100, 30, 0.02}.draw(1);
+  const generators::SkyPoints sphere = generators::uniform_sky(5000, 2);
   EXPECT_THAT(warnings({clusters.ra, clusters.dec, {}, {}}, {sphere.ra, sphere.dec, {}, {}}),
               IsEmpty());
   const Square east{.ra = 50};
@@ -150,8 +151,8 @@ TEST(SkyPatches, ThatDisagreeAreNamedByTheirNumbers) {
 }
 
 TEST(SkyPatches, ThatAreNotConvexAreTakenForAClusteredSample) {
-  const mocks::SkyPoints clusters = mocks::ClusteredSky{100, 30, 0.02}.draw(1);
-  const mocks::SkyPoints sphere = mocks::uniform_sky(4000, 2);
+  const generators::SkyPoints clusters = generators::ClusteredSky{100, 30, 0.02}.draw(1);
+  const generators::SkyPoints sphere = generators::uniform_sky(4000, 2);
   const std::function<double(double, double)> shapes[] = {
       [](double /*ra*/, double dec) { return (dec + 90) / 6; },
       [](double ra, double dec) { return int(std::abs(ra) / 10) % 2 ^ int((dec + 90) / 10) % 2; }};
@@ -195,10 +196,10 @@ TEST(SkyPatches, OweNothingToRowsOfNoWeight) {
     return rows;
   };
   const auto errors = [](const SkyRows& data, const SkyRows& randoms, int patches) {
-    jobs::CorrelationJob job{{view(data), view(randoms)}};
+    runtime::CorrelationJob job{{view(data), view(randoms)}};
     std::vector<std::vector<std::int32_t>> labels;
-    if (patches != 0) labels = jobs::assign_patches(job, patches);
-    const jobs::Correlation totals = correlate(job, sky::Bins({0.1, 0.5, 1}));
+    if (patches != 0) labels = runtime::assign_patches(job, patches);
+    const runtime::Correlation totals = correlate(job, sky::Bins({0.1, 0.5, 1}));
     EXPECT_THAT(totals.warnings, IsEmpty());
     return sky::Jackknife(sky::Estimator::landy_szalay, totals.terms()).errors();
   };

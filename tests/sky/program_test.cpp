@@ -5,8 +5,8 @@
 #include <cmath>
 
 #include "fits_writer.hpp"
-#include "io/table.hpp"
-#include "mocks/sky.hpp"
+#include "io/table/table.hpp"
+#include "validation/generators/sky.hpp"
 
 namespace isokern::test {
 namespace {
@@ -88,7 +88,7 @@ TEST_F(Correlate, AWeightedSurveyInFits) {
 
 TEST_F(Correlate, AMillionPointsInAnOctant) {
   ISOKERN_SKIP_WITHOUT_DATA("sky");
-  const mocks::SkyPoints points = mocks::octant_sky(1'000'000);
+  const generators::SkyPoints points = generators::octant_sky(1'000'000);
   std::string text;
   for (std::size_t i = 0; i < points.ra.size(); ++i) {
     text += fmt::format("{} {}\n", points.ra[i], points.dec[i]);
@@ -98,7 +98,7 @@ TEST_F(Correlate, AMillionPointsInAnOctant) {
 }
 
 TEST_F(Correlate, Float32FitsEqualsTheSameValuesAsText) {
-  const mocks::SkyPoints points = mocks::ClusteredSky{30, 100, 0.02}.draw(1);
+  const generators::SkyPoints points = generators::ClusteredSky{30, 100, 0.02}.draw(1);
   const std::vector<float> ra(points.ra.begin(), points.ra.end());
   const std::vector<float> dec(points.dec.begin(), points.dec.end());
   std::string text = "RA,DEC\n";
@@ -247,7 +247,8 @@ TEST_F(Correlate, TheSummarySaysWhichWeightsWereUsed) {
 }
 
 TEST_F(Correlate, ItsOwnPatchLabelsGiveTheSameErrors) {
-  const mocks::SkyPoints points[] = {mocks::uniform_sky(500, 1), mocks::uniform_sky(800, 2)};
+  const generators::SkyPoints points[] = {generators::uniform_sky(500, 1),
+                                          generators::uniform_sky(800, 2)};
   const auto write = [&](const std::function<std::string()>& patch) {
     for (const int k : {0, 1}) {
       std::string text = "ra,dec,region\n";

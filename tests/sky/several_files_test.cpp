@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "fits_writer.hpp"
-#include "io/table.hpp"
+#include "io/table/table.hpp"
 #include "square.hpp"
 #include "support/program.hpp"
 

@@ -5,7 +5,8 @@
 #include <algorithm>
 #include <cmath>
 #include <random>
-#include <reference/sky.hpp>
+
+#include "validation/reference/sky.hpp"
 
 namespace isokern::test {
 

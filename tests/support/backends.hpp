@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <isokern/core/detail/backends.hpp>
-#include <isokern/core/detail/team.hpp>
+#include <isokern/core/detail/warp_team.hpp>
 #include <isokern/core/workspace.hpp>
 #include <string>
 

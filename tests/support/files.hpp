@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "support/data.hpp"
+#include "validation/data.hpp"
 
 namespace isokern::test {
 

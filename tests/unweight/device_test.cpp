@@ -3,10 +3,10 @@
 #include <array>
 #include <isokern/unweight/unweighter.hpp>
 
-#include "mocks/unweight.hpp"
 #include "support/backends.hpp"
 #include "unweight/expect.hpp"
 #include "unweight/src/stream.hpp"
+#include "validation/generators/unweight.hpp"
 
 #ifdef ISOKERN_HAS_FORTRAN
 #include <isokern/c/core.h>
@@ -23,7 +23,7 @@ namespace {
 
 ISOKERN_BACKEND_SUITE(OnDevice);
 
-constexpr mocks::WeightModel signed_weights{1.5, 0.2, 0.1};
+constexpr generators::WeightModel signed_weights{1.5, 0.2, 0.1};
 
 /// Matrix elements in float32 for the device, a second factor for the host, and their product.
 struct Inputs {
@@ -31,8 +31,8 @@ struct Inputs {
   std::vector<double> densities;
   std::vector<double> weights;
 
-  explicit Inputs(std::size_t size) : densities(mocks::event_weights(size, {0.3}, 2)) {
-    for (const double value : mocks::event_weights(size, signed_weights, 1)) {
+  explicit Inputs(std::size_t size) : densities(generators::event_weights(size, {0.3}, 2)) {
+    for (const double value : generators::event_weights(size, signed_weights, 1)) {
       matrix_elements.push_back(static_cast<float>(value));
       weights.push_back(matrix_elements.back() * densities[weights.size()] * 0.7);
     }
@@ -152,7 +152,7 @@ TEST(OnGpu, CountsPastTwoToThe31InBatchesOfSeveralSlices) {
 TEST(TwoLanes, GiveTheSameSample) {
   const Kokkos::OpenMP exec;
   ISOKERN_SKIP_WITHOUT_LANES(exec);
-  const auto weights = mocks::event_weights(4001, signed_weights, 4);
+  const auto weights = generators::event_weights(4001, signed_weights, 4);
   for (const Rule& rule : test::sample_rules()) {
     detail::Stream<Kokkos::OpenMP, 2> stream(exec, {rule, 4});
     for (const auto batch : {std::span(weights).first(2501), std::span(weights).subspan(2501)}) {

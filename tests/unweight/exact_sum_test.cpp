@@ -7,7 +7,7 @@
 #include <random>
 #include <vector>
 
-#include "reference/unweight.hpp"
+#include "validation/reference/unweight.hpp"
 
 namespace isokern {
 namespace {

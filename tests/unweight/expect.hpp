@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "reference/unweight.hpp"
+#include "validation/reference/unweight.hpp"
 
 namespace isokern::test {
 

@@ -11,10 +11,10 @@
 #include <string>
 #include <vector>
 
-#include "event_files/unweight.hpp"
-#include "reference/hepmc3.hpp"
-#include "reference/unweight.hpp"
+#include "runtime/src/event_files/unweight.hpp"
 #include "support/files.hpp"
+#include "validation/reference/hepmc3.hpp"
+#include "validation/reference/unweight.hpp"
 
 namespace isokern::event_files {
 
@@ -123,7 +123,7 @@ class Files : public testing::Test {
 
   [[nodiscard]] reference::HepMC3File written() const { return reference::read_with_hepmc3(out); }
 
-  static inline std::optional<jobs::Runtime> runtime;
+  static inline std::optional<runtime::ScopeGuard> runtime;
   test::TemporaryFolder folder;
   std::string out = folder.path() / "out.lhe";
   Request request;

@@ -4,9 +4,9 @@
 
 #include <cmath>
 
-#include "mocks/unweight.hpp"
-#include "reference/unweight.hpp"
 #include "support/program.hpp"
+#include "validation/generators/unweight.hpp"
+#include "validation/reference/unweight.hpp"
 
 namespace isokern::event_files {
 namespace {
@@ -61,13 +61,13 @@ TEST_F(Files, OfRealGeneratorsGiveTheirKnownFiguresAndOneOutputOnAllBackends) {
     }
     for (const auto events : {std::optional<std::int64_t>(), std::optional(real.events / 2)}) {
       request.events = events;
-      request.backend = jobs::backends().front();
+      request.backend = runtime::backends().front();
       request.batch = 37;
       const std::string first = run_on(path);
       request.batch = 1 << 16;
-      for (const jobs::Backend backend : jobs::backends()) {
+      for (const runtime::Backend backend : runtime::backends()) {
         request.backend = backend;
-        EXPECT_TRUE(run_on(path) == first) << jobs::name(backend);
+        EXPECT_TRUE(run_on(path) == first) << runtime::name(backend);
       }
     }
     const InputReport& input = report.inputs.at(0);
@@ -98,8 +98,9 @@ TEST_F(Files, OfRealGeneratorsGiveTheirKnownFiguresAndOneOutputOnAllBackends) {
 }
 
 TEST_F(Files, HoldTheTwoPassSampleInEachNormalisationIfNotRescaled) {
-  const auto weights = mocks::event_weights(3000, {.sigma = 1, .negative = 0.2, .zero = 0.1}, 1);
-  const std::string text = mocks::les_houches_text(weights);
+  const auto weights =
+      generators::event_weights(3000, {.sigma = 1, .negative = 0.2, .zero = 0.1}, 1);
+  const std::string text = generators::les_houches_text(weights);
   request.seed = 5;
   request.rescale = false;
   const auto expected = reference::unweight_at(weights, 5, reference::largest_magnitude(weights));
@@ -229,9 +230,9 @@ TEST_F(Files, GiveTheSameOutputPlainAndPacked) {
   std::vector<std::string> plain;
   std::vector<std::string> packed;
   for (const std::uint64_t seed : {1, 2}) {
-    const std::string text =
-        replaced(mocks::les_houches_text(mocks::event_weights(2000, {.negative = 0.1}, seed)),
-                 "<event>\n 6 1 -1", "<!-- stays -->\n<event>\n 6 1 -1");
+    const std::string text = replaced(
+        generators::les_houches_text(generators::event_weights(2000, {.negative = 0.1}, seed)),
+        "<event>\n 6 1 -1", "<!-- stays -->\n<event>\n 6 1 -1");
     plain.push_back(folder.write(std::to_string(seed) + ".lhe", text));
     io::Output output(packed.emplace_back(plain.back() + ".gz"));
     output.write(text);
@@ -276,7 +277,7 @@ TEST_F(Files, WithOneHugeWeightGetAdvice) {
 
 TEST(UnweightCommand, WritesGzipAndASummaryOrNothing) {
   const test::TemporaryFolder folder;
-  const std::string text = mocks::les_houches_text(mocks::event_weights(500, {}, 2));
+  const std::string text = generators::les_houches_text(generators::event_weights(500, {}, 2));
   folder.write("in.lhe", text);
   folder.write("cut.lhe", text.substr(0, text.size() - 100));
   const auto done = test::run(

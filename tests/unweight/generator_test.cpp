@@ -6,8 +6,8 @@
 #include <numbers>
 #include <sstream>
 
-#include "reference/hepmc3.hpp"
 #include "support/program.hpp"
+#include "validation/reference/hepmc3.hpp"
 
 namespace isokern {
 namespace {

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "files.hpp"
-#include "mocks/unweight.hpp"
+#include "validation/generators/unweight.hpp"
 
 namespace isokern::event_files {
 namespace {
@@ -35,8 +35,8 @@ TEST_F(Files, OfEqualWeightsKeepThemForAnyCountAndSeed) {
 }
 
 TEST_F(Files, KeepTheMeanMagnitudeUnderEveryRule) {
-  const auto weights = mocks::event_weights(2000, {.negative = 0.2, .zero = 0.1}, 3);
-  const std::string text = mocks::les_houches_text(weights);
+  const auto weights = generators::event_weights(2000, {.negative = 0.2, .zero = 0.1}, 3);
+  const std::string text = generators::les_houches_text(weights);
   const double expected = mean_of(magnitudes(weights));
   std::vector<Request> rules(3);
   rules[1].events = 300;
@@ -52,8 +52,8 @@ TEST_F(Files, KeepTheMeanMagnitudeUnderEveryRule) {
 }
 
 TEST_F(Files, OfBothSignsScatterAsTheSummarySays) {
-  const std::string text =
-      mocks::les_houches_text(mocks::event_weights(400, {.sigma = 0.5, .negative = 0.2}, 4));
+  const std::string text = generators::les_houches_text(
+      generators::event_weights(400, {.sigma = 0.5, .negative = 0.2}, 4));
   for (const bool rescale : {true, false}) {
     request.rescale = rescale;
     std::vector<double> squared_pulls;
@@ -206,7 +206,7 @@ TEST_F(Files, OfStrategyMinusThreeHaveXsecupAsTheirSignedCrossSection) {
 }
 
 TEST_F(Files, HaveOneSeedWhateverTheirLineEnds) {
-  const std::string text = mocks::les_houches_text(mocks::event_weights(1500, {}, 5));
+  const std::string text = generators::les_houches_text(generators::event_weights(1500, {}, 5));
   run(text);
   const std::uint64_t seed = report.seed;
   run(replaced(text, "\n", "\r\n"));

@@ -1,13 +1,13 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include <isokern/runtime/unweight.hpp>
 #include <limits>
 #include <numeric>
 #include <optional>
 
-#include "jobs/unweight.hpp"
-#include "mocks/unweight.hpp"
 #include "unweight/expect.hpp"
+#include "validation/generators/unweight.hpp"
 
 namespace isokern::unweight {
 namespace {
@@ -18,28 +18,28 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
-constexpr mocks::WeightModel signed_weights{.sigma = 1.5, .negative = 0.2, .zero = 0.1};
+constexpr generators::WeightModel signed_weights{.sigma = 1.5, .negative = 0.2, .zero = 0.1};
 
-class Stream : public testing::TestWithParam<jobs::Backend> {
+class Stream : public testing::TestWithParam<runtime::Backend> {
  protected:
   static void SetUpTestSuite() { runtime.emplace(); }   // NOLINT(readability-identifier-naming)
   static void TearDownTestSuite() { runtime.reset(); }  // NOLINT(readability-identifier-naming)
 
-  static auto open(const Options& options) { return jobs::unweight_stream(GetParam(), options); }
+  static auto open(const Options& options) { return runtime::unweight_stream(GetParam(), options); }
   static Sample run(const std::vector<double>& weights, const Options& options,
                     std::size_t batch = 1 << 14) {
-    return jobs::unweight_all(GetParam(), weights, options, batch);
+    return runtime::unweight_all(GetParam(), weights, options, batch);
   }
 
  private:
-  static inline std::optional<jobs::Runtime> runtime;
+  static inline std::optional<runtime::ScopeGuard> runtime;
 };
 
-INSTANTIATE_TEST_SUITE_P(, Stream, testing::ValuesIn(jobs::backends()),
-                         [](const auto& param) { return std::string(jobs::name(param.param)); });
+INSTANTIATE_TEST_SUITE_P(, Stream, testing::ValuesIn(runtime::backends()),
+                         [](const auto& param) { return std::string(runtime::name(param.param)); });
 
 TEST_P(Stream, EqualsTwoPassesForEveryBatchSize) {
-  const auto weights = mocks::event_weights(20'001, signed_weights, 1);
+  const auto weights = generators::event_weights(20'001, signed_weights, 1);
   for (const Rule& rule : sample_rules()) {
     const Options options{rule, 0x123456789abcdef};
     const double threshold = run(weights, options, weights.size()).threshold;
@@ -52,7 +52,7 @@ TEST_P(Stream, EqualsTwoPassesForEveryBatchSize) {
 }
 
 TEST_P(Stream, TakesLongBatchesInSlices) {
-  const auto weights = mocks::event_weights(400'000, signed_weights, 2);
+  const auto weights = generators::event_weights(400'000, signed_weights, 2);
   auto rules = sample_rules();
   rules.insert(rules.end(), {ExactCount{30'000}, ExactCount{1}, OverweightBudget{0}});
   for (const Rule& rule : rules)
@@ -60,13 +60,13 @@ TEST_P(Stream, TakesLongBatchesInSlices) {
 }
 
 TEST_P(Stream, SumsAreExactOverTheWholeRange) {
-  auto weights = mocks::event_weights(30'000, {.sigma = 60, .negative = 0.5}, 3);
+  auto weights = generators::event_weights(30'000, {.sigma = 60, .negative = 0.5}, 3);
   weights.insert(weights.end(), {max_weight, 0x1p-1074, -max_weight});
   expect_two_pass(run(weights, {.seed = 0}), weights, {.seed = 0});
 }
 
 TEST_P(Stream, SurvivorsAreTheEventsAboveTheRunningThreshold) {
-  const auto weights = mocks::event_weights(330'000, signed_weights, 4);
+  const auto weights = generators::event_weights(330'000, signed_weights, 4);
   auto rules = sample_rules();
   rules.emplace_back(FixedThreshold{0.01});
   for (const Rule& rule : rules) {
@@ -104,7 +104,7 @@ TEST_P(Stream, MultipliesAnyNumberOfFactorsFromLeftToRight) {
   std::vector<double> product(size, 1);
   std::vector<Factor> factors;
   for (std::size_t f = 0; f < 10; ++f) {
-    doubles[f] = mocks::event_weights(size, {.sigma = 0.4, .negative = 0.1}, f);
+    doubles[f] = generators::event_weights(size, {.sigma = 0.4, .negative = 0.1}, f);
     floats[f].assign(doubles[f].begin(), doubles[f].end());
     const bool single = f % 3 == 0;
     factors.push_back(single ? on_host(floats[f]) : on_host(doubles[f]));
@@ -120,12 +120,12 @@ TEST_P(Stream, MultipliesAnyNumberOfFactorsFromLeftToRight) {
 }
 
 TEST_P(Stream, MergesInterleavedStreamsIntoTheSameSample) {
-  const auto weights = mocks::event_weights(30'000, signed_weights, 5);
+  const auto weights = generators::event_weights(30'000, signed_weights, 5);
   for (const Rule& rule : sample_rules()) {
     const Options options{rule, 5};
     const std::array streams = {open(options), open(options), open(options)};
     for (std::size_t first = 0; first < 29'000; first += 1000) {
-      jobs::UnweightStream& stream = *streams[first / 1000 % 5 % 3];
+      runtime::UnweightStream& stream = *streams[first / 1000 % 5 % 3];
       stream.skip_to(static_cast<std::int64_t>(first));
       stream.push_weights(std::span(weights).subspan(first, 1000));
     }
@@ -157,7 +157,7 @@ TEST_P(Stream, RefusesADamagedPartialResult) {
 }
 
 TEST_P(Stream, IndicesPassTwoToThe32) {
-  const auto weights = mocks::event_weights(5000, signed_weights, 6);
+  const auto weights = generators::event_weights(5000, signed_weights, 6);
   const std::int64_t first = (std::int64_t{1} << 40) - 2000;
   const auto stream = open({FixedThreshold{10}, 0});
   stream->skip_to(first);
@@ -231,7 +231,7 @@ TEST_P(Stream, DerivesTheFiguresFromTheSums) {
 
 TEST_P(Stream, IsUnbiasedOnSignedHeavyTails) {
   constexpr int seeds = 300;
-  const auto weights = mocks::event_weights(1000, {.sigma = 2.5, .negative = 0.3}, 8);
+  const auto weights = generators::event_weights(1000, {.sigma = 2.5, .negative = 0.3}, 8);
   // The sum over a part of the events is any observable.
   const double truth = reference::rounded_sum(std::span(weights).first(500));
   const auto stream = open({.seed = 0});
@@ -251,7 +251,7 @@ TEST_P(Stream, IsUnbiasedOnSignedHeavyTails) {
 }
 
 TEST_P(Stream, EarlyCutFollowsEachBatchsOwnMaximum) {
-  const auto weights = mocks::event_weights(12'000, signed_weights, 9);
+  const auto weights = generators::event_weights(12'000, signed_weights, 9);
   const auto stream = open({EarlyCut{0.1}, 9});
   for (std::int64_t first = 0; first < 12'000; first += 3000) {
     const auto batch = std::span(weights).subspan(first, 3000);
@@ -268,7 +268,7 @@ TEST_P(Stream, EarlyCutFollowsEachBatchsOwnMaximum) {
 }
 
 TEST_P(Stream, ReportsAnInvalidWeightAndLosesNothing) {
-  const auto weights = mocks::event_weights(101'000, signed_weights, 10);
+  const auto weights = generators::event_weights(101'000, signed_weights, 10);
   using Limits = std::numeric_limits<double>;
   for (const Rule& rule : sample_rules()) {
     const auto stream = open({rule, 0});

@@ -1,1 +1,1 @@
-isokern_add_test(warm KOKKOS SOURCES warm_test.cpp LINK isokern::isokern isokern_mocks)
+isokern_add_test(warm KOKKOS SOURCES warm_test.cpp LINK isokern::isokern isokern_generators)

@@ -11,10 +11,10 @@
 #include <isokern/sky/pair_counts.hpp>
 #include <isokern/unweight/unweighter.hpp>
 
-#include "mocks/pixel.hpp"
-#include "mocks/sky.hpp"
-#include "mocks/unweight.hpp"
 #include "support/backends.hpp"
+#include "validation/generators/pixel.hpp"
+#include "validation/generators/sky.hpp"
+#include "validation/generators/unweight.hpp"
 
 namespace isokern {
 namespace {
@@ -60,7 +60,7 @@ TEST(Hooks, SeeAGlobalFence) {
 
 TYPED_TEST(WarmCall, Sky) {
   const auto& exec = this->exec;
-  const mocks::SkyPoints drawn = mocks::uniform_sky(3000, 1);
+  const generators::SkyPoints drawn = generators::uniform_sky(3000, 1);
   const sky::Points<TypeParam> points{to_device(exec, drawn.ra), to_device(exec, drawn.dec),
                                       to_device(exec, drawn.ra)};
   const auto bins = sky::Bins::linear(0, 180, 720);
@@ -76,8 +76,8 @@ TYPED_TEST(WarmCall, Sky) {
 
 TYPED_TEST(WarmCall, Pixel) {
   const auto& exec = this->exec;
-  const mocks::PixelEvents events = mocks::BarrelCollisions{.particles = 200}.draw(2, 1);
-  const pixel::Detector<TypeParam> detector(exec, mocks::barrel());
+  const generators::PixelEvents events = generators::BarrelCollisions{.particles = 200}.draw(2, 1);
+  const pixel::Detector<TypeParam> detector(exec, generators::barrel());
   const auto digis = pixel::upload(exec, events.digis);
   const auto links = pixel::upload(exec, events.links);
   pixel::Clusters<TypeParam> clusters;
@@ -88,7 +88,7 @@ TYPED_TEST(WarmCall, Pixel) {
     EXPECT_TRUE(pixel::find_clusters(exec, digis, detector, {}, clusters, this->workspace).ok());
     pixel::associate(exec, digis, clusters, links, association, this->workspace);
     pixel::find_hits(exec, digis, clusters, detector, {}, hits, this->workspace);
-    pixel::find_doublets(exec, hits, mocks::barrel_pairs(), {}, doublets, this->workspace);
+    pixel::find_doublets(exec, hits, generators::barrel_pairs(), {}, doublets, this->workspace);
   };
   EXPECT_THAT(warm_delays_of(chain), IsEmpty());
 }
@@ -97,7 +97,7 @@ TYPED_TEST(WarmCall, Linalg) {
   const auto& exec = this->exec;
   const linalg::Sizes<TypeParam> sizes(exec, std::vector{3, 20, 70, 200});
   const auto numbers = [&](std::int64_t size) {
-    return to_device(exec, mocks::event_weights(size, {}, 1));
+    return to_device(exec, generators::event_weights(size, {}, 1));
   };
   const auto matrices = numbers(sizes.entries());
   const auto vectors = numbers(sizes.rows());
@@ -140,7 +140,7 @@ TYPED_TEST(WarmCall, GpWithAShortWindowAndSensorsThatTakeTurns) {
 }
 
 TYPED_TEST(WarmCall, Unweight) {
-  const std::vector<double> weights = mocks::event_weights(100'000, {}, 1);
+  const std::vector<double> weights = generators::event_weights(100'000, {}, 1);
   const unweight::Options options{.rule = unweight::ExactCount{500}, .seed = 0};
   unweight::Unweighter<TypeParam> stream(this->exec, options);
   const auto unweight = [&] {

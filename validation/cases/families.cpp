@@ -1,6 +1,6 @@
-#include "checks/family.hpp"
+#include "validation/cases/family.hpp"
 
-namespace isokern::checks {
+namespace isokern::cases {
 
 Family galaxy_pairs();
 Family pixel();
@@ -14,4 +14,4 @@ std::vector<Family> families() {
   };
 }
 
-}  // namespace isokern::checks
+}  // namespace isokern::cases

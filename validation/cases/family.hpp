@@ -3,14 +3,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <isokern/runtime/backend.hpp>
 #include <span>
 #include <string>
 #include <type_traits>
 #include <vector>
 
-#include "jobs/runtime.hpp"
-
-namespace isokern::checks {
+namespace isokern::cases {
 
 /// FNV-1a over the bytes of results.
 class Digest {
@@ -44,7 +43,7 @@ struct Answer {
 struct Validation {
   std::string name;
   std::uint64_t recorded_digest = 0;  ///< What every backend of every machine must give.
-  std::function<Answer(jobs::Backend)> run;
+  std::function<Answer(runtime::Backend)> run;
 };
 
 /// What `isokern demo` shows of a family.
@@ -59,10 +58,10 @@ struct Demonstration {
 struct Family {
   std::string name;
   std::vector<Validation> (*validations)();
-  Demonstration (*demonstrate)(jobs::Backend);
+  Demonstration (*demonstrate)(runtime::Backend);
 };
 
 /// Each is defined in the file of its name.
 std::vector<Family> families();
 
-}  // namespace isokern::checks
+}  // namespace isokern::cases

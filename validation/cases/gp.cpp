@@ -1,25 +1,24 @@
-#include "jobs/gp.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 #include <isokern/core/detail/math.hpp>
+#include <isokern/runtime/detail/stopwatch.hpp>
+#include <isokern/runtime/gp.hpp>
 #include <numbers>
 
-#include "checks/family.hpp"
-#include "jobs/stopwatch.hpp"
-#include "mocks/sensors.hpp"
+#include "validation/cases/family.hpp"
+#include "validation/generators/sensors.hpp"
 
-namespace isokern::checks {
+namespace isokern::cases {
 namespace {
 
-using mocks::SensorReadings;
+using generators::SensorReadings;
 
 constexpr gp::Model markov{gp::Kernel::matern12, 100, 8, 4, 18};
 constexpr double tolerance = 1e-10;
 
-jobs::SensorSeries series(const SensorReadings& readings) {
+runtime::SensorSeries series(const SensorReadings& readings) {
   return {readings.starts, readings.times, readings.values};
 }
 
@@ -65,9 +64,9 @@ double distance_from_filter(const SensorReadings& readings,
   return largest;
 }
 
-Answer one_step(jobs::Backend backend, std::int64_t window) {
-  const SensorReadings readings = mocks::markov_sensors(markov, 12, 200, 1);
-  const auto predictions = jobs::predict_one_step(backend, series(readings), {markov, window});
+Answer one_step(runtime::Backend backend, std::int64_t window) {
+  const SensorReadings readings = generators::markov_sensors(markov, 12, 200, 1);
+  const auto predictions = runtime::predict_one_step(backend, series(readings), {markov, window});
   return {digest(predictions), distance_from_filter(readings, predictions, window) < tolerance};
 }
 
@@ -80,9 +79,9 @@ double covariance(const gp::Model& model, double lag) {
 }
 
 /// Values made as the prior mean + (K + noise I) w have the predicted mean prior mean + k.w.
-Answer planted_weights(jobs::Backend backend, gp::Kernel kernel) {
+Answer planted_weights(runtime::Backend backend, gp::Kernel kernel) {
   const gp::Model model{kernel, 2, 3, 0.1, -1};
-  SensorReadings readings = mocks::markov_sensors({}, 10, 150, 2);
+  SensorReadings readings = generators::markov_sensors({}, 10, 150, 2);
   const std::vector<double> weights = readings.values;
   const auto mean_at = [&](std::size_t s, double time) {
     double mean = model.mean;
@@ -98,7 +97,7 @@ Answer planted_weights(jobs::Backend backend, gp::Kernel kernel) {
     }
   }
   const std::vector<double> at{-2, 0.5, 17.25, 90, 151};
-  const auto predictions = jobs::predict_at(backend, series(readings), at, {model});
+  const auto predictions = runtime::predict_at(backend, series(readings), at, {model});
   bool matches = true;
   for (std::size_t k = 0; k < sensors * at.size(); ++k) {
     matches &=
@@ -109,29 +108,31 @@ Answer planted_weights(jobs::Backend backend, gp::Kernel kernel) {
 
 std::vector<Validation> validations() {
   const auto planted = [](gp::Kernel kernel) {
-    return [kernel](jobs::Backend backend) { return planted_weights(backend, kernel); };
+    return [kernel](runtime::Backend backend) { return planted_weights(backend, kernel); };
   };
   return {
-      {"one_step", 0xc38476289fbff671, [](jobs::Backend backend) { return one_step(backend, 0); }},
-      {"window", 0x9b4dc0a1328b6a60, [](jobs::Backend backend) { return one_step(backend, 45); }},
+      {"one_step", 0xc38476289fbff671,
+       [](runtime::Backend backend) { return one_step(backend, 0); }},
+      {"window", 0x9b4dc0a1328b6a60,
+       [](runtime::Backend backend) { return one_step(backend, 45); }},
       {"rbf", 0x08b7f9b70bdbf8f0, planted(gp::Kernel::rbf)},
       {"matern32", 0x68570b5acfb3224b, planted(gp::Kernel::matern32)},
       {"matern52", 0x7f6c955d55bf02f8, planted(gp::Kernel::matern52)},
   };
 }
 
-Demonstration demonstrate(jobs::Backend backend) {
+Demonstration demonstrate(runtime::Backend backend) {
   constexpr int sensors = 200;
   constexpr int longest = 300;
-  const SensorReadings readings = mocks::markov_sensors(markov, sensors, longest, 3);
-  const jobs::Stopwatch stopwatch;
-  const auto predictions = jobs::predict_one_step(backend, series(readings), {markov});
+  const SensorReadings readings = generators::markov_sensors(markov, sensors, longest, 3);
+  const runtime::Stopwatch stopwatch;
+  const auto predictions = runtime::predict_one_step(backend, series(readings), {markov});
   const double seconds = stopwatch.seconds();
 
   double squares = 0;
   double beyond_two = 0;
   for (std::size_t k = 0; k < predictions.size(); ++k) {
-    const double z = jobs::z_score(markov, predictions[k], readings.values[k]);
+    const double z = runtime::z_score(markov, predictions[k], readings.values[k]);
     squares += z * z;
     beyond_two += std::abs(z) > 2 ? 1 : 0;
   }
@@ -152,4 +153,4 @@ Demonstration demonstrate(jobs::Backend backend) {
 
 Family gaussian_processes() { return {"gp", validations, demonstrate}; }
 
-}  // namespace isokern::checks
+}  // namespace isokern::cases

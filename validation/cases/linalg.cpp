@@ -1,17 +1,16 @@
-#include "jobs/linalg.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
 #include <isokern/core/detail/random.hpp>
+#include <isokern/runtime/detail/stopwatch.hpp>
+#include <isokern/runtime/linalg.hpp>
 #include <limits>
 
-#include "checks/family.hpp"
-#include "jobs/stopwatch.hpp"
+#include "validation/cases/family.hpp"
 
-namespace isokern::checks {
+namespace isokern::cases {
 namespace {
 
 using linalg::Method;
@@ -74,10 +73,10 @@ template <class Real>
 constexpr double tolerance = 256 * std::numeric_limits<Real>::epsilon();
 
 template <class Real, Structure structure, Method method = Method::automatic>
-Answer inverses(jobs::Backend backend) {
+Answer inverses(runtime::Backend backend) {
   const std::vector<int> sizes = mixed_sizes();
   const auto a = random_matrices<Real>(sizes, structure == Structure::positive_definite);
-  const auto x = jobs::invert(backend, sizes, a, {structure, method});
+  const auto x = runtime::invert(backend, sizes, a, {structure, method});
   return {Digest().add(x.matrices).add(x.condition),
           all_ok(x.status) && residual(sizes, a.data(), x.matrices.data()) < tolerance<Real>};
 }
@@ -105,12 +104,12 @@ struct PlantedForms {
     }
   }
 
-  [[nodiscard]] jobs::GaussianForms<double> run(jobs::Backend backend) const {
-    return jobs::gaussian_forms<double>(backend, sizes, {a, b, c, d, e});
+  [[nodiscard]] runtime::GaussianForms<double> run(runtime::Backend backend) const {
+    return runtime::gaussian_forms<double>(backend, sizes, {a, b, c, d, e});
   }
 
   /// The largest difference; NaN if any is.
-  [[nodiscard]] double error(const jobs::GaussianForms<double>& forms) const {
+  [[nodiscard]] double error(const runtime::GaussianForms<double>& forms) const {
     double largest = 0;
     for (std::size_t k = 0; k < sizes.size(); ++k) {
       if (std::isnan(forms.mean[k] + forms.variance[k])) return NAN;
@@ -121,7 +120,7 @@ struct PlantedForms {
   }
 };
 
-Answer gaussian_forms(jobs::Backend backend) {
+Answer gaussian_forms(runtime::Backend backend) {
   const PlantedForms planted(mixed_sizes());
   const auto forms = planted.run(backend);
   return {Digest().add(forms.mean).add(forms.variance),
@@ -129,9 +128,9 @@ Answer gaussian_forms(jobs::Backend backend) {
 }
 
 /// A singular matrix and a NaN between two good ones, which need a row swap.
-Answer failures(jobs::Backend backend) {
+Answer failures(runtime::Backend backend) {
   const std::vector<double> a{0, 2, -4, 0, 1, 1, 1, 1, NAN, 0, 0, 1, 0, 2, -4, 0};
-  const auto x = jobs::invert(backend, std::vector(4, 2), a, {});
+  const auto x = runtime::invert(backend, std::vector(4, 2), a, {});
   const std::span<const double> entries(x.matrices);
   const std::vector<double> inverse{0, -0.25, 0.5, 0};
   Digest digest;
@@ -147,24 +146,25 @@ Answer failures(jobs::Backend backend) {
 /// The inverse of [[1, t], [0, 2]] is [[1, -t / 2], [0, 1 / 2]], for a subnormal t. The numbers are
 /// made and compared as bits, since this code runs in the caller's floating-point mode.
 template <class Real, class Bits>
-bool keeps_subnormals(jobs::Backend backend, Digest& digest) {
+bool keeps_subnormals(runtime::Backend backend, Digest& digest) {
   constexpr Bits t = 0x2468;
   constexpr Bits sign = Bits{1} << (8 * sizeof(Bits) - 1);
-  const auto x = jobs::invert<Real>(backend, std::vector{2}, {1, std::bit_cast<Real>(t), 0, 2}, {});
+  const auto x =
+      runtime::invert<Real>(backend, std::vector{2}, {1, std::bit_cast<Real>(t), 0, 2}, {});
   digest.add(x.matrices);
   return all_ok(x.status) && std::bit_cast<Bits>(x.matrices[1]) == (sign | t / 2);
 }
 
 /// Subnormal inputs, intermediate values and results, which a thread that flushes them gets wrong.
 /// There are enough forms for every thread to take some.
-Answer subnormals(jobs::Backend backend) {
+Answer subnormals(runtime::Backend backend) {
   constexpr std::size_t count = 4096;
   constexpr std::uint64_t t = 0x2468;
   const std::vector<double> a(count, 3);
   const std::vector<double> b(count, 2);
   const std::vector<double> d(count, std::bit_cast<double>(t));
   const auto forms =
-      jobs::gaussian_forms<double>(backend, std::vector(count, 1), {a, b, {}, d, {}});
+      runtime::gaussian_forms<double>(backend, std::vector(count, 1), {a, b, {}, d, {}});
   const auto is_right = [](double mean) { return std::bit_cast<std::uint64_t>(mean) == 3 * t / 2; };
   Digest digest;
   digest.add(forms.mean);
@@ -174,7 +174,7 @@ Answer subnormals(jobs::Backend backend) {
 }
 
 /// A matrix for each status that an ordinary one never meets.
-Answer doubts(jobs::Backend backend) {
+Answer doubts(runtime::Backend backend) {
   constexpr int n = 40;
   // Singular; well conditioned in other units; and Wilkinson's, whose last column doubles each
   // step.
@@ -182,9 +182,9 @@ Answer doubts(jobs::Backend backend) {
   for (int i = 0; i < n; ++i) {
     for (int j = 0; j < n; ++j) a.push_back(j == i || j == n - 1 ? 1 : j < i ? -1 : 0);
   }
-  const auto x = jobs::invert(backend, std::vector{3, 2, n}, a, {});
-  const auto lopsided =
-      jobs::invert<double>(backend, std::vector{2}, {4, 100, 1, 3}, {Structure::positive_definite});
+  const auto x = runtime::invert(backend, std::vector{3, 2, n}, a, {});
+  const auto lopsided = runtime::invert<double>(backend, std::vector{2}, {4, 100, 1, 3},
+                                                {Structure::positive_definite});
   return {Digest().add(x.matrices).add(lopsided.matrices),
           x.status[0].outcome == linalg::Outcome::nearly_singular &&
               x.status[1].outcome == linalg::Outcome::ok && x.matrices[9] == -0x1p-70 &&
@@ -206,13 +206,13 @@ std::vector<Validation> validations() {
   };
 }
 
-Demonstration demonstrate(jobs::Backend backend) {
+Demonstration demonstrate(runtime::Backend backend) {
   std::vector<int> sizes(2000);
   for (std::size_t k = 0; k < sizes.size(); ++k) sizes[k] = static_cast<int>(1 + k * 37 % 64);
   const PlantedForms planted(sizes);
   const auto a = random_matrices<double>(sizes, false);
-  const jobs::Stopwatch stopwatch;
-  const auto x = jobs::invert(backend, sizes, a, {});
+  const runtime::Stopwatch stopwatch;
+  const auto x = runtime::invert(backend, sizes, a, {});
   const auto forms = planted.run(backend);
   const double seconds = stopwatch.seconds();
 
@@ -233,4 +233,4 @@ Demonstration demonstrate(jobs::Backend backend) {
 
 Family linear_algebra() { return {"linalg", validations, demonstrate}; }
 
-}  // namespace isokern::checks
+}  // namespace isokern::cases

@@ -1,30 +1,30 @@
-#include "mocks/pixel.hpp"
+#include "validation/generators/pixel.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
+#include <isokern/runtime/detail/stopwatch.hpp>
 #include <map>
 
-#include "checks/family.hpp"
-#include "checks/pixel_audit.hpp"
-#include "jobs/stopwatch.hpp"
+#include "validation/cases/family.hpp"
+#include "validation/cases/pixel_audit.hpp"
 
-namespace isokern::checks {
+namespace isokern::cases {
 namespace {
 
 using pixel::DuplicatePolicy;
 
-jobs::PixelSetup whole_chain(pixel::Estimator estimator) {
-  jobs::PixelSetup setup;
-  setup.modules = mocks::barrel();
+runtime::PixelSetup whole_chain(pixel::Estimator estimator) {
+  runtime::PixelSetup setup;
+  setup.modules = generators::barrel();
   setup.clustering.min_charge = {2000, 4000};
   setup.hits = {.estimator = estimator};
-  setup.pairs = mocks::barrel_pairs();
+  setup.pairs = generators::barrel_pairs();
   return setup;
 }
 
-Digest digest_of(const jobs::PixelResults& results) {
+Digest digest_of(const runtime::PixelResults& results) {
   const auto& [status, events, duplicates, clusters, hits, association, doublets] = results;
   Digest digest;
   digest.add(duplicates.keep).add(clusters.of_digi).add(clusters.size).add(clusters.charge);
@@ -35,24 +35,24 @@ Digest digest_of(const jobs::PixelResults& results) {
   return digest;
 }
 
-Answer answer(jobs::Backend backend, const jobs::PixelSetup& setup,
-              const mocks::PixelEvents& events) {
-  const auto results = jobs::pixel_chain(backend, setup)->run(events.digis, &events.links);
+Answer answer(runtime::Backend backend, const runtime::PixelSetup& setup,
+              const generators::PixelEvents& events) {
+  const auto results = runtime::pixel_chain(backend, setup)->run(events.digis, &events.links);
   return {digest_of(results), audit(setup, events.digis, &events.links, results).empty()};
 }
 
-Answer collisions(jobs::Backend backend) {
+Answer collisions(runtime::Backend backend) {
   return answer(backend, whole_chain(pixel::Estimator::edge),
-                mocks::BarrelCollisions{.particles = 600, .repeated = 0.02}.draw(3, 1));
+                generators::BarrelCollisions{.particles = 600, .repeated = 0.02}.draw(3, 1));
 }
 
 /// The digis of all modules are dealt out to two, which are then scattered and too full for
 /// scratch, and whose links are out of order.
-Answer crowded(jobs::Backend backend) {
-  mocks::PixelEvents events = mocks::BarrelCollisions{.particles = 500}.draw(2, 2);
+Answer crowded(runtime::Backend backend) {
+  generators::PixelEvents events = generators::BarrelCollisions{.particles = 500}.draw(2, 2);
   for (std::uint32_t& module : events.digis.module) module = module % 2 * 96 + 4;
   for (std::uint32_t& module : events.links.module) module = module % 2 * 96 + 4;
-  jobs::PixelSetup setup = whole_chain(pixel::Estimator::centroid);
+  runtime::PixelSetup setup = whole_chain(pixel::Estimator::centroid);
   setup.clustering.duplicates = DuplicatePolicy::sum;
   setup.clustering.connectivity = pixel::Connectivity::four;
   return answer(backend, setup, events);
@@ -64,8 +64,8 @@ std::vector<Validation> validations() {
 }
 
 /// In micrometres, from each hit to where its first particle crossed its layer.
-double median_miss(const mocks::PixelEvents& events, const jobs::PixelResults& results) {
-  const jobs::PixelHits& hits = results.hits;
+double median_miss(const generators::PixelEvents& events, const runtime::PixelResults& results) {
+  const runtime::PixelHits& hits = results.hits;
   std::vector<double> misses;
   for (std::int64_t event = 0; event < results.events; ++event) {
     std::map<std::pair<int, std::uint64_t>, std::array<double, 3>> truth;
@@ -85,13 +85,13 @@ double median_miss(const mocks::PixelEvents& events, const jobs::PixelResults& r
   return misses.at(misses.size() / 2);
 }
 
-Demonstration demonstrate(jobs::Backend backend) {
-  const mocks::BarrelCollisions collisions{.min_pt = 0.6};
-  const mocks::PixelEvents events = collisions.draw(4, 3);
-  jobs::PixelSetup setup = whole_chain(pixel::Estimator::centroid);
+Demonstration demonstrate(runtime::Backend backend) {
+  const generators::BarrelCollisions collisions{.min_pt = 0.6};
+  const generators::PixelEvents events = collisions.draw(4, 3);
+  runtime::PixelSetup setup = whole_chain(pixel::Estimator::centroid);
   setup.pairs.resize(3);
-  const jobs::Stopwatch stopwatch;
-  const auto results = jobs::pixel_chain(backend, setup)->run(events.digis, &events.links);
+  const runtime::Stopwatch stopwatch;
+  const auto results = runtime::pixel_chain(backend, setup)->run(events.digis, &events.links);
 
   Demonstration shown;
   shown.seconds = stopwatch.seconds();
@@ -103,8 +103,8 @@ Demonstration demonstrate(jobs::Backend backend) {
                   events.digis.size(), std::ranges::count(results.duplicates.keep, 0),
                   results.hits.cluster.size(), miss),
       "layers   doublets   purity   efficiency"};
-  std::vector<jobs::PairQuality> quality(setup.pairs.size());
-  jobs::add_pair_quality(setup.pairs, results, quality);
+  std::vector<runtime::PairQuality> quality(setup.pairs.size());
+  runtime::add_pair_quality(setup.pairs, results, quality);
   bool efficient = true;
   for (std::size_t k = 0; k < quality.size(); ++k) {
     shown.lines.push_back(fmt::format("{:>4}-{} {:>10} {:>8.3f} {:>12.3f}", setup.pairs[k].inner,
@@ -123,4 +123,4 @@ Demonstration demonstrate(jobs::Backend backend) {
 
 Family pixel() { return {"pixel", validations, demonstrate}; }
 
-}  // namespace isokern::checks
+}  // namespace isokern::cases

@@ -1,12 +1,13 @@
-#include "checks/pixel_audit.hpp"
+#include "validation/cases/pixel_audit.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <numbers>
-#include <reference/pixel.hpp>
 #include <span>
 
-namespace isokern::checks {
+#include "validation/reference/pixel.hpp"
+
+namespace isokern::cases {
 namespace {
 
 /// Within the rounding of a float32, and of float64 sums near zero.
@@ -17,8 +18,8 @@ bool close(float value, double exact) {
 /// Each test is given that those before it passed.
 class EventAudit {
  public:
-  EventAudit(const jobs::PixelSetup& setup, const pixel::DigiTable& digis,
-             const jobs::PixelResults& results, std::int64_t event)
+  EventAudit(const runtime::PixelSetup& setup, const pixel::DigiTable& digis,
+             const runtime::PixelResults& results, std::int64_t event)
       : setup_(setup),
         results_(results),
         event_(event),
@@ -51,7 +52,7 @@ class EventAudit {
   }
 
   [[nodiscard]] bool clusters_agree() const {
-    const jobs::PixelClusters& found = results_.clusters;
+    const runtime::PixelClusters& found = results_.clusters;
     if (end_ - first_ != expected_.clusters.size()) return false;
     for (std::uint32_t k = first_; k < end_; ++k) {
       const reference::Cluster& cluster = expected_.clusters[k - first_];
@@ -73,7 +74,7 @@ class EventAudit {
     for (std::int64_t k = links.event_offsets[event_]; k < links.event_offsets[event_ + 1]; ++k) {
       own.push_back({links.module[k], links.row[k], links.col[k], links.particle[k]});
     }
-    const jobs::PixelAssociation& found = results_.association;
+    const runtime::PixelAssociation& found = results_.association;
     std::vector<pixel::Share> shares;
     std::uint32_t cluster = first_;
     for (auto& ranked : reference::rank_particles(expected_.clusters, own)) {
@@ -95,7 +96,7 @@ class EventAudit {
   }
 
   [[nodiscard]] bool hits_agree(const pixel::HitOptions& options) const {
-    const jobs::PixelHits& hits = results_.hits;
+    const runtime::PixelHits& hits = results_.hits;
     std::pair<std::int64_t, std::uint32_t> previous{-1, 0};
     for (std::uint32_t hit = first_; hit < end_; ++hit) {
       if (hits.cluster[hit] < first_ || hits.cluster[hit] >= end_) return false;
@@ -119,7 +120,7 @@ class EventAudit {
   }
 
   [[nodiscard]] bool doublets_agree() const {
-    const jobs::PixelHits& hits = results_.hits;
+    const runtime::PixelHits& hits = results_.hits;
     std::vector<reference::Hit> own;
     for (std::uint32_t hit = first_; hit < end_; ++hit) {
       const int layer = setup_.modules[results_.clusters.module[hits.cluster[hit]]].layer;
@@ -139,8 +140,8 @@ class EventAudit {
   }
 
  private:
-  const jobs::PixelSetup& setup_;
-  const jobs::PixelResults& results_;
+  const runtime::PixelSetup& setup_;
+  const runtime::PixelResults& results_;
   std::int64_t event_;
   std::int64_t first_digi_;
   std::uint32_t first_;  ///< Of the event's clusters, and of its hits.
@@ -150,8 +151,8 @@ class EventAudit {
 
 }  // namespace
 
-std::string audit(const jobs::PixelSetup& setup, const pixel::DigiTable& digis,
-                  const pixel::LinkTable* links, const jobs::PixelResults& results,
+std::string audit(const runtime::PixelSetup& setup, const pixel::DigiTable& digis,
+                  const pixel::LinkTable* links, const runtime::PixelResults& results,
                   std::int64_t stride) {
   if (!std::ranges::is_sorted(results.clusters.module_offsets) ||
       !std::ranges::is_sorted(results.hits.bin_offsets) ||
@@ -173,4 +174,4 @@ std::string audit(const jobs::PixelSetup& setup, const pixel::DigiTable& digis,
   return "";
 }
 
-}  // namespace isokern::checks
+}  // namespace isokern::cases

@@ -1,24 +1,24 @@
-#include "jobs/sky.hpp"
+#include "validation/reference/sky.hpp"
 
 #include <fmt/format.h>
 
 #include <cmath>
 #include <isokern/core/detail/random.hpp>
+#include <isokern/runtime/detail/stopwatch.hpp>
+#include <isokern/runtime/sky.hpp>
 #include <isokern/sky/patches.hpp>
-#include <reference/sky.hpp>
 
-#include "checks/family.hpp"
-#include "jobs/stopwatch.hpp"
-#include "mocks/sky.hpp"
+#include "validation/cases/family.hpp"
+#include "validation/generators/sky.hpp"
 
-namespace isokern::checks {
+namespace isokern::cases {
 namespace {
 
-reference::SkyRows to_rows(mocks::SkyPoints points) {
+reference::SkyRows to_rows(generators::SkyPoints points) {
   return {std::move(points.ra), std::move(points.dec), {}, {}};
 }
 
-jobs::SkyRows view(const reference::SkyRows& rows) {
+runtime::SkyRows view(const reference::SkyRows& rows) {
   return {rows.ra, rows.dec, rows.weight, rows.patch};
 }
 
@@ -39,15 +39,15 @@ void audit(const sky::PairTotals& totals, const reference::SkyRows& first,
 }
 
 /// A small field, so that tiles span few bins and the filters are used.
-reference::SkyRows shrunk(mocks::SkyPoints points) {
+reference::SkyRows shrunk(generators::SkyPoints points) {
   for (double& ra : points.ra) ra = ra / 18 - 10;
   for (double& dec : points.dec) dec = dec / 9 + 40;
   return to_rows(std::move(points));
 }
 
-Answer validate(jobs::Backend backend, const sky::Bins& bins, bool survey_grade) {
-  reference::SkyRows data = shrunk(mocks::ClusteredSky{50, 14, 3}.draw(1));
-  reference::SkyRows randoms = shrunk(mocks::uniform_sky(900, 2));
+Answer validate(runtime::Backend backend, const sky::Bins& bins, bool survey_grade) {
+  reference::SkyRows data = shrunk(generators::ClusteredSky{50, 14, 3}.draw(1));
+  reference::SkyRows randoms = shrunk(generators::uniform_sky(900, 2));
   if (survey_grade) {
     const sky::Patches patches(randoms.ra, randoms.dec, 3);
     for (auto* rows : {&data, &randoms}) rows->patch = patches.label(rows->ra, rows->dec);
@@ -55,7 +55,7 @@ Answer validate(jobs::Backend backend, const sky::Bins& bins, bool survey_grade)
       data.weight.push_back(3 * detail::uniform(3, 0, i) - 0.5);
     }
   }
-  const auto totals = jobs::correlate(backend, {{view(data), view(randoms)}}, bins);
+  const auto totals = runtime::correlate(backend, {{view(data), view(randoms)}}, bins);
   Answer answer{{}, true};
   audit(totals.dd, data, nullptr, bins, answer);
   audit(totals.dr, data, &randoms, bins, answer);
@@ -71,23 +71,23 @@ Answer validate(jobs::Backend backend, const sky::Bins& bins, bool survey_grade)
 
 std::vector<Validation> validations() {
   const auto job = [](const sky::Bins& bins, bool survey_grade) {
-    return [=](jobs::Backend backend) { return validate(backend, bins, survey_grade); };
+    return [=](runtime::Backend backend) { return validate(backend, bins, survey_grade); };
   };
   return {{"narrow-bins", 0x7c8f641b82f96fb9, job(sky::Bins::linear(0, 180, 720), false)},
           {"wide-bins", 0x166a8e6756be4c17, job(sky::Bins::logarithmic(0.01, 20, 12), false)},
           {"weights-and-patches", 0xe3cbf80ace3a3a92, job(sky::Bins::linear(0.5, 25, 49), true)}};
 }
 
-Demonstration demonstrate(jobs::Backend backend) {
-  const mocks::ClusteredSky model{20'000, 10, 0.2};
+Demonstration demonstrate(runtime::Backend backend) {
+  const generators::ClusteredSky model{20'000, 10, 0.2};
   reference::SkyRows data = to_rows(model.draw(1));
-  reference::SkyRows randoms = to_rows(mocks::uniform_sky(400'000, 2));
+  reference::SkyRows randoms = to_rows(generators::uniform_sky(400'000, 2));
   const sky::Bins bins = sky::Bins::logarithmic(0.05, 1.6, 5);
   const sky::Patches patches(randoms.ra, randoms.dec, 48);
   for (auto* rows : {&data, &randoms}) rows->patch = patches.label(rows->ra, rows->dec);
 
-  const jobs::Stopwatch stopwatch;
-  const auto totals = jobs::correlate(backend, {{view(data), view(randoms)}}, bins);
+  const runtime::Stopwatch stopwatch;
+  const auto totals = runtime::correlate(backend, {{view(data), view(randoms)}}, bins);
   Demonstration shown{.job = fmt::format("{} galaxies in Gaussian clusters, against {} randoms",
                                          data.ra.size(), randoms.ra.size()),
                       .lines = {fmt::format("{:>13} {:>9} {:>8} {:>8} {:>12}", "degrees", "DD",
@@ -112,4 +112,4 @@ Demonstration demonstrate(jobs::Backend backend) {
 
 Family galaxy_pairs() { return {"sky", validations, demonstrate}; }
 
-}  // namespace isokern::checks
+}  // namespace isokern::cases

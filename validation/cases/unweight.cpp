@@ -1,21 +1,21 @@
-#include "jobs/unweight.hpp"
+#include "validation/generators/unweight.hpp"
 
 #include <fmt/format.h>
 
 #include <cmath>
+#include <isokern/runtime/detail/stopwatch.hpp>
+#include <isokern/runtime/unweight.hpp>
 #include <numeric>
 
-#include "checks/family.hpp"
-#include "jobs/stopwatch.hpp"
-#include "mocks/unweight.hpp"
-#include "reference/unweight.hpp"
+#include "validation/cases/family.hpp"
+#include "validation/reference/unweight.hpp"
 
-namespace isokern::checks {
+namespace isokern::cases {
 namespace {
 
 using namespace isokern::unweight;
 
-constexpr mocks::WeightModel model{.sigma = 1.5, .negative = 0.1, .zero = 0.2};
+constexpr generators::WeightModel model{.sigma = 1.5, .negative = 0.1, .zero = 0.2};
 constexpr std::uint64_t seed = 2718;
 constexpr std::size_t batch = 1 << 14;
 
@@ -24,9 +24,9 @@ using Expect = reference::Unweighted (*)(std::span<const double> weights, double
 /// `expect` gives the reference's sample, given the threshold that the library found.
 Validation validation(const std::string& name, std::uint64_t digest, const Rule& rule,
                       Expect expect) {
-  return {name, digest, [=](jobs::Backend backend) {
-            const auto weights = mocks::event_weights(100'000, model, 1);
-            const Sample sample = jobs::unweight_all(backend, weights, {rule, seed}, batch);
+  return {name, digest, [=](runtime::Backend backend) {
+            const auto weights = generators::event_weights(100'000, model, 1);
+            const Sample sample = runtime::unweight_all(backend, weights, {rule, seed}, batch);
             const Statistics& sums = sample.statistics;
             Answer answer;
             answer.digest.add(sample.index).add(sample.weight).add(sample.excess);
@@ -59,12 +59,12 @@ std::vector<Validation> validations() {
                      })};
 }
 
-Demonstration demonstrate(jobs::Backend backend) {
+Demonstration demonstrate(runtime::Backend backend) {
   constexpr std::int64_t wanted = 10'000;
-  const auto weights = mocks::event_weights(1'000'000, model, 2);
+  const auto weights = generators::event_weights(1'000'000, model, 2);
   const Options options{ExactCount{wanted}, seed};
-  const jobs::Stopwatch stopwatch;
-  const Sample sample = jobs::unweight_all(backend, weights, options, batch);
+  const runtime::Stopwatch stopwatch;
+  const Sample sample = runtime::unweight_all(backend, weights, options, batch);
   const double seconds = stopwatch.seconds();
 
   const Statistics& all = sample.statistics;
@@ -75,7 +75,7 @@ Demonstration demonstrate(jobs::Backend backend) {
                                    sample.weight.begin(), 0.0)) /
       static_cast<double>(all.trials);
   const double truth = model.cross_section();
-  const Sample rebatched = jobs::unweight_all(backend, weights, options, 99'999);
+  const Sample rebatched = runtime::unweight_all(backend, weights, options, 99'999);
   return {
       "exactly 10,000 of a million signed log-normal weights, in batches of 16,384",
       {fmt::format("cross section: known {:.4f}, all events {:.4f} +- {:.4f}, the sample {:.3f} "
@@ -95,4 +95,4 @@ Demonstration demonstrate(jobs::Backend backend) {
 
 Family unweight() { return {"unweight", validations, demonstrate}; }
 
-}  // namespace isokern::checks
+}  // namespace isokern::cases

@@ -1,4 +1,4 @@
-#include "mocks/pixel.hpp"
+#include "validation/generators/pixel.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -6,7 +6,7 @@
 #include <isokern/core/detail/random.hpp>
 #include <tuple>
 
-namespace isokern::mocks {
+namespace isokern::generators {
 namespace {
 
 struct Cylinder {
@@ -192,4 +192,4 @@ PixelEvents BarrelCollisions::draw(int events, std::uint64_t seed) const {
   return drawn;
 }
 
-}  // namespace isokern::mocks
+}  // namespace isokern::generators

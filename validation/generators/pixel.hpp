@@ -6,7 +6,7 @@
 #include <isokern/pixel/types.hpp>
 #include <vector>
 
-namespace isokern::mocks {
+namespace isokern::generators {
 
 /// Four cylinders of ladders, with the sizes of CMS's Phase-1 barrel, in cm.
 std::vector<pixel::Module> barrel();
@@ -37,4 +37,4 @@ struct BarrelCollisions {
   [[nodiscard]] PixelEvents draw(int events, std::uint64_t seed) const;
 };
 
-}  // namespace isokern::mocks
+}  // namespace isokern::generators

@@ -1,10 +1,10 @@
-#include "mocks/sensors.hpp"
+#include "validation/generators/sensors.hpp"
 
 #include <algorithm>
 #include <isokern/core/detail/math.hpp>
 #include <isokern/core/detail/random.hpp>
 
-namespace isokern::mocks {
+namespace isokern::generators {
 
 SensorReadings markov_sensors(const gp::Model& model, int sensors, int longest,
                               std::uint64_t seed) {
@@ -33,4 +33,4 @@ SensorReadings markov_sensors(const gp::Model& model, int sensors, int longest,
   return readings;
 }
 
-}  // namespace isokern::mocks
+}  // namespace isokern::generators

@@ -4,7 +4,7 @@
 #include <isokern/gp/model.hpp>
 #include <vector>
 
-namespace isokern::mocks {
+namespace isokern::generators {
 
 /// Sensor s has the readings [starts[s], starts[s + 1]), in order of time.
 struct SensorReadings {
@@ -17,4 +17,4 @@ struct SensorReadings {
 /// apart. The sensors' lengths rise evenly from 0 to `longest`.
 SensorReadings markov_sensors(const gp::Model& model, int sensors, int longest, std::uint64_t seed);
 
-}  // namespace isokern::mocks
+}  // namespace isokern::generators

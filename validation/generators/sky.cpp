@@ -1,10 +1,10 @@
-#include "mocks/sky.hpp"
+#include "validation/generators/sky.hpp"
 
 #include <cmath>
 #include <isokern/core/detail/math.hpp>
 #include <isokern/core/detail/random.hpp>
 
-namespace isokern::mocks {
+namespace isokern::generators {
 namespace {
 
 using detail::degrees_per_radian;
@@ -76,4 +76,4 @@ SkyPoints octant_sky(std::int64_t count) {
   return points;
 }
 
-}  // namespace isokern::mocks
+}  // namespace isokern::generators

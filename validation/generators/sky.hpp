@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-namespace isokern::mocks {
+namespace isokern::generators {
 
 /// Sky positions in degrees.
 struct SkyPoints {
@@ -30,4 +30,4 @@ struct ClusteredSky {
 /// point's RA as 90 u, and then its Dec as asin(u).
 SkyPoints octant_sky(std::int64_t count);
 
-}  // namespace isokern::mocks
+}  // namespace isokern::generators

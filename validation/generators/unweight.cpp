@@ -1,11 +1,11 @@
-#include "mocks/unweight.hpp"
+#include "validation/generators/unweight.hpp"
 
 #include <cstdio>
 #include <isokern/core/detail/math.hpp>
 #include <isokern/core/detail/random.hpp>
 #include <numeric>
 
-namespace isokern::mocks {
+namespace isokern::generators {
 namespace {
 
 template <class... Values>
@@ -69,4 +69,4 @@ std::string les_houches_text(std::span<const double> weights) {
   return text + "</LesHouchesEvents>\n";
 }
 
-}  // namespace isokern::mocks
+}  // namespace isokern::generators

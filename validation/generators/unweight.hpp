@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace isokern::mocks {
+namespace isokern::generators {
 
 /// Event weights whose magnitudes are log-normal with median 1.
 struct WeightModel {
@@ -24,4 +24,4 @@ std::vector<double> event_weights(std::size_t count, const WeightModel& model, s
 /// each of `weights`, whose mean is stated as the cross section.
 std::string les_houches_text(std::span<const double> weights);
 
-}  // namespace isokern::mocks
+}  // namespace isokern::generators

@@ -1,8 +1,8 @@
 # Plain, slow answers that share no code with the library: isokern_reference_<family>, included as
-# <reference/<family>.hpp>.
+# "validation/reference/<family>.hpp".
 function(isokern_add_reference family)
   add_library(isokern_reference_${family} STATIC ${ARGN})
-  target_include_directories(isokern_reference_${family} PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+  target_include_directories(isokern_reference_${family} PUBLIC ${PROJECT_SOURCE_DIR})
   target_compile_features(isokern_reference_${family} PUBLIC cxx_std_20)
 endfunction()
 
@@ -20,9 +20,3 @@ if(ISOKERN_BUILD_TESTS OR ISOKERN_BUILD_BENCHMARKS)
   target_include_directories(isokern_reference_hepmc3 SYSTEM PRIVATE ${HEPMC3_INCLUDE_DIR})
   target_link_libraries(isokern_reference_hepmc3 PRIVATE ZLIB::ZLIB)
 endif()
-
-# Where tests and benchmarks find the public data: "support/data.hpp".
-add_library(isokern_data INTERFACE)
-target_include_directories(isokern_data INTERFACE ${PROJECT_SOURCE_DIR}/tests)
-target_compile_definitions(isokern_data
-                           INTERFACE ISOKERN_DEFAULT_DATA="${PROJECT_SOURCE_DIR}/../shared/data")

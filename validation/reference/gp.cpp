@@ -1,4 +1,4 @@
-#include "reference/gp.hpp"
+#include "validation/reference/gp.hpp"
 
 #include <cmath>
 #include <cstddef>

@@ -1,4 +1,4 @@
-#include "reference/hepmc3.hpp"
+#include "validation/reference/hepmc3.hpp"
 
 #include <HepMC3/LHEF.h>
 #include <zlib.h>

@@ -1,4 +1,4 @@
-#include "reference/linalg.hpp"
+#include "validation/reference/linalg.hpp"
 
 #include <cmath>
 #include <numeric>

@@ -1,4 +1,4 @@
-#include "reference/pixel.hpp"
+#include "validation/reference/pixel.hpp"
 
 #include <algorithm>
 #include <cmath>

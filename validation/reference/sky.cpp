@@ -1,4 +1,4 @@
-#include "reference/sky.hpp"
+#include "validation/reference/sky.hpp"
 
 #include <algorithm>
 #include <cmath>

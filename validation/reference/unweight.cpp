@@ -1,4 +1,4 @@
-#include "reference/unweight.hpp"
+#include "validation/reference/unweight.hpp"
 
 #include <algorithm>
 #include <array>

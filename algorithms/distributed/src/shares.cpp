@@ -9,13 +9,13 @@ namespace {
 using isokern::detail::require;
 
 template <class Cost>
-Share share_of(const Communicator& ranks, std::int64_t count, const Cost& cost) {
+ItemRange share_of(const Communicator& ranks, std::int64_t count, const Cost& cost) {
   const isokern::detail::DefaultFloatingPoint mode;
   double total = 0;
   for (std::int64_t k = 0; k < count; ++k) total += cost(k);
   if (total == 0) return share_evenly(ranks, count);
   // An item goes to the rank whose part of the total holds its middle.
-  Share share;
+  ItemRange share;
   double before = 0;
   for (std::int64_t k = 0; k < count; before += cost(k++)) {
     const int owner =
@@ -28,7 +28,7 @@ Share share_of(const Communicator& ranks, std::int64_t count, const Cost& cost) 
 
 }  // namespace
 
-Share share_by_cost(const Communicator& ranks, std::span<const double> costs) {
+ItemRange share_by_cost(const Communicator& ranks, std::span<const double> costs) {
   const isokern::detail::DefaultFloatingPoint mode;
   double total = 0;
   for (const double cost : costs) {
@@ -37,7 +37,7 @@ Share share_by_cost(const Communicator& ranks, std::span<const double> costs) {
   return share_of(ranks, std::ssize(costs), [&](std::int64_t k) { return costs[k]; });
 }
 
-Share share_evenly(const Communicator& ranks, std::int64_t count) {
+ItemRange share_evenly(const Communicator& ranks, std::int64_t count) {
   require(count >= 0, "count is ", count, ", expected 0 or more");
   const auto start = [&](std::int64_t rank) {
     return count / ranks.size() * rank + std::min(rank, count % ranks.size());
@@ -45,7 +45,7 @@ Share share_evenly(const Communicator& ranks, std::int64_t count) {
   return {start(ranks.rank()), start(ranks.rank() + 1)};
 }
 
-Share share_events(const Communicator& ranks, std::span<const std::int64_t> event_offsets) {
+ItemRange share_events(const Communicator& ranks, std::span<const std::int64_t> event_offsets) {
   require(!event_offsets.empty() && std::ranges::is_sorted(event_offsets),
           "event_offsets must rise, with one more entry than there are events");
   return share_of(ranks, std::ssize(event_offsets) - 1, [&](std::int64_t k) {
@@ -53,15 +53,15 @@ Share share_events(const Communicator& ranks, std::span<const std::int64_t> even
   });
 }
 
-Share share_matrices(const Communicator& ranks, std::span<const int> sizes) {
+ItemRange share_matrices(const Communicator& ranks, std::span<const int> sizes) {
   return share_of(ranks, std::ssize(sizes), [&](std::int64_t k) {
     const double n = std::max(sizes[k], 0);
     return n * n * (n + 16);  // Small matrices cost what it takes to move them.
   });
 }
 
-Share share_sensors(const Communicator& ranks, std::span<const std::int64_t> readings,
-                    std::int64_t window, std::int64_t queries) {
+ItemRange share_sensors(const Communicator& ranks, std::span<const std::int64_t> readings,
+                        std::int64_t window, std::int64_t queries) {
   return share_of(ranks, std::ssize(readings), [&](std::int64_t k) {
     const auto all = static_cast<double>(std::max<std::int64_t>(readings[k], 0));
     const double held = window > 0 ? std::min(all, static_cast<double>(window)) : all;

@@ -14,8 +14,8 @@ void require_equal(const Communicator& ranks, const char* what, std::int64_t val
           ", but rank 0 has ", all.front());
 }
 
-std::int64_t rows_of(const sky::detail::Census& census) {
-  return std::accumulate(census.patch_sizes.begin(), census.patch_sizes.end(), std::int64_t{0});
+std::int64_t rows_of(const sky::detail::CatalogueSummary& summary) {
+  return std::accumulate(summary.patch_sizes.begin(), summary.patch_sizes.end(), std::int64_t{0});
 }
 
 /// Sums half-words, which cannot overflow, and carries afterwards.
@@ -60,8 +60,8 @@ void sum(const Communicator& ranks, sky::PairTotals& totals) {
     sky::detail::RawTotals& raw = sky::detail::raw(totals);
     require_equal(ranks, "rows in the first catalogue", rows_of(raw.first));
     require_equal(ranks, "rows in the second catalogue", rows_of(raw.second));
-    for (const sky::detail::Census* census : {&raw.first, &raw.second}) {
-      const auto digest = static_cast<std::int64_t>(census->digests.rows);
+    for (const sky::detail::CatalogueSummary* summary : {&raw.first, &raw.second}) {
+      const auto digest = static_cast<std::int64_t>(summary->digests.rows);
       require(digest == ranks.each(digest).front(), "rank ", ranks.rank(),
               " has a catalogue whose rows are not those of rank 0");
     }

@@ -1,4 +1,4 @@
-#include "ledger.hpp"
+#include "arena_planner.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -14,7 +14,8 @@ constexpr std::size_t max_items = std::numeric_limits<std::int32_t>::max();
 
 }  // namespace
 
-Ledger::Ledger(std::span<const Model> models, const Options& options) : options_(options) {
+ArenaPlanner::ArenaPlanner(std::span<const Model> models, const Options& options)
+    : options_(options) {
   require(options.dimensions >= 1 && options.dimensions <= max_dimensions, "dimensions is ",
           options.dimensions, ", expected 1 to ", max_dimensions);
   require(options.window >= 0 && options.window <= max_readings, "window is ", options.window,
@@ -38,7 +39,7 @@ Ledger::Ledger(std::span<const Model> models, const Options& options) : options_
   run_of_.resize(models.size(), -1);
 }
 
-void Ledger::check_sensors(std::span<const std::int64_t> sensors) const {
+void ArenaPlanner::check_sensors(std::span<const std::int64_t> sensors) const {
   require(sensors.size() <= max_items, "a call of ", sensors.size(), " items has more than ",
           max_items);
   const auto stranger = std::ranges::find_if(sensors, [count = entries_.size()](auto sensor) {
@@ -49,14 +50,14 @@ void Ledger::check_sensors(std::span<const std::int64_t> sensors) const {
           size(), " sensors");
 }
 
-int Ledger::longest(std::span<const std::int64_t> sensors) const {
+int ArenaPlanner::longest(std::span<const std::int64_t> sensors) const {
   check_sensors(sensors);
   int longest = 0;
   for (const std::int64_t sensor : sensors) longest = std::max(longest, entries_[sensor].readings);
   return longest;
 }
 
-void Ledger::group(std::span<const std::int64_t> sensors) {
+void ArenaPlanner::group(std::span<const std::int64_t> sensors) {
   plan_.order.clear();
   plan_.runs.resize(std::min(sensors.size(), entries_.size()));
   const auto items = static_cast<std::int32_t>(sensors.size());
@@ -70,7 +71,7 @@ void Ledger::group(std::span<const std::int64_t> sensors) {
 }
 
 // A counting sort over the sensors that occur, so its cost does not grow with the bank.
-void Ledger::group_scattered(std::span<const std::int64_t> sensors) {
+void ArenaPlanner::group_scattered(std::span<const std::int64_t> sensors) {
   auto& runs = plan_.runs;
   runs.clear();
   plan_.order.resize(sensors.size());
@@ -89,31 +90,31 @@ void Ledger::group_scattered(std::span<const std::int64_t> sensors) {
   for (const Run& run : runs) run_of_[run.sensor] = -1;
 }
 
-std::int64_t Ledger::rows_reached(const Run& run) const {
+std::int64_t ArenaPlanner::rows_reached(const Run& run) const {
   const std::int64_t total = std::int64_t{entries_[run.sensor].readings} + run.count - run.missing;
   return options_.window > 0 ? std::min(total, options_.window + 1) : total;
 }
 
 // A sixth more rows fill 1.37 times the memory, and the arena has a quarter to spare: 1.71 in all.
 // Both margins are fixed fractions, so the copying that growth costs is O(n) a reading.
-std::int32_t Ledger::capacity_for(std::int64_t rows) const {
+std::int32_t ArenaPlanner::capacity_for(std::int64_t rows) const {
   if (rows <= options_.reserve) return static_cast<std::int32_t>(options_.reserve);
   const std::int64_t limit = options_.window > 0 ? options_.window + 1 : max_readings;
   const bool full_window = options_.window > 0 && rows >= options_.window;
   return static_cast<std::int32_t>(full_window ? limit : std::min(rows + rows / 6, limit));
 }
 
-std::int64_t Ledger::doubles(std::int64_t capacity) const {
+std::int64_t ArenaPlanner::doubles(std::int64_t capacity) const {
   return sensor_bytes(capacity, options_.dimensions) / static_cast<std::int64_t>(sizeof(double));
 }
 
-std::vector<std::int64_t> Ledger::rows_held() const {
+std::vector<std::int64_t> ArenaPlanner::rows_held() const {
   std::vector<std::int64_t> rows(entries_.size());
   std::ranges::transform(entries_, rows.begin(), &Entry::readings);
   return rows;
 }
 
-Relocation Ledger::repack(const std::vector<std::int64_t>& rows) const {
+Relocation ArenaPlanner::repack(const std::vector<std::int64_t>& rows) const {
   Relocation relocation{.moves = {}, .new_arena = 0};
   relocation.moves.reserve(rows.size());
   bool growing = false;
@@ -128,7 +129,7 @@ Relocation Ledger::repack(const std::vector<std::int64_t>& rows) const {
 }
 
 // The loop is free of branches, so that it runs on SIMD lanes.
-int Ledger::plan_consecutive_step(std::span<const std::int64_t> sensors) {
+int ArenaPlanner::plan_consecutive_step(std::span<const std::int64_t> sensors) {
   const std::int64_t count = std::ssize(sensors);
   const std::int64_t first = sensors.front();
   if (first < 0 || first > size() - count || sensors.back() != first + count - 1) return -1;
@@ -148,7 +149,7 @@ int Ledger::plan_consecutive_step(std::span<const std::int64_t> sensors) {
   return most_readings;
 }
 
-int Ledger::plan_scattered_step(std::span<const std::int64_t> sensors) {
+int ArenaPlanner::plan_scattered_step(std::span<const std::int64_t> sensors) {
   const std::uint32_t call = ++calls_;
   std::int32_t most_readings = 0;
   for (const std::int64_t sensor : sensors) {
@@ -162,7 +163,7 @@ int Ledger::plan_scattered_step(std::span<const std::int64_t> sensors) {
   return most_readings;
 }
 
-const AppendPlan* Ledger::plan_append(std::span<const std::int64_t> sensors) {
+const AppendPlan* ArenaPlanner::plan_append(std::span<const std::int64_t> sensors) {
   int held = sensors.empty() ? -1 : plan_consecutive_step(sensors);
   if (held < 0) held = plan_scattered_step(sensors);
   if (held < 0) {
@@ -179,7 +180,7 @@ const AppendPlan* Ledger::plan_append(std::span<const std::int64_t> sensors) {
   return &plan_;
 }
 
-bool Ledger::place_runs() {
+bool ArenaPlanner::place_runs() {
   plan_.step.count = 0;
   plan_.step.sensors.clear();
   std::vector<Move> moves;
@@ -200,8 +201,8 @@ bool Ledger::place_runs() {
   return end <= arena_ && (options_.window > 0 || longest <= max_readings);
 }
 
-const AppendPlan* Ledger::discount_missing(std::span<const double> values,
-                                           std::span<const Fit> fits) {
+const AppendPlan* ArenaPlanner::discount_missing(std::span<const double> values,
+                                                 std::span<const Fit> fits) {
   for (std::size_t s = 0; s < entries_.size(); ++s) entries_[s].readings = fits[s].readings;
   for (Run& run : plan_.runs) {
     for (int position = run.first; position < run.first + run.count; ++position) {
@@ -211,7 +212,7 @@ const AppendPlan* Ledger::discount_missing(std::span<const double> values,
   return place_runs() ? &plan_ : nullptr;
 }
 
-const AppendPlan& Ledger::plan_growth() {
+const AppendPlan& ArenaPlanner::plan_growth() {
   auto rows = rows_held();
   for (const Run& run : plan_.runs) {
     rows[run.sensor] = rows_reached(run);
@@ -223,7 +224,7 @@ const AppendPlan& Ledger::plan_growth() {
   return plan_;
 }
 
-std::vector<std::int32_t> Ledger::sliding(const AppendPlan& plan) const {
+std::vector<std::int32_t> ArenaPlanner::sliding(const AppendPlan& plan) const {
   std::vector<std::int32_t> sensors;
   if (options_.window == 0) return sensors;
   const auto check = [&](const Run& run) {
@@ -237,7 +238,7 @@ std::vector<std::int32_t> Ledger::sliding(const AppendPlan& plan) const {
   return sensors;
 }
 
-Relocation Ledger::plan_clear(std::span<const std::int64_t> emptied) const {
+Relocation ArenaPlanner::plan_clear(std::span<const std::int64_t> emptied) const {
   check_sensors(emptied);
   auto rows = rows_held();
   for (const std::int64_t sensor : emptied) rows[sensor] = 0;
@@ -246,7 +247,7 @@ Relocation Ledger::plan_clear(std::span<const std::int64_t> emptied) const {
   return arena_ >= needed && arena_ <= 2 * needed ? Relocation{} : repack(rows);
 }
 
-void Ledger::commit(const Relocation& relocation) {
+void ArenaPlanner::commit(const Relocation& relocation) {
   if (relocation.new_arena >= 0) arena_ = relocation.new_arena;
   for (const Move& move : relocation.moves) {
     entries_[move.sensor].capacity = move.capacity;
@@ -254,7 +255,7 @@ void Ledger::commit(const Relocation& relocation) {
   }
 }
 
-void Ledger::commit(const AppendPlan& plan) {
+void ArenaPlanner::commit(const AppendPlan& plan) {
   const auto limit =
       static_cast<std::int32_t>(options_.window > 0 ? options_.window : max_readings);
   const auto add = [limit](Entry& entry, std::int32_t count) {
@@ -268,7 +269,7 @@ void Ledger::commit(const AppendPlan& plan) {
   for (const Run& run : plan.runs) add(entries_[run.sensor], run.count - run.missing);
 }
 
-void Ledger::commit_clear(std::span<const std::int64_t> emptied) {
+void ArenaPlanner::commit_clear(std::span<const std::int64_t> emptied) {
   for (const std::int64_t sensor : emptied) entries_[sensor].readings = 0;
 }
 

@@ -52,9 +52,9 @@ struct AppendPlan {
 
 /// Planning changes nothing that lasts, so a call can still fail for lack of memory before it
 /// commits.
-class Ledger {
+class ArenaPlanner {
  public:
-  Ledger(std::span<const Model> models, const Options& options);
+  ArenaPlanner(std::span<const Model> models, const Options& options);
 
   /// Null if the readings may not fit the present arena, or the limit of a sensor. A plan is valid
   /// until the next one is made.

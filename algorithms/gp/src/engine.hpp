@@ -11,10 +11,10 @@
 #include <span>
 #include <vector>
 
+#include "arena_planner.hpp"
 #include "backup.hpp"
-#include "crew.hpp"
+#include "gpu/thread_group.hpp"
 #include "kernels.hpp"
-#include "ledger.hpp"
 
 namespace isokern::gp::detail {
 
@@ -24,9 +24,9 @@ class Engine {
   using Sensors = std::span<const std::int64_t>;
 
   Engine(const Exec& exec, std::span<const Model> models, const Options& options)
-      : options_(options), ledger_(models, options), last_exec_(exec) {
+      : options_(options), planner_(models, options), last_exec_(exec) {
     const core::Region region("isokern::gp::bank");
-    const Relocation places = ledger_.plan_clear({});
+    const Relocation places = planner_.plan_clear({});
     std::vector<Sensor> sensors(models.size());
     for (std::size_t i = 0; i < models.size(); ++i) sensors[i].prior = make_prior(models[i]);
     for (const Move& move : places.moves) {
@@ -38,7 +38,7 @@ class Engine {
     any_missing_ = allocate<std::uint32_t>(exec, "isokern::gp::bank::any_missing", 1);
     core::fill_zero(exec, any_missing_);
     arena_ = arena_for(exec, places);
-    ledger_.commit(places);
+    planner_.commit(places);
   }
 
   void append(const Exec& exec, Sensors sensors, Array<const double, Exec> inputs,
@@ -52,9 +52,9 @@ class Engine {
     const AppendPlan& plan = plan_append(exec, sensors, values, workspace);
     relocate(exec, plan.relocation, arena_for(exec, plan.relocation), workspace);
 
-    core::Frame<Exec> frame(exec, workspace);
+    core::WorkspaceScope<Exec> scope(exec, workspace);
     const auto copy_of = [&](const auto& list) {
-      return list.empty() ? nullptr : frame.take_copy(list).data();
+      return list.empty() ? nullptr : scope.take_copy(list).data();
     };
     const Arrivals arrivals{copy_of(plan.runs),
                             copy_of(plan.step.sensors),
@@ -65,11 +65,11 @@ class Engine {
                             forecasts ? forecasts->data() : nullptr,
                             any_missing_.data()};
     if (confirm) {
-      add_unless_refused(exec, plan, arrivals, confirm, frame);
+      add_unless_refused(exec, plan, arrivals, confirm, scope);
     } else {
-      add(exec, plan, arrivals, window(), frame);
+      add(exec, plan, arrivals, window(), scope);
     }
-    ledger_.commit(plan);
+    planner_.commit(plan);
   }
 
   void predict(const Exec& exec, Sensors sensors, Array<const double, Exec> inputs,
@@ -77,15 +77,15 @@ class Engine {
     const core::Region region("isokern::gp::predict");
     core::require_size("inputs", inputs.size(), sensors.size() * options_.dimensions);
     core::require_size("predictions", predictions.size(), sensors.size());
-    const int longest = ledger_.longest(sensors);
-    core::Frame<Exec> frame(exec, workspace);
-    const Predict job{store(), frame.take_copy(sensors).data(), inputs.data(), predictions.data()};
-    launch<3>("isokern::gp::predict::rows", exec, sensors.size(), longest, job, frame);
+    const int longest = planner_.longest(sensors);
+    core::WorkspaceScope<Exec> scope(exec, workspace);
+    const Predict job{store(), scope.take_copy(sensors).data(), inputs.data(), predictions.data()};
+    launch<3>("isokern::gp::predict::rows", exec, sensors.size(), longest, job, scope);
   }
 
   void summarize(const Exec& exec, Array<Fit, Exec> fits) const {
     core::require_size("fits", fits.size(), sensors_.size());
-    core::for_each("isokern::gp::summarize::fits", exec, ledger_.size(),
+    core::for_each("isokern::gp::summarize::fits", exec, planner_.size(),
                    Summarize{sensors_.data(), fits.data()});
   }
 
@@ -93,22 +93,22 @@ class Engine {
              const Confirm& confirm = {}) {
     const core::Region region("isokern::gp::clear");
     last_exec_ = exec;
-    const Relocation shrinking = ledger_.plan_clear(sensors);
+    const Relocation shrinking = planner_.plan_clear(sensors);
     const auto arena = arena_for(exec, shrinking);
     std::vector<std::int64_t> distinct(sensors.begin(), sensors.end());
     std::ranges::sort(distinct);
     distinct.erase(std::unique(distinct.begin(), distinct.end()), distinct.end());
-    core::Frame<Exec> frame(exec, workspace);
-    const Clear job{sensors_.data(), frame.take_copy(distinct).data()};
+    core::WorkspaceScope<Exec> scope(exec, workspace);
+    const Clear job{sensors_.data(), scope.take_copy(distinct).data()};
     if (confirm) confirm();
     core::for_each("isokern::gp::clear::sensors", exec, std::ssize(distinct), job);
-    ledger_.commit_clear(distinct);
+    planner_.commit_clear(distinct);
     relocate(exec, shrinking, arena, workspace);
   }
 
-  [[nodiscard]] std::int64_t size() const { return ledger_.size(); }
+  [[nodiscard]] std::int64_t size() const { return planner_.size(); }
   [[nodiscard]] std::int64_t readings(std::int64_t sensor) const {
-    ledger_.check_sensors({&sensor, 1});
+    planner_.check_sensors({&sensor, 1});
     return core::read(last_exec_, sensors_, sensor).progress.readings;
   }
   [[nodiscard]] std::size_t bytes() const { return arena_.size() * sizeof(double); }
@@ -129,48 +129,48 @@ class Engine {
   const AppendPlan& plan_append(const Exec& exec, Sensors sensors,
                                 const Array<const double, Exec>& values,
                                 Workspace<Exec>& workspace) {
-    if (const AppendPlan* plan = ledger_.plan_append(sensors)) return *plan;
+    if (const AppendPlan* plan = planner_.plan_append(sensors)) return *plan;
     core::for_each("isokern::gp::append::find_missing", exec, values.size(),
                    FindMissing{values.data(), any_missing_.data()});
-    if (core::read(exec, any_missing_, 0) == 0) return ledger_.plan_growth();
-    core::Frame<Exec> frame(exec, workspace);
-    const auto fits = frame.template take_zeroed<Fit>(sensors_.size());
+    if (core::read(exec, any_missing_, 0) == 0) return planner_.plan_growth();
+    core::WorkspaceScope<Exec> scope(exec, workspace);
+    const auto fits = scope.template take_zeroed<Fit>(sensors_.size());
     summarize(exec, fits);
-    const AppendPlan* plan = ledger_.discount_missing(to_host(exec, values), to_host(exec, fits));
-    return plan != nullptr ? *plan : ledger_.plan_growth();
+    const AppendPlan* plan = planner_.discount_missing(to_host(exec, values), to_host(exec, fits));
+    return plan != nullptr ? *plan : planner_.plan_growth();
   }
 
   void add(const Exec& exec, const AppendPlan& plan, const Arrivals& arrivals, int window,
-           core::Frame<Exec>& frame) {
+           core::WorkspaceScope<Exec>& scope) {
     const std::size_t runs = plan.runs.size() + plan.step.count;
     if (!gpu || plan.most_added >= min_block_rows) {
       launch<2, Lanes>("isokern::gp::append::blocks", exec, runs, plan.longest,
-                       Append<true>{store(), arrivals, window}, frame);
+                       Append<true>{store(), arrivals, window}, scope);
     } else if constexpr (gpu) {
       launch<3>("isokern::gp::append::rows", exec, runs, plan.longest,
-                Append<false>{store(), arrivals, window}, frame);
+                Append<false>{store(), arrivals, window}, scope);
     }
   }
 
   void add_unless_refused(const Exec& exec, const AppendPlan& plan, const Arrivals& arrivals,
-                          const Confirm& confirm, core::Frame<Exec>& frame) {
+                          const Confirm& confirm, core::WorkspaceScope<Exec>& scope) {
     const std::int64_t runs = std::ssize(plan.runs) + plan.step.count;
-    const std::vector<std::int32_t> sliding = ledger_.sliding(plan);
+    const std::vector<std::int32_t> sliding = planner_.sliding(plan);
     const bool slides_later = options_.window > 0 && plan.most_added == 1;
     const std::size_t copied = slides_later ? 0 : sliding.size();
     const std::int64_t slot_size =
         sensor_bytes(options_.window + 1, options_.dimensions) / std::int64_t{sizeof(double)};
-    const std::int32_t* sliders = frame.take_copy(sliding).data();
-    Progress* progress = frame.template take<Progress>(runs).data();
-    double* slots = frame.template take<double>(copied * slot_size).data();
+    const std::int32_t* sliders = scope.take_copy(sliding).data();
+    Progress* progress = scope.template take<Progress>(runs).data();
+    double* slots = scope.template take<double>(copied * slot_size).data();
     const auto copy = [&](Copy way) {
       core::for_each("isokern::gp::append::copy_progress", exec, runs,
                      CopyProgress{sensors_.data(), arrivals, progress, way});
       launch<4>("isokern::gp::append::copy_slots", exec, copied, plan.longest,
-                CopySlot{store(), sliders, slots, slot_size, way}, frame);
+                CopySlot{store(), sliders, slots, slot_size, way}, scope);
     };
     copy(Copy::save);
-    add(exec, plan, arrivals, slides_later ? window() + 1 : window(), frame);
+    add(exec, plan, arrivals, slides_later ? window() + 1 : window(), scope);
     try {
       confirm();
     } catch (...) {
@@ -179,7 +179,7 @@ class Engine {
     }
     if (!slides_later) return;
     launch<3>("isokern::gp::append::slide", exec, sliding.size(), plan.longest,
-              Slide{store(), sliders, window()}, frame);
+              Slide{store(), sliders, window()}, scope);
   }
 
   [[nodiscard]] Array<double, Exec> arena_for(const Exec& exec,
@@ -193,12 +193,12 @@ class Engine {
     if (relocation.moves.empty()) return;
     int longest = 0;
     for (const Move& move : relocation.moves) longest = std::max(longest, move.capacity);
-    core::Frame<Exec> frame(exec, workspace);
-    const Relocate job{store(), frame.take_copy(relocation.moves).data(), arena.data()};
-    launch<4>("isokern::gp::bank::relocate", exec, relocation.moves.size(), longest, job, frame);
+    core::WorkspaceScope<Exec> scope(exec, workspace);
+    const Relocate job{store(), scope.take_copy(relocation.moves).data(), arena.data()};
+    launch<4>("isokern::gp::bank::relocate", exec, relocation.moves.size(), longest, job, scope);
     if (relocation.new_arena >= 0) core::fence("isokern::gp::bank::replace_arena", exec);
     arena_ = arena;
-    ledger_.commit(relocation);
+    planner_.commit(relocation);
   }
 
   /// Every thread of a crew repeats the serial part of an item, so crews are wide only to fill an
@@ -214,7 +214,7 @@ class Engine {
   /// `LeastCrew` threads.
   template <int Resident, int LeastCrew = 2, class Job>
   static void launch(const char* label, const Exec& exec, std::size_t count, int rows,
-                     const Job& job, core::Frame<Exec>& frame) {
+                     const Job& job, core::WorkspaceScope<Exec>& scope) {
     if (count == 0) return;
     const auto items = static_cast<int>(count);
     // An odd size spreads the buffers of a warp's crews over the banks of scratch.
@@ -228,19 +228,20 @@ class Engine {
       shape.teams = std::clamp(core::concurrency(exec) / threads, 1, shape.teams);
       kernel.buffer_size = core::ceil_div(rows + 1, 16) * 16;  // No two crews share a cache line.
       kernel.buffers =
-          frame.template take<double>(std::int64_t{shape.teams} * crews * kernel.buffer_size)
+          scope.template take<double>(std::int64_t{shape.teams} * crews * kernel.buffer_size)
               .data();
-      if (!gpu) kernel.ticket = frame.template take_zeroed<std::uint32_t>(1).data();
+      if (!gpu) kernel.ticket = scope.template take_zeroed<std::uint32_t>(1).data();
     }
-    core::launch_teams<Lanes, core::TeamBounds<max_crew, Resident>>(label, exec, shape, kernel);
+    core::launch_warp_teams<Lanes, core::TeamBounds<max_crew, Resident>>(label, exec, shape,
+                                                                         kernel);
   }
 
   Options options_;
-  Ledger ledger_;
+  ArenaPlanner planner_;
   Exec last_exec_;  ///< That of the last change.
   Array<Sensor, Exec> sensors_;
   Array<double, Exec> arena_;
-  /// Whether a reading has been missing, so that the ledger may count too many.
+  /// Whether a reading has been missing, so that the planner may count too many.
   Array<std::uint32_t, Exec> any_missing_;
 };
 

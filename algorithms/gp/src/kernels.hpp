@@ -4,8 +4,8 @@
 
 #include <isokern/core/detail/intrinsics.hpp>
 
+#include "arena_planner.hpp"
 #include "block.hpp"
-#include "ledger.hpp"
 #include "window.hpp"
 
 namespace isokern::gp::detail {

@@ -2,10 +2,10 @@
 #include <KokkosBatched_LU_Decl.hpp>
 #include <KokkosBatched_LU_Serial_Impl.hpp>
 #include <KokkosBatched_LU_Team_Impl.hpp>
-#include <isokern/core/detail/team.hpp>
+#include <isokern/core/detail/warp_team.hpp>
 
+#include "gpu/matrix_threads.hpp"
 #include "schedules.hpp"
-#include "team/group.hpp"
 
 namespace isokern::linalg::detail {
 namespace {
@@ -15,7 +15,7 @@ namespace {
 /// finite.
 template <class Exec, class Real>
 struct InvertOrderedRows {
-  using Team = isokern::detail::Team<Exec, default_lanes<Exec>>;
+  using Team = isokern::detail::WarpTeam<Exec, default_lanes<Exec>>;
   using Square = Kokkos::View<Real**, Kokkos::LayoutRight, Kokkos::AnonymousSpace>;
 
   Queue queue;
@@ -63,14 +63,14 @@ struct InvertOrderedRows {
 
   KOKKOS_FUNCTION void invert(const Team& team, const Item& item) const {
     const int n = item.size;
-    const Share share{team.rank(), team.size()};
+    const LoopSlice slice{team.rank(), team.size()};
     const int* order = problem.row_order + item.rows_before;
     const Matrix<const Real> in = problem.in[item];
     const Matrix<Real> out = problem.out[item];
     const Square x(lu + item.entries_before, n, n);
     const Status pivots = problem.status[item.index];
 
-    for (int i = share.rank; i < n * n; i += share.count) {
+    for (int i = slice.rank; i < n * n; i += slice.count) {
       x(i / n, i % n) = in.at(order[i / n], i % n, problem.symmetric);
     }
     team.barrier();
@@ -81,22 +81,23 @@ struct InvertOrderedRows {
     const Scaling scaling{exponents + Scaling::room * item.rows_before, n};
     team.barrier();
     if (scaled) {
-      const Group<Team, 0> group(team);
-      equilibrate(square.read_only(), square, scaling,
-                  GroupThreads<Group<Team, 0>>{group, group.template scratch<std::uint64_t>()});
+      const MatrixThreads<Team, 0> group(team);
+      equilibrate(
+          square.read_only(), square, scaling,
+          SlicedLoops<MatrixThreads<Team, 0>>{group, group.template scratch<std::uint64_t>()});
     }
     invert_in_place(team, x, Square(spare + item.entries_before, n, n));
     team.barrier();
     if (scaled) {
-      unscale_inverse(square, scaling, share);
+      unscale_inverse(square, scaling, slice);
       team.barrier();
     }
     const std::uint32_t largest_out = largest(team, x);
 
-    const Status verdict = problem.judge_range(pivots, n, largest_out);
-    if (share.rank == 0) problem.report(item, verdict, largest_in, largest_out);
-    if (verdict.failed()) return fill_nan(out, n, share);
-    for (int i = share.rank; i < n * n; i += share.count) {
+    const Status verdict = problem.check_range(pivots, n, largest_out);
+    if (slice.rank == 0) problem.report(item, verdict, largest_in, largest_out);
+    if (verdict.failed()) return fill_nan(out, n, slice);
+    for (int i = slice.rank; i < n * n; i += slice.count) {
       const int row = i % n;
       const int column = i / n;
       const bool mirrored = problem.symmetric && row != column;
@@ -121,7 +122,7 @@ void invert_with_kokkos_kernels(const Exec& exec, const Queue& queue,
   constexpr int most_warps = 8;
   constexpr std::int64_t most_teams = 1 << 24;
   const int warps = min(ceil_div(queue.largest * queue.largest / 8 + 1, 32), most_warps);
-  launch_teams<default_lanes<Exec>>(
+  launch_warp_teams<default_lanes<Exec>>(
       "isokern::linalg::invert::kokkos_kernels", exec,
       {static_cast<int>(min(queue.count, most_teams)), warps, sizeof(std::uint64_t)},
       InvertOrderedRows<Exec, Real>{queue, problem, lu, spare, exponents});

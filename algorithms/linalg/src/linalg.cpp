@@ -1,17 +1,17 @@
 // The entry points: they check their arguments and hand the work to a schedule.
 
 #include <algorithm>
-#include <isokern/core/detail/team.hpp>
+#include <isokern/core/detail/warp_team.hpp>
 #include <isokern/core/error.hpp>
+#include <isokern/linalg/detail/lu_sensitivity.hpp>
+#include <isokern/linalg/detail/substitution.hpp>
 #include <isokern/linalg/factor.hpp>
 #include <isokern/linalg/gaussian_forms.hpp>
 #include <isokern/linalg/invert.hpp>
 #include <numeric>
 
-#include "host/schedule.hpp"
-#include "lu_sensitivity.hpp"
+#include "cpu/schedule.hpp"
 #include "schedules.hpp"
-#include "substitution.hpp"
 
 namespace isokern::linalg {
 namespace detail {
@@ -97,17 +97,17 @@ void eliminate_on_host(const Exec& exec, const Queue& queue, std::int64_t batch,
   if (queue.count == 0) return;
   const std::int64_t threads = min<std::int64_t>(concurrency(exec), ceil_div(queue.count, batch));
   const std::size_t bytes =
-      round_up(host::scratch_bytes(problem, queue.largest), host::scratch_alignment);
-  Frame<Exec> frame(exec, workspace);
+      round_up(cpu::scratch_bytes(problem, queue.largest), cpu::scratch_alignment);
+  WorkspaceScope<Exec> scope(exec, workspace);
   std::byte* scratch =
-      frame.template take<std::byte>(threads * bytes + host::scratch_alignment).data();
-  scratch += -reinterpret_cast<std::uintptr_t>(scratch) % host::scratch_alignment;
+      scope.template take<std::byte>(threads * bytes + cpu::scratch_alignment).data();
+  scratch += -reinterpret_cast<std::uintptr_t>(scratch) % cpu::scratch_alignment;
   std::int64_t next = 0;
   for_each_task("isokern::linalg::eliminate", exec, threads, [&](std::int64_t thread) {
     for (std::int64_t start = 0; (start = atomic_add(&next, batch)) < queue.count;) {
       const Queue part{queue.items, queue.first + start, min(batch, queue.count - start),
                        queue.largest};
-      host::eliminate(problem, part, scratch + thread * bytes);
+      cpu::eliminate(problem, part, scratch + thread * bytes);
     }
   });
 }
@@ -221,11 +221,11 @@ void invert(const Exec& exec, const Sizes<Exec>& sizes, const Matrices<const Rea
   if (sizes.count() == 0) return;
   if (options.method == Method::automatic) return eliminate(exec, sizes, problem, workspace);
 
-  Frame<Exec> frame(exec, workspace);
-  Real* lu = frame.template take<Real>(sizes.entries()).data();
-  Real* spare = frame.template take<Real>(sizes.entries()).data();
-  auto* exponents = frame.template take<int>(Scaling::room * sizes.rows()).data();
-  problem.row_order = frame.template take<int>(sizes.rows()).data();
+  WorkspaceScope<Exec> scope(exec, workspace);
+  Real* lu = scope.template take<Real>(sizes.entries()).data();
+  Real* spare = scope.template take<Real>(sizes.entries()).data();
+  auto* exponents = scope.template take<int>(Scaling::room * sizes.rows()).data();
+  problem.row_order = scope.template take<int>(sizes.rows()).data();
   GaussJordan<Real> trial = problem;
   trial.out = {spare};
   eliminate(exec, sizes, trial, workspace);
@@ -261,7 +261,7 @@ void solve(const Exec& exec, const Sizes<Exec>& sizes, const Factors<Real, Exec>
   if (sizes.rows() == 0) return;
   constexpr int warps = is_gpu<Exec> ? 4 : 1;
   const auto teams = static_cast<int>(min(ceil_div(sizes.count() * columns, warps), max_int / 256));
-  launch_teams<default_lanes<Exec>>("isokern::linalg::solve", exec, {teams, warps}, kernel);
+  launch_warp_teams<default_lanes<Exec>>("isokern::linalg::solve", exec, {teams, warps}, kernel);
 }
 
 template <class Real, class Exec>

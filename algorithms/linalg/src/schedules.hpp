@@ -4,9 +4,8 @@
 
 #include <isokern/core/workspace.hpp>
 #include <isokern/linalg/batch.hpp>
-
-#include "gauss_jordan.hpp"
-#include "ldl.hpp"
+#include <isokern/linalg/detail/gauss_jordan.hpp>
+#include <isokern/linalg/detail/ldl.hpp>
 
 namespace isokern::linalg::detail {
 

@@ -15,24 +15,24 @@ template <class Exec>
 bool associate_sorted(const Exec& exec, const Digis<Exec>& digis, const Clusters<Exec>& clusters,
                       const LinkColumns& links, Association<Exec>& association,
                       Workspace<Exec>& workspace) {
-  Frame<Exec> frame(exec, workspace);
+  WorkspaceScope<Exec> scope(exec, workspace);
   const std::int64_t count = clusters.count();
   const std::size_t size = links.events.items;
   // The flag follows the total, so that one copy fetches both.
-  std::uint32_t* counts = frame.template take<std::uint32_t>(count + 2).data();
+  std::uint32_t* counts = scope.template take<std::uint32_t>(count + 2).data();
   fill_zero(exec, Array<std::uint32_t, Exec>(counts + count, 2));
   const IndexLinks index{
-      links, frame.template take<std::uint32_t>(size).data(),
-      frame.template take_zeroed<Range>(clusters.events * clusters.modules).data(),
+      links, scope.template take<std::uint32_t>(size).data(),
+      scope.template take_zeroed<Range>(clusters.events * clusters.modules).data(),
       counts + count + 1};
   const auto table_size = static_cast<std::uint32_t>(size + size / 4 + 1);
-  const Tallies tallies{frame.template take<ClusterTally>(count).data(),
+  const Tallies tallies{scope.template take<ClusterTally>(count).data(),
                         counts,
-                        frame.template take<std::uint64_t>(table_size).data(),
+                        scope.template take<std::uint64_t>(table_size).data(),
                         table_size,
-                        frame.template take<std::uint32_t>(size).data(),
-                        frame.template take<std::uint32_t>(size).data()};
-  const LinkFinder finder{take_events(digis.event_offsets, frame), digis.module.data(),
+                        scope.template take<std::uint32_t>(size).data(),
+                        scope.template take<std::uint32_t>(size).data()};
+  const LinkFinder finder{take_events(digis.event_offsets, scope), digis.module.data(),
                           digis.row.data(), digis.col.data(), index};
   for_each("isokern::pixel::associate::index", exec, size, IndexAndClear{index, tallies});
   for_each("isokern::pixel::associate::presume", exec, count,
@@ -55,19 +55,19 @@ bool associate_sorted(const Exec& exec, const Digis<Exec>& digis, const Clusters
   return true;
 }
 
-/// A sorted copy, which lives as long as `frame`.
+/// A sorted copy, which lives as long as `scope`.
 template <class Exec>
-LinkColumns sort_links(const Exec& exec, const LinkColumns& links, Frame<Exec>& frame,
+LinkColumns sort_links(const Exec& exec, const LinkColumns& links, WorkspaceScope<Exec>& scope,
                        Workspace<Exec>& workspace) {
   const std::size_t size = links.events.items;
-  const auto keys = frame.template take<std::uint64_t>(size);
-  const auto order = frame.template take<std::uint32_t>(size);
+  const auto keys = scope.template take<std::uint64_t>(size);
+  const auto order = scope.template take<std::uint32_t>(size);
   // The sorted keys are not needed, so the particles replace them.
   const GatherLinks gather{links,
                            order.data(),
-                           frame.template take<std::uint32_t>(size).data(),
-                           frame.template take<std::uint16_t>(size).data(),
-                           frame.template take<std::uint16_t>(size).data(),
+                           scope.template take<std::uint32_t>(size).data(),
+                           scope.template take<std::uint16_t>(size).data(),
+                           scope.template take<std::uint16_t>(size).data(),
                            keys.data()};
   const int place_bits = 32 + bit_width(links.events.count * (links.modules + 1));
   for (const bool by_particle : {true, false}) {
@@ -126,15 +126,15 @@ void associate(const Exec& exec, const Digis<Exec>& digis, const Clusters<Exec>&
   require_size("links.event_offsets", links.event_offsets.size(), digis.event_offsets.size());
   check_event_offsets("links", links.event_offsets, size);
 
-  Frame<Exec> frame(exec, workspace);
-  LinkColumns columns{take_events(links.event_offsets, frame),
+  WorkspaceScope<Exec> scope(exec, workspace);
+  LinkColumns columns{take_events(links.event_offsets, scope),
                       links.module.data(),
                       links.row.data(),
                       links.col.data(),
                       links.particle.data(),
                       static_cast<std::uint32_t>(clusters.modules)};
   if (associate_sorted(exec, digis, clusters, columns, association, workspace)) return;
-  columns = sort_links(exec, columns, frame, workspace);
+  columns = sort_links(exec, columns, scope, workspace);
   associate_sorted(exec, digis, clusters, columns, association, workspace);
 }
 
@@ -149,9 +149,9 @@ void list_by_particle(const Exec& exec, const Clusters<Exec>& clusters,
   require(&shares != &association.shares, "shares must not be the association's own list");
   const std::size_t size = association.shares.size();
   shares.resize(exec, size);
-  Frame<Exec> frame(exec, workspace);
-  const auto keys = frame.template take<std::uint64_t>(size);
-  const auto order = frame.template take<std::uint32_t>(size);
+  WorkspaceScope<Exec> scope(exec, workspace);
+  const auto keys = scope.template take<std::uint64_t>(size);
+  const auto order = scope.template take<std::uint32_t>(size);
   const auto run = [&](Step step) {
     for_each("isokern::pixel::list_by_particle::reorder", exec, size,
              ReorderShares{step, association.shares.data(), clusters.module_offsets.data(),

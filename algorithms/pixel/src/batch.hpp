@@ -2,7 +2,7 @@
 
 // What the stages share on the way to a launch.
 
-#include <isokern/core/detail/team.hpp>
+#include <isokern/core/detail/warp_team.hpp>
 #include <isokern/core/error.hpp>
 #include <isokern/core/workspace.hpp>
 #include <isokern/pixel/clusters.hpp>
@@ -29,7 +29,7 @@ void check_clusters_of(const Digis<Exec>& digis, const Clusters<Exec>& clusters)
 }
 
 template <class Exec>
-Events take_events(const std::vector<std::int64_t>& offsets, Frame<Exec>& frame) {
+Events take_events(const std::vector<std::int64_t>& offsets, WorkspaceScope<Exec>& scope) {
   const int count = static_cast<int>(offsets.size()) - 1;
   const int items = static_cast<int>(offsets.back());
   if (count <= 1) return {nullptr, nullptr, 0, count, items};
@@ -40,7 +40,7 @@ Events take_events(const std::vector<std::int64_t>& offsets, Frame<Exec>& frame)
     while (event + 1 < count && offsets[event + 1] <= std::int64_t{hint} << shift) ++event;
     words.push_back(event);
   }
-  const int* copy = frame.take_copy(words).data();
+  const int* copy = scope.take_copy(words).data();
   return {copy, copy + offsets.size(), shift, count, items};
 }
 

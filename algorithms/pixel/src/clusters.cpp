@@ -5,9 +5,9 @@
 #include <isokern/pixel/clusters.hpp>
 
 #include "batch.hpp"
+#include "cpu/label_sequential.hpp"
+#include "label.hpp"
 #include "label_finish.hpp"
-#include "label_sequential.hpp"
-#include "label_team.hpp"
 
 namespace isokern::pixel {
 namespace detail {
@@ -46,7 +46,7 @@ class Labelling {
         duplicates_(duplicates),
         clusters_(clusters),
         workspace_(workspace),
-        frame_(exec, workspace),
+        scope_(exec, workspace),
         schedule_(schedule) {}
 
   /// Bets that each module's digis are together; labelling itself finds out if they are not.
@@ -73,13 +73,13 @@ class Labelling {
  private:
   template <class T>
   T* take(std::size_t size) {
-    return frame_.template take<T>(size).data();
+    return scope_.template take<T>(size).data();
   }
 
   void prepare(const Digis<Exec>& digis, const Detector<Exec>& detector,
                const ClusterOptions& options) {
     const std::size_t size = digis.module.size();
-    job_.events = take_events(digis.event_offsets, frame_);
+    job_.events = take_events(digis.event_offsets, scope_);
     job_.module = digis.module.data();
     job_.row = digis.row.data();
     job_.col = digis.col.data();
@@ -99,7 +99,7 @@ class Labelling {
     slots_ = job_.events.count * job_.modules;
     const std::size_t record_words = slots_ * (sizeof(SlotRecord) / sizeof(std::uint32_t));
     const std::size_t words = record_words + slots_ + 3;
-    const auto host_cuts = frame_.template take_pinned<std::int64_t>(job_.cuts);
+    const auto host_cuts = scope_.template take_pinned<std::int64_t>(job_.cuts);
     std::ranges::copy(options.min_charge, host_cuts.begin());
     reset_ = {take<std::uint32_t>(words), static_cast<std::int64_t>(words), host_cuts.data(),
               take<std::int64_t>(job_.cuts), job_.cuts};
@@ -108,7 +108,7 @@ class Labelling {
     job_.cluster_counts = reset_.zeros + record_words;
     job_.first_fault = job_.cluster_counts + slots_ + 1;
     scattered_ = job_.first_fault + 1;
-    report_ = frame_.template take_pinned<LabelReport>(1).data();
+    report_ = scope_.template take_pinned<LabelReport>(1).data();
 
     duplicates_.keep.resize(exec_, size);
     duplicates_.repeats.resize(exec_, slots_);
@@ -131,10 +131,10 @@ class Labelling {
       tiles.push_back(tiles.back() +
                       ceil_div(event_offsets[event] - event_offsets[event - 1], shape.tile));
     }
-    const LabelByTeams kernel{job_, take_events(tiles, frame_), shape.tile, shape.capacity};
+    const LabelByTeams kernel{job_, take_events(tiles, scope_), shape.tile, shape.capacity};
     with_lanes(exec_, schedule_, [&](auto constant) {
       constexpr int lanes = decltype(constant)::value;
-      launch_teams<lanes, TeamBounds<1024, 1>>(
+      launch_warp_teams<lanes, TeamBounds<1024, 1>>(
           "isokern::pixel::find_clusters::label", exec_,
           {kernel.tiles.items, shape.warps, kernel.scratch_bytes()}, kernel);
     });
@@ -146,8 +146,8 @@ class Labelling {
     if constexpr (!is_gpu<Exec>) {
       constexpr int least_stretch = 2048;
       const int stretches = std::clamp(job_.events.items / least_stretch, 1, concurrency(exec_));
-      Frame<Exec> frame(exec_, workspace_);
-      const auto grids = frame.template take<std::uint32_t>(stretches * grid_cells);
+      WorkspaceScope<Exec> scope(exec_, workspace_);
+      const auto grids = scope.template take<std::uint32_t>(stretches * grid_cells);
       for_each("isokern::pixel::find_clusters::label", exec_, stretches,
                LabelStretch{job_, stretches, grids.data()});
       sum_counts();
@@ -184,7 +184,7 @@ class Labelling {
     const SumAndPublish kernel{publish,
                                min<int>(ceil_div(publish.items(), items_a_team), most_teams)};
     with_lanes(exec_, schedule_, [&](auto constant) {
-      launch_teams<decltype(constant)::value, TeamBounds<32 * SumAndPublish::warps>>(
+      launch_warp_teams<decltype(constant)::value, TeamBounds<32 * SumAndPublish::warps>>(
           "isokern::pixel::find_clusters::publish", exec_,
           {kernel.teams, SumAndPublish::warps, kernel.scratch_bytes()}, kernel);
     });
@@ -192,8 +192,8 @@ class Labelling {
 
   void sort_by_module() {
     const std::size_t size = job_.events.items;
-    const auto keys = frame_.template take<std::uint32_t>(size);
-    const auto origin = frame_.template take<std::uint32_t>(size);
+    const auto keys = scope_.template take<std::uint32_t>(size);
+    const auto origin = scope_.template take<std::uint32_t>(size);
     // The sorted keys are not needed, so the modules replace them.
     const GatherDigis gather{job_,
                              origin.data(),
@@ -231,7 +231,7 @@ class Labelling {
   Duplicates<Exec>& duplicates_;
   Clusters<Exec>* clusters_;
   Workspace<Exec>& workspace_;
-  Frame<Exec> frame_;
+  WorkspaceScope<Exec> scope_;
   Schedule schedule_;
   LabelJob job_{};
   int slots_ = 0;
@@ -280,8 +280,8 @@ void quantize_charges(const Exec& exec, Array<const double, Exec> values, double
   detail::require_size("charge", charge.size(), values.size());
   detail::require(scale > 0 && detail::is_finite(scale), "scale is ", scale,
                   ", expected a positive number");
-  detail::Frame<Exec> frame(exec, workspace);
-  const auto first_bad = frame.template take_zeroed<std::int64_t>(1);
+  detail::WorkspaceScope<Exec> scope(exec, workspace);
+  const auto first_bad = scope.template take_zeroed<std::int64_t>(1);
   const auto size = static_cast<std::int64_t>(values.size());
   detail::for_each("isokern::pixel::quantize_charges::round", exec, size,
                    detail::Quantize{values.data(), scale, charge.data(), size, first_bad.data()});

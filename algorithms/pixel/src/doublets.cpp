@@ -54,22 +54,22 @@ void find_doublets(const Exec& exec, const Hits<Exec>& hits, std::span<const Lay
   check_table("parts of layer pairs", hits.events, std::ssize(pairs) * parts);
 
   const auto [plans, memo_rows] = plan_pairs(pairs, hits.layers);
-  Frame<Exec> frame(exec, workspace);
-  const auto part_counts = frame.template take<std::int64_t>(searches * parts + 1);
+  WorkspaceScope<Exec> scope(exec, workspace);
+  const auto part_counts = scope.template take<std::int64_t>(searches * parts + 1);
   const SearchDoublets<false> count{
       {hits.bin_offsets.data(), hits.z.data(), hits.r.data(), hits.iphi.data(),
        static_cast<int>(hits.count()), hits.layers},
-      frame.take_copy(plans).data(),
+      scope.take_copy(plans).data(),
       static_cast<int>(pairs.size()),
       parts,
       options,
-      frame.template take<std::uint64_t>(memo_rows * hits.count()).data(),
+      scope.template take<std::uint64_t>(memo_rows * hits.count()).data(),
       part_counts.data(),
       nullptr};
   const TeamShape shape{static_cast<int>(searches * parts / warps), warps};
   with_lanes(exec, schedule, [&](auto lanes) {
-    launch_teams<decltype(lanes)::value>("isokern::pixel::find_doublets::count", exec, shape,
-                                         count);
+    launch_warp_teams<decltype(lanes)::value>("isokern::pixel::find_doublets::count", exec, shape,
+                                              count);
   });
   exclusive_sum<std::int64_t>(exec, part_counts);
   doublets.pair_offsets.resize(exec, searches + 1);
@@ -81,8 +81,8 @@ void find_doublets(const Exec& exec, const Hits<Exec>& hits, std::span<const Lay
       count.hits, count.plans, count.pairs,       parts,
       options,    count.memos, count.part_counts, doublets.list.data()};
   with_lanes(exec, schedule, [&](auto lanes) {
-    launch_teams<decltype(lanes)::value>("isokern::pixel::find_doublets::write", exec, shape,
-                                         write);
+    launch_warp_teams<decltype(lanes)::value>("isokern::pixel::find_doublets::write", exec, shape,
+                                              write);
   });
 }
 

@@ -1,8 +1,8 @@
 #include <isokern/pixel/hits.hpp>
 
 #include "batch.hpp"
+#include "gpu/phi_order.hpp"
 #include "hit_position.hpp"
-#include "phi_histogram.hpp"
 
 namespace isokern::pixel {
 namespace detail {
@@ -62,10 +62,10 @@ void find_hits(const Exec& exec, const Digis<Exec>& digis, const Clusters<Exec>&
   resize(exec, hits, clusters.events, detector.layers(), count);
   if (count == 0) return fill_zero(exec, hits.bin_offsets);
 
-  Frame<Exec> frame(exec, workspace);
-  ClusterSums* sums = frame.template take_zeroed<ClusterSums>(count).data();
-  PlacedHit* placed = frame.template take<PlacedHit>(count).data();
-  std::uint32_t* keys = frame.template take<std::uint32_t>(count).data();
+  WorkspaceScope<Exec> scope(exec, workspace);
+  ClusterSums* sums = scope.template take_zeroed<ClusterSums>(count).data();
+  PlacedHit* placed = scope.template take<PlacedHit>(count).data();
+  std::uint32_t* keys = scope.template take<std::uint32_t>(count).data();
   for_each("isokern::pixel::find_hits::sum", exec, digis.module.size(),
            SumCharges{digis.module.data(), digis.row.data(), digis.col.data(), digis.charge.data(),
                       clusters.of_digi.data(), clusters.box.data(), detector.modules(),
@@ -85,7 +85,8 @@ void find_hits(const Exec& exec, const Digis<Exec>& digis, const Clusters<Exec>&
                          hits.bin_offsets.data(),
                          hits.cluster.data()};
   with_lanes(exec, schedule, [&](auto lanes) {
-    launch_teams<decltype(lanes)::value>("isokern::pixel::find_hits::order", exec, shape, order);
+    launch_warp_teams<decltype(lanes)::value>("isokern::pixel::find_hits::order", exec, shape,
+                                              order);
   });
   for_each(
       "isokern::pixel::find_hits::gather", exec, count,

@@ -2,7 +2,7 @@
 
 // Labelling turns each run of digis of one module into clusters. It cannot know their final
 // numbers, so it stages them in order from the run's own stretch of a per-digi array. Two schedules
-// do this work: teams (label_team.hpp) and one thread a stretch (label_sequential.hpp).
+// do this work: teams (label.hpp) and one thread a stretch (label_sequential.hpp).
 
 #include <cstddef>
 #include <isokern/core/detail/intrinsics.hpp>

@@ -139,7 +139,7 @@ ISOKERN_INLINE bool outranks(const Share& a, const Share& b) {
 
 /// A heap sort, since a cluster may have any number of particles.
 ISOKERN_INLINE void rank_shares(Share* shares, int size) {
-  const auto sink = [&](Share share, int node, int end) {
+  const auto sift_down = [&](Share share, int node, int end) {
     for (int child = 2 * node + 1; child < end; node = child, child = 2 * node + 1) {
       if (child + 1 < end && outranks(shares[child], shares[child + 1])) ++child;
       if (!outranks(share, shares[child])) break;
@@ -147,11 +147,11 @@ ISOKERN_INLINE void rank_shares(Share* shares, int size) {
     }
     shares[node] = share;
   };
-  for (int node = size / 2 - 1; node >= 0; --node) sink(shares[node], node, size);
+  for (int node = size / 2 - 1; node >= 0; --node) sift_down(shares[node], node, size);
   for (int end = size - 1; end > 0; --end) {
     const Share last = shares[end];
     shares[end] = shares[0];
-    sink(last, 0, end);
+    sift_down(last, 0, end);
   }
 }
 

@@ -20,7 +20,7 @@ namespace isokern::sky::detail {
 using core::abs;
 using core::approximate_sqrt;
 
-struct Ruler {
+struct BinPolynomial {
   static constexpr int degree = 5;
   /// Readings lie in [max_cells, 2 max_cells), so a float's mantissa is the cell and its fraction.
   static constexpr int fraction_bits = 14;
@@ -84,7 +84,7 @@ struct Arcsine {
     double before = 0;
     double term = gain * scale * core::sqrt(inverse) / 2;
     ISOKERN_UNROLL
-    for (int n = 1; n <= Ruler::degree; ++n) {
+    for (int n = 1; n <= BinPolynomial::degree; ++n) {
       coefficients[n] = static_cast<float>(term);
       const double next = inverse * ((2.0 * n - 1) / (2.0 * (n + 1)) * origin * term +
                                      (n - 1.0) * (n - 1) / (4.0 * n * (n + 1)) * before);
@@ -109,19 +109,21 @@ ISOKERN_INLINE Arcsine arcsine_of_chord(const Filter& filter, double radii, doub
   return {gain, chord / 2, radii, root_error + 8 * float_rounding * longest};
 }
 
-/// Fits `ruler` to a tile and a leaf whose centres are `angle` apart. Returns false if it would
-/// have too many cells, or leave too many pairs in doubt to be of use.
-ISOKERN_INLINE bool fit_ruler(const Ball& tile, const Ball& leaf, double angle,
-                              const Filter& filter, const Grid& grid, Ruler& ruler) {
+/// Fits `polynomial` to a tile and a leaf whose centres are `angle` apart. Returns false if it
+/// would have too many cells, or leave too many pairs in doubt to be of use.
+ISOKERN_INLINE bool fit_polynomial(const Ball& tile, const Ball& leaf, double angle,
+                                   const Filter& filter, const Grid& grid,
+                                   BinPolynomial& polynomial) {
   constexpr double fine_tolerance = 1.0 / 4096;
   constexpr double coarse_tolerance = 1.0 / 32;
   const double scale = grid.bins_per_radian;
   const double radii = tile.radius + leaf.radius;
-  if (grid.deviation > coarse_tolerance || 2 * radii * scale > Ruler::max_cells - 3) return false;
+  if (grid.deviation > coarse_tolerance || 2 * radii * scale > BinPolynomial::max_cells - 3)
+    return false;
 
   Arcsine series = arcsine_of_key(filter, radii);
   double error = series.series_error();
-  ruler.in_chord = false;
+  polynomial.in_chord = false;
   if (error * scale > fine_tolerance) {
     const bool near = filter.origin <= 2;
     const double chord_squared = near ? filter.origin : squared(tile.centre + leaf.centre);
@@ -131,24 +133,25 @@ ISOKERN_INLINE bool fit_ruler(const Ball& tile, const Ball& leaf, double angle,
     if (other_error < error) {
       series = other;
       error = other_error;
-      ruler.in_chord = true;
-      ruler.bias = static_cast<float>(near ? chord_squared : -chord_squared);
-      ruler.centre = static_cast<float>(chord);
+      polynomial.in_chord = true;
+      polynomial.bias = static_cast<float>(near ? chord_squared : -chord_squared);
+      polynomial.centre = static_cast<float>(chord);
     }
   }
   // The constant term and the last fma each round by half a unit of the fraction.
-  constexpr double unit = 1.0 / (1 << Ruler::fraction_bits);
+  constexpr double unit = 1.0 / (1 << BinPolynomial::fraction_bits);
   const double tolerance = (error + angle_margin) * scale + grid.deviation + unit;
   if (!(tolerance <= coarse_tolerance)) return false;
 
   // Readings are raised by the tolerance, so that the doubtful ones all have a small fraction.
   const double middle = (angle - grid.start) * scale;
   const double first_bin = ::floor(middle - radii * scale - unit);
-  ruler.first_bin = static_cast<int>(first_bin);
-  ruler.cells = static_cast<int>(middle + radii * scale + 2 * tolerance - first_bin) + 1;
-  ruler.doubt = Ruler::fraction(static_cast<std::uint32_t>(2 * tolerance / unit) + 1);
-  ruler.coefficients[0] = static_cast<float>(Ruler::max_cells + (middle - first_bin) + tolerance);
-  series.expand(scale, ruler.coefficients);
+  polynomial.first_bin = static_cast<int>(first_bin);
+  polynomial.cells = static_cast<int>(middle + radii * scale + 2 * tolerance - first_bin) + 1;
+  polynomial.doubt = BinPolynomial::fraction(static_cast<std::uint32_t>(2 * tolerance / unit) + 1);
+  polynomial.coefficients[0] =
+      static_cast<float>(BinPolynomial::max_cells + (middle - first_bin) + tolerance);
+  series.expand(scale, polynomial.coefficients);
   return true;
 }
 

@@ -3,13 +3,13 @@
 // The second stage of a catalogue: the sorted rows become unit vectors and whole weights, and balls
 // are put around them.
 
+#include "device_histogram.hpp"
 #include "ordering.hpp"
-#include "sink.hpp"
 
 namespace isokern::sky::detail {
 
 /// The rows of one patch and one band. Their slots in the tree start with a tile.
-struct Group {
+struct RowGroup {
   std::int64_t first_row;
   std::int64_t first_slot;
   std::int64_t size;
@@ -18,8 +18,8 @@ struct Group {
   int band;
 };
 
-struct Groups {
-  const Group* list;
+struct RowGroups {
+  const RowGroup* list;
   int size;
 
   [[nodiscard]] ISOKERN_INLINE int holding(std::int64_t slot) const {
@@ -29,14 +29,14 @@ struct Groups {
 
 struct GatherPoints {
   Columns columns;
-  Groups groups;
+  RowGroups groups;
   const std::uint32_t* rows;
   double* coordinates;
   std::int64_t* weights;
   std::int64_t slots;
 
   KOKKOS_FUNCTION void operator()(std::int64_t slot) const {
-    const Group& group = groups.list[groups.holding(slot)];
+    const RowGroup& group = groups.list[groups.holding(slot)];
     const std::int64_t place = core::min(slot - group.first_slot, group.size - 1);
     const std::uint32_t row = rows[group.first_row + place];
 #ifndef __CUDA_ARCH__
@@ -76,7 +76,7 @@ struct GroupMoments {
 /// Makes the tiles and the leaves, and sums each group's weights if there are any.
 struct BoundPoints {
   Tree tree;
-  Groups groups;
+  RowGroups groups;
   Ball* balls;
   GroupMoments* moments;
 
@@ -85,7 +85,7 @@ struct BoundPoints {
     const std::int64_t capacity = is_tile ? tile_size : leaf_size;
     const std::int64_t first = (is_tile ? index : index - tree.tiles()) * capacity;
     const int g = groups.holding(first);
-    const Group& group = groups.list[g];
+    const RowGroup& group = groups.list[g];
     const std::int64_t left = core::max<std::int64_t>(group.first_slot + group.size - first, 0);
     const Ball ball = around(first, static_cast<int>(core::min(capacity, left)), group);
     if (!is_tile) {
@@ -103,7 +103,7 @@ struct BoundPoints {
   }
 
   [[nodiscard]] KOKKOS_FUNCTION Ball around(std::int64_t first, int count,
-                                            const Group& group) const {
+                                            const RowGroup& group) const {
     const auto point = [&](int k) { return tree.point(first + k); };
     const Vector<double> centre = middle_direction(count, point);
     double chord_squared = 0;
@@ -118,7 +118,7 @@ struct BoundPoints {
   }
 
   /// Cuts a tile at its jumps, if that makes every piece a third as wide.
-  KOKKOS_FUNCTION void cut(std::int64_t first, const Ball& tile, const Group& group,
+  KOKKOS_FUNCTION void cut(std::int64_t first, const Ball& tile, const RowGroup& group,
                            Ball* pieces) const {
     const double jump_squared = tile.radius * tile.radius / 4;
     int used = 0;

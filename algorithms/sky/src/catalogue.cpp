@@ -2,28 +2,28 @@
 #include <isokern/sky/catalogue.hpp>
 
 #include "bounds.hpp"
-#include "survey.hpp"
+#include "summarise.hpp"
 
 namespace isokern::sky {
 namespace detail {
 namespace {
 
-int unit_exponent(const Census& census, int band) {
-  return census.unit_exponent - band * band_bits;
+int unit_exponent(const CatalogueSummary& summary, int band) {
+  return summary.unit_exponent - band * band_bits;
 }
 
 /// The groups that have rows. `slots` is set to how many they take.
-std::vector<Group> lay_out_groups(const std::vector<std::int64_t>& ends, const Census& census,
-                                  std::int64_t& slots) {
-  std::vector<Group> groups;
+std::vector<RowGroup> lay_out_groups(const std::vector<std::int64_t>& ends,
+                                     const CatalogueSummary& summary, std::int64_t& slots) {
+  std::vector<RowGroup> groups;
   slots = 0;
   for (int g = 0; g < std::ssize(ends); ++g) {
     const std::int64_t first_row = g == 0 ? 0 : ends[g - 1];
     const std::int64_t size = ends[g] - first_row;
     if (size == 0) continue;
-    const int band = g % census.bands;
-    groups.push_back({first_row, slots, size, std::ldexp(1.0, -unit_exponent(census, band)),
-                      g / census.bands, band});
+    const int band = g % summary.bands;
+    groups.push_back({first_row, slots, size, std::ldexp(1.0, -unit_exponent(summary, band)),
+                      g / summary.bands, band});
     slots += core::ceil_div(size, tile_size) * tile_size;
   }
   return groups;
@@ -44,19 +44,19 @@ Tree lay_out_tree(std::int64_t slots) {
 }
 
 /// `moments` is empty if there are no weights.
-void record_groups(const std::vector<Group>& groups, const std::vector<GroupMoments>& moments,
-                   Census& census) {
-  census.patch_sizes.resize(std::max(census.patches, 1));
+void record_groups(const std::vector<RowGroup>& groups, const std::vector<GroupMoments>& moments,
+                   CatalogueSummary& summary) {
+  summary.patch_sizes.resize(std::max(summary.patches, 1));
   for (std::size_t g = 0; g < groups.size(); ++g) {
-    const Group& group = groups[g];
-    census.patch_sizes[group.patch] += group.size;
+    const RowGroup& group = groups[g];
+    summary.patch_sizes[group.patch] += group.size;
     auto weights = static_cast<double>(group.size);
     double squares = weights;
-    if (census.weighted) {
-      weights = moments[g].weights.scaled(unit_exponent(census, group.band));
-      squares = moments[g].squares.scaled(2 * unit_exponent(census, group.band));
+    if (summary.weighted) {
+      weights = moments[g].weights.scaled(unit_exponent(summary, group.band));
+      squares = moments[g].squares.scaled(2 * unit_exponent(summary, group.band));
     }
-    census.groups.push_back({group.patch, weights, squares, (weights * weights - squares) / 2});
+    summary.groups.push_back({group.patch, weights, squares, (weights * weights - squares) / 2});
   }
 }
 
@@ -83,24 +83,24 @@ void Catalogue<Exec>::assign(const Exec& exec, const Points<Exec>& points,
   if (points.weight.size() != 0) core::require_size("weight", points.weight.size(), size);
   if (points.patch.size() != 0) core::require_size("patch", points.patch.size(), size);
   core::require(size <= max_size, "there are ", size, " points, the limit is ", max_size);
-  core::Frame<Exec> frame(exec, workspace);
-  const auto rows = frame.template take<std::uint32_t>(size);
-  Census census;
+  core::WorkspaceScope<Exec> scope(exec, workspace);
+  const auto rows = scope.template take<std::uint32_t>(size);
+  CatalogueSummary summary;
   std::int64_t slots = 0;
-  const std::vector<std::int64_t> ends = sort_rows(exec, points, rows, census, workspace);
-  const std::vector<Group> group_list = lay_out_groups(ends, census, slots);
-  const Groups groups{frame.take_copy(group_list).data(), static_cast<int>(group_list.size())};
-  const auto moments = frame.template take_zeroed<GroupMoments>(census.weighted ? groups.size : 0);
+  const std::vector<std::int64_t> ends = sort_rows(exec, points, rows, summary, workspace);
+  const std::vector<RowGroup> group_list = lay_out_groups(ends, summary, slots);
+  const RowGroups groups{scope.take_copy(group_list).data(), static_cast<int>(group_list.size())};
+  const auto moments = scope.template take_zeroed<GroupMoments>(summary.weighted ? groups.size : 0);
 
   // Empty for now, in case memory runs out.
   size_ = 0;
-  census_ = {};
+  summary_ = {};
   tree_ = {};
   Tree tree = lay_out_tree(slots);
   tree.x = reserve<double>(exec, coordinates_, 3 * slots);
   tree.y = tree.x + slots;
   tree.z = tree.y + slots;
-  if (census.weighted) tree.weights = reserve<std::int64_t>(exec, weights_, slots);
+  if (summary.weighted) tree.weights = reserve<std::int64_t>(exec, weights_, slots);
   tree.balls = reserve<Ball>(exec, balls_, tree.level_start[tree.top_level + 1]);
   core::for_each("isokern::sky::catalogue::gather", exec, slots,
                  GatherPoints{to_columns(points), groups, rows.data(), coordinates_.data(),
@@ -111,11 +111,11 @@ void Catalogue<Exec>::assign(const Exec& exec, const Points<Exec>& points,
     core::for_each("isokern::sky::catalogue::bound_children", exec, tree.nodes(level),
                    BoundChildren{tree, balls_.data(), level});
   }
-  survey(exec, tree, groups, size, census, workspace);
+  summarise(exec, tree, groups, size, summary, workspace);
   // This waits even without weights, and so frees the caller's arrays.
-  record_groups(group_list, to_host(exec, moments), census);
+  record_groups(group_list, to_host(exec, moments), summary);
   size_ = size;
-  census_ = std::move(census);
+  summary_ = std::move(summary);
   tree_ = tree;
 }
 

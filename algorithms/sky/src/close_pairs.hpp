@@ -140,9 +140,9 @@ ClosePairs find_close_pairs(const Exec& exec, const Tree& small, const Tree& lar
                             Workspace<Exec>& workspace) {
   const auto points = static_cast<std::uint64_t>(small.nodes(0) * leaf_size);
   const int size_bits = core::bit_width(points + points / 2);
-  core::Frame<Exec> frame(exec, workspace);
-  const auto entries = frame.template take_zeroed<std::uint64_t>(std::size_t{1} << size_bits);
-  const auto found = frame.template take_zeroed<ClosePairs>(1);
+  core::WorkspaceScope<Exec> scope(exec, workspace);
+  const auto entries = scope.template take_zeroed<std::uint64_t>(std::size_t{1} << size_bits);
+  const auto found = scope.template take_zeroed<ClosePairs>(1);
   const CubeTable table{small, Cubes(side), entries.data(), size_bits, std::bit_ceil(points) - 1};
   MeasureLeaf measure{table, large, {}, found.data()};
   for (int ring = 0; ring < rings; ++ring) {
@@ -175,8 +175,8 @@ struct TallyLeaf {
 template <class Exec>
 double squared_difference(const Exec& exec, const Tree& first, const Tree& second, double side,
                           Workspace<Exec>& workspace) {
-  core::Frame<Exec> frame(exec, workspace);
-  const auto tallies = frame.template take_zeroed<std::int64_t>(TallyLeaf::size);
+  core::WorkspaceScope<Exec> scope(exec, workspace);
+  const auto tallies = scope.template take_zeroed<std::int64_t>(TallyLeaf::size);
   for (const auto& [tree, sign] : {std::pair(first, 1), std::pair(second, -1)}) {
     core::for_each("isokern::sky::close_pairs::tally", exec, tree.nodes(0),
                    TallyLeaf{tree, Cubes(side), tallies.data(), sign});

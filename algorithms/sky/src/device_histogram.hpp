@@ -37,16 +37,19 @@ ISOKERN_INLINE Amount whole_amount(const Ball& tile, const Ball& node) {
   }
 }
 
-// One 64-bit addition of a point's token sums its weight and counts it, for up to a tile of points.
-inline constexpr int token_count_bits = 8;
+// One 64-bit addition of a point's counted_weight sums its weight and counts it, for up to a tile
+// of points.
+inline constexpr int count_bits = 8;
 
-ISOKERN_INLINE std::int64_t to_token(std::int64_t weight) {
-  return (weight << token_count_bits) + 1;
+ISOKERN_INLINE std::int64_t counted_weight(std::int64_t weight) {
+  return (weight << count_bits) + 1;
 }
 
-/// The pairs of a point of weight `weight` with the points whose tokens sum to `tokens`.
-ISOKERN_INLINE Weighed redeem(std::int64_t tokens, std::int64_t weight) {
-  return {Int128{tokens >> token_count_bits} * weight, tokens & ((1 << token_count_bits) - 1)};
+/// The pairs of a point of weight `weight` with the points whose counted_weights sum to
+/// `counted_weights`.
+ISOKERN_INLINE Weighed pairs_with(std::int64_t counted_weights, std::int64_t weight) {
+  return {Int128{counted_weights >> count_bits} * weight,
+          counted_weights & ((1 << count_bits) - 1)};
 }
 
 /// Adds to an integer of `Size` words, lowest first. Each word is added atomically and each carry
@@ -63,7 +66,7 @@ ISOKERN_INLINE void atomic_add_wide(Word* words, Int128 value) {
   }
 }
 
-/// The one or two rows of a `Sink` that some pairs go to.
+/// The one or two rows of a `DeviceHistogram` that some pairs go to.
 struct Rows {
   static constexpr int none = -1;
   int first = 0;
@@ -77,7 +80,7 @@ struct Rows {
 /// A job's sums, by row and bin. Each sum of two bands has its own rows: one, or else two for each
 /// patch. The first of those takes the pairs within the patch, and the second those with only one
 /// point in it.
-struct Sink {
+struct DeviceHistogram {
   std::int64_t* counts = nullptr;
   Wide* weights = nullptr;  ///< Null to count alone.
   int patches = 0;

@@ -71,8 +71,8 @@ detail::Samples samples_of(const Terms& terms) {
   const detail::RawTotals& dd = detail::raw(terms.dd);
   const detail::RawTotals& dr = detail::raw(terms.dr);
   const detail::RawTotals& rr = detail::raw(terms.rr);
-  const auto is_mixed = [&](const detail::Census& census) {
-    return detail::same_rows(census, dr.first) || detail::same_rows(census, dr.second);
+  const auto is_mixed = [&](const detail::CatalogueSummary& summary) {
+    return detail::same_rows(summary, dr.first) || detail::same_rows(summary, dr.second);
   };
   detail::Samples samples{&dd.first, &rr.first, &dd.second, &rr.second};
   if (!is_mixed(dd.first) && is_mixed(dd.second)) std::swap(samples.data, samples.cross);

@@ -49,31 +49,32 @@ inline constexpr std::size_t record_alignment = core::max<std::size_t>(16, align
 
 /// A leaf's point: -2 beta and beta.beta. `Real` is float, or floats in SIMD lanes.
 template <class Real>
-struct alignas(record_alignment<Real>) Probe {
+struct alignas(record_alignment<Real>) LeafPoint {
   Vector<Real> direction;
   Real norm;
 };
 
-ISOKERN_INLINE Probe<float> make_probe(const Vector<double>& point, const Ball& leaf) {
+ISOKERN_INLINE LeafPoint<float> make_leaf_point(const Vector<double>& point, const Ball& leaf) {
   const Vector<float> beta = to_float(point - leaf.centre);
   return {{-2 * beta.x, -2 * beta.y, -2 * beta.z}, squared(beta)};
 }
 
 /// A tile's point as one leaf sees it: D + alpha and alpha.(2 D + alpha).
 template <class Real>
-struct alignas(record_alignment<Real>) Anchor {
+struct alignas(record_alignment<Real>) TilePoint {
   Vector<Real> arm;
   Real base;
 };
 
 template <class Real>
-ISOKERN_INLINE Anchor<Real> make_anchor(const Vector<Real>& alpha, const Vector<Real>& shift) {
+ISOKERN_INLINE TilePoint<Real> make_tile_point(const Vector<Real>& alpha,
+                                               const Vector<Real>& shift) {
   const Vector<Real> arm = shift + alpha;
   return {arm, dot(alpha, arm + shift)};
 }
 
 template <class Real>
-ISOKERN_INLINE Real key(const Anchor<Real>& a, const Probe<Real>& b) {
+ISOKERN_INLINE Real key(const TilePoint<Real>& a, const LeafPoint<Real>& b) {
   return fma(a.arm.x, b.direction.x,
              fma(a.arm.y, b.direction.y, fma(a.arm.z, b.direction.z, a.base + b.norm)));
 }

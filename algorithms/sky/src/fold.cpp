@@ -9,23 +9,23 @@ namespace {
 std::int64_t halved(std::int64_t value) { return value / 2; }
 Wide halved(const Wide& value) { return value.halved(); }
 
-/// Adds one band's rows of a sink that has `columns` to that band's `sums`.
+/// Adds one band's rows of a sums that has `columns` to that band's `sums`.
 template <class Integer>
-void fold_band(const Integer* sink, std::size_t columns, const RawTotals& totals,
+void fold_band(const Integer* sums, std::size_t columns, const RawTotals& totals,
                std::size_t first_column, Integer* sums) {
   const auto add = [&](int row, std::size_t k, const Integer& value) {
     sums[totals.entry(row, first_column + k)] += value;
   };
   if (totals.patches == 0) {
-    for (std::size_t k = 0; k < columns; ++k) add(RawTotals::all, k, sink[k]);
+    for (std::size_t k = 0; k < columns; ++k) add(RawTotals::all, k, sums[k]);
     return;
   }
   // A pair across two patches is in the rows of both.
   std::vector<Integer> twice_across(columns);
-  for (int patch = 0; patch < totals.patches; ++patch, sink += 2 * columns) {
+  for (int patch = 0; patch < totals.patches; ++patch, sums += 2 * columns) {
     for (std::size_t k = 0; k < columns; ++k) {
-      const Integer& within = sink[k];
-      const Integer& across = sink[columns + k];
+      const Integer& within = sums[k];
+      const Integer& across = sums[columns + k];
       add(RawTotals::all, k, within);
       add(RawTotals::touching(patch), k, within);
       add(RawTotals::touching(patch), k, across);
@@ -38,7 +38,8 @@ void fold_band(const Integer* sink, std::size_t columns, const RawTotals& totals
 
 }  // namespace
 
-RawTotals outline_totals(const Census& first, const Census* second, const Bins& bins) {
+RawTotals outline_totals(const CatalogueSummary& first, const CatalogueSummary* second,
+                         const Bins& bins) {
   using isokern::detail::require;
   RawTotals totals;
   totals.first = first;
@@ -47,8 +48,8 @@ RawTotals outline_totals(const Census& first, const Census* second, const Bins& 
   totals.holds_zero = holds_zero(bins);
   totals.bins = bins.size();
   totals.patches = std::max(first.patches, totals.second.patches);
-  for (const Census* census : {&totals.first, &totals.second}) {
-    require(totals.patches == 0 || census->patches != 0 || census->groups.empty(),
+  for (const CatalogueSummary* summary : {&totals.first, &totals.second}) {
+    require(totals.patches == 0 || summary->patches != 0 || summary->groups.empty(),
             "one catalogue has ", totals.patches, " patches, and the other has none");
   }
   const std::size_t bands = bands_of(totals);
@@ -61,8 +62,8 @@ RawTotals outline_totals(const Census& first, const Census* second, const Bins& 
   return totals;
 }
 
-void fold_sink(std::span<const std::int64_t> counts, std::span<const Wide> weights,
-               std::size_t first_column, RawTotals& totals) {
+void fold_histogram(std::span<const std::int64_t> counts, std::span<const Wide> weights,
+                    std::size_t first_column, RawTotals& totals) {
   const std::size_t entries = counts.size() / bands_of(totals);
   const std::size_t columns = entries / std::max(2 * totals.patches, 1);
   for (std::size_t band = 0; band < bands_of(totals); ++band) {

@@ -13,10 +13,11 @@ inline std::size_t bands_of(const RawTotals& totals) {
 
 /// Zeroed totals for `first` against `second`, or against itself if that is null.
 /// Throws InvalidArgument if their patches do not go together, or the totals are too many.
-RawTotals outline_totals(const Census& first, const Census* second, const Bins& bins);
+RawTotals outline_totals(const CatalogueSummary& first, const CatalogueSummary* second,
+                         const Bins& bins);
 
-/// Adds a host copy of a `Sink`'s rows to `totals`, with its bin 0 in `first_column`.
-void fold_sink(std::span<const std::int64_t> counts, std::span<const Wide> weights,
-               std::size_t first_column, RawTotals& totals);
+/// Adds a host copy of a `DeviceHistogram`'s rows to `totals`, with its bin 0 in `first_column`.
+void fold_histogram(std::span<const std::int64_t> counts, std::span<const Wide> weights,
+                    std::size_t first_column, RawTotals& totals);
 
 }  // namespace isokern::sky::detail

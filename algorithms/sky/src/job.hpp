@@ -1,10 +1,10 @@
 #pragma once
 
-// From a call's arguments to a `Job`, and from its sink to a result. `Schedule` is called with the
+// From a call's arguments to a `Job`, and from its sums to a result. `Schedule` is called with the
 // job, and runs it.
 
 #include <isokern/core/detail/launch.hpp>
-#include <isokern/core/detail/team.hpp>
+#include <isokern/core/detail/warp_team.hpp>
 #include <isokern/core/error.hpp>
 #include <isokern/sky/mismatch.hpp>
 #include <isokern/sky/pair_counts.hpp>
@@ -19,8 +19,8 @@ namespace isokern::sky::detail {
 /// The count of `first` against `second`, or against itself if that is null.
 template <class Exec>
 Job make_job(const Exec& exec, const Catalogue<Exec>& first, const Catalogue<Exec>* second,
-             const Bins& bins, const CountOptions& options, const Sink& sink,
-             core::Frame<Exec>& frame) {
+             const Bins& bins, const CountOptions& options, const DeviceHistogram& sums,
+             core::WorkspaceScope<Exec>& scope) {
   core::require(options.share >= 0 && options.share < options.shares, "share is ", options.share,
                 " of ", options.shares, " shares, which are numbered from 0");
   const EdgeTable& table = Access::table(bins);
@@ -30,14 +30,14 @@ Job make_job(const Exec& exec, const Catalogue<Exec>& first, const Catalogue<Exe
   // Tiles are the larger unit, so the denser catalogue makes the tighter ones.
   if (job.second.tiles() > job.first.tiles()) std::swap(job.first, job.second);
   job.distinct_rows = second == nullptr;
-  job.edges = frame.take_copy(table.edges).data();
+  job.edges = scope.take_copy(table.edges).data();
   job.bins = static_cast<int>(bins.size());
   job.grid = table.grid;
   job.longest_chord = core::sqrt(table.edges.back().chord_squared);
   job.share = options.share;
   job.shares = options.shares;
-  job.next_task = frame.template take_zeroed<std::int64_t>(1).data();
-  job.sink = sink;
+  job.next_task = scope.template take_zeroed<std::int64_t>(1).data();
+  job.sums = sums;
 
   // Tasks are made smaller until every worker has several.
   const std::int64_t wanted_tasks = 16 * (core::concurrency(exec) / core::default_lanes<Exec>);
@@ -58,21 +58,21 @@ PairTotals total_with(const Exec& exec, const Catalogue<Exec>& first, const Cata
   const core::Region region("isokern::sky::total_pairs");
   core::require(options.same_point >= 0, "same_point is ", options.same_point,
                 ", expected a separation in degrees");
-  if (second != nullptr && same_rows(first.census(), second->census())) second = nullptr;
+  if (second != nullptr && same_rows(first.summary(), second->summary())) second = nullptr;
   if (second != nullptr) require_bins_beyond_rounding(options.same_point, bins, "two catalogues");
   PairTotals totals;
   RawTotals& result = raw(totals);
-  result = outline_totals(first.census(), second != nullptr ? &second->census() : nullptr, bins);
+  result = outline_totals(first.summary(), second != nullptr ? &second->summary() : nullptr, bins);
   const auto count = [&](const Bins& counted, std::size_t first_column) {
-    Sink sink{.patches = result.patches, .bins = static_cast<int>(counted.size())};
-    const std::size_t entries = bands_of(result) * sink.rows_a_band() * counted.size();
-    core::Frame<Exec> frame(exec, workspace);
-    const auto counts = frame.template take_zeroed<std::int64_t>(entries);
-    const auto weights = frame.template take_zeroed<Wide>(result.weights.empty() ? 0 : entries);
-    sink.counts = counts.data();
-    if (weights.size() != 0) sink.weights = weights.data();
-    schedule(make_job(exec, first, second, counted, options, sink, frame));
-    fold_sink(to_host(exec, counts), to_host(exec, weights), first_column, result);
+    DeviceHistogram sums{.patches = result.patches, .bins = static_cast<int>(counted.size())};
+    const std::size_t entries = bands_of(result) * sums.rows_a_band() * counted.size();
+    core::WorkspaceScope<Exec> scope(exec, workspace);
+    const auto counts = scope.template take_zeroed<std::int64_t>(entries);
+    const auto weights = scope.template take_zeroed<Wide>(result.weights.empty() ? 0 : entries);
+    sums.counts = counts.data();
+    if (weights.size() != 0) sums.weights = weights.data();
+    schedule(make_job(exec, first, second, counted, options, sums, scope));
+    fold_histogram(to_host(exec, counts), to_host(exec, weights), first_column, result);
   };
   count(bins, 0);
   const double reach = self_pair_reach(result, bins, options.same_point);

@@ -3,7 +3,7 @@
 // Reading a catalogue's landmarks, and naming their places in messages.
 
 #include <algorithm>
-#include <isokern/sky/detail/census.hpp>
+#include <isokern/sky/detail/summary.hpp>
 #include <span>
 #include <sstream>
 
@@ -13,8 +13,8 @@ namespace isokern::sky::detail {
 
 using Landmarks = std::span<const Landmark>;
 
-inline Landmarks landmarks_of(const Census& census) {
-  return census.landmarks != nullptr ? Landmarks(*census.landmarks) : Landmarks();
+inline Landmarks landmarks_of(const CatalogueSummary& summary) {
+  return summary.landmarks != nullptr ? Landmarks(*summary.landmarks) : Landmarks();
 }
 
 /// At most `count` of `landmarks`, at even steps.

@@ -165,7 +165,7 @@ void require_same_patches(std::span<const Comparison> pairs) {
   for (const auto& [sample, randoms] : pairs) require_same_patches(sample, randoms);
   const Outline& randoms = pairs.front().randoms;
   const Outline& cross_randoms = pairs.back().randoms;
-  if (!same_rows(randoms.census, cross_randoms.census))
+  if (!same_rows(randoms.summary, cross_randoms.summary))
     require_same_patches(cross_randoms, randoms);
 }
 
@@ -182,10 +182,10 @@ std::size_t patches_holding(Landmarks landmarks) {
 }
 
 /// Whether a sample is in under half the patches that as many of the first randoms would be in.
-void note_few_patches(const Outline& sample, const Census& randoms,
+void note_few_patches(const Outline& sample, const CatalogueSummary& randoms,
                       std::vector<std::string>& doubts) {
   const Landmarks landmarks = sample.landmarks;
-  if (sample.census.patches == 0 || landmarks.empty()) return;
+  if (sample.summary.patches == 0 || landmarks.empty()) return;
   const auto spread = static_cast<double>(patches_holding(landmarks_of(randoms)));
   double expected = 0;
   for (std::size_t k = 0; k < landmarks.size() && spread > 0; ++k)

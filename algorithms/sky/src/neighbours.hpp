@@ -1,7 +1,7 @@
 #pragma once
 
 #include <array>
-#include <isokern/sky/detail/census.hpp>
+#include <isokern/sky/detail/summary.hpp>
 #include <span>
 #include <vector>
 

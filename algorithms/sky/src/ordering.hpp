@@ -117,37 +117,37 @@ void refuse_row(const Exec& exec, const Points<Exec>& points, std::size_t row) {
                 ", expected 0 to ", max_patches - 1);
 }
 
-/// Sets `rows` to the points' order, and the scales and the number of patches in `census`.
+/// Sets `rows` to the points' order, and the scales and the number of patches in `summary`.
 /// Returns where each group ends in that order.
 template <class Exec>
 std::vector<std::int64_t> sort_rows(const Exec& exec, const Points<Exec>& points,
-                                    Array<std::uint32_t, Exec> rows, Census& census,
+                                    Array<std::uint32_t, Exec> rows, CatalogueSummary& summary,
                                     Workspace<Exec>& workspace) {
   const auto size = static_cast<std::int64_t>(rows.size());
   const Columns columns = to_columns(points);
-  core::Frame<Exec> frame(exec, workspace);
-  const auto keys = frame.template take<std::uint64_t>(size);
-  const auto found = frame.take_copy(std::array<Extremes, 1>{});
+  core::WorkspaceScope<Exec> scope(exec, workspace);
+  const auto keys = scope.template take<std::uint64_t>(size);
+  const auto found = scope.take_copy(std::array<Extremes, 1>{});
   core::for_each("isokern::sky::catalogue::place_on_curve", exec, size,
                  PlaceOnCurve{columns, keys.data(), rows.data(), found.data()});
   const Extremes extremes = core::read(exec, found, 0);
   if (extremes.first_bad_row != Extremes::no_row) refuse_row(exec, points, extremes.first_bad_row);
 
-  census.weighted = columns.weight != nullptr;
-  census.patches = extremes.top_patch + 1;
+  summary.weighted = columns.weight != nullptr;
+  summary.patches = extremes.top_patch + 1;
   if (extremes.bottom_exponent <= extremes.top_exponent) {
-    census.unit_exponent = extremes.top_exponent - weight_bits;
-    census.bands = (extremes.top_exponent - extremes.bottom_exponent) / band_bits + 1;
+    summary.unit_exponent = extremes.top_exponent - weight_bits;
+    summary.bands = (extremes.top_exponent - extremes.bottom_exponent) / band_bits + 1;
   }
-  const int groups = core::max(census.patches, 1) * census.bands;
+  const int groups = core::max(summary.patches, 1) * summary.bands;
   if (groups > 1) {
     core::for_each("isokern::sky::catalogue::place_in_group", exec, size,
-                   PlaceInGroup{columns, keys.data(), extremes.top_exponent, census.bands});
+                   PlaceInGroup{columns, keys.data(), extremes.top_exponent, summary.bands});
   }
   core::sort_by_key<std::uint64_t, std::uint32_t>(
       exec, keys, rows, curve_bits + core::bit_width(groups - 1), workspace);
   if (groups == 1) return {size};
-  const auto ends = frame.template take<std::int64_t>(groups);
+  const auto ends = scope.template take<std::int64_t>(groups);
   core::for_each("isokern::sky::catalogue::find_group_ends", exec, groups,
                  FindGroupEnd{keys.data(), size, ends.data()});
   return to_host(exec, ends);

@@ -10,10 +10,10 @@ inline constexpr std::size_t least_outline = 16;
 
 /// A catalogue and its part in the correlation.
 struct Outline {
-  Outline(const Census& catalogue, const char* role)
-      : census(catalogue), name(role), landmarks(landmarks_of(catalogue)), map(landmarks) {}
+  Outline(const CatalogueSummary& catalogue, const char* role)
+      : summary(catalogue), name(role), landmarks(landmarks_of(catalogue)), map(landmarks) {}
 
-  const Census& census;
+  const CatalogueSummary& summary;
   const char* name;
   Landmarks landmarks;
   Neighbours map;

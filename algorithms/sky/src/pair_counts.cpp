@@ -1,8 +1,8 @@
 #include <isokern/sky/pair_counts.hpp>
 
+#include "cpu/schedule.hpp"
+#include "gpu/schedule.hpp"
 #include "job.hpp"
-#include "simd_schedule.hpp"
-#include "team_schedule.hpp"
 
 namespace isokern::sky {
 namespace {
@@ -16,7 +16,7 @@ struct SimdWorker {
 
   void operator()(std::int64_t worker) const {
     detail::Weighed* own = histograms + worker * stride;
-    if (job.sink.weights != nullptr) return detail::count_with_simd(job, own);
+    if (job.sums.weights != nullptr) return detail::count_with_simd(job, own);
     detail::count_with_simd(job, reinterpret_cast<std::int64_t*>(own));
   }
 };
@@ -32,9 +32,9 @@ struct FastestSchedule {
     } else {
       const auto workers = std::min<std::int64_t>(core::concurrency(exec), job.tasks);
       // Four counts fit in one weighed entry. The gap keeps two threads out of one cache line.
-      const std::int64_t stride = job.bins / (job.sink.weights != nullptr ? 1 : 4) + 8;
-      core::Frame<Exec> frame(exec, workspace);
-      const auto histograms = frame.template take<detail::Weighed>(workers * stride);
+      const std::int64_t stride = job.bins / (job.sums.weights != nullptr ? 1 : 4) + 8;
+      core::WorkspaceScope<Exec> scope(exec, workspace);
+      const auto histograms = scope.template take<detail::Weighed>(workers * stride);
       core::for_each_task("isokern::sky::count_pairs::simd", exec, workers,
                           SimdWorker{job, histograms.data(), stride});
     }
@@ -47,9 +47,10 @@ void count(const Exec& exec, const Catalogue<Exec>& first, const Catalogue<Exec>
            Workspace<Exec>& workspace) {
   const core::Region region("isokern::sky::count_pairs");
   core::require_size("counts", counts.size(), bins.size());
-  core::Frame<Exec> frame(exec, workspace);
-  const detail::Sink sink{.counts = counts.data(), .bins = static_cast<int>(bins.size())};
-  const detail::Job job = detail::make_job(exec, first, second, bins, options, sink, frame);
+  core::WorkspaceScope<Exec> scope(exec, workspace);
+  const detail::DeviceHistogram sums{.counts = counts.data(),
+                                     .bins = static_cast<int>(bins.size())};
+  const detail::Job job = detail::make_job(exec, first, second, bins, options, sums, scope);
   core::fill_zero(exec, counts);
   FastestSchedule<Exec>{exec, workspace}(job);
 }

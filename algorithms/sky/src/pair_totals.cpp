@@ -20,12 +20,12 @@ struct Moments {
 
 /// `pairs` is built up group by group: (weights^2 - squares) / 2 would cancel if one weight dwarfed
 /// the rest, which it cannot do within a band.
-Moments moments(const detail::Census& census, int left_out) {
+Moments moments(const detail::CatalogueSummary& summary, int left_out) {
   Moments sums;
-  for (int patch = 0; patch < std::ssize(census.patch_sizes); ++patch) {
-    if (patch != left_out) sums.size += census.patch_sizes[patch];
+  for (int patch = 0; patch < std::ssize(summary.patch_sizes); ++patch) {
+    if (patch != left_out) sums.size += summary.patch_sizes[patch];
   }
-  for (const detail::GroupSums& group : census.groups) {
+  for (const detail::GroupSums& group : summary.groups) {
     if (group.patch == left_out) continue;
     sums.pairs += sums.weights * group.weights + group.pairs;
     sums.weights += group.weights;
@@ -34,9 +34,9 @@ Moments moments(const detail::Census& census, int left_out) {
   return sums;
 }
 
-double patch_weight(const detail::Census& census, int patch) {
+double patch_weight(const detail::CatalogueSummary& summary, int patch) {
   double sum = 0;
-  for (const detail::GroupSums& group : census.groups) {
+  for (const detail::GroupSums& group : summary.groups) {
     if (group.patch == patch) sum += group.weights;
   }
   return sum;
@@ -96,7 +96,7 @@ class Selection {
 
 }  // namespace
 
-bool detail::Census::occupies(int patch) const {
+bool detail::CatalogueSummary::occupies(int patch) const {
   const auto own = std::ranges::equal_range(groups, patch, {}, &GroupSums::patch);
   return patch < patches &&
          std::ranges::any_of(own, [](const GroupSums& group) { return group.squares > 0; });

@@ -75,18 +75,19 @@ struct Witness {
 /// About `count` landmarks of `tried`. A cluster is one witness, and so small a patch that `judge`
 /// has no landmark of it has none. Only randoms are expected to fill every patch.
 std::vector<Witness> witnesses(const Outline& tried, const Outline& judge, std::size_t count,
-                               bool judge_is_randoms) {
-  std::vector<bool> mapped(std::max(tried.census.patches, judge.census.patches));
+                               bool compares_with_randoms) {
+  std::vector<bool> mapped(std::max(tried.summary.patches, judge.summary.patches));
   for (const Landmark& mark : judge.landmarks) mapped[mark.patch] = true;
   std::vector<Witness> list;
   std::set<std::pair<std::size_t, int>> seen;
   for (const Landmark& mark : thinned(tried.landmarks, count)) {
-    if (!mapped[mark.patch] && (!judge_is_randoms || judge.census.occupies(mark.patch))) continue;
+    if (!mapped[mark.patch] && (!compares_with_randoms || judge.summary.occupies(mark.patch)))
+      continue;
     const auto [nearest] = judge.map.nearest<1>(mark.position);
     if (!seen.emplace(nearest.index, mark.patch).second) continue;
     Standing standing;
     if (judge.map[nearest.index].patch != mark.patch) standing = standing_of<0>(mark, judge.map);
-    standing.alone = standing.alone && judge_is_randoms;
+    standing.alone = standing.alone && compares_with_randoms;
     if ((standing.astray || standing.alone) && !covers(judge.map, nearest)) continue;
     list.push_back({mark, nearest.index, standing, mapped[mark.patch]});
   }
@@ -139,7 +140,7 @@ const Witness* find_disagreement(std::span<const Witness> list, const Neighbours
 }  // namespace
 
 void require_same_patches(const Outline& sample, const Outline& randoms) {
-  if (sample.census.patches == 0 || randoms.census.patches == 0) return;
+  if (sample.summary.patches == 0 || randoms.summary.patches == 0) return;
   const auto require = [&](const Outline& tried, const Outline& judge, std::size_t count) {
     if (judge.map.size() < least_outline) return;
     const std::vector<Witness> list = witnesses(tried, judge, count, &judge == &randoms);
@@ -152,7 +153,7 @@ void require_same_patches(const Outline& sample, const Outline& randoms) {
                           judge.map[example->nearest].patch, " of ", judge.name));
   };
   const auto patches = static_cast<std::size_t>(std::ranges::count_if(
-      randoms.census.patch_sizes, [](std::int64_t size) { return size > 0; }));
+      randoms.summary.patch_sizes, [](std::int64_t size) { return size > 0; }));
   require(sample, randoms, std::max<std::size_t>(2048, 32 * patches));
   // Randoms whose patches are scattered surround nothing, but are astray themselves.
   require(randoms, sample, 512);

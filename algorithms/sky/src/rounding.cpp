@@ -71,11 +71,11 @@ double step_of(std::span<const double> degrees) {
 
 }  // namespace
 
-Rounding rounding_of(const Census& census) {
+Rounding rounding_of(const CatalogueSummary& summary) {
   std::vector<double> signed_ra;
   std::vector<double> positive_ra;
   std::vector<double> dec;
-  for (const Landmark& mark : thinned(landmarks_of(census), 256)) {
+  for (const Landmark& mark : thinned(landmarks_of(summary), 256)) {
     const Degrees place = to_degrees(mark.position);
     signed_ra.push_back(std::abs(place.ra));
     positive_ra.push_back(place.positive_ra());

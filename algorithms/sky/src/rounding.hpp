@@ -1,6 +1,6 @@
 #pragma once
 
-#include <isokern/sky/detail/census.hpp>
+#include <isokern/sky/detail/summary.hpp>
 
 namespace isokern::sky::detail {
 
@@ -12,6 +12,6 @@ struct Rounding {
 
 /// Recognises float32, and a number of decimals or of significant digits, in any of the usual
 /// units. A step is that of the largest values, and at most 0.1 degrees.
-Rounding rounding_of(const Census& census);
+Rounding rounding_of(const CatalogueSummary& summary);
 
 }  // namespace isokern::sky::detail

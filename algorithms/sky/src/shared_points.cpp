@@ -80,8 +80,8 @@ ByKind pairs_within(const Exec& exec, const Catalogue<Exec>& catalogue, const Ga
   const std::int64_t shares =
       1 + std::int64_t(std::min(double(catalogue.size()) / enough_rows, sought / enough_pairs));
   const Bins bins({0, gauge.ends[0], gauge.ends[1], gauge.ends[2]});
-  core::Frame<Exec> frame(exec, workspace);
-  const auto counts = frame.template take<std::int64_t>(bins.size());
+  core::WorkspaceScope<Exec> scope(exec, workspace);
+  const auto counts = scope.template take<std::int64_t>(bins.size());
   count_pairs(exec, catalogue, bins, {.share = shares / 2, .shares = shares}, counts, workspace);
   ByKind pairs{};
   std::ranges::transform(to_host(exec, counts), pairs.begin(),
@@ -112,13 +112,13 @@ SamePoint same_point_separation(const Exec& exec, const Catalogue<Exec>& first,
                                 const Catalogue<Exec>& second, Workspace<Exec>& workspace) {
   const core::Region region("isokern::sky::same_point_separation");
   const auto for_both = [](double degrees) { return SamePoint{degrees, degrees}; };
-  if (first.census().digests.positions == second.census().digests.positions) {
+  if (first.summary().digests.positions == second.summary().digests.positions) {
     return for_both(detail::exact_copy_degrees);
   }
   const Catalogue<Exec>& large = first.size() >= second.size() ? first : second;
   const Catalogue<Exec>& small = first.size() >= second.size() ? second : first;
   if (small.size() == 0) return {};
-  const Gauge gauge = gauge_for(rounding_of(first.census()), rounding_of(second.census()));
+  const Gauge gauge = gauge_for(rounding_of(first.summary()), rounding_of(second.summary()));
   const auto find_pairs = [&](const Ends& ends) {
     return detail::find_close_pairs(exec, detail::Access::tree(small), detail::Access::tree(large),
                                     ends, gauge.side, workspace);

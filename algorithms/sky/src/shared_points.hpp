@@ -14,7 +14,7 @@ inline constexpr double exact_copy_degrees = 1e-9;
 inline constexpr double rounded_copy_degrees = 1e-4;
 
 /// Whether positions, weights and patches are the same, in any order.
-inline bool same_rows(const Census& first, const Census& second) {
+inline bool same_rows(const CatalogueSummary& first, const CatalogueSummary& second) {
   return first.digests.rows == second.digests.rows && first.patches == second.patches &&
          first.patch_sizes == second.patch_sizes;
 }

@@ -18,12 +18,12 @@ ISOKERN_INLINE std::uint64_t bits_of(double value) {
 
 struct DigestTile {
   Tree tree;
-  Groups groups;
+  RowGroups groups;
   Digests* digests;
 
   KOKKOS_FUNCTION void operator()(std::int64_t tile) const {
     const std::int64_t first = tile * tile_size;
-    const Group& group = groups.list[groups.holding(first)];
+    const RowGroup& group = groups.list[groups.holding(first)];
     const std::int64_t end = core::min(first + tile_size, group.first_slot + group.size);
     const double unit = 1 / group.units;
     std::uint64_t positions = 0;
@@ -45,7 +45,7 @@ struct DigestTile {
 struct PickLandmark {
   static constexpr int none = -1;  ///< As the patch, if the run has no such row.
   Tree tree;
-  Groups groups;
+  RowGroups groups;
   std::int64_t size;
   std::int64_t count;
   Landmark* landmarks;
@@ -53,7 +53,7 @@ struct PickLandmark {
   KOKKOS_FUNCTION void operator()(std::int64_t run) const {
     std::int64_t row = run * size / count;
     const auto starts_earlier = [&](int g) { return groups.list[g].first_row <= row; };
-    const Group* group = groups.list + first_unreached({1, groups.size}, starts_earlier) - 1;
+    const RowGroup* group = groups.list + first_unreached({1, groups.size}, starts_earlier) - 1;
     landmarks[run] = {{}, none};
     for (const std::int64_t end = (run + 1) * size / count; row < end; ++row) {
       if (row == group->first_row + group->size) ++group;
@@ -65,25 +65,25 @@ struct PickLandmark {
   }
 };
 
-/// Sets the digests and the landmarks of `census`. Waits for `exec`.
+/// Sets the digests and the landmarks of `summary`. Waits for `exec`.
 template <class Exec>
-void survey(const Exec& exec, const Tree& tree, const Groups& groups, std::int64_t size,
-            Census& census, Workspace<Exec>& workspace) {
+void summarise(const Exec& exec, const Tree& tree, const RowGroups& groups, std::int64_t size,
+               CatalogueSummary& summary, Workspace<Exec>& workspace) {
   constexpr int least_landmarks = 4096;
   constexpr int landmarks_a_patch = 48;
   const std::int64_t count = std::min<std::int64_t>(
-      size, std::max(least_landmarks, landmarks_a_patch * std::min(census.patches, groups.size)));
-  core::Frame<Exec> frame(exec, workspace);
-  const auto digests = frame.template take_zeroed<Digests>(1);
-  const auto picked = frame.template take<Landmark>(count);
+      size, std::max(least_landmarks, landmarks_a_patch * std::min(summary.patches, groups.size)));
+  core::WorkspaceScope<Exec> scope(exec, workspace);
+  const auto digests = scope.template take_zeroed<Digests>(1);
+  const auto picked = scope.template take<Landmark>(count);
   core::for_each("isokern::sky::catalogue::digest", exec, tree.tiles(),
                  DigestTile{tree, groups, digests.data()});
   core::for_each("isokern::sky::catalogue::pick_landmarks", exec, count,
                  PickLandmark{tree, groups, size, count, picked.data()});
-  census.digests = core::read(exec, digests, 0);
+  summary.digests = core::read(exec, digests, 0);
   std::vector<Landmark> landmarks = to_host(exec, picked);
   std::erase_if(landmarks, [](const Landmark& mark) { return mark.patch == PickLandmark::none; });
-  census.landmarks = std::make_shared<const std::vector<Landmark>>(std::move(landmarks));
+  summary.landmarks = std::make_shared<const std::vector<Landmark>>(std::move(landmarks));
 }
 
 }  // namespace isokern::sky::detail

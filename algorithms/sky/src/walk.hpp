@@ -5,8 +5,8 @@
 
 #include <isokern/core/detail/bits.hpp>
 
-#include "ruler.hpp"
-#include "sink.hpp"
+#include "bin_polynomial.hpp"
+#include "device_histogram.hpp"
 
 namespace isokern::sky::detail {
 
@@ -24,7 +24,7 @@ struct Job {
   int root_level;
   std::int64_t tasks;
   std::int64_t* next_task;
-  Sink sink;
+  DeviceHistogram sums;
 
   [[nodiscard]] ISOKERN_INLINE bool is_bin(int bin) const { return bin >= 0 && bin < bins; }
 };
@@ -78,7 +78,8 @@ ISOKERN_INLINE AngleRange angles_to_points(const Tree& tree, std::int64_t leaf,
   return {angle_of_chord(chords.least * (1 - 1e-14)), angle_of_chord(chords.most * (1 + 1e-14))};
 }
 
-ISOKERN_INLINE Encounter meet(const Job& job, const Task& task, int level, std::int64_t index) {
+ISOKERN_INLINE Encounter classify_nodes(const Job& job, const Task& task, int level,
+                                        std::int64_t index) {
   const Ball& tile = *task.tile;
   if (index >= job.second.nodes(level)) return {};
   static_assert(leaf_size == 32 && fan_out == 32);
@@ -105,26 +106,26 @@ ISOKERN_INLINE Encounter meet(const Job& job, const Task& task, int level, std::
   if (job.distinct_rows && index << size_bits < task.first_point + tile.size) {
     return {Encounter::overlapping, straddled, angle};
   }
-  const bool whole = straddled.size() == 0 && job.sink.takes_whole(node);
+  const bool whole = straddled.size() == 0 && job.sums.takes_whole(node);
   return {whole ? Encounter::one_bin : Encounter::mixed, straddled, angle};
 }
 
 /// How to count the pairs of a tile and a leaf.
 struct Block {
   enum Method {
-    by_edge,   ///< One pass for each straddled edge counts the keys below it.
-    by_ruler,  ///< One pass reads each pair's bin.
-    exactly,   ///< `exact_bin` for each pair.
+    by_edge,        ///< One pass for each straddled edge counts the keys below it.
+    by_polynomial,  ///< One pass reads each pair's bin.
+    exactly,        ///< `exact_bin` for each pair.
   };
   Method method;
   EdgeRange straddled;
   Filter filter;
-  Ruler ruler;
+  BinPolynomial polynomial;
 };
 
 /// The most edges for which a schedule's `by_edge` is faster than each other method.
 struct EdgePassLimits {
-  int before_ruler;
+  int before_polynomial;
   int before_exact;
 };
 
@@ -135,9 +136,9 @@ ISOKERN_INLINE void plan_block(const Job& job, const Ball& tile, const Ball& lea
   block.method = Block::exactly;
   if (encounter.kind == Encounter::overlapping) return;
   block.filter = make_filter(tile, leaf);
-  if (edges > limits.before_ruler &&
-      fit_ruler(tile, leaf, encounter.angle, block.filter, job.grid, block.ruler)) {
-    block.method = Block::by_ruler;
+  if (edges > limits.before_polynomial &&
+      fit_polynomial(tile, leaf, encounter.angle, block.filter, job.grid, block.polynomial)) {
+    block.method = Block::by_polynomial;
   } else if (edges <= limits.before_exact) {
     block.method = Block::by_edge;
   }

@@ -65,9 +65,9 @@ void copy_events(const Exec& exec, EventList to, EventList from, std::int64_t co
 }
 
 template <class Exec>
-EventList take_events(Frame<Exec>& frame, std::int64_t count) {
-  return {frame.template take<std::int64_t>(count).data(),
-          frame.template take<double>(count).data()};
+EventList take_events(WorkspaceScope<Exec>& scope, std::int64_t count) {
+  return {scope.template take<std::int64_t>(count).data(),
+          scope.template take<double>(count).data()};
 }
 
 }  // namespace isokern::detail

@@ -5,12 +5,12 @@
 #include <utility>
 #include <vector>
 
-#include "compact.hpp"
 #include "event_buffer.hpp"
+#include "gpu/compact.hpp"
 
 namespace isokern::detail {
 
-/// Consecutive events of a batch, few enough for one Sift.
+/// Consecutive events of a batch, few enough for one SelectCandidates.
 struct Slice {
   static constexpr std::int64_t longest = std::int64_t{1} << 26;
 
@@ -55,18 +55,25 @@ class Pool {
     size_ = count;
   }
 
-  /// Adds the slice to the sums, and appends its events whose keys exceed `bar`; they also go to
-  /// `mirror` if they fit. Invalid weights count as 0.
-  Outcome admit(const Slice& slice, const Bar& bar, const Destination& mirror) {
-    Frame<Exec> frame(exec_, workspace_);
+  /// Adds the slice to the sums, and appends its events whose keys exceed `threshold`; they also go
+  /// to `mirror` if they fit. Invalid weights count as 0.
+  Outcome admit(const Slice& slice, const Threshold& threshold, const Destination& mirror) {
+    WorkspaceScope<Exec> scope(exec_, workspace_);
     const bool deferred = slice.size <= short_slice;
     if (deferred && backlog_size_ + slice.size > backlog_capacity) sum_backlog();
-    const Sift sifted =
-        sift(slice, bar, 1, deferred ? backlog_.data() + backlog_size_ : nullptr, frame);
+    const SelectCandidates selected = select_candidates(
+        slice, threshold, 1, deferred ? backlog_.data() + backlog_size_ : nullptr, scope);
     if (deferred) backlog_size_ += slice.size;
-    Compaction compact{
-        sifted.segments, sifted.candidates, sifted.counts, seed_, sifted.extremes, bar, 0, room(),
-        mirror,          outcome_.data()};
+    Compaction compact{selected.segments,
+                       selected.candidates,
+                       selected.counts,
+                       seed_,
+                       selected.extremes,
+                       threshold,
+                       0,
+                       room(),
+                       mirror,
+                       outcome_.data()};
     const Outcome outcome = run(compact);
     if (outcome.kept > compact.to.capacity) {
       spare_.reserve(exec_, size_ + size_ / 2 + outcome.kept);
@@ -123,8 +130,8 @@ class Pool {
   }
 
   void add_to_sums(const Slice& slice, int multiple) {
-    Frame<Exec> frame(exec_, workspace_);
-    sift(slice, {infinity<double>(), 0}, multiple, nullptr, frame);
+    WorkspaceScope<Exec> scope(exec_, workspace_);
+    select_candidates(slice, {infinity<double>(), 0}, multiple, nullptr, scope);
   }
 
   void collect() {
@@ -155,25 +162,26 @@ class Pool {
     return {events().from(size_), events_.capacity() - size_};
   }
 
-  Sift sift(const Slice& slice, const Bar& bar, int multiple, double* backlog, Frame<Exec>& frame) {
+  SelectCandidates select_candidates(const Slice& slice, const Threshold& threshold, int multiple,
+                                     double* backlog, WorkspaceScope<Exec>& scope) {
     const Segments segments = Segments::of<Lanes>(exec_, slice.size);
     const std::int64_t terms = slice.size + std::int64_t{3} * Lanes * segments.count;
     if (uncollected_ + terms > limb_headroom) collect();
-    const Sift kernel{slice.product,
-                      slice.offset,
-                      slice.first_index,
-                      segments,
-                      PhiloxKeys(seed_),
-                      bar,
-                      multiple,
-                      sums_.data(),
-                      backlog,
-                      extremes_.data() + turn_,
-                      extremes_.data() + (1 - turn_),
-                      take_events(frame, slice.size),
-                      frame.template take<std::int64_t>(segments.count).data()};
-    launch_teams<Lanes, Segments::Bounds>("isokern::unweight::sift", exec_, segments.shape<Exec>(),
-                                          kernel);
+    const SelectCandidates kernel{slice.product,
+                                  slice.offset,
+                                  slice.first_index,
+                                  segments,
+                                  PhiloxKeys(seed_),
+                                  threshold,
+                                  multiple,
+                                  sums_.data(),
+                                  backlog,
+                                  extremes_.data() + turn_,
+                                  extremes_.data() + (1 - turn_),
+                                  take_events(scope, slice.size),
+                                  scope.template take<std::int64_t>(segments.count).data()};
+    launch_warp_teams<Lanes, Segments::Bounds>("isokern::unweight::select_candidates", exec_,
+                                               segments.shape<Exec>(), kernel);
     uncollected_ += terms;
     turn_ = 1 - turn_;
     return kernel;
@@ -182,15 +190,15 @@ class Pool {
   /// Overwrites `from`.
   std::int64_t filter(EventList from, std::int64_t size, const KeyRank& cut, EventList to) {
     if (size == 0) return 0;
-    Frame<Exec> frame(exec_, workspace_);
+    WorkspaceScope<Exec> scope(exec_, workspace_);
     const Segments segments = Segments::of<Lanes>(exec_, size);
-    auto* counts = frame.template take<std::int64_t>(segments.count).data();
+    auto* counts = scope.template take<std::int64_t>(segments.count).data();
     return run({segments,
                 from,
                 counts,
                 seed_,
                 nullptr,
-                Bar{cut.key, 0},
+                Threshold{cut.key, 0},
                 cut.index,
                 {to, size},
                 {},
@@ -202,14 +210,15 @@ class Pool {
   Outcome run(const Compaction& job, bool thin = true) {
     if (Lanes > 1 && job.segments.size <= short_slice &&
         job.segments.count <= (is_gpu<Exec> ? 32 * CompactInOneTeam::most_warps : Lanes)) {
-      launch_teams<Lanes, TeamBounds<32 * CompactInOneTeam::most_warps>>(
+      launch_warp_teams<Lanes, TeamBounds<32 * CompactInOneTeam::most_warps>>(
           "isokern::unweight::compact", exec_,
           {1, CompactInOneTeam::most_warps, sizeof(CompactInOneTeam::Scratch)},
           CompactInOneTeam{job});
     } else {
       const TeamShape shape = job.segments.shape<Exec>();
-      if (thin) launch_teams<Lanes>("isokern::unweight::thin", exec_, shape, ThinSegments{job});
-      launch_teams<Lanes>("isokern::unweight::join", exec_, shape, JoinSegments{job});
+      if (thin)
+        launch_warp_teams<Lanes>("isokern::unweight::thin", exec_, shape, ThinSegments{job});
+      launch_warp_teams<Lanes>("isokern::unweight::join", exec_, shape, JoinSegments{job});
     }
     fence("isokern::unweight::compact", exec_);
     return *outcome_.data();

@@ -124,31 +124,31 @@ inline std::int64_t checked_size(const unweight::Batch& batch) {
 /// The values of `factor` where kernels can read them. A GPU reads a short host factor straight
 /// from pinned memory, which is quicker than a transfer followed by a launch.
 template <class Exec>
-const void* reachable(const unweight::Factor& factor, Frame<Exec>& frame) {
+const void* reachable(const unweight::Factor& factor, WorkspaceScope<Exec>& scope) {
   if (!is_gpu<Exec> || factor.memory == unweight::Memory::device) return factor.data;
   constexpr std::size_t pinned_limit = std::size_t{1} << 19;
   const std::size_t bytes =
       factor.size * (factor.precision == unweight::Precision::float32 ? 4 : 8);
   if (bytes <= pinned_limit) {
-    return std::memcpy(frame.template take_pinned<std::byte>(bytes).data(), factor.data, bytes);
+    return std::memcpy(scope.template take_pinned<std::byte>(bytes).data(), factor.data, bytes);
   }
-  return frame.take_copy(std::span(static_cast<const std::byte*>(factor.data), bytes)).data();
+  return scope.take_copy(std::span(static_cast<const std::byte*>(factor.data), bytes)).data();
 }
 
 /// The product of a checked batch that is not empty. Leading factors beyond a Product's capacity
-/// are multiplied ahead, in the same order. Fence before `frame` ends.
+/// are multiplied ahead, in the same order. Fence before `scope` ends.
 template <class Exec>
-Product make_product(const Exec& exec, const unweight::Batch& batch, Frame<Exec>& frame) {
+Product make_product(const Exec& exec, const unweight::Batch& batch, WorkspaceScope<Exec>& scope) {
   Product product;
   double* leading = nullptr;
   for (const unweight::Factor& factor : batch.factors) {
     if (product.count == Product::capacity) {
-      if (leading == nullptr) leading = frame.template take<double>(factor.size).data();
+      if (leading == nullptr) leading = scope.template take<double>(factor.size).data();
       for_each("isokern::unweight::weigh", exec, factor.size, WriteProduct{product, leading});
       product = {};
       product.append(leading, unweight::Precision::float64);
     }
-    product.append(reachable(factor, frame), factor.precision);
+    product.append(reachable(factor, scope), factor.precision);
   }
   product.constant = batch.constant;
   return product;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <isokern/core/detail/team.hpp>
+#include <isokern/core/detail/warp_team.hpp>
 
 namespace isokern::detail {
 

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <isokern/core/detail/team.hpp>
+#include <isokern/core/detail/warp_team.hpp>
 #include <isokern/core/workspace.hpp>
 
 #include "key.hpp"
@@ -73,10 +73,10 @@ KeyRank select_by_key(const Exec& exec, EventList events, std::int64_t size, std
   constexpr int bins = CountKeyDigits::bins;
   constexpr std::int64_t few_keys = 2048;
   constexpr int warps = 16;
-  Frame<Exec> frame(exec, workspace);
+  WorkspaceScope<Exec> scope(exec, workspace);
   // The last entry is the counter of the final list.
-  const auto histogram = frame.template take<std::int64_t>(bins + 1);
-  const auto counts = frame.template take_pinned<std::int64_t>(bins + 1);
+  const auto histogram = scope.template take<std::int64_t>(bins + 1);
+  const auto counts = scope.template take_pinned<std::int64_t>(bins + 1);
   const int resident = is_gpu<Exec> ? concurrency(exec) / (32 * warps) : concurrency(exec);
   const auto teams = std::clamp<std::int64_t>(size / bins, 1, resident + (size >> 31));
 
@@ -85,7 +85,7 @@ KeyRank select_by_key(const Exec& exec, EventList events, std::int64_t size, std
   fill_zero(exec, histogram);
   while (inside > few_keys && window.free_bits > 0) {
     const int digit_bits = min(window.free_bits, CountKeyDigits::most_bits);
-    launch_teams<Lanes, TeamBounds<32 * warps>>(
+    launch_warp_teams<Lanes, TeamBounds<32 * warps>>(
         "isokern::unweight::select::count", exec,
         {static_cast<int>(teams), warps, bins * sizeof(std::uint32_t)},
         CountKeyDigits{events, size, seed, window, digit_bits, histogram.data()});
@@ -97,7 +97,7 @@ KeyRank select_by_key(const Exec& exec, EventList events, std::int64_t size, std
     window = {window.prefix << digit_bits | digit, window.free_bits - digit_bits};
   }
 
-  const auto list = frame.template take_pinned<KeyRank>(max(inside, few_keys)).first(inside);
+  const auto list = scope.template take_pinned<KeyRank>(max(inside, few_keys)).first(inside);
   for_each("isokern::unweight::select::list", exec, size,
            ListKeysInWindow{events, seed, window, histogram.data() + bins, list.data()});
   fence("isokern::unweight::select", exec);

@@ -76,10 +76,10 @@ class Stream {
     if (!keeps_sample()) pool_.truncate(0);
     if (size == 0) return {{}, 0, 0, level_.threshold};
 
-    Frame<Exec> frame(exec_, workspace_);
-    const Product product = make_product(exec_, batch, frame);
+    WorkspaceScope<Exec> scope(exec_, workspace_);
+    const Product product = make_product(exec_, batch, scope);
     interrupted_ = true;
-    const Held survivors = admit_all(product, size, mirror, frame);
+    const Held survivors = admit_all(product, size, mirror, scope);
     if (ranges_.empty() || ranges_.back().end != next_index_) ranges_.push_back({next_index_, 0});
     next_index_ += size;
     ranges_.back().end = next_index_;
@@ -180,7 +180,7 @@ class Stream {
     return options_.keep_sample && rule<unweight::EarlyCut>() == nullptr;
   }
 
-  /// Whether the threshold is worked out from the candidates, rather than while sifting.
+  /// Whether the threshold is worked out from the candidates, rather than while selecting.
   [[nodiscard]] bool threshold_lags() const {
     return rule<unweight::ExactCount>() != nullptr || rule<unweight::OverweightBudget>() != nullptr;
   }
@@ -190,7 +190,7 @@ class Stream {
     return count != nullptr ? std::min(count->events, index_limit) : 0;
   }
 
-  [[nodiscard]] Bar bar() const {
+  [[nodiscard]] Threshold batch_threshold() const {
     if (const auto* early = rule<unweight::EarlyCut>()) return {0, early->fudge};
     return {level_.threshold, rule<unweight::LargestWeight>() != nullptr ? 1.0 : 0.0};
   }
@@ -211,13 +211,13 @@ class Stream {
   }
 
   Held admit_all(const Product& product, std::int64_t size, const Destination& mirror,
-                 Frame<Exec>& frame) {
+                 WorkspaceScope<Exec>& scope) {
     const std::int64_t seen = host_statistics_.trials;
     const bool sliced = size > slice_length(seen);
     const Level level_before = level_;
     const std::int64_t size_before = pool_.size();
     // Pruning between slices drops candidates that an invalid weight further on must bring back.
-    const EventList backup = take_events(frame, sliced ? size_before : 0);
+    const EventList backup = take_events(scope, sliced ? size_before : 0);
     if (sliced) copy_events(exec_, backup, pool_.events(), size_before, Direction::on_device);
 
     std::int64_t mark = size_before;
@@ -226,7 +226,8 @@ class Stream {
     for (std::int64_t done = 0; done < size;) {
       const Slice slice{product, done, next_index_ + done,
                         std::min(size - done, slice_length(seen + done))};
-      const Outcome outcome = pool_.admit(slice, bar(), sliced ? Destination{} : mirror);
+      const Outcome outcome =
+          pool_.admit(slice, batch_threshold(), sliced ? Destination{} : mirror);
       done += slice.size;
       if (!outcome.extremes.valid()) {
         retract(product, done);
@@ -257,7 +258,7 @@ class Stream {
 
   /// Takes note of an admitted slice, and returns whether it raised the threshold.
   bool record(const Outcome& outcome) {
-    const double threshold = bar().at(outcome.extremes.largest());
+    const double threshold = batch_threshold().at(outcome.extremes.largest());
     const bool rose = threshold > level_.threshold;
     level_.threshold = threshold;
     level_.unsettled |= threshold_lags() ? outcome.kept > 0 : rose && pool_.size() > outcome.kept;

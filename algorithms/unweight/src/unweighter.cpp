@@ -43,9 +43,9 @@ void weigh(const Exec& exec, const Batch& batch, Array<double, Exec> weights,
   const std::int64_t size = detail::checked_size(batch);
   detail::require_size("weights", weights.size(), size);
   if (size == 0) return;
-  detail::Frame<Exec> frame(exec, workspace);
+  detail::WorkspaceScope<Exec> scope(exec, workspace);
   detail::for_each("isokern::unweight::weigh", exec, size,
-                   detail::WriteProduct{detail::make_product(exec, batch, frame), weights.data()});
+                   detail::WriteProduct{detail::make_product(exec, batch, scope), weights.data()});
   detail::fence("isokern::unweight::weigh", exec);
 }
 

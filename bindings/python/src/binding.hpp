@@ -13,12 +13,11 @@
 #include <nanobind/stl/vector.h>
 
 #include <atomic>
+#include <isokern/runtime/backend.hpp>
 #include <memory>
 #include <span>
 #include <stdexcept>
 #include <vector>
-
-#include "jobs/runtime.hpp"
 
 namespace isokern::python {
 

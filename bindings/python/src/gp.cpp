@@ -1,10 +1,11 @@
+#include <isokern/runtime/bank.hpp>
+
 #include "binding.hpp"
-#include "jobs/bank.hpp"
 
 namespace isokern::python {
 namespace {
 
-using jobs::SensorBank;
+using runtime::SensorBank;
 using Numbers = const Buffer<const double>&;
 using Sensors = const Buffer<const std::int64_t>&;
 using Bytes = const Buffer<std::uint8_t>&;
@@ -18,7 +19,7 @@ std::unique_ptr<SensorBank> make_bank(const std::string& backend, const std::vec
     models.push_back({static_cast<gp::Kernel>(kernel), row[0], row[1], row[2], row[3]});
     row += 4;
   }
-  return jobs::sensor_bank(jobs::parse_backend(backend), models, {dimensions, window});
+  return runtime::sensor_bank(runtime::parse_backend(backend), models, {dimensions, window});
 }
 
 void append(SensorBank& bank, Sensors sensors, Numbers inputs, Numbers values, Bytes forecasts,

@@ -1,11 +1,11 @@
-#include "jobs/linalg.hpp"
+#include <isokern/runtime/linalg.hpp>
 
 #include "binding.hpp"
 
 namespace isokern::python {
 namespace {
 
-jobs::MatrixShapes shapes(const Buffer<const int>& sizes, int triangle) {
+runtime::MatrixShapes shapes(const Buffer<const int>& sizes, int triangle) {
   return {.sizes = view(sizes), .triangle = static_cast<linalg::Triangle>(triangle)};
 }
 
@@ -15,10 +15,11 @@ void invert(const std::string& backend, const Buffer<const int>& sizes,
             const Buffer<Real>& inverses, const Buffer<std::int32_t>& status,
             const Buffer<Real>& condition) {
   using linalg::Structure;
-  jobs::invert_into<Real>(jobs::parse_backend(backend), shapes(sizes, triangle), view(matrices),
-                          {spd ? Structure::positive_definite : Structure::general,
-                           static_cast<linalg::Method>(method)},
-                          {view(inverses), records<linalg::Status>(status), view(condition)});
+  runtime::invert_into<Real>(runtime::parse_backend(backend), shapes(sizes, triangle),
+                             view(matrices),
+                             {spd ? Structure::positive_definite : Structure::general,
+                              static_cast<linalg::Method>(method)},
+                             {view(inverses), records<linalg::Status>(status), view(condition)});
 }
 
 template <class Real>
@@ -26,10 +27,10 @@ void gaussian_forms(const std::string& backend, const Buffer<const int>& sizes,
                     const std::vector<Buffer<const Real>>& terms, int triangle,
                     const Buffer<Real>& mean, const Buffer<Real>& variance,
                     const Buffer<std::int32_t>& status) {
-  jobs::gaussian_forms_into<Real>(jobs::parse_backend(backend), shapes(sizes, triangle),
-                                  {view(terms.at(0)), view(terms.at(1)), view(terms.at(2)),
-                                   view(terms.at(3)), view(terms.at(4))},
-                                  {view(mean), view(variance), records<linalg::Status>(status)});
+  runtime::gaussian_forms_into<Real>(runtime::parse_backend(backend), shapes(sizes, triangle),
+                                     {view(terms.at(0)), view(terms.at(1)), view(terms.at(2)),
+                                      view(terms.at(3)), view(terms.at(4))},
+                                     {view(mean), view(variance), records<linalg::Status>(status)});
 }
 
 }  // namespace

@@ -8,7 +8,7 @@ namespace {
 using namespace isokern;
 
 /// Never destroyed at exit, when Kokkos' own statics may be gone.
-jobs::Runtime* runtime = nullptr;
+runtime::ScopeGuard* guard = nullptr;
 
 void translate(const std::exception_ptr& failure, void* /*payload*/) {
   try {
@@ -16,7 +16,7 @@ void translate(const std::exception_ptr& failure, void* /*payload*/) {
   } catch (const std::system_error& error) {
     PyErr_SetString(PyExc_OSError, error.what());
   } catch (const std::exception& error) {
-    if (!jobs::is_out_of_memory(error)) throw;
+    if (!runtime::is_out_of_memory(error)) throw;
     PyErr_SetString(PyExc_MemoryError, error.what());
   }
 }
@@ -31,12 +31,12 @@ NB_MODULE(_core, core) {  // NOLINT
   core.attr("version") = ISOKERN_VERSION;
   core.def("backends", [] {
     std::vector<std::string> names;
-    for (const jobs::Backend backend : jobs::backends()) names.emplace_back(name(backend));
+    for (const runtime::Backend backend : runtime::backends()) names.emplace_back(name(backend));
     return names;
   });
-  core.def("start", [] { runtime = new jobs::Runtime(); }, WithoutGil());
-  core.def("finish", [] { delete std::exchange(runtime, nullptr); }, WithoutGil());
-  core.def("cuda_stream", jobs::cuda_stream);
+  core.def("start", [] { guard = new runtime::ScopeGuard(); }, WithoutGil());
+  core.def("finish", [] { delete std::exchange(guard, nullptr); }, WithoutGil());
+  core.def("cuda_stream", runtime::cuda_stream);
   core.def("call_in_default_mode", [](const nb::callable& work) {
     const detail::DefaultFloatingPoint mode;
     return work();

@@ -1,10 +1,10 @@
-#include "jobs/pixel.hpp"
-
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/pair.h>
 
+#include <isokern/runtime/pixel.hpp>
+
 #include "binding.hpp"
-#include "io/pixel_geometry.hpp"
+#include "io/pixel/geometry.hpp"
 
 namespace isokern::python {
 namespace {
@@ -16,13 +16,13 @@ using Columns =
 using Pair = std::tuple<int, int, int, double, double, double>;
 
 template <class Value>
-jobs::PixelColumns<Value> to_columns(const Columns<Value>& columns) {
+runtime::PixelColumns<Value> to_columns(const Columns<Value>& columns) {
   const auto& [offsets, modules, row, col, value] = columns;
   return {view(offsets), view(modules), view(row), view(col), view(value)};
 }
 
 /// Records go over as bytes, to which the package gives their fields.
-nb::dict to_dict(jobs::PixelResults all) {
+nb::dict to_dict(runtime::PixelResults all) {
   nb::dict result;
   result["faulty_digi"] = all.status.digi;
   result["keep"] = to_numpy(std::move(all.duplicates.keep));
@@ -48,19 +48,19 @@ nb::dict to_dict(jobs::PixelResults all) {
   return result;
 }
 
-void set_clustering(jobs::PixelSetup& setup, int duplicates, int connectivity,
+void set_clustering(runtime::PixelSetup& setup, int duplicates, int connectivity,
                     std::vector<std::int64_t> min_charge) {
   setup.clustering = {static_cast<pixel::DuplicatePolicy>(duplicates),
                       static_cast<pixel::Connectivity>(connectivity), std::move(min_charge)};
 }
 
-void set_geometry(jobs::PixelSetup& setup, const io::Geometry& geometry, int position,
+void set_geometry(runtime::PixelSetup& setup, const io::Geometry& geometry, int position,
                   const std::array<double, 3>& beam) {
   setup.modules = geometry.modules;
   setup.hits = {static_cast<pixel::Estimator>(position), beam};
 }
 
-void set_pairs(jobs::PixelSetup& setup, const std::vector<Pair>& pairs, double max_z0,
+void set_pairs(runtime::PixelSetup& setup, const std::vector<Pair>& pairs, double max_z0,
                double min_radius) {
   for (const auto& [inner, outer, max_diphi, min_z, max_z, max_dr] : pairs) {
     setup.pairs.push_back({inner, outer, max_diphi, min_z, max_z, max_dr});
@@ -68,19 +68,19 @@ void set_pairs(jobs::PixelSetup& setup, const std::vector<Pair>& pairs, double m
   setup.doublets = {max_z0, min_radius};
 }
 
-nb::dict find_duplicates(const jobs::PixelSetup& setup, const std::string& backend,
+nb::dict find_duplicates(const runtime::PixelSetup& setup, const std::string& backend,
                          const Columns<std::uint32_t>& digis) {
   return to_dict(without_gil([&] {
-    return jobs::pixel_chain(jobs::parse_backend(backend), setup)
+    return runtime::pixel_chain(runtime::parse_backend(backend), setup)
         ->find_duplicates(to_columns(digis));
   }));
 }
 
-nb::dict run(const jobs::PixelSetup& setup, const std::string& backend,
+nb::dict run(const runtime::PixelSetup& setup, const std::string& backend,
              const Columns<std::uint32_t>& digis,
              const std::optional<Columns<std::uint64_t>>& links) {
   return to_dict(without_gil([&] {
-    return jobs::pixel_chain(jobs::parse_backend(backend), setup)
+    return runtime::pixel_chain(runtime::parse_backend(backend), setup)
         ->run_columns(to_columns(digis), links ? std::optional(to_columns(*links)) : std::nullopt);
   }));
 }
@@ -112,7 +112,7 @@ void bind_pixel(nb::module_& core) {
   core.def("read_geometry", io::read_geometry, WithoutGil());
   core.attr("max_z0") = pixel::DoubletOptions().max_z0;
   core.attr("min_radius") = pixel::DoubletOptions().min_radius;
-  nb::class_<jobs::PixelSetup>(core, "PixelSetup")
+  nb::class_<runtime::PixelSetup>(core, "PixelSetup")
       .def(nb::init<>())
       .def("set_clustering", set_clustering)
       .def("set_geometry", set_geometry)

@@ -1,4 +1,4 @@
-#include "jobs/sky.hpp"
+#include <isokern/runtime/sky.hpp>
 
 #include "binding.hpp"
 
@@ -10,12 +10,12 @@ using Rows = std::tuple<Buffer<const double>, Buffer<const double>, Buffer<const
 /// The data, and then the randoms if there are any.
 using Sample = std::vector<Rows>;
 
-jobs::SkyRows to_rows(const Rows& rows) {
+runtime::SkyRows to_rows(const Rows& rows) {
   const auto& [ra, dec, weight, patch] = rows;
   return {view(ra), view(dec), view(weight), view(patch)};
 }
 
-jobs::SkySample to_sample(const Sample& sample) {
+runtime::SkySample to_sample(const Sample& sample) {
   return {to_rows(sample.at(0)),
           sample.size() > 1 ? std::optional(to_rows(sample[1])) : std::nullopt};
 }
@@ -39,14 +39,14 @@ nb::dict correlate(const std::string& backend, const Sample& first, const Sample
                    const Stop& stop) {
   const auto estimator = static_cast<sky::Estimator>(estimator_number);
   const sky::Bins bins(std::move(edges));
-  jobs::CorrelationJob job{.first = to_sample(first),
-                           .self_pairs = self_pairs,
-                           .progress = [&](double /*done*/) { stop.check(); }};
+  runtime::CorrelationJob job{.first = to_sample(first),
+                              .self_pairs = self_pairs,
+                              .progress = [&](double /*done*/) { stop.check(); }};
   if (!second.empty()) job.second = to_sample(second);
   std::vector<std::vector<std::int32_t>> labels;
-  const jobs::Correlation totals = without_gil([&] {
-    if (jackknife) labels = jobs::assign_patches(job, *jackknife);
-    return jobs::correlate(jobs::parse_backend(backend), job, bins);
+  const runtime::Correlation totals = without_gil([&] {
+    if (jackknife) labels = runtime::assign_patches(job, *jackknife);
+    return runtime::correlate(runtime::parse_backend(backend), job, bins);
   });
 
   nb::dict result;

@@ -1,12 +1,13 @@
-#include "jobs/unweight.hpp"
+#include "runtime/src/event_files/unweight.hpp"
+
+#include <isokern/runtime/unweight.hpp>
 
 #include "binding.hpp"
-#include "event_files/unweight.hpp"
 
 namespace isokern::python {
 namespace {
 
-using jobs::UnweightStream;
+using runtime::UnweightStream;
 using namespace unweight;
 
 std::unique_ptr<UnweightStream> make_stream(const std::string& backend, const std::string& rule,
@@ -16,7 +17,7 @@ std::unique_ptr<UnweightStream> make_stream(const std::string& backend, const st
   if (rule == "budget") options.rule = OverweightBudget{value};
   if (rule == "threshold") options.rule = FixedThreshold{value};
   if (rule == "fudge") options.rule = EarlyCut{value};
-  return jobs::unweight_stream(jobs::parse_backend(backend), options);
+  return runtime::unweight_stream(runtime::parse_backend(backend), options);
 }
 
 /// Gives `offer` the survivors; if it raises, the batch is taken back.
@@ -27,7 +28,7 @@ void push(UnweightStream& stream, const std::vector<nb::ndarray<nb::ro, nb::c_co
   for (const auto& array : arrays) {
     factors.push_back({array.data(), array.size(),
                        array.itemsize() == 4 ? Precision::float32 : Precision::float64,
-                       jobs::is_on_gpu(array.data()) ? Memory::device : Memory::host});
+                       runtime::is_on_gpu(array.data()) ? Memory::device : Memory::host});
   }
   Survivors found;
   const nb::gil_scoped_release released;
@@ -72,7 +73,7 @@ nb::dict unweight_files(const std::string& backend, const std::vector<std::strin
     io::Output output(path);
     auto written = event_files::unweight_files(
         {.inputs = inputs,
-         .backend = jobs::parse_backend(backend),
+         .backend = runtime::parse_backend(backend),
          .seed = seed,
          .events = events,
          .max_overweight = max_overweight,

@@ -1,4 +1,4 @@
-#include "event_files/convention.hpp"
+#include "convention.hpp"
 
 #include <fmt/format.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "event_files/input.hpp"
+#include "input.hpp"
 
 namespace isokern::event_files {
 

@@ -1,8 +1,8 @@
-#include "event_files/copy.hpp"
+#include "copy.hpp"
 
 #include "io/error.hpp"
-#include "io/lhe_event.hpp"
-#include "io/lhe_text.hpp"
+#include "io/lhe/event.hpp"
+#include "io/lhe/text.hpp"
 
 namespace isokern::event_files {
 namespace {

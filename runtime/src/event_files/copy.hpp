@@ -4,8 +4,8 @@
 
 #include <functional>
 
-#include "event_files/selection.hpp"
 #include "io/output.hpp"
+#include "selection.hpp"
 
 namespace isokern::event_files {
 

@@ -1,4 +1,4 @@
-#include "event_files/description.hpp"
+#include "description.hpp"
 
 #include <fmt/format.h>
 

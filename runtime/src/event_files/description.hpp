@@ -4,8 +4,8 @@
 
 #include <optional>
 
-#include "event_files/scale.hpp"
-#include "io/lhe_header.hpp"
+#include "io/lhe/header.hpp"
+#include "scale.hpp"
 
 namespace isokern::event_files {
 

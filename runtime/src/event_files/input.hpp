@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <isokern/runtime/event_files.hpp>
 #include <isokern/unweight/statistics.hpp>
 #include <limits>
 #include <map>
@@ -9,10 +10,9 @@
 #include <string>
 #include <vector>
 
-#include "event_files/request.hpp"
-#include "event_files/shortlist.hpp"
-#include "io/lhe_event.hpp"
-#include "io/lhe_header.hpp"
+#include "io/lhe/event.hpp"
+#include "io/lhe/header.hpp"
+#include "shortlist.hpp"
 
 namespace isokern::event_files {
 

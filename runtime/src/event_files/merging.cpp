@@ -1,4 +1,4 @@
-#include "event_files/merging.hpp"
+#include "merging.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -7,8 +7,8 @@
 #include <cmath>
 #include <isokern/core/detail/math.hpp>
 
-#include "event_files/weight_descriptions.hpp"
 #include "io/error.hpp"
+#include "weight_descriptions.hpp"
 
 namespace isokern::event_files {
 namespace {

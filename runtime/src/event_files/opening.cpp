@@ -1,4 +1,4 @@
-#include "event_files/opening.hpp"
+#include "opening.hpp"
 
 #include <algorithm>
 #include <array>
@@ -6,9 +6,9 @@
 #include <isokern/core/detail/hash.hpp>
 #include <isokern/core/error.hpp>
 
-#include "event_files/repeats.hpp"
 #include "io/error.hpp"
-#include "io/lhe_text.hpp"
+#include "io/lhe/text.hpp"
+#include "repeats.hpp"
 
 namespace isokern::event_files {
 namespace {

@@ -2,7 +2,7 @@
 
 // What every rank reads of every input: its header and its first events.
 
-#include "event_files/survey.hpp"
+#include "survey.hpp"
 
 namespace isokern::event_files {
 

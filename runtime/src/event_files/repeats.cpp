@@ -1,4 +1,4 @@
-#include "event_files/repeats.hpp"
+#include "repeats.hpp"
 
 #include <fmt/format.h>
 

@@ -10,7 +10,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include "event_files/input.hpp"
+#include "input.hpp"
 
 namespace isokern::event_files {
 

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "event_files/selection.hpp"
+#include "selection.hpp"
 
 namespace isokern::event_files {
 

@@ -1,11 +1,10 @@
-#include "event_files/selection.hpp"
+#include "selection.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <isokern/distributed/totals.hpp>
+#include <isokern/runtime/unweight.hpp>
 #include <limits>
-
-#include "jobs/unweight.hpp"
 
 namespace isokern::event_files {
 namespace {
@@ -86,7 +85,7 @@ double threshold_within(const Communicator& ranks, const Survey& survey,
 
 /// Pushes all weights, and passes each batch's survivors to `take`.
 template <class Take>
-void push_all(const Request& request, const Survey& survey, jobs::UnweightStream& stream,
+void push_all(const Request& request, const Survey& survey, runtime::UnweightStream& stream,
               const Take& take) {
   stream.skip_to(survey.first_event);
   std::vector<double> batch;
@@ -106,7 +105,7 @@ void keep_count(const Request& request, const Survey& survey, std::int64_t count
   require(count <= selection.input.nonzero, "--events is ", count, ", but only ",
           selection.input.nonzero, " events have a non-zero weight");
   const auto stream =
-      jobs::unweight_stream(request.backend, {unweight::ExactCount{count}, survey.seed});
+      runtime::unweight_stream(request.backend, {unweight::ExactCount{count}, survey.seed});
   push_all(request, survey, *stream, [](const unweight::Survivors&) {});
   const std::int64_t end = stream->next_index();
   distributed::merge(*request.ranks, *stream);
@@ -121,7 +120,7 @@ void keep_count(const Request& request, const Survey& survey, std::int64_t count
 /// The threshold is known by now, so survivors are final and nothing need be held.
 void keep_above(const Request& request, const Survey& survey, double threshold,
                 Selection& selection) {
-  const auto stream = jobs::unweight_stream(
+  const auto stream = runtime::unweight_stream(
       request.backend, {unweight::FixedThreshold{threshold}, survey.seed, false});
   selection.threshold = threshold;
   push_all(request, survey, *stream, [&](const unweight::Survivors& survivors) {

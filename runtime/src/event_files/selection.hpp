@@ -6,7 +6,7 @@
 #include <isokern/unweight/statistics.hpp>
 #include <map>
 
-#include "event_files/survey.hpp"
+#include "survey.hpp"
 
 namespace isokern::event_files {
 

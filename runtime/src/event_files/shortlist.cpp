@@ -1,11 +1,11 @@
-#include "event_files/shortlist.hpp"
+#include "shortlist.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
 #include <isokern/unweight/options.hpp>
 
-#include "io/lhe_text.hpp"
+#include "io/lhe/text.hpp"
 
 namespace isokern::event_files {
 namespace {

@@ -6,14 +6,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <isokern/runtime/event_files.hpp>
 #include <optional>
 #include <queue>
 #include <string>
 #include <vector>
 
-#include "event_files/request.hpp"
-#include "io/lhe_reader.hpp"
-#include "io/spool.hpp"
+#include "io/lhe/reader.hpp"
+#include "io/pixel/spool.hpp"
 
 namespace isokern::event_files {
 

@@ -1,4 +1,4 @@
-#include "event_files/survey.hpp"
+#include "survey.hpp"
 
 #include <fmt/format.h>
 
@@ -7,11 +7,11 @@
 #include <filesystem>
 #include <iterator>
 
-#include "event_files/convention.hpp"
-#include "event_files/merging.hpp"
-#include "event_files/opening.hpp"
-#include "event_files/repeats.hpp"
-#include "event_files/variations.hpp"
+#include "convention.hpp"
+#include "merging.hpp"
+#include "opening.hpp"
+#include "repeats.hpp"
+#include "variations.hpp"
 
 namespace isokern::event_files {
 namespace {

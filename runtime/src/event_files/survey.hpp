@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "event_files/input.hpp"
-#include "io/spool.hpp"
+#include "input.hpp"
+#include "io/pixel/spool.hpp"
 
 namespace isokern::event_files {
 
@@ -30,7 +30,7 @@ struct Survey {
   io::Spool<char> shortlists;
   std::int64_t events = 0;
   double attempts = 0;
-  distributed::Share own;        ///< Of the inputs.
+  distributed::ItemRange own;    ///< Of the inputs.
   std::int64_t first_event = 0;  ///< Of those.
 
   [[nodiscard]] std::span<const Input> own_inputs() const {

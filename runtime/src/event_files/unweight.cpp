@@ -1,4 +1,4 @@
-#include "event_files/unweight.hpp"
+#include "unweight.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -7,8 +7,8 @@
 #include <cmath>
 #include <isokern/core/error.hpp>
 
-#include "event_files/copy.hpp"
-#include "event_files/description.hpp"
+#include "copy.hpp"
+#include "description.hpp"
 
 namespace isokern::event_files {
 namespace {

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <isokern/runtime/event_files.hpp>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "event_files/request.hpp"
 #include "io/output.hpp"
 
 namespace isokern::event_files {
@@ -40,8 +40,8 @@ struct Report {
   std::uint64_t seed = 0;
 };
 
-/// Writes the unweighted events of the inputs, as one Les Houches file. Needs a jobs::Runtime.
-/// Bad arguments or files throw InvalidArgument.
+/// Writes the unweighted events of the inputs, as one Les Houches file. Needs a
+/// runtime::ScopeGuard. Bad arguments or files throw InvalidArgument.
 Report unweight_files(const Request& request, io::Output& output);
 
 }  // namespace isokern::event_files

@@ -1,4 +1,4 @@
-#include "event_files/variations.hpp"
+#include "variations.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

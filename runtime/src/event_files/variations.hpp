@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "event_files/input.hpp"
+#include "input.hpp"
 
 namespace isokern::event_files {
 

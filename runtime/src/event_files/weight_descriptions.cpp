@@ -1,4 +1,4 @@
-#include "event_files/weight_descriptions.hpp"
+#include "weight_descriptions.hpp"
 
 #include <fmt/format.h>
 
@@ -6,7 +6,7 @@
 #include <cctype>
 
 #include "io/error.hpp"
-#include "io/lhe_text.hpp"
+#include "io/lhe/text.hpp"
 
 namespace isokern::event_files {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "event_files/input.hpp"
+#include "input.hpp"
 
 namespace isokern::event_files {
 

@@ -1,4 +1,4 @@
-#include "block.hpp"
+#include "../block.hpp"
 
 namespace isokern::gp::detail {
 namespace {

@@ -3,7 +3,7 @@
 // How threads are dealt to items. Results never depend on it.
 
 #include <cstdint>
-#include <isokern/core/detail/team.hpp>
+#include <isokern/core/detail/warp_team.hpp>
 
 namespace isokern::gp::detail {
 

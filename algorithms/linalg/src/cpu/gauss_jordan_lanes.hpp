@@ -7,7 +7,7 @@
 #include "lane_inputs.hpp"
 #include "symmetry_check.hpp"
 
-namespace isokern::linalg::detail::host {
+namespace isokern::linalg::detail::cpu {
 
 /// A vector of matrices of this size fits in the first-level cache.
 inline constexpr int largest_in_lanes = vector_bytes == 64 ? 20 : 24;
@@ -162,7 +162,7 @@ int eliminate_in_lanes(const GaussJordan<Real>& problem, const Item* items, int 
         matrix_in(lane), order[lane],          {largest_in, asymmetry, scaled[lane] != 0},
         largest_out,     {exponents[lane], n}, spare};
     const Status steps =
-        judge_steps(problem, item, done, reinterpret_cast<Real*>(pivots) + lane, lanes);
+        status_of_steps(problem, item, done, reinterpret_cast<Real*>(pivots) + lane, lanes);
     if (!conclude(problem, item, done, steps)) repeats[repeated++] = item;
   }
   return repeated;
@@ -178,4 +178,4 @@ void eliminate_run(const GaussJordan<Real>& problem, const Item* items, int coun
   eliminate_in_lanes(problem, repeats, count, scratch, true, repeats);
 }
 
-}  // namespace isokern::linalg::detail::host
+}  // namespace isokern::linalg::detail::cpu

@@ -6,7 +6,7 @@
 #include "gauss_jordan_steps.hpp"
 #include "symmetry_check.hpp"
 
-namespace isokern::linalg::detail::host {
+namespace isokern::linalg::detail::cpu {
 
 inline constexpr int largest_in_one_panel = 40;
 inline constexpr int panel_columns = 16;
@@ -77,7 +77,7 @@ class PanelElimination {
     scale_rows<Real>(blocks_, row_vectors_, n_, scales_);
     const Eliminated<Real> done{a_,        order_,   {largest_before, asymmetry, scaled},
                                 largest(), scaling_, m_.data};
-    return conclude(problem_, item, done, judge_steps(problem_, item, done, pivots_, 1));
+    return conclude(problem_, item, done, status_of_steps(problem_, item, done, pivots_, 1));
   }
 
   [[nodiscard]] std::uint32_t largest() const {
@@ -180,4 +180,4 @@ class PanelElimination {
   Integers<Real> first_rows_ = {};
 };
 
-}  // namespace isokern::linalg::detail::host
+}  // namespace isokern::linalg::detail::cpu

@@ -3,19 +3,19 @@
 // Judging and storing what Gauss-Jordan elimination leaves of a matrix on a CPU.
 
 #include <algorithm>
+#include <isokern/linalg/detail/gauss_jordan.hpp>
 #include <numeric>
 
-#include "../gauss_jordan.hpp"
 #include "simd.hpp"
 
-namespace isokern::linalg::detail::host {
+namespace isokern::linalg::detail::cpu {
 
 /// What elimination leaves of one matrix, with its rows already scaled.
 template <class Real>
 struct Eliminated {
   Matrix<Real> a;
   const int* order;
-  Survey before;
+  InputSummary before;
   std::uint32_t largest_out;
   Scaling scaling;  ///< Set if it was equilibrated.
   Real* spare;      ///< Room for two columns.
@@ -23,21 +23,21 @@ struct Eliminated {
 
 /// The verdict on all steps. `pivots` are `stride` apart.
 template <class Real>
-Status judge_steps(const GaussJordan<Real>& problem, const Item& item, const Eliminated<Real>& done,
-                   const Real* pivots, int stride) {
+Status status_of_steps(const GaussJordan<Real>& problem, const Item& item,
+                       const Eliminated<Real>& done, const Real* pivots, int stride) {
   const Matrix<const Real> source = problem.source(item, done.before.scaled);
-  Status verdict = done.before.asymmetry.template judge<Real>();
+  Status verdict = done.before.asymmetry.template status<Real>();
   for (int k = 0; k < item.size; ++k) {
-    const Status step = problem.judge_step(source, item.size, k, done.order[k], pivots[k * stride],
-                                           done.largest_out);
+    const Status step = problem.step_status(source, item.size, k, done.order[k], pivots[k * stride],
+                                            done.largest_out);
     if (step.outcome != Outcome::ok) verdict = worse(verdict, step);
   }
   return verdict;
 }
 
 template <class Real>
-[[gnu::noinline]] Judgement judge_inverse(const GaussJordan<Real>& problem, const Item& item,
-                                          const Eliminated<Real>& done, Real source_bound) {
+[[gnu::noinline]] Verdict verdict_on_inverse(const GaussJordan<Real>& problem, const Item& item,
+                                             const Eliminated<Real>& done, Real source_bound) {
   const int n = item.size;
   const Real largest_product = source_bound * from_magnitude<Real>(done.largest_out);
   if (done.a.row_step == 1) {
@@ -61,7 +61,7 @@ template <class Real>
       sums.add(source.at(done.order[j], k, problem.symmetric), done.a(done.order[k], j));
     }
   }
-  return problem.judge_sums(sums, done.before);
+  return problem.verdict_of_sums(sums, done.before);
 }
 
 template <class Real>
@@ -95,14 +95,14 @@ template <class Real>
                                 const Eliminated<Real>& done, Status steps) {
   const int n = item.size;
   std::uint32_t largest_out = done.largest_out;
-  Judgement after{problem.judge_range(steps, n, largest_out)};
+  Verdict after{problem.check_range(steps, n, largest_out)};
   const Real bound = problem.source_bound(done.before.largest, done.before.scaled);
   const Real product = bound * from_magnitude<Real>(largest_out);
   if (problem.factor_only) {
     after =
-        probe_factors(done.a, done.order, n, bound, done.spare, OneThread{}).judge(after.verdict);
+        probe_factors(done.a, done.order, n, bound, done.spare, OneThread{}).verdict(after.verdict);
   } else if (problem.needs_sums(after.verdict, done.before, product, product * n * n, n)) {
-    after = judge_inverse(problem, item, done, bound);
+    after = verdict_on_inverse(problem, item, done, bound);
   }
   if (problem.must_repeat(done.before, after)) return false;
   Status verdict = after.verdict;
@@ -113,11 +113,11 @@ template <class Real>
   }
   if (!verdict.failed() && done.before.scaled) {
     largest_out = problem.unscale(item, done.scaling);
-    verdict = problem.judge_range(verdict, n, largest_out);
+    verdict = problem.check_range(verdict, n, largest_out);
   }
   if (verdict.failed()) fill_nan(problem.out[item], n);
   problem.report(item, verdict, done.before.largest, largest_out);
   return true;
 }
 
-}  // namespace isokern::linalg::detail::host
+}  // namespace isokern::linalg::detail::cpu

@@ -3,11 +3,11 @@
 // The parts of Gauss-Jordan elimination that lanes and panels share.
 
 #include <algorithm>
+#include <isokern/linalg/detail/gauss_jordan.hpp>
 
-#include "../gauss_jordan.hpp"
 #include "simd.hpp"
 
-namespace isokern::linalg::detail::host {
+namespace isokern::linalg::detail::cpu {
 
 /// `a` is column-major.
 template <class Real>
@@ -124,4 +124,4 @@ ISOKERN_INLINE Vector<Real> take_multiplier(bool factor_only, Integers<Real> is_
   return is_pivot != 0 ? Vector<Real>{} : m;
 }
 
-}  // namespace isokern::linalg::detail::host
+}  // namespace isokern::linalg::detail::cpu

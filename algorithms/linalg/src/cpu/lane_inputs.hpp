@@ -6,7 +6,7 @@
 
 #include "simd.hpp"
 
-namespace isokern::linalg::detail::host {
+namespace isokern::linalg::detail::cpu {
 
 /// Of two rows whose numbers differ in `Bit`, exchanges the entries whose columns differ likewise.
 template <int Bit, class V, int... Lanes>
@@ -84,4 +84,4 @@ class LaneInputs {
   const Real* starts_[lanes];
 };
 
-}  // namespace isokern::linalg::detail::host
+}  // namespace isokern::linalg::detail::cpu

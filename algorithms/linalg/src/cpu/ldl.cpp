@@ -3,7 +3,7 @@
 #include "simd.hpp"
 #include "symmetry_check.hpp"
 
-namespace isokern::linalg::detail::host {
+namespace isokern::linalg::detail::cpu {
 namespace {
 
 constexpr int largest_in_lanes = 32;
@@ -41,8 +41,8 @@ ISOKERN_INLINE Corner<T> find_corner(const Matrix<T>& w, int n, T e,
 }
 
 template <class Real>
-Status judge_pivots(const Matrix<Real>& w, int n, Status verdict) {
-  for (int k = 0; k < n; ++k) judge_pivot(w(k, k), k, true, verdict);
+Status check_pivots(const Matrix<Real>& w, int n, Status verdict) {
+  for (int k = 0; k < n; ++k) check_pivot(w(k, k), k, true, verdict);
   return verdict;
 }
 
@@ -118,8 +118,8 @@ void eliminate_in_lanes(const Ldl<Real>& problem, const Item* items, int count, 
     const Item& item = items[lane];
     const Asymmetry asymmetry =
         differ[lane] != 0 ? asymmetry_of(problem.b[item], problem.c_of(item), n) : Asymmetry{};
-    Status verdict = asymmetry.judge<Real>();
-    if (usable[lane] == 0) verdict = judge_pivots(matrix_in(lane), n, verdict);
+    Status verdict = asymmetry.status<Real>();
+    if (usable[lane] == 0) verdict = check_pivots(matrix_in(lane), n, verdict);
     problem.report(item, verdict, asymmetry, {corner.a[lane], corner.d[lane], corner.probe[lane]});
     problem.store_factors(item, matrix_in(lane), verdict);
   }
@@ -177,7 +177,7 @@ void eliminate_in_panels(const Ldl<Real>& problem, const Item& item, Real* scrat
   }
   const Asymmetry asymmetry =
       problem.checks_symmetry ? asymmetry_by_blocks(b, problem.c_of(item), n) : Asymmetry{};
-  const Status verdict = judge_pivots(w, n, asymmetry.judge<Real>());
+  const Status verdict = check_pivots(w, n, asymmetry.status<Real>());
   problem.report(item, verdict, asymmetry,
                  find_corner(w, n, entry_or_zero(problem.e, item.index),
                              [](Real x, Real y, Real z) { return fma(x, y, z); }));
@@ -209,4 +209,4 @@ template std::size_t scratch_bytes(const Ldl<double>&, int);
 template void eliminate(const Ldl<float>&, const Queue&, std::byte*);
 template void eliminate(const Ldl<double>&, const Queue&, std::byte*);
 
-}  // namespace isokern::linalg::detail::host
+}  // namespace isokern::linalg::detail::cpu

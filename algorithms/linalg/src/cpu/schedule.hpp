@@ -3,11 +3,10 @@
 // The CPU schedule: small matrices go one to a SIMD lane, and larger ones through panels.
 
 #include <cstddef>
+#include <isokern/linalg/detail/gauss_jordan.hpp>
+#include <isokern/linalg/detail/ldl.hpp>
 
-#include "../gauss_jordan.hpp"
-#include "../ldl.hpp"
-
-namespace isokern::linalg::detail::host {
+namespace isokern::linalg::detail::cpu {
 
 inline constexpr std::size_t scratch_alignment = 64;
 
@@ -23,4 +22,4 @@ void eliminate(const GaussJordan<Real>& problem, const Queue& queue, std::byte* 
 template <class Real>
 void eliminate(const Ldl<Real>& problem, const Queue& queue, std::byte* scratch);
 
-}  // namespace isokern::linalg::detail::host
+}  // namespace isokern::linalg::detail::cpu

@@ -3,16 +3,15 @@
 // The compiler's own vector types, as wide as the target allows, and the loops built on them.
 
 #include <algorithm>
+#include <isokern/linalg/detail/operand.hpp>
 #include <type_traits>
 #include <utility>
-
-#include "../operand.hpp"
 
 #ifdef __FMA__
 #include <immintrin.h>
 #endif
 
-namespace isokern::linalg::detail::host {
+namespace isokern::linalg::detail::cpu {
 
 #if defined(__AVX512F__)
 inline constexpr int vector_bytes = 64;
@@ -201,4 +200,4 @@ void for_each_run(const Queue& queue, int largest_in_lanes, const Together& toge
   }
 }
 
-}  // namespace isokern::linalg::detail::host
+}  // namespace isokern::linalg::detail::cpu

@@ -2,10 +2,11 @@
 
 // Comparing the triangles of matrices in SIMD vectors.
 
-#include "../symmetry.hpp"
+#include <isokern/linalg/detail/symmetry.hpp>
+
 #include "lane_inputs.hpp"
 
-namespace isokern::linalg::detail::host {
+namespace isokern::linalg::detail::cpu {
 
 /// The lanes whose matrix is not exactly its own transpose.
 template <class Real>
@@ -44,4 +45,4 @@ Asymmetry asymmetry_by_blocks(const Matrix<const Real>& b, const Real* c, int n)
   return any_lane(differ) ? asymmetry_of(b, c, n) : Asymmetry{};
 }
 
-}  // namespace isokern::linalg::detail::host
+}  // namespace isokern::linalg::detail::cpu

@@ -1,10 +1,10 @@
 // The size classes of Gauss-Jordan elimination on a GPU. Each shape is the fastest of several timed
 // on an H200.
 
-#include "gpu_queues.hpp"
-#include "schedules.hpp"
-#include "team/gauss_jordan_panels.hpp"
-#include "team/gauss_jordan_registers.hpp"
+#include "../schedules.hpp"
+#include "gauss_jordan_panels.hpp"
+#include "gauss_jordan_registers.hpp"
+#include "queues.hpp"
 
 namespace isokern::linalg::detail {
 namespace {

@@ -2,8 +2,9 @@
 
 // The working copies on which gauss_jordan_panels.hpp eliminates, and the way in and out of them.
 
-#include "../gauss_jordan.hpp"
-#include "group.hpp"
+#include <isokern/linalg/detail/gauss_jordan.hpp>
+
+#include "matrix_threads.hpp"
 
 namespace isokern::linalg::detail {
 
@@ -144,7 +145,7 @@ struct GaussJordanScaling {
 
   template <class Team>
   ISOKERN_INLINE void operator()(const Team& team) const {
-    const Group<Team, 0> group(team);
+    const MatrixThreads<Team, 0> group(team);
     if (copies.skips(team.index())) return;
     const auto copy = copies[team.index()];
     const int n = copy.item.size;
@@ -166,7 +167,7 @@ struct GaussJordanScaling {
     if (!group.any(small, scratch.votes)) return;
     const Matrix<Real> out = copies.problem.out[copy.item];
     equilibrate(copies.again ? copies.problem.in[copy.item] : copy.a.read_only(), out, copy.scaling,
-                GroupThreads<Group<Team, 0>>{group, scratch.nearest});
+                SlicedLoops<MatrixThreads<Team, 0>>{group, scratch.nearest});
     for (int j = 0; j < n; ++j) {
       for (int i = team.rank(); i < n; i += team.size()) copy.a(i, j) = out(i, j);
     }

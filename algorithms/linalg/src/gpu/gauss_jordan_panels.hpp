@@ -8,7 +8,7 @@
 
 #include "gauss_jordan_copies.hpp"
 #include "gauss_jordan_verdicts.hpp"
-#include "group.hpp"
+#include "matrix_threads.hpp"
 #include "symmetry_check.hpp"
 
 namespace isokern::linalg::detail {
@@ -36,7 +36,7 @@ struct GaussJordanPanel {
   template <class Team>
   ISOKERN_INLINE void operator()(const Team& team) const {
     if (copies.skips(team.index())) return;
-    const Group<Team, 0> group(team);
+    const MatrixThreads<Team, 0> group(team);
     auto& scratch = group.template scratch<Scratch>();
     const GaussJordan<Real>& problem = copies.problem;
     const auto copy = copies[team.index()];
@@ -192,45 +192,45 @@ void gauss_jordan_in_panels(const Exec& exec, const Queue& queue, const GaussJor
   const int count = static_cast<int>(queue.count);
   const int strips = count * ceil_div(n, Strip);
 
-  Frame<Exec> frame(exec, workspace);
+  WorkspaceScope<Exec> scope(exec, workspace);
   Copies copies{queue, problem, round_up(n, 16), nullptr, nullptr, nullptr, nullptr};
-  copies.values = frame.template take<Real>(count * copies.values_each()).data();
-  copies.indices = frame.template take<int>(2 * queue.count * copies.rows).data();
-  copies.exponents = frame.template take<int>(Scaling::room * queue.count * copies.rows).data();
-  copies.findings = frame.template take_zeroed<typename Copies::Findings>(count).data();
+  copies.values = scope.template take<Real>(count * copies.values_each()).data();
+  copies.indices = scope.template take<int>(2 * queue.count * copies.rows).data();
+  copies.exponents = scope.template take<int>(Scaling::room * queue.count * copies.rows).data();
+  copies.findings = scope.template take_zeroed<typename Copies::Findings>(count).data();
 
-  launch_teams<Lanes>("isokern::linalg::gauss_jordan::load", exec, {strips, 8},
-                      Transfer{copies, false});
+  launch_warp_teams<Lanes>("isokern::linalg::gauss_jordan::load", exec, {strips, 8},
+                           Transfer{copies, false});
   const Asymmetry* asymmetries =
       problem.checks_symmetry
-          ? find_asymmetries<Lanes, Exec, Real>(exec, queue, problem.in, nullptr, frame)
+          ? find_asymmetries<Lanes, Exec, Real>(exec, queue, problem.in, nullptr, scope)
           : nullptr;
   const int warps = min(ceil_div(n, Lanes), 16);  // For the kernels with a thread to a row.
   for (int round = 0; round < (problem.symmetric ? 1 : 2); ++round) {
     copies.again = round == 1;
     if (!problem.symmetric) {
-      launch_teams<Lanes, TeamBounds<512, 1>>("isokern::linalg::gauss_jordan::scale", exec,
-                                              {count, warps, sizeof(typename Scale::Scratch)},
-                                              Scale{copies});
+      launch_warp_teams<Lanes, TeamBounds<512, 1>>("isokern::linalg::gauss_jordan::scale", exec,
+                                                   {count, warps, sizeof(typename Scale::Scratch)},
+                                                   Scale{copies});
     }
     for (int first = 0; first < n; first += Panel) {
-      launch_teams<Lanes, TeamBounds<1024, 1>>(
+      launch_warp_teams<Lanes, TeamBounds<1024, 1>>(
           "isokern::linalg::gauss_jordan::panel", exec,
           {count, min(ceil_div(n, Lanes), 32), sizeof(typename Pivots::Scratch)},
           Pivots{copies, first});
-      launch_teams<Lanes, TeamBounds<128, sizeof(Real) == 4 ? 5 : 3>>(
+      launch_warp_teams<Lanes, TeamBounds<128, sizeof(Real) == 4 ? 5 : 3>>(
           "isokern::linalg::gauss_jordan::update", exec,
           {strips, 4, sizeof(typename Update::Scratch)}, Update{copies, first});
     }
-    launch_teams<Lanes, TeamBounds<512, 1>>("isokern::linalg::gauss_jordan::judge", exec,
-                                            {count, warps, sizeof(typename Verdict::Scratch)},
-                                            Verdict{copies, asymmetries});
+    launch_warp_teams<Lanes, TeamBounds<512, 1>>("isokern::linalg::gauss_jordan::verdict", exec,
+                                                 {count, warps, sizeof(typename Verdict::Scratch)},
+                                                 Verdict{copies, asymmetries});
   }
-  launch_teams<Lanes>("isokern::linalg::gauss_jordan::store", exec, {strips, 8},
-                      Transfer{copies, true});
-  launch_teams<Lanes, TeamBounds<512, 1>>("isokern::linalg::gauss_jordan::conclude", exec,
-                                          {count, warps, sizeof(std::uint32_t)},
-                                          GaussJordanConclusion<Real, Panel>{copies});
+  launch_warp_teams<Lanes>("isokern::linalg::gauss_jordan::store", exec, {strips, 8},
+                           Transfer{copies, true});
+  launch_warp_teams<Lanes, TeamBounds<512, 1>>("isokern::linalg::gauss_jordan::conclude", exec,
+                                               {count, warps, sizeof(std::uint32_t)},
+                                               GaussJordanConclusion<Real, Panel>{copies});
 }
 
 }  // namespace isokern::linalg::detail

@@ -6,9 +6,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <isokern/linalg/detail/gauss_jordan.hpp>
 
-#include "../gauss_jordan.hpp"
-#include "group.hpp"
+#include "matrix_threads.hpp"
 #include "symmetry_check.hpp"
 
 namespace isokern::linalg::detail {
@@ -134,9 +134,9 @@ struct GaussJordanInRegisters {
   }
 
   /// Examines the loaded matrix, and notes whether it has a `small_row`.
-  template <class Group>
-  ISOKERN_INLINE Survey survey(const Group& group, const Item& item, Scratch& scratch,
-                               const Workers& workers, bool& small_row) const {
+  template <class Threads>
+  ISOKERN_INLINE InputSummary summarise(const Threads& group, const Item& item, Scratch& scratch,
+                                        const Workers& workers, bool& small_row) const {
     const int n = item.size;
     std::uint32_t of_rows[WorkersPerThread];
     std::uint32_t largest = 0;
@@ -149,8 +149,8 @@ struct GaussJordanInRegisters {
     if (symmetric) {
       if (!problem.checks_symmetry) return {largest};
       const Matrix<const Real> in = problem.in[item];
-      return {largest, asymmetry_of<Group, Real>(group, differs(in, n, workers), in, nullptr, n,
-                                                 scratch.symmetry)};
+      return {largest, asymmetry_of<Threads, Real>(group, differs(in, n, workers), in, nullptr, n,
+                                                   scratch.symmetry)};
     }
 
     bool small = false;
@@ -166,9 +166,9 @@ struct GaussJordanInRegisters {
   }
 
   /// Loads the equilibrated matrix.
-  template <class Group>
-  ISOKERN_INLINE Survey load_scaled(const Group& group, const Item& item, Scratch& scratch,
-                                    Workers& workers) const {
+  template <class Threads>
+  ISOKERN_INLINE InputSummary load_scaled(const Threads& group, const Item& item, Scratch& scratch,
+                                          Workers& workers) const {
     const Matrix<const Real> in = problem.in[item];
     const int n = item.size;
     std::uint32_t largest = 0;
@@ -178,7 +178,7 @@ struct GaussJordanInRegisters {
     }
     largest = group.largest(largest, scratch.largest[0]);
     equilibrate(in, problem.out[item], {scratch.exponents, n},
-                GroupThreads<Group>{group, scratch.nearest});
+                SlicedLoops<Threads>{group, scratch.nearest});
     ISOKERN_UNROLL
     for (int w = 0; w < WorkersPerThread; ++w) {
       load(problem.source(item, true), n, workers[w]);
@@ -192,8 +192,8 @@ struct GaussJordanInRegisters {
   }
 
   /// Leaves the pivot row of step k in scratch, and returns its tag.
-  template <class Group>
-  ISOKERN_INLINE int share_pivot(const Group& group, Scratch& scratch, const Workers& workers,
+  template <class Threads>
+  ISOKERN_INLINE int share_pivot(const Threads& group, Scratch& scratch, const Workers& workers,
                                  int k, int owner, Real (&leads)[WorkersPerThread]) const {
     constexpr std::uint32_t compared = 0x7fffffff - tag_mask;
     int key = std::numeric_limits<int>::min();
@@ -235,8 +235,8 @@ struct GaussJordanInRegisters {
     worker.by_row = fma(m, probes.q, worker.by_row);
   }
 
-  template <class Group>
-  ISOKERN_INLINE void step(const Group& group, Scratch& scratch, Workers& workers, int k,
+  template <class Threads>
+  ISOKERN_INLINE void step(const Threads& group, Scratch& scratch, Workers& workers, int k,
                            int n) const {
     const int owner = one_part ? 0 : static_cast<unsigned>(k) / Columns;
     Real leads[WorkersPerThread];
@@ -282,10 +282,10 @@ struct GaussJordanInRegisters {
   }
 
   /// The verdict on a finished inverse. A group with n = 0 only keeps the others company.
-  template <class Group>
-  ISOKERN_INLINE Judgement judge_inverse(const Group& group, const Matrix<const Real>& source,
-                                         int n, const Survey& before, Real largest_product,
-                                         Scratch& scratch, const Workers& workers) const {
+  template <class Threads>
+  ISOKERN_INLINE Verdict verdict_on_inverse(const Threads& group, const Matrix<const Real>& source,
+                                            int n, const InputSummary& before, Real largest_product,
+                                            Scratch& scratch, const Workers& workers) const {
     ISOKERN_UNROLL
     for (int w = 0; w < WorkersPerThread; ++w) {
       const Worker& worker = workers[w];
@@ -310,12 +310,12 @@ struct GaussJordanInRegisters {
     sums.sensitivity = group.sum(sums.sensitivity, scratch.sums[0]);
     sums.trace = group.sum(sums.trace, scratch.sums[1]);
     sums.explains_product = group.any(sums.explains_product, scratch.votes[1]);
-    return problem.judge_sums(sums, before);
+    return problem.verdict_of_sums(sums, before);
   }
 
   /// As probe_factors, from what the steps have left.
-  template <class Group>
-  ISOKERN_INLINE static Suspicions suspicions(const Group& group, int n, Real bound,
+  template <class Threads>
+  ISOKERN_INLINE static Suspicions suspicions(const Threads& group, int n, Real bound,
                                               Scratch& scratch, const Workers& workers) {
     Suspicions own;
     ISOKERN_UNROLL
@@ -353,9 +353,9 @@ struct GaussJordanInRegisters {
   }
 
   /// Stores the results, unless the matrix must start again, which it returns.
-  template <bool Scaled, class Group>
-  ISOKERN_INLINE bool conclude(const Group& group, const Item& item, Scratch& scratch,
-                               Workers& workers, const Survey& before, bool small_row) const {
+  template <bool Scaled, class Threads>
+  ISOKERN_INLINE bool conclude(const Threads& group, const Item& item, Scratch& scratch,
+                               Workers& workers, const InputSummary& before, bool small_row) const {
     const int n = item.size;
     const Matrix<Real> out = problem.out[item];
     std::uint32_t largest_out = 0;
@@ -369,28 +369,28 @@ struct GaussJordanInRegisters {
 
     const Matrix<const Real> source = problem.source(item, before.scaled);
     const Real bound = problem.source_bound(before.largest, before.scaled);
-    std::uint32_t worst = precedence(before.asymmetry.judge<Real>());
+    std::uint32_t worst = precedence(before.asymmetry.status<Real>());
     ISOKERN_UNROLL
     for (int w = 0; w < WorkersPerThread; ++w) {
       const Worker& worker = workers[w];
       if (worker.part != 0 || worker.row >= n) continue;
       const Status step =
-          problem.judge_step(source, n, worker.step(), worker.row, worker.pivot, largest_out);
+          problem.step_status(source, n, worker.step(), worker.row, worker.pivot, largest_out);
       if (step.outcome != Outcome::ok) worst = max(worst, precedence(step));
     }
     Status verdict{};
     if (group.warp_any(group.any(worst != 0, scratch.votes[0]))) {
       verdict = from_precedence(group.largest(worst, scratch.largest[2]));
     }
-    verdict = problem.judge_range(verdict, n, largest_out);
+    verdict = problem.check_range(verdict, n, largest_out);
     const Real product = bound * from_magnitude<Real>(largest_out);
     const bool doubtful = problem.needs_sums(verdict, before, product, product * n * n, n);
-    Judgement after{verdict};
+    Verdict after{verdict};
     if constexpr (factor_only) {
-      after = suspicions(group, n, bound, scratch, workers).judge(verdict);
+      after = suspicions(group, n, bound, scratch, workers).verdict(verdict);
     } else if (group.warp_any(doubtful)) {
-      const Judgement found =
-          judge_inverse(group, source, doubtful ? n : 0, before, product, scratch, workers);
+      const Verdict found =
+          verdict_on_inverse(group, source, doubtful ? n : 0, before, product, scratch, workers);
       if (doubtful) after = found;
     }
     verdict = after.verdict;
@@ -416,19 +416,19 @@ struct GaussJordanInRegisters {
     }
     if constexpr (Scaled) {
       group.barrier();
-      largest_out = group.largest(problem.unscale(item, {scratch.exponents, stored}, group.share()),
+      largest_out = group.largest(problem.unscale(item, {scratch.exponents, stored}, group.slice()),
                                   scratch.largest[3]);
-      verdict = problem.judge_range(verdict, n, largest_out);
+      verdict = problem.check_range(verdict, n, largest_out);
       if (reports) problem.report(item, verdict, before.largest, largest_out);
     }
-    if (verdict.failed() && !repeats) fill_nan(out, n, group.share());
+    if (verdict.failed() && !repeats) fill_nan(out, n, group.slice());
     return repeats;
   }
 
   /// Returns whether the matrix must start again. The scaled attempt is a copy of the code, which
   /// keeps its needs out of the registers of the usual one.
-  template <bool Scaled, class Group>
-  ISOKERN_INLINE bool attempt(const Group& group, const Item& item) const {
+  template <bool Scaled, class Threads>
+  ISOKERN_INLINE bool attempt(const Threads& group, const Item& item) const {
     auto& scratch = group.template scratch<Scratch>();
     Workers workers;
     ISOKERN_UNROLL
@@ -446,11 +446,11 @@ struct GaussJordanInRegisters {
       group.barrier();
     }
     bool small_row = false;
-    Survey before;
+    InputSummary before;
     if constexpr (Scaled) {
       before = load_scaled(group, item, scratch, workers);
     } else {
-      before = survey(group, item, scratch, workers, small_row);
+      before = summarise(group, item, scratch, workers, small_row);
     }
 
     const int steps = group.warp_max(item.size);
@@ -463,7 +463,7 @@ struct GaussJordanInRegisters {
   ISOKERN_INLINE void operator()(const Team& team) const {
     assume(problem.symmetric == symmetric && problem.factor_only == factor_only);
     assume(problem.in.is_square() && problem.out.is_square());
-    const Group<Team, width> group(team);
+    const MatrixThreads<Team, width> group(team);
     const bool repeats = attempt<false>(group, item_or_empty(queue, group.position()));
     if constexpr (!symmetric) {
       if (!group.warp_any(repeats)) return;
@@ -476,7 +476,7 @@ struct GaussJordanInRegisters {
   template <int Lanes, class Bounds = TeamBounds<>, class Exec>
   void launch(const Exec& exec) const {
     const int warps = takes_team ? parts() * rows() / Lanes : 4;
-    launch_teams<Lanes, Bounds>(
+    launch_warp_teams<Lanes, Bounds>(
         "isokern::linalg::gauss_jordan::registers", exec,
         group_shape<Exec, Lanes, width>(queue.count, warps, sizeof(Scratch)), *this);
   }

@@ -27,12 +27,12 @@ struct GaussJordanVerdict {
     std::uint32_t sum = 0;
   };
 
-  ISOKERN_INLINE static RowSizes measure_rows(const Copy& copy, Share share) {
+  ISOKERN_INLINE static RowSizes measure_rows(const Copy& copy, LoopSlice slice) {
     constexpr int at_once = 16;
     const int n = copy.item.size;
     RowSizes largest;
     // In the order of the copy's rows, so that a warp reads neighbouring entries.
-    for (int row = share.rank; row < n; row += share.count) {
+    for (int row = slice.rank; row < n; row += slice.count) {
       const int k = copy.used[row] - 1;
       Real sum = 0;
       for (int j = 0; j < n; j += at_once) {
@@ -51,31 +51,32 @@ struct GaussJordanVerdict {
   template <class Team>
   ISOKERN_INLINE void operator()(const Team& team) const {
     if (copies.skips(team.index())) return;
-    const Group<Team, 0> group(team);
+    const MatrixThreads<Team, 0> group(team);
     auto& scratch = group.template scratch<Scratch>();
     if (team.rank() == 0) scratch = {};
     team.barrier();
     const GaussJordan<Real>& problem = copies.problem;
     const Copy copy = copies[team.index()];
     const int n = copy.item.size;
-    const Survey before{copy.findings->largest_in,
-                        asymmetries != nullptr ? asymmetries[team.index()] : Asymmetry{},
-                        copy.findings->scaled};
+    const InputSummary before{copy.findings->largest_in,
+                              asymmetries != nullptr ? asymmetries[team.index()] : Asymmetry{},
+                              copy.findings->scaled};
     const Matrix<const Real> source = problem.source(copy.item, before.scaled);
     const Real bound = problem.source_bound(before.largest, before.scaled);
-    const RowSizes own = problem.factor_only ? RowSizes{} : measure_rows(copy, group.share());
+    const RowSizes own = problem.factor_only ? RowSizes{} : measure_rows(copy, group.slice());
     const std::uint32_t largest_out = group.largest(own.entry, scratch.largest_out);
     const std::uint32_t largest_sum = group.largest(own.sum, scratch.largest_sum);
-    Status verdict = before.asymmetry.judge<Real>();
+    Status verdict = before.asymmetry.status<Real>();
     for (int k = team.rank(); k < n; k += team.size()) {
-      verdict = worse(verdict,
-                      problem.judge_step(source, n, k, copy.order[k], copy.pivots[k], largest_out));
+      verdict = worse(
+          verdict, problem.step_status(source, n, k, copy.order[k], copy.pivots[k], largest_out));
     }
     verdict = from_precedence(group.largest(precedence(verdict), scratch.worst));
-    Judgement after{problem.judge_range(verdict, n, largest_out)};
+    Verdict after{problem.check_range(verdict, n, largest_out)};
     const Real product = bound * from_magnitude<Real>(largest_out);
     if (problem.factor_only) {
-      after = probe_factors(copy.a, copy.order, n, bound, copy.m.data, group).judge(after.verdict);
+      after =
+          probe_factors(copy.a, copy.order, n, bound, copy.m.data, group).verdict(after.verdict);
     } else if (problem.needs_sums(after.verdict, before, product,
                                   bound * from_magnitude<Real>(largest_sum) * n, n)) {
       InverseSums<Real> sums{n, product, before.asymmetry.coarseness<Real>()};
@@ -88,7 +89,7 @@ struct GaussJordanVerdict {
       sums.sensitivity = group.sum(sums.sensitivity, scratch.sums[0]);
       sums.trace = group.sum(sums.trace, scratch.sums[1]);
       sums.explains_product = group.any(sums.explains_product, scratch.votes);
-      after = problem.judge_sums(sums, before);
+      after = problem.verdict_of_sums(sums, before);
     }
     if (team.rank() != 0) return;
     copy.findings->verdict = after.verdict;
@@ -103,12 +104,12 @@ struct GaussJordanConclusion {
 
   template <class Team>
   ISOKERN_INLINE void operator()(const Team& team) const {
-    const Group<Team, 0> group(team);
+    const MatrixThreads<Team, 0> group(team);
     const GaussJordan<Real>& problem = copies.problem;
     const auto copy = copies[team.index()];
     const int n = copy.item.size;
     auto [verdict, largest_in, largest_out, scaled, repeats] = *copy.findings;
-    verdict = problem.judge_range(verdict, n, largest_out);
+    verdict = problem.check_range(verdict, n, largest_out);
     for (int k = team.rank(); problem.row_order != nullptr && k < n; k += team.size()) {
       problem.row_order[copy.item.rows_before + k] = verdict.failed() ? k : copy.order[k];
     }
@@ -116,11 +117,11 @@ struct GaussJordanConclusion {
       auto& slot = group.template scratch<std::uint32_t>();
       if (team.rank() == 0) slot = 0;
       team.barrier();
-      largest_out = group.largest(problem.unscale(copy.item, copy.scaling, group.share()), slot);
-      verdict = problem.judge_range(verdict, n, largest_out);
+      largest_out = group.largest(problem.unscale(copy.item, copy.scaling, group.slice()), slot);
+      verdict = problem.check_range(verdict, n, largest_out);
     }
     if (team.rank() == 0) problem.report(copy.item, verdict, largest_in, largest_out);
-    if (verdict.failed()) fill_nan(problem.out[copy.item], n, group.share());
+    if (verdict.failed()) fill_nan(problem.out[copy.item], n, group.slice());
   }
 };
 

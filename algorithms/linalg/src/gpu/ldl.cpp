@@ -1,9 +1,9 @@
 // The size classes of L D L' on a GPU. Each shape is the fastest of several timed on an H200.
 
-#include "gpu_queues.hpp"
-#include "schedules.hpp"
-#include "team/ldl_panels.hpp"
-#include "team/ldl_registers.hpp"
+#include "../schedules.hpp"
+#include "ldl_panels.hpp"
+#include "ldl_registers.hpp"
+#include "queues.hpp"
 
 namespace isokern::linalg::detail {
 namespace {

@@ -5,9 +5,9 @@
 // once. Each team repeats the panel's diagonal block, so several share a matrix without waiting.
 
 #include <isokern/core/workspace.hpp>
+#include <isokern/linalg/detail/ldl.hpp>
 
-#include "../ldl.hpp"
-#include "group.hpp"
+#include "matrix_threads.hpp"
 #include "symmetry_check.hpp"
 
 namespace isokern::linalg::detail {
@@ -201,13 +201,13 @@ struct LdlConclusion {
     };
     const int n = item.size;
     const Asymmetry asymmetry = asymmetries != nullptr ? asymmetries[team.index()] : Asymmetry{};
-    Status verdict = asymmetry.judge<Real>();
+    Status verdict = asymmetry.status<Real>();
     Corner<Real> corner{entry_or_zero(problem.e, item.index), 0, 0};
     for (int start = 0; start < n; start += Team::lanes) {
       Term own{};
       if (const int k = start + team.lane(); k < n) {
         own = {w(n + row_of_r, k), w(n + row_of_a, k), w(n + row_of_d, k), w(n + row_of_probe, k)};
-        judge_pivot(w(k, k), k, true, verdict);
+        check_pivot(w(k, k), k, true, verdict);
       }
       ISOKERN_UNROLL
       for (int lane = 0; lane < Team::lanes; ++lane) {
@@ -238,20 +238,21 @@ void ldl_in_panels(const Exec& exec, const Queue& queue, const Ldl<Real>& proble
   const int n = queue.largest;
   const int count = static_cast<int>(queue.count);
   const int rows = round_up(n + row_of_r + 1, 16);
-  Frame<Exec> frame(exec, workspace);
-  const LdlCopies<Real> copies{frame.template take<Real>(queue.count * rows * n).data(), rows, n};
+  WorkspaceScope<Exec> scope(exec, workspace);
+  const LdlCopies<Real> copies{scope.template take<Real>(queue.count * rows * n).data(), rows, n};
   for (int first = 0; first < n; first += Panel) {
     const int teams = max(1, ceil_div(n + riding_rows - first - Panel, Kernel::own_rows));
-    launch_teams<Lanes, Bounds>("isokern::linalg::ldl::panel", exec,
-                                {count * teams, Threads / Lanes, sizeof(typename Kernel::Scratch)},
-                                Kernel{queue, problem, copies, first, teams});
+    launch_warp_teams<Lanes, Bounds>(
+        "isokern::linalg::ldl::panel", exec,
+        {count * teams, Threads / Lanes, sizeof(typename Kernel::Scratch)},
+        Kernel{queue, problem, copies, first, teams});
   }
   const Asymmetry* asymmetries =
-      problem.checks_symmetry ? find_asymmetries<Lanes>(exec, queue, problem.b, problem.c, frame)
+      problem.checks_symmetry ? find_asymmetries<Lanes>(exec, queue, problem.b, problem.c, scope)
                               : nullptr;
-  launch_teams<Lanes>("isokern::linalg::ldl::conclude", exec,
-                      {count, problem.factors.data != nullptr ? 8 : 1},
-                      LdlConclusion<Real>{queue, problem, copies, asymmetries});
+  launch_warp_teams<Lanes>("isokern::linalg::ldl::conclude", exec,
+                           {count, problem.factors.data != nullptr ? 8 : 1},
+                           LdlConclusion<Real>{queue, problem, copies, asymmetries});
 }
 
 }  // namespace isokern::linalg::detail

@@ -4,8 +4,9 @@
 // square of workers, so all stay busy as it shrinks, and one column at a time passes through
 // scratch. A smaller matrix is padded at the front, where the steps can be skipped.
 
-#include "../ldl.hpp"
-#include "group.hpp"
+#include <isokern/linalg/detail/ldl.hpp>
+
+#include "matrix_threads.hpp"
 #include "symmetry_check.hpp"
 
 namespace isokern::linalg::detail {
@@ -150,18 +151,18 @@ struct LdlInRegisters {
   }
 
   ISOKERN_INLINE void store_factor(const Item& item, int k, const Real* column, Real r,
-                                   Share share) const {
+                                   LoopSlice slice) const {
     const int padding = capacity - item.size;
     if (k < padding) return;
     const Matrix<Real> lu = problem.factors[item];
     ISOKERN_NO_UNROLL
-    for (int i = k + share.rank; i < capacity; i += share.count) {
+    for (int i = k + slice.rank; i < capacity; i += slice.count) {
       problem.store_factor(lu, i - padding, k - padding, column[i], r);
     }
   }
 
-  template <class Group>
-  ISOKERN_INLINE Status eliminate(const Group& group, const Item& item, Workers& workers) const {
+  template <class Threads>
+  ISOKERN_INLINE Status eliminate(const Threads& group, const Item& item, Workers& workers) const {
     // Steps in pairs know their columns at compile time, but double the code.
     constexpr int at_once = StoresFactors || Tile > 8 ? 1 : 2;
     auto& scratch = group.template scratch<Scratch>();
@@ -189,20 +190,20 @@ struct LdlInRegisters {
           ISOKERN_UNROLL
           for (int w = 0; w < WorkersPerThread; ++w)
             update(workers[w], level, column, r, scratch.probe_sizes + k);
-          if constexpr (StoresFactors) store_factor(item, k, column, r, group.share());
+          if constexpr (StoresFactors) store_factor(item, k, column, r, group.slice());
         }
       }
     }
     Status verdict{};
     const auto k = static_cast<int>(noted & step_mask);
-    judge_pivot(from_magnitude<Real>(noted), k - (capacity - item.size), true, verdict);
+    check_pivot(from_magnitude<Real>(noted), k - (capacity - item.size), true, verdict);
     return verdict;
   }
 
   template <class Team>
   ISOKERN_INLINE void operator()(const Team& team) const {
     assume(problem.b.is_square() && problem.factors.is_square());
-    const Group<Team, width> group(team);
+    const MatrixThreads<Team, width> group(team);
     const Item item = item_or_empty(queue, group.position());
     Workers workers;
     bool differs = false;
@@ -224,9 +225,9 @@ struct LdlInRegisters {
         riders == 2 ? own[riders - 1] : team.shuffle(own[0], team.lane() ^ 4)};
     if (group.rank() == 0 && item.index >= 0) problem.report(item, verdict, asymmetry, corner);
     if constexpr (StoresFactors) {
-      problem.store_row_order(item, group.share());
+      problem.store_row_order(item, group.slice());
       group.barrier();
-      if (verdict.failed()) fill_nan(problem.factors[item], item.size, group.share());
+      if (verdict.failed()) fill_nan(problem.factors[item], item.size, group.slice());
     }
   }
 
@@ -234,7 +235,7 @@ struct LdlInRegisters {
   void launch(const Exec& exec) const {
     static_assert(Lanes >= 2, "two lanes hold the mean and the variance");
     const int warps = width != 0 ? 4 : threads / Lanes;
-    launch_teams<Lanes, Bounds>(
+    launch_warp_teams<Lanes, Bounds>(
         "isokern::linalg::ldl::registers", exec,
         group_shape<Exec, Lanes, width>(
             queue.count, warps, sizeof(Scratch) + (width == 0 ? sizeof(SymmetryScratch) : 0)),

@@ -3,14 +3,13 @@
 // What the team kernels share. A kernel is written for a fixed number of workers to a matrix. On a
 // GPU each is a thread; tests on a host give each thread several, so the same code runs there.
 
-#include <isokern/core/detail/team.hpp>
+#include <isokern/core/detail/warp_team.hpp>
 #include <isokern/linalg/batch.hpp>
-
-#include "../operand.hpp"
+#include <isokern/linalg/detail/operand.hpp>
 
 namespace isokern::linalg::detail {
 
-/// Scratch for Group::any: a place for each warp, of at most 16.
+/// Scratch for MatrixThreads::any: a place for each warp, of at most 16.
 struct Votes {
   bool of_warp[16];
 };
@@ -18,18 +17,18 @@ struct Votes {
 /// The threads that hold one matrix: `Width` lanes of a warp or, for a Width of 0, the whole team.
 /// All groups of a warp must reach each of its operations together.
 template <class Team, int Width>
-class Group {
+class MatrixThreads {
  public:
   static_assert(Width <= Team::lanes);
   static constexpr bool is_team = Width == 0;
 
-  ISOKERN_INLINE explicit Group(const Team& team) : team_(team) {}
+  ISOKERN_INLINE explicit MatrixThreads(const Team& team) : team_(team) {}
 
   [[nodiscard]] ISOKERN_INLINE int size() const { return Width != 0 ? Width : team_.size(); }
   [[nodiscard]] ISOKERN_INLINE int rank() const {
     return Width != 0 ? team_.rank() & (Width - 1) : team_.rank();
   }
-  [[nodiscard]] ISOKERN_INLINE Share share() const { return {rank(), size()}; }
+  [[nodiscard]] ISOKERN_INLINE LoopSlice slice() const { return {rank(), size()}; }
 
   /// The group's place in its launch.
   [[nodiscard]] ISOKERN_INLINE std::int64_t position() const {
@@ -112,12 +111,12 @@ class Group {
 };
 
 /// A group as the threads of an Equilibration. `slot` is in scratch.
-template <class Group>
-struct GroupThreads {
-  const Group& group;
+template <class Threads>
+struct SlicedLoops {
+  const Threads& group;
   std::uint64_t& slot;
 
-  [[nodiscard]] ISOKERN_INLINE Share share() const { return group.share(); }
+  [[nodiscard]] ISOKERN_INLINE LoopSlice slice() const { return group.slice(); }
   ISOKERN_INLINE void barrier() const { group.barrier(); }
   [[nodiscard]] ISOKERN_INLINE bool any(bool vote) const { return group.warp_any(vote); }
   [[nodiscard]] ISOKERN_INLINE std::uint64_t least(std::uint64_t key) const {

@@ -4,7 +4,7 @@
 #include <isokern/linalg/batch.hpp>
 #include <optional>
 
-#include "team/group.hpp"
+#include "matrix_threads.hpp"
 
 namespace isokern::linalg::detail {
 
@@ -15,8 +15,8 @@ template <class Exec>
 class Queues {
  public:
   Queues(const Exec& exec, const Sizes<Exec>& sizes, Workspace<Exec>& workspace)
-      : exec_(exec), sizes_(sizes), frame_(exec, workspace) {
-    if (queue_of(sizes).items != nullptr) overlap_.emplace(exec, frame_.second_instance());
+      : exec_(exec), sizes_(sizes), scope_(exec, workspace) {
+    if (queue_of(sizes).items != nullptr) overlap_.emplace(exec, scope_.second_instance());
   }
 
   /// Launches `Kernel` on the sizes in (above, up_to]. Its registers are capped so that `Teams`
@@ -32,7 +32,7 @@ class Queues {
  private:
   const Exec& exec_;
   const Sizes<Exec>& sizes_;
-  Frame<Exec> frame_;
+  WorkspaceScope<Exec> scope_;
   std::optional<typename Gpu<Exec>::Overlap> overlap_;
 };
 

@@ -3,9 +3,9 @@
 // Comparing the triangles of a matrix on a team.
 
 #include <isokern/core/workspace.hpp>
+#include <isokern/linalg/detail/symmetry.hpp>
 
-#include "../symmetry.hpp"
-#include "group.hpp"
+#include "matrix_threads.hpp"
 
 namespace isokern::linalg::detail {
 
@@ -16,14 +16,14 @@ struct SymmetryScratch {
 };
 
 /// For a group whose threads have each compared some pairs exactly.
-template <class Group, class Real>
-ISOKERN_INLINE Asymmetry asymmetry_of(const Group& group, bool saw_difference,
+template <class Threads, class Real>
+ISOKERN_INLINE Asymmetry asymmetry_of(const Threads& group, bool saw_difference,
                                       const Matrix<const Real>& b, const Real* c, int n,
                                       SymmetryScratch& scratch) {
-  if (Group::is_team && group.rank() == 0) scratch.largest = 0;
+  if (Threads::is_team && group.rank() == 0) scratch.largest = 0;
   const bool differs = group.any(saw_difference, scratch.votes);
   if (!group.warp_any(differs)) return {};
-  return {group.largest(asymmetry_of(b, c, differs ? n : 0, group.share()).size, scratch.largest)};
+  return {group.largest(asymmetry_of(b, c, differs ? n : 0, group.slice()).size, scratch.largest)};
 }
 
 /// For large matrices. A team takes a strip of columns, and a thread a short run of each row.
@@ -64,12 +64,13 @@ struct SymmetryCheck {
 template <int Lanes, class Exec, class Real>
 const Asymmetry* find_asymmetries(const Exec& exec, const Queue& queue,
                                   const Operand<const Real>& matrices, const Real* diagonals,
-                                  Frame<Exec>& frame) {
+                                  WorkspaceScope<Exec>& scope) {
   using Kernel = SymmetryCheck<Real>;
-  Asymmetry* asymmetries = frame.template take_zeroed<Asymmetry>(queue.count).data();
+  Asymmetry* asymmetries = scope.template take_zeroed<Asymmetry>(queue.count).data();
   const int teams = static_cast<int>(queue.count) * ceil_div(queue.largest, Kernel::strip);
-  launch_teams<Lanes>("isokern::linalg::check_symmetry", exec, {teams, Kernel::strip / Kernel::run},
-                      Kernel{queue, matrices, diagonals, asymmetries});
+  launch_warp_teams<Lanes>("isokern::linalg::check_symmetry", exec,
+                           {teams, Kernel::strip / Kernel::run},
+                           Kernel{queue, matrices, diagonals, asymmetries});
   return asymmetries;
 }
 

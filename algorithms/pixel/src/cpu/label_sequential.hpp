@@ -1,6 +1,6 @@
 #pragma once
 
-#include "label_job.hpp"
+#include "../label_job.hpp"
 
 namespace isokern::pixel::detail {
 

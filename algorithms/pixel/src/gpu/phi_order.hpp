@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <isokern/core/detail/intrinsics.hpp>
 
-#include "indexing.hpp"
+#include "../indexing.hpp"
 
 namespace isokern::pixel::detail {
 
@@ -35,7 +35,7 @@ struct OrderByPhi {
     const std::uint32_t* offsets = module_offsets + team.index() / layers * modules;
     auto* rows = team.template scratch<std::uint32_t>(sizeof(Extent));
     for (int i = team.rank(); i < team.warps() * phi_bins; i += team.size()) rows[i] = 0;
-    const Extent extent = survey(team, offsets, layer);
+    const Extent extent = find_extent(team, offsets, layer);
     const Range clusters{static_cast<int>(min(extent.begin, extent.end)),
                          static_cast<int>(extent.end)};
     const Range own = part_of<Team::lanes>(clusters, team.warp(), team.warps());
@@ -49,7 +49,8 @@ struct OrderByPhi {
   }
 
   template <class Team>
-  ISOKERN_INLINE Extent survey(const Team& team, const std::uint32_t* offsets, int layer) const {
+  ISOKERN_INLINE Extent find_extent(const Team& team, const std::uint32_t* offsets,
+                                    int layer) const {
     constexpr Extent nothing{0, none, 0};
     Extent& shared = *team.template scratch<Extent>();
     if (team.rank() == 0) shared = nothing;

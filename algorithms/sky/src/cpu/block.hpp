@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "../walk.hpp"
 #include "lanes.hpp"
-#include "walk.hpp"
 
 namespace isokern::sky::detail {
 
@@ -12,7 +12,7 @@ inline constexpr int tile_registers = tile_size / float_lanes;
 inline Vector<Floats> broadcast(const Vector<float>& v) {
   return {Floats(v.x), Floats(v.y), Floats(v.z)};
 }
-inline Probe<Floats> broadcast(const Probe<float>& p) {
+inline LeafPoint<Floats> broadcast(const LeafPoint<float>& p) {
   return {broadcast(p.direction), Floats(p.norm)};
 }
 
@@ -20,10 +20,10 @@ inline Probe<Floats> broadcast(const Probe<float>& p) {
 struct SimdBlock {
   Vector<Floats> alpha[tile_registers];
   Words present[tile_registers];  ///< All ones for a point, 0 for padding.
-  Anchor<Floats> anchors[tile_registers];
-  Probe<float> probes[leaf_size];
+  TilePoint<Floats> tile_terms[tile_registers];
+  LeafPoint<float> leaf_terms[leaf_size];
   std::int64_t tile_weights[tile_size];
-  std::int64_t tile_tokens[tile_size];
+  std::int64_t counted_weights[tile_size];
   std::int64_t leaf_weights[leaf_size];
   Block plan;
   const Job* job;
@@ -47,7 +47,7 @@ struct SimdBlock {
       alpha[r].z.lanes[lane] = offset.z;
       present[r][lane] = i < tile_points ? ~0U : 0;
       tile_weights[i] = job->first.weight(row);
-      tile_tokens[i] = to_token(tile_weights[i]);
+      counted_weights[i] = counted_weight(tile_weights[i]);
     }
   }
 
@@ -61,10 +61,10 @@ struct SimdBlock {
     }
     if (plan.method == Block::exactly) return;
     for (int j = 0; j < leaf_points; ++j) {
-      probes[j] = make_probe(job->second.point(leaf_start + j), leaf);
+      leaf_terms[j] = make_leaf_point(job->second.point(leaf_start + j), leaf);
     }
     const Vector<Floats> shift = broadcast(plan.filter.shift);
-    for (int r = 0; r < tile_registers; ++r) anchors[r] = make_anchor(alpha[r], shift);
+    for (int r = 0; r < tile_registers; ++r) tile_terms[r] = make_tile_point(alpha[r], shift);
   }
 
   [[nodiscard]] int exact(int i, int j, EdgeRange range) const {

@@ -2,7 +2,7 @@
 
 // The CPU's `by_edge`: the pairs of a block that do not reach one edge.
 
-#include "simd_block.hpp"
+#include "block.hpp"
 
 namespace isokern::sky::detail {
 
@@ -31,11 +31,11 @@ struct LaneWeights {
 
 /// What the doubtful pairs of register `r` change in the amount that their signs gave.
 template <class Amount>
-Amount correct_below(const SimdBlock& block, int edge, int r, Anchor<Floats> anchor) {
+Amount correct_below(const SimdBlock& block, int edge, int r, TilePoint<Floats> tile_point) {
   const auto sure_from = core::bit_cast<std::uint32_t>(block.plan.filter.error) + 1;
   Amount correction{};
   for (int j = 0; j < block.leaf_points; ++j) {
-    const Floats excess = key(anchor, broadcast(block.probes[j]));
+    const Floats excess = key(tile_point, broadcast(block.leaf_terms[j]));
     for (auto lanes = lanes_below(abs(excess).bits(), sure_from); lanes != 0; lanes &= lanes - 1) {
       const int lane = core::lowest_bit(lanes);
       const int i = r * float_lanes + lane;
@@ -50,7 +50,8 @@ Amount correct_below(const SimdBlock& block, int edge, int r, Anchor<Floats> anc
 
 template <class Amount>
 Amount count_below(const SimdBlock& block, int edge) {
-  constexpr int together = register_bytes == 64 ? 4 : 2;  // Registers that share a probe's loads.
+  constexpr int together =
+      register_bytes == 64 ? 4 : 2;  // Registers that share a leaf_point's loads.
   const Floats threshold(block.plan.filter.threshold(block.job->edges[edge]));
   const Floats never(core::infinity<float>());
   const auto sure_from = core::bit_cast<std::uint32_t>(block.plan.filter.error) + 1;
@@ -64,21 +65,22 @@ Amount count_below(const SimdBlock& block, int edge) {
   Words below{};
   Amount amount{};
   for (int r = 0; r * float_lanes < block.tile_points; r += together) {
-    Anchor<Floats> anchors[together];
+    TilePoint<Floats> tile_terms[together];
     LaneWeights weights[together];
     Words nearest[together];
     for (int k = 0; k < together; ++k) {
-      const Anchor<Floats>& anchor = block.anchors[r + k];
-      const Floats base = anchor.base - threshold;
-      anchors[k] = {anchor.arm, Floats(block.present[r + k] != 0 ? base.lanes : never.lanes)};
+      const TilePoint<Floats>& tile_point = block.tile_terms[r + k];
+      const Floats base = tile_point.base - threshold;
+      tile_terms[k] = {tile_point.arm,
+                       Floats(block.present[r + k] != 0 ? base.lanes : never.lanes)};
       nearest[k] = never.bits();
     }
     for (int j = 0; j < block.leaf_points; ++j) {
-      const Probe<Floats> probe = broadcast(block.probes[j]);
+      const LeafPoint<Floats> leaf_point = broadcast(block.leaf_terms[j]);
       Words negatives{};
       ISOKERN_UNROLL
       for (int k = 0; k < together; ++k) {
-        const Floats excess = key(anchors[k], probe);
+        const Floats excess = key(tile_terms[k], leaf_point);
         negatives += excess.bits() >> 31;
         nearest[k] = least_size(nearest[k], excess);
         if constexpr (is_weighed<Amount>) weights[k].add(excess, low_parts[j], high_parts[j]);
@@ -91,7 +93,7 @@ Amount count_below(const SimdBlock& block, int edge) {
         amount.weight += weights[k].times(block.tile_weights + (r + k) * float_lanes);
       }
       if (lanes_below(nearest[k], sure_from) == 0) continue;
-      amount = amount + correct_below<Amount>(block, edge, r + k, anchors[k]);
+      amount = amount + correct_below<Amount>(block, edge, r + k, tile_terms[k]);
     }
   }
   if constexpr (is_weighed<Amount>) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "walk.hpp"
+#include "../walk.hpp"
 
 namespace isokern::sky::detail {
 
@@ -11,13 +11,13 @@ namespace isokern::sky::detail {
 template <class Amount>
 class ThreadHistogram {
  public:
-  ThreadHistogram(const Sink& sink, Amount* bins) : sink_(sink), bins_(bins) {
-    std::fill_n(bins, sink.bins, Amount{});
+  ThreadHistogram(const DeviceHistogram& sums, Amount* bins) : sums_(sums), bins_(bins) {
+    std::fill_n(bins, sums.bins, Amount{});
   }
 
   /// Prepares for the pairs of two balls, which end up on either side of the edges `straddled`.
   void cover(const Ball& tile, const Ball& node, EdgeRange straddled) {
-    const Rows rows = sink_.rows(tile, node);
+    const Rows rows = sums_.rows(tile, node);
     if (rows != rows_ || (is_weighed<Amount> && pairs_ > std::int64_t{1} << 31)) flush();
     rows_ = rows;
     pairs_ += tile.size * node.size;
@@ -27,24 +27,24 @@ class ThreadHistogram {
 
   /// Drops a number that is not a bin.
   void add(int bin, const Amount& amount) {
-    if (bin >= 0 && bin < sink_.bins) bins_[bin] = bins_[bin] + amount;
+    if (bin >= 0 && bin < sums_.bins) bins_[bin] = bins_[bin] + amount;
   }
 
   void flush() {
-    for (int bin = std::max(first_used_, 0); bin <= std::min(last_used_, sink_.bins - 1); ++bin) {
-      if (pairs_of(bins_[bin]) != 0) sink_.add(rows_, bin, std::exchange(bins_[bin], {}));
+    for (int bin = std::max(first_used_, 0); bin <= std::min(last_used_, sums_.bins - 1); ++bin) {
+      if (pairs_of(bins_[bin]) != 0) sums_.add(rows_, bin, std::exchange(bins_[bin], {}));
     }
     pairs_ = 0;
-    first_used_ = sink_.bins;
+    first_used_ = sums_.bins;
     last_used_ = -1;
   }
 
  private:
-  Sink sink_;
+  DeviceHistogram sums_;
   Amount* bins_;
   Rows rows_;
   std::int64_t pairs_ = 0;
-  int first_used_ = sink_.bins;
+  int first_used_ = sums_.bins;
   int last_used_ = -1;
 };
 

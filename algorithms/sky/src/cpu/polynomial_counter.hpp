@@ -1,27 +1,27 @@
 #pragma once
 
-// The CPU's `by_ruler`: all the pairs of a block are read, and then tallied.
+// The CPU's `by_polynomial`: all the pairs of a block are read, and then tallied.
 
 #include <cstring>
 #include <numeric>
 
-#include "simd_block.hpp"
-#include "simd_histogram.hpp"
+#include "block.hpp"
+#include "histogram.hpp"
 
 namespace isokern::sky::detail {
 
 template <class Amount>
-class SimdRuler {
+class PolynomialCounter {
  public:
-  SimdRuler(const SimdBlock& block, ThreadHistogram<Amount>& histogram)
-      : block_(block), ruler_(block.plan.ruler), histogram_(histogram) {}
+  PolynomialCounter(const SimdBlock& block, ThreadHistogram<Amount>& histogram)
+      : block_(block), polynomial_(block.plan.polynomial), histogram_(histogram) {}
 
   void count() {
-    ruler_.in_chord ? read<true>() : read<false>();
+    polynomial_.in_chord ? read<true>() : read<false>();
     if constexpr (is_weighed<Amount>) {
-      tally_tokens();
+      tally_weights();
     } else {
-      ruler_.cells <= most_cells_by_comparison ? tally_by_comparison() : tally_one_by_one();
+      polynomial_.cells <= most_cells_by_comparison ? tally_by_comparison() : tally_one_by_one();
     }
   }
 
@@ -33,30 +33,31 @@ class SimdRuler {
   /// Fills `readings_`, and moves the pairs that they put in the wrong bin.
   template <bool InChord>
   void read() {
-    const Ruler ruler = ruler_;
+    const BinPolynomial polynomial = polynomial_;
     for (int j = 0; j < block_.leaf_points; ++j) {
-      const Probe<Floats> probe = broadcast(block_.probes[j]);
+      const LeafPoint<Floats> leaf_point = broadcast(block_.leaf_terms[j]);
       Words least_fraction = ~Words{};
       ISOKERN_UNROLL
       for (int r = 0; r < tile_registers; ++r) {
-        const Words reading = ruler.read<InChord>(key(block_.anchors[r], probe)).bits();
+        const Words reading =
+            polynomial.read<InChord>(key(block_.tile_terms[r], leaf_point)).bits();
         readings_[j][r] = reading;
-        least_fraction = least(least_fraction, Ruler::fraction(reading));
+        least_fraction = least(least_fraction, BinPolynomial::fraction(reading));
       }
-      if (lanes_below(least_fraction, ruler.doubt) != 0) correct_readings(j);
+      if (lanes_below(least_fraction, polynomial.doubt) != 0) correct_readings(j);
     }
   }
 
   [[nodiscard]] int cell(int i, int j) const {
-    return Ruler::cell(readings_[j][i / float_lanes][i % float_lanes]);
+    return BinPolynomial::cell(readings_[j][i / float_lanes][i % float_lanes]);
   }
 
   __attribute__((noinline)) void correct_readings(int j) {
     for (int r = 0; r < tile_registers; ++r) {
-      const Words fractions = Ruler::fraction(readings_[j][r]) | ~block_.present[r];
-      for (auto lanes = lanes_below(fractions, ruler_.doubt); lanes != 0; lanes &= lanes - 1) {
+      const Words fractions = BinPolynomial::fraction(readings_[j][r]) | ~block_.present[r];
+      for (auto lanes = lanes_below(fractions, polynomial_.doubt); lanes != 0; lanes &= lanes - 1) {
         const int i = r * float_lanes + core::lowest_bit(lanes);
-        const int bin = ruler_.first_bin + cell(i, j);
+        const int bin = polynomial_.first_bin + cell(i, j);
         if (bin < 0 || bin > block_.job->bins || block_.exact(i, j, {bin, bin + 1}) == bin)
           continue;
         histogram_.add(bin, -block_.pair<Amount>(i, j));
@@ -68,35 +69,35 @@ class SimdRuler {
   void tally_one_by_one() {
     // Neighbours in a tile tend to share a cell; a tally each keeps their additions independent.
     constexpr int ways = 4;
-    std::uint16_t tallies[Ruler::max_cells][ways];
-    std::fill_n(tallies[0], ruler_.cells * ways, 0);
+    std::uint16_t tallies[BinPolynomial::max_cells][ways];
+    std::fill_n(tallies[0], polynomial_.cells * ways, 0);
     for (int j = 0; j < block_.leaf_points; ++j) {
       for (int i = 0; i < block_.tile_points; ++i) ++tallies[cell(i, j)][i % ways];
     }
-    for (int c = 0; c < ruler_.cells; ++c) {
-      histogram_.add(ruler_.first_bin + c, std::accumulate(tallies[c], tallies[c] + ways, 0));
+    for (int c = 0; c < polynomial_.cells; ++c) {
+      histogram_.add(polynomial_.first_bin + c, std::accumulate(tallies[c], tallies[c] + ways, 0));
     }
   }
 
   /// Packs the cells into bytes, and counts the bytes equal to each cell. Cell 0, where the padding
   /// lands, gets the rest.
   void tally_by_comparison() {
-    constexpr int packs_a_probe = tile_registers / 4;
+    constexpr int packs_a_point = tile_registers / 4;
     constexpr int together = 4;  // Cells that share each load.
-    Bytes packs[leaf_size * packs_a_probe];
+    Bytes packs[leaf_size * packs_a_point];
     for (int j = 0; j < block_.leaf_points; ++j) {
-      for (int p = 0; p < packs_a_probe; ++p) {
+      for (int p = 0; p < packs_a_point; ++p) {
         const auto cells = [&](int k) {
-          return readings_[j][4 * p + k] & block_.present[4 * p + k] & Ruler::cell_mask;
+          return readings_[j][4 * p + k] & block_.present[4 * p + k] & BinPolynomial::cell_mask;
         };
-        constexpr int shift = Ruler::fraction_bits;
-        packs[j * packs_a_probe + p] = Bytes(cells(0) >> shift | cells(1) >> (shift - 8) |
+        constexpr int shift = BinPolynomial::fraction_bits;
+        packs[j * packs_a_point + p] = Bytes(cells(0) >> shift | cells(1) >> (shift - 8) |
                                              cells(2) << (16 - shift) | cells(3) << (24 - shift));
       }
     }
-    const int size = block_.leaf_points * packs_a_probe;
+    const int size = block_.leaf_points * packs_a_point;
     int rest = block_.tile_points * block_.leaf_points;
-    for (int c = 1; c < ruler_.cells; c += together) {
+    for (int c = 1; c < polynomial_.cells; c += together) {
       // A byte counts to 255.
       for (int start = 0; start < size; start += 128) {
         Bytes tallies[together] = {};
@@ -107,52 +108,53 @@ class SimdRuler {
         }
         for (int k = 0; k < together; ++k) {
           const auto pairs = static_cast<int>(sum(tallies[k]));
-          histogram_.add(ruler_.first_bin + c + k, pairs);
+          histogram_.add(polynomial_.first_bin + c + k, pairs);
           rest -= pairs;
         }
       }
     }
-    histogram_.add(ruler_.first_bin, rest);
+    histogram_.add(polynomial_.first_bin, rest);
   }
 
-  /// Sums the tile's tokens by cell for several of the leaf's points at once, which keeps the
-  /// additions independent, and multiplies once a cell.
-  void tally_tokens() {
+  /// Sums the tile's counted_weights by cell for several of the leaf's points at once, which keeps
+  /// the additions independent, and multiplies once a cell.
+  void tally_weights() {
     constexpr int together = points_summed_together;
     for (int first = 0; first < block_.leaf_points; first += together) {
       const int count = std::min(together, block_.leaf_points - first);
       Words places[together][tile_registers];
       for (int k = 0; k < together; ++k) {
         for (int r = 0; r < tile_registers; ++r) {
-          const Words cells = k < count ? readings_[first + k][r] & Ruler::cell_mask : Words{};
-          places[k][r] = (cells >> Ruler::fraction_bits) * together + k;
+          const Words cells =
+              k < count ? readings_[first + k][r] & BinPolynomial::cell_mask : Words{};
+          places[k][r] = (cells >> BinPolynomial::fraction_bits) * together + k;
         }
       }
-      std::fill_n(sums_, ruler_.cells * together, 0);
+      std::fill_n(sums_, polynomial_.cells * together, 0);
       for (int i = 0; i < block_.tile_points; ++i) {
-        const std::int64_t token = block_.tile_tokens[i];
+        const std::int64_t counted_weight = block_.counted_weights[i];
         ISOKERN_UNROLL
         for (const auto& row : places) {
           std::uint32_t place = 0;
           std::memcpy(&place, reinterpret_cast<const char*>(row) + i * sizeof(place),
                       sizeof(place));
-          sums_[place] += token;
+          sums_[place] += counted_weight;
         }
       }
-      for (int c = 0; c < ruler_.cells; ++c) {
+      for (int c = 0; c < polynomial_.cells; ++c) {
         Weighed amount{};
         for (int k = 0; k < count; ++k) {
-          amount = amount + redeem(sums_[c * together + k], block_.leaf_weights[first + k]);
+          amount = amount + pairs_with(sums_[c * together + k], block_.leaf_weights[first + k]);
         }
-        histogram_.add(ruler_.first_bin + c, amount);
+        histogram_.add(polynomial_.first_bin + c, amount);
       }
     }
   }
 
   Words readings_[leaf_size][tile_registers];
-  std::int64_t sums_[is_weighed<Amount> ? Ruler::max_cells * points_summed_together : 1];
+  std::int64_t sums_[is_weighed<Amount> ? BinPolynomial::max_cells * points_summed_together : 1];
   const SimdBlock& block_;
-  const Ruler& ruler_;
+  const BinPolynomial& polynomial_;
   ThreadHistogram<Amount>& histogram_;
 };
 

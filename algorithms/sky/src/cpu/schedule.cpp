@@ -1,9 +1,9 @@
-#include "simd_schedule.hpp"
+#include "schedule.hpp"
 
 #include <memory>
 
-#include "simd_edge.hpp"
-#include "simd_ruler.hpp"
+#include "edge.hpp"
+#include "polynomial_counter.hpp"
 
 namespace isokern::sky::detail {
 namespace {
@@ -11,7 +11,7 @@ namespace {
 template <class Amount>
 class SimdWalker {
  public:
-  SimdWalker(const Job& job, Amount* bins) : job_(job), histogram_(job.sink, bins) {
+  SimdWalker(const Job& job, Amount* bins) : job_(job), histogram_(job.sums, bins) {
     block_.job = &job;
     block_.tile_start = -1;
   }
@@ -33,7 +33,7 @@ class SimdWalker {
     // All first, so that the long latencies of their square roots and divisions overlap.
     Encounter encounters[fan_out];
     for (int child = 0; child < fan_out; ++child) {
-      encounters[child] = meet(job_, task, level - 1, node * fan_out + child);
+      encounters[child] = classify_nodes(job_, task, level - 1, node * fan_out + child);
     }
     std::uint32_t children = 0;
     for (int child = 0; child < fan_out; ++child) {
@@ -55,7 +55,7 @@ class SimdWalker {
       block_.load_leaf<Amount>(ball, index);
       switch (block_.plan.method) {
         case Block::by_edge: count_by_edge(whole_amount<Amount>(tile, ball)); break;
-        case Block::by_ruler: ruler_.count(); break;
+        case Block::by_polynomial: polynomial_.count(); break;
         case Block::exactly: count_exactly(); break;
       }
     }
@@ -86,7 +86,7 @@ class SimdWalker {
   SimdBlock block_{};
   const Job& job_;
   ThreadHistogram<Amount> histogram_;
-  SimdRuler<Amount> ruler_{block_, histogram_};
+  PolynomialCounter<Amount> polynomial_{block_, histogram_};
 };
 
 /// A walker takes up to 64 KB, which may be all of an OpenMP thread's stack.

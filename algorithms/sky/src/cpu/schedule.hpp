@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "walk.hpp"
+#include "../walk.hpp"
 
 namespace isokern::sky::detail {
 

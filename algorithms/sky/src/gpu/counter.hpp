@@ -3,8 +3,8 @@
 // A warp counts the pairs of a tile and a leaf: its lanes hold the tile's points in registers, and
 // read the leaf's from scratch.
 
-#include "team_histogram.hpp"
-#include "team_tile.hpp"
+#include "histogram.hpp"
+#include "tile.hpp"
 
 namespace isokern::sky::detail {
 
@@ -13,15 +13,15 @@ class WarpCounter {
  public:
   using Amount = std::int64_t;
   static constexpr EdgePassLimits limits{2, 20};
-  static_assert(Window<Amount>::size >= Ruler::max_cells);
+  static_assert(Window<Amount>::size >= BinPolynomial::max_cells);
 
   struct Scratch {
-    Probe<float> probes[leaf_size + 1];  ///< The last is fetched ahead, but never used.
+    LeafPoint<float> leaf_terms[leaf_size + 1];  ///< The last is fetched ahead, but never used.
   };
 
   ISOKERN_INLINE WarpCounter(const Team& team, const Job& job, Scratch& scratch,
                              Window<Amount>& window)
-      : team_(team), job_(job), scratch_(scratch), histogram_(team, job.sink, window) {}
+      : team_(team), job_(job), scratch_(scratch), histogram_(team, job.sums, window) {}
 
   ISOKERN_INLINE WarpHistogram<Team, Amount>& histogram() { return histogram_; }
 
@@ -29,11 +29,12 @@ class WarpCounter {
 
   ISOKERN_INLINE void count_block(const Block& block, const Ball& ball, const Leaf& leaf) {
     for (int j = team_.lane(); j < leaf.size; j += lanes) {
-      scratch_.probes[j] = make_probe(job_.second.point(leaf.first_point + j), ball);
+      scratch_.leaf_terms[j] = make_leaf_point(job_.second.point(leaf.first_point + j), ball);
     }
     team_.warp_barrier();
-    if (block.method == Block::by_ruler) {
-      block.ruler.in_chord ? count_by_ruler<true>(block, leaf) : count_by_ruler<false>(block, leaf);
+    if (block.method == Block::by_polynomial) {
+      block.polynomial.in_chord ? count_by_polynomial<true>(block, leaf)
+                                : count_by_polynomial<false>(block, leaf);
     } else {
       block.method == Block::by_edge ? count_by_edge(block, leaf) : count_exactly(block, leaf);
     }
@@ -88,21 +89,21 @@ class WarpCounter {
   /// This lane's pairs that do not reach `edge`.
   ISOKERN_INLINE int count_below(int edge, const Filter filter, const Leaf& leaf) const {
     const float threshold = filter.threshold(job_.edges[edge]);
-    Anchor<float> anchors[held];
+    TilePoint<float> tile_terms[held];
     ISOKERN_UNROLL
     for (int k = 0; k < held; ++k) {
-      anchors[k] = make_anchor(tile_.alpha[k], filter.shift);
-      anchors[k].base =
-          place(k) < tile_.size ? anchors[k].base - threshold : core::infinity<float>();
+      tile_terms[k] = make_tile_point(tile_.alpha[k], filter.shift);
+      tile_terms[k].base =
+          place(k) < tile_.size ? tile_terms[k].base - threshold : core::infinity<float>();
     }
     std::uint32_t below = 0;
     auto nearest = core::infinity<float>();
     ISOKERN_UNROLL_BY_4
     for (int j = 0; j < leaf.size; ++j) {
-      const Probe<float> probe = scratch_.probes[j];
+      const LeafPoint<float> leaf_point = scratch_.leaf_terms[j];
       ISOKERN_UNROLL
       for (int k = 0; k < held; ++k) {
-        const float excess = key(anchors[k], probe);
+        const float excess = key(tile_terms[k], leaf_point);
         below += core::bit_cast<std::uint32_t>(excess) >> 31;
         nearest = ::fminf(nearest, abs(excess));
       }
@@ -113,7 +114,7 @@ class WarpCounter {
     for (int j = 0; j < leaf.size; ++j) {
       ISOKERN_UNROLL
       for (int k = 0; k < held; ++k) {
-        const float excess = key(anchors[k], scratch_.probes[j]);
+        const float excess = key(tile_terms[k], scratch_.leaf_terms[j]);
         const bool sure = abs(excess) > filter.error;
         below += sure ? excess < 0 : exact(k, leaf.first_point + j, {edge, edge + 1}) < edge;
       }
@@ -122,41 +123,42 @@ class WarpCounter {
   }
 
   template <bool InChord>
-  ISOKERN_INLINE void count_by_ruler(const Block& block, const Leaf& leaf) {
-    const Ruler ruler = block.ruler;
-    std::uint32_t* const cells = histogram_.counter(ruler.first_bin);
-    Anchor<float> anchors[held];
+  ISOKERN_INLINE void count_by_polynomial(const Block& block, const Leaf& leaf) {
+    const BinPolynomial polynomial = block.polynomial;
+    std::uint32_t* const cells = histogram_.counter(polynomial.first_bin);
+    TilePoint<float> tile_terms[held];
     std::uint32_t masks[held];  // Padding all lands in cell 0.
     ISOKERN_UNROLL
     for (int k = 0; k < held; ++k) {
-      anchors[k] = make_anchor(tile_.alpha[k], block.filter.shift);
-      masks[k] = place(k) < tile_.size ? Ruler::cell_mask : 0;
+      tile_terms[k] = make_tile_point(tile_.alpha[k], block.filter.shift);
+      masks[k] = place(k) < tile_.size ? BinPolynomial::cell_mask : 0;
     }
-    const auto read = [&](int k, const Probe<float>& probe) {
-      return core::bit_cast<std::uint32_t>(ruler.read<InChord>(key(anchors[k], probe)));
+    const auto read = [&](int k, const LeafPoint<float>& leaf_point) {
+      return core::bit_cast<std::uint32_t>(
+          polynomial.read<InChord>(key(tile_terms[k], leaf_point)));
     };
 
     // Every pair is counted as it reads, with no branch; the doubtful ones are moved afterwards.
-    std::uint32_t doubtful_probes = 0;
-    Probe<float> next = scratch_.probes[0];
+    std::uint32_t doubtful_points = 0;
+    LeafPoint<float> next = scratch_.leaf_terms[0];
     ISOKERN_UNROLL_BY_4
     for (int j = 0; j < leaf.size; ++j) {
       // A round ahead, since the compiler will not move a load past the atomics.
-      const Probe<float> probe = next;
-      next = scratch_.probes[j + 1];
+      const LeafPoint<float> leaf_point = next;
+      next = scratch_.leaf_terms[j + 1];
       std::uint32_t least_fraction = ~0U;
       ISOKERN_UNROLL
       for (int k = 0; k < held; ++k) {
-        const std::uint32_t reading = read(k, probe);
-        core::atomic_add(cells + Ruler::cell(reading, masks[k]), 1);
-        least_fraction = core::min(least_fraction, Ruler::fraction(reading));
+        const std::uint32_t reading = read(k, leaf_point);
+        core::atomic_add(cells + BinPolynomial::cell(reading, masks[k]), 1);
+        least_fraction = core::min(least_fraction, BinPolynomial::fraction(reading));
       }
-      if (least_fraction < ruler.doubt) doubtful_probes |= 1U << j;
+      if (least_fraction < polynomial.doubt) doubtful_points |= 1U << j;
     }
     if (team_.lane() == 0) core::atomic_add(cells, (tile_.size - tile_size) * leaf.size);
 
-    for (; doubtful_probes != 0; doubtful_probes &= doubtful_probes - 1) {
-      const int j = core::lowest_bit(doubtful_probes);
+    for (; doubtful_points != 0; doubtful_points &= doubtful_points - 1) {
+      const int j = core::lowest_bit(doubtful_points);
       // One copy of what follows, to keep the kernel within the instruction cache.
       ISOKERN_NO_UNROLL
       for (int after = -1;;) {
@@ -164,15 +166,17 @@ class WarpCounter {
         std::uint32_t reading = 0;
         ISOKERN_UNROLL
         for (int other = held - 1; other >= 0; --other) {
-          const std::uint32_t its = read(other, scratch_.probes[j]);
-          if (other <= after || masks[other] == 0 || Ruler::fraction(its) >= ruler.doubt) continue;
+          const std::uint32_t its = read(other, scratch_.leaf_terms[j]);
+          if (other <= after || masks[other] == 0 ||
+              BinPolynomial::fraction(its) >= polynomial.doubt)
+            continue;
           k = other;
           reading = its;
         }
         if (k == held) break;
         after = k;
-        settle(k, leaf.first_point + j, ruler.first_bin + Ruler::cell(reading),
-               cells + Ruler::cell(reading));
+        settle(k, leaf.first_point + j, polynomial.first_bin + BinPolynomial::cell(reading),
+               cells + BinPolynomial::cell(reading));
       }
     }
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "walk.hpp"
+#include "../walk.hpp"
 
 namespace isokern::sky::detail {
 
@@ -14,12 +14,13 @@ struct Window {
 };
 
 /// A warp's sums for one `Rows` and a window of bins, which follow the work. Whatever falls outside
-/// goes straight to the job's sink.
+/// goes straight to the job's sums.
 template <class Team, class Amount>
 class WarpHistogram {
  public:
-  ISOKERN_INLINE WarpHistogram(const Team& team, const Sink& sink, Window<Amount>& window)
-      : team_(team), sink_(sink), window_(window) {
+  ISOKERN_INLINE WarpHistogram(const Team& team, const DeviceHistogram& sums,
+                               Window<Amount>& window)
+      : team_(team), sums_(sums), window_(window) {
     for (int k = team.lane(); k < size; k += Team::lanes) clear(k);
     team.warp_barrier();
   }
@@ -32,7 +33,7 @@ class WarpHistogram {
       core::atomic_add(window_.pairs + k, static_cast<std::uint32_t>(pairs_of(amount)));
       if constexpr (is_weighed<Amount>) atomic_add_wide<words>(window_.weights[k], amount.weight);
     } else {
-      sink_.add(rows, bin, amount);
+      sums_.add(rows, bin, amount);
     }
   }
 
@@ -68,12 +69,12 @@ class WarpHistogram {
     for (int k = core::max(used_.first - first_bin_, 0) + team_.lane();
          k < core::min(used_.last - first_bin_, size); k += Team::lanes) {
       if (window_.pairs[k] == 0) continue;
-      sink_.add(rows_, first_bin_ + k, entry(k));
+      sums_.add(rows_, first_bin_ + k, entry(k));
       clear(k);
     }
     team_.warp_barrier();
     nodes_since_flush_ = 0;
-    used_ = {-1, sink_.bins + 1};
+    used_ = {-1, sums_.bins + 1};
   }
 
  private:
@@ -97,11 +98,11 @@ class WarpHistogram {
   }
 
   const Team& team_;
-  const Sink& sink_;
+  const DeviceHistogram& sums_;
   Window<Amount>& window_;
   Rows rows_;
   int first_bin_ = -size / 8;
-  EdgeRange used_{-1, sink_.bins + 1};  ///< No counter outside has changed.
+  EdgeRange used_{-1, sums_.bins + 1};  ///< No counter outside has changed.
   int nodes_since_flush_ = 0;
 };
 

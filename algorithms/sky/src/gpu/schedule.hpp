@@ -3,10 +3,10 @@
 // The GPU's schedule. Each warp works alone: it takes a task, its lanes test the children of a node
 // together, and a `Counter` deals with the leaves that need it.
 
-#include <isokern/core/detail/team.hpp>
+#include <isokern/core/detail/warp_team.hpp>
 
-#include "team_counter.hpp"
-#include "team_weigher.hpp"
+#include "counter.hpp"
+#include "weigher.hpp"
 
 namespace isokern::sky::detail {
 
@@ -49,10 +49,10 @@ class WarpWalker {
     std::uint32_t children = 0;
     for (int child = team_.lane(); child < fan_out; child += Team::lanes) {
       const std::int64_t index = node * fan_out + child;
-      const Encounter encounter = meet(job_, task, level - 1, index);
+      const Encounter encounter = classify_nodes(job_, task, level - 1, index);
       if (encounter.kind == Encounter::one_bin) {
         const Ball& ball = job_.second.node(level - 1, index);
-        counter_.histogram().add(job_.sink.rows(tile, ball), encounter.bin(),
+        counter_.histogram().add(job_.sums.rows(tile, ball), encounter.bin(),
                                  whole_amount<Amount>(tile, ball));
       } else if (level == 1 && encounter.needs_opening()) {
         plan_block(job_, tile, job_.second.node(0, index), encounter, Counter::limits,
@@ -73,10 +73,10 @@ class WarpWalker {
 
   ISOKERN_INLINE void count_leaf(const Ball& tile, std::int64_t index, const Block& block) {
     const Ball& leaf = job_.second.node(0, index);
-    const bool ruled = block.method == Block::by_ruler;
-    counter_.histogram().cover(job_.sink.rows(tile, leaf),
-                               ruled ? block.ruler.first_bin : block.straddled.first - 1,
-                               ruled ? block.ruler.cells : block.straddled.size() + 1);
+    const bool fitted = block.method == Block::by_polynomial;
+    counter_.histogram().cover(job_.sums.rows(tile, leaf),
+                               fitted ? block.polynomial.first_bin : block.straddled.first - 1,
+                               fitted ? block.polynomial.cells : block.straddled.size() + 1);
     counter_.count_block(block, leaf, {index * leaf_size, static_cast<int>(leaf.size)});
     team_.warp_barrier();
   }
@@ -100,19 +100,19 @@ struct TeamSchedule {
 /// A thread has so few registers that `Resident` teams of `Warps` can share a multiprocessor.
 template <template <class> class Counter, int Lanes, int Warps, int Resident, class Exec>
 void launch_walkers(const char* label, const Exec& exec, const Job& job) {
-  using Team = core::Team<Exec, Lanes>;
+  using Team = core::WarpTeam<Exec, Lanes>;
   using Walker = WarpWalker<Team, Counter<Team>>;
   constexpr int warps = core::is_gpu<Exec> ? Warps : 1;
   const std::int64_t most_teams = core::max(core::concurrency(exec) / (warps * Lanes), 1);
   const auto teams = static_cast<int>(core::min(most_teams, core::ceil_div(job.tasks, warps)));
-  core::launch_teams<Lanes, core::TeamBounds<Warps * 32, Resident>>(
+  core::launch_warp_teams<Lanes, core::TeamBounds<Warps * 32, Resident>>(
       label, exec, {teams, warps, warps * sizeof(typename Walker::Scratch)},
       TeamSchedule<Walker>{job});
 }
 
 template <int Lanes, class Exec>
 void count_with_teams(const Exec& exec, const Job& job) {
-  if (job.sink.weights == nullptr) {
+  if (job.sums.weights == nullptr) {
     launch_walkers<WarpCounter, Lanes, 4, 5>("isokern::sky::count_pairs::teams", exec, job);
   } else {
     launch_walkers<WarpWeigher, Lanes, 2, 6>("isokern::sky::count_pairs::weigh", exec, job);

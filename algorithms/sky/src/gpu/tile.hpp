@@ -1,6 +1,6 @@
 #pragma once
 
-#include "walk.hpp"
+#include "../walk.hpp"
 
 namespace isokern::sky::detail {
 

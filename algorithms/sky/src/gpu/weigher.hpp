@@ -1,11 +1,11 @@
 #pragma once
 
 // A warp counts and weighs the pairs of a tile and a leaf. A product of weights is too wide to add
-// atomically for each pair. So each lane takes a point of the leaf, sums the tile's tokens by bin
-// in a column of its own, and the multiplications come once a bin.
+// atomically for each pair. So each lane takes a point of the leaf, sums the tile's counted_weights
+// by bin in a column of its own, and the multiplications come once a bin.
 
-#include "team_histogram.hpp"
-#include "team_tile.hpp"
+#include "histogram.hpp"
+#include "tile.hpp"
 
 namespace isokern::sky::detail {
 
@@ -17,7 +17,7 @@ class WarpWeigher {
   /// The bins of a column. They lie in the middle of a block's, where nearly all its pairs are.
   static constexpr int column_size = 32;
 
-  static constexpr int low_bits = 32 - token_count_bits;
+  static constexpr int low_bits = 32 - count_bits;
 
   /// high x 2^low_bits + low.
   struct alignas(8) SplitWeight {
@@ -26,8 +26,8 @@ class WarpWeigher {
   };
 
   struct Scratch {
-    Anchor<float> anchors[tile_size];
-    std::int64_t tokens[tile_size];
+    TilePoint<float> tile_terms[tile_size];
+    std::int64_t counted_weights[tile_size];
     std::int64_t leaf_weights[leaf_size];
     SplitWeight split_weights[leaf_size];
     /// All 0 between blocks, but for the last row, which takes what falls outside and is never
@@ -37,7 +37,7 @@ class WarpWeigher {
 
   ISOKERN_INLINE WarpWeigher(const Team& team, const Job& job, Scratch& scratch,
                              Window<Amount>& window)
-      : team_(team), job_(job), scratch_(scratch), histogram_(team, job.sink, window) {
+      : team_(team), job_(job), scratch_(scratch), histogram_(team, job.sums, window) {
     for (auto& row : scratch.columns) {
       for (int j = team.lane(); j < leaf_size; j += lanes) row[j] = 0;
     }
@@ -49,7 +49,8 @@ class WarpWeigher {
     tile_.load(team_, job_.first, task);
     tile_ball_ = task.tile;
     for (int i = team_.lane(); i < tile_size; i += lanes) {
-      scratch_.tokens[i] = i < tile_.size ? to_token(job_.first.weight(tile_.first_point + i)) : 0;
+      scratch_.counted_weights[i] =
+          i < tile_.size ? counted_weight(job_.first.weight(tile_.first_point + i)) : 0;
     }
   }
 
@@ -63,8 +64,8 @@ class WarpWeigher {
     if (block.method != Block::exactly) {
       ISOKERN_UNROLL
       for (int k = 0; k < WarpTile<Team>::held; ++k) {
-        scratch_.anchors[k * lanes + team_.lane()] =
-            make_anchor(tile_.alpha[k], block.filter.shift);
+        scratch_.tile_terms[k * lanes + team_.lane()] =
+            make_tile_point(tile_.alpha[k], block.filter.shift);
       }
     }
     team_.warp_barrier();
@@ -76,14 +77,14 @@ class WarpWeigher {
       const Partner partner = make_partner(ball, leaf, j);
       if (block.method == Block::exactly) {
         fill_exactly(block.straddled, first_bin, partner);
-      } else if (block.ruler.in_chord) {
-        fill_by_ruler<true>(block.ruler, first_bin, partner);
+      } else if (block.polynomial.in_chord) {
+        fill_by_polynomial<true>(block.polynomial, first_bin, partner);
       } else {
-        fill_by_ruler<false>(block.ruler, first_bin, partner);
+        fill_by_polynomial<false>(block.polynomial, first_bin, partner);
       }
     }
     team_.warp_barrier();
-    redeem_columns(first_bin);
+    empty_columns(first_bin);
   }
 
  private:
@@ -92,7 +93,7 @@ class WarpWeigher {
 
   /// A point of the leaf.
   struct Partner {
-    Probe<float> probe;
+    LeafPoint<float> leaf_point;
     std::int64_t row;
     int column;
   };
@@ -100,7 +101,7 @@ class WarpWeigher {
   [[nodiscard]] ISOKERN_INLINE Partner make_partner(const Ball& ball, const Leaf& leaf,
                                                     int j) const {
     const std::int64_t row = leaf.first_point + j;
-    return {make_probe(job_.second.point(row), ball), row, j};
+    return {make_leaf_point(job_.second.point(row), ball), row, j};
   }
 
   [[nodiscard]] ISOKERN_INLINE int exact(int i, const Partner& partner, EdgeRange range) const {
@@ -110,9 +111,10 @@ class WarpWeigher {
 
   ISOKERN_INLINE void add_pair(int i, const Partner& partner, int bin, int first_bin) const {
     if (static_cast<unsigned>(bin - first_bin) < column_size) {
-      scratch_.columns[bin - first_bin][partner.column] += scratch_.tokens[i];
+      scratch_.columns[bin - first_bin][partner.column] += scratch_.counted_weights[i];
     } else {
-      histogram_.add(bin, redeem(scratch_.tokens[i], scratch_.leaf_weights[partner.column]));
+      histogram_.add(
+          bin, pairs_with(scratch_.counted_weights[i], scratch_.leaf_weights[partner.column]));
     }
   }
 
@@ -124,19 +126,20 @@ class WarpWeigher {
   }
 
   template <bool InChord>
-  ISOKERN_INLINE void fill_by_ruler(const Ruler ruler, int first_bin,
-                                    const Partner& partner) const {
+  ISOKERN_INLINE void fill_by_polynomial(const BinPolynomial polynomial, int first_bin,
+                                         const Partner& partner) const {
     const auto read = [&](int i) {
       return core::bit_cast<std::uint32_t>(
-          ruler.read<InChord>(key(scratch_.anchors[i], partner.probe)));
+          polynomial.read<InChord>(key(scratch_.tile_terms[i], partner.leaf_point)));
     };
     // Above its fraction a reading holds its cell and a constant, so one shift and add finds a
     // place.
-    const std::uint32_t offset =
-        ruler.first_bin - first_bin -
-        (core::bit_cast<std::uint32_t>(float{Ruler::max_cells}) >> Ruler::fraction_bits);
+    const std::uint32_t offset = polynomial.first_bin - first_bin -
+                                 (core::bit_cast<std::uint32_t>(float{BinPolynomial::max_cells}) >>
+                                  BinPolynomial::fraction_bits);
     const auto place = [&](std::uint32_t reading) {
-      return core::min<std::uint32_t>((reading >> Ruler::fraction_bits) + offset, column_size);
+      return core::min<std::uint32_t>((reading >> BinPolynomial::fraction_bits) + offset,
+                                      column_size);
     };
 
     // Every pair is added as it reads, with no branch; the exceptions are moved afterwards.
@@ -145,22 +148,22 @@ class WarpWeigher {
     for (int first = 0; first < tile_.size; first += batch) {
       // All loads come first: they could not pass the stores below.
       std::uint32_t readings[batch];
-      std::int64_t tokens[batch];
+      std::int64_t counted_weights[batch];
       ISOKERN_UNROLL
       for (int k = 0; k < batch; ++k) {
         readings[k] = read(first + k);
-        tokens[k] = scratch_.tokens[first + k];
+        counted_weights[k] = scratch_.counted_weights[first + k];
       }
       std::uint32_t least_fraction = ~0U;
       std::uint32_t last_place = 0;
       ISOKERN_UNROLL
       for (int k = 0; k < batch; ++k) {
         std::int64_t& sum = scratch_.columns[place(readings[k])][partner.column];
-        sum = static_cast<std::int64_t>(static_cast<std::uint64_t>(sum) + tokens[k]);
-        least_fraction = core::min(least_fraction, Ruler::fraction(readings[k]));
+        sum = static_cast<std::int64_t>(static_cast<std::uint64_t>(sum) + counted_weights[k]);
+        least_fraction = core::min(least_fraction, BinPolynomial::fraction(readings[k]));
         last_place = core::max(last_place, place(readings[k]));
       }
-      if (least_fraction < ruler.doubt || last_place == column_size)
+      if (least_fraction < polynomial.doubt || last_place == column_size)
         unfinished |= 1U << (first / batch);
     }
 
@@ -170,10 +173,10 @@ class WarpWeigher {
       for (int i = first; i < core::min(first + batch, tile_.size); ++i) {
         const std::uint32_t reading = read(i);
         const bool added = place(reading) < column_size;
-        const bool doubtful = Ruler::fraction(reading) < ruler.doubt;
-        int bin = ruler.first_bin + Ruler::cell(reading);
+        const bool doubtful = BinPolynomial::fraction(reading) < polynomial.doubt;
+        int bin = polynomial.first_bin + BinPolynomial::cell(reading);
         if ((added && !doubtful) || bin < 0 || bin > job_.bins) continue;
-        if (added) scratch_.columns[place(reading)][partner.column] -= scratch_.tokens[i];
+        if (added) scratch_.columns[place(reading)][partner.column] -= scratch_.counted_weights[i];
         if (doubtful) bin = exact(i, partner, {bin, bin + 1});
         add_pair(i, partner, bin, first_bin);
       }
@@ -181,7 +184,7 @@ class WarpWeigher {
   }
 
   /// Each lane takes a bin across all the columns, starting from its own to keep to its own bank.
-  ISOKERN_INLINE void redeem_columns(int first_bin) const {
+  ISOKERN_INLINE void empty_columns(int first_bin) const {
     for (int place = team_.lane(); place < column_size; place += lanes) {
       // Products of halves are under 2^55, so they sum with no carry until the end.
       std::int64_t lows = 0;
@@ -191,15 +194,15 @@ class WarpWeigher {
       ISOKERN_UNROLL_BY_4
       for (int step = 0; step < leaf_size; ++step) {
         const int j = place ^ step;
-        const std::int64_t tokens = scratch_.columns[place][j];
+        const std::int64_t counted_weights = scratch_.columns[place][j];
         const SplitWeight weight = scratch_.split_weights[j];
         scratch_.columns[place][j] = 0;
-        const auto low = std::int32_t(std::uint32_t(tokens) >> token_count_bits);
-        const auto high = std::int32_t(tokens >> 32);
+        const auto low = std::int32_t(std::uint32_t(counted_weights) >> count_bits);
+        const auto high = std::int32_t(counted_weights >> 32);
         lows += std::int64_t{low} * weight.low;
         middles += std::int64_t{low} * weight.high + std::int64_t{high} * weight.low;
         highs += std::int64_t{high} * weight.high;
-        pairs += static_cast<int>(tokens & ((1 << token_count_bits) - 1));
+        pairs += static_cast<int>(counted_weights & ((1 << count_bits) - 1));
       }
       const Int128 weight = (((Int128{highs} << low_bits) + middles) << low_bits) + lows;
       if (pairs != 0) histogram_.add(first_bin + place, Weighed{weight, pairs});
@@ -215,8 +218,9 @@ class WarpWeigher {
         below = whole_amount<Weighed>(*tile_ball_, ball);
       } else {
         for (int j = team_.lane(); j < leaf.size; j += lanes) {
-          const std::int64_t tokens = tokens_below(edge, block.filter, make_partner(ball, leaf, j));
-          below = below + redeem(tokens, scratch_.leaf_weights[j]);
+          const std::int64_t counted_weights =
+              weights_below(edge, block.filter, make_partner(ball, leaf, j));
+          below = below + pairs_with(counted_weights, scratch_.leaf_weights[j]);
         }
         below = {team_.warp_reduce(below.weight, [](Int128 a, Int128 b) { return a + b; }),
                  team_.warp_sum(static_cast<int>(below.pairs))};
@@ -226,35 +230,35 @@ class WarpWeigher {
     }
   }
 
-  /// The sum of the tokens of the tile's points that do not reach `edge` from `partner`.
-  [[nodiscard]] ISOKERN_INLINE std::int64_t tokens_below(int edge, const Filter& filter,
-                                                         const Partner& partner) const {
-    Probe<float> probe = partner.probe;
-    probe.norm -= filter.threshold(job_.edges[edge]);
+  /// The sum of the counted_weights of the tile's points that do not reach `edge` from `partner`.
+  [[nodiscard]] ISOKERN_INLINE std::int64_t weights_below(int edge, const Filter& filter,
+                                                          const Partner& partner) const {
+    LeafPoint<float> leaf_point = partner.leaf_point;
+    leaf_point.norm -= filter.threshold(job_.edges[edge]);
     const float error = filter.error;
-    std::int64_t tokens = 0;
+    std::int64_t counted_weights = 0;
     auto nearest = core::infinity<float>();
     ISOKERN_UNROLL_BY_4
     for (int first = 0; first < tile_.size; first += batch) {
       ISOKERN_UNROLL
       for (int k = 0; k < batch; ++k) {
-        const float excess = key(scratch_.anchors[first + k], probe);
-        const std::int64_t token = scratch_.tokens[first + k];
-        if (excess < 0) tokens += token;
+        const float excess = key(scratch_.tile_terms[first + k], leaf_point);
+        const std::int64_t counted_weight = scratch_.counted_weights[first + k];
+        if (excess < 0) counted_weights += counted_weight;
         nearest = ::fminf(nearest, abs(excess));
       }
     }
-    if (nearest > error) return tokens;
+    if (nearest > error) return counted_weights;
 
-    tokens = 0;
+    counted_weights = 0;
     ISOKERN_NO_UNROLL
     for (int i = 0; i < tile_.size; ++i) {
-      const float excess = key(scratch_.anchors[i], probe);
+      const float excess = key(scratch_.tile_terms[i], leaf_point);
       const bool below =
           abs(excess) > error ? excess < 0 : exact(i, partner, {edge, edge + 1}) < edge;
-      if (below) tokens += scratch_.tokens[i];
+      if (below) counted_weights += scratch_.counted_weights[i];
     }
-    return tokens;
+    return counted_weights;
   }
 
   const Team& team_;

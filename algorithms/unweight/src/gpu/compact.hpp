@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "sift.hpp"
+#include "select_candidates.hpp"
 
 namespace isokern::detail {
 
@@ -25,11 +25,12 @@ struct Compaction {
   EventList from;
   std::int64_t* counts;
   std::uint64_t seed;
-  /// After a Sift, its findings; `counts` then says how full the segments are. Null if all are
-  /// full.
+  /// After a SelectCandidates, its findings; `counts` then says how full the segments are. Null if
+  /// all are full.
   const Extremes* extremes;
-  Bar bar;
-  std::int64_t ties_below;  ///< A key equal to the bar passes if its index is lower than this.
+  Threshold threshold;
+  std::int64_t
+      ties_below;  ///< A key equal to the threshold passes if its index is lower than this.
   Destination to;
   Destination mirror;  ///< A second copy, in memory that the host can read.
   Outcome* outcome;
@@ -38,7 +39,7 @@ struct Compaction {
     return extremes != nullptr ? *extremes : Extremes{};
   }
   [[nodiscard]] ISOKERN_INLINE KeyRank cut() const {
-    return {bar.at(found().largest()), ties_below};
+    return {threshold.at(found().largest()), ties_below};
   }
   [[nodiscard]] ISOKERN_INLINE std::int64_t listed(int segment) const {
     return extremes != nullptr ? counts[segment] : segments.extent(segment);

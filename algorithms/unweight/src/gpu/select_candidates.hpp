@@ -6,9 +6,9 @@
 #include <isokern/core/detail/running_sum.hpp>
 #include <limits>
 
-#include "key.hpp"
-#include "product.hpp"
-#include "segments.hpp"
+#include "../key.hpp"
+#include "../product.hpp"
+#include "../segments.hpp"
 
 namespace isokern::detail {
 
@@ -37,7 +37,7 @@ struct Extremes {
 };
 
 /// A threshold that may depend on the batch it is applied to.
-struct Bar {
+struct Threshold {
   double floor = 0;
   double share_of_largest = 0;
 
@@ -89,15 +89,16 @@ class ThreadSums {
   int negative_ = 0;
 };
 
-/// Lists every event whose key may exceed the bar. The batch's maximum is not known yet, so warps
-/// use what has been seen so far: the list depends on timing, but always holds the true survivors.
-struct Sift {
+/// Lists every event whose key may exceed the threshold. The batch's maximum is not known yet, so
+/// warps use what has been seen so far: the list depends on timing, but always holds the true
+/// survivors.
+struct SelectCandidates {
   Product product;
   std::int64_t offset;       ///< Of the first event in the factors.
   std::int64_t first_index;  ///< Of the first event in the stream.
   Segments segments;
   PhiloxKeys keys;
-  Bar bar;
+  Threshold threshold;
   int multiple;  ///< 1, or -1 to take these events out of the sums again.
   DeviceSums* sums;
   double* backlog;  ///< If not null, the weights go here to be summed later.
@@ -118,7 +119,7 @@ struct Sift {
 
     ThreadSums own(sums + segment % DeviceSums::copies, multiple);
     double largest = 0;
-    double threshold = bar.floor;
+    double cut = threshold.floor;
     int listed = 0;
     for (int step = 0; step * lanes * items < extent; ++step) {
       const int place = step * lanes * items + team.lane();
@@ -137,10 +138,10 @@ struct Sift {
         }
       }
       // A maximum rises ever more rarely, so it is exchanged after 1, 2, 4, ... steps.
-      if (bar.share_of_largest != 0 && backlog == nullptr && (step & (step + 1)) == 0) {
-        threshold = bar.at(exchange(team, largest));
+      if (threshold.share_of_largest != 0 && backlog == nullptr && (step & (step + 1)) == 0) {
+        cut = threshold.at(exchange(team, largest));
       }
-      listed = list(team, weights, index, threshold, candidates.from(begin), listed);
+      listed = list(team, weights, index, cut, candidates.from(begin), listed);
     }
     publish(team, largest);
     if (backlog == nullptr) own.flush(team);

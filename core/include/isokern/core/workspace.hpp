@@ -39,7 +39,7 @@ struct BufferStack {
 };
 
 template <class Exec>
-class Frame;
+class WorkspaceScope;
 
 }  // namespace detail
 
@@ -60,7 +60,7 @@ class Workspace {
   [[nodiscard]] std::size_t bytes() const { return device_.bytes() + pinned_.bytes(); }
 
  private:
-  friend class detail::Frame<Exec>;
+  friend class detail::WorkspaceScope<Exec>;
   detail::BufferStack<typename Exec::memory_space> device_;
   detail::BufferStack<detail::PinnedSpace<Exec>> pinned_;
   std::optional<Exec> second_instance_;
@@ -68,19 +68,19 @@ class Workspace {
 
 namespace detail {
 
-/// A function's temporaries, returned to the workspace at the end of its scope. Frames nest; only
+/// A function's temporaries, returned to the workspace at the end of its scope. Scopes nest; only
 /// the innermost may take. Kernels may still be running then: later users queue behind them.
 template <class Exec>
-class Frame {
+class WorkspaceScope {
  public:
-  Frame(const Exec& exec, Workspace<Exec>& workspace)
+  WorkspaceScope(const Exec& exec, Workspace<Exec>& workspace)
       : exec_(exec),
         workspace_(workspace),
         device_mark_(workspace.device_.in_use),
         pinned_mark_(workspace.pinned_.in_use) {}
-  Frame(const Frame&) = delete;
-  Frame& operator=(const Frame&) = delete;
-  ~Frame() {
+  WorkspaceScope(const WorkspaceScope&) = delete;
+  WorkspaceScope& operator=(const WorkspaceScope&) = delete;
+  ~WorkspaceScope() {
     workspace_.device_.in_use = device_mark_;
     workspace_.pinned_.in_use = pinned_mark_;
   }

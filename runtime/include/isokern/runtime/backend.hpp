@@ -11,7 +11,7 @@
 #include <string_view>
 #include <vector>
 
-namespace isokern::jobs {
+namespace isokern::runtime {
 
 enum class Backend { serial, openmp, cuda };
 
@@ -23,7 +23,7 @@ std::string_view name(Backend backend);
 /// Throws InvalidArgument unless this build has a backend called `text`.
 Backend parse_backend(std::string_view text);
 
-/// The processor or card that `backend` runs on. Needs a Runtime.
+/// The processor or card that `backend` runs on. Needs a ScopeGuard.
 std::string describe(Backend backend);
 
 std::string kokkos_version();
@@ -31,7 +31,8 @@ std::string kokkos_version();
 /// Whether `error` reports a failed allocation, of the host's memory or a backend's.
 bool is_out_of_memory(const std::exception& error);
 
-/// These need a Runtime too. Without CUDA nothing is on a GPU, and the stream and the device are 0.
+/// These need a ScopeGuard too. Without CUDA nothing is on a GPU, and the stream and the device are
+/// 0.
 bool is_on_gpu(const void* address);
 std::uintptr_t cuda_stream();
 int cuda_device();
@@ -48,16 +49,16 @@ std::vector<T> fetch(std::span<const T> values) {
 
 /// Keeps Kokkos running, unless it already was. Jobs run, and the objects that they return are
 /// destroyed, while one exists.
-class Runtime {
+class ScopeGuard {
  public:
   /// Takes as many of `threads` as can be had; 0 leaves the count to OpenMP.
-  explicit Runtime(int threads = 0);
-  Runtime(const Runtime&) = delete;
-  Runtime& operator=(const Runtime&) = delete;
-  ~Runtime();
+  explicit ScopeGuard(int threads = 0);
+  ScopeGuard(const ScopeGuard&) = delete;
+  ScopeGuard& operator=(const ScopeGuard&) = delete;
+  ~ScopeGuard();
 
  private:
   bool owns_kokkos_;
 };
 
-}  // namespace isokern::jobs
+}  // namespace isokern::runtime

@@ -3,12 +3,11 @@
 #include <cstdint>
 #include <isokern/core/confirm.hpp>
 #include <isokern/gp/model.hpp>
+#include <isokern/runtime/backend.hpp>
 #include <memory>
 #include <span>
 
-#include "jobs/runtime.hpp"
-
-namespace isokern::jobs {
+namespace isokern::runtime {
 
 /// A gp::Bank on a backend chosen at run time; the contracts are the same, but every call waits.
 class SensorBank {
@@ -32,4 +31,4 @@ class SensorBank {
 std::unique_ptr<SensorBank> sensor_bank(Backend backend, std::span<const gp::Model> models,
                                         const gp::Options& options);
 
-}  // namespace isokern::jobs
+}  // namespace isokern::runtime

@@ -3,12 +3,11 @@
 #include <cstdint>
 #include <functional>
 #include <isokern/distributed/communicator.hpp>
+#include <isokern/runtime/backend.hpp>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
-
-#include "jobs/runtime.hpp"
 
 namespace isokern::event_files {
 
@@ -41,7 +40,7 @@ struct CrossSection {
 /// The arguments of `isokern unweight`.
 struct Request {
   std::vector<std::string> inputs;
-  jobs::Backend backend = jobs::Backend::serial;
+  runtime::Backend backend = runtime::Backend::serial;
   std::optional<std::uint64_t> seed;  ///< By default it is derived from the inputs' content.
   std::optional<std::int64_t> events;
   std::optional<double> max_overweight;

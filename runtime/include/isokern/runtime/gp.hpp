@@ -4,12 +4,11 @@
 #include <functional>
 #include <isokern/distributed/communicator.hpp>
 #include <isokern/gp/model.hpp>
+#include <isokern/runtime/backend.hpp>
 #include <span>
 #include <vector>
 
-#include "jobs/runtime.hpp"
-
-namespace isokern::jobs {
+namespace isokern::runtime {
 
 /// Sensor s has the readings [starts[s], starts[s + 1]), in order of time, on the host.
 struct SensorSeries {
@@ -42,4 +41,4 @@ std::vector<gp::Prediction> predict_one_step(Backend backend, const SensorSeries
 /// How many standard deviations, noise included, `value` lies above its prediction.
 double z_score(const gp::Model& model, const gp::Prediction& prediction, double value);
 
-}  // namespace isokern::jobs
+}  // namespace isokern::runtime

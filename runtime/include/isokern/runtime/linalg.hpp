@@ -5,12 +5,11 @@
 
 #include <cstdint>
 #include <isokern/linalg/types.hpp>
+#include <isokern/runtime/backend.hpp>
 #include <span>
 #include <vector>
 
-#include "jobs/runtime.hpp"
-
-namespace isokern::jobs {
+namespace isokern::runtime {
 
 struct PhaseSeconds {
   double upload = 0;
@@ -105,4 +104,4 @@ GaussianForms<Real> gaussian_forms(Backend backend, std::span<const int> sizes,
   return result;
 }
 
-}  // namespace isokern::jobs
+}  // namespace isokern::runtime

@@ -3,14 +3,13 @@
 #include <cstdint>
 #include <isokern/pixel/tables.hpp>
 #include <isokern/pixel/types.hpp>
+#include <isokern/runtime/backend.hpp>
 #include <memory>
 #include <optional>
 #include <span>
 #include <vector>
 
-#include "jobs/runtime.hpp"
-
-namespace isokern::jobs {
+namespace isokern::runtime {
 
 struct PixelSetup {
   /// Without any, each batch gets default Modules, up to the highest that its digis name.
@@ -146,4 +145,4 @@ struct PairQuality {
 void add_pair_quality(const std::vector<pixel::LayerPair>& pairs, const PixelResults& results,
                       std::vector<PairQuality>& quality);
 
-}  // namespace isokern::jobs
+}  // namespace isokern::runtime

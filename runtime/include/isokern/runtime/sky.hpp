@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <isokern/distributed/communicator.hpp>
+#include <isokern/runtime/backend.hpp>
 #include <isokern/sky/bins.hpp>
 #include <isokern/sky/estimators.hpp>
 #include <optional>
@@ -10,9 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "jobs/runtime.hpp"
-
-namespace isokern::jobs {
+namespace isokern::runtime {
 
 /// As sky::Points.
 struct SkyRows {
@@ -61,4 +60,4 @@ Correlation correlate(Backend backend, const CorrelationJob& job, const sky::Bin
 [[nodiscard]] std::vector<std::vector<std::int32_t>> assign_patches(CorrelationJob& job,
                                                                     std::int64_t count);
 
-}  // namespace isokern::jobs
+}  // namespace isokern::runtime

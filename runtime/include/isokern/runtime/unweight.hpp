@@ -3,14 +3,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <isokern/core/confirm.hpp>
+#include <isokern/runtime/backend.hpp>
 #include <isokern/unweight/factor.hpp>
 #include <isokern/unweight/sample.hpp>
 #include <memory>
 #include <span>
 
-#include "jobs/runtime.hpp"
-
-namespace isokern::jobs {
+namespace isokern::runtime {
 
 /// An unweight::Unweighter on a backend chosen at run time; the contracts are the same.
 class UnweightStream {
@@ -43,4 +42,4 @@ std::unique_ptr<UnweightStream> unweight_stream(Backend backend, const unweight:
 unweight::Sample unweight_all(Backend backend, std::span<const double> weights,
                               const unweight::Options& options, std::size_t batch);
 
-}  // namespace isokern::jobs
+}  // namespace isokern::runtime

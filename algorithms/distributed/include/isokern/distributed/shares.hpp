@@ -10,7 +10,7 @@
 namespace isokern::distributed {
 
 /// The items [begin, end). Shares follow each other in order of rank, and may be empty.
-struct Share {
+struct ItemRange {
   std::int64_t begin = 0;
   std::int64_t end = 0;
 
@@ -19,19 +19,19 @@ struct Share {
 
 /// This rank's items, whose cost is within one item's of an equal part. Nothing is sent.
 /// Throws InvalidArgument unless every cost is finite and not negative.
-Share share_by_cost(const Communicator& ranks, std::span<const double> costs);
+ItemRange share_by_cost(const Communicator& ranks, std::span<const double> costs);
 
 /// For `count` items of one cost.
-Share share_evenly(const Communicator& ranks, std::int64_t count);
+ItemRange share_evenly(const Communicator& ranks, std::int64_t count);
 
 /// For pixel events, by their digis.
-Share share_events(const Communicator& ranks, std::span<const std::int64_t> event_offsets);
+ItemRange share_events(const Communicator& ranks, std::span<const std::int64_t> event_offsets);
 
 /// For inverses, factors and Gaussian forms, by the cubes of the sizes.
-Share share_matrices(const Communicator& ranks, std::span<const int> sizes);
+ItemRange share_matrices(const Communicator& ranks, std::span<const int> sizes);
 
 /// For sensors that each take `readings` and answer `queries`, with a `window` or 0 for none.
-Share share_sensors(const Communicator& ranks, std::span<const std::int64_t> readings,
-                    std::int64_t window, std::int64_t queries);
+ItemRange share_sensors(const Communicator& ranks, std::span<const std::int64_t> readings,
+                        std::int64_t window, std::int64_t queries);
 
 }  // namespace isokern::distributed

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <isokern/core/array.hpp>
 #include <isokern/core/workspace.hpp>
-#include <isokern/sky/detail/census.hpp>
 #include <isokern/sky/detail/edges.hpp>
+#include <isokern/sky/detail/summary.hpp>
 #include <isokern/sky/detail/tree.hpp>
 #include <isokern/sky/patches.hpp>
 #include <utility>
@@ -43,7 +43,7 @@ class Catalogue {
     coordinates_ = std::exchange(other.coordinates_, {});
     weights_ = std::exchange(other.weights_, {});
     balls_ = std::exchange(other.balls_, {});
-    census_ = std::exchange(other.census_, {});
+    summary_ = std::exchange(other.summary_, {});
     tree_ = std::exchange(other.tree_, {});
     return *this;
   }
@@ -54,7 +54,7 @@ class Catalogue {
   void assign(const Exec& exec, const Points<Exec>& points, Workspace<Exec>& workspace);
 
   [[nodiscard]] std::int64_t size() const { return size_; }
-  [[nodiscard]] const detail::Census& census() const { return census_; }
+  [[nodiscard]] const detail::CatalogueSummary& summary() const { return summary_; }
 
  private:
   friend struct detail::Access;
@@ -62,7 +62,7 @@ class Catalogue {
   Array<double, Exec> coordinates_;
   Array<std::int64_t, Exec> weights_;
   Array<detail::Ball, Exec> balls_;
-  detail::Census census_;
+  detail::CatalogueSummary summary_;
   detail::Tree tree_;
 };
 

@@ -2,7 +2,7 @@
 
 #include <isokern/core/error.hpp>
 #include <isokern/sky/bins.hpp>
-#include <isokern/sky/detail/census.hpp>
+#include <isokern/sky/detail/summary.hpp>
 #include <string>
 #include <vector>
 
@@ -29,10 +29,10 @@ namespace detail {
 
 /// None is null. For one sample, the last two are the first two again.
 struct Samples {
-  const Census* data;
-  const Census* randoms;
-  const Census* cross;
-  const Census* cross_randoms;
+  const CatalogueSummary* data;
+  const CatalogueSummary* randoms;
+  const CatalogueSummary* cross;
+  const CatalogueSummary* cross_randoms;
 };
 
 /// These throw Mismatch.

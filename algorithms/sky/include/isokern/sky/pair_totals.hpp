@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <isokern/sky/detail/census.hpp>
+#include <isokern/sky/detail/summary.hpp>
 #include <isokern/sky/detail/wide.hpp>
 #include <vector>
 
@@ -15,8 +15,8 @@ namespace detail {
 /// of a point with itself that two catalogues have. Shares of a count differ only in `counts` and
 /// `weights`.
 struct RawTotals {
-  Census first;
-  Census second;
+  CatalogueSummary first;
+  CatalogueSummary second;
   bool one_catalogue = false;
   bool holds_zero = false;
   std::size_t bins = 0;

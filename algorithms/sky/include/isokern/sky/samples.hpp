@@ -17,7 +17,7 @@ template <class Exec>
                                                      const Catalogue<Exec>& cross,
                                                      const Catalogue<Exec>& cross_randoms) {
   return detail::check(
-      {&data.census(), &randoms.census(), &cross.census(), &cross_randoms.census()});
+      {&data.summary(), &randoms.summary(), &cross.summary(), &cross_randoms.summary()});
 }
 
 /// The same for one sample.

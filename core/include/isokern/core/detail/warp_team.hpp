@@ -36,7 +36,7 @@ struct SoleMember {
 /// hardware's; on a host the team is a single warp whose lanes exchange values through scratch.
 /// Every lane of a warp must reach each warp operation, and every thread each `barrier`.
 template <class Exec, int Lanes>
-class Team {
+class WarpTeam {
  public:
   using Member =
       std::conditional_t<Lanes == 1, SoleMember, typename Kokkos::TeamPolicy<Exec>::member_type>;
@@ -47,7 +47,7 @@ class Team {
   static constexpr std::size_t slot_bytes = 64;
   static constexpr std::size_t exchange_bytes = Lanes == 2 ? Lanes * slot_bytes : 0;
 
-  ISOKERN_INLINE Team(const Member& member, std::byte* scratch)
+  ISOKERN_INLINE WarpTeam(const Member& member, std::byte* scratch)
       : member_(member), scratch_(scratch) {}
 
   [[nodiscard]] ISOKERN_INLINE const Member& member() const { return member_; }
@@ -190,11 +190,11 @@ struct TeamShape {
 
 template <class Exec, int Lanes, class Kernel>
 struct TeamEntry {
-  using Handle = Team<Exec, Lanes>;
+  using Handle = WarpTeam<Exec, Lanes>;
   Kernel kernel;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const typename Handle::Member& member) const {
-    // launch_teams reserves the slack that this rounding uses.
+    // launch_warp_teams reserves the slack that this rounding uses.
     auto* start = assume_scratch(static_cast<std::byte*>(member.team_shmem().get_shmem(0)));
     start += -reinterpret_cast<std::uintptr_t>(start) % Handle::scratch_alignment;
     kernel(Handle(member, start));
@@ -215,12 +215,12 @@ struct TeamBounds {
       std::conditional_t<(Threads > 256), Kokkos::LaunchBounds<Threads>, Kokkos::LaunchBounds<>>>;
 };
 
-/// Calls `kernel(const Team<Exec, Lanes>&)` in every thread of `shape.teams` teams.
+/// Calls `kernel(const WarpTeam<Exec, Lanes>&)` in every thread of `shape.teams` teams.
 template <int Lanes, class Bounds = TeamBounds<>, class Exec, class Kernel>
-void launch_teams(const std::string& label, const Exec& exec, const TeamShape& shape,
-                  const Kernel& kernel) {
+void launch_warp_teams(const std::string& label, const Exec& exec, const TeamShape& shape,
+                       const Kernel& kernel) {
   if (shape.teams == 0) return;
-  using Handle = Team<Exec, Lanes>;
+  using Handle = WarpTeam<Exec, Lanes>;
   using Entry = TeamEntry<Exec, Lanes, Kernel>;
   const std::size_t bytes =
       shape.scratch_bytes + Handle::exchange_bytes + Handle::scratch_alignment;

@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-namespace isokern::jobs {
+namespace isokern::runtime {
 
 /// Wall time since construction.
 class Stopwatch {
@@ -15,4 +15,4 @@ class Stopwatch {
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
-}  // namespace isokern::jobs
+}  // namespace isokern::runtime

@@ -12,13 +12,13 @@
 //      the largest of their other entries are equally far below 1.
 // All of it is integer arithmetic on logarithms, and so the same on any number of threads.
 
-#include "scaling.hpp"
+#include <isokern/linalg/detail/scaling.hpp>
 
 namespace isokern::linalg::detail {
 
 /// The threads that equilibrate a matrix, for one thread alone. A team has the same members.
 struct OneThread {
-  ISOKERN_INLINE static Share share() { return {}; }
+  ISOKERN_INLINE static LoopSlice slice() { return {}; }
   ISOKERN_INLINE static void barrier() {}
   /// Whether `vote`, on which the threads agree, holds here or for threads that move with these.
   ISOKERN_INLINE static bool any(bool vote) { return vote; }
@@ -74,9 +74,9 @@ class Equilibration {
 
   template <class Visit>
   ISOKERN_INLINE void for_own(int count, const Visit& visit) const {
-    const Share share = threads_.share();
+    const LoopSlice slice = threads_.slice();
     ISOKERN_NO_UNROLL
-    for (int i = share.rank; i < count; i += share.count) visit(i);
+    for (int i = slice.rank; i < count; i += slice.count) visit(i);
   }
 
   /// From log2(1 + f) = f + 0.34 f (1 - f), nearly, with f in 256ths. The whole part is exact.
@@ -171,8 +171,8 @@ class Equilibration {
   }
 
   ISOKERN_INLINE void settle(const Nearest& nearest) const {
-    const Share share = threads_.share();
-    if (nearest.column % share.count == share.rank) distances()[nearest.column] = ~nearest.distance;
+    const LoopSlice slice = threads_.slice();
+    if (nearest.column % slice.count == slice.rank) distances()[nearest.column] = ~nearest.distance;
   }
 
   /// Step 1. False if the zeros allow no such n entries, or no number could hold their scaling.
@@ -204,7 +204,7 @@ class Equilibration {
         rows()[row_of()[j]] -= last.distance - ~distances()[j];
       });
       threads_.barrier();
-      if (found && threads_.share().rank == 0) {
+      if (found && threads_.slice().rank == 0) {
         rows()[new_row] -= last.distance;
         int j = last.column;
         for (; previous()[j] >= 0; j = previous()[j]) row_of()[j] = row_of()[previous()[j]];

@@ -18,21 +18,21 @@
 // input; the results are scaled back where they lie. Any other general matrix is eliminated as it
 // is. If that casts doubt on its units, nothing is stored, and it starts again equilibrated.
 
-#include "equilibration.hpp"
-#include "symmetry.hpp"
-#include "trust.hpp"
+#include <isokern/linalg/detail/equilibration.hpp>
+#include <isokern/linalg/detail/symmetry.hpp>
+#include <isokern/linalg/detail/trust.hpp>
 
 namespace isokern::linalg::detail {
 
 /// What is known of a matrix before its first step.
-struct Survey {
+struct InputSummary {
   std::uint32_t largest = 0;
   Asymmetry asymmetry = {};
   bool scaled = false;
 };
 
 /// What is known after its last.
-struct Judgement {
+struct Verdict {
   Status verdict = {};
   bool doubts_units = false;  ///< See trust.hpp.
 };
@@ -50,7 +50,7 @@ struct Suspicions {
   }
 
   /// Here nearly_singular is only a suspicion, which ClearSuspects examines.
-  [[nodiscard]] ISOKERN_INLINE Judgement judge(Status steps) const {
+  [[nodiscard]] ISOKERN_INLINE Verdict verdict(Status steps) const {
     const bool suspect = of_sensitivity && steps.outcome == Outcome::ok;
     return {suspect ? Status{Outcome::nearly_singular, 0} : steps, of_units};
   }
@@ -81,10 +81,11 @@ struct GaussJordan {
   ///
   /// Row k of an inverse times column k of `a` is 1, so that column has an entry of at least
   /// 1 / (n max|X|). That usually rules out growth with no look at `a`.
-  [[nodiscard]] ISOKERN_INLINE Status judge_step(const Matrix<const Real>& a, int n, int k, int row,
-                                                 Real pivot, std::uint32_t largest_out) const {
+  [[nodiscard]] ISOKERN_INLINE Status step_status(const Matrix<const Real>& a, int n, int k,
+                                                  int row, Real pivot,
+                                                  std::uint32_t largest_out) const {
     Status verdict{};
-    judge_pivot(pivot, k, symmetric, verdict);
+    check_pivot(pivot, k, symmetric, verdict);
     if (symmetric || verdict.outcome != Outcome::ok) return verdict;
     const bool may_have_grown =
         factor_only || !(abs(pivot) * from_magnitude<Real>(largest_out) <= growth_limit<Real>(1));
@@ -93,42 +94,42 @@ struct GaussJordan {
   }
 
   /// Adds to a verdict what the largest magnitude of the results shows.
-  ISOKERN_INLINE static Status judge_range(Status verdict, int n, std::uint32_t largest_out) {
+  ISOKERN_INLINE static Status check_range(Status verdict, int n, std::uint32_t largest_out) {
     if (verdict.failed() || is_finite(from_magnitude<Real>(largest_out))) return verdict;
     return {Outcome::not_finite, n};
   }
 
-  [[nodiscard]] ISOKERN_INLINE bool is_spread_out(const Survey& before, Real product) const {
+  [[nodiscard]] ISOKERN_INLINE bool is_spread_out(const InputSummary& before, Real product) const {
     return !symmetric && !before.scaled && product > harmless_spread<Real>;
   }
 
   /// Whether the verdict awaits the InverseSums, given max|A| max|X| and a bound on the
   /// sensitivity.
-  [[nodiscard]] ISOKERN_INLINE bool needs_sums(Status verdict, const Survey& before, Real product,
-                                               Real bound, int n) const {
+  [[nodiscard]] ISOKERN_INLINE bool needs_sums(Status verdict, const InputSummary& before,
+                                               Real product, Real bound, int n) const {
     return !factor_only && verdict.outcome == Outcome::ok &&
            (is_spread_out(before, product) ||
             !proves_insensitive<Real>(bound * before.asymmetry.coarseness<Real>(), n));
   }
 
-  [[nodiscard]] ISOKERN_INLINE Judgement judge_sums(const InverseSums<Real>& sums,
-                                                    const Survey& before) const {
-    return {sums.judge(), is_spread_out(before, sums.largest_product) && !sums.explains_product};
+  [[nodiscard]] ISOKERN_INLINE Verdict verdict_of_sums(const InverseSums<Real>& sums,
+                                                       const InputSummary& before) const {
+    return {sums.status(), is_spread_out(before, sums.largest_product) && !sums.explains_product};
   }
 
   /// Whether the matrix must start again, equilibrated. Bad units can also round a pivot to zero.
-  [[nodiscard]] ISOKERN_INLINE bool must_repeat(const Survey& before, Judgement after) const {
+  [[nodiscard]] ISOKERN_INLINE bool must_repeat(const InputSummary& before, Verdict after) const {
     if (symmetric || before.scaled || !is_normal<Real>(before.largest)) return false;
     const Outcome outcome = after.verdict.outcome;
     return outcome == Outcome::singular ||
            (after.doubts_units && (outcome == Outcome::ok || outcome == Outcome::nearly_singular));
   }
 
-  /// Scales the stored results back, and returns a magnitude for judge_range.
+  /// Scales the stored results back, and returns a magnitude for check_range.
   [[nodiscard]] ISOKERN_INLINE std::uint32_t unscale(const Item& item, const Scaling& scaling,
-                                                     Share share = {}) const {
-    return factor_only ? unscale_factors(out[item], row_order + item.rows_before, scaling, share)
-                       : unscale_inverse(out[item], scaling, share);
+                                                     LoopSlice slice = {}) const {
+    return factor_only ? unscale_factors(out[item], row_order + item.rows_before, scaling, slice)
+                       : unscale_inverse(out[item], scaling, slice);
   }
 
   ISOKERN_INLINE void report(const Item& item, Status verdict, std::uint32_t largest_in,
@@ -150,10 +151,10 @@ struct GaussJordan {
 template <class Real, class Threads>
 ISOKERN_INLINE Suspicions probe_factors(const Matrix<Real>& a, const int* order, int n, Real bound,
                                         Real* gathered, const Threads& threads) {
-  const Share share = threads.share();
+  const LoopSlice slice = threads.slice();
   Real* const by_row = gathered;
   Real* const by_column = gathered + n;
-  for (int s = share.rank; s < 2 * n; s += share.count) gathered[s] = 0;
+  for (int s = slice.rank; s < 2 * n; s += slice.count) gathered[s] = 0;
   Suspicions found;
   for (int k = 0; k < n; ++k) {
     const int row = order[k];
@@ -163,7 +164,7 @@ ISOKERN_INLINE Suspicions probe_factors(const Matrix<Real>& a, const int* order,
     const Real q = lu_probe<Real>(by_row[k]);
     const Real g = lu_probe<Real>(by_column[k]);
     found.add(pivot, q, g, bound, n);
-    for (int s = k + 1 + share.rank; s < n; s += share.count) {
+    for (int s = k + 1 + slice.rank; s < n; s += slice.count) {
       const Real of_row = fma(-a(order[s], k), q, by_row[s]);
       by_column[s] = fma(-a(row, s), g * r, by_column[s]);
       by_row[s] = of_row;

@@ -13,8 +13,8 @@
 // it either. It is at least each diagonal entry over its pivot. The sum of the terms would
 // overstate the sensitivity of a banded matrix by up to n.
 
-#include "symmetry.hpp"
-#include "trust.hpp"
+#include <isokern/linalg/detail/symmetry.hpp>
+#include <isokern/linalg/detail/trust.hpp>
 
 namespace isokern::linalg::detail {
 
@@ -82,7 +82,7 @@ struct Ldl {
   }
 
   ISOKERN_INLINE static Status first_failure(Asymmetry asymmetry, Status pivots) {
-    const Status triangles = asymmetry.judge<Real>();
+    const Status triangles = asymmetry.status<Real>();
     return triangles.failed() ? triangles : pivots;
   }
 
@@ -92,7 +92,7 @@ struct Ldl {
     if (!verdict.failed()) {
       verdict =
           is_finite(corner.a) && is_finite(corner.d)
-              ? judge_sensitivity<Real>(-corner.probe * asymmetry.coarseness<Real>(), item.size)
+              ? sensitivity_status<Real>(-corner.probe * asymmetry.coarseness<Real>(), item.size)
               : Status{Outcome::not_finite, item.size};
     }
     status[item.index] = verdict;
@@ -107,20 +107,20 @@ struct Ldl {
     lu(k, i) = result(w);
   }
 
-  ISOKERN_INLINE void store_row_order(const Item& item, Share share) const {
-    for (int i = share.rank; i < item.size; i += share.count) row_order[item.rows_before + i] = i;
+  ISOKERN_INLINE void store_row_order(const Item& item, LoopSlice slice) const {
+    for (int i = slice.rank; i < item.size; i += slice.count) row_order[item.rows_before + i] = i;
   }
 
   /// For schedules that keep W in memory.
   ISOKERN_INLINE void store_factors(const Item& item, const Matrix<Real>& w, Status verdict,
-                                    Share share = {}) const {
+                                    LoopSlice slice = {}) const {
     if (factors.data == nullptr) return;
     const int n = item.size;
     const Matrix<Real> lu = factors[item];
-    store_row_order(item, share);
-    if (verdict.failed()) return fill_nan(lu, n, share);
+    store_row_order(item, slice);
+    if (verdict.failed()) return fill_nan(lu, n, slice);
     for (int k = 0; k < n; ++k) {
-      for (int i = k + share.rank; i < n; i += share.count) {
+      for (int i = k + slice.rank; i < n; i += slice.count) {
         store_factor(lu, i, k, w(i, k), w(n + row_of_r, k));
       }
     }

@@ -16,9 +16,9 @@
 // is its units.
 
 #include <isokern/core/workspace.hpp>
+#include <isokern/linalg/detail/trust.hpp>
 
-#include "team/group.hpp"
-#include "trust.hpp"
+#include "gpu/matrix_threads.hpp"
 
 namespace isokern::linalg::detail {
 
@@ -157,7 +157,7 @@ struct ClearSuspects {
         if (!chosen) continue;
         // For a small matrix, the sensitivity itself is about four times the estimate.
         const Status verdict =
-            judge_sensitivity<Real>(4 * estimate(team, factors, k, room_of_item), n);
+            sensitivity_status<Real>(4 * estimate(team, factors, k, room_of_item), n);
         if (verdict.outcome != Outcome::ok) return verdict;
       }
     }
@@ -185,13 +185,13 @@ template <int Lanes, class Exec, class Real>
 void clear_suspects(const Exec& exec, const Sizes<Exec>& sizes, const Operand<Real>& lu,
                     Status* status, Workspace<Exec>& workspace) {
   using Kernel = ClearSuspects<Real>;
-  Frame<Exec> frame(exec, workspace);
-  double* work = frame.template take<double>(Kernel::room * sizes.rows()).data();
+  WorkspaceScope<Exec> scope(exec, workspace);
+  double* work = scope.template take<double>(Kernel::room * sizes.rows()).data();
   const auto teams = static_cast<int>(min<std::int64_t>(sizes.count(), is_gpu<Exec> ? 4096 : 256));
   const int warps = min(sizes.largest() / 64 + 1, 8);
-  launch_teams<Lanes>("isokern::linalg::factor::clear_suspects", exec,
-                      {teams, warps, sizeof(typename Kernel::Scratch)},
-                      Kernel{queue_of(sizes), lu, status, work});
+  launch_warp_teams<Lanes>("isokern::linalg::factor::clear_suspects", exec,
+                           {teams, warps, sizeof(typename Kernel::Scratch)},
+                           Kernel{queue_of(sizes), lu, status, work});
 }
 
 }  // namespace isokern::linalg::detail

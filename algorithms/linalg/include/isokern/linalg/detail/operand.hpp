@@ -58,17 +58,17 @@ ISOKERN_INLINE Real entry_or_zero(const Real* vector, std::int64_t i) {
 }
 
 /// One of `count` threads that share a loop.
-struct Share {
+struct LoopSlice {
   int rank = 0;
   int count = 1;
 };
 
 template <class Real>
-ISOKERN_INLINE void fill_nan(const Matrix<Real>& matrix, int n, Share share = {}) {
+ISOKERN_INLINE void fill_nan(const Matrix<Real>& matrix, int n, LoopSlice slice = {}) {
   ISOKERN_NO_UNROLL
   for (int j = 0; j < n; ++j) {
     ISOKERN_NO_UNROLL
-    for (int i = share.rank; i < n; i += share.count) matrix(i, j) = canonical_nan<Real>();
+    for (int i = slice.rank; i < n; i += slice.count) matrix(i, j) = canonical_nan<Real>();
   }
 }
 

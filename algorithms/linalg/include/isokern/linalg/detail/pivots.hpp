@@ -2,9 +2,8 @@
 
 // How every schedule chooses and judges a pivot.
 
+#include <isokern/linalg/detail/operand.hpp>
 #include <limits>
-
-#include "operand.hpp"
 
 namespace isokern::linalg::detail {
 
@@ -42,7 +41,7 @@ ISOKERN_INLINE Real from_magnitude(std::uint32_t bits) {
 /// number in one word. Ties go to the lower row, and a multiplier can exceed 1 by 2^-13 at most.
 inline constexpr int pivot_bits_dropped = 7;
 
-/// Whether judge_pivot passes a pivot that must be positive. `T` is a number or a vector.
+/// Whether check_pivot passes a pivot that must be positive. `T` is a number or a vector.
 template <class Real, class T>
 ISOKERN_INLINE auto is_usable_pivot(T pivot) {
   return (pivot >= least_normal<Real>)&(pivot < infinity<Real>());
@@ -58,7 +57,7 @@ ISOKERN_INLINE bool is_normal(std::uint32_t bits) {
 /// Records in `status` the first pivot that cannot be divided by. Elimination goes on regardless:
 /// a failure is rare, and the results are replaced at the end.
 template <class Real>
-ISOKERN_INLINE void judge_pivot(Real pivot, int step, bool must_be_positive, Status& status) {
+ISOKERN_INLINE void check_pivot(Real pivot, int step, bool must_be_positive, Status& status) {
   if (is_normal<Real>(must_be_positive ? leading_bits(pivot) : magnitude(pivot))) return;
   if (status.failed()) return;
   const Outcome too_small = must_be_positive ? Outcome::not_positive_definite : Outcome::singular;

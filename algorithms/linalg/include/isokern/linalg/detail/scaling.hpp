@@ -2,7 +2,7 @@
 
 // Scaling a matrix by powers of two, which rounds nothing, and scaling its results back.
 
-#include "pivots.hpp"
+#include <isokern/linalg/detail/pivots.hpp>
 
 namespace isokern::linalg::detail {
 
@@ -49,15 +49,15 @@ struct Scaling {
   [[nodiscard]] ISOKERN_INLINE int* spare(int k) const { return exponents + (2 + k) * n; }
 };
 
-/// Turns the scaled matrix's inverse into the matrix's own. Returns the share's largest magnitude.
+/// Turns the scaled matrix's inverse into the matrix's own. Returns the slice's largest magnitude.
 template <class Real>
 ISOKERN_INLINE std::uint32_t unscale_inverse(const Matrix<Real>& x, const Scaling& scaling,
-                                             Share share) {
+                                             LoopSlice slice) {
   std::uint32_t largest = 0;
   ISOKERN_NO_UNROLL
   for (int j = 0; j < scaling.n; ++j) {
     ISOKERN_NO_UNROLL
-    for (int i = share.rank; i < scaling.n; i += share.count) {
+    for (int i = slice.rank; i < scaling.n; i += slice.count) {
       x(i, j) = result(shifted(x(i, j), -scaling.columns()[i] - scaling.rows()[j]));
       largest = max(largest, magnitude(x(i, j)));
     }
@@ -68,12 +68,12 @@ ISOKERN_INLINE std::uint32_t unscale_inverse(const Matrix<Real>& x, const Scalin
 /// The same for LU factors. Returns the magnitude of infinity if `Real` cannot hold them, else 0.
 template <class Real>
 ISOKERN_INLINE std::uint32_t unscale_factors(const Matrix<Real>& lu, const int* order,
-                                             const Scaling& scaling, Share share) {
+                                             const Scaling& scaling, LoopSlice slice) {
   bool held = true;
   ISOKERN_NO_UNROLL
   for (int j = 0; j < scaling.n; ++j) {
     ISOKERN_NO_UNROLL
-    for (int i = share.rank; i < scaling.n; i += share.count) {
+    for (int i = slice.rank; i < scaling.n; i += slice.count) {
       const int exponent =
           scaling.rows()[order[i]] + (i > j ? -scaling.rows()[order[j]] : scaling.columns()[j]);
       const Real before = lu(i, j);

@@ -2,7 +2,7 @@
 
 // What is done with LU factors: solving, and the determinant.
 
-#include "pivots.hpp"
+#include <isokern/linalg/detail/pivots.hpp>
 
 namespace isokern::linalg::detail {
 

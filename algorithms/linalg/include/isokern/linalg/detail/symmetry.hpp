@@ -3,7 +3,7 @@
 // How far the two triangles of a matrix differ. Schedules compare them exactly as they load them,
 // and come here only if they differ.
 
-#include "pivots.hpp"
+#include <isokern/linalg/detail/pivots.hpp>
 
 namespace isokern::linalg::detail {
 
@@ -31,7 +31,7 @@ struct Asymmetry {
 
   /// The verdict from which a matrix's elimination starts.
   template <class Real>
-  [[nodiscard]] ISOKERN_INLINE Status judge() const {
+  [[nodiscard]] ISOKERN_INLINE Status status() const {
     constexpr Real tolerance = sizeof(Real) == 4 ? 1e-5 : 1e-6;
     if (size <= magnitude(tolerance)) return {};
     return {size <= magnitude(Real{1}) ? Outcome::not_symmetric : Outcome::not_finite, 0};
@@ -44,15 +44,15 @@ struct Asymmetry {
   }
 };
 
-/// That of this share's pairs.
+/// That of this slice's pairs.
 template <class Real>
 ISOKERN_INLINE Asymmetry asymmetry_of(const Matrix<const Real>& b, const Real* c, int n,
-                                      Share share = {}) {
+                                      LoopSlice slice = {}) {
   Asymmetry asymmetry;
   ISOKERN_NO_UNROLL
   for (int j = 0; j < n; ++j) {
     ISOKERN_NO_UNROLL
-    for (int i = j + 1 + share.rank; i < n; i += share.count) asymmetry.add(b, c, i, j);
+    for (int i = j + 1 + slice.rank; i < n; i += slice.count) asymmetry.add(b, c, i, j);
   }
   return asymmetry;
 }

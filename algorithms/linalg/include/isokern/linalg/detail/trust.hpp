@@ -14,7 +14,7 @@
 // which does depend on the units. If that is large, and no term of the sum comes near it, the units
 // are to blame, and the matrix is eliminated again in better ones.
 
-#include "pivots.hpp"
+#include <isokern/linalg/detail/pivots.hpp>
 
 namespace isokern::linalg::detail {
 
@@ -27,7 +27,7 @@ ISOKERN_INLINE Real sensitivity_limit(int n) {
 
 /// Judges a sensitivity, or an estimate of it, which may have overflowed.
 template <class Real, class Wide>
-ISOKERN_INLINE Status judge_sensitivity(Wide sensitivity, int n) {
+ISOKERN_INLINE Status sensitivity_status(Wide sensitivity, int n) {
   return {sensitivity <= sensitivity_limit<Real>(n) ? Outcome::ok : Outcome::nearly_singular, 0};
 }
 
@@ -72,7 +72,7 @@ struct InverseSums {
   }
 
   /// For the complete sums.
-  [[nodiscard]] ISOKERN_INLINE Status judge() const {
+  [[nodiscard]] ISOKERN_INLINE Status status() const {
     const auto excess = static_cast<std::int64_t>(trace - (static_cast<std::uint64_t>(n) << 40));
     const Real residual = abs(static_cast<Real>(excess)) * Real{0x1p-40};
     const bool lost_rank = largest_product * static_cast<Real>(n) > sensitivity_limit<Real>(n) &&

@@ -35,7 +35,7 @@ struct Landmark {
 };
 
 /// What the host knows of a catalogue.
-struct Census {
+struct CatalogueSummary {
   bool weighted = false;
   int unit_exponent = 0;  ///< Of band 0.
   int bands = 1;

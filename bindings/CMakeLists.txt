@@ -1,0 +1,7 @@
+add_subdirectory(c)
+if(ISOKERN_BUILD_FORTRAN)
+  add_subdirectory(fortran)
+endif()
+if(ISOKERN_BUILD_PYTHON)
+  add_subdirectory(python)
+endif()
