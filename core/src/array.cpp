@@ -24,6 +24,7 @@ void copy_on(const Kokkos::Cuda& exec, void* to, const void* from, std::size_t b
   switch (way) {
     case Direction::to_device: return Gpu<Kokkos::Cuda>::upload(exec, to, from, bytes);
     case Direction::to_host: return copy_between<Host, Device>(exec, to, from, bytes);
+    case Direction::from_pinned: return copy_between<Device, Host>(exec, to, from, bytes);
     case Direction::on_device: return copy_between<Device, Device>(exec, to, from, bytes);
   }
 }

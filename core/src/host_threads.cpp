@@ -37,18 +37,42 @@ int usable_threads(const Exec& /*exec*/) {
   return 1;
 }
 
-#ifdef KOKKOS_ENABLE_OPENMP
-int usable_threads(const Kokkos::OpenMP& exec) {
-  if (!can_open_region()) return 1;
-  return std::min(exec.concurrency(), omp_get_thread_limit());
-}
-
 /// What the threads of a region share. An exception that left the region would end the process.
 struct Progress {
   std::atomic<int> next_part = 0;
   std::atomic<bool> failed = false;
   std::exception_ptr failure;
+
+  /// Keeps the exception being handled, if it is the first.
+  void note_failure() {
+    if (!failed.exchange(true)) failure = std::current_exception();
+  }
 };
+
+#ifdef KOKKOS_ENABLE_THREADS
+int usable_threads(const Kokkos::Threads& exec) {
+  return can_open_region() ? exec.concurrency() : 1;
+}
+
+void run_on_threads(const std::string& label, const Kokkos::Threads& exec, int parts,
+                    PartOfWork work, Progress& progress) {
+  using Policy = Kokkos::RangePolicy<Kokkos::Threads, Kokkos::IndexType<int>>;
+  Kokkos::parallel_for(label, Policy(exec, 0, parts).set_chunk_size(1), [&](int part) {
+    try {
+      const DefaultFloatingPoint mode;
+      work(part);
+    } catch (...) {
+      progress.note_failure();
+    }
+  });
+}
+#endif
+
+#ifdef KOKKOS_ENABLE_OPENMP
+int usable_threads(const Kokkos::OpenMP& exec) {
+  if (!can_open_region()) return 1;
+  return std::min(exec.concurrency(), omp_get_thread_limit());
+}
 
 /// What each thread of a region does. Part k stays with thread k, and so in its cache, unless
 /// OpenMP has granted fewer threads than were asked for: those then take the parts in turn.
@@ -66,7 +90,7 @@ struct ShareParts {
       for (int part = 0; (part = progress->next_part++) < parts;) work(part);
     }
   } catch (...) {
-    if (!progress->failed.exchange(true)) progress->failure = std::current_exception();
+    progress->note_failure();
   }
 };
 
@@ -83,6 +107,11 @@ void open_region(const std::string& label, const Kokkos::OpenMP& exec, const Sha
 #pragma omp parallel num_threads(share.asked_for)
   share(omp_get_thread_num());
 }
+
+void run_on_threads(const std::string& label, const Kokkos::OpenMP& exec, int parts,
+                    PartOfWork work, Progress& progress) {
+  open_region(label, exec, {work, parts, exec.concurrency(), &progress});
+}
 #endif
 
 }  // namespace
@@ -95,16 +124,14 @@ int host_threads(const Exec& exec) {
 template <class Exec>
 void run_parts(const std::string& label, const Exec& exec, [[maybe_unused]] int parts,
                PartOfWork work) {
-#ifdef KOKKOS_ENABLE_OPENMP
-  if constexpr (std::is_same_v<Exec, Kokkos::OpenMP>) {
+  if constexpr (has_several_threads<Exec>) {
     if (parts > 1) {
       Progress progress;
-      open_region(label, exec, {work, parts, exec.concurrency(), &progress});
+      run_on_threads(label, exec, parts, work, progress);
       if (progress.failure) std::rethrow_exception(progress.failure);
       return;
     }
   }
-#endif
   // Kokkos would make all threads that launch on one instance take turns.
   const ProfiledKernel profiled(label, exec);
   const DefaultFloatingPoint mode;

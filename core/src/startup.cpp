@@ -1,3 +1,5 @@
+#include <pthread.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <future>
@@ -8,14 +10,12 @@
 
 #ifdef KOKKOS_ENABLE_OPENMP
 #include <omp.h>
-#include <pthread.h>
 #endif
 
 namespace isokern::detail {
 namespace {
 
-#ifdef KOKKOS_ENABLE_OPENMP
-/// A fork copies OpenMP's record of a thread's helpers but not the helpers, so a region would hang.
+/// A fork copies the record of a thread's helpers but not the helpers, so a region would hang.
 thread_local bool lost_helpers_in_fork = false;
 const int fork_handler = pthread_atfork(nullptr, nullptr, [] {
   if (!Kokkos::is_initialized()) return;
@@ -23,6 +23,7 @@ const int fork_handler = pthread_atfork(nullptr, nullptr, [] {
   pool_of_this_thread() = nullptr;  // Or Kokkos would open one to free a View.
 });
 
+#ifdef KOKKOS_ENABLE_OPENMP
 /// Kokkos fails to start unless it gets all the threads that it asks for, and changes the caller's
 /// thread count. This settles on a count that can be had, and restores the caller's settings.
 class SettledThreads {
@@ -91,14 +92,18 @@ void finalize_here() {
 
 }  // namespace
 
-#ifdef KOKKOS_ENABLE_OPENMP
-bool can_open_region() { return omp_get_level() == 0 && !lost_helpers_in_fork; }
-#endif
+bool can_open_region() {
+  return !lost_helpers_in_fork ISOKERN_IF_OPENMP(&&omp_get_level() == 0)
+      ISOKERN_IF_THREADS(&&started_threads_backend());
+}
 
 void initialize_quietly(int threads) {
   outside_regions([=] { initialize_here(threads); });
 }
 
-void finalize_kokkos() { outside_regions(finalize_here); }
+void finalize_kokkos() {
+  ISOKERN_IF_THREADS(if (!can_open_region()) return;)  // Its threads then end with the process.
+  outside_regions(finalize_here);
+}
 
 }  // namespace isokern::detail

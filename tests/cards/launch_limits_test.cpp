@@ -92,7 +92,7 @@ void plan_sky() {
     job.tasks = tasks;
     for (auto* sums : std::array<sky::detail::Wide*, 2>{nullptr, &weights}) {
       job.sums.weights = sums;
-      sky::detail::count_with_teams<32>(Exec(), job);
+      sky::detail::count_with_warps<32>(Exec(), job);
     }
   }
 }

@@ -76,9 +76,10 @@ struct Gpu<Kokkos::Serial> {
 
   template <class LaunchBounds, class Functor>
   static void launch_teams(const std::string& label, const Exec& /*exec*/, int teams, int threads,
-                           std::size_t scratch_bytes, const Functor& /*functor*/) {
+                           int vector_lanes, std::size_t scratch_bytes,
+                           const Functor& /*functor*/) {
     test::stand_in().launches.push_back({label, test::compiled_kernel<Functor, LaunchBounds>, teams,
-                                         threads, scratch_bytes, sizeof(Functor),
+                                         threads * vector_lanes, scratch_bytes, sizeof(Functor),
                                          LaunchBounds::maxTperB, LaunchBounds::minBperSM});
     if (label == test::stand_in().stop_at) throw test::Stopped();
   }

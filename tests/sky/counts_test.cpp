@@ -48,7 +48,7 @@ class Counter {
                                    const sky::Bins& bins) {
     const auto other = sort(second != nullptr ? *second : SkyRows());
     const auto schedule = [&](const sky::detail::Job& job) {
-      if constexpr (test_lanes<Exec> == 2) sky::detail::count_with_teams<2>(exec, job);
+      if constexpr (test_lanes<Exec> == 2) sky::detail::count_with_warps<2>(exec, job);
     };
     return sky::detail::total_with(exec, sort(first), second != nullptr ? &other : nullptr, bins,
                                    {}, workspace, schedule);

@@ -32,12 +32,12 @@ struct CopySlot {
   std::int64_t size;
   Copy way;
 
-  template <class Crew>
-  ISOKERN_INLINE void operator()(const Crew& crew, int item, double* /*buffer*/) const {
+  template <class Team>
+  ISOKERN_INLINE void operator()(const Team& team, int item, double* /*buffer*/) const {
     double* live = store.arena + store.sensors[sensors[item]].offset;
     const double* from = way == Copy::save ? live : saved + item * size;
     double* to = way == Copy::save ? saved + item * size : live;
-    for (std::int64_t k = crew.rank(); k < size; k += crew.size()) to[k] = from[k];
+    parallel_for(TeamThreadRange(team, static_cast<int>(size)), [&](int k) { to[k] = from[k]; });
   }
 };
 
@@ -47,13 +47,13 @@ struct Slide {
   const std::int32_t* sensors;
   int window;
 
-  template <class Crew>
-  ISOKERN_INLINE void operator()(const Crew& crew, int item, double* buffer) const {
+  template <class Team>
+  ISOKERN_INLINE void operator()(const Team& team, int item, double* buffer) const {
     Sensor& sensor = store.sensors[sensors[item]];
     Progress progress = sensor.progress;
     if (progress.readings <= window) return;
-    drop_oldest(crew, sensor.prior, store.slot(sensor), progress, buffer);
-    if (crew.rank() == 0) sensor.progress = progress;
+    drop_oldest(team, sensor.prior, store.slot(sensor), progress, buffer);
+    if (team.team_rank() == 0) sensor.progress = progress;
   }
 };
 

@@ -11,9 +11,6 @@ namespace isokern::gp::detail {
 /// Fewer rows than this are factored one at a time.
 inline constexpr int min_block_rows = 2 * panel_width;
 
-/// How many of the panel's columns lie left of `row`'s diagonal.
-ISOKERN_INLINE int width_before(int row, int first) { return core::min(row - first, panel_width); }
-
 /// Starts the sums of `row` in the panel at `first`.
 ISOKERN_INLINE void write_covariances(const Prior& prior, const Slot& slot, int row, int first) {
   const Point input = slot.input(row);
@@ -23,39 +20,19 @@ ISOKERN_INLINE void write_covariances(const Prior& prior, const Slot& slot, int 
   }
 }
 
-/// Eliminates all columns before `first` from the sums of `row` in the panel there.
-/// A GPU runs this loop faster when it is compiled apart from the large kernel that calls it.
-ISOKERN_OUT_OF_LINE void eliminate_earlier(Slot slot, int row, int first) {
-  PanelRow sums;
-  load_panel(slot, row, first, width_before(row, first), sums);
-  const double* column = slot.column(0);
-  for (int j = 0; j < first; j += panel_width) {
-    ISOKERN_UNROLL
-    for (int step = 0; step < panel_width; ++step) {
-      ISOKERN_UNROLL
-      for (int c = 0; c < panel_width; ++c) {
-        sums[c] = eliminate(sums[c], column[row], column[first + c]);
-      }
-      column += slot.column_step(j + step);
-    }
-  }
-  store_panel(slot, row, first, width_before(row, first), sums);
-}
-
-/// The same for rows [top, end), multiples of the panel width, on one CPU thread's SIMD lanes.
-void eliminate_earlier_simd(const Slot& slot, int top, int end, int first);
-
-template <class Crew>
-ISOKERN_INLINE void start_panel(const Crew& crew, const Prior& prior, const Slot& slot, int top,
-                                int end, int first) {
-  for (int row = top + crew.rank(); row < end; row += crew.size()) {
+/// `simd` asks a team of one CPU thread to use its tuned schedule.
+template <class Team>
+ISOKERN_INLINE void start_panel(const Team& team, const Prior& prior, const Slot& slot, int top,
+                                int end, int first, bool simd) {
+  constexpr bool may_use_simd = std::is_same_v<Team, core::SoleMember> && !core::in_gpu_code;
+  parallel_for(TeamThreadRange(team, top, end), [&](int row) {
     write_covariances(prior, slot, row, first);
-    if constexpr (!Crew::alone) eliminate_earlier(slot, row, first);
+    if (!(may_use_simd && simd)) eliminate_earlier(slot, row, first);
+  });
+  if constexpr (may_use_simd) {
+    if (simd) eliminate_earlier_simd(slot, top, end, first);
   }
-#ifndef __CUDA_ARCH__
-  if constexpr (Crew::alone) eliminate_earlier_simd(slot, top, end, first);
-#endif
-  crew.barrier();
+  team.team_barrier();
 }
 
 /// Finishes the entries of `row` in the first `width` columns of the panel at `first`.
@@ -92,22 +69,20 @@ ISOKERN_INLINE void close_panel(const Prior& prior, const Slot& slot, int first,
 /// Extends L from `progress.factored` rows to `end`, both multiples of the panel width. Stops
 /// before a panel in which a row fails, and leaves it to factor_row to say which and why. One
 /// thread calls `report(row, moments, progress)` with what was known before each row.
-template <class Crew, class Report>
-ISOKERN_INLINE void factor_block(const Crew& crew, const Prior& prior, const Slot& slot, int end,
-                                 Progress& progress, const Report& report) {
-  const int rank = crew.rank();
-  const int threads = crew.size();
+template <class Team, class Report>
+ISOKERN_INLINE void factor_block(const Team& team, const Prior& prior, const Slot& slot, int end,
+                                 Progress& progress, bool simd, const Report& report) {
   const int begin = progress.factored;
-  for (int row = begin + rank; row < end; row += threads) {
+  parallel_for(TeamThreadRange(team, begin, end), [&](int row) {
     slot.weights()[row] = prior.mean;
     slot.column(row)[row] = prior.variance;
-  }
+  });
   for (int first = 0; first < end; first += panel_width) {
     const int next = first + panel_width;
-    start_panel(crew, prior, slot, core::max(begin, first), end, first);
+    start_panel(team, prior, slot, core::max(begin, first), end, first, simd);
     if (first >= begin) {
-      if (rank == 0) close_panel(prior, slot, first, progress.evidence, report);
-      crew.barrier();
+      if (team.team_rank() == 0) close_panel(prior, slot, first, progress.evidence, report);
+      team.team_barrier();
       if (slot.column(next - 1)[next - 1] == 0) break;
       for (int row = first; row < next; ++row) {
         progress.evidence.add(slot.column(row)[row], slot.weights()[row],
@@ -115,14 +90,14 @@ ISOKERN_INLINE void factor_block(const Crew& crew, const Prior& prior, const Slo
       }
       progress.factored = next;
     }
-    for (int row = core::max(begin, next) + rank; row < end; row += threads) {
+    parallel_for(TeamThreadRange(team, core::max(begin, next), end), [&](int row) {
       const Moments moments = advance_row(slot, row, first, panel_width);
       slot.weights()[row] = moments.mean;
       slot.column(row)[row] = moments.variance;
-    }
-    crew.barrier();
+    });
+    team.team_barrier();
   }
-  crew.barrier();
+  team.team_barrier();
 }
 
 }  // namespace isokern::gp::detail

@@ -1,9 +1,8 @@
 #pragma once
 
-// A Bank's state and launches, for warps of any width.
+// A Bank's state and launches.
 
 #include <algorithm>
-#include <bit>
 #include <isokern/core/confirm.hpp>
 #include <isokern/core/error.hpp>
 #include <isokern/core/workspace.hpp>
@@ -18,7 +17,7 @@
 
 namespace isokern::gp::detail {
 
-template <class Exec, int Lanes>
+template <class Exec>
 class Engine {
  public:
   using Sensors = std::span<const std::int64_t>;
@@ -67,7 +66,7 @@ class Engine {
     if (confirm) {
       add_unless_refused(exec, plan, arrivals, confirm, scope);
     } else {
-      add(exec, plan, arrivals, window(), scope);
+      add(plan, arrivals, window(), scope);
     }
     planner_.commit(plan);
   }
@@ -80,13 +79,13 @@ class Engine {
     const int longest = planner_.longest(sensors);
     core::WorkspaceScope<Exec> scope(exec, workspace);
     const Predict job{store(), scope.take_copy(sensors).data(), inputs.data(), predictions.data()};
-    launch<3>("isokern::gp::predict::rows", exec, sensors.size(), longest, job, scope);
+    launch<3>("isokern::gp::predict::rows", sensors.size(), longest, job, scope);
   }
 
-  void summarize(const Exec& exec, Array<Fit, Exec> fits) const {
+  void summarize(const Exec& exec, const StridedArray<Fit, Exec>& fits) const {
     core::require_size("fits", fits.size(), sensors_.size());
     core::for_each("isokern::gp::summarize::fits", exec, planner_.size(),
-                   Summarize{sensors_.data(), fits.data()});
+                   Summarize{sensors_.data(), fits});
   }
 
   void clear(const Exec& exec, Sensors sensors, Workspace<Exec>& workspace,
@@ -106,6 +105,7 @@ class Engine {
     relocate(exec, shrinking, arena, workspace);
   }
 
+  [[nodiscard]] int dimensions() const { return options_.dimensions; }
   [[nodiscard]] std::int64_t size() const { return planner_.size(); }
   [[nodiscard]] std::int64_t readings(std::int64_t sensor) const {
     planner_.check_sensors({&sensor, 1});
@@ -115,8 +115,6 @@ class Engine {
 
  private:
   static constexpr bool gpu = core::is_gpu<Exec>;
-  static constexpr int max_crew = 256;
-  static constexpr int max_scratch_rows = 2048;
 
   [[nodiscard]] Store store() const {
     return {sensors_.data(), arena_.data(), options_.dimensions};
@@ -140,16 +138,19 @@ class Engine {
     return plan != nullptr ? *plan : planner_.plan_growth();
   }
 
-  void add(const Exec& exec, const AppendPlan& plan, const Arrivals& arrivals, int window,
+  void add(const AppendPlan& plan, const Arrivals& arrivals, int window,
            core::WorkspaceScope<Exec>& scope) {
     const std::size_t runs = plan.runs.size() + plan.step.count;
-    if (!gpu || plan.most_added >= min_block_rows) {
-      launch<2, Lanes>("isokern::gp::append::blocks", exec, runs, plan.longest,
-                       Append<true>{store(), arrivals, window}, scope);
-    } else if constexpr (gpu) {
-      launch<3>("isokern::gp::append::rows", exec, runs, plan.longest,
-                Append<false>{store(), arrivals, window}, scope);
+    const bool tuned = core::has_tuned_schedule<Exec> && scope.schedule() == Schedule::tuned;
+    if constexpr (gpu && core::has_tuned_schedule<Exec>) {
+      if (tuned && runs != 0 && plan.most_added < min_block_rows) {
+        return for_each_item_in_groups<3, 2>("isokern::gp::append::rows", static_cast<int>(runs),
+                                             plan.longest, Append<false>{store(), arrivals, window},
+                                             scope);
+      }
     }
+    launch<2, 32>("isokern::gp::append::blocks", runs, plan.longest,
+                  Append<true>{store(), arrivals, window, tuned}, scope);
   }
 
   void add_unless_refused(const Exec& exec, const AppendPlan& plan, const Arrivals& arrivals,
@@ -166,11 +167,11 @@ class Engine {
     const auto copy = [&](Copy way) {
       core::for_each("isokern::gp::append::copy_progress", exec, runs,
                      CopyProgress{sensors_.data(), arrivals, progress, way});
-      launch<4>("isokern::gp::append::copy_slots", exec, copied, plan.longest,
+      launch<4>("isokern::gp::append::copy_slots", copied, plan.longest,
                 CopySlot{store(), sliders, slots, slot_size, way}, scope);
     };
     copy(Copy::save);
-    add(exec, plan, arrivals, slides_later ? window() + 1 : window(), scope);
+    add(plan, arrivals, slides_later ? window() + 1 : window(), scope);
     try {
       confirm();
     } catch (...) {
@@ -178,7 +179,7 @@ class Engine {
       throw;
     }
     if (!slides_later) return;
-    launch<3>("isokern::gp::append::slide", exec, sliding.size(), plan.longest,
+    launch<3>("isokern::gp::append::slide", sliding.size(), plan.longest,
               Slide{store(), sliders, window()}, scope);
   }
 
@@ -195,45 +196,24 @@ class Engine {
     for (const Move& move : relocation.moves) longest = std::max(longest, move.capacity);
     core::WorkspaceScope<Exec> scope(exec, workspace);
     const Relocate job{store(), scope.take_copy(relocation.moves).data(), arena.data()};
-    launch<4>("isokern::gp::bank::relocate", exec, relocation.moves.size(), longest, job, scope);
+    launch<4>("isokern::gp::bank::relocate", relocation.moves.size(), longest, job, scope);
     if (relocation.new_arena >= 0) core::fence("isokern::gp::bank::replace_arena", exec);
     arena_ = arena;
     planner_.commit(relocation);
   }
 
-  /// Every thread of a crew repeats the serial part of an item, so crews are wide only to fill an
-  /// idle GPU or to share out long items.
-  static int crew_size(const Exec& exec, int items, int rows, int least) {
-    if (!gpu) return Lanes;
-    const int useful = std::max(rows / 8, std::min(rows, core::concurrency(exec) / 4 / items));
-    return std::bit_floor<unsigned>(std::clamp(useful, least, max_crew));
-  }
-
-  /// Calls `job(crew, item, buffer)` for each of `count` items of up to `rows` rows. A GPU has the
-  /// registers for `Resident` of the widest crews on each multiprocessor, and no crew is under
-  /// `LeastCrew` threads.
-  template <int Resident, int LeastCrew = 2, class Job>
-  static void launch(const char* label, const Exec& exec, std::size_t count, int rows,
-                     const Job& job, core::WorkspaceScope<Exec>& scope) {
+  /// Calls `job(team, item, buffer)` for each of `count` items of up to `rows` rows. The two
+  /// numbers are those of for_each_item_in_groups.
+  template <int Resident, int LeastGroup = 2, class Job>
+  static void launch(const char* label, std::size_t count, int rows, const Job& job,
+                     core::WorkspaceScope<Exec>& scope) {
     if (count == 0) return;
     const auto items = static_cast<int>(count);
-    // An odd size spreads the buffers of a warp's crews over the banks of scratch.
-    ForEachItem<Job> kernel{job, items, crew_size(exec, items, rows, LeastCrew), rows | 1};
-    const int threads = gpu && kernel.crew_size <= Lanes ? 2 * Lanes : kernel.crew_size;
-    const int crews = threads / kernel.crew_size;
-    core::TeamShape shape{(items - 1) / crews + 1, threads / Lanes};
-    if (gpu && rows <= max_scratch_rows) {
-      shape.scratch_bytes = sizeof(double) * crews * kernel.buffer_size;
-    } else {
-      shape.teams = std::clamp(core::concurrency(exec) / threads, 1, shape.teams);
-      kernel.buffer_size = core::ceil_div(rows + 1, 16) * 16;  // No two crews share a cache line.
-      kernel.buffers =
-          scope.template take<double>(std::int64_t{shape.teams} * crews * kernel.buffer_size)
-              .data();
-      if (!gpu) kernel.ticket = scope.template take_zeroed<std::uint32_t>(1).data();
+    if constexpr (gpu && core::has_tuned_schedule<Exec>) {
+      if (scope.schedule() == Schedule::tuned)
+        return for_each_item_in_groups<Resident, LeastGroup>(label, items, rows, job, scope);
     }
-    core::launch_warp_teams<Lanes, core::TeamBounds<max_crew, Resident>>(label, exec, shape,
-                                                                         kernel);
+    for_each_item(label, items, rows, job, scope);
   }
 
   Options options_;

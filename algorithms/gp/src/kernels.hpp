@@ -1,6 +1,6 @@
 #pragma once
 
-// The bank's kernels. A crew takes one item at a time: a sensor's new readings, a query or a move.
+// The bank's kernels. A team takes one item at a time: a sensor's new readings, a query or a move.
 
 #include <isokern/core/detail/intrinsics.hpp>
 
@@ -57,14 +57,14 @@ struct Forecaster {
 };
 
 /// Writes the prediction at entry `item` of `inputs` to that entry of `predictions`.
-template <class Crew>
-ISOKERN_INLINE void predict_item(const Crew& crew, const Prior& prior, const Slot& slot,
+template <class Team>
+ISOKERN_INLINE void predict_item(const Team& team, const Prior& prior, const Slot& slot,
                                  const Progress& progress, const double* inputs, std::int64_t item,
                                  Prediction* predictions, double* buffer) {
   const Point input = load_point(inputs + item * slot.dimensions(), slot.dimensions());
   const int rows = progress.status == Status::ok ? progress.factored : 0;
-  const Moments moments = substitute<false>(crew, prior, slot, rows, input, buffer);
-  if (crew.rank() == 0) predictions[item] = make_prediction(moments, input, progress.fit());
+  const Moments moments = substitute<false>(team, prior, slot, rows, input, buffer);
+  if (team.team_rank() == 0) predictions[item] = make_prediction(moments, input, progress.fit());
 }
 
 ISOKERN_INLINE void note_missing(std::uint32_t* any_missing) {
@@ -86,9 +86,10 @@ struct Append {
   Store store;
   Arrivals arrivals;
   int window;  ///< `max_readings` for none.
+  bool simd = false;
 
-  template <class Crew>
-  ISOKERN_INLINE void operator()(const Crew& crew, int item, double* buffer) const {
+  template <class Team>
+  ISOKERN_INLINE void operator()(const Team& team, int item, double* buffer) const {
     const Run run = arrivals.run(item);
     Sensor& sensor = store.sensors[run.sensor];
     const Slot slot = store.slot(sensor);
@@ -96,40 +97,40 @@ struct Append {
     const int end = run.first + run.count;
     for (int position = run.first; position < end;) {
       if constexpr (Blocks) {
-        position += append_block(crew, sensor.prior, slot, position, end, progress);
+        position += append_block(team, sensor.prior, slot, position, end, progress);
         if (position == end) break;
       }
       if (!arrivals.is_missing(position)) {
-        append_one(crew, sensor.prior, slot, position, progress, buffer);
+        append_one(team, sensor.prior, slot, position, progress, buffer);
       } else {
         note_missing(arrivals.any_missing);
         if (arrivals.forecasts != nullptr) {
-          predict_item(crew, sensor.prior, slot, progress, arrivals.inputs, arrivals.item(position),
+          predict_item(team, sensor.prior, slot, progress, arrivals.inputs, arrivals.item(position),
                        arrivals.forecasts, buffer);
         }
       }
       ++position;
     }
-    crew.barrier();  // A run of missing readings has had none since all read the progress.
-    if (crew.rank() == 0) sensor.progress = progress;
+    team.team_barrier();  // A run of missing readings has had none since all read the progress.
+    if (team.team_rank() == 0) sensor.progress = progress;
   }
 
-  template <class Crew>
-  ISOKERN_INLINE void append_one(const Crew& crew, const Prior& prior, const Slot& slot,
+  template <class Team>
+  ISOKERN_INLINE void append_one(const Team& team, const Prior& prior, const Slot& slot,
                                  int position, Progress& progress, double* buffer) const {
     const Progress before = progress;
     const int row = progress.readings++;
-    if (crew.rank() == 0) arrivals.copy(position, slot, row);
-    crew.barrier();
+    if (team.team_rank() == 0) arrivals.copy(position, slot, row);
+    team.team_barrier();
     const Moments moments =
-        before.status == Status::ok ? factor_row(crew, prior, slot, progress, buffer) : Moments{};
-    if (crew.rank() == 0) Forecaster{arrivals, slot, position - row}(row, moments, before);
-    if (progress.readings > window) drop_oldest(crew, prior, slot, progress, buffer);
+        before.status == Status::ok ? factor_row(team, prior, slot, progress, buffer) : Moments{};
+    if (team.team_rank() == 0) Forecaster{arrivals, slot, position - row}(row, moments, before);
+    if (progress.readings > window) drop_oldest(team, prior, slot, progress, buffer);
   }
 
   /// Returns how many readings it took, which may be none.
-  template <class Crew>
-  ISOKERN_INLINE int append_block(const Crew& crew, const Prior& prior, const Slot& slot,
+  template <class Team>
+  ISOKERN_INLINE int append_block(const Team& team, const Prior& prior, const Slot& slot,
                                   int position, int end, Progress& progress) const {
     const int begin = progress.readings;
     const int room = core::min(end - position, window - begin);
@@ -138,11 +139,10 @@ struct Append {
     while (present < room && !arrivals.is_missing(position + present)) ++present;
     const int rows = present / panel_width * panel_width;
     if (rows < min_block_rows) return 0;
-    for (int k = crew.rank(); k < rows; k += crew.size()) {
-      arrivals.copy(position + k, slot, begin + k);
-    }
-    crew.barrier();
-    factor_block(crew, prior, slot, begin + rows, progress,
+    parallel_for(TeamThreadRange(team, rows),
+                 [&](int k) { arrivals.copy(position + k, slot, begin + k); });
+    team.team_barrier();
+    factor_block(team, prior, slot, begin + rows, progress, simd,
                  Forecaster{arrivals, slot, position - begin});
     progress.readings = progress.factored;
     return progress.readings - begin;
@@ -155,10 +155,10 @@ struct Predict {
   const double* inputs;
   Prediction* predictions;
 
-  template <class Crew>
-  ISOKERN_INLINE void operator()(const Crew& crew, int item, double* buffer) const {
+  template <class Team>
+  ISOKERN_INLINE void operator()(const Team& team, int item, double* buffer) const {
     const Sensor& sensor = store.sensors[sensors[item]];
-    predict_item(crew, sensor.prior, store.slot(sensor), sensor.progress, inputs, item, predictions,
+    predict_item(team, sensor.prior, store.slot(sensor), sensor.progress, inputs, item, predictions,
                  buffer);
   }
 };
@@ -169,30 +169,27 @@ struct Relocate {
   const Move* moves;
   double* arena;
 
-  template <class Crew>
-  ISOKERN_INLINE void operator()(const Crew& crew, int item, double* /*buffer*/) const {
+  template <class Team>
+  ISOKERN_INLINE void operator()(const Team& team, int item, double* /*buffer*/) const {
     const Move move = moves[item];
     Sensor& sensor = store.sensors[move.sensor];
     const Slot from = store.slot(sensor);
     const Slot to(arena + move.offset, move.capacity, store.dimensions);
     const int rows = sensor.progress.factored;
     const int numbers = sensor.progress.readings * from.reading_size();
-    for (int k = crew.rank(); k < numbers; k += crew.size()) {
-      to.reading(0)[k] = from.reading(0)[k];
-    }
-    for (int i = crew.rank(); i < rows; i += crew.size()) {
-      to.weights()[i] = from.weights()[i];
-    }
+    parallel_for(TeamThreadRange(team, numbers),
+                 [&](int k) { to.reading(0)[k] = from.reading(0)[k]; });
+    parallel_for(TeamThreadRange(team, rows), [&](int i) { to.weights()[i] = from.weights()[i]; });
     for (int first = 0; first < rows; first += panel_width) {
-      for (int i = first + crew.rank(); i < rows; i += crew.size()) {
+      parallel_for(TeamThreadRange(team, first, rows), [&](int i) {
         const int width = core::min(panel_width, i - first + 1);
         PanelRow entries;
         load_panel(from, i, first, width, entries);
         store_panel(to, i, first, width, entries);
-      }
+      });
     }
-    crew.barrier();
-    if (crew.rank() == 0) {
+    team.team_barrier();
+    if (team.team_rank() == 0) {
       sensor.offset = move.offset;
       sensor.capacity = move.capacity;
     }
@@ -201,9 +198,9 @@ struct Relocate {
 
 struct Summarize {
   const Sensor* sensors;
-  Fit* fits;
+  core::KernelView<Fit*, Kokkos::LayoutStride> fits;
 
-  ISOKERN_INLINE void operator()(std::int64_t i) const { fits[i] = sensors[i].progress.fit(); }
+  ISOKERN_INLINE void operator()(std::int64_t i) const { fits(i) = sensors[i].progress.fit(); }
 };
 
 /// Empties sensors, each of which is listed once.

@@ -26,19 +26,17 @@ struct Rotation {
 
 /// Removes the first row and column of L, moving the rest up and to the left. Until its turn
 /// comes, a reading's place among the weights holds its mean given the earlier ones.
-template <class Crew>
-ISOKERN_INLINE void fold_first_column(const Crew& crew, const Prior& prior, const Slot& slot,
+template <class Team>
+ISOKERN_INLINE void fold_first_column(const Team& team, const Prior& prior, const Slot& slot,
                                       Progress& progress, double* spare) {
-  const int rank = crew.rank();
-  const int threads = crew.size();
   const int rows = progress.factored--;
   double* means = slot.weights();
-  for (int i = 1 + rank; i < rows; i += threads) {
+  parallel_for(TeamThreadRange(team, 1, rows), [&](int i) {
     spare[i] = slot.column(0)[i];
     means[i] = prior.mean;
-  }
+  });
   progress.evidence = {};
-  crew.barrier();
+  team.team_barrier();
   for (int j = 1; j < rows; ++j) {
     const double* from = slot.column(j);
     double* to = slot.column(j - 1);
@@ -48,39 +46,39 @@ ISOKERN_INLINE void fold_first_column(const Crew& crew, const Prior& prior, cons
     const double reciprocal = from[j] * cos;
     const double weight = (slot.value(j) - means[j]) * reciprocal;
     progress.evidence.add(reciprocal, weight, slot.value(j) - prior.mean);
-    for (int i = j + 1 + rank; i < rows; i += threads) {
+    parallel_for(TeamThreadRange(team, j + 1, rows), [&](int i) {
       const double entry = rotation.apply(from[i], spare[i]);
       means[i] = core::fma(entry, weight, means[i]);
       to[i - 1] = entry;
-    }
-    if (rank == 0) {
+    });
+    if (team.team_rank() == 0) {
       to[j - 1] = reciprocal;
       slot.weights()[j - 1] = weight;
     }
-    crew.barrier();
+    team.team_barrier();
   }
 }
 
-/// `buffer` is the crew's room for a number a reading.
-template <class Crew>
-ISOKERN_INLINE void drop_oldest(const Crew& crew, const Prior& prior, const Slot& slot,
+/// `buffer` is the team's room for a number a reading.
+template <class Team>
+ISOKERN_INLINE void drop_oldest(const Team& team, const Prior& prior, const Slot& slot,
                                 Progress& progress, double* buffer) {
-  if (progress.factored > 0) fold_first_column(crew, prior, slot, progress, buffer);
+  if (progress.factored > 0) fold_first_column(team, prior, slot, progress, buffer);
 
   --progress.readings;
   const int numbers = progress.readings * slot.reading_size();
-  for (int start = 0; start < numbers; start += crew.size()) {
-    const int k = start + crew.rank();
+  for (int start = 0; start < numbers; start += team.team_size()) {
+    const int k = start + team.team_rank();
     const double moved = k < numbers ? slot.reading(1)[k] : 0.0;
-    crew.barrier();
+    team.team_barrier();
     if (k < numbers) slot.reading(0)[k] = moved;
   }
-  crew.barrier();
+  team.team_barrier();
 
   // The cause of a failure may just have left. No row succeeds twice, so on average this is O(n^2).
   progress.status = Status::ok;
   while (progress.status == Status::ok && progress.factored < progress.readings) {
-    factor_row(crew, prior, slot, progress, buffer);
+    factor_row(team, prior, slot, progress, buffer);
   }
 }
 

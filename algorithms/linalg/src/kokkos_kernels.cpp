@@ -1,114 +1,159 @@
+// Method::kokkos_kernels. Its LU never pivots and reports no failure, so it gets P A, whose rows
+// the library's own elimination has ordered and whose status is known. It rounds differently, and
+// may still meet a zero pivot; the result is then not finite.
+//
+// Only its unblocked algorithms do the same arithmetic on every backend.
+
 #include <KokkosBatched_InverseLU_Decl.hpp>
 #include <KokkosBatched_LU_Decl.hpp>
 #include <KokkosBatched_LU_Serial_Impl.hpp>
 #include <KokkosBatched_LU_Team_Impl.hpp>
-#include <isokern/core/detail/warp_team.hpp>
+#include <isokern/linalg/detail/plain_loops.hpp>
 
-#include "gpu/matrix_threads.hpp"
+#include "cpu/threads.hpp"
+#include "each_matrix.hpp"
 #include "schedules.hpp"
 
 namespace isokern::linalg::detail {
 namespace {
 
-/// Inverts P A, whose pivots are already in place. KokkosKernels rounds differently from the
-/// elimination that chose P and judged A, so it may still meet a zero pivot; the result is then not
-/// finite.
-template <class Exec, class Real>
-struct InvertOrderedRows {
-  using Team = isokern::detail::WarpTeam<Exec, default_lanes<Exec>>;
-  using Square = Kokkos::View<Real**, Kokkos::LayoutRight, Kokkos::AnonymousSpace>;
+namespace batched = KokkosBatched;
+using Unblocked = batched::Algo::Level3::Unblocked;
 
-  Queue queue;
-  GaussJordan<Real> problem;
-  Real* lu;
-  Real* spare;
-  int* exponents;
+template <class Value>
+using Square = KernelView<Value**, Kokkos::LayoutRight>;
 
-  KOKKOS_FUNCTION static std::uint32_t largest(const Team& team, const Square& x) {
-    std::uint32_t bits = 0;
-    for (int i = team.lane(); i < static_cast<int>(x.size()); i += Team::lanes) {
-      bits = max(bits, magnitude(x.data()[i]));
-    }
-    return team.warp_max(bits);
+/// One matrix's way into KokkosKernels and out again.
+template <class Real>
+struct OrderedRows {
+  const GaussJordan<Real>* problem;
+  Item item;
+  Scaling scaling;
+  std::uint32_t largest_in = 0;
+  bool scaled = false;
+
+  [[nodiscard]] ISOKERN_INLINE const int* order() const {
+    return problem->row_order + item.rows_before;
   }
 
-  KOKKOS_FUNCTION static bool has_small_row(const Team& team, const Square& x,
-                                            std::uint32_t largest_in) {
-    const auto n = static_cast<int>(x.extent(0));
-    bool found = false;
-    for (int i = team.lane(); i < n; i += Team::lanes) {
-      std::uint32_t of_row = 0;
-      // One large entry clears a row, and the diagonal holds the pivots.
-      for (int j = 0; j < n && (of_row == 0 || is_small_row<Real>(of_row, largest_in)); ++j) {
-        of_row = max(of_row, magnitude(x(i, i + j < n ? i + j : i + j - n)));
-      }
-      found |= is_small_row<Real>(of_row, largest_in);
-    }
-    return team.any(found);
-  }
-
-  KOKKOS_FUNCTION static void invert_in_place(const Team& team, const Square& x,
-                                              const Square& room) {
-    using Algorithm = KokkosBatched::Algo::Level3::Unblocked;
-    if constexpr (is_gpu<Exec>) {
-      KokkosBatched::TeamLU<typename Team::Member, Algorithm>::invoke(team.member(), x);
-      team.barrier();
-      KokkosBatched::TeamInverseLU<typename Team::Member, Algorithm>::invoke(team.member(), x,
-                                                                             room);
-    } else {
-      KokkosBatched::SerialLU<Algorithm>::invoke(x);
-      KokkosBatched::SerialInverseLU<Algorithm>::invoke(x, room);
-    }
-  }
-
-  KOKKOS_FUNCTION void invert(const Team& team, const Item& item) const {
+  template <class Team>
+  ISOKERN_INLINE void load(const Team& team, const Matrix<Real>& lu) {
     const int n = item.size;
-    const LoopSlice slice{team.rank(), team.size()};
-    const int* order = problem.row_order + item.rows_before;
-    const Matrix<const Real> in = problem.in[item];
-    const Matrix<Real> out = problem.out[item];
-    const Square x(lu + item.entries_before, n, n);
-    const Status pivots = problem.status[item.index];
-
-    for (int i = slice.rank; i < n * n; i += slice.count) {
-      x(i / n, i % n) = in.at(order[i / n], i % n, problem.symmetric);
-    }
-    team.barrier();
-    const std::uint32_t largest_in = largest(team, x);
+    const Matrix<const Real> in = problem->in[item];
+    for_each_entry(team, n, n,
+                   [&](int i, int j) { lu(i, j) = in.at(order()[i], j, problem->symmetric); });
+    largest_in = largest_of(team, n, [&](int i) { return largest_in_row(lu, n, i); });
     // With the pivots chosen, scaling only keeps the multipliers in range.
-    const bool scaled = !problem.symmetric && has_small_row(team, x, largest_in);
-    const Matrix<Real> square{x.data(), n, 1};
-    const Scaling scaling{exponents + Scaling::room * item.rows_before, n};
-    team.barrier();
-    if (scaled) {
-      const MatrixThreads<Team, 0> group(team);
-      equilibrate(
-          square.read_only(), square, scaling,
-          SlicedLoops<MatrixThreads<Team, 0>>{group, group.template scratch<std::uint64_t>()});
-    }
-    invert_in_place(team, x, Square(spare + item.entries_before, n, n));
-    team.barrier();
-    if (scaled) {
-      unscale_inverse(square, scaling, slice);
-      team.barrier();
-    }
-    const std::uint32_t largest_out = largest(team, x);
-
-    const Status verdict = problem.check_range(pivots, n, largest_out);
-    if (slice.rank == 0) problem.report(item, verdict, largest_in, largest_out);
-    if (verdict.failed()) return fill_nan(out, n, slice);
-    for (int i = slice.rank; i < n * n; i += slice.count) {
-      const int row = i % n;
-      const int column = i / n;
-      const bool mirrored = problem.symmetric && row != column;
-      out(row, order[column]) =
-          result(mirrored ? average(x(row, column), x(column, row)) : x(row, column));
-    }
+    scaled = !problem->symmetric && has_small_row(team, lu, n, largest_in);
+    if (scaled) equilibrate(lu.read_only(), lu, scaling, TeamLoops<Team>{team});
   }
 
-  KOKKOS_FUNCTION void operator()(const Team& team) const {
-    for (std::int64_t i = team.index(); i < queue.count; i += team.count()) {
-      invert(team, queue[i]);
+  template <class Team>
+  ISOKERN_INLINE void store(const Team& team, const Matrix<Real>& x) const {
+    const int n = item.size;
+    const Status pivots = problem->status[item.index];
+    const std::uint32_t largest_out = largest_of(team, n, [&](int i) {
+      return scaled ? unscale_inverse(x, scaling, {i, n}) : largest_in_row(x, n, i);
+    });
+    const Status status = problem->check_range(pivots, n, largest_out);
+    single(PerTeam(team), [&] { problem->report(item, status, largest_in, largest_out); });
+    const Matrix<Real> out = problem->out[item];
+    const bool failed = status.failed();
+    const bool symmetric = problem->symmetric;
+    for_each_entry(team, n, n, [&](int i, int j) {
+      const Real entry = symmetric && i != j ? average(x(i, j), x(j, i)) : x(i, j);
+      out(i, order()[j]) = failed ? canonical_nan<Real>() : result(entry);
+    });
+  }
+};
+
+/// For a GPU: a team works on a matrix in its scratch.
+template <class Real>
+struct InvertInScratch {
+  static std::size_t scratch_bytes(std::size_t n) {
+    return 2 * scratch_size<Real>(n * n) + scratch_size<int>(Scaling::room * n);
+  }
+  /// KokkosKernels' team functions use no vector lanes.
+  static TeamShape shape(int n) {
+    return {0, static_cast<int>(std::bit_floor<unsigned>(std::clamp(n * n / 8, 32, 256)))};
+  }
+
+  GaussJordan<Real> problem;
+
+  template <class Team>
+  ISOKERN_INLINE void operator()(const Team& team, const Item& item, ScratchSpace& scratch) const {
+    const int n = item.size;
+    const Square<Real> lu(scratch.take<Real>(n, n).data(), n, n);
+    const Square<Real> x(scratch.take<Real>(n, n).data(), n, n);
+    OrderedRows<Real> rows{&problem, item, {scratch.take<int>(Scaling::room * n).data(), n}};
+    rows.load(team, {lu.data(), n, 1});
+    batched::TeamLU<Team, Unblocked>::invoke(team, lu);
+    batched::TeamSetIdentity<Team>::invoke(team, x);
+    team.team_barrier();
+    batched::TeamSolveLU<Team, batched::Trans::NoTranspose, Unblocked>::invoke(team, lu, x);
+    team.team_barrier();
+    rows.store(team, {x.data(), n, 1});
+  }
+};
+
+/// For a CPU: `count` matrices of one size, each in a lane of `Value`.
+template <class Value, class Real>
+void invert_interleaved(const GaussJordan<Real>& problem, const Queue& queue, std::int64_t first,
+                        int count, std::byte* scratch) {
+  constexpr int lanes = sizeof(Value) / sizeof(Real);
+  const int n = queue[first].size;
+  const Square<Value> lu(reinterpret_cast<Value*>(scratch), n, n);
+  const Square<Value> x(lu.data() + lu.size(), n, n);
+  auto* const exponents = reinterpret_cast<int*>(x.data() + x.size());
+  const auto in_lane = [&](const Square<Value>& square, int lane) {
+    return Matrix<Real>{reinterpret_cast<Real*>(square.data()) + lane, lanes * n, lanes};
+  };
+  OrderedRows<Real> rows[lanes];
+  for (int lane = 0; lane < lanes; ++lane) {
+    // Lanes to spare repeat the last matrix, since subnormal leftovers would be slow.
+    rows[lane] = {
+        &problem, queue[first + min(lane, count - 1)], {exponents + lane * Scaling::room * n, n}};
+    rows[lane].load(SoleMember{}, in_lane(lu, lane));
+  }
+  batched::SerialLU<Unblocked>::invoke(lu);
+  batched::SerialSetIdentity::invoke(x);
+  // SerialSolveLU does the same, but takes no SIMD values.
+  using batched::Diag, batched::Side, batched::Trans, batched::Uplo;
+  batched::SerialTrsm<Side::Left, Uplo::Lower, Trans::NoTranspose, Diag::Unit, Unblocked>::invoke(
+      Real{1}, lu, x);
+  batched::SerialTrsm<Side::Left, Uplo::Upper, Trans::NoTranspose, Diag::NonUnit,
+                      Unblocked>::invoke(Real{1}, lu, x);
+  for (int lane = 0; lane < count; ++lane) rows[lane].store(SoleMember{}, in_lane(x, lane));
+}
+
+template <class Real>
+struct InvertOnCpu {
+  static constexpr int lanes = batched::DefaultVectorLength<Real, Kokkos::HostSpace>::value;
+  /// A vector of larger matrices would overflow the cache, and their rows fill the lanes anyway.
+  static constexpr int largest_interleaved = 32;
+
+  static std::size_t scratch_bytes(int n) {
+    const auto of_one = [](std::size_t rows) {
+      return 2 * sizeof(Real) * rows * rows + sizeof(int) * Scaling::room * rows;
+    };
+    return std::max(of_one(n), lanes * of_one(std::min(n, largest_interleaved)));
+  }
+
+  const GaussJordan<Real>& problem;
+
+  void operator()(const Queue& queue, std::byte* scratch) const {
+    for (std::int64_t first = 0; first < queue.count;) {
+      const int n = queue[first].size;
+      int count = 1;
+      if (n > largest_interleaved) {
+        invert_interleaved<Real>(problem, queue, first, count, scratch);
+      } else {
+        while (count < lanes && first + count < queue.count && queue[first + count].size == n)
+          ++count;
+        invert_interleaved<batched::Vector<batched::SIMD<Real>, lanes>>(problem, queue, first,
+                                                                        count, scratch);
+      }
+      first += count;
     }
   }
 };
@@ -116,23 +161,22 @@ struct InvertOrderedRows {
 }  // namespace
 
 template <class Exec, class Real>
-void invert_with_kokkos_kernels(const Exec& exec, const Queue& queue,
-                                const GaussJordan<Real>& problem, Real* lu, Real* spare,
-                                int* exponents) {
-  constexpr int most_warps = 8;
-  constexpr std::int64_t most_teams = 1 << 24;
-  const int warps = min(ceil_div(queue.largest * queue.largest / 8 + 1, 32), most_warps);
-  launch_warp_teams<default_lanes<Exec>>(
-      "isokern::linalg::invert::kokkos_kernels", exec,
-      {static_cast<int>(min(queue.count, most_teams)), warps, sizeof(std::uint64_t)},
-      InvertOrderedRows<Exec, Real>{queue, problem, lu, spare, exponents});
+void invert_with_kokkos_kernels(const Exec& exec, const Sizes<Exec>& sizes,
+                                const GaussJordan<Real>& problem, Workspace<Exec>& workspace) {
+  constexpr const char* label = "isokern::linalg::invert::kokkos_kernels";
+  if constexpr (is_gpu<Exec>) {
+    for_each_matrix(label, exec, sizes, InvertInScratch<Real>{problem}, workspace);
+  } else {
+    cpu::share_batch(label, exec, sizes, InvertOnCpu<Real>::scratch_bytes,
+                     InvertOnCpu<Real>{problem}, workspace);
+  }
 }
 
-#define ISOKERN_INSTANTIATE(Exec)                                                                 \
-  template void invert_with_kokkos_kernels(const Exec&, const Queue&, const GaussJordan<float>&,  \
-                                           float*, float*, int*);                                 \
-  template void invert_with_kokkos_kernels(const Exec&, const Queue&, const GaussJordan<double>&, \
-                                           double*, double*, int*);
+#define ISOKERN_INSTANTIATE(Exec)                                                        \
+  template void invert_with_kokkos_kernels(const Exec&, const Sizes<Exec>&,              \
+                                           const GaussJordan<float>&, Workspace<Exec>&); \
+  template void invert_with_kokkos_kernels(const Exec&, const Sizes<Exec>&,              \
+                                           const GaussJordan<double>&, Workspace<Exec>&);
 ISOKERN_FOR_EACH_BACKEND(ISOKERN_INSTANTIATE)
 
 }  // namespace isokern::linalg::detail

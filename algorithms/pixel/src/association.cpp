@@ -19,39 +19,36 @@ bool associate_sorted(const Exec& exec, const Digis<Exec>& digis, const Clusters
   const std::int64_t count = clusters.count();
   const std::size_t size = links.events.items;
   // The flag follows the total, so that one copy fetches both.
-  std::uint32_t* counts = scope.template take<std::uint32_t>(count + 2).data();
-  fill_zero(exec, Array<std::uint32_t, Exec>(counts + count, 2));
-  const IndexLinks index{
-      links, scope.template take<std::uint32_t>(size).data(),
-      scope.template take_zeroed<Range>(clusters.events * clusters.modules).data(),
-      counts + count + 1};
+  const auto counts = scope.template take<std::uint32_t>(count + 2);
+  fill_zero(exec, Array<std::uint32_t, Exec>(counts.data() + count, 2));
+  const IndexLinks index{links, scope.template take<std::uint32_t>(size),
+                         scope.template take_zeroed<Range>(clusters.events * clusters.modules),
+                         counts.data() + count + 1};
   const auto table_size = static_cast<std::uint32_t>(size + size / 4 + 1);
-  const Tallies tallies{scope.template take<ClusterTally>(count).data(),
-                        counts,
-                        scope.template take<std::uint64_t>(table_size).data(),
-                        table_size,
-                        scope.template take<std::uint32_t>(size).data(),
-                        scope.template take<std::uint32_t>(size).data()};
-  const LinkFinder finder{take_events(digis.event_offsets, scope), digis.module.data(),
-                          digis.row.data(), digis.col.data(), index};
+  const Tallies tallies{
+      scope.template take<ClusterTally>(count),       counts,
+      scope.template take<std::uint64_t>(table_size), table_size,
+      scope.template take<std::uint32_t>(size),       scope.template take<std::uint32_t>(size)};
+  const LinkFinder finder{take_events(digis.event_offsets, scope), packed(digis.module, scope),
+                          packed(digis.row, scope), packed(digis.col, scope), index};
   for_each("isokern::pixel::associate::index", exec, size, IndexAndClear{index, tallies});
   for_each("isokern::pixel::associate::presume", exec, count,
-           PresumeParticles{finder, clusters.first_digi.data(), clusters.size.data(), tallies});
+           PresumeParticles{finder, clusters.first_digi.view(), clusters.size.view(), tallies});
   for_each(
       "isokern::pixel::associate::count", exec, digis.module.size(),
-      CountExceptions{finder, clusters.duplicates.keep.data(), clusters.of_digi.data(), tallies});
-  exclusive_sum<std::uint32_t>(exec, Array<std::uint32_t, Exec>(counts, count + 1));
+      CountExceptions{finder, clusters.duplicates.keep.view(), clusters.of_digi.view(), tallies});
+  exclusive_sum<std::uint32_t>(exec, Array<std::uint32_t, Exec>(counts.data(), count + 1));
 
   std::array<std::uint32_t, 2> report{};
-  download(exec, Array<std::uint32_t, Exec>(counts + count, report.size()), report.data());
+  download(exec, Array<std::uint32_t, Exec>(counts.data() + count, report.size()), report.data());
   const auto [shares, unsorted] = report;
   if (unsorted != 0) return false;
   association.leaders.resize(exec, count);
   association.offsets.resize(exec, count + 1);
   association.shares.resize(exec, shares);
   for_each("isokern::pixel::associate::rank", exec, count + 1,
-           RankParticles{tallies, links.particle, count, association.leaders.data(),
-                         association.offsets.data(), association.shares.data()});
+           RankParticles{tallies, links.particle, count, association.leaders.view(),
+                         association.offsets.view(), association.shares.view()});
   return true;
 }
 
@@ -64,15 +61,15 @@ LinkColumns sort_links(const Exec& exec, const LinkColumns& links, WorkspaceScop
   const auto order = scope.template take<std::uint32_t>(size);
   // The sorted keys are not needed, so the particles replace them.
   const GatherLinks gather{links,
-                           order.data(),
-                           scope.template take<std::uint32_t>(size).data(),
-                           scope.template take<std::uint16_t>(size).data(),
-                           scope.template take<std::uint16_t>(size).data(),
-                           keys.data()};
+                           order,
+                           scope.template take<std::uint32_t>(size),
+                           scope.template take<std::uint16_t>(size),
+                           scope.template take<std::uint16_t>(size),
+                           keys};
   const int place_bits = 32 + bit_width(links.events.count * (links.modules + 1));
   for (const bool by_particle : {true, false}) {
     for_each("isokern::pixel::associate::key", exec, size,
-             KeyLinks{links, by_particle, keys.data(), order.data()});
+             KeyLinks{links, by_particle, keys, order});
     sort_by_key<std::uint64_t, std::uint32_t>(exec, keys, order, by_particle ? 64 : place_bits,
                                               workspace);
   }
@@ -128,10 +125,10 @@ void associate(const Exec& exec, const Digis<Exec>& digis, const Clusters<Exec>&
 
   WorkspaceScope<Exec> scope(exec, workspace);
   LinkColumns columns{take_events(links.event_offsets, scope),
-                      links.module.data(),
-                      links.row.data(),
-                      links.col.data(),
-                      links.particle.data(),
+                      packed(links.module, scope),
+                      packed(links.row, scope),
+                      packed(links.col, scope),
+                      packed(links.particle, scope),
                       static_cast<std::uint32_t>(clusters.modules)};
   if (associate_sorted(exec, digis, clusters, columns, association, workspace)) return;
   columns = sort_links(exec, columns, scope, workspace);

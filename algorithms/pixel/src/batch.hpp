@@ -2,7 +2,8 @@
 
 // What the stages share on the way to a launch.
 
-#include <isokern/core/detail/warp_team.hpp>
+#include <isokern/core/detail/packing.hpp>
+#include <isokern/core/detail/team.hpp>
 #include <isokern/core/error.hpp>
 #include <isokern/core/workspace.hpp>
 #include <isokern/pixel/clusters.hpp>
@@ -44,16 +45,19 @@ Events take_events(const std::vector<std::int64_t>& offsets, WorkspaceScope<Exec
   return {copy, copy + offsets.size(), shift, count, items};
 }
 
-/// Calls `launch(lanes)` with the lanes that team kernels have under `schedule`, as a constant.
-template <class Exec, class Launch>
-void with_lanes([[maybe_unused]] const Exec& exec, [[maybe_unused]] const Schedule& schedule,
-                const Launch& launch) {
-#ifdef KOKKOS_ENABLE_OPENMP
-  if constexpr (std::is_same_v<Exec, Kokkos::OpenMP>) {
-    if (schedule.teams && concurrency(exec) > 1) return launch(std::integral_constant<int, 2>{});
-  }
-#endif
-  launch(std::integral_constant<int, default_lanes<Exec>>{});
-}
+/// The columns of Digis, without gaps.
+template <class Exec>
+struct PackedDigis {
+  Array<const std::uint32_t, Exec> module;
+  Array<const std::uint16_t, Exec> row;
+  Array<const std::uint16_t, Exec> col;
+  Array<const std::uint32_t, Exec> charge;
+
+  PackedDigis(const Digis<Exec>& digis, WorkspaceScope<Exec>& scope)
+      : module(packed(digis.module, scope)),
+        row(packed(digis.row, scope)),
+        col(packed(digis.col, scope)),
+        charge(packed(digis.charge, scope)) {}
+};
 
 }  // namespace isokern::pixel::detail

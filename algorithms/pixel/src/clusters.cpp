@@ -13,16 +13,22 @@ namespace isokern::pixel {
 namespace detail {
 namespace {
 
+struct LabelShape {
+  int tile;      ///< A team labels the modules that start in this many digis.
+  int capacity;  ///< The most digis that it holds in scratch; longer spans use global memory.
+  int threads;
+};
+
 /// A few events cannot fill a GPU, so there large teams cut the latency of the fullest module.
 /// A batch goes faster in many small teams.
-Schedule with_defaults(Schedule schedule, int digis) {
+template <class Exec>
+LabelShape label_shape(int digis) {
   constexpr int few_digis = 200'000;
-  const Schedule best =
-      digis < few_digis ? Schedule{true, 384, 1000, 32} : Schedule{true, 256, 400, 4};
-  if (schedule.tile == 0) schedule.tile = best.tile;
-  if (schedule.capacity == 0) schedule.capacity = best.capacity;
-  if (schedule.warps == 0) schedule.warps = best.warps;
-  return schedule;
+  const LabelShape best =
+      is_gpu<Exec> && digis < few_digis ? LabelShape{384, 1000, 1024} : LabelShape{256, 400, 128};
+  const auto fitting =
+      static_cast<int>(scratch_limit<Exec>() / words_per_digi / sizeof(std::uint32_t));
+  return {min(best.tile, 3 * fitting), min(best.capacity, fitting), best.threads};
 }
 
 struct LabelStretch {
@@ -41,13 +47,12 @@ template <class Exec>
 class Labelling {
  public:
   Labelling(const Exec& exec, Duplicates<Exec>& duplicates, Clusters<Exec>* clusters,
-            Workspace<Exec>& workspace, const Schedule& schedule)
+            Workspace<Exec>& workspace)
       : exec_(exec),
         duplicates_(duplicates),
         clusters_(clusters),
         workspace_(workspace),
-        scope_(exec, workspace),
-        schedule_(schedule) {}
+        scope_(exec, workspace) {}
 
   /// Bets that each module's digis are together; labelling itself finds out if they are not.
   Status run(const Digis<Exec>& digis, const Detector<Exec>& detector,
@@ -80,10 +85,11 @@ class Labelling {
                const ClusterOptions& options) {
     const std::size_t size = digis.module.size();
     job_.events = take_events(digis.event_offsets, scope_);
-    job_.module = digis.module.data();
-    job_.row = digis.row.data();
-    job_.col = digis.col.data();
-    job_.charge = digis.charge.data();
+    const PackedDigis<Exec> columns(digis, scope_);
+    job_.module = columns.module.data();
+    job_.row = columns.row.data();
+    job_.col = columns.col.data();
+    job_.charge = columns.charge.data();
     job_.outlines = Access::outlines(detector);
     job_.modules = detector.size();
     job_.policy = options.duplicates;
@@ -122,23 +128,21 @@ class Labelling {
 
   void label(const std::vector<std::int64_t>& event_offsets) {
     for_each("isokern::pixel::find_clusters::reset", exec_, max(reset_.words, reset_.cuts), reset_);
-    if constexpr (!is_gpu<Exec>) {
-      if (!schedule_.teams) return label_by_threads();
-    }
-    const Schedule shape = with_defaults(schedule_, job_.events.items);
+    if (!is_gpu<Exec> && has_tuned_schedule<Exec> && workspace_.schedule() == Schedule::tuned)
+      return label_by_threads();
+    const LabelShape shape = label_shape<Exec>(job_.events.items);
     std::vector<std::int64_t> tiles{0};
     for (std::size_t event = 1; event < event_offsets.size(); ++event) {
       tiles.push_back(tiles.back() +
                       ceil_div(event_offsets[event] - event_offsets[event - 1], shape.tile));
     }
     const LabelByTeams kernel{job_, take_events(tiles, scope_), shape.tile, shape.capacity};
-    with_lanes(exec_, schedule_, [&](auto constant) {
-      constexpr int lanes = decltype(constant)::value;
-      launch_warp_teams<lanes, TeamBounds<1024, 1>>(
-          "isokern::pixel::find_clusters::label", exec_,
-          {kernel.tiles.items, shape.warps, kernel.scratch_bytes()}, kernel);
-    });
-    sum_when_publishing_ = !job_.mask_only && slots_ <= SumAndPublish::most_slots;
+    launch_teams<TeamBounds<1024, 1>>("isokern::pixel::find_clusters::label", exec_,
+                                      {kernel.tiles.items, shape.threads, kernel.scratch_bytes()},
+                                      kernel);
+
+    sum_when_publishing_ = !job_.mask_only && slots_ <= SumAndPublish::most_slots &&
+                           SumAndPublish::scratch_bytes(slots_) <= scratch_limit<Exec>();
     if (!sum_when_publishing_) sum_counts();
   }
 
@@ -183,11 +187,9 @@ class Labelling {
     constexpr int most_teams = 512;
     const SumAndPublish kernel{publish,
                                min<int>(ceil_div(publish.items(), items_a_team), most_teams)};
-    with_lanes(exec_, schedule_, [&](auto constant) {
-      launch_warp_teams<decltype(constant)::value, TeamBounds<32 * SumAndPublish::warps>>(
-          "isokern::pixel::find_clusters::publish", exec_,
-          {kernel.teams, SumAndPublish::warps, kernel.scratch_bytes()}, kernel);
-    });
+    launch_teams<TeamBounds<SumAndPublish::threads>>(
+        "isokern::pixel::find_clusters::publish", exec_,
+        {kernel.teams, SumAndPublish::threads, SumAndPublish::scratch_bytes(slots_)}, kernel);
   }
 
   void sort_by_module() {
@@ -232,7 +234,7 @@ class Labelling {
   Clusters<Exec>* clusters_;
   Workspace<Exec>& workspace_;
   WorkspaceScope<Exec> scope_;
-  Schedule schedule_;
+
   LabelJob job_{};
   int slots_ = 0;
   bool sum_when_publishing_ = false;
@@ -260,7 +262,8 @@ struct Quantize {
 }  // namespace detail
 
 template <class Exec>
-Detector<Exec>::Detector(const Exec& exec, std::span<const Module> modules) {
+Detector<Exec>::Detector(const Exec& exec, std::span<const Module> modules)
+    : size_(std::ssize(modules)) {
   const detail::Region region("isokern::pixel::detector");
   detail::check_modules(modules);
   std::vector<detail::Outline> outlines;
@@ -274,51 +277,53 @@ Detector<Exec>::Detector(const Exec& exec, std::span<const Module> modules) {
 }
 
 template <class Exec>
-void quantize_charges(const Exec& exec, Array<const double, Exec> values, double scale,
-                      Array<std::uint32_t, Exec> charge, Workspace<Exec>& workspace) {
+void quantize_charges(const Exec& exec, const StridedArray<const double, Exec>& values,
+                      double scale, const StridedArray<std::uint32_t, Exec>& charge,
+                      Workspace<Exec>& workspace) {
   const detail::Region region("isokern::pixel::quantize_charges");
   detail::require_size("charge", charge.size(), values.size());
   detail::require(scale > 0 && detail::is_finite(scale), "scale is ", scale,
                   ", expected a positive number");
   detail::WorkspaceScope<Exec> scope(exec, workspace);
+  const auto input = detail::packed(values, scope);
+  const detail::PackedOutput<std::uint32_t, Exec> output(charge, scope);
   const auto first_bad = scope.template take_zeroed<std::int64_t>(1);
   const auto size = static_cast<std::int64_t>(values.size());
   detail::for_each("isokern::pixel::quantize_charges::round", exec, size,
-                   detail::Quantize{values.data(), scale, charge.data(), size, first_bad.data()});
+                   detail::Quantize{input.data(), scale, output.data(), size, first_bad.data()});
+  output.copy_back();
   const std::int64_t index = size - detail::read(exec, first_bad, 0);
   if (index == size) return;
-  detail::require(false, "values(", index, ") is ", detail::read(exec, values, index),
+  detail::require(false, "values(", index, ") is ", detail::read(exec, input, index),
                   ", which times ", scale, " is not from 0 to 4294967295");
 }
 
 template <class Exec>
 Status find_duplicates(const Exec& exec, const Digis<Exec>& digis, const Detector<Exec>& detector,
                        DuplicatePolicy policy, Duplicates<Exec>& duplicates,
-                       Workspace<Exec>& workspace, const detail::Schedule& schedule) {
+                       Workspace<Exec>& workspace) {
   const detail::Region region("isokern::pixel::find_duplicates");
-  return detail::Labelling<Exec>(exec, duplicates, nullptr, workspace, schedule)
+  return detail::Labelling<Exec>(exec, duplicates, nullptr, workspace)
       .run(digis, detector, {policy, Connectivity::eight, {}});
 }
 
 template <class Exec>
 Status find_clusters(const Exec& exec, const Digis<Exec>& digis, const Detector<Exec>& detector,
                      const ClusterOptions& options, Clusters<Exec>& clusters,
-                     Workspace<Exec>& workspace, const detail::Schedule& schedule) {
+                     Workspace<Exec>& workspace) {
   const detail::Region region("isokern::pixel::find_clusters");
-  return detail::Labelling<Exec>(exec, clusters.duplicates, &clusters, workspace, schedule)
+  return detail::Labelling<Exec>(exec, clusters.duplicates, &clusters, workspace)
       .run(digis, detector, options);
 }
 
-#define ISOKERN_INSTANTIATE(Exec)                                                         \
-  template class Detector<Exec>;                                                          \
-  template void quantize_charges(const Exec&, Array<const double, Exec>, double,          \
-                                 Array<std::uint32_t, Exec>, Workspace<Exec>&);           \
-  template Status find_duplicates(const Exec&, const Digis<Exec>&, const Detector<Exec>&, \
-                                  DuplicatePolicy, Duplicates<Exec>&, Workspace<Exec>&,   \
-                                  const detail::Schedule&);                               \
-  template Status find_clusters(const Exec&, const Digis<Exec>&, const Detector<Exec>&,   \
-                                const ClusterOptions&, Clusters<Exec>&, Workspace<Exec>&, \
-                                const detail::Schedule&);
+#define ISOKERN_INSTANTIATE(Exec)                                                              \
+  template class Detector<Exec>;                                                               \
+  template void quantize_charges(const Exec&, const StridedArray<const double, Exec>&, double, \
+                                 const StridedArray<std::uint32_t, Exec>&, Workspace<Exec>&);  \
+  template Status find_duplicates(const Exec&, const Digis<Exec>&, const Detector<Exec>&,      \
+                                  DuplicatePolicy, Duplicates<Exec>&, Workspace<Exec>&);       \
+  template Status find_clusters(const Exec&, const Digis<Exec>&, const Detector<Exec>&,        \
+                                const ClusterOptions&, Clusters<Exec>&, Workspace<Exec>&);
 ISOKERN_FOR_EACH_BACKEND(ISOKERN_INSTANTIATE)
 
 }  // namespace isokern::pixel

@@ -1,9 +1,11 @@
 #pragma once
 
 // Doublets take two passes, one to count and one to write, so they need no cap and no atomics. Each
-// layer pair of each event is cut into parts; a warp takes a part, and each lane an inner hit.
+// layer pair of each event is cut into parts; a thread takes a part, and its vector lanes the inner
+// hits.
 
 #include <isokern/core/detail/math.hpp>
+#include <isokern/core/detail/team_loops.hpp>
 
 #include "indexing.hpp"
 
@@ -52,17 +54,37 @@ class PartnerSearch {
   }
 
   /// Which of the window's first candidates pass: all that most searches need to know.
-  template <bool Simd>
   [[nodiscard]] ISOKERN_INLINE std::uint64_t make_memo() const {
-    return passing<Simd>({window_.begin, min(window_.end, window_.begin + memo_size)});
+    return passing({window_.begin, min(window_.end, window_.begin + memo_size)});
   }
 
+  [[nodiscard]] ISOKERN_INLINE std::int64_t count(std::uint64_t memo) const {
+    std::int64_t partners = 0;
+    each_block(memo, [&](int /*first*/, std::uint64_t bits) {
+      partners += popcount(static_cast<std::uint32_t>(bits)) +
+                  popcount(static_cast<std::uint32_t>(bits >> 32));
+    });
+    return partners;
+  }
+
+  /// Returns the count too.
+  ISOKERN_INLINE std::int64_t write(std::uint64_t memo, std::uint32_t inner,
+                                    Doublet* doublets) const {
+    std::int64_t partners = 0;
+    each_block(memo, [&](std::uint32_t first, std::uint64_t bits) {
+      for (; bits != 0; bits &= bits - 1)
+        doublets[partners++] = {inner, first + bit_width(bits & -bits) - 1};
+    });
+    return partners;
+  }
+
+ private:
   /// Calls `visit(first, bits)`, in ascending order; hit first + k is a partner if bit k is set.
-  template <bool Simd, class Visit>
+  template <class Visit>
   ISOKERN_INLINE void each_block(std::uint64_t memo, const Visit& visit) const {
     const auto search = [&](Range rest) {
       for (; rest.begin < rest.end; rest.begin += memo_size) {
-        visit(rest.begin, passing<Simd>({rest.begin, min(rest.end, rest.begin + memo_size)}));
+        visit(rest.begin, passing({rest.begin, min(rest.end, rest.begin + memo_size)}));
       }
     };
     search(wrapped_);
@@ -70,7 +92,6 @@ class PartnerSearch {
     search({window_.begin + memo_size, window_.end});
   }
 
- private:
   /// Has no branches, so that a CPU can test a block of candidates at once.
   [[nodiscard]] ISOKERN_INLINE bool passes(int outer) const {
     const double z = hits_.z[outer];
@@ -84,11 +105,10 @@ class PartnerSearch {
   }
 
   /// A bit for each of at most 64 candidates.
-  template <bool Simd>
   [[nodiscard]] ISOKERN_INLINE std::uint64_t passing(Range candidates) const {
     std::uint64_t bits = 0;
     int k = 0;
-    if constexpr (Simd) {
+    if constexpr (!in_gpu_code) {
       constexpr int block = 16;
       for (; k < candidates.size() && candidates.begin + k + block <= hits_.count; k += block) {
         std::uint32_t found = 0;
@@ -113,17 +133,13 @@ class PartnerSearch {
   Range wrapped_{0, 0};  ///< Where the window goes on from -pi; these hits come before it.
 };
 
-ISOKERN_INLINE int count_bits(std::uint64_t bits) {
-  return popcount(static_cast<std::uint32_t>(bits)) +
-         popcount(static_cast<std::uint32_t>(bits >> 32));
-}
-
 template <bool Writing>
 struct SearchDoublets {
   HitColumns hits;
   const PairPlan* plans;
   int pairs;
-  int parts;  ///< Of each pair in each event; a multiple of the warps in a team.
+  int parts;  ///< Of each pair in each event; a multiple of `parts_a_team`.
+  int parts_a_team;
   DoubletOptions options;
   std::uint64_t* memos;       ///< At memo_row x hits + inner hit.
   std::int64_t* part_counts;  ///< Offsets, by the time of writing.
@@ -131,55 +147,45 @@ struct SearchDoublets {
 
   template <class Team>
   ISOKERN_INLINE void operator()(const Team& team) const {
-    constexpr bool simd = Team::lanes == 1;
-    const int part = team.index() * team.warps() + team.warp();
+    using namespace team_loops;
+    parallel_for(TeamThreadRange(team, parts_a_team),
+                 [&](int k) { search_part(team, team.league_rank() * parts_a_team + k); });
+  }
+
+  template <class Team>
+  ISOKERN_INLINE void search_part(const Team& team, int part) const {
+    using namespace team_loops;
     const PairPlan plan = plans[part / parts % pairs];
     const std::uint32_t* event = hits.bin_offsets + part / parts / pairs * hits.layers * phi_bins;
     const std::uint32_t* inner_bins = event + plan.cuts.inner * phi_bins;
     const std::uint32_t* outer_bins = event + plan.cuts.outer * phi_bins;
     const Range layer{static_cast<int>(inner_bins[0]), static_cast<int>(inner_bins[phi_bins])};
-    const Range own = part_of<Team::lanes>(layer, part % parts, parts);
+    const Range own = part_of<in_gpu_code ? 32 : 1>(layer, part % parts, parts);
     std::uint64_t* own_memos = memos + std::int64_t{plan.memo_row} * hits.count;
 
-    std::int64_t total = Writing ? part_counts[part] : 0;
-    for (int first = own.begin; first < own.end; first += Team::lanes) {
-      // Lanes past the end shadow the last hit, and add nothing.
-      const bool active = first + team.lane() < own.end;
-      const int inner = min(first + team.lane(), own.end - 1);
-      const PartnerSearch search(hits, outer_bins, plan.cuts, options, inner);
-      const std::uint64_t memo = Writing ? own_memos[inner] : search.make_memo<simd>();
-      std::int64_t count = 0;
-      if (active && !(Writing && simd)) {
-        search.each_block<simd>(memo, [&](int, std::uint64_t bits) { count += count_bits(bits); });
-      }
-      if constexpr (!Writing) {
-        if (active) own_memos[inner] = memo;
-        total += count;
-      } else if constexpr (simd) {
-        total = write<simd>(search, memo, inner, total);
-      } else {
-        const std::int64_t through_lane = team.warp_inclusive_sum(count);
-        if (count != 0) write<simd>(search, memo, inner, total + through_lane - count);
-        total += team.shuffle(through_lane, Team::lanes - 1);
-      }
+    const auto search_from = [&](int inner) {
+      return PartnerSearch(hits, outer_bins, plan.cuts, options, inner);
+    };
+    if constexpr (Writing) {
+      Doublet* const own_doublets = doublets + part_counts[part];
+      parallel_scan(ThreadVectorRange(team, own.size()),
+                    [&](int k, std::int64_t& place, bool final) {
+                      const int inner = own.begin + k;
+                      const PartnerSearch search = search_from(inner);
+                      place += final ? search.write(own_memos[inner], inner, own_doublets + place)
+                                     : search.count(own_memos[inner]);
+                    });
+    } else {
+      std::int64_t total = 0;
+      parallel_reduce(
+          ThreadVectorRange(team, own.size()),
+          [&](int k, std::int64_t& count) {
+            const PartnerSearch search = search_from(own.begin + k);
+            count += search.count(own_memos[own.begin + k] = search.make_memo());
+          },
+          total);
+      single(PerThread(team), [&] { part_counts[part] = total; });
     }
-    if constexpr (!Writing) {
-      total = team.warp_sum(total);
-      if (team.lane() == 0) part_counts[part] = total;
-    }
-  }
-
-  /// Returns the place after the last doublet written.
-  template <bool Simd>
-  ISOKERN_INLINE std::int64_t write(const PartnerSearch& search,
-                                    std::uint64_t memo,  // NOLINT(*-nodiscard)
-                                    std::uint32_t inner, std::int64_t place) const {
-    search.each_block<Simd>(memo, [&](std::uint32_t first, std::uint64_t bits) {
-      for (; bits != 0; bits &= bits - 1) {
-        doublets[place++] = {inner, first + bit_width(bits & -bits) - 1};
-      }
-    });
-    return place;
   }
 };
 

@@ -32,6 +32,17 @@ struct GatherHits {
 };
 
 template <class Exec>
+void order_by_phi(const Exec& exec, [[maybe_unused]] Schedule schedule, int teams,
+                  const PhiOrder& order) {
+  constexpr const char* label = "isokern::pixel::find_hits::order";
+  if constexpr (is_gpu<Exec> && has_tuned_schedule<Exec>) {
+    if (schedule == Schedule::tuned)
+      return order_by_warps<default_lanes<Exec>>(label, exec, teams, order);
+  }
+  launch_teams(label, exec, {teams, phi_bins, OrderPlainly::scratch_bytes()}, OrderPlainly{order});
+}
+
+template <class Exec>
 void resize(const Exec& exec, Hits<Exec>& hits, std::int64_t events, int layers,
             std::size_t count) {
   hits.events = events;
@@ -50,11 +61,13 @@ void resize(const Exec& exec, Hits<Exec>& hits, std::int64_t events, int layers,
 template <class Exec>
 void find_hits(const Exec& exec, const Digis<Exec>& digis, const Clusters<Exec>& clusters,
                const Detector<Exec>& detector, const HitOptions& options, Hits<Exec>& hits,
-               Workspace<Exec>& workspace, const detail::Schedule& schedule) {
+               Workspace<Exec>& workspace) {
   using namespace detail;
   const Region region("isokern::pixel::find_hits");
   check_clusters_of(digis, clusters);
   require_size("detector", detector.size(), clusters.modules);
+  require(detector.size() == 0 || detector.modules() != nullptr,
+          "hits need a detector with a geometry");
   check_table("phi bins", clusters.events, std::int64_t{detector.layers()} * phi_bins);
   for (const double value : options.beam) require(is_finite(value), "the beam is at ", value);
 
@@ -63,41 +76,36 @@ void find_hits(const Exec& exec, const Digis<Exec>& digis, const Clusters<Exec>&
   if (count == 0) return fill_zero(exec, hits.bin_offsets);
 
   WorkspaceScope<Exec> scope(exec, workspace);
+  const PackedDigis<Exec> columns(digis, scope);
   ClusterSums* sums = scope.template take_zeroed<ClusterSums>(count).data();
   PlacedHit* placed = scope.template take<PlacedHit>(count).data();
   std::uint32_t* keys = scope.template take<std::uint32_t>(count).data();
   for_each("isokern::pixel::find_hits::sum", exec, digis.module.size(),
-           SumCharges{digis.module.data(), digis.row.data(), digis.col.data(), digis.charge.data(),
-                      clusters.of_digi.data(), clusters.box.data(), detector.modules(),
-                      options.estimator, concurrency(exec) == 1, sums});
+           SumCharges{columns.module.data(), columns.row.data(), columns.col.data(),
+                      columns.charge.data(), clusters.of_digi.data(), clusters.box.data(),
+                      detector.modules(), options.estimator, concurrency(exec) == 1, sums});
   for_each("isokern::pixel::find_hits::place", exec, count,
            PlaceHits{clusters.module.data(), clusters.charge.data(), clusters.box.data(), sums,
                      detector.modules(), options, placed, keys});
 
-  const int warps = is_gpu<Exec> ? 8 : 1;
-  const TeamShape shape{static_cast<int>(hits.events * hits.layers), warps,
-                        OrderByPhi::scratch_bytes(warps)};
-  const OrderByPhi order{clusters.module_offsets.data(),
-                         detail::Access::outlines(detector),
-                         static_cast<int>(detector.size()),
-                         hits.layers,
-                         keys,
-                         hits.bin_offsets.data(),
-                         hits.cluster.data()};
-  with_lanes(exec, schedule, [&](auto lanes) {
-    launch_warp_teams<decltype(lanes)::value>("isokern::pixel::find_hits::order", exec, shape,
-                                              order);
-  });
+  const PhiOrder order{clusters.module_offsets.data(),
+                       detail::Access::outlines(detector),
+                       static_cast<int>(detector.size()),
+                       hits.layers,
+                       keys,
+                       hits.bin_offsets.data(),
+                       hits.cluster.data()};
+  order_by_phi(exec, workspace.schedule(), static_cast<int>(hits.events * hits.layers), order);
   for_each(
       "isokern::pixel::find_hits::gather", exec, count,
       GatherHits{placed, hits.cluster.data(), hits.local_x.data(), hits.local_y.data(),
                  hits.x.data(), hits.y.data(), hits.z.data(), hits.r.data(), hits.iphi.data()});
 }
 
-#define ISOKERN_INSTANTIATE(Exec)                                                                  \
-  template void find_hits(const Exec&, const Digis<Exec>&, const Clusters<Exec>&,                  \
-                          const Detector<Exec>&, const HitOptions&, Hits<Exec>&, Workspace<Exec>&, \
-                          const detail::Schedule&);
+#define ISOKERN_INSTANTIATE(Exec)                                                 \
+  template void find_hits(const Exec&, const Digis<Exec>&, const Clusters<Exec>&, \
+                          const Detector<Exec>&, const HitOptions&, Hits<Exec>&,  \
+                          Workspace<Exec>&);
 ISOKERN_FOR_EACH_BACKEND(ISOKERN_INSTANTIATE)
 
 }  // namespace isokern::pixel

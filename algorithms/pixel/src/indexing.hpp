@@ -30,10 +30,10 @@ ISOKERN_INLINE int partition_point(Range range, const Predicate& before) {
   return range.begin;
 }
 
-/// Part `part` of `range` when cut into `parts` of whole warps.
-template <int Lanes>
+/// Part `part` of `range` when cut into `parts` whose sizes are multiples of `Multiple`.
+template <int Multiple>
 ISOKERN_INLINE Range part_of(Range range, int part, int parts) {
-  const int share = ceil_div(range.size(), parts * Lanes) * Lanes;
+  const int share = ceil_div(range.size(), parts * Multiple) * Multiple;
   return {min(range.begin + part * share, range.end),
           min(range.begin + (part + 1) * share, range.end)};
 }

@@ -2,6 +2,8 @@
 
 // The steps around labelling: sorting scattered digis before it, and numbering the clusters after.
 
+#include <isokern/core/detail/team_loops.hpp>
+
 #include "label_job.hpp"
 
 namespace isokern::pixel::detail {
@@ -126,38 +128,32 @@ struct Publish {
 /// short table costs less than another launch.
 struct SumAndPublish {
   static constexpr int most_slots = 8191;
-  static constexpr int warps = 16;
+  static constexpr int threads = 512;
 
   Publish publish;
   int teams;
 
-  [[nodiscard]] std::size_t scratch_bytes() const {
-    return (warps + publish.slots + 1) * sizeof(std::uint32_t);
-  }
+  static std::size_t scratch_bytes(int slots) { return scratch_size<std::uint32_t>(slots + 1); }
 
   template <class Team>
   ISOKERN_INLINE void operator()(const Team& team) const {
-    Publish summed = publish;
-    summed.job.cluster_counts = sum_in_scratch(team);
-    const Range own = part_of<Team::lanes>({0, publish.items()}, team.index(), teams);
-    for (int item = own.begin + team.rank(); item < own.end; item += team.size()) summed(item);
-  }
-
-  template <class Team>
-  [[nodiscard]] ISOKERN_INLINE std::uint32_t* sum_in_scratch(const Team& team) const {
+    using namespace team_loops;
     const std::uint32_t* counts = publish.job.cluster_counts;
-    auto* totals = team.template scratch<std::uint32_t>();
-    std::uint32_t* offsets = totals + warps;
-    const Range own = part_of<1>({0, publish.slots + 1}, team.rank(), team.size());
-    std::uint32_t total = 0;
-    for (int i = own.begin; i < own.end; ++i) total += counts[i];
-    std::uint32_t sum = team.prefix(total, totals).before;
-    for (int i = own.begin; i < own.end; ++i) {
-      offsets[i] = sum;
-      sum += counts[i];
-    }
-    team.barrier();
-    return offsets;
+    const auto offsets = team_scratch(team).template take<std::uint32_t>(publish.slots + 1);
+    // A stretch to each thread, so that the team scans only once.
+    parallel_scan(TeamThreadRange(team, team.team_size()),
+                  [&](int part, std::uint32_t& sum, bool final) {
+                    const Range slots = part_of<1>({0, publish.slots + 1}, part, team.team_size());
+                    for (int slot = slots.begin; slot < slots.end; ++slot) {
+                      if (final) offsets(slot) = sum;
+                      sum += counts[slot];
+                    }
+                  });
+    team.team_barrier();
+    Publish summed = publish;
+    summed.job.cluster_counts = offsets.data();
+    const Range own = part_of<32>({0, publish.items()}, team.league_rank(), teams);
+    parallel_for(TeamThreadRange(team, own.begin, own.end), [&](int item) { summed(item); });
   }
 };
 

@@ -2,7 +2,7 @@
 
 // Labelling turns each run of digis of one module into clusters. It cannot know their final
 // numbers, so it stages them in order from the run's own stretch of a per-digi array. Two schedules
-// do this work: teams (label.hpp) and one thread a stretch (label_sequential.hpp).
+// do this work: teams (label.hpp), and on a CPU one thread a stretch (cpu/label_sequential.hpp).
 
 #include <cstddef>
 #include <isokern/core/detail/intrinsics.hpp>
@@ -36,7 +36,7 @@ struct LabelJob {
   const std::uint32_t* charge;
   const std::uint32_t* origin;  ///< If these digis are a sorted copy, the caller's index of each.
 
-  const Outline* outlines;
+  const Outline* outlines;  ///< Null without a geometry.
   std::uint32_t modules;
   DuplicatePolicy policy;
   bool diagonal;
@@ -57,6 +57,10 @@ struct LabelJob {
 
   [[nodiscard]] ISOKERN_INLINE std::uint32_t origin_of(std::uint32_t digi) const {
     return origin != nullptr ? origin[digi] : digi;
+  }
+
+  [[nodiscard]] ISOKERN_INLINE Outline outline_of(std::uint32_t id) const {
+    return outlines != nullptr ? outlines[id] : Outline{max_pixels_across, max_pixels_across, 0};
   }
 
   /// Whether a run starts at `digi`. Invalid digis join the run before them.
@@ -85,7 +89,7 @@ struct LabelJob {
     if (id == invalid_module) return false;
     Fault fault = Fault::unknown_module;
     if (id < modules) {
-      const Outline outline = outlines[id];
+      const Outline outline = outline_of(id);
       if (row[digi] < outline.rows && col[digi] < outline.cols) return true;
       fault = Fault::outside_module;
     }
@@ -103,7 +107,7 @@ struct LabelJob {
   }
 
   [[nodiscard]] ISOKERN_INLINE std::int64_t least_charge(std::uint32_t id) const {
-    return cuts == 0 ? 0 : min_charge[min<int>(outlines[id].layer, cuts - 1)];
+    return cuts == 0 ? 0 : min_charge[min<int>(outline_of(id).layer, cuts - 1)];
   }
 };
 

@@ -2,7 +2,7 @@
 
 // Putting links in order, and finding each module's.
 
-#include <isokern/core/detail/intrinsics.hpp>
+#include <isokern/core/detail/team_loops.hpp>
 
 #include "indexing.hpp"
 
@@ -13,19 +13,19 @@ inline constexpr int few_links = 16;
 
 struct LinkColumns {
   Events events;
-  const std::uint32_t* module;
-  const std::uint16_t* row;
-  const std::uint16_t* col;
-  const std::uint64_t* particle;
+  KernelView<const std::uint32_t*> module;
+  KernelView<const std::uint16_t*> row;
+  KernelView<const std::uint16_t*> col;
+  KernelView<const std::uint64_t*> particle;
   std::uint32_t modules;
 
   [[nodiscard]] ISOKERN_INLINE std::uint32_t pixel(int link) const {
-    return pack_pixel(row[link], col[link]);
+    return pack_pixel(row(link), col(link));
   }
 
   /// Modules that the detector lacks have no digis, so all of them count as one, the last.
   [[nodiscard]] ISOKERN_INLINE std::uint32_t known_module(int link) const {
-    return min(module[link], modules);
+    return min(module(link), modules);
   }
 
   [[nodiscard]] ISOKERN_INLINE std::uint64_t place(int link) const {
@@ -36,8 +36,8 @@ struct LinkColumns {
 /// Checks the order of the links, and notes where each module's begin and end.
 struct IndexLinks {
   LinkColumns links;
-  std::uint32_t* pixels;
-  Range* of_slot;  ///< At event x modules + module; starts as zeros.
+  KernelView<std::uint32_t*> pixels;
+  KernelView<Range*> of_slot;  ///< At event x modules + module; starts as zeros.
   std::uint32_t* unsorted;
 
   ISOKERN_INLINE void operator()(std::int64_t index) const {
@@ -45,21 +45,23 @@ struct IndexLinks {
     const int event = links.events.event_of(link);
     const Range all = links.events.range(event);
     const std::uint32_t module = links.known_module(link);
-    pixels[link] = links.pixel(link);
+    pixels(link) = links.pixel(link);
     if (link > all.begin && !follows(link, all) && atomic_load(unsorted) == 0) {
-      atomic_or(unsorted, 1);
+      Kokkos::atomic_fetch_or(unsorted, 1U);
     }
     if (module == links.modules) return;
-    Range& range = of_slot[event * links.modules + module];
-    if (link == all.begin || links.module[link - 1] != module) atomic_max(&range.begin, link);
-    if (link + 1 == all.end || links.module[link + 1] != module) atomic_max(&range.end, link + 1);
+    Range& range = of_slot(event * links.modules + module);
+    if (link == all.begin || links.module(link - 1) != module)
+      Kokkos::atomic_fetch_max(&range.begin, link);
+    if (link + 1 == all.end || links.module(link + 1) != module)
+      Kokkos::atomic_fetch_max(&range.end, link + 1);
   }
 
   [[nodiscard]] ISOKERN_INLINE bool follows(int link, Range all) const {
     const std::uint64_t place = links.place(link);
     const std::uint64_t before = links.place(link - 1);
     if (before != place) return before < place;
-    if (links.particle[link - 1] <= links.particle[link]) return true;
+    if (links.particle(link - 1) <= links.particle(link)) return true;
     // Among more than `few_links`, each has another half that far away.
     const auto shares_pixel = [&](int other) {
       return other >= all.begin && other < all.end && links.place(other) == place;
@@ -72,34 +74,34 @@ struct IndexLinks {
 struct KeyLinks {
   LinkColumns links;
   bool by_particle;
-  std::uint64_t* keys;
-  std::uint32_t* order;
+  KernelView<std::uint64_t*> keys;
+  KernelView<std::uint32_t*> order;
 
   ISOKERN_INLINE void operator()(std::int64_t i) const {
     if (by_particle) {
-      order[i] = i;
-      keys[i] = links.particle[i];
+      order(i) = i;
+      keys(i) = links.particle(i);
     } else {
-      const std::uint64_t first_slot = links.events.event_of(order[i]) * (links.modules + 1);
-      keys[i] = (first_slot << 32) + links.place(order[i]);
+      const std::uint64_t first_slot = links.events.event_of(order(i)) * (links.modules + 1);
+      keys(i) = (first_slot << 32) + links.place(order(i));
     }
   }
 };
 
 struct GatherLinks {
   LinkColumns links;
-  const std::uint32_t* order;
-  std::uint32_t* module;
-  std::uint16_t* row;
-  std::uint16_t* col;
-  std::uint64_t* particle;
+  KernelView<const std::uint32_t*> order;
+  KernelView<std::uint32_t*> module;
+  KernelView<std::uint16_t*> row;
+  KernelView<std::uint16_t*> col;
+  KernelView<std::uint64_t*> particle;
 
   ISOKERN_INLINE void operator()(std::int64_t i) const {
-    const std::uint32_t from = order[i];
-    this->module[i] = links.module[from];
-    row[i] = links.row[from];
-    col[i] = links.col[from];
-    particle[i] = links.particle[from];
+    const std::uint32_t from = order(i);
+    this->module(i) = links.module(from);
+    row(i) = links.row(from);
+    col(i) = links.col(from);
+    particle(i) = links.particle(from);
   }
 };
 

@@ -16,13 +16,13 @@ struct alignas(16) ClusterTally {
 };
 
 struct Tallies {
-  ClusterTally* of_cluster;
-  std::uint32_t* particle_counts;  ///< For each cluster; later their offsets.
+  KernelView<ClusterTally*> of_cluster;
+  KernelView<std::uint32_t*> particle_counts;  ///< For each cluster; later their offsets.
   /// A further particle is known by one of its links: (cluster << 32) + link + 1. Starts as zeros.
-  std::uint64_t* table;
+  KernelView<std::uint64_t*> table;
   std::uint32_t table_size;
-  std::uint32_t* pixels;  ///< For each such link. Starts as zeros.
-  std::uint32_t* next;    ///< As `others`.
+  KernelView<std::uint32_t*> pixels;  ///< For each such link. Starts as zeros.
+  KernelView<std::uint32_t*> next;    ///< As `others`.
 };
 
 /// Indexing waits on its loads, so the stores that clear the tallies cost little beside it.
@@ -32,9 +32,9 @@ struct IndexAndClear {
 
   ISOKERN_INLINE void operator()(std::int64_t link) const {
     const std::int64_t beyond = link + index.links.events.items;
-    tallies.pixels[link] = 0;
-    tallies.table[link] = 0;
-    if (beyond < tallies.table_size) tallies.table[beyond] = 0;
+    tallies.pixels(link) = 0;
+    tallies.table(link) = 0;
+    if (beyond < tallies.table_size) tallies.table(beyond) = 0;
     index(link);
   }
 };
@@ -42,9 +42,9 @@ struct IndexAndClear {
 /// Finds the links of a digi's pixel.
 struct LinkFinder {
   Events events;
-  const std::uint32_t* module;
-  const std::uint16_t* row;
-  const std::uint16_t* col;
+  KernelView<const std::uint32_t*> module;
+  KernelView<const std::uint16_t*> row;
+  KernelView<const std::uint16_t*> col;
   IndexLinks index;
 
   struct Place {
@@ -54,65 +54,65 @@ struct LinkFinder {
   };
 
   [[nodiscard]] ISOKERN_INLINE Place place_of(int digi) const {
-    const Place own{pack_pixel(row[digi], col[digi]), module[digi], *index.unsorted == 0};
+    const Place own{pack_pixel(row(digi), col(digi)), module(digi), *index.unsorted == 0};
     return {own.pixel, events.event_of(digi) * index.links.modules + own.slot, own.links_in_order};
   }
 
   /// There are none while the links are out of order.
   [[nodiscard]] ISOKERN_INLINE Range links_at(const Place& place) const {
     const std::uint32_t pixel = place.pixel;
-    const Range all = index.of_slot[place.slot];
+    const Range all = index.of_slot(place.slot);
     if (!place.links_in_order) return {0, 0};
-    const int first = partition_point(all, [&](int link) { return index.pixels[link] < pixel; });
+    const int first = partition_point(all, [&](int link) { return index.pixels(link) < pixel; });
     int end = first;
-    while (end < all.end && index.pixels[end] == pixel) ++end;
+    while (end < all.end && index.pixels(end) == pixel) ++end;
     return {first, end};
   }
 };
 
 struct PresumeParticles {
   LinkFinder finder;
-  const std::uint32_t* first_digi;
-  const std::uint32_t* size;
+  KernelView<const std::uint32_t*> first_digi;
+  KernelView<const std::uint32_t*> size;
   Tallies tallies;
 
   ISOKERN_INLINE void operator()(std::int64_t cluster) const {
-    const Range links = finder.links_at(finder.place_of(first_digi[cluster]));
+    const Range links = finder.links_at(finder.place_of(first_digi(cluster)));
     std::uint64_t particle = noise;
     for (int link = links.begin; link < links.end && particle == noise; ++link) {
-      particle = finder.index.links.particle[link];
+      particle = finder.index.links.particle(link);
     }
-    tallies.of_cluster[cluster] = {particle, particle == noise ? 0 : size[cluster], 0};
-    tallies.particle_counts[cluster] = particle == noise ? 0 : 1;
+    tallies.of_cluster(cluster) = {particle, particle == noise ? 0 : size(cluster), 0};
+    tallies.particle_counts(cluster) = particle == noise ? 0 : 1;
   }
 };
 
 struct CountExceptions {
   LinkFinder finder;
-  const std::uint8_t* keep;
-  const std::int32_t* cluster_of_digi;
+  KernelView<const std::uint8_t*> keep;
+  KernelView<const std::int32_t*> cluster_of_digi;
   Tallies tallies;
 
   ISOKERN_INLINE void operator()(std::int64_t digi) const {
-    const std::int32_t cluster = cluster_of_digi[digi];
+    const std::int32_t cluster = cluster_of_digi(digi);
     // Before the test, so that all the digi's own columns are fetched at once.
     const LinkFinder::Place place = finder.place_of(static_cast<int>(digi));
-    if ((cluster == no_cluster) | (keep[digi] == 0)) return;
-    const std::uint64_t presumed = tallies.of_cluster[cluster].particle;
+    if ((cluster == no_cluster) | (keep(digi) == 0)) return;
+    const std::uint64_t presumed = tallies.of_cluster(cluster).particle;
     const Range links = finder.links_at(place);
-    const std::uint64_t* particles = finder.index.links.particle;
+    const auto& particles = finder.index.links.particle;
     bool missed = presumed != noise;
     for (int link = links.begin; link < links.end; ++link) {
-      const std::uint64_t particle = particles[link];
+      const std::uint64_t particle = particles(link);
       missed = missed && particle != presumed;
       bool counts = particle != noise && particle != presumed;
       for (int earlier = link - 1; counts && earlier >= max(links.begin, link - few_links);
            --earlier) {
-        counts = particles[earlier] != particle;
+        counts = particles(earlier) != particle;
       }
-      if (counts) atomic_add(tallies.pixels + further(cluster, link, particle), 1);
+      if (counts) Kokkos::atomic_add(&tallies.pixels(further(cluster, link, particle)), 1U);
     }
-    if (missed) atomic_add(&tallies.of_cluster[cluster].pixels, -1U);
+    if (missed) Kokkos::atomic_sub(&tallies.of_cluster(cluster).pixels, 1U);
   }
 
   /// The link by which `particle` is known in `cluster`; `link` itself if it is the first.
@@ -122,13 +122,14 @@ struct CountExceptions {
     const std::uint64_t own = (std::uint64_t{cluster} << 32) + link + 1;
     for (std::uint32_t position = hash_position(folded, cluster, tallies.table_size);;
          position = next_position(position, tallies.table_size)) {
-      const std::uint64_t entry = atomic_compare_exchange(tallies.table + position, 0, own);
+      const std::uint64_t entry =
+          Kokkos::atomic_compare_exchange(&tallies.table(position), std::uint64_t{0}, own);
       if (entry == 0) break;
       const int known = static_cast<int>(static_cast<std::uint32_t>(entry)) - 1;
-      if (entry >> 32 == cluster && finder.index.links.particle[known] == particle) return known;
+      if (entry >> 32 == cluster && finder.index.links.particle(known) == particle) return known;
     }
-    tallies.next[link] = atomic_exchange(&tallies.of_cluster[cluster].others, link + 1);
-    atomic_add(tallies.particle_counts + cluster, 1);
+    tallies.next(link) = Kokkos::atomic_exchange(&tallies.of_cluster(cluster).others, link + 1U);
+    Kokkos::atomic_add(&tallies.particle_counts(cluster), 1U);
     return link;
   }
 };
@@ -158,31 +159,31 @@ ISOKERN_INLINE void rank_shares(Share* shares, int size) {
 /// Item `clusters` only closes the offsets.
 struct RankParticles {
   Tallies tallies;
-  const std::uint64_t* particle_of_link;
+  KernelView<const std::uint64_t*> particle_of_link;
   std::int64_t clusters;
-  Leaders* leaders;
-  std::uint32_t* offsets;
-  Share* shares;
+  KernelView<Leaders*> leaders;
+  KernelView<std::uint32_t*> offsets;
+  KernelView<Share*> shares;
 
   ISOKERN_INLINE void operator()(std::int64_t index) const {
     const auto cluster = static_cast<std::uint32_t>(index);
-    const std::uint32_t offset = offsets[cluster] = tallies.particle_counts[cluster];
+    const std::uint32_t offset = offsets(cluster) = tallies.particle_counts(cluster);
     if (index == clusters) return;
-    const ClusterTally tally = tallies.of_cluster[cluster];
-    Share* own = shares + offset;
+    const ClusterTally tally = tallies.of_cluster(cluster);
+    Share* own = shares.data() + offset;
     Share first{tally.particle, cluster, tally.pixels};
     Share second{noise, cluster, 0};
     int size = 0;
     if (tally.particle != noise) own[size++] = first;
     if (tally.others != 0) {
-      for (std::uint32_t entry = tally.others; entry != 0; entry = tallies.next[entry - 1]) {
-        own[size++] = {particle_of_link[entry - 1], cluster, tallies.pixels[entry - 1]};
+      for (std::uint32_t entry = tally.others; entry != 0; entry = tallies.next(entry - 1)) {
+        own[size++] = {particle_of_link(entry - 1), cluster, tallies.pixels(entry - 1)};
       }
       rank_shares(own, size);
       first = own[0];
       if (size > 1) second = own[1];
     }
-    leaders[cluster] = {first.particle, second.particle, first.pixels, second.pixels};
+    leaders(cluster) = {first.particle, second.particle, first.pixels, second.pixels};
   }
 };
 

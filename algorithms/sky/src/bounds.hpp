@@ -39,13 +39,11 @@ struct GatherPoints {
     const RowGroup& group = groups.list[groups.holding(slot)];
     const std::int64_t place = core::min(slot - group.first_slot, group.size - 1);
     const std::uint32_t row = rows[group.first_row + place];
-#ifndef __CUDA_ARCH__
-    // Rows come in no order, and a CPU has no other threads to hide the wait for them.
+    // Rows come in no order.
     constexpr int ahead = 16;
     const std::uint32_t later = rows[group.first_row + core::min(place + ahead, group.size - 1)];
-    __builtin_prefetch(columns.ra + later);
-    __builtin_prefetch(columns.dec + later);
-#endif
+    core::prefetch_on_cpu(columns.ra + later);
+    core::prefetch_on_cpu(columns.dec + later);
     const Vector<double> point = unit_vector(columns.ra[row], columns.dec[row]);
     coordinates[slot] = point.x;
     coordinates[slots + slot] = point.y;

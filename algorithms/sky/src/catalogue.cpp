@@ -84,10 +84,11 @@ void Catalogue<Exec>::assign(const Exec& exec, const Points<Exec>& points,
   if (points.patch.size() != 0) core::require_size("patch", points.patch.size(), size);
   core::require(size <= max_size, "there are ", size, " points, the limit is ", max_size);
   core::WorkspaceScope<Exec> scope(exec, workspace);
+  const Columns columns = packed_columns(points, scope);
   const auto rows = scope.template take<std::uint32_t>(size);
   CatalogueSummary summary;
   std::int64_t slots = 0;
-  const std::vector<std::int64_t> ends = sort_rows(exec, points, rows, summary, workspace);
+  const std::vector<std::int64_t> ends = sort_rows(exec, columns, rows, summary, workspace);
   const std::vector<RowGroup> group_list = lay_out_groups(ends, summary, slots);
   const RowGroups groups{scope.take_copy(group_list).data(), static_cast<int>(group_list.size())};
   const auto moments = scope.template take_zeroed<GroupMoments>(summary.weighted ? groups.size : 0);
@@ -102,9 +103,9 @@ void Catalogue<Exec>::assign(const Exec& exec, const Points<Exec>& points,
   tree.z = tree.y + slots;
   if (summary.weighted) tree.weights = reserve<std::int64_t>(exec, weights_, slots);
   tree.balls = reserve<Ball>(exec, balls_, tree.level_start[tree.top_level + 1]);
-  core::for_each("isokern::sky::catalogue::gather", exec, slots,
-                 GatherPoints{to_columns(points), groups, rows.data(), coordinates_.data(),
-                              weights_.data(), slots});
+  core::for_each(
+      "isokern::sky::catalogue::gather", exec, slots,
+      GatherPoints{columns, groups, rows.data(), coordinates_.data(), weights_.data(), slots});
   core::for_each("isokern::sky::catalogue::bound_points", exec, tree.tiles() + tree.nodes(0),
                  BoundPoints{tree, groups, balls_.data(), moments.data()});
   for (int level = 1; level <= tree.top_level; ++level) {

@@ -37,7 +37,7 @@ ISOKERN_INLINE Amount whole_amount(const Ball& tile, const Ball& node) {
   }
 }
 
-// One 64-bit addition of a point's counted_weight sums its weight and counts it, for up to a tile
+// One 64-bit addition of a point's counted weight sums its weight and counts it, for up to a tile
 // of points.
 inline constexpr int count_bits = 8;
 
@@ -45,7 +45,7 @@ ISOKERN_INLINE std::int64_t counted_weight(std::int64_t weight) {
   return (weight << count_bits) + 1;
 }
 
-/// The pairs of a point of weight `weight` with the points whose counted_weights sum to
+/// The pairs of a point of weight `weight` with the points whose counted weights sum to
 /// `counted_weights`.
 ISOKERN_INLINE Weighed pairs_with(std::int64_t counted_weights, std::int64_t weight) {
   return {Int128{counted_weights >> count_bits} * weight,

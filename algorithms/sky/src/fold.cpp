@@ -9,23 +9,23 @@ namespace {
 std::int64_t halved(std::int64_t value) { return value / 2; }
 Wide halved(const Wide& value) { return value.halved(); }
 
-/// Adds one band's rows of a sums that has `columns` to that band's `sums`.
+/// Adds one band's rows of a histogram that has `columns` to that band's `sums`.
 template <class Integer>
-void fold_band(const Integer* sums, std::size_t columns, const RawTotals& totals,
+void fold_band(const Integer* histogram, std::size_t columns, const RawTotals& totals,
                std::size_t first_column, Integer* sums) {
   const auto add = [&](int row, std::size_t k, const Integer& value) {
     sums[totals.entry(row, first_column + k)] += value;
   };
   if (totals.patches == 0) {
-    for (std::size_t k = 0; k < columns; ++k) add(RawTotals::all, k, sums[k]);
+    for (std::size_t k = 0; k < columns; ++k) add(RawTotals::all, k, histogram[k]);
     return;
   }
   // A pair across two patches is in the rows of both.
   std::vector<Integer> twice_across(columns);
-  for (int patch = 0; patch < totals.patches; ++patch, sums += 2 * columns) {
+  for (int patch = 0; patch < totals.patches; ++patch, histogram += 2 * columns) {
     for (std::size_t k = 0; k < columns; ++k) {
-      const Integer& within = sums[k];
-      const Integer& across = sums[columns + k];
+      const Integer& within = histogram[k];
+      const Integer& across = histogram[columns + k];
       add(RawTotals::all, k, within);
       add(RawTotals::touching(patch), k, within);
       add(RawTotals::touching(patch), k, across);

@@ -1,6 +1,6 @@
 #pragma once
 
-// From a call's arguments to a `Job`, and from its sums to a result. `Schedule` is called with the
+// From a call's arguments to a `Job`, and from its sums to a result. `Run` is called with the
 // job, and runs it.
 
 #include <isokern/core/detail/launch.hpp>
@@ -51,10 +51,10 @@ Job make_job(const Exec& exec, const Catalogue<Exec>& first, const Catalogue<Exe
   return job;
 }
 
-template <class Exec, class Schedule>
+template <class Exec, class Run>
 PairTotals total_with(const Exec& exec, const Catalogue<Exec>& first, const Catalogue<Exec>* second,
                       const Bins& bins, const CountOptions& options, Workspace<Exec>& workspace,
-                      const Schedule& schedule) {
+                      const Run& run) {
   const core::Region region("isokern::sky::total_pairs");
   core::require(options.same_point >= 0, "same_point is ", options.same_point,
                 ", expected a separation in degrees");
@@ -71,7 +71,7 @@ PairTotals total_with(const Exec& exec, const Catalogue<Exec>& first, const Cata
     const auto weights = scope.template take_zeroed<Wide>(result.weights.empty() ? 0 : entries);
     sums.counts = counts.data();
     if (weights.size() != 0) sums.weights = weights.data();
-    schedule(make_job(exec, first, second, counted, options, sums, scope));
+    run(make_job(exec, first, second, counted, options, sums, scope));
     fold_histogram(to_host(exec, counts), to_host(exec, weights), first_column, result);
   };
   count(bins, 0);

@@ -5,6 +5,7 @@
 #include <array>
 #include <isokern/core/detail/intrinsics.hpp>
 #include <isokern/core/detail/launch.hpp>
+#include <isokern/core/detail/packing.hpp>
 #include <isokern/core/detail/sort.hpp>
 #include <isokern/sky/catalogue.hpp>
 
@@ -99,39 +100,43 @@ struct FindGroupEnd {
 };
 
 template <class Exec>
-Columns to_columns(const Points<Exec>& points) {
-  return {points.ra.data(), points.dec.data(),
-          points.weight.size() != 0 ? points.weight.data() : nullptr,
-          points.patch.size() != 0 ? points.patch.data() : nullptr};
+Columns packed_columns(const Points<Exec>& points, core::WorkspaceScope<Exec>& scope) {
+  const auto pack = [&](const auto& column) {
+    return column.size() != 0 ? core::packed(column, scope).data() : nullptr;
+  };
+  return {pack(points.ra), pack(points.dec), pack(points.weight), pack(points.patch)};
 }
 
 template <class Exec>
-void refuse_row(const Exec& exec, const Points<Exec>& points, std::size_t row) {
-  const double ra = core::read(exec, points.ra, row);
-  const double dec = core::read(exec, points.dec, row);
+void refuse_row(const Exec& exec, const Columns& points, std::size_t row) {
+  const auto read = [&]<class T>(const T* column) {
+    return core::read(exec, Array<const T, Exec>(column, row + 1), row);
+  };
+  const double ra = read(points.ra);
+  const double dec = read(points.dec);
   if (!is_position(ra, dec)) refuse_position(row, ra, dec);
-  const double weight = points.weight.size() != 0 ? core::read(exec, points.weight, row) : 1;
+  const double weight = points.weight != nullptr ? read(points.weight) : 1;
   core::require(is_weight(weight), "point ", row, " has weight ", weight,
                 ", expected 0 or a size from 1e-100 to 1e100");
-  core::require(false, "point ", row, " is in patch ", core::read(exec, points.patch, row),
-                ", expected 0 to ", max_patches - 1);
+  core::require(false, "point ", row, " is in patch ", read(points.patch), ", expected 0 to ",
+                max_patches - 1);
 }
 
 /// Sets `rows` to the points' order, and the scales and the number of patches in `summary`.
 /// Returns where each group ends in that order.
 template <class Exec>
-std::vector<std::int64_t> sort_rows(const Exec& exec, const Points<Exec>& points,
+std::vector<std::int64_t> sort_rows(const Exec& exec, const Columns& columns,
                                     Array<std::uint32_t, Exec> rows, CatalogueSummary& summary,
                                     Workspace<Exec>& workspace) {
   const auto size = static_cast<std::int64_t>(rows.size());
-  const Columns columns = to_columns(points);
+
   core::WorkspaceScope<Exec> scope(exec, workspace);
   const auto keys = scope.template take<std::uint64_t>(size);
   const auto found = scope.take_copy(std::array<Extremes, 1>{});
   core::for_each("isokern::sky::catalogue::place_on_curve", exec, size,
                  PlaceOnCurve{columns, keys.data(), rows.data(), found.data()});
   const Extremes extremes = core::read(exec, found, 0);
-  if (extremes.first_bad_row != Extremes::no_row) refuse_row(exec, points, extremes.first_bad_row);
+  if (extremes.first_bad_row != Extremes::no_row) refuse_row(exec, columns, extremes.first_bad_row);
 
   summary.weighted = columns.weight != nullptr;
   summary.patches = extremes.top_patch + 1;

@@ -1,7 +1,7 @@
 #pragma once
 
 // The walk of one tile down the other catalogue's tree, and the choice of method at each leaf.
-// Both schedules follow it.
+// Every schedule follows it.
 
 #include <isokern/core/detail/bits.hpp>
 

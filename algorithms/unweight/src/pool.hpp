@@ -7,10 +7,12 @@
 
 #include "event_buffer.hpp"
 #include "gpu/compact.hpp"
+#include "gpu/select_candidates.hpp"
+#include "plain.hpp"
 
 namespace isokern::detail {
 
-/// Consecutive events of a batch, few enough for one SelectCandidates.
+/// Consecutive events of a batch, few enough for one Selection.
 struct Slice {
   static constexpr std::int64_t longest = std::int64_t{1} << 26;
 
@@ -59,9 +61,9 @@ class Pool {
   /// to `mirror` if they fit. Invalid weights count as 0.
   Outcome admit(const Slice& slice, const Threshold& threshold, const Destination& mirror) {
     WorkspaceScope<Exec> scope(exec_, workspace_);
-    const bool deferred = slice.size <= short_slice;
+    const bool deferred = workspace_.schedule() == Schedule::tuned && slice.size <= short_slice;
     if (deferred && backlog_size_ + slice.size > backlog_capacity) sum_backlog();
-    const SelectCandidates selected = select_candidates(
+    const Selection selected = select_candidates(
         slice, threshold, 1, deferred ? backlog_.data() + backlog_size_ : nullptr, scope);
     if (deferred) backlog_size_ += slice.size;
     Compaction compact{selected.segments,
@@ -162,29 +164,35 @@ class Pool {
     return {events().from(size_), events_.capacity() - size_};
   }
 
-  SelectCandidates select_candidates(const Slice& slice, const Threshold& threshold, int multiple,
-                                     double* backlog, WorkspaceScope<Exec>& scope) {
+  Selection select_candidates(const Slice& slice, const Threshold& threshold, int multiple,
+                              double* backlog, WorkspaceScope<Exec>& scope) {
     const Segments segments = Segments::of<Lanes>(exec_, slice.size);
-    const std::int64_t terms = slice.size + std::int64_t{3} * Lanes * segments.count;
+    const std::int64_t terms = slice.size + std::int64_t{3} * plain_threads * segments.count;
     if (uncollected_ + terms > limb_headroom) collect();
-    const SelectCandidates kernel{slice.product,
-                                  slice.offset,
-                                  slice.first_index,
-                                  segments,
-                                  PhiloxKeys(seed_),
-                                  threshold,
-                                  multiple,
-                                  sums_.data(),
-                                  backlog,
-                                  extremes_.data() + turn_,
-                                  extremes_.data() + (1 - turn_),
-                                  take_events(scope, slice.size),
-                                  scope.template take<std::int64_t>(segments.count).data()};
-    launch_warp_teams<Lanes, Segments::Bounds>("isokern::unweight::select_candidates", exec_,
-                                               segments.shape<Exec>(), kernel);
+    const Selection job{slice.product,
+                        slice.offset,
+                        slice.first_index,
+                        segments,
+                        PhiloxKeys(seed_),
+                        threshold,
+                        multiple,
+                        sums_.data(),
+                        backlog,
+                        extremes_.data() + turn_,
+                        extremes_.data() + (1 - turn_),
+                        take_events(scope, slice.size),
+                        scope.template take<std::int64_t>(segments.count).data()};
+    constexpr const char* label = "isokern::unweight::select_candidates";
+    by_schedule(
+        exec_, workspace_.schedule(),
+        [&](const auto& exec) {
+          launch_warp_teams<Lanes, Segments::Bounds>(label, exec, segments.shape<Exec>(),
+                                                     SelectCandidates{job});
+        },
+        [&] { launch_teams(label, exec_, {segments.count, plain_threads}, SumAndList{job}); });
     uncollected_ += terms;
     turn_ = 1 - turn_;
-    return kernel;
+    return job;
   }
 
   /// Overwrites `from`.
@@ -208,20 +216,29 @@ class Pool {
 
   /// A second run of the same job does not `thin` again.
   Outcome run(const Compaction& job, bool thin = true) {
+    by_schedule(
+        exec_, workspace_.schedule(), [&](const auto& exec) { compact_by_warps(exec, job, thin); },
+        [&] {
+          const TeamShape shape{job.segments.count, plain_threads};
+          if (thin) launch_teams("isokern::unweight::count_kept", exec_, shape, CountKept{job});
+          launch_teams("isokern::unweight::join", exec_, shape, JoinKept{job});
+        });
+    fence("isokern::unweight::compact", exec_);
+    return *outcome_.data();
+  }
+
+  static void compact_by_warps(const Exec& exec, const Compaction& job, bool thin) {
     if (Lanes > 1 && job.segments.size <= short_slice &&
         job.segments.count <= (is_gpu<Exec> ? 32 * CompactInOneTeam::most_warps : Lanes)) {
       launch_warp_teams<Lanes, TeamBounds<32 * CompactInOneTeam::most_warps>>(
-          "isokern::unweight::compact", exec_,
+          "isokern::unweight::compact", exec,
           {1, CompactInOneTeam::most_warps, sizeof(CompactInOneTeam::Scratch)},
           CompactInOneTeam{job});
     } else {
-      const TeamShape shape = job.segments.shape<Exec>();
-      if (thin)
-        launch_warp_teams<Lanes>("isokern::unweight::thin", exec_, shape, ThinSegments{job});
-      launch_warp_teams<Lanes>("isokern::unweight::join", exec_, shape, JoinSegments{job});
+      const WarpShape shape = job.segments.shape<Exec>();
+      if (thin) launch_warp_teams<Lanes>("isokern::unweight::thin", exec, shape, ThinSegments{job});
+      launch_warp_teams<Lanes>("isokern::unweight::join", exec, shape, JoinSegments{job});
     }
-    fence("isokern::unweight::compact", exec_);
-    return *outcome_.data();
   }
 
   Exec exec_;

@@ -7,16 +7,8 @@
 #include <isokern/core/detail/intrinsics.hpp>
 #include <isokern/core/detail/launch.hpp>
 #include <isokern/core/detail/math.hpp>
-#include <isokern/core/workspace.hpp>
+#include <isokern/core/detail/packing.hpp>
 #include <isokern/unweight/factor.hpp>
-
-// A loop over a thread's events: unrolled into registers on a GPU, left to the vectoriser on a
-// host.
-#ifdef __CUDA_ARCH__
-#define ISOKERN_EACH_ITEM ISOKERN_UNROLL
-#else
-#define ISOKERN_EACH_ITEM
-#endif
 
 namespace isokern::detail {
 
@@ -38,9 +30,9 @@ struct Product {
   /// The weights of events first, first + Stride, ...; those `remaining` or more beyond get 0.
   template <int Stride, int Items>
   ISOKERN_INLINE void load(std::int64_t first, int remaining, double (&weights)[Items]) const {
-    ISOKERN_EACH_ITEM
+    ISOKERN_UNROLL_ON_GPU
     for (double& weight : weights) weight = 1;
-    ISOKERN_EACH_ITEM
+    ISOKERN_UNROLL_ON_GPU
     for (int f = 0; f < capacity; ++f) {
       if (f >= count) break;
       if (single[f]) {
@@ -49,7 +41,7 @@ struct Product {
         multiply<Stride>(static_cast<const double*>(data[f]) + first, remaining, weights);
       }
     }
-    ISOKERN_EACH_ITEM
+    ISOKERN_UNROLL_ON_GPU
     for (double& weight : weights) weight *= constant;
   }
 
@@ -64,7 +56,7 @@ struct Product {
 
   /// Starts the factors of `event` on their way to a GPU's cache.
   ISOKERN_INLINE void prefetch(std::int64_t event) const {
-    ISOKERN_EACH_ITEM
+    ISOKERN_UNROLL_ON_GPU
     for (int f = 0; f < capacity; ++f) {
       if (f < count && all_double) prefetch_global(static_cast<const double*>(data[f]) + event);
     }
@@ -74,13 +66,13 @@ struct Product {
   template <int Stride, int Items>
   ISOKERN_INLINE void load_doubles(std::int64_t first, double (&weights)[Items]) const {
     double loaded[capacity][Items];
-    ISOKERN_EACH_ITEM
+    ISOKERN_UNROLL_ON_GPU
     for (int f = 0; f < capacity; ++f) {
       const double* values = static_cast<const double*>(data[f]) + (f < count ? first : 0);
-      ISOKERN_EACH_ITEM
+      ISOKERN_UNROLL_ON_GPU
       for (int k = 0; k < Items; ++k) loaded[f][k] = f == 0 || f < count ? values[k * Stride] : 1;
     }
-    ISOKERN_EACH_ITEM
+    ISOKERN_UNROLL_ON_GPU
     for (int k = 0; k < Items; ++k) {
       static_assert(capacity == 4);
       weights[k] = loaded[0][k] * loaded[1][k] * loaded[2][k] * loaded[3][k] * constant;
@@ -90,9 +82,9 @@ struct Product {
   template <int Stride, class Real, int Items>
   ISOKERN_INLINE static void multiply(const Real* values, int remaining, double (&weights)[Items]) {
     Real loaded[Items];
-    ISOKERN_EACH_ITEM
+    ISOKERN_UNROLL_ON_GPU
     for (int k = 0; k < Items; ++k) loaded[k] = k * Stride < remaining ? values[k * Stride] : 0;
-    ISOKERN_EACH_ITEM
+    ISOKERN_UNROLL_ON_GPU
     for (int k = 0; k < Items; ++k) weights[k] *= loaded[k];
   }
 };
@@ -121,11 +113,29 @@ inline std::int64_t checked_size(const unweight::Batch& batch) {
   return static_cast<std::int64_t>(size);
 }
 
+template <class Real, class Exec>
+const void* packed_factor(const unweight::Factor& factor, WorkspaceScope<Exec>& scope) {
+  const auto* values = static_cast<const Real*>(factor.data);
+  const auto size = static_cast<std::int64_t>(factor.size);
+  if (!is_gpu<Exec> || factor.memory != unweight::Memory::host) {
+    return packed(Strided<const Real>{values, {size, 1, 1}, {factor.stride, 1, 1}}, scope).data();
+  }
+  const std::span<Real> copy = scope.template take_pinned<Real>(size);
+  for (std::int64_t k = 0; k < size; ++k) copy[k] = values[k * factor.stride];
+  return copy.data();
+}
+
 /// The values of `factor` where kernels can read them. A GPU reads a short host factor straight
 /// from pinned memory, which is quicker than a transfer followed by a launch.
 template <class Exec>
-const void* reachable(const unweight::Factor& factor, WorkspaceScope<Exec>& scope) {
-  if (!is_gpu<Exec> || factor.memory == unweight::Memory::device) return factor.data;
+const void* device_input(const unweight::Factor& factor, WorkspaceScope<Exec>& scope) {
+  require(is_gpu<Exec> || factor.memory != unweight::Memory::gpu,
+          "a factor is in a GPU's memory, but the backend is ", Exec::name());
+  if (factor.stride != 1) {
+    return factor.precision == unweight::Precision::float32 ? packed_factor<float>(factor, scope)
+                                                            : packed_factor<double>(factor, scope);
+  }
+  if (!is_gpu<Exec> || factor.memory != unweight::Memory::host) return factor.data;
   constexpr std::size_t pinned_limit = std::size_t{1} << 19;
   const std::size_t bytes =
       factor.size * (factor.precision == unweight::Precision::float32 ? 4 : 8);
@@ -148,7 +158,7 @@ Product make_product(const Exec& exec, const unweight::Batch& batch, WorkspaceSc
       product = {};
       product.append(leading, unweight::Precision::float64);
     }
-    product.append(reachable(factor, scope), factor.precision);
+    product.append(device_input(factor, scope), factor.precision);
   }
   product.constant = batch.constant;
   return product;

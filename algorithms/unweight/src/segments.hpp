@@ -38,7 +38,7 @@ struct Segments {
 
   /// A launch with a warp for each piece.
   template <class Exec>
-  [[nodiscard]] TeamShape shape() const {
+  [[nodiscard]] WarpShape shape() const {
     return {is_gpu<Exec> ? ceil_div(count, warps_per_team) : count, warps_per_team};
   }
 

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <isokern/core/detail/warp_team.hpp>
+#include <isokern/core/detail/team.hpp>
 #include <isokern/core/workspace.hpp>
 
 #include "key.hpp"
@@ -35,20 +35,22 @@ struct CountKeyDigits {
 
   template <class Team>
   ISOKERN_INLINE void operator()(const Team& team) const {
-    auto* own = team.template scratch<std::uint32_t>();
-    for (int bin = team.rank(); bin < bins; bin += team.size()) own[bin] = 0;
-    team.barrier();
-    const std::int64_t share = ceil_div(size, team.count());
-    const std::int64_t end = min(size, share * (team.index() + 1));
-    for (std::int64_t i = share * team.index() + team.rank(); i < end; i += team.size()) {
-      const double key = event_key(seed, events.index[i], events.weight[i]);
+    using namespace team_loops;
+    const auto own = team_scratch(team).template take<std::uint32_t>(bins);
+    parallel_for(TeamThreadRange(team, int{bins}), [&](int bin) { own(bin) = 0; });
+    team.team_barrier();
+    const std::int64_t each = ceil_div(size, team.league_size());
+    const EventList part = events.from(min(size, each * team.league_rank()));
+    const auto count = static_cast<int>(min(each, size - min(size, each * team.league_rank())));
+    parallel_for(TeamThreadRange(team, count), [&](int i) {
+      const double key = event_key(seed, part.index[i], part.weight[i]);
       const auto leading = bit_cast<std::uint64_t>(key) >> (window.free_bits - digit_bits);
-      if (window.holds(key)) atomic_add(own + (leading & ((1U << digit_bits) - 1)), 1);
-    }
-    team.barrier();
-    for (int bin = team.rank(); bin < bins; bin += team.size()) {
-      if (own[bin] != 0) atomic_add(histogram + bin, own[bin]);
-    }
+      if (window.holds(key)) atomic_add(&own(leading & ((1U << digit_bits) - 1)), 1);
+    });
+    team.team_barrier();
+    parallel_for(TeamThreadRange(team, int{bins}), [&](int bin) {
+      if (own(bin) != 0) Kokkos::atomic_add(histogram + bin, std::int64_t{own(bin)});
+    });
   }
 };
 
@@ -67,27 +69,27 @@ struct ListKeysInWindow {
 };
 
 /// The event that exactly `rank` of the `size` listed ones precede. Waits for `exec`.
-template <int Lanes, class Exec>
+template <class Exec>
 KeyRank select_by_key(const Exec& exec, EventList events, std::int64_t size, std::uint64_t seed,
                       std::int64_t rank, Workspace<Exec>& workspace) {
   constexpr int bins = CountKeyDigits::bins;
   constexpr std::int64_t few_keys = 2048;
-  constexpr int warps = 16;
+  constexpr int threads = 512;
   WorkspaceScope<Exec> scope(exec, workspace);
   // The last entry is the counter of the final list.
   const auto histogram = scope.template take<std::int64_t>(bins + 1);
   const auto counts = scope.template take_pinned<std::int64_t>(bins + 1);
-  const int resident = is_gpu<Exec> ? concurrency(exec) / (32 * warps) : concurrency(exec);
-  const auto teams = std::clamp<std::int64_t>(size / bins, 1, resident + (size >> 31));
+  const int resident = teams_to_fill(exec, threads, size);
+  const auto teams = std::clamp<std::int64_t>(size / bins, 1, resident + (size >> 30));
 
   KeyWindow window;
   std::int64_t inside = size;
   fill_zero(exec, histogram);
   while (inside > few_keys && window.free_bits > 0) {
     const int digit_bits = min(window.free_bits, CountKeyDigits::most_bits);
-    launch_warp_teams<Lanes, TeamBounds<32 * warps>>(
+    launch_teams<TeamBounds<threads>>(
         "isokern::unweight::select::count", exec,
-        {static_cast<int>(teams), warps, bins * sizeof(std::uint32_t)},
+        {static_cast<int>(teams), threads, scratch_size<std::uint32_t>(bins)},
         CountKeyDigits{events, size, seed, window, digit_bits, histogram.data()});
     download(exec, histogram, counts.data());
     fill_zero(exec, histogram);

@@ -28,8 +28,8 @@ struct Held {
 template <class Exec, int Lanes = default_lanes<Exec>>
 class Stream {
  public:
-  Stream(const Exec& exec, const unweight::Options& options)
-      : exec_(exec), pool_(exec, workspace_) {
+  Stream(const Exec& exec, const unweight::Options& options, Schedule schedule = Schedule::tuned)
+      : exec_(exec), workspace_(schedule), pool_(exec, workspace_) {
     reset(options);
   }
 
@@ -276,8 +276,8 @@ class Stream {
     KeyRank cut{level_.threshold, 0};
     if (rule<unweight::ExactCount>() != nullptr) {
       cut = pool_.size() <= wanted() ? KeyRank{}
-                                     : select_by_key<Lanes>(exec_, pool_.events(), pool_.size(),
-                                                            options_.seed, wanted(), workspace_);
+                                     : select_by_key(exec_, pool_.events(), pool_.size(),
+                                                     options_.seed, wanted(), workspace_);
     } else if (const auto* budget = rule<unweight::OverweightBudget>()) {
       // A key is at least |w|, so every overweight is a candidate.
       const Array<const double, Exec> weights(pool_.events().weight, pool_.size());

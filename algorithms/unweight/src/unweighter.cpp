@@ -37,15 +37,17 @@ DeviceEvents<Exec> to_arrays(const Held& held) {
 }  // namespace
 
 template <class Exec>
-void weigh(const Exec& exec, const Batch& batch, Array<double, Exec> weights,
+void weigh(const Exec& exec, const Batch& batch, const StridedArray<double, Exec>& weights,
            Workspace<Exec>& workspace) {
   const detail::DefaultFloatingPoint mode;
   const std::int64_t size = detail::checked_size(batch);
   detail::require_size("weights", weights.size(), size);
   if (size == 0) return;
   detail::WorkspaceScope<Exec> scope(exec, workspace);
+  const detail::PackedOutput<double, Exec> output(weights, scope);
   detail::for_each("isokern::unweight::weigh", exec, size,
-                   detail::WriteProduct{detail::make_product(exec, batch, scope), weights.data()});
+                   detail::WriteProduct{detail::make_product(exec, batch, scope), output.data()});
+  output.copy_back();
   detail::fence("isokern::unweight::weigh", exec);
 }
 
@@ -76,8 +78,8 @@ class Unweighter<Exec>::State : public detail::Stream<Exec> {
 };
 
 template <class Exec>
-Unweighter<Exec>::Unweighter(const Exec& exec, const Options& options)
-    : state_(std::make_unique<State>(exec, options)) {}
+Unweighter<Exec>::Unweighter(const Exec& exec, const Options& options, Schedule schedule)
+    : state_(std::make_unique<State>(exec, options, schedule)) {}
 template <class Exec>
 Unweighter<Exec>::Unweighter(Unweighter&&) noexcept = default;
 template <class Exec>
@@ -159,8 +161,9 @@ void Unweighter<Exec>::reset(const Options& options) {
   state_->reset(options);
 }
 
-#define ISOKERN_INSTANTIATE(Exec)                                                        \
-  template void weigh(const Exec&, const Batch&, Array<double, Exec>, Workspace<Exec>&); \
+#define ISOKERN_INSTANTIATE(Exec)                                                   \
+  template void weigh(const Exec&, const Batch&, const StridedArray<double, Exec>&, \
+                      Workspace<Exec>&);                                            \
   template class Unweighter<Exec>;
 ISOKERN_FOR_EACH_BACKEND(ISOKERN_INSTANTIATE)
 

@@ -1,14 +1,12 @@
-#include "../block.hpp"
+#include <isokern/core/detail/simd.hpp>
+
+#include "../panel.hpp"
 
 namespace isokern::gp::detail {
 namespace {
 
 // A tile's sums fill half of the SIMD registers.
-#ifdef __AVX512F__
-constexpr int tile_rows = 8;
-#else
-constexpr int tile_rows = 4;
-#endif
+constexpr int tile_rows = core::max(core::simd::width<double>, 4);
 
 // Columns taken in one sweep down the rows: few enough streams for the prefetcher to follow.
 constexpr int sweep_columns = 16;

@@ -29,9 +29,8 @@ class LaneProbes {
     for (int i = 0; i < n_; ++i) gathered = p == i ? by_row_[i] : gathered;
     const V q = lu_probe<Real>(gathered);
     const V g = lu_probe<Real>(by_column_[k]);
-    for (int i = 0; i < n_; ++i) by_row_[i] = vector_fma(m[i], q, by_row_[i]);
-    for (int j = k + 1; j < n_; ++j)
-      by_column_[j] = vector_fma(-pivot_row[j], g * r, by_column_[j]);
+    for (int i = 0; i < n_; ++i) by_row_[i] = fma(m[i], q, by_row_[i]);
+    for (int j = k + 1; j < n_; ++j) by_column_[j] = fma(-pivot_row[j], g * r, by_column_[j]);
     const V pivot = vector_abs(pivot_row[k]);
     passed_ &= step_trusts_units<Real>(pivot, vector_abs(q), bound_, n_) &
                step_is_insensitive<Real>(pivot, vector_abs(q), vector_abs(g), bound_, n_);
@@ -156,7 +155,7 @@ int eliminate_in_lanes(const GaussJordan<Real>& problem, const Item* items, int 
       continue;
     }
     const Asymmetry asymmetry =
-        differ[lane] != 0 ? asymmetry_of<Real>(problem.in[item], nullptr, n) : Asymmetry{};
+        differ[lane] != 0 ? asymmetry_of<Real>(problem.in[item], {}, n) : Asymmetry{};
     Real spare[2 * largest_in_lanes];
     const Eliminated<Real> done{
         matrix_in(lane), order[lane],          {largest_in, asymmetry, scaled[lane] != 0},

@@ -57,7 +57,7 @@ class PanelElimination {
     const Matrix<const Real> in = problem_.in[item];
     load(in, n_, problem_.symmetric, a_);
     const Asymmetry asymmetry =
-        problem_.checks_symmetry ? asymmetry_by_blocks<Real>(in, nullptr, n_) : Asymmetry{};
+        problem_.checks_symmetry ? asymmetry_by_blocks<Real>(in, {}, n_) : Asymmetry{};
     for (int v = 0; v < row_vectors_; ++v) {
       used_[v] = first_rows_ + v * lanes >= n_;
       scales_[v] = broadcast(Real{1});
@@ -159,7 +159,7 @@ class PanelElimination {
       for (int k = s + 1; k < depth; ++k) {
         const V m = broadcast(m_(order_[first + k], s));
         V* target = vectors(&u_(k, column));
-        for (int v = 0; v < count; ++v) target[v] = vector_fma(m, source[v], target[v]);
+        for (int v = 0; v < count; ++v) target[v] = eliminated(target[v], m, source[v]);
       }
     }
   }

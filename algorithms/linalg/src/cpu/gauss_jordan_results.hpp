@@ -3,10 +3,10 @@
 // Judging and storing what Gauss-Jordan elimination leaves of a matrix on a CPU.
 
 #include <algorithm>
-#include <isokern/linalg/detail/gauss_jordan.hpp>
 #include <numeric>
 
-#include "simd.hpp"
+#include "../problems.hpp"
+#include "vector_loops.hpp"
 
 namespace isokern::linalg::detail::cpu {
 

@@ -3,9 +3,9 @@
 // The parts of Gauss-Jordan elimination that lanes and panels share.
 
 #include <algorithm>
-#include <isokern/linalg/detail/gauss_jordan.hpp>
 
-#include "simd.hpp"
+#include "../problems.hpp"
+#include "vector_loops.hpp"
 
 namespace isokern::linalg::detail::cpu {
 
@@ -75,7 +75,7 @@ template <class Real>
 void scale_rows(const Matrix<Vector<Real>>& a, int rows, int columns, const Vector<Real>* scales) {
   for (int j = 0; j < columns; ++j) {
     Vector<Real>* column = &a(0, j);
-    for (int i = 0; i < rows; ++i) column[i] = vector_fma(column[i], scales[i], Vector<Real>{});
+    for (int i = 0; i < rows; ++i) column[i] = fma(column[i], scales[i], Vector<Real>{});
   }
 }
 
@@ -90,7 +90,7 @@ ISOKERN_INLINE void add_to_block(V* a, std::ptrdiff_t step, int begin, int end, 
     const V factor = u(j);
     V* column = a + j * step;
     ISOKERN_UNROLL
-    for (int i = 0; i < Count; ++i) column[i] = vector_fma(held[i], factor, column[i]);
+    for (int i = 0; i < Count; ++i) column[i] = eliminated(column[i], held[i], factor);
   }
 }
 
@@ -113,15 +113,11 @@ template <class Real>
 ISOKERN_INLINE Vector<Real> take_multiplier(bool factor_only, Integers<Real> is_pivot,
                                             Vector<Real> r, Vector<Real>& entry,
                                             Integers<Real>& used, Vector<Real>& scale) {
-  const Vector<Real> m = -entry * r;
   used |= is_pivot;
-  if (factor_only) {
-    entry = used != 0 ? entry : -m;
-    return used != 0 ? Vector<Real>{} : m;
-  }
-  scale = is_pivot != 0 ? r : scale;
-  entry = is_pivot != 0 ? broadcast(Real{1}) : m;
-  return is_pivot != 0 ? Vector<Real>{} : m;
+  const auto step = step_in_pivot_column<Real>(factor_only, is_pivot != 0, used != 0, entry, r);
+  if (!factor_only) scale = is_pivot != 0 ? r : scale;
+  entry = step.entry;
+  return step.multiplier;
 }
 
 }  // namespace isokern::linalg::detail::cpu

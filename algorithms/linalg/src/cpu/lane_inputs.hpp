@@ -4,7 +4,7 @@
 
 #include <cstring>
 
-#include "simd.hpp"
+#include "vector_loops.hpp"
 
 namespace isokern::linalg::detail::cpu {
 

@@ -1,7 +1,7 @@
 #include "lane_inputs.hpp"
 #include "schedule.hpp"
-#include "simd.hpp"
 #include "symmetry_check.hpp"
+#include "vector_loops.hpp"
 
 namespace isokern::linalg::detail::cpu {
 namespace {
@@ -25,27 +25,6 @@ ISOKERN_INLINE void load_column(const Ldl<Real>& problem, const Item& item,
   w(n + row_of_d, j) = problem.input(item, b, n + row_of_d, j);
 }
 
-/// Finishes column n from W, whose entries are numbers or vectors. `multiply_add` is their fma.
-template <class T, class MultiplyAdd>
-ISOKERN_INLINE Corner<T> find_corner(const Matrix<T>& w, int n, T e,
-                                     const MultiplyAdd& multiply_add) {
-  Corner<T> corner{e, {}, {}};
-  for (int k = 0; k < n; ++k) {
-    const T* riders = &w(n, k);
-    const T l = -riders[row_of_a] * riders[row_of_r];
-    corner = {multiply_add(riders[row_of_a], l, corner.a),
-              multiply_add(riders[row_of_d], l, corner.d),
-              with_probe_term(corner.probe, riders[row_of_probe], riders[row_of_r])};
-  }
-  return corner;
-}
-
-template <class Real>
-Status check_pivots(const Matrix<Real>& w, int n, Status verdict) {
-  for (int k = 0; k < n; ++k) check_pivot(w(k, k), k, true, verdict);
-  return verdict;
-}
-
 /// `probe_size` of each lane.
 template <class Real>
 ISOKERN_INLINE Vector<Real> probe_sizes(Vector<Real> diagonal) {
@@ -62,9 +41,11 @@ void eliminate_in_lanes(const Ldl<Real>& problem, const Item* items, int count, 
   const auto matrix_in = [&](int lane) {
     return Matrix<Real>{scratch + lane, width<Real>, step * width<Real>};
   };
-  const auto load_vector = [&](const Real* values, V* to) {
-    if (values == nullptr) return void(std::fill_n(to, n, V{}));
-    LaneInputs<Real>({.data = values, .columns = 1}, items).load(0, 0, n, to);
+  const auto load_vector = [&](const OptionalVectors<Real>& values, V* to) {
+    if (values.data == nullptr) return void(std::fill_n(to, n, V{}));
+    LaneInputs<Real>(
+        {.data = values.data, .stride = values.stride, .columns = 1, .spacing = values.step}, items)
+        .load(0, 0, n, to);
   };
   V a[largest_in_lanes];
   V c[largest_in_lanes];
@@ -90,7 +71,7 @@ void eliminate_in_lanes(const Ldl<Real>& problem, const Item* items, int count, 
     w(n + row_of_a, j) = a[j];
     w(n + row_of_d, j) = d[j];
     for (int i = 0; i < rows_at_once; ++i) w(n + row_of_probe + i, j) = V{};
-    for (int k = 0; k < j; ++k) l[k] = -w(j, k) * w(n + row_of_r, k);
+    for (int k = 0; k < j; ++k) l[k] = multiplier_of(w(j, k), w(n + row_of_r, k));
     for (int i = j; i < n + riding_rows; i += rows_at_once) {
       V sums[rows_at_once];
       ISOKERN_UNROLL
@@ -99,7 +80,7 @@ void eliminate_in_lanes(const Ldl<Real>& problem, const Item* items, int count, 
       for (int k = 0; k < j; ++k, earlier += step) {
         ISOKERN_UNROLL
         for (int row = 0; row < rows_at_once; ++row) {
-          sums[row] = vector_fma(earlier[row], l[k], sums[row]);
+          sums[row] = eliminated(sums[row], l[k], earlier[row]);
         }
       }
       ISOKERN_UNROLL
@@ -113,11 +94,11 @@ void eliminate_in_lanes(const Ldl<Real>& problem, const Item* items, int count, 
 
   V e = {};
   for (int lane = 0; lane < count; ++lane) e[lane] = entry_or_zero(problem.e, items[lane].index);
-  const Corner<V> corner = find_corner(w, n, e, [](V x, V y, V z) { return vector_fma(x, y, z); });
+  const Corner<V> corner = find_corner(w, n, e);
   for (int lane = 0; lane < count; ++lane) {
     const Item& item = items[lane];
     const Asymmetry asymmetry =
-        differ[lane] != 0 ? asymmetry_of(problem.b[item], problem.c_of(item), n) : Asymmetry{};
+        differ[lane] != 0 ? asymmetry_of(problem.b[item], problem.c[item], n) : Asymmetry{};
     Status verdict = asymmetry.status<Real>();
     if (usable[lane] == 0) verdict = check_pivots(matrix_in(lane), n, verdict);
     problem.report(item, verdict, asymmetry, {corner.a[lane], corner.d[lane], corner.probe[lane]});
@@ -129,11 +110,11 @@ void eliminate_in_lanes(const Ldl<Real>& problem, const Item* items, int count, 
 template <class Real>
 void finish_column(const Matrix<Real>& w, int n, int top, int first, int j, Real probe_size) {
   Real l[tile_columns] = {};
-  for (int k = first; k < j; ++k) l[k - first] = -w(j, k) * w(n + row_of_r, k);
+  for (int k = first; k < j; ++k) l[k - first] = multiplier_of(w(j, k), w(n + row_of_r, k));
   for (int i = top; i < n + riding_rows; i += width<Real>) {
     Vector<Real> sum = *vectors(&w(i, j));
     for (int k = first; k < j; ++k) {
-      sum = vector_fma(*vectors(&w(i, k)), broadcast(l[k - first]), sum);
+      sum = eliminated(sum, broadcast(l[k - first]), *vectors(&w(i, k)));
     }
     *vectors(&w(i, j)) = sum;
   }
@@ -162,7 +143,7 @@ void eliminate_in_panels(const Ldl<Real>& problem, const Item& item, Real* scrat
     for (int k = 0; k < first; ++k) {
       const Real r = w(n + row_of_r, k);
       Real row[tile_columns];
-      for (int j = 0; j < tile_columns; ++j) row[j] = -(&w(first, k))[j] * r;
+      for (int j = 0; j < tile_columns; ++j) row[j] = multiplier_of((&w(first, k))[j], r);
       std::copy_n(row, tile_columns, &l(0, k));
     }
     // Three vectors keep the FMA units busier than two, and still fit in the registers.
@@ -176,11 +157,9 @@ void eliminate_in_panels(const Ldl<Real>& problem, const Item& item, Real* scrat
     for (int j = first; j < end; ++j) finish_column(w, n, top, first, j, sizes[j - first]);
   }
   const Asymmetry asymmetry =
-      problem.checks_symmetry ? asymmetry_by_blocks(b, problem.c_of(item), n) : Asymmetry{};
+      problem.checks_symmetry ? asymmetry_by_blocks(b, problem.c[item], n) : Asymmetry{};
   const Status verdict = check_pivots(w, n, asymmetry.status<Real>());
-  problem.report(item, verdict, asymmetry,
-                 find_corner(w, n, entry_or_zero(problem.e, item.index),
-                             [](Real x, Real y, Real z) { return fma(x, y, z); }));
+  problem.report(item, verdict, asymmetry, find_corner(w, n, entry_or_zero(problem.e, item.index)));
   problem.store_factors(item, w, verdict);
 }
 

@@ -3,12 +3,12 @@
 // The CPU schedule: small matrices go one to a SIMD lane, and larger ones through panels.
 
 #include <cstddef>
-#include <isokern/linalg/detail/gauss_jordan.hpp>
-#include <isokern/linalg/detail/ldl.hpp>
+
+#include "../problems.hpp"
 
 namespace isokern::linalg::detail::cpu {
 
-inline constexpr std::size_t scratch_alignment = 64;
+inline constexpr std::size_t vector_alignment = 64;
 
 /// The scratch that `eliminate` needs for matrices of up to `largest` rows.
 template <class Real>

@@ -20,7 +20,8 @@ Integers<Real> lanes_that_differ(const Matrix<Vector<Real>>& a, int n) {
 
 /// As asymmetry_of, for a matrix at least as large as a vector.
 template <class Real>
-Asymmetry asymmetry_by_blocks(const Matrix<const Real>& b, const Real* c, int n) {
+Asymmetry asymmetry_by_blocks(const Matrix<const Real>& b, const OptionalVector<Real>& c, int n) {
+  if (min(b.row_step, b.column_step) != 1) return asymmetry_of(b, c, n);
   constexpr int lanes = width<Real>;
   const std::ptrdiff_t step = max(b.row_step, b.column_step);
   Integers<Real> differ = {};

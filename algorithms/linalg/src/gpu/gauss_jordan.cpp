@@ -40,7 +40,8 @@ void eliminate_on_gpu(const Exec& exec, const Sizes<Exec>& sizes, const GaussJor
                       Workspace<Exec>& workspace) {
   Queues queues(exec, sizes, workspace);
   for_each_part<Real>(sizes, 128, [&](const Queue& part) {
-    gauss_jordan_in_panels<default_lanes<Exec>, 32, 64>(exec, part, problem, workspace);
+    gauss_jordan_in_panels<default_lanes<Exec>, 32, 64>(exec, part, problem, are_few(exec, part),
+                                                        workspace);
   });
   with_task(problem, [&]<Task Does> { InRegisters<Real, Does>::launch(queues, problem); });
 }

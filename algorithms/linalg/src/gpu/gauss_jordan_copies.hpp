@@ -2,8 +2,7 @@
 
 // The working copies on which gauss_jordan_panels.hpp eliminates, and the way in and out of them.
 
-#include <isokern/linalg/detail/gauss_jordan.hpp>
-
+#include "../problems.hpp"
 #include "matrix_threads.hpp"
 
 namespace isokern::linalg::detail {

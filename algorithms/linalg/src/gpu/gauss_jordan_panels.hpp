@@ -13,15 +13,6 @@
 
 namespace isokern::linalg::detail {
 
-/// A row's claim to be the pivot: the largest key wins, and 0 is no claim.
-struct PivotKey {
-  template <class Real>
-  ISOKERN_INLINE static std::uint64_t of(Real candidate, std::uint32_t row) {
-    return std::uint64_t{magnitude(candidate) >> pivot_bits_dropped} << 32 | ~row;
-  }
-  ISOKERN_INLINE static int row(std::uint64_t key) { return static_cast<int>(~key); }
-};
-
 /// Finds a panel's pivots and multipliers. Each column gathers the steps before it.
 template <class Real, int Panel>
 struct GaussJordanPanel {
@@ -44,7 +35,8 @@ struct GaussJordanPanel {
     const int depth = min(Panel, n - first);
     const auto updated = [&](int i, int j, int steps) {
       Real value = copy.a(i, first + j);
-      for (int s = 0; s < steps; ++s) value = fma(copy.m(i, s), scratch.pivot_rows[s][j], value);
+      for (int s = 0; s < steps; ++s)
+        value = eliminated(value, copy.m(i, s), scratch.pivot_rows[s][j]);
       return value;
     };
     for (int k = team.rank(); k < Panel; k += team.size()) scratch.keys[k] = 0;
@@ -65,9 +57,11 @@ struct GaussJordanPanel {
       }
       const Real r = 1 / pivot;
       for (int i = team.rank(); i < n; i += team.size()) {
-        const bool rests = i == p || (problem.factor_only && copy.used[i] != 0);
-        const Real m = copy.m(i, k) = rests ? Real{0} : -copy.a(i, step) * r;
-        if (problem.factor_only && !rests) copy.a(i, step) = -m;
+        const bool is_used = i == p || (problem.factor_only && copy.used[i] != 0);
+        const auto [entry, m] =
+            step_in_pivot_column<Real>(problem.factor_only, i == p, is_used, copy.a(i, step), r);
+        copy.m(i, k) = m;
+        if (problem.factor_only && !is_used) copy.a(i, step) = entry;
         if (i != p) continue;
         copy.used[p] = step + 1;
         copy.order[step] = p;
@@ -85,8 +79,12 @@ struct GaussJordanPanel {
   }
 };
 
+/// A few matrices have too few strips to fill a GPU. Their rows are shared out too, once a launch
+/// of its own has saved the pivot rows.
+enum class UpdatePart { whole, pivot_rows, some_rows };
+
 /// Applies a panel's steps to a strip of columns.
-template <class Real, int Panel, int Strip>
+template <class Real, int Panel, int Strip, UpdatePart Part = UpdatePart::whole>
 struct GaussJordanUpdate {
   using Copy = typename GaussJordanCopies<Real, Panel>::Copy;
   static constexpr int tile_columns = Panel < 8 ? Panel : 8;
@@ -103,6 +101,8 @@ struct GaussJordanUpdate {
 
   GaussJordanCopies<Real, Panel> copies;
   int first;
+  Real* saved_rows = nullptr;  ///< Panel x Strip for each strip.
+  int teams_per_strip = 1;
 
   /// Leaves in scratch the strip of each pivot row as its own step saw it, and zeros past `depth`.
   template <class Team>
@@ -151,7 +151,7 @@ struct GaussJordanUpdate {
       ISOKERN_UNROLL
       for (int k = 0; k < Panel; ++k) {
         scratch.pivot_rows[k][tile].for_each(
-            [&](int j, Real u) { sums[j] = fma(m[k], u, sums[j]); });
+            [&](int j, Real u) { sums[j] = eliminated(sums[j], m[k], u); });
       }
       ISOKERN_UNROLL
       for (int j = 0; j < tile_columns; ++j) {
@@ -162,32 +162,63 @@ struct GaussJordanUpdate {
 
   template <class Team>
   ISOKERN_INLINE void operator()(const Team& team) const {
+    const int sharers = Part == UpdatePart::some_rows ? teams_per_strip : 1;
+    const int strip = team.index() / sharers;
     const int strips = ceil_div(copies.queue.largest, Strip);
-    const Copy copy = copies[team.index() / strips];
+    const Copy copy = copies[strip / strips];
     const int n = copy.item.size;
-    const int begin = team.index() % strips * Strip;
+    const int begin = strip % strips * Strip;
     const int end = min(begin + Strip, n);
     const int left = copies.problem.factor_only ? max(begin, first + Panel) : begin;
     // With `skips` in a branch of its own above, nvcc makes a slower loop.
-    if (first >= n || left >= end || copies.skips(team.index() / strips)) return;
-
+    if (first >= n || left >= end || copies.skips(strip / strips)) return;
     auto& scratch = *team.template scratch<Scratch>();
     const int depth = min(Panel, n - first);
-    find_pivot_rows(team, scratch, copy, begin, depth);
-    for (int i = team.rank(); i < n; i += team.size())
-      update_row(scratch, copy, depth, i, left, end);
+    if constexpr (Part != UpdatePart::some_rows) find_pivot_rows(team, scratch, copy, begin, depth);
+    if constexpr (Part != UpdatePart::whole) {
+      Real* const saved = saved_rows + std::int64_t{strip} * Panel * Strip;
+      for (int cell = team.rank(); cell < Panel * Strip; cell += team.size()) {
+        Real& held = scratch.pivot_row(cell / Strip, cell % Strip);
+        Part == UpdatePart::pivot_rows ? saved[cell] = held : held = saved[cell];
+      }
+      team.barrier();
+    }
+    if constexpr (Part != UpdatePart::pivot_rows) {
+      for (int i = team.index() % sharers * team.size() + team.rank(); i < n;
+           i += sharers * team.size()) {
+        update_row(scratch, copy, depth, i, left, end);
+      }
+    }
   }
 };
 
+/// `saved_rows` is null unless several teams share each strip.
+template <int Lanes, int Strip, class Exec, class Real, int Panel>
+void update_strips(const Exec& exec, const GaussJordanCopies<Real, Panel>& copies, int first,
+                   Real* saved_rows) {
+  constexpr int warps = 4;
+  const int strips = static_cast<int>(copies.queue.count) * ceil_div(copies.queue.largest, Strip);
+  const auto launch = [&]<UpdatePart Part>(int teams_per_strip) {
+    using Update = GaussJordanUpdate<Real, Panel, Strip, Part>;
+    launch_warp_teams<Lanes, TeamBounds<32 * warps, sizeof(Real) == 4 ? 5 : 3>>(
+        "isokern::linalg::gauss_jordan::update", exec,
+        {strips * teams_per_strip, warps, sizeof(typename Update::Scratch)},
+        Update{copies, first, saved_rows, teams_per_strip});
+  };
+  if (saved_rows == nullptr) return launch.template operator()<UpdatePart::whole>(1);
+  launch.template operator()<UpdatePart::pivot_rows>(1);
+  launch.template operator()<UpdatePart::some_rows>(ceil_div(copies.queue.largest, warps * Lanes));
+}
+
+/// `few` says that the matrices are too few to fill the backend; no result depends on it.
 template <int Lanes, int Panel, int Strip, class Exec, class Real>
 void gauss_jordan_in_panels(const Exec& exec, const Queue& queue, const GaussJordan<Real>& problem,
-                            Workspace<Exec>& workspace) {
+                            bool few, Workspace<Exec>& workspace) {
   using Copies = GaussJordanCopies<Real, Panel>;
   using Transfer = GaussJordanTransfer<Real, Panel, Strip>;
   using Pivots = GaussJordanPanel<Real, Panel>;
-  using Update = GaussJordanUpdate<Real, Panel, Strip>;
   using Scale = GaussJordanScaling<Real, Panel>;
-  using Verdict = GaussJordanVerdict<Real, Panel>;
+  using Decide = GaussJordanVerdict<Real, Panel>;
   const int n = queue.largest;
   const int count = static_cast<int>(queue.count);
   const int strips = count * ceil_div(n, Strip);
@@ -199,12 +230,13 @@ void gauss_jordan_in_panels(const Exec& exec, const Queue& queue, const GaussJor
   copies.exponents = scope.template take<int>(Scaling::room * queue.count * copies.rows).data();
   copies.findings = scope.template take_zeroed<typename Copies::Findings>(count).data();
 
+  Real* const saved_rows =
+      few ? scope.template take<Real>(std::int64_t{strips} * Panel * Strip).data() : nullptr;
   launch_warp_teams<Lanes>("isokern::linalg::gauss_jordan::load", exec, {strips, 8},
                            Transfer{copies, false});
-  const Asymmetry* asymmetries =
-      problem.checks_symmetry
-          ? find_asymmetries<Lanes, Exec, Real>(exec, queue, problem.in, nullptr, scope)
-          : nullptr;
+  const Asymmetry* asymmetries = problem.checks_symmetry ? find_asymmetries<Lanes, Exec, Real>(
+                                                               exec, queue, problem.in, {}, scope)
+                                                         : nullptr;
   const int warps = min(ceil_div(n, Lanes), 16);  // For the kernels with a thread to a row.
   for (int round = 0; round < (problem.symmetric ? 1 : 2); ++round) {
     copies.again = round == 1;
@@ -218,13 +250,11 @@ void gauss_jordan_in_panels(const Exec& exec, const Queue& queue, const GaussJor
           "isokern::linalg::gauss_jordan::panel", exec,
           {count, min(ceil_div(n, Lanes), 32), sizeof(typename Pivots::Scratch)},
           Pivots{copies, first});
-      launch_warp_teams<Lanes, TeamBounds<128, sizeof(Real) == 4 ? 5 : 3>>(
-          "isokern::linalg::gauss_jordan::update", exec,
-          {strips, 4, sizeof(typename Update::Scratch)}, Update{copies, first});
+      update_strips<Lanes, Strip>(exec, copies, first, saved_rows);
     }
     launch_warp_teams<Lanes, TeamBounds<512, 1>>("isokern::linalg::gauss_jordan::verdict", exec,
-                                                 {count, warps, sizeof(typename Verdict::Scratch)},
-                                                 Verdict{copies, asymmetries});
+                                                 {count, warps, sizeof(typename Decide::Scratch)},
+                                                 Decide{copies, asymmetries});
   }
   launch_warp_teams<Lanes>("isokern::linalg::gauss_jordan::store", exec, {strips, 8},
                            Transfer{copies, true});

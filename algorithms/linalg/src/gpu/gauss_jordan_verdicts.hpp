@@ -75,8 +75,9 @@ struct GaussJordanVerdict {
     Verdict after{problem.check_range(verdict, n, largest_out)};
     const Real product = bound * from_magnitude<Real>(largest_out);
     if (problem.factor_only) {
-      after =
-          probe_factors(copy.a, copy.order, n, bound, copy.m.data, group).verdict(after.verdict);
+      after = probe_factors(copy.a, copy.order, n, bound, copy.m.data,
+                            SlicedLoops<MatrixThreads<Team, 0>>{group, scratch.sums[0]})
+                  .verdict(after.verdict);
     } else if (problem.needs_sums(after.verdict, before, product,
                                   bound * from_magnitude<Real>(largest_sum) * n, n)) {
       InverseSums<Real> sums{n, product, before.asymmetry.coarseness<Real>()};

@@ -48,8 +48,8 @@ void eliminate_on_gpu(const Exec& exec, const Sizes<Exec>& sizes, const Ldl<Real
   Queues queues(exec, sizes, workspace);
   for_each_part<Real>(sizes, 192, [&](const Queue& part) {
     using Bounds = TeamBounds<single ? 64 : 128, single ? 8 : 4>;
-    ldl_in_panels<lanes, 32, 8, Bounds::threads, single ? 2 : 1, Bounds>(exec, part, problem,
-                                                                         workspace);
+    ldl_in_panels<lanes, 32, 8, Bounds::threads, single ? 2 : 1, Bounds>(
+        exec, part, problem, are_few(exec, part), workspace);
   });
   if (problem.factors.data != nullptr) return InRegisters<Real, true>::launch(queues, problem);
   InRegisters<Real, false>::launch(queues, problem);

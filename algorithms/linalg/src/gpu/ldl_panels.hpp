@@ -5,28 +5,17 @@
 // once. Each team repeats the panel's diagonal block, so several share a matrix without waiting.
 
 #include <isokern/core/workspace.hpp>
-#include <isokern/linalg/detail/ldl.hpp>
 
+#include "ldl_trailing.hpp"
 #include "matrix_threads.hpp"
 #include "symmetry_check.hpp"
 
 namespace isokern::linalg::detail {
 
-/// The working copies of W, each with its riding rows and r.
-template <class Real>
-struct LdlCopies {
-  Real* values;
-  int rows;
-  int columns;
-
-  ISOKERN_INLINE Matrix<Real> operator[](std::int64_t position) const {
-    return {as_base(values + position * rows * columns), 1, rows};
-  }
-};
-
 /// A team's first `Panel` workers, which must share a warp, hold the diagonal block.
-/// `Depth` earlier columns are applied between two barriers.
-template <class Real, int Panel, int Depth, int Threads, int WorkersPerThread>
+/// `Depth` earlier columns are applied between two barriers, unless `Gathers` is false and
+/// LdlTrailingUpdate has applied them.
+template <class Real, int Panel, int Depth, int Threads, int WorkersPerThread, bool Gathers>
 struct LdlPanel {
   static constexpr int cells = Depth * Panel / Threads;  ///< Each thread's share of `earlier`.
   static constexpr int own_rows = Threads * WorkersPerThread - Panel;
@@ -52,6 +41,7 @@ struct LdlPanel {
   LdlCopies<Real> copies;
   int first;
   int teams_per_matrix;
+  LdlCopies<Real> trailing;
 
   /// Each value is fetched a round before its use, so that arithmetic hides the wait. The last
   /// round fetches its own again, and rows past the end repeat the last one.
@@ -83,7 +73,7 @@ struct LdlPanel {
     for (int start = 0; start < first; start += Depth) {
       auto& l = scratch.earlier[static_cast<unsigned>(start) / Depth % 2];
       ISOKERN_UNROLL
-      for (int i = 0; i < cells; ++i) l[own_column][own_row(i)] = -top[i] * r;
+      for (int i = 0; i < cells; ++i) l[own_column][own_row(i)] = multiplier_of(top[i], r);
       const int next = min(start + Depth, first - Depth);
       fetch_top(next);
       team.barrier();
@@ -93,7 +83,7 @@ struct LdlPanel {
         l[k].for_each([&](int j, Real value) {
           ISOKERN_UNROLL
           for (int i = 0; i < WorkersPerThread; ++i) {
-            workers[i].w[j] = fma(left[k][i], value, workers[i].w[j]);
+            workers[i].w[j] = eliminated(workers[i].w[j], value, left[k][i]);
           }
         });
         fetch_left(next, k);
@@ -116,7 +106,8 @@ struct LdlPanel {
       ISOKERN_UNROLL
       for (const Worker& worker : workers) {
         if (worker.rank >= Panel) continue;
-        l[static_cast<unsigned>(worker.rank - k) % Panel] = worker.rank > k ? -worker.w[0] * r : 0;
+        l[static_cast<unsigned>(worker.rank - k) % Panel] =
+            worker.rank > k ? multiplier_of(worker.w[0], r) : 0;
       }
     }
     team.barrier();
@@ -151,32 +142,36 @@ struct LdlPanel {
       worker.rank = team.rank() + i * Threads;
       worker.row = first + worker.rank + (worker.rank < Panel ? 0 : slice * own_rows);
       worker.active = worker.row < n + riding_rows;
-      load(item, b, worker);
+      Gathers || first == 0 ? load(item, b, worker) : load_trailing(trailing[position], n, worker);
       if (worker.rank < Panel && worker.row < n) {
         scratch.probe_sizes[worker.rank] =
             probe_size(problem.input(item, b, worker.row, worker.row));
       }
     }
     const Matrix<Real> w = copies[position];
-    if (first > 0) gather(team, scratch, w, n, workers);
+    if (Gathers && first > 0) gather(team, scratch, w, n, workers);
     ISOKERN_NO_UNROLL
     for (int k = 0; k < min(Panel, n - first); ++k) {
       step(team, scratch, w, n, k, slice == 0, workers);
     }
   }
 
+  ISOKERN_INLINE void load_trailing(const Matrix<Real>& w, int n, Worker& worker) const {
+    const int columns = worker.active ? min(worker.row + 1, n) - first : 0;
+    ISOKERN_UNROLL
+    for (int j = 0; j < Panel; ++j) worker.w[j] = j < columns ? w(worker.row, first + j) : Real{0};
+  }
+
   ISOKERN_INLINE void load(const Item& item, const Matrix<const Real>& b, Worker& worker) const {
     const int n = item.size;
-    const Real* vector = worker.row == n ? problem.a : problem.d;
-    const bool present = worker.row < n || (worker.row <= n + row_of_d && vector != nullptr);
+    const OptionalVector<Real> vector = worker.row == n ? problem.a[item] : problem.d[item];
+    const bool present = worker.row < n || (worker.row <= n + row_of_d && vector.data != nullptr);
     const int columns = present ? min(worker.row + 1, n) - first : 0;
     const Real* from = worker.row < n ? &b(worker.row, first) : b.data;
-    if (worker.row >= n && present) from = vector + item.rows_before + first;
+    if (worker.row >= n && present) from = vector.data + first * vector.step;
     from = as_base(from);
-    const int step = worker.row < n ? b.column_step : 1;
-    const Real c = worker.rank < Panel && worker.row < n
-                       ? entry_or_zero(problem.c, item.rows_before + worker.row)
-                       : Real{0};
+    const int step = worker.row < n ? b.column_step : vector.step;
+    const Real c = worker.rank < Panel && worker.row < n ? problem.c[item][worker.row] : Real{0};
     ISOKERN_UNROLL
     for (int j = 0; j < Panel; ++j) {
       worker.w[j] = (j < columns ? from[j * step] : Real{0}) + (j == worker.rank ? c : Real{0});
@@ -212,9 +207,7 @@ struct LdlConclusion {
       ISOKERN_UNROLL
       for (int lane = 0; lane < Team::lanes; ++lane) {
         const Term term = team.shuffle(own, lane);
-        const Real l = -term.a * term.r;
-        corner = {fma(term.a, l, corner.a), fma(term.d, l, corner.d),
-                  with_probe_term(corner.probe, term.probe, term.r)};
+        corner = corner.after_step(term.a, term.d, term.probe, term.r);
       }
     }
     verdict = from_precedence(team.warp_max(precedence(verdict)));
@@ -230,22 +223,33 @@ struct LdlConclusion {
   }
 };
 
+/// `few` says that the matrices are too few to fill the backend; no result depends on it.
 template <int Lanes, int Panel, int Depth, int Threads, int WorkersPerThread,
           class Bounds = TeamBounds<>, class Exec, class Real>
-void ldl_in_panels(const Exec& exec, const Queue& queue, const Ldl<Real>& problem,
+void ldl_in_panels(const Exec& exec, const Queue& queue, const Ldl<Real>& problem, bool few,
                    Workspace<Exec>& workspace) {
-  using Kernel = LdlPanel<Real, Panel, Depth, Threads, WorkersPerThread>;
   const int n = queue.largest;
   const int count = static_cast<int>(queue.count);
   const int rows = round_up(n + row_of_r + 1, 16);
   WorkspaceScope<Exec> scope(exec, workspace);
   const LdlCopies<Real> copies{scope.template take<Real>(queue.count * rows * n).data(), rows, n};
-  for (int first = 0; first < n; first += Panel) {
+  const LdlCopies<Real> trailing{scope.template take<Real>(few ? queue.count * rows * n : 0).data(),
+                                 rows, n};
+  const auto finish_panel = [&]<bool Gathers>(int first) {
+    using Kernel = LdlPanel<Real, Panel, Depth, Threads, WorkersPerThread, Gathers>;
     const int teams = max(1, ceil_div(n + riding_rows - first - Panel, Kernel::own_rows));
     launch_warp_teams<Lanes, Bounds>(
         "isokern::linalg::ldl::panel", exec,
         {count * teams, Threads / Lanes, sizeof(typename Kernel::Scratch)},
-        Kernel{queue, problem, copies, first, teams});
+        Kernel{queue, problem, copies, first, teams, trailing});
+  };
+  for (int first = 0; first < n; first += Panel) {
+    if (few) {
+      finish_panel.template operator()<false>(first);
+      update_trailing<Panel>(exec, queue, problem, copies, trailing, first);
+    } else {
+      finish_panel.template operator()<true>(first);
+    }
   }
   const Asymmetry* asymmetries =
       problem.checks_symmetry ? find_asymmetries<Lanes>(exec, queue, problem.b, problem.c, scope)

@@ -4,8 +4,7 @@
 // square of workers, so all stay busy as it shrinks, and one column at a time passes through
 // scratch. A smaller matrix is padded at the front, where the steps can be skipped.
 
-#include <isokern/linalg/detail/ldl.hpp>
-
+#include "../problems.hpp"
 #include "matrix_threads.hpp"
 #include "symmetry_check.hpp"
 
@@ -60,10 +59,10 @@ struct LdlInRegisters {
     worker.q = (rank >> 1 & 1) | (rank / (2 * Grid)) << 1;
     const Matrix<const Real> b = problem.b[item];
     const int padding = capacity - item.size;
-    const Real* extra = worker.p == row_of_a   ? problem.a
-                        : worker.p == row_of_d ? problem.d
-                                               : nullptr;
-    const Real* c = worker.p == worker.q ? problem.c : nullptr;
+    const OptionalVector<Real> extra = worker.p == row_of_a   ? problem.a[item]
+                                       : worker.p == row_of_d ? problem.d[item]
+                                                              : OptionalVector<Real>{};
+    const OptionalVector<Real> c = worker.p == worker.q ? problem.c[item] : OptionalVector<Real>{};
     Real diagonal[Tile];
     ISOKERN_UNROLL
     for (int v = 0; v < Tile; ++v) {
@@ -75,9 +74,9 @@ struct LdlInRegisters {
         worker.w[u][v] = inside ? column[(u * Grid + worker.p - padding) * b.row_step] : Real{0};
       }
       worker.extra[riders - 1][v] = 0;
-      worker.extra[0][v] = entry_or_zero(j >= 0 ? extra : nullptr, item.rows_before + j);
+      worker.extra[0][v] = j >= 0 ? extra[j] : Real{0};
       diagonal[v] = j < 0 && worker.p == worker.q ? 1 : 0;
-      if (j >= 0 && c != nullptr) diagonal[v] = c[item.rows_before + j];
+      if (j >= 0 && c.data != nullptr) diagonal[v] = c[j];
     }
     worker.corner[0] = worker.corner[riders - 1] = 0;
     if (rank == 0 && item.index >= 0) worker.corner[0] = entry_or_zero(problem.e, item.index);
@@ -133,19 +132,21 @@ struct LdlInRegisters {
     }
     ISOKERN_UNROLL
     for (int v = level; v < Tile; ++v) {
-      const Real l = -column[v * Grid + worker.q] * r;
+      const Real l = multiplier_of(column[v * Grid + worker.q], r);
       ISOKERN_UNROLL
       for (int u = v; u < Tile; ++u) {
-        worker.w[u][v] = fma(column[u * Grid + worker.p], l, worker.w[u][v]);
+        worker.w[u][v] = eliminated(worker.w[u][v], l, column[u * Grid + worker.p]);
       }
       ISOKERN_UNROLL
-      for (int i = 0; i < riders; ++i) worker.extra[i][v] = fma(extra[i], l, worker.extra[i][v]);
+      for (int i = 0; i < riders; ++i)
+        worker.extra[i][v] = eliminated(worker.extra[i][v], l, extra[i]);
     }
     ISOKERN_UNROLL
     for (int i = 0; i < riders; ++i) {
       // For the probe this is with_probe_term, in a form that shares the other rows' arithmetic.
       const Real before = worker.corner[i];
-      const Real sum = fma(extra[i], -partner[i] * r, worker.is_probe(i) ? Real{0} : before);
+      const Real sum =
+          eliminated(worker.is_probe(i) ? Real{0} : before, multiplier_of(partner[i], r), extra[i]);
       worker.corner[i] = !worker.is_probe(i) || sum < before ? sum : before;
     }
   }
@@ -215,7 +216,7 @@ struct LdlInRegisters {
     auto& room = *team.template scratch<SymmetryScratch>(sizeof(Scratch));
     const Asymmetry asymmetry =
         problem.checks_symmetry
-            ? asymmetry_of(group, differs, problem.b[item], problem.c_of(item), item.size, room)
+            ? asymmetry_of(group, differs, problem.b[item], problem.c[item], item.size, room)
             : Asymmetry{};
     const Status verdict = problem.first_failure(asymmetry, eliminate(group, item, workers));
     // Threads 1 and 4 have p = 1 and p = 2.

@@ -5,7 +5,7 @@
 
 #include <isokern/core/detail/warp_team.hpp>
 #include <isokern/linalg/batch.hpp>
-#include <isokern/linalg/detail/operand.hpp>
+#include <isokern/linalg/detail/step.hpp>
 
 namespace isokern::linalg::detail {
 
@@ -110,16 +110,27 @@ class MatrixThreads {
   const Team& team_;
 };
 
-/// A group as the threads of an Equilibration. `slot` is in scratch.
+/// A group with the members of OneThread. `slot` is in scratch.
 template <class Threads>
 struct SlicedLoops {
   const Threads& group;
   std::uint64_t& slot;
 
-  [[nodiscard]] ISOKERN_INLINE LoopSlice slice() const { return group.slice(); }
+  template <class Visit>
+  ISOKERN_INLINE void for_each(int count, const Visit& visit) const {
+    ISOKERN_NO_UNROLL
+    for (int i = group.rank(); i < count; i += group.size()) visit(i);
+  }
+  template <class Visit>
+  ISOKERN_INLINE void for_one(int i, const Visit& visit) const {
+    if (i % group.size() == group.rank()) visit();
+  }
   ISOKERN_INLINE void barrier() const { group.barrier(); }
   [[nodiscard]] ISOKERN_INLINE bool any(bool vote) const { return group.warp_any(vote); }
-  [[nodiscard]] ISOKERN_INLINE std::uint64_t least(std::uint64_t key) const {
+  template <class Key>
+  [[nodiscard]] ISOKERN_INLINE std::uint64_t least(int count, const Key& key_of) const {
+    std::uint64_t key = ~std::uint64_t{0};
+    for_each(count, [&](int i) { key = min<std::uint64_t>(key, key_of(i)); });
     group.barrier();
     if (group.rank() == 0) slot = 0;
     group.barrier();
@@ -129,7 +140,7 @@ struct SlicedLoops {
 
 /// A launch of one group of `Width` lanes, or of `warps` warps, for each of `count` matrices.
 template <class Exec, int Lanes, int Width>
-TeamShape group_shape(std::int64_t count, int warps, std::size_t group_bytes) {
+WarpShape group_shape(std::int64_t count, int warps, std::size_t group_bytes) {
   int groups = 1;
   if constexpr (Width != 0) groups = (is_gpu<Exec> ? warps : 1) * Lanes / Width;
   return {static_cast<int>(ceil_div(count, groups)), warps, groups * group_bytes};
@@ -193,7 +204,7 @@ struct Line {
 template <class Real, int Size>
 ISOKERN_INLINE void add_and_rotate(Real (&row)[Size], Real m, const Line<Real, Size>& line) {
   Real first = 0;
-  line.for_each([&](int j, Real u) { (j == 0 ? first : row[j - 1]) = fma(m, u, row[j]); });
+  line.for_each([&](int j, Real u) { (j == 0 ? first : row[j - 1]) = eliminated(row[j], m, u); });
   row[Size - 1] = first;
 }
 

@@ -8,6 +8,13 @@
 
 namespace isokern::linalg::detail {
 
+/// Whether large matrices have too few rows between them to keep a GPU busy with a thread to each.
+template <class Exec>
+bool are_few(const Exec& exec, const Queue& queue) {
+  constexpr int least_size = 384;  // Below this, further launches cost more than they gain.
+  return queue.largest > least_size && queue.count * queue.largest <= concurrency(exec) / 16;
+}
+
 /// Runs the size queues of a batch. That of the largest matrices goes to the caller's instance, and
 /// the others to a second one, where they fill the gaps that it leaves. To the caller, all the work
 /// is in order on its own instance.

@@ -18,8 +18,8 @@ struct SymmetryScratch {
 /// For a group whose threads have each compared some pairs exactly.
 template <class Threads, class Real>
 ISOKERN_INLINE Asymmetry asymmetry_of(const Threads& group, bool saw_difference,
-                                      const Matrix<const Real>& b, const Real* c, int n,
-                                      SymmetryScratch& scratch) {
+                                      const Matrix<const Real>& b, const OptionalVector<Real>& c,
+                                      int n, SymmetryScratch& scratch) {
   if (Threads::is_team && group.rank() == 0) scratch.largest = 0;
   const bool differs = group.any(saw_difference, scratch.votes);
   if (!group.warp_any(differs)) return {};
@@ -34,7 +34,7 @@ struct SymmetryCheck {
 
   Queue queue;
   Operand<const Real> matrices;
-  const Real* diagonals;
+  OptionalVectors<Real> diagonals;
   Asymmetry* asymmetries;
 
   template <class Team>
@@ -43,7 +43,7 @@ struct SymmetryCheck {
     const int position = team.index() / strips;
     const Item item = queue[position];
     const Matrix<const Real> b = matrices[item];
-    const Real* c = diagonals != nullptr ? diagonals + item.rows_before : nullptr;
+    const OptionalVector<Real> c = diagonals[item];
     const int begin = team.index() % strips * strip;
     Asymmetry found;
     for (int left = begin + team.warp() * run; left < begin + strip; left += team.warps() * run) {
@@ -60,10 +60,11 @@ struct SymmetryCheck {
   }
 };
 
-/// The asymmetry of each matrix of `queue`. `diagonals` are added, unless null.
+/// The asymmetry of each matrix of `queue`. `diagonals` are added.
 template <int Lanes, class Exec, class Real>
 const Asymmetry* find_asymmetries(const Exec& exec, const Queue& queue,
-                                  const Operand<const Real>& matrices, const Real* diagonals,
+                                  const Operand<const Real>& matrices,
+                                  const OptionalVectors<Real>& diagonals,
                                   WorkspaceScope<Exec>& scope) {
   using Kernel = SymmetryCheck<Real>;
   Asymmetry* asymmetries = scope.template take_zeroed<Asymmetry>(queue.count).data();

@@ -4,6 +4,7 @@
 #include "label_sequential.hpp"
 
 #include <algorithm>
+#include <isokern/core/detail/simd.hpp>
 #include <span>
 
 namespace isokern::pixel::detail {
@@ -79,7 +80,7 @@ class Extent {
   }
 
  private:
-  using Sides = std::uint16_t __attribute__((vector_size(sizeof(Box))));
+  using Sides = simd::Vector<std::uint16_t, sizeof(Box)>;
   static constexpr Sides minima{0xffff, 0, 0xffff, 0};
   Sides sides_;
 };
@@ -289,8 +290,8 @@ Run read_run(const LabelJob& job, int begin, int event_end) {
   run.digis.end = end;
   while (end < event_end && !job.starts_run(end, begin)) ++end;
   if (end == run.digis.end && run.module < job.modules &&
-      run.box.max_row < job.outlines[run.module].rows &&
-      run.box.max_col < job.outlines[run.module].cols) {
+      run.box.max_row < job.outline_of(run.module).rows &&
+      run.box.max_col < job.outline_of(run.module).cols) {
     return run;
   }
   run = {{begin, end}, run.module, empty_box, false};

@@ -1,24 +1,15 @@
 #pragma once
 
 #include <cstddef>
-#include <isokern/core/detail/intrinsics.hpp>
+#include <isokern/core/detail/warp_team.hpp>
 
-#include "../indexing.hpp"
+#include "../phi_order.hpp"
 
 namespace isokern::pixel::detail {
 
-/// Orders the hits of one layer of one event by phi bin, a team to each. Every warp counts its own
-/// stretch of clusters in its own row of bins, and lanes take their turn by rank, so hits in a bin
-/// stay in the order of their clusters.
-struct OrderByPhi {
-  const std::uint32_t* module_offsets;
-  const Outline* outlines;
-  int modules;
-  int layers;
-  const std::uint32_t* keys;  ///< For each cluster: layer x phi_bins + bin.
-  std::uint32_t* bin_offsets;
-  std::uint32_t* cluster_of_hit;
-
+/// Every warp counts its own stretch of clusters in its own row of bins, and lanes take their turn
+/// by rank.
+struct OrderByWarps : PhiOrder {
   struct alignas(16) Extent {
     std::uint32_t hits_below;  ///< In this event's lower layers.
     std::uint32_t begin;       ///< The clusters among which this layer's all lie.
@@ -117,5 +108,12 @@ struct OrderByPhi {
     if (team.lane() == 0 && team.index() == team.count() - 1) offsets[phi_bins] = next;
   }
 };
+
+template <int Lanes, class Exec>
+void order_by_warps(const char* label, const Exec& exec, int teams, const PhiOrder& order) {
+  constexpr int warps = is_gpu<Exec> ? 8 : 1;
+  launch_warp_teams<Lanes>(label, exec, {teams, warps, OrderByWarps::scratch_bytes(warps)},
+                           OrderByWarps{order});
+}
 
 }  // namespace isokern::pixel::detail

@@ -51,7 +51,7 @@ Amount correct_below(const SimdBlock& block, int edge, int r, TilePoint<Floats> 
 template <class Amount>
 Amount count_below(const SimdBlock& block, int edge) {
   constexpr int together =
-      register_bytes == 64 ? 4 : 2;  // Registers that share a leaf_point's loads.
+      vector_bytes == 64 ? 4 : 2;  // Registers that share a leaf_point's loads.
   const Floats threshold(block.plan.filter.threshold(block.job->edges[edge]));
   const Floats never(core::infinity<float>());
   const auto sure_from = core::bit_cast<std::uint32_t>(block.plan.filter.error) + 1;
@@ -82,7 +82,7 @@ Amount count_below(const SimdBlock& block, int edge) {
       for (int k = 0; k < together; ++k) {
         const Floats excess = key(tile_terms[k], leaf_point);
         negatives += excess.bits() >> 31;
-        nearest[k] = least_size(nearest[k], excess);
+        nearest[k] = simd::least_size(nearest[k], excess.lanes);
         if constexpr (is_weighed<Amount>) weights[k].add(excess, low_parts[j], high_parts[j]);
       }
       below += negatives;

@@ -1,52 +1,23 @@
 #pragma once
 
-// The widest SIMD registers of the target, as far as the CPU's schedule needs them.
+// The SIMD vectors of the CPU's schedule.
 
-#include <cmath>
 #include <cstdint>
-
-#ifdef __AVX2__
-#include <immintrin.h>
-#endif
+#include <isokern/core/detail/simd.hpp>
 
 namespace isokern::sky::detail {
 
-#if defined(__AVX512DQ__)
-inline constexpr int register_bytes = 64;
-#elif defined(__AVX2__) && defined(__FMA__)
-inline constexpr int register_bytes = 32;
-#else
-inline constexpr int register_bytes = 16;
-#endif
-inline constexpr int float_lanes = register_bytes / 4;
+namespace simd = isokern::detail::simd;
+using simd::count_equal;
+using simd::lanes_below;
+using simd::vector_bytes;
 
-using Words = std::uint32_t __attribute__((vector_size(register_bytes)));
-using Integers = std::int32_t __attribute__((vector_size(register_bytes)));
-using Bytes = std::uint8_t __attribute__((vector_size(register_bytes)));
+inline constexpr int float_lanes = simd::width<float>;
+using Words = simd::Vector<std::uint32_t>;
+using Integers = simd::Vector<std::int32_t>;
+using Bytes = simd::Vector<std::uint8_t>;
 
 inline Words least(Words a, Words b) { return a < b ? a : b; }
-
-/// A bit for each lane that is below `limit`.
-inline std::uint32_t lanes_below(Words words, std::uint32_t limit) {
-#if defined(__AVX512DQ__)
-  return _mm512_cmplt_epu32_mask(__m512i(words), __m512i(Words{} + limit));
-#elif defined(__AVX2__) && defined(__FMA__)
-  return _mm256_movemask_ps(__m256(words < limit));
-#else
-  std::uint32_t lanes = 0;
-  for (int k = 0; k < float_lanes; ++k) lanes |= words[k] < limit ? 1U << k : 0;
-  return lanes;
-#endif
-}
-
-/// Adds 1 to each lane of `tally` where `bytes` holds `value`.
-inline void count_equal(Bytes bytes, std::uint8_t value, Bytes& tally) {
-#if defined(__AVX512DQ__)
-  tally = bytes == value ? tally + 1 : tally;
-#else
-  tally -= Bytes(bytes == value);
-#endif
-}
 
 inline std::uint32_t sum(Words words) {
   std::uint32_t total = 0;
@@ -62,7 +33,7 @@ inline std::uint32_t sum(Bytes bytes) {
 
 /// Floats that round as scalars do, so that one error bound holds for both.
 struct Floats {
-  using Register = float __attribute__((vector_size(register_bytes)));
+  using Register = simd::Vector<float>;
   Register lanes;
 
   Floats() = default;
@@ -77,36 +48,9 @@ struct Floats {
   friend Floats abs(Floats a) { return Floats(Register(a.bits() & 0x7fffffff)); }
 
   friend Floats fma(Floats a, Floats b, Floats c) {
-#if defined(__AVX512DQ__)
-    return Floats(_mm512_fmadd_ps(a.lanes, b.lanes, c.lanes));
-#elif defined(__AVX2__) && defined(__FMA__)
-    return Floats(_mm256_fmadd_ps(a.lanes, b.lanes, c.lanes));
-#else
-    for (int k = 0; k < float_lanes; ++k) c.lanes[k] = std::fma(a.lanes[k], b.lanes[k], c.lanes[k]);
-    return c;
-#endif
+    return Floats(isokern::detail::fma(a.lanes, b.lanes, c.lanes));
   }
-
-  friend Floats approximate_sqrt(Floats a) {
-#if defined(__AVX512DQ__)
-    return Floats(_mm512_maskz_sqrt_ps(0xffff, a.lanes));
-#elif defined(__AVX2__) && defined(__FMA__)
-    return Floats(_mm256_sqrt_ps(a.lanes));
-#else
-    for (int k = 0; k < float_lanes; ++k) a.lanes[k] = std::sqrt(a.lanes[k]);
-    return a;
-#endif
-  }
+  friend Floats approximate_sqrt(Floats a) { return Floats(simd::vector_sqrt(a.lanes)); }
 };
-
-/// The bits of the lesser of `size`, a float's bits, and |value|.
-inline Words least_size(Words size, Floats value) {
-#if defined(__AVX512DQ__)
-  constexpr int least_magnitude_without_sign = 0b1010;
-  return Words(_mm512_range_ps(__m512(size), value.lanes, least_magnitude_without_sign));
-#else
-  return least(size, abs(value).bits());
-#endif
-}
 
 }  // namespace isokern::sky::detail

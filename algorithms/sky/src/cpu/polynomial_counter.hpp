@@ -27,7 +27,7 @@ class PolynomialCounter {
 
  private:
   /// Past this many cells, counting readings one at a time beats a SIMD pass for each cell.
-  static constexpr int most_cells_by_comparison = 2 * register_bytes;
+  static constexpr int most_cells_by_comparison = 2 * vector_bytes;
   static constexpr int points_summed_together = 8;
 
   /// Fills `readings_`, and moves the pairs that they put in the wrong bin.
@@ -116,7 +116,7 @@ class PolynomialCounter {
     histogram_.add(polynomial_.first_bin, rest);
   }
 
-  /// Sums the tile's counted_weights by cell for several of the leaf's points at once, which keeps
+  /// Sums the tile's counted weights by cell for several of the leaf's points at once, which keeps
   /// the additions independent, and multiplies once a cell.
   void tally_weights() {
     constexpr int together = points_summed_together;

@@ -88,7 +88,7 @@ class WarpWalker {
 };
 
 template <class Walker>
-struct TeamSchedule {
+struct WarpSchedule {
   Job job;
 
   template <class Team>
@@ -107,13 +107,13 @@ void launch_walkers(const char* label, const Exec& exec, const Job& job) {
   const auto teams = static_cast<int>(core::min(most_teams, core::ceil_div(job.tasks, warps)));
   core::launch_warp_teams<Lanes, core::TeamBounds<Warps * 32, Resident>>(
       label, exec, {teams, warps, warps * sizeof(typename Walker::Scratch)},
-      TeamSchedule<Walker>{job});
+      WarpSchedule<Walker>{job});
 }
 
 template <int Lanes, class Exec>
-void count_with_teams(const Exec& exec, const Job& job) {
+void count_with_warps(const Exec& exec, const Job& job) {
   if (job.sums.weights == nullptr) {
-    launch_walkers<WarpCounter, Lanes, 4, 5>("isokern::sky::count_pairs::teams", exec, job);
+    launch_walkers<WarpCounter, Lanes, 4, 5>("isokern::sky::count_pairs::warps", exec, job);
   } else {
     launch_walkers<WarpWeigher, Lanes, 2, 6>("isokern::sky::count_pairs::weigh", exec, job);
   }

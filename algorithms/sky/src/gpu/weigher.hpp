@@ -1,7 +1,7 @@
 #pragma once
 
 // A warp counts and weighs the pairs of a tile and a leaf. A product of weights is too wide to add
-// atomically for each pair. So each lane takes a point of the leaf, sums the tile's counted_weights
+// atomically for each pair. So each lane takes a point of the leaf, sums the tile's counted weights
 // by bin in a column of its own, and the multiplications come once a bin.
 
 #include "histogram.hpp"
@@ -230,7 +230,7 @@ class WarpWeigher {
     }
   }
 
-  /// The sum of the counted_weights of the tile's points that do not reach `edge` from `partner`.
+  /// The sum of the counted weights of the tile's points that do not reach `edge` from `partner`.
   [[nodiscard]] ISOKERN_INLINE std::int64_t weights_below(int edge, const Filter& filter,
                                                           const Partner& partner) const {
     LeafPoint<float> leaf_point = partner.leaf_point;

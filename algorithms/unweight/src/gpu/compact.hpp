@@ -1,57 +1,12 @@
 #pragma once
 
-// The exact test of listed events, and their packing into one list in the same order.
+// A Compaction by warps; on a CPU, of one lane.
 
 #include <cstdint>
 
-#include "select_candidates.hpp"
+#include "../jobs.hpp"
 
 namespace isokern::detail {
-
-/// What the host reads after a compaction.
-struct Outcome {
-  Extremes extremes;
-  std::int64_t kept;
-};
-
-/// Room for events. Those that do not fit are left out.
-struct Destination {
-  EventList list;
-  std::int64_t capacity = 0;
-};
-
-struct Compaction {
-  Segments segments;
-  EventList from;
-  std::int64_t* counts;
-  std::uint64_t seed;
-  /// After a SelectCandidates, its findings; `counts` then says how full the segments are. Null if
-  /// all are full.
-  const Extremes* extremes;
-  Threshold threshold;
-  std::int64_t
-      ties_below;  ///< A key equal to the threshold passes if its index is lower than this.
-  Destination to;
-  Destination mirror;  ///< A second copy, in memory that the host can read.
-  Outcome* outcome;
-
-  [[nodiscard]] ISOKERN_INLINE Extremes found() const {
-    return extremes != nullptr ? *extremes : Extremes{};
-  }
-  [[nodiscard]] ISOKERN_INLINE KeyRank cut() const {
-    return {threshold.at(found().largest()), ties_below};
-  }
-  [[nodiscard]] ISOKERN_INLINE std::int64_t listed(int segment) const {
-    return extremes != nullptr ? counts[segment] : segments.extent(segment);
-  }
-  [[nodiscard]] ISOKERN_INLINE bool passes(const Event& event, const KeyRank& cut) const {
-    return KeyRank{event_key(seed, event.index, event.weight), event.index}.precedes(cut);
-  }
-  ISOKERN_INLINE void store(std::int64_t place, const Event& event) const {
-    if (place < to.capacity) to.list.set(place, event.index, event.weight);
-    if (place < mirror.capacity) mirror.list.set(place, event.index, event.weight);
-  }
-};
 
 /// The first of two launches, with a warp for each segment: drops events within it.
 struct ThinSegments {

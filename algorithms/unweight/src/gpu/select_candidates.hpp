@@ -1,50 +1,14 @@
 #pragma once
 
-// The one pass over a batch: products, sums, maximum and candidates.
+// A Selection by warps, which keep their events in registers. A CPU runs it too, as a warp of one
+// lane whose loops over many events vectorise.
 
 #include <cstdint>
 #include <isokern/core/detail/running_sum.hpp>
-#include <limits>
 
-#include "../key.hpp"
-#include "../product.hpp"
-#include "../segments.hpp"
+#include "../jobs.hpp"
 
 namespace isokern::detail {
-
-/// The part of a stream's statistics that is still on the device.
-struct DeviceSums {
-  /// Warps spread their atomics over this many copies.
-  static constexpr int copies = 32;
-
-  std::int64_t magnitudes[limb_count];
-  std::int64_t negative_magnitudes[limb_count];
-  std::int64_t squares[limb_count];
-  std::int64_t nonzero;
-  std::int64_t negative;
-};
-
-/// What the warps find out together about one batch. All zero bytes mean "nothing yet".
-struct Extremes {
-  static constexpr std::int64_t last_index = std::numeric_limits<std::int64_t>::max();
-
-  std::uint64_t largest_bits;     ///< Of |w|; such bit patterns order as the numbers do.
-  std::int64_t invalid_distance;  ///< From the first invalid event to `last_index`.
-
-  [[nodiscard]] ISOKERN_INLINE double largest() const { return bit_cast<double>(largest_bits); }
-  [[nodiscard]] bool valid() const { return invalid_distance == 0; }
-  [[nodiscard]] std::int64_t first_invalid() const { return last_index - invalid_distance; }
-};
-
-/// A threshold that may depend on the batch it is applied to.
-struct Threshold {
-  double floor = 0;
-  double share_of_largest = 0;
-
-  [[nodiscard]] ISOKERN_INLINE double at(double largest) const {
-    return max(floor, share_of_largest * largest);
-  }
-};
 
 /// One thread's contribution to DeviceSums.
 class ThreadSums {
@@ -54,7 +18,7 @@ class ThreadSums {
   template <class Team, int Items>
   ISOKERN_INLINE void add(const Team& team, const double (&weights)[Items]) {
     const int negative_before = negative_;
-    ISOKERN_EACH_ITEM
+    ISOKERN_UNROLL_ON_GPU
     for (const double weight : weights) {
       nonzero_ += weight != 0 ? 1 : 0;
       negative_ += weight < 0 ? 1 : 0;
@@ -92,21 +56,7 @@ class ThreadSums {
 /// Lists every event whose key may exceed the threshold. The batch's maximum is not known yet, so
 /// warps use what has been seen so far: the list depends on timing, but always holds the true
 /// survivors.
-struct SelectCandidates {
-  Product product;
-  std::int64_t offset;       ///< Of the first event in the factors.
-  std::int64_t first_index;  ///< Of the first event in the stream.
-  Segments segments;
-  PhiloxKeys keys;
-  Threshold threshold;
-  int multiple;  ///< 1, or -1 to take these events out of the sums again.
-  DeviceSums* sums;
-  double* backlog;  ///< If not null, the weights go here to be summed later.
-  Extremes* extremes;
-  Extremes* next_extremes;  ///< Cleared here, to spare the next batch a launch.
-  EventList candidates;
-  std::int64_t* counts;
-
+struct SelectCandidates : Selection {
   template <class Team>
   ISOKERN_INLINE void operator()(const Team& team) const {
     constexpr int lanes = Team::lanes;
@@ -132,7 +82,7 @@ struct SelectCandidates {
       if (backlog == nullptr) {
         own.add(team, weights);
       } else {
-        ISOKERN_EACH_ITEM
+        ISOKERN_UNROLL_ON_GPU
         for (int k = 0; k < items; ++k) {
           if (place + k * lanes < extent) backlog[begin + place + k * lanes] = weights[k];
         }
@@ -168,7 +118,7 @@ struct SelectCandidates {
   /// Reports the invalid weights and makes them 0. Returns the largest magnitude that is left.
   template <int Stride, int Items>
   ISOKERN_INLINE double drop_invalid(double (&weights)[Items], std::int64_t index) const {
-    ISOKERN_EACH_ITEM
+    ISOKERN_UNROLL_ON_GPU
     for (int k = 0; k < Items; ++k) {
       if (abs(weights[k]) <= unweight::max_weight) continue;
       atomic_max(&extremes->invalid_distance, Extremes::last_index - (index + k * Stride));
@@ -194,9 +144,9 @@ struct SelectCandidates {
   ISOKERN_INLINE int list(const Team& team, const double (&weights)[Items], std::int64_t index,
                           double threshold, EventList to, int listed) const {
     double draws[Items];
-    ISOKERN_EACH_ITEM
+    ISOKERN_UNROLL_ON_GPU
     for (int k = 0; k < Items; ++k) draws[k] = event_draw_floor(keys, index + k * Team::lanes);
-    ISOKERN_EACH_ITEM
+    ISOKERN_UNROLL_ON_GPU
     for (int k = 0; k < Items; ++k) {
       const bool passes = may_exceed(weights[k], draws[k], threshold);
       const std::uint32_t votes = team.ballot(passes);

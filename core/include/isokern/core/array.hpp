@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <isokern/core/detail/backends.hpp>
 #include <isokern/core/error.hpp>
+#include <isokern/core/views.hpp>
 #include <span>
 #include <string>
 #include <type_traits>
@@ -18,7 +19,12 @@ using Array = Kokkos::View<T*, typename Exec::memory_space>;
 
 namespace detail {
 
-enum class Direction { to_device, to_host, on_device };
+enum class Direction {
+  to_device,
+  to_host,
+  on_device,
+  from_pinned,  ///< To the device, from memory that the caller leaves alone until it has waited.
+};
 
 // Compiled once a backend: every Kokkos::deep_copy call site instantiates kernels of its own.
 // Neither need wait for `exec`, but the source of a copy to the device is free on return.
@@ -59,7 +65,8 @@ void download(const Exec& exec, const View& from, typename View::non_const_value
 template <class Exec, class View>
 typename View::non_const_value_type read(const Exec& exec, const View& from, std::size_t index) {
   typename View::non_const_value_type value{};
-  download(exec, View(from.data() + index, 1), &value);
+  copy_bytes(exec, &value, from.data() + index, sizeof(value), Direction::to_host);
+  fence("isokern::core::download", exec);
   return value;
 }
 
@@ -79,14 +86,23 @@ Array<typename Range::value_type, Exec> to_device(const Exec& exec, const Range&
   return array;
 }
 
-/// A copy of `array` on the host; waits for `exec`. Throws InvalidArgument if it has gaps.
+/// A copy of `array` on the host; waits for `exec`. A View of rank 1 may have gaps. One of a higher
+/// rank gives its entries as they lie in memory, and throws InvalidArgument if it has any.
 template <class Exec, class View>
 std::vector<typename View::non_const_value_type> to_host(const Exec& exec, const View& array) {
-  if constexpr (Kokkos::is_view<View>::value) {
-    detail::require(array.span_is_contiguous(),
-                    "to_host takes a contiguous View, not a strided one");
+  using T = typename View::non_const_value_type;
+  if constexpr (AnyView<View>) {
+    if (array.size() > 1 && !array.span_is_contiguous()) {
+      if constexpr (detail::rank_of<View> == 1 && detail::can_copy_strided<T>) {
+        const auto from = detail::checked_strided<const T, 1, Exec>(array);
+        const auto packed = allocate<T>(exec, "isokern::core::to_host", array.size());
+        detail::copy_strided(exec, from, from.packed_at(packed.data()));
+        return to_host(exec, packed);
+      }
+      throw InvalidArgument("to_host cannot pack this View, which has gaps; use Kokkos::deep_copy");
+    }
   }
-  std::vector<typename View::non_const_value_type> host(array.size());
+  std::vector<T> host(array.size());
   detail::download(exec, array, host.data());
   return host;
 }

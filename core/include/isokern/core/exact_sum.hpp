@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
 #include <isokern/core/detail/bits.hpp>
 #include <isokern/core/detail/inline.hpp>
@@ -42,43 +41,56 @@ ISOKERN_INLINE LimbAmounts split_into_limbs(double x) {
            sign * static_cast<std::int64_t>(mantissa >> 1 >> (63 - shift))}};
 }
 
+struct TeamSum;
+
 /// The sum that a kernel has left in `limbs`, of at most `limb_headroom` terms.
 inline ExactSum sum_of_limbs(std::span<const std::int64_t, limb_count> limbs);
 
 }  // namespace detail
 
 /// A sum of finite doubles that is never rounded until it is read, and so does not depend on the
-/// order or the grouping of its terms. It is trivially copyable.
+/// order or the grouping of its terms. It is trivially copyable, works inside kernels, and can be
+/// the result of a Kokkos::parallel_reduce over a range. For a team, see team_sum.hpp.
 class ExactSum {
  public:
-  ExactSum& operator+=(double term) {
+  ISOKERN_FUNCTION ExactSum& operator+=(double term) {
     const detail::LimbAmounts split = detail::split_into_limbs(term);
     for (int k = 0; k < 3; ++k) limbs_[split.first + k] += split.amounts[k];
     if (++uncarried_ == detail::limb_headroom) carry();
     return *this;
   }
-  ExactSum& operator+=(const ExactSum& other) { return add(other, 1); }
-  ExactSum& operator-=(const ExactSum& other) { return add(other, -1); }
+  ISOKERN_FUNCTION ExactSum& operator+=(const ExactSum& other) { return add(other, 1); }
+  /// Kokkos before 3.7 joins the threads of a reduction through this.
+  ISOKERN_FUNCTION void operator+=(const volatile ExactSum& other) volatile {
+    ExactSum sum;
+    for (int k = 0; k < detail::limb_count; ++k) sum.limbs_[k] = limbs_[k] + other.limbs_[k];
+    sum.carry();
+    for (int k = 0; k < detail::limb_count; ++k) limbs_[k] = sum.limbs_[k];
+    uncarried_ = 0;
+  }
+  ISOKERN_FUNCTION ExactSum& operator-=(const ExactSum& other) { return add(other, -1); }
 
   /// The nearest double, ties to even.
-  [[nodiscard]] double value() const {
+  [[nodiscard]] ISOKERN_FUNCTION double value() const {
     ExactSum sum = *this;
     sum.carry();
-    if (sum.limbs_.back() >= 0) return detail::bit_cast<double>(sum.rounded_bits());
+    if (sum.limbs_[detail::limb_count - 1] >= 0)
+      return detail::bit_cast<double>(sum.rounded_bits());
     return detail::bit_cast<double>((ExactSum() -= sum).rounded_bits() | std::uint64_t{1} << 63);
   }
 
  private:
+  friend struct detail::TeamSum;
   friend ExactSum detail::sum_of_limbs(std::span<const std::int64_t, detail::limb_count> limbs);
 
-  ExactSum& add(const ExactSum& other, std::int64_t sign) {
+  ISOKERN_FUNCTION ExactSum& add(const ExactSum& other, std::int64_t sign) {
     for (int k = 0; k < detail::limb_count; ++k) limbs_[k] += sign * other.limbs_[k];
     carry();
     return *this;
   }
 
   /// Brings every limb into [0, 2^32) but the last, which keeps the sign.
-  void carry() {
+  ISOKERN_FUNCTION void carry() {
     for (int k = 0; k + 1 < detail::limb_count; ++k) {
       limbs_[k + 1] += limbs_[k] >> detail::limb_bits;
       limbs_[k] &= detail::limb_mask;
@@ -88,7 +100,7 @@ class ExactSum {
 
   /// The bits of the nearest double to a carried sum that is not negative. Integer arithmetic is
   /// beyond the reach of the caller's compiler options and rounding mode.
-  [[nodiscard]] std::uint64_t rounded_bits() const {
+  [[nodiscard]] ISOKERN_FUNCTION std::uint64_t rounded_bits() const {
     // The 53 bits of a double and the next one, in units of 2^(dropped - 1074).
     constexpr int wanted = 54;
     std::uint64_t leading = 0;
@@ -96,7 +108,7 @@ class ExactSum {
     bool inexact = false;
     for (int k = detail::limb_count - 1; k >= 0; --k) {
       const auto limb = static_cast<std::uint64_t>(limbs_[k]);
-      const int taken = std::min(detail::limb_bits, wanted - detail::bit_width(leading));
+      const int taken = detail::min(detail::limb_bits, wanted - detail::bit_width(leading));
       const int left = detail::limb_bits - taken;
       leading = leading << taken | limb >> left;
       inexact |= limb % (std::uint64_t{1} << left) != 0;
@@ -105,17 +117,18 @@ class ExactSum {
     if (detail::bit_width(leading) < wanted) return leading;
     const bool up = (leading & 1) != 0 && (inexact || (leading & 2) != 0);
     // The leading bit, and any carry out of the rounding, add to the exponent.
-    const std::uint64_t exponent = std::min(dropped + 1, 0x7ff);
-    return std::min((exponent << 52) + (leading >> 1) + (up ? 1 : 0), std::uint64_t{0x7ff} << 52);
+    const std::uint64_t exponent = detail::min(dropped + 1, 0x7ff);
+    return detail::min((exponent << 52) + (leading >> 1) + (up ? 1 : 0),
+                       std::uint64_t{0x7ff} << 52);
   }
 
-  std::array<std::int64_t, detail::limb_count> limbs_{};
+  std::int64_t limbs_[detail::limb_count] = {};
   std::int64_t uncarried_ = 0;
 };
 
 inline ExactSum detail::sum_of_limbs(std::span<const std::int64_t, limb_count> limbs) {
   ExactSum sum;
-  std::copy(limbs.begin(), limbs.end(), sum.limbs_.begin());
+  std::copy(limbs.begin(), limbs.end(), sum.limbs_);
   sum.carry();
   return sum;
 }

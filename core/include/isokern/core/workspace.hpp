@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <isokern/core/array.hpp>
+#include <isokern/core/schedule.hpp>
 #include <optional>
 #include <vector>
 
@@ -50,11 +51,15 @@ template <class Exec>
 class Workspace {
  public:
   Workspace() = default;
+  /// Calls that get this workspace follow `schedule`.
+  explicit Workspace(Schedule schedule) : schedule_(schedule) {}
   Workspace(const Workspace&) = delete;
   Workspace& operator=(const Workspace&) = delete;
   Workspace(Workspace&&) noexcept = default;
   Workspace& operator=(Workspace&&) noexcept = default;
   ~Workspace() = default;
+
+  [[nodiscard]] Schedule schedule() const { return schedule_; }
 
   /// The memory held.
   [[nodiscard]] std::size_t bytes() const { return device_.bytes() + pinned_.bytes(); }
@@ -64,9 +69,21 @@ class Workspace {
   detail::BufferStack<typename Exec::memory_space> device_;
   detail::BufferStack<detail::PinnedSpace<Exec>> pinned_;
   std::optional<Exec> second_instance_;
+  Schedule schedule_ = Schedule::tuned;
 };
 
 namespace detail {
+
+/// Calls `tuned()` where the backend and `schedule` allow, and else `plain()`. `tuned` takes
+/// `exec` as an `auto` parameter, so that it is compiled only for a backend that can run it.
+template <class Exec, class Tuned, class Plain>
+auto by_schedule([[maybe_unused]] const Exec& exec, [[maybe_unused]] Schedule schedule,
+                 [[maybe_unused]] const Tuned& tuned, const Plain& plain) {
+  if constexpr (has_tuned_schedule<Exec>) {
+    if (schedule == Schedule::tuned) return tuned(exec);
+  }
+  return plain();
+}
 
 /// A function's temporaries, returned to the workspace at the end of its scope. Scopes nest; only
 /// the innermost may take. Kernels may still be running then: later users queue behind them.
@@ -84,6 +101,9 @@ class WorkspaceScope {
     workspace_.device_.in_use = device_mark_;
     workspace_.pinned_.in_use = pinned_mark_;
   }
+
+  [[nodiscard]] const Exec& exec() const { return exec_; }
+  [[nodiscard]] Schedule schedule() const { return workspace_.schedule_; }
 
   /// An array with unset entries.
   template <class T>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <isokern/core/array.hpp>
@@ -8,20 +9,53 @@
 #include <isokern/gp/model.hpp>
 #include <memory>
 #include <span>
+#include <vector>
 
 namespace isokern::gp {
 namespace detail {
 template <class Exec>
-class DefaultEngine;
+class Engine;
 }
+
+/// A list of sensors: a contiguous range on the host, such as a vector, or a View of rank 1. The
+/// host plans the storage, so a call waits for its instance to fetch a View from a GPU.
+template <class Exec>
+class SensorList {
+ public:
+  SensorList() = default;
+  SensorList(const std::int64_t* sensors, std::size_t size) : on_host_(sensors, size) {}
+  template <std::convertible_to<std::span<const std::int64_t>> Range>
+    requires(!AnyView<Range>)
+  SensorList(const Range& sensors) : on_host_(sensors) {}
+  template <AnyView View>
+  SensorList(const View& sensors) {
+    if constexpr (std::is_same_v<typename View::memory_space, Kokkos::HostSpace>) {
+      isokern::detail::check_view<const std::int64_t, 1, Kokkos::HostSpace, View>();
+      for (std::size_t k = 0; k < sensors.size(); ++k) copy_.push_back(sensors(k));
+    } else {
+      on_device_ = sensors;
+    }
+  }
+
+  /// Valid while this list is.
+  std::span<const std::int64_t> on_host(const Exec& exec) {
+    if (on_device_.size() != 0) copy_ = to_host(exec, on_device_);
+    return copy_.empty() ? on_host_ : copy_;
+  }
+
+ private:
+  std::span<const std::int64_t> on_host_;
+  StridedArray<const std::int64_t, Exec> on_device_;
+  std::vector<std::int64_t> copy_;
+};
 
 /// Independent Gaussian processes, one a sensor, that stay in the memory of `Exec` while readings
 /// arrive. A sensor's results depend only on its model, the window and its readings in the order
 /// given: not on how they were split into calls, on the other sensors, or on the backend.
 ///
-/// Lists of sensors are on the host, which plans the storage; numbers are on the device. Item k of
-/// a call belongs to `sensors[k]`, and its input is the `dimensions` entries of `inputs` from
-/// k * dimensions. Sensors may repeat and come in any order.
+/// Item k of a call belongs to `sensors[k]`. Its input is row k of `inputs`, a View with the
+/// extents (items, dimensions); a View of rank 1 holds those rows one after another. Views may have
+/// any layout. Sensors may repeat and come in any order.
 ///
 /// A value of NaN is a missing reading: it gets its forecast, and is otherwise as if never given.
 /// A sensor fails alone, with a status, and stays failed until the reading at fault leaves its
@@ -31,7 +65,10 @@ class DefaultEngine;
 template <class Exec>
 class Bank {
  public:
-  using Sensors = std::span<const std::int64_t>;
+  using Sensors = SensorList<Exec>;
+  using Inputs = isokern::detail::ViewArgument<const double, typename Exec::memory_space, 1, 2>;
+  using Values = StridedArray<const double, Exec>;
+  using Predictions = StridedArray<Prediction, Exec>;
 
   /// One empty sensor for each of `models`, numbered from 0.
   Bank(const Exec& exec, std::span<const Model> models, const Options& options = {});
@@ -41,22 +78,22 @@ class Bank {
 
   /// Adds readings, in O(n^2) each for a sensor that holds n.
   /// Throws InvalidArgument if a sensor would hold more than `max_readings`.
-  void append(const Exec& exec, Sensors sensors, Array<const double, Exec> inputs,
-              Array<const double, Exec> values, Workspace<Exec>& workspace);
+  void append(const Exec& exec, Sensors sensors, const Inputs& inputs, const Values& values,
+              Workspace<Exec>& workspace);
 
   /// As above, and at no further cost `forecasts(k)` is what `predict` would have given at reading
   /// k's input just before that reading was added. With `confirm`, the workspace holds a copy of
   /// each sensor whose window slides, unless no sensor gets more than one reading.
-  void append(const Exec& exec, Sensors sensors, Array<const double, Exec> inputs,
-              Array<const double, Exec> values, Array<Prediction, Exec> forecasts,
-              Workspace<Exec>& workspace, const Confirm& confirm = {});
+  void append(const Exec& exec, Sensors sensors, const Inputs& inputs, const Values& values,
+              const Predictions& forecasts, Workspace<Exec>& workspace,
+              const Confirm& confirm = {});
 
   /// Predicts at each input, in O(n^2). A sensor with no readings gives its prior.
-  void predict(const Exec& exec, Sensors sensors, Array<const double, Exec> inputs,
-               Array<Prediction, Exec> predictions, Workspace<Exec>& workspace) const;
+  void predict(const Exec& exec, Sensors sensors, const Inputs& inputs,
+               const Predictions& predictions, Workspace<Exec>& workspace) const;
 
   /// Writes every sensor's fit, in O(1) each.
-  void summarize(const Exec& exec, Array<Fit, Exec> fits) const;
+  void summarize(const Exec& exec, const StridedArray<Fit, Exec>& fits) const;
 
   /// Forgets all readings of `sensors`, and with them any failure.
   void clear(const Exec& exec, Sensors sensors, Workspace<Exec>& workspace,
@@ -74,7 +111,7 @@ class Bank {
   [[nodiscard]] std::size_t bytes() const;
 
  private:
-  std::unique_ptr<detail::DefaultEngine<Exec>> engine_;
+  std::unique_ptr<detail::Engine<Exec>> engine_;
 };
 
 }  // namespace isokern::gp

@@ -1,10 +1,12 @@
 #pragma once
 
-// How a batch of matrices is described. In all of isokern::linalg, `Real` is float or double and is
-// given explicitly, as in `invert<double>(exec, ...)`. No function waits for `exec`, and none
-// allocates once its workspace has grown. Each throws InvalidArgument for an array of the wrong
-// length. A matrix's results depend on its values alone: not on the backend, the storage or the
-// rest of the batch.
+// A batch in a flat array, whose matrices may differ in size; views.hpp has those of one size as a
+// View. With a flat array, `Real` is float or double and is given, as in `invert<double>(exec,
+// ...)`.
+//
+// In all of isokern::linalg, no function waits for `exec`, and none allocates once its workspace
+// has grown. Each throws InvalidArgument for an array of the wrong length or extents. A matrix's
+// results depend on its values alone: not on the backend, the storage or the rest of the batch.
 
 #include <concepts>
 #include <cstdint>

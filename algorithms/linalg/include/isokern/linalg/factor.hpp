@@ -2,6 +2,8 @@
 
 #include <isokern/core/workspace.hpp>
 #include <isokern/linalg/batch.hpp>
+#include <isokern/linalg/detail/calls.hpp>
+#include <isokern/linalg/views.hpp>
 
 namespace isokern::linalg {
 
@@ -35,5 +37,41 @@ void solve(const Exec& exec, const Sizes<Exec>& sizes, const Factors<Real, Exec>
 template <class Real, class Exec>
 void log_determinant(const Exec& exec, const Sizes<Exec>& sizes, const Factors<Real, Exec>& factors,
                      Array<Real, Exec> log_magnitude, Array<Real, Exec> sign = {});
+
+// The same on Views, with the parts of Factors given one by one.
+
+template <class Exec, MatrixInput A>
+void factor(const Exec& exec, const A& a, Structure structure, const ViewOf<RealOf<A>, Exec, 3>& lu,
+            const ViewOf<int, Exec, 2>& row_order, const ViewOf<Status, Exec, 1>& status,
+            Workspace<Exec>& workspace) {
+  detail::ViewCalls<RealOf<A>, Exec>{exec, workspace}.factor(detail::input_of<Exec>(a, structure),
+                                                             lu, row_order, status);
+}
+
+/// `right_sides` has the extents (count, n) or (count, n, columns).
+template <class Exec, AnyView Lu>
+void solve(const Exec& exec, const Lu& lu, const ViewOf<const int, Exec, 2>& row_order,
+           const ViewOf<RealOf<Lu>, Exec, 2, 3>& right_sides, Workspace<Exec>& workspace) {
+  detail::ViewCalls<RealOf<Lu>, Exec>{exec, workspace}.solve(ViewOf<const RealOf<Lu>, Exec, 3>(lu),
+                                                             row_order, right_sides);
+}
+
+/// `sign` may be `{}`.
+template <class Exec, AnyView Lu>
+void log_determinant(const Exec& exec, const Lu& lu, const ViewOf<const int, Exec, 2>& row_order,
+                     const ViewOf<RealOf<Lu>, Exec, 1>& log_magnitude,
+                     const ViewOf<RealOf<Lu>, Exec, 1>& sign, Workspace<Exec>& workspace) {
+  detail::ViewCalls<RealOf<Lu>, Exec>{exec, workspace}.log_determinant(
+      ViewOf<const RealOf<Lu>, Exec, 3>(lu), row_order, log_magnitude, sign);
+}
+
+/// The triangular L with L L' = A, for positive definite matrices; all NaN for one that fails.
+/// `lower` may be `a` itself, and gets zeros above the diagonal.
+template <class Exec, MatrixInput A>
+void cholesky(const Exec& exec, const A& a, const ViewOf<RealOf<A>, Exec, 3>& lower,
+              const ViewOf<Status, Exec, 1>& status, Workspace<Exec>& workspace) {
+  detail::ViewCalls<RealOf<A>, Exec>{exec, workspace}.cholesky(
+      detail::input_of<Exec>(a, Structure::positive_definite), lower, status);
+}
 
 }  // namespace isokern::linalg

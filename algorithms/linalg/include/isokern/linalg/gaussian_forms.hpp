@@ -2,6 +2,8 @@
 
 #include <isokern/core/workspace.hpp>
 #include <isokern/linalg/batch.hpp>
+#include <isokern/linalg/detail/calls.hpp>
+#include <isokern/linalg/views.hpp>
 
 namespace isokern::linalg {
 
@@ -29,5 +31,19 @@ template <class Real, class Exec>
 void gaussian_forms(const Exec& exec, const Sizes<Exec>& sizes,
                     const GaussianTerms<Real, Exec>& terms, const GaussianForms<Real, Exec>& forms,
                     Workspace<Exec>& workspace);
+
+/// The same on Views. Any of `c`, `d`, `e`, `mean` and `variance` may be `{}`.
+template <class Exec, MatrixInput B, class Real = RealOf<B>>
+void gaussian_forms(const Exec& exec, const ViewOf<const RealOf<B>, Exec, 2>& a, const B& b,
+                    const ViewOf<const RealOf<B>, Exec, 2>& c,
+                    const ViewOf<const RealOf<B>, Exec, 2>& d,
+                    const ViewOf<const RealOf<B>, Exec, 1>& e,
+                    const ViewOf<RealOf<B>, Exec, 1>& mean,
+                    const ViewOf<RealOf<B>, Exec, 1>& variance,
+                    const ViewOf<Status, Exec, 1>& status, Workspace<Exec>& workspace) {
+  detail::ViewCalls<Real, Exec>{exec, workspace}.gaussian_forms(
+      detail::input_of<Exec>(b, Structure::positive_definite), {a, c, d, e}, mean, variance,
+      status);
+}
 
 }  // namespace isokern::linalg

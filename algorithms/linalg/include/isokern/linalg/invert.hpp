@@ -2,8 +2,33 @@
 
 #include <isokern/core/workspace.hpp>
 #include <isokern/linalg/batch.hpp>
+#include <isokern/linalg/detail/calls.hpp>
+#include <isokern/linalg/views.hpp>
 
 namespace isokern::linalg {
+
+/// Inverts each matrix of the View `a`. The outputs are as in Inverses, and `condition` may be
+/// `{}`.
+template <class Exec, MatrixInput A>
+void invert(const Exec& exec, const A& a, const InvertOptions& options,
+            const ViewOf<RealOf<A>, Exec, 3>& inverses, const ViewOf<Status, Exec, 1>& status,
+            const ViewOf<RealOf<A>, Exec, 1>& condition, Workspace<Exec>& workspace) {
+  detail::ViewCalls<RealOf<A>, Exec>{exec, workspace}.invert(
+      detail::input_of<Exec>(a, options.structure), options.method, inverses, status, condition);
+}
+
+template <class Exec, MatrixInput A>
+void invert(const Exec& exec, const A& a, const InvertOptions& options,
+            const ViewOf<RealOf<A>, Exec, 3>& inverses, const ViewOf<Status, Exec, 1>& status,
+            Workspace<Exec>& workspace) {
+  invert(exec, a, options, inverses, status, {}, workspace);
+}
+
+template <class Exec, MatrixInput A>
+void invert(const Exec& exec, const A& a, const ViewOf<RealOf<A>, Exec, 3>& inverses,
+            const ViewOf<Status, Exec, 1>& status, Workspace<Exec>& workspace) {
+  invert(exec, a, InvertOptions{}, inverses, status, {}, workspace);
+}
 
 template <class Real, class Exec>
 struct Inverses {
@@ -17,7 +42,7 @@ struct Inverses {
   Array<Real, Exec> condition = {};
 };
 
-/// Inverts each matrix of `a`.
+/// Inverts each matrix of the flat array `a`.
 template <class Real, class Exec>
 void invert(const Exec& exec, const Sizes<Exec>& sizes, const Matrices<const Real, Exec>& a,
             const InvertOptions& options, const Inverses<Real, Exec>& inverses,

@@ -38,7 +38,7 @@ enum class Structure {
 
 enum class Method {
   automatic,
-  /// KokkosKernels' team LU and InverseLU. They never pivot, so the rows are put in order first.
+  /// KokkosKernels' batched LU and solves. They never pivot, so the rows are put in order first.
   kokkos_kernels,
 };
 
@@ -61,6 +61,9 @@ enum class Outcome : std::int32_t {
   /// A warning: results are returned, but a pivot outgrew its column by more than 1024 n, or 32 n
   /// in float32, and their errors have grown as much.
   unstable,
+  /// Only inside a user's kernel, which cannot throw: the extents do not fit each other, or the
+  /// matrix is too large for the memory at hand. Nothing was written.
+  invalid_argument,
 };
 
 /// What became of one matrix.
@@ -70,12 +73,20 @@ struct alignas(8) Status {
   /// showed it. Otherwise 0.
   std::int32_t step;
 
-  /// Whether the matrix's results are NaN.
+  /// Whether the matrix has no results.
   [[nodiscard]] ISOKERN_INLINE constexpr bool failed() const {
     return outcome > Outcome::nearly_singular && outcome != Outcome::unstable;
   }
 
   friend bool operator==(const Status&, const Status&) = default;
+};
+
+/// The Gaussian forms of one matrix; NaN if it failed.
+template <class Real>
+struct Forms {
+  Real mean;
+  Real variance;
+  Status status;
 };
 
 /// The enumerator's own spelling.
@@ -88,6 +99,7 @@ constexpr std::string_view name(Outcome outcome) {
     case Outcome::not_finite: return "not_finite";
     case Outcome::not_symmetric: return "not_symmetric";
     case Outcome::unstable: return "unstable";
+    case Outcome::invalid_argument: return "invalid_argument";
   }
   return "unknown";
 }

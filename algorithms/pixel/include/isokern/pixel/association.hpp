@@ -11,10 +11,10 @@ template <class Exec>
 struct Links {
   /// On the host. Event e owns links [event_offsets[e], event_offsets[e + 1]).
   std::vector<std::int64_t> event_offsets;
-  Array<const std::uint32_t, Exec> module;
-  Array<const std::uint16_t, Exec> row;
-  Array<const std::uint16_t, Exec> col;
-  Array<const std::uint64_t, Exec> particle;  ///< Links to `noise` count for nothing.
+  StridedArray<const std::uint32_t, Exec> module;
+  StridedArray<const std::uint16_t, Exec> row;
+  StridedArray<const std::uint16_t, Exec> col;
+  StridedArray<const std::uint64_t, Exec> particle;  ///< Links to `noise` count for nothing.
 };
 
 /// A copy of `table` in new arrays.

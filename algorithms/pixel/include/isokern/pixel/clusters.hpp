@@ -43,13 +43,13 @@ struct Clusters {
 template <class Exec>
 Status find_duplicates(const Exec& exec, const Digis<Exec>& digis, const Detector<Exec>& detector,
                        DuplicatePolicy policy, Duplicates<Exec>& duplicates,
-                       Workspace<Exec>& workspace, const detail::Schedule& schedule = {});
+                       Workspace<Exec>& workspace);
 
 /// Resolves duplicates and joins touching pixels into clusters, in one pass.
 /// Waits and throws as `find_duplicates` does; the same wait sizes `clusters`.
 template <class Exec>
 Status find_clusters(const Exec& exec, const Digis<Exec>& digis, const Detector<Exec>& detector,
                      const ClusterOptions& options, Clusters<Exec>& clusters,
-                     Workspace<Exec>& workspace, const detail::Schedule& schedule = {});
+                     Workspace<Exec>& workspace);
 
 }  // namespace isokern::pixel

@@ -16,24 +16,32 @@ struct Access {
 
 }  // namespace detail
 
-/// A table of modules, numbered from 0, in the memory of `Exec`. To cluster without a geometry,
-/// pass default Modules: each is as large as a module can be, and in layer 0.
+/// A table of modules, numbered from 0, in the memory of `Exec`.
 template <class Exec>
 class Detector {
  public:
+  /// For clusters without a geometry, and so without hits: `modules` of the largest size, all in
+  /// layer 0. It holds no memory.
+  explicit Detector(std::int64_t modules) : size_(modules), layers_(1) {
+    isokern::detail::require(modules >= 0 && modules <= max_batch_size, "a detector has ", modules,
+                             " modules, expected 0 to ", max_batch_size);
+  }
+
   /// Throws InvalidArgument if a module has no pixels, a pitch that is not positive, a value that
   /// is not finite, or a broken chip.
   Detector(const Exec& exec, std::span<const Module> modules);
 
-  [[nodiscard]] std::int64_t size() const { return static_cast<std::int64_t>(modules_.size()); }
+  [[nodiscard]] std::int64_t size() const { return size_; }
   /// One more than the highest layer.
   [[nodiscard]] int layers() const { return layers_; }
+  /// Null without a geometry.
   [[nodiscard]] const Module* modules() const { return modules_.data(); }
 
  private:
   friend struct detail::Access;
   Array<Module, Exec> modules_;
   Array<detail::Outline, Exec> outlines_;
+  std::int64_t size_ = 0;
   int layers_ = 0;
 };
 

@@ -22,6 +22,6 @@ struct Doublets {
 template <class Exec>
 void find_doublets(const Exec& exec, const Hits<Exec>& hits, std::span<const LayerPair> pairs,
                    const DoubletOptions& options, Doublets<Exec>& doublets,
-                   Workspace<Exec>& workspace, const detail::Schedule& schedule = {});
+                   Workspace<Exec>& workspace);
 
 }  // namespace isokern::pixel

@@ -31,6 +31,6 @@ struct Hits {
 template <class Exec>
 void find_hits(const Exec& exec, const Digis<Exec>& digis, const Clusters<Exec>& clusters,
                const Detector<Exec>& detector, const HitOptions& options, Hits<Exec>& hits,
-               Workspace<Exec>& workspace, const detail::Schedule& schedule = {});
+               Workspace<Exec>& workspace);
 
 }  // namespace isokern::pixel

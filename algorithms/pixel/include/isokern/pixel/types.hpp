@@ -154,15 +154,6 @@ namespace detail {
 
 using namespace isokern::detail;
 
-/// How work is dealt out, for tests and tuning: it never changes a result. 0 means automatic.
-struct Schedule {
-  /// Runs a GPU's team kernels on a host too: with two lanes on OpenMP, if it has two threads.
-  bool teams = false;
-  int tile = 0;      ///< A team labels the modules that start in this many digis.
-  int capacity = 0;  ///< The most digis it holds in scratch; longer spans use global memory.
-  int warps = 0;
-};
-
 /// What clustering needs of a Module.
 struct alignas(8) Outline {
   std::uint16_t rows;

@@ -11,17 +11,30 @@
 
 namespace isokern::sky {
 
-/// A catalogue's rows, in the memory of `Exec`.
+/// A catalogue's rows, in the memory of `Exec`. Each column is any View of rank 1.
 template <class Exec>
 struct Points {
-  Array<const double, Exec> ra;   ///< Degrees, of any sign, up to 1e9 in size.
-  Array<const double, Exec> dec;  ///< Degrees, from -90 to 90.
+  StridedArray<const double, Exec> ra;   ///< Degrees, of any sign, up to 1e9 in size.
+  StridedArray<const double, Exec> dec;  ///< Degrees, from -90 to 90.
   /// Empty for weights of 1. Otherwise each is 0, or of either sign and from 1e-100 to 1e100 in
   /// size.
-  Array<const double, Exec> weight = {};
+  StridedArray<const double, Exec> weight = {};
   /// Empty, or each row's jackknife patch, from 0 up to but not including `max_patches`.
-  Array<const std::int32_t, Exec> patch = {};
+  StridedArray<const std::int32_t, Exec> patch = {};
 };
+
+/// Patches of the points, such as a sample's randoms; see the constructor. Waits for `exec`.
+template <class Exec>
+Patches make_patches(const Exec& exec, const Points<Exec>& points, std::int64_t count) {
+  return {to_host(exec, points.ra), to_host(exec, points.dec), count, to_host(exec, points.weight)};
+}
+
+/// The patch of each point, for `Points::patch`. Waits for `exec`.
+template <class Exec>
+Array<std::int32_t, Exec> label_patches(const Exec& exec, const Patches& patches,
+                                        const Points<Exec>& points) {
+  return to_device(exec, patches.label(to_host(exec, points.ra), to_host(exec, points.dec)));
+}
 
 /// Points sorted for counting, to be used any number of times. It keeps no reference to its input.
 template <class Exec>

@@ -22,14 +22,14 @@ struct CountOptions {
 /// Does not wait for `exec`. Throws InvalidArgument unless `counts` has one entry a bin.
 template <class Exec>
 void count_pairs(const Exec& exec, const Catalogue<Exec>& catalogue, const Bins& bins,
-                 const CountOptions& options, Array<std::int64_t, Exec> counts,
+                 const CountOptions& options, const StridedArray<std::int64_t, Exec>& counts,
                  Workspace<Exec>& workspace);
 
 /// The same for every pair of a row of `first` and a row of `second`.
 template <class Exec>
 void count_pairs(const Exec& exec, const Catalogue<Exec>& first, const Catalogue<Exec>& second,
-                 const Bins& bins, const CountOptions& options, Array<std::int64_t, Exec> counts,
-                 Workspace<Exec>& workspace);
+                 const Bins& bins, const CountOptions& options,
+                 const StridedArray<std::int64_t, Exec>& counts, Workspace<Exec>& workspace);
 
 /// As `count_pairs`, with the sums of weights and each patch's part, all in one pass. Waits for
 /// `exec`. Throws InvalidArgument if the result would pass `PairTotals::max_entries`.

@@ -11,8 +11,11 @@ namespace isokern::unweight {
 
 enum class Precision { float32, float64 };
 
-/// `device` is the memory of the backend in use, which on a host backend is the host's.
-enum class Memory { host, device };
+enum class Memory {
+  host,
+  device,  ///< That of the backend in use, which on a host backend is the host's.
+  gpu,     ///< A GPU's, which a host backend refuses.
+};
 
 /// One factor of a batch's weights, such as its matrix elements. It does not own the values.
 struct Factor {
@@ -20,6 +23,7 @@ struct Factor {
   std::size_t size = 0;
   Precision precision = Precision::float64;
   Memory memory = Memory::host;
+  std::int64_t stride = 1;  ///< From one value to the next.
 };
 
 /// An event's weight is the product of its factors, taken in float64 from left to right, times
@@ -29,16 +33,37 @@ struct Batch {
   double constant = 1;
 };
 
-/// A factor over a contiguous range of float or double, such as a vector or a rank-1 View.
-template <class Range>
-Factor factor(const Range& values, Memory memory) {
-  using Real = std::remove_cvref_t<decltype(*values.data())>;
-  static_assert(std::is_same_v<Real, float> || std::is_same_v<Real, double>);
-  if constexpr (requires { values.span_is_contiguous(); }) {
-    detail::require(values.span_is_contiguous(), "a factor must be a contiguous View");
-  }
+/// A factor over a rank-1 View of float or double, in any layout. It knows its own memory.
+template <class View>
+  requires requires { typename View::memory_space; }
+Factor factor(const View& values) {
+  using Real = typename View::non_const_value_type;
+  static_assert(static_cast<int>(View::traits::rank) == 1 &&
+                    (std::is_same_v<Real, float> || std::is_same_v<Real, double>),
+                "isokern: a factor is a View of rank 1 that holds float or double");
+  // Both the host and a GPU reach managed and pinned memory.
+  constexpr bool is_own_mirror =
+      std::is_same_v<typename View::memory_space,
+                     typename View::traits::host_mirror_space::memory_space>;
+  const Memory memory = View::traits::is_hostspace ? Memory::host
+                        : is_own_mirror            ? Memory::device
+                                                   : Memory::gpu;
   return {values.data(), values.size(),
-          std::is_same_v<Real, float> ? Precision::float32 : Precision::float64, memory};
+          std::is_same_v<Real, float> ? Precision::float32 : Precision::float64, memory,
+          values.size() > 1 ? static_cast<std::int64_t>(values.stride(0)) : 1};
+}
+
+/// A factor over a contiguous range, such as a vector or a span. A View overrules `memory`.
+template <class Range>
+Factor factor(const Range& values, [[maybe_unused]] Memory memory) {
+  if constexpr (requires { typename Range::memory_space; }) {
+    return factor(values);
+  } else {
+    using Real = std::remove_cvref_t<decltype(*values.data())>;
+    static_assert(std::is_same_v<Real, float> || std::is_same_v<Real, double>);
+    return {values.data(), values.size(),
+            std::is_same_v<Real, float> ? Precision::float32 : Precision::float64, memory};
+  }
 }
 
 template <class Range>

@@ -15,7 +15,7 @@ namespace isokern::unweight {
 /// Writes the weights of `batch`, whatever their values, and waits for `exec`.
 /// Throws InvalidArgument if the lengths differ or the constant is not finite.
 template <class Exec>
-void weigh(const Exec& exec, const Batch& batch, Array<double, Exec> weights,
+void weigh(const Exec& exec, const Batch& batch, const StridedArray<double, Exec>& weights,
            Workspace<Exec>& workspace);
 
 /// As Survivors, in the memory of the backend.
@@ -37,7 +37,7 @@ template <class Exec>
 class Unweighter {
  public:
   /// Throws InvalidArgument if a parameter of the rule is out of range, or there is no seed.
-  Unweighter(const Exec& exec, const Options& options);
+  Unweighter(const Exec& exec, const Options& options, Schedule schedule = Schedule::tuned);
   Unweighter(Unweighter&&) noexcept;
   Unweighter& operator=(Unweighter&&) noexcept;
   ~Unweighter();
@@ -46,6 +46,12 @@ class Unweighter {
   /// Throws InvalidWeight, or InvalidArgument as `weigh` does, and then leaves the stream as it
   /// was.
   Survivors push(const Batch& batch);
+  /// The same for the product of some Views, each as `factor` takes it.
+  template <AnyView First, AnyView... Others>
+  Survivors push(const First& first, const Others&... others) {
+    const Factor factors[] = {factor(first), factor(others)...};
+    return push(Batch{factors});
+  }
   /// As above, but the `survivors` are set before `confirm` is called. It may hold one more copy of
   /// the candidates.
   void push(const Batch& batch, Survivors& survivors, const Confirm& confirm);

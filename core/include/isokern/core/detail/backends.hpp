@@ -17,6 +17,12 @@
 #else
 #define ISOKERN_IF_OPENMP(...)
 #endif
+#ifdef KOKKOS_ENABLE_THREADS
+#define ISOKERN_IF_THREADS(...) __VA_ARGS__
+#else
+#define ISOKERN_IF_THREADS(...)
+#endif
+
 #ifdef KOKKOS_ENABLE_CUDA
 #define ISOKERN_IF_CUDA(...) __VA_ARGS__
 #else
@@ -24,8 +30,9 @@
 #endif
 
 /// These expand `MACRO(Exec)` for each backend; sources instantiate their templates with them.
-#define ISOKERN_FOR_EACH_HOST(MACRO) \
-  ISOKERN_IF_SERIAL(MACRO(Kokkos::Serial)) ISOKERN_IF_OPENMP(MACRO(Kokkos::OpenMP))
+#define ISOKERN_FOR_EACH_HOST(MACRO)       \
+  ISOKERN_IF_SERIAL(MACRO(Kokkos::Serial)) \
+  ISOKERN_IF_OPENMP(MACRO(Kokkos::OpenMP)) ISOKERN_IF_THREADS(MACRO(Kokkos::Threads))
 #define ISOKERN_FOR_EACH_GPU(MACRO) ISOKERN_IF_CUDA(MACRO(Kokkos::Cuda))
 #define ISOKERN_FOR_EACH_BACKEND(MACRO) ISOKERN_FOR_EACH_HOST(MACRO) ISOKERN_FOR_EACH_GPU(MACRO)
 
@@ -33,6 +40,13 @@ namespace isokern::detail {
 
 template <class Exec>
 inline constexpr bool is_gpu = !std::is_same_v<typename Exec::memory_space, Kokkos::HostSpace>;
+
+/// A backend without tuned kernels runs the plain ones, whatever Schedule it is asked for.
+template <class Exec>
+inline constexpr bool has_tuned_schedule = false;
+ISOKERN_IF_SERIAL(template <> inline constexpr bool has_tuned_schedule<Kokkos::Serial> = true;)
+ISOKERN_IF_OPENMP(template <> inline constexpr bool has_tuned_schedule<Kokkos::OpenMP> = true;)
+ISOKERN_IF_CUDA(template <> inline constexpr bool has_tuned_schedule<Kokkos::Cuda> = true;)
 
 /// Host memory that kernels on `Exec` can read and write, and that copies need not stage.
 #ifdef KOKKOS_ENABLE_CUDA
@@ -69,6 +83,17 @@ inline void*& pool_of_this_thread() {
   return unused;
 }
 inline bool kokkos_knows_this_thread() { return true; }
+#endif
+
+#ifdef KOKKOS_ENABLE_THREADS
+/// The Threads backend launches and stops only on the thread that started it.
+inline bool started_threads_backend() {
+#if KOKKOS_VERSION >= 40300
+  return Kokkos::Impl::ThreadsInternal::is_process();
+#else
+  return Kokkos::Impl::ThreadsExec::is_process();
+#endif
+}
 #endif
 
 /// What starts Kokkos without its warnings, which old versions print to standard output.

@@ -3,6 +3,7 @@
 // The caller may flush subnormals, round another way or trap; the library's arithmetic must not.
 
 #include <cfenv>
+#include <isokern/core/detail/inline.hpp>
 #include <utility>
 
 namespace isokern::detail {
@@ -28,9 +29,10 @@ class DefaultFloatingPoint {
 
   /// `value`, worked out by now. A compiler does not know that arithmetic depends on the mode, and
   /// may put off a number that stays in a register until the scope has ended.
-  [[nodiscard]] double settled(double value) const {  // NOLINT(*-member-functions-to-static)
-    const volatile double stored = value;
-    return stored;
+  template <class T>
+  [[nodiscard]] T settled(T value) const {
+    asm volatile("" : "+m"(value) : : "memory");
+    return value;
   }
 
  private:
@@ -46,6 +48,19 @@ class DefaultFloatingPoint {
   femode_t callers_mode_{};
   int raised_ = 0;
 };
+
+/// For a function that a GPU may run too, which has only the one mode.
+#ifdef __CUDA_ARCH__
+struct DefaultModeOnCpu {
+  ISOKERN_INLINE DefaultModeOnCpu() {}
+  template <class T>
+  ISOKERN_INLINE T settled(T value) const {
+    return value;
+  }
+};
+#else
+using DefaultModeOnCpu = DefaultFloatingPoint;
+#endif
 
 /// Suspends DefaultFloatingPoint. A new OpenMP thread inherits its creator's mode and goes on to
 /// serve the caller's own regions, so it has to be created in the caller's mode.

@@ -42,9 +42,9 @@ struct Gpu<Kokkos::Cuda> {
 
   template <class LaunchBounds, class Functor>
   static void launch_teams(const std::string& label, const Exec& exec, int teams, int threads,
-                           std::size_t scratch_bytes, const Functor& functor) {
+                           int vector_lanes, std::size_t scratch_bytes, const Functor& functor) {
     const auto lock = turn_to_launch();
-    Kokkos::TeamPolicy<Exec, LaunchBounds> policy(exec, teams, threads);
+    Kokkos::TeamPolicy<Exec, LaunchBounds> policy(exec, teams, threads, vector_lanes);
     policy.set_scratch_size(0, Kokkos::PerTeam(static_cast<int>(scratch_bytes)));
     Kokkos::parallel_for(label, lightweight(policy), functor);
   }

@@ -11,10 +11,13 @@ namespace isokern::detail {
 /// Kokkos' OpenMP backend has room for no more.
 inline constexpr int max_host_threads = 512;
 
-#ifdef KOKKOS_ENABLE_OPENMP
-/// False inside an OpenMP region, and on the thread that a fork has copied without its helpers.
+template <class Exec>
+inline constexpr bool has_several_threads =
+    true ISOKERN_IF_SERIAL(&&!std::is_same_v<Exec, Kokkos::Serial>);
+
+/// Whether this thread can set the backend's other threads to work. It cannot inside an OpenMP
+/// region, or if a fork has copied it without them.
 bool can_open_region();
-#endif
 
 /// The threads that a launch from here may use: 1 inside the caller's own OpenMP region.
 template <class Exec>

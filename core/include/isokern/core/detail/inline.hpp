@@ -5,7 +5,9 @@
 #ifdef __CUDACC__
 #define ISOKERN_INLINE __host__ __device__ __forceinline__
 #define ISOKERN_OUT_OF_LINE __host__ __device__ inline __attribute__((noinline))
+#define ISOKERN_FUNCTION __host__ __device__ inline
 #else
+#define ISOKERN_FUNCTION inline
 #define ISOKERN_INLINE inline __attribute__((always_inline))
 #define ISOKERN_OUT_OF_LINE inline __attribute__((noinline))
 #endif
@@ -17,6 +19,13 @@
 #define ISOKERN_UNROLL
 #else
 #define ISOKERN_UNROLL _Pragma("GCC unroll 64")
+#endif
+
+/// Unrolls the next loop fully on a GPU, and leaves it to the vectoriser on a CPU.
+#ifdef __CUDA_ARCH__
+#define ISOKERN_UNROLL_ON_GPU ISOKERN_UNROLL
+#else
+#define ISOKERN_UNROLL_ON_GPU
 #endif
 
 /// Keeps the next loop rolled on a GPU, where a large body would overflow the instruction cache.

@@ -76,6 +76,13 @@ ISOKERN_INLINE void prefetch_global([[maybe_unused]] const void* address) {
 #endif
 }
 
+/// Asks a CPU to do the same. A GPU has other threads to hide the wait.
+ISOKERN_INLINE void prefetch_on_cpu([[maybe_unused]] const void* address) {
+#ifndef __CUDA_ARCH__
+  __builtin_prefetch(address);
+#endif
+}
+
 /// `pointer`, which is into global memory, with its derivation hidden from nvcc. An access at an
 /// offset from it then takes one instruction for the address; otherwise the sum is redone in five.
 template <class T>

@@ -2,12 +2,13 @@
 
 // Elementary functions with the same bits on every backend. They use only operations that IEEE 754
 // rounds correctly (+ - * / sqrt fma), in a fixed order; the C library's and CUDA's own versions
-// differ in the last bit. Code that includes this must be compiled with contraction off.
+// differ in the last bit. No sum takes a plain product, so a compiler finds nothing to contract.
 
 #include <cmath>
 #include <cstdint>
 #include <isokern/core/detail/bits.hpp>
 #include <isokern/core/detail/inline.hpp>
+#include <type_traits>
 
 namespace isokern::detail {
 
@@ -17,6 +18,19 @@ inline constexpr double degrees_per_radian = 180 / pi;
 
 ISOKERN_INLINE float fma(float a, float b, float c) { return ::fmaf(a, b, c); }
 ISOKERN_INLINE double fma(double a, double b, double c) { return ::fma(a, b, c); }
+/// A vector of simd.hpp, which defines this overload.
+template <class V>
+concept SimdVector =
+    !std::is_class_v<V> && !std::is_pointer_v<V> && requires(V vector) { vector[0]; };
+template <SimdVector V>
+ISOKERN_INLINE V fma(V a, V b, V c);
+
+/// a b, which no compiler can fuse with a sum that follows. An exact zero is +0.
+template <class Real>
+ISOKERN_INLINE Real rounded_product(Real a, Real b) {
+  return fma(a, b, Real{0});
+}
+
 ISOKERN_INLINE float sqrt(float x) { return ::sqrtf(x); }
 ISOKERN_INLINE double sqrt(double x) { return ::sqrt(x); }
 ISOKERN_INLINE float abs(float x) { return ::fabsf(x); }
@@ -108,7 +122,7 @@ ISOKERN_INLINE double exp(double x) {
              1.0 / 362880, 1.0 / 3628800, 1.0 / 39916800, 1.0 / 479001600, 1.0 / 6227020800);
   // Two factors, since 2^k alone may not be a normal number.
   const int half = static_cast<int>(k) / 2;
-  return mantissa * power_of_two(half) * power_of_two(static_cast<int>(k) - half);
+  return rounded_product(mantissa * power_of_two(half), power_of_two(static_cast<int>(k) - half));
 }
 
 /// The natural logarithm within 2 units in the last place; -infinity at 0 and NaN below it.
@@ -123,8 +137,8 @@ ISOKERN_INLINE double log(double x) {
   // log(1 + f) = 2 atanh(s) = 2 s + s tail, and 2 s = f - s f.
   const double s = f / (2 + f);
   const double z = s * s;
-  const double tail = z * horner(z, 2.0 / 3, 2.0 / 5, 2.0 / 7, 2.0 / 9, 2.0 / 11, 2.0 / 13,
-                                 2.0 / 15, 2.0 / 17, 2.0 / 19, 2.0 / 21);
+  const double tail = rounded_product(z, horner(z, 2.0 / 3, 2.0 / 5, 2.0 / 7, 2.0 / 9, 2.0 / 11,
+                                                2.0 / 13, 2.0 / 15, 2.0 / 17, 2.0 / 19, 2.0 / 21));
   const auto k = static_cast<double>(exponent - lift);
   return fma(k, ln2_high, f + fma(s, tail - f, k * ln2_low));
 }

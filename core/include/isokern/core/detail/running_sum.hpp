@@ -89,7 +89,11 @@ class RunningSum {
         add(other.low_, to);
       }
     }
-    if (team.lane() != 0) return;
+    if (team.lane() == 0) empty_into(to);
+  }
+
+  /// Adds this thread's sum to `to`, in at most two terms. It must have come from `add` alone.
+  ISOKERN_INLINE void empty_into(SharedLimbs to) const {
     if (high_ != 0) spill(to, high_);
     if (low_ != 0) spill(to, low_);
   }

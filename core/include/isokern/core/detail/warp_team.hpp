@@ -1,12 +1,14 @@
 #pragma once
 
+// Teams of warps, for the kernels that are tuned for a GPU. Plain kernels use team.hpp alone.
+
 #include <Kokkos_Core.hpp>
 #include <cstddef>
 #include <cstdint>
 #include <isokern/core/detail/backends.hpp>
 #include <isokern/core/detail/bits.hpp>
 #include <isokern/core/detail/intrinsics.hpp>
-#include <isokern/core/detail/launch.hpp>
+#include <isokern/core/detail/team.hpp>
 #include <string>
 
 namespace isokern::detail {
@@ -21,17 +23,6 @@ struct Prefix {
   Integer total;
 };
 
-/// The member of a host team of one thread. Kokkos' own shares state among all who launch.
-struct SoleMember {
-  int team;
-  int teams;
-
-  [[nodiscard]] ISOKERN_INLINE int league_rank() const { return team; }
-  [[nodiscard]] ISOKERN_INLINE int league_size() const { return teams; }
-  ISOKERN_INLINE static int team_rank() { return 0; }
-  ISOKERN_INLINE static int team_size() { return 1; }
-};
-
 /// One thread's view of its team, which is made of warps of `Lanes` threads. On a GPU a warp is the
 /// hardware's; on a host the team is a single warp whose lanes exchange values through scratch.
 /// Every lane of a warp must reach each warp operation, and every thread each `barrier`.
@@ -43,7 +34,6 @@ class WarpTeam {
   static constexpr int lanes = Lanes;
   static_assert(is_gpu<Exec> ? Lanes == 32 : Lanes <= 2);
 
-  static constexpr std::size_t scratch_alignment = 16;
   static constexpr std::size_t slot_bytes = 64;
   static constexpr std::size_t exchange_bytes = Lanes == 2 ? Lanes * slot_bytes : 0;
 
@@ -110,6 +100,16 @@ class WarpTeam {
   }
 
   [[nodiscard]] ISOKERN_INLINE bool any(bool vote) const { return ballot(vote) != 0; }
+
+  /// Orders memory accesses among the `size` neighbouring lanes of which this is number `rank`.
+  /// `size` is a power of two, and the warp's other lanes need not take part.
+  ISOKERN_INLINE void lanes_barrier([[maybe_unused]] int size, [[maybe_unused]] int rank) const {
+#ifdef __CUDA_ARCH__
+    warp_sync(whole_warp >> (Lanes - size) << (lane() - rank));
+#else
+    barrier();
+#endif
+  }
 
   /// The bits of a ballot that belong to lower lanes.
   [[nodiscard]] ISOKERN_INLINE std::uint32_t lanes_below() const { return (1U << lane()) - 1; }
@@ -182,64 +182,35 @@ class WarpTeam {
   std::byte* scratch_;
 };
 
-struct TeamShape {
+struct WarpShape {
   int teams;
   int warps;  ///< In each team on a GPU; a host team always has one.
   std::size_t scratch_bytes = 0;
 };
 
 template <class Exec, int Lanes, class Kernel>
-struct TeamEntry {
+struct WarpTeamEntry {
   using Handle = WarpTeam<Exec, Lanes>;
   Kernel kernel;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const typename Handle::Member& member) const {
-    // launch_warp_teams reserves the slack that this rounding uses.
-    auto* start = assume_scratch(static_cast<std::byte*>(member.team_shmem().get_shmem(0)));
-    start += -reinterpret_cast<std::uintptr_t>(start) % Handle::scratch_alignment;
-    kernel(Handle(member, start));
+    kernel(Handle(member, start_of_scratch(member)));
   }
-};
-
-/// A GPU kernel's teams have up to `Threads` threads. Its registers are capped so that `Resident`
-/// such teams share a multiprocessor where their scratch allows; 0 leaves that to the compiler.
-template <int Threads = 256, int Resident = 0>
-struct TeamBounds {
-  static constexpr int threads = Threads;
-
-  // Kokkos takes the second number as a demand, and throws on a card where that many teams' scratch
-  // and threads do not fit. One team of all their threads gives the same cap, and demands nothing.
-  // Up to 256 threads fit with any number of registers.
-  using ForKokkos = std::conditional_t<
-      Resident != 0, Kokkos::LaunchBounds<min(Resident* Threads, 1024), 1>,
-      std::conditional_t<(Threads > 256), Kokkos::LaunchBounds<Threads>, Kokkos::LaunchBounds<>>>;
 };
 
 /// Calls `kernel(const WarpTeam<Exec, Lanes>&)` in every thread of `shape.teams` teams.
 template <int Lanes, class Bounds = TeamBounds<>, class Exec, class Kernel>
-void launch_warp_teams(const std::string& label, const Exec& exec, const TeamShape& shape,
+void launch_warp_teams(const std::string& label, const Exec& exec, const WarpShape& shape,
                        const Kernel& kernel) {
-  if (shape.teams == 0) return;
-  using Handle = WarpTeam<Exec, Lanes>;
-  using Entry = TeamEntry<Exec, Lanes, Kernel>;
-  const std::size_t bytes =
-      shape.scratch_bytes + Handle::exchange_bytes + Handle::scratch_alignment;
+  const TeamShape teams{shape.teams, is_gpu<Exec> ? shape.warps * Lanes : Lanes,
+                        shape.scratch_bytes + WarpTeam<Exec, Lanes>::exchange_bytes};
+  const WarpTeamEntry<Exec, Lanes, Kernel> entry{kernel};
   if constexpr (is_gpu<Exec>) {
-    Gpu<Exec>::template launch_teams<typename Bounds::ForKokkos>(
-        label, exec, shape.teams, shape.warps * Lanes, bytes, Entry{kernel});
+    launch_teams<Bounds>(label, exec, teams, entry);
   } else if constexpr (Lanes == 1) {
-    for_each_stretch(label, exec, shape.teams, [&](std::int64_t begin, std::int64_t end) {
-      const Kernel own = kernel;  // As in for_each.
-      std::byte* scratch = thread_scratch(bytes);
-      for (auto team = static_cast<int>(begin); team < end; ++team) {
-        own(Handle(SoleMember{team, shape.teams}, scratch));
-      }
-    });
+    launch_sole_members(label, exec, teams, entry);
   } else {
-    // Only tests have two threads stand in for a warp.
-    Kokkos::TeamPolicy<Exec> policy(exec, shape.teams, Lanes);
-    policy.set_scratch_size(0, Kokkos::PerTeam(static_cast<int>(bytes)));
-    Kokkos::parallel_for(label, policy, Entry{kernel});
+    launch_host_teams(label, exec, teams, entry);
   }
 }
 

@@ -12,19 +12,10 @@
 //      the largest of their other entries are equally far below 1.
 // All of it is integer arithmetic on logarithms, and so the same on any number of threads.
 
+#include <isokern/linalg/detail/loops.hpp>
 #include <isokern/linalg/detail/scaling.hpp>
 
 namespace isokern::linalg::detail {
-
-/// The threads that equilibrate a matrix, for one thread alone. A team has the same members.
-struct OneThread {
-  ISOKERN_INLINE static LoopSlice slice() { return {}; }
-  ISOKERN_INLINE static void barrier() {}
-  /// Whether `vote`, on which the threads agree, holds here or for threads that move with these.
-  ISOKERN_INLINE static bool any(bool vote) { return vote; }
-  /// The least `key` of the threads; also a barrier.
-  ISOKERN_INLINE static std::uint64_t least(std::uint64_t key) { return key; }
-};
 
 template <class Real, class Threads>
 class Equilibration {
@@ -43,11 +34,12 @@ class Equilibration {
     if (const bool done = rows_suffice(); threads_.any(!done)) {
       Equilibration(a_, {scaling_.exponents, done ? 0 : n}, threads_).improve();
     }
-    for_own(2 * n, [&](int i) { scaling_.exponents[i] >>= fraction_bits; });
+    threads_.for_each(2 * n, [&](int i) { scaling_.exponents[i] >>= fraction_bits; });
     threads_.barrier();
     ISOKERN_NO_UNROLL
     for (int j = 0; j < n; ++j) {
-      for_own(n, [&](int i) { scaled(i, j) = shifted(a_(i, j), -rows()[i] - columns()[j]); });
+      threads_.for_each(
+          n, [&](int i) { scaled(i, j) = shifted(a_(i, j), -rows()[i] - columns()[j]); });
     }
     threads_.barrier();
   }
@@ -72,13 +64,6 @@ class Equilibration {
   [[nodiscard]] ISOKERN_INLINE int* distances() const { return scaling_.spare(1); }
   [[nodiscard]] ISOKERN_INLINE int* previous() const { return scaling_.spare(2); }
 
-  template <class Visit>
-  ISOKERN_INLINE void for_own(int count, const Visit& visit) const {
-    const LoopSlice slice = threads_.slice();
-    ISOKERN_NO_UNROLL
-    for (int i = slice.rank; i < count; i += slice.count) visit(i);
-  }
-
   /// From log2(1 + f) = f + 0.34 f (1 - f), nearly, with f in 256ths. The whole part is exact.
   ISOKERN_INLINE static int logarithm(Real x) {
     const auto size = static_cast<int>(magnitude(x));
@@ -89,7 +74,7 @@ class Equilibration {
 
   /// Sets `own[i]` to the largest logarithm in row i of `a`, less `others[j]` if there are any.
   ISOKERN_INLINE void find_largest(const Matrix<const Real>& a, const int* others, int* own) const {
-    for_own(scaling_.n, [&](int i) {
+    threads_.for_each(scaling_.n, [&](int i) {
       int largest = -far;
       ISOKERN_NO_UNROLL
       for (int j = 0; j < scaling_.n; ++j) {
@@ -103,15 +88,13 @@ class Equilibration {
   /// of 1. Leaves the columns unscaled.
   [[nodiscard]] ISOKERN_INLINE bool rows_suffice() const {
     const int n = scaling_.n;
-    bool dense = true;
-    for_own(n, [&](int j) {
+    return threads_.least(n, [&](int j) {
       columns()[j] = 0;
       int large = 0;
       ISOKERN_NO_UNROLL
       for (int i = 0; i < n; ++i) large += logarithm(a_(i, j)) > rows()[i] - 5 * octave;
-      dense &= 4 * large > 3 * n;
-    });
-    return threads_.least(dense) != 0;
+      return 4 * large > 3 * n;
+    }) != 0;
   }
 
   /// The three steps, after which the exponents are rounded to whole ones.
@@ -120,7 +103,7 @@ class Equilibration {
     const int matched = match() ? scaling_.n : 0;
     centre(matched);
     break_ties(matched);
-    for_own(scaling_.n, [&](int i) { rows()[i] = (rows()[i] + octave / 2) & -octave; });
+    threads_.for_each(scaling_.n, [&](int i) { rows()[i] = (rows()[i] + octave / 2) & -octave; });
     threads_.barrier();
     find_largest(a_.transposed(), rows(), columns());
     threads_.barrier();
@@ -141,7 +124,7 @@ class Equilibration {
     ISOKERN_NO_UNROLL
     for (int i = 0; i < n; ++i) gain += rows()[i] + columns()[i] - rival_rows[i] - rival_columns[i];
     threads_.barrier();
-    for_own(n, [&](int i) {
+    threads_.for_each(n, [&](int i) {
       row_of()[i] = -1;
       if (gain <= 0) return;
       rows()[i] = rival_rows[i];
@@ -159,20 +142,17 @@ class Equilibration {
   /// A step of Dijkstra's search over `n` columns. `distance_to(j)` offers each a new path.
   template <class Distance>
   [[nodiscard]] ISOKERN_INLINE Nearest find_nearest(int n, const Distance& distance_to) const {
-    std::uint64_t key = ~std::uint64_t{0};
-    for_own(n, [&](int j) {
-      if (distances()[j] < 0) return;
+    const std::uint64_t key = threads_.least(n, [&](int j) {
+      if (distances()[j] < 0) return ~std::uint64_t{0};
       const int distance = distances()[j] = min(distances()[j], distance_to(j));
       // Of equally near columns a free one comes first, since it ends the search.
-      key = min(key, static_cast<std::uint64_t>(distance) << 32 | (row_of()[j] >= 0) << 16 | j);
+      return static_cast<std::uint64_t>(distance) << 32 | (row_of()[j] >= 0) << 16 | j;
     });
-    key = threads_.least(key);
     return {static_cast<int>(key & 0xffff), static_cast<int>(key >> 32)};
   }
 
   ISOKERN_INLINE void settle(const Nearest& nearest) const {
-    const LoopSlice slice = threads_.slice();
-    if (nearest.column % slice.count == slice.rank) distances()[nearest.column] = ~nearest.distance;
+    threads_.for_one(nearest.column, [&] { distances()[nearest.column] = ~nearest.distance; });
   }
 
   /// Step 1. False if the zeros allow no such n entries, or no number could hold their scaling.
@@ -181,7 +161,7 @@ class Equilibration {
     int drift = 0;
     ISOKERN_NO_UNROLL
     for (int new_row = 0; threads_.any(new_row < n); ++new_row) {
-      for_own(n, [&](int j) { distances()[j] = far; });
+      threads_.for_each(n, [&](int j) { distances()[j] = far; });
       Nearest last{-1, 0};
       ISOKERN_NO_UNROLL
       for (int row = new_row < n ? new_row : -1; threads_.any(row >= 0);) {
@@ -198,18 +178,19 @@ class Equilibration {
       const bool found = new_row < n;
       drift += found ? last.distance : 0;
       threads_.barrier();
-      for_own(found ? n : 0, [&](int j) {
+      threads_.for_each(found ? n : 0, [&](int j) {
         if (distances()[j] >= 0 || j == last.column) return;
         columns()[j] += last.distance - ~distances()[j];
         rows()[row_of()[j]] -= last.distance - ~distances()[j];
       });
       threads_.barrier();
-      if (found && threads_.slice().rank == 0) {
+      threads_.for_one(0, [&] {
+        if (!found) return;
         rows()[new_row] -= last.distance;
         int j = last.column;
         for (; previous()[j] >= 0; j = previous()[j]) row_of()[j] = row_of()[previous()[j]];
         row_of()[j] = new_row;
-      }
+      });
       threads_.barrier();
     }
     return n != 0;
@@ -223,7 +204,7 @@ class Equilibration {
     int* const outward = previous();
     ISOKERN_NO_UNROLL
     for (int pass = 0; pass < 2; ++pass) {
-      for_own(n, [&](int j) {
+      threads_.for_each(n, [&](int j) {
         outward[j] = ~distances()[j];
         distances()[j] = far;
       });
@@ -241,7 +222,7 @@ class Equilibration {
       }
     }
     threads_.barrier();
-    for_own(n, [&](int j) {
+    threads_.for_each(n, [&](int j) {
       const int shift = (outward[j] - ~distances()[j]) * 3 / 8;
       const int within = max(-largest_shift, min(shift, largest_shift));
       rows()[row_of()[j]] += within;
@@ -256,7 +237,7 @@ class Equilibration {
     int* const shifts = previous();
     ISOKERN_NO_UNROLL
     for (int sweep = 0; sweep < sweeps; ++sweep) {
-      for_own(n, [&](int j) {
+      threads_.for_each(n, [&](int j) {
         int in_row = 8 * octave;
         int in_column = 8 * octave;
         ISOKERN_NO_UNROLL
@@ -268,7 +249,7 @@ class Equilibration {
         shifts[j] = (in_column - in_row) * 3 / 8;
       });
       threads_.barrier();
-      for_own(n, [&](int j) {
+      threads_.for_each(n, [&](int j) {
         rows()[row_of()[j]] += shifts[j];
         columns()[j] -= shifts[j];
       });

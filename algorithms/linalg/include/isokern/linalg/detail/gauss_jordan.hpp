@@ -1,15 +1,11 @@
 #pragma once
 
-// Gauss-Jordan elimination, for inverses and LU factors. Every schedule does exactly this.
+// Gauss-Jordan elimination, for inverses and LU factors: what every schedule decides, and how.
+// plain_gauss_jordan.hpp puts it together.
 //
-// Step k picks the pivot row p among those not yet used, and r = 1 / a(p, k). Rows never move.
-//   m(i)    = -a(i, k) * r, and m(p) = 0
-//   a(i, j) = fma(m(i), a(p, j), a(i, j))   for j != k
-//   a(i, k) = m(i), and a(p, k) = 1
-// With p(k) and r(k) those of step k, the inverse is X(k, p(j)) = r(k) * a(p(k), j).
-//
-// For LU, used rows have m = 0 and keep a(i, k), the others set a(i, k) = -m(i), and columns before
-// k are left alone. Row k of the factors is then row p(k).
+// Step k picks the pivot row p(k) among those not yet used, and applies step.hpp with
+// r(k) = 1 / a(p(k), k). Rows never move, and the inverse is X(k, p(j)) = r(k) a(p(k), j).
+// For LU the columns before k are left alone, and row k of the factors is row p(k).
 //
 // A positive definite matrix has p(k) = k, and X is averaged with its transpose. Mirroring one
 // triangle instead would multiply the residual by the condition number.
@@ -19,6 +15,7 @@
 // is. If that casts doubt on its units, nothing is stored, and it starts again equilibrated.
 
 #include <isokern/linalg/detail/equilibration.hpp>
+#include <isokern/linalg/detail/step.hpp>
 #include <isokern/linalg/detail/symmetry.hpp>
 #include <isokern/linalg/detail/trust.hpp>
 
@@ -49,7 +46,7 @@ struct Suspicions {
     of_sensitivity |= !step_is_insensitive<Real>(abs(pivot), abs(q), abs(g), bound, n);
   }
 
-  /// Here nearly_singular is only a suspicion, which ClearSuspects examines.
+  /// Here nearly_singular is only a suspicion, which lu_sensitivity.hpp examines.
   [[nodiscard]] ISOKERN_INLINE Verdict verdict(Status steps) const {
     const bool suspect = of_sensitivity && steps.outcome == Outcome::ok;
     return {suspect ? Status{Outcome::nearly_singular, 0} : steps, of_units};
@@ -57,20 +54,10 @@ struct Suspicions {
 };
 
 template <class Real>
-struct GaussJordan {
-  Operand<const Real> in;
-  Operand<Real> out;
-  Status* status;
-  Real* condition = nullptr;
-  int* row_order = nullptr;  ///< Optional for an inverse.
+struct GaussJordanRules {
   bool symmetric = false;
   bool factor_only = false;
   bool checks_symmetry = false;
-
-  /// The matrix that is eliminated. It is there until the results are stored.
-  [[nodiscard]] ISOKERN_INLINE Matrix<const Real> source(const Item& item, bool scaled) const {
-    return scaled ? out[item].read_only() : in[item];
-  }
 
   /// Its largest entry, to within a factor of 2 and not below it, given the input's.
   ISOKERN_INLINE static Real source_bound(std::uint32_t largest_in, bool scaled) {
@@ -125,21 +112,6 @@ struct GaussJordan {
            (after.doubts_units && (outcome == Outcome::ok || outcome == Outcome::nearly_singular));
   }
 
-  /// Scales the stored results back, and returns a magnitude for check_range.
-  [[nodiscard]] ISOKERN_INLINE std::uint32_t unscale(const Item& item, const Scaling& scaling,
-                                                     LoopSlice slice = {}) const {
-    return factor_only ? unscale_factors(out[item], row_order + item.rows_before, scaling, slice)
-                       : unscale_inverse(out[item], scaling, slice);
-  }
-
-  ISOKERN_INLINE void report(const Item& item, Status verdict, std::uint32_t largest_in,
-                             std::uint32_t largest_out) const {
-    status[item.index] = verdict;
-    if (condition == nullptr) return;
-    condition[item.index] =
-        verdict.failed() ? canonical_nan<Real>() : estimate(item.size, largest_in, largest_out);
-  }
-
   ISOKERN_INLINE static Real estimate(int n, std::uint32_t largest_in, std::uint32_t largest_out) {
     return from_magnitude<Real>(largest_in) * from_magnitude<Real>(largest_out) *
            static_cast<Real>(n);
@@ -151,10 +123,9 @@ struct GaussJordan {
 template <class Real, class Threads>
 ISOKERN_INLINE Suspicions probe_factors(const Matrix<Real>& a, const int* order, int n, Real bound,
                                         Real* gathered, const Threads& threads) {
-  const LoopSlice slice = threads.slice();
   Real* const by_row = gathered;
   Real* const by_column = gathered + n;
-  for (int s = slice.rank; s < 2 * n; s += slice.count) gathered[s] = 0;
+  threads.for_each(2 * n, [&](int s) { gathered[s] = 0; });
   Suspicions found;
   for (int k = 0; k < n; ++k) {
     const int row = order[k];
@@ -164,18 +135,19 @@ ISOKERN_INLINE Suspicions probe_factors(const Matrix<Real>& a, const int* order,
     const Real q = lu_probe<Real>(by_row[k]);
     const Real g = lu_probe<Real>(by_column[k]);
     found.add(pivot, q, g, bound, n);
-    for (int s = k + 1 + slice.rank; s < n; s += slice.count) {
+    threads.for_each(n - k - 1, [&](int later) {
+      const int s = k + 1 + later;
       const Real of_row = fma(-a(order[s], k), q, by_row[s]);
       by_column[s] = fma(-a(row, s), g * r, by_column[s]);
       by_row[s] = of_row;
-    }
+    });
   }
   return found;
 }
 
 template <class Real>
 ISOKERN_INLINE Real average(Real x, Real y) {
-  return Real{0.5} * x + Real{0.5} * y;
+  return rounded_product(Real{0.5}, x) + rounded_product(Real{0.5}, y);
 }
 
 }  // namespace isokern::linalg::detail

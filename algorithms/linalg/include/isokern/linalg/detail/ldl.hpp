@@ -1,10 +1,10 @@
 #pragma once
 
-// B + diag c = L D L', for the Gaussian forms and for factors. Every schedule does exactly this.
+// B + diag c = L D L', for the Gaussian forms and for factors. plain_ldl.hpp puts it together.
 //
-// Step k has r = 1 / w(k, k), and for i >= j > k
-//   w(i, j) = fma(w(i, k), -w(j, k) * r, w(i, j))
-// so that W = L D. The vectors a and d ride along as rows n and n + 1. Column n starts as (e, 0),
+// Step k has r = 1 / w(k, k), and applies step.hpp to each w(i, j) with i >= j > k. The multiplier
+// is that of w(j, k), and w(i, k) stands for the pivot's row, so that
+// W = L D. The vectors a and d ride along as rows n and n + 1. Column n starts as (e, 0),
 // and ends as the variance and minus the mean.
 //
 // A probe g rides along as row n + 2. Entry k of g is about the root of the diagonal entry, with
@@ -13,6 +13,7 @@
 // it either. It is at least each diagonal entry over its pivot. The sum of the terms would
 // overstate the sensitivity of a banded matrix by up to n.
 
+#include <isokern/linalg/detail/step.hpp>
 #include <isokern/linalg/detail/symmetry.hpp>
 #include <isokern/linalg/detail/trust.hpp>
 
@@ -52,79 +53,51 @@ struct Corner {
   T a;
   T d;
   T probe;  ///< Minus the largest term.
+
+  /// After a step, given its entries of the riding rows.
+  [[nodiscard]] ISOKERN_INLINE Corner after_step(T of_a, T of_d, T of_probe, T r) const {
+    const T m = multiplier_of(of_a, r);
+    return {eliminated(a, m, of_a), eliminated(d, m, of_d), with_probe_term(probe, of_probe, r)};
+  }
 };
 
-/// Any pointer but `status` may be null.
+/// That of a finished W in memory.
+template <class T>
+ISOKERN_INLINE Corner<T> find_corner(const Matrix<T>& w, int n, T e) {
+  Corner<T> corner{e, {}, {}};
+  for (int k = 0; k < n; ++k) {
+    const T* riders = &w(n, k);
+    corner = corner.after_step(riders[row_of_a], riders[row_of_d], riders[row_of_probe],
+                               riders[row_of_r]);
+  }
+  return corner;
+}
+
+/// The first failure, which is `verdict` if that is one.
 template <class Real>
-struct Ldl {
-  Operand<const Real> b;
-  Status* status;
-  const Real* a = nullptr;
-  const Real* c = nullptr;
-  const Real* d = nullptr;
-  const Real* e = nullptr;
-  Real* mean = nullptr;
-  Real* variance = nullptr;
-  Operand<Real> factors = {};
-  int* row_order = nullptr;
-  bool checks_symmetry = false;
+ISOKERN_INLINE Status check_pivots(const Matrix<Real>& w, int n, Status verdict) {
+  for (int k = 0; k < n; ++k) check_pivot(w(k, k), k, true, verdict);
+  return verdict;
+}
 
-  /// The matrix's part of `c`, or null.
-  [[nodiscard]] ISOKERN_INLINE const Real* c_of(const Item& item) const {
-    return c != nullptr ? c + item.rows_before : nullptr;
+/// The results for a matrix of `n` rows, given its first failure.
+template <class Real>
+ISOKERN_INLINE Forms<Real> forms_of(int n, Status verdict, Asymmetry asymmetry,
+                                    const Corner<Real>& corner) {
+  if (!verdict.failed()) {
+    verdict = is_finite(corner.a) && is_finite(corner.d)
+                  ? sensitivity_status<Real>(-corner.probe * asymmetry.coarseness<Real>(), n)
+                  : Status{Outcome::not_finite, n};
   }
+  const Real nan = canonical_nan<Real>();
+  return {verdict.failed() ? nan : result(-corner.d), verdict.failed() ? nan : result(corner.a),
+          verdict};
+}
 
-  /// Entry (i, j) of the input, for j < n and j <= i <= n + 1.
-  [[nodiscard]] ISOKERN_INLINE Real input(const Item& item, const Matrix<const Real>& matrix, int i,
-                                          int j) const {
-    if (i >= item.size) return entry_or_zero(i == item.size ? a : d, item.rows_before + j);
-    return i == j ? matrix(i, j) + entry_or_zero(c, item.rows_before + j) : matrix(i, j);
-  }
-
-  ISOKERN_INLINE static Status first_failure(Asymmetry asymmetry, Status pivots) {
-    const Status triangles = asymmetry.status<Real>();
-    return triangles.failed() ? triangles : pivots;
-  }
-
-  /// Stores the results, given the first failure.
-  ISOKERN_INLINE void report(const Item& item, Status verdict, Asymmetry asymmetry,
-                             const Corner<Real>& corner) const {
-    if (!verdict.failed()) {
-      verdict =
-          is_finite(corner.a) && is_finite(corner.d)
-              ? sensitivity_status<Real>(-corner.probe * asymmetry.coarseness<Real>(), item.size)
-              : Status{Outcome::not_finite, item.size};
-    }
-    status[item.index] = verdict;
-    const Real nan = canonical_nan<Real>();
-    if (mean != nullptr) mean[item.index] = verdict.failed() ? nan : result(-corner.d);
-    if (variance != nullptr) variance[item.index] = verdict.failed() ? nan : result(corner.a);
-  }
-
-  /// Stores entry (i, k) of W, for i >= k, as entries of both L and U.
-  ISOKERN_INLINE static void store_factor(const Matrix<Real>& lu, int i, int k, Real w, Real r) {
-    if (i != k) lu(i, k) = result(w * r);
-    lu(k, i) = result(w);
-  }
-
-  ISOKERN_INLINE void store_row_order(const Item& item, LoopSlice slice) const {
-    for (int i = slice.rank; i < item.size; i += slice.count) row_order[item.rows_before + i] = i;
-  }
-
-  /// For schedules that keep W in memory.
-  ISOKERN_INLINE void store_factors(const Item& item, const Matrix<Real>& w, Status verdict,
-                                    LoopSlice slice = {}) const {
-    if (factors.data == nullptr) return;
-    const int n = item.size;
-    const Matrix<Real> lu = factors[item];
-    store_row_order(item, slice);
-    if (verdict.failed()) return fill_nan(lu, n, slice);
-    for (int k = 0; k < n; ++k) {
-      for (int i = k + slice.rank; i < n; i += slice.count) {
-        store_factor(lu, i, k, w(i, k), w(n + row_of_r, k));
-      }
-    }
-  }
-};
+/// Entry (i, j) of the LU factors, from a finished W in memory.
+template <class Real>
+ISOKERN_INLINE Real factor_entry(const Matrix<Real>& w, int n, int i, int j) {
+  return i > j ? result(w(i, j) * w(n + row_of_r, j)) : result(w(j, i));
+}
 
 }  // namespace isokern::linalg::detail

@@ -31,24 +31,32 @@ struct Matrix {
   }
 };
 
+/// As a stride: each matrix or vector follows the one before it.
+inline constexpr std::int64_t no_gaps = -1;
+
 template <class T>
 struct Operand {
   static constexpr int square = -1;
 
   T* data = nullptr;
-  std::int64_t stride = 0;  ///< 0 if packed.
-  int leading = 0;          ///< 0 if not padded.
+  std::int64_t stride = no_gaps;  ///< From one matrix to the next.
+  int leading = 0;                ///< From one line to the next; 0 if they are not padded.
   int columns = square;
-  bool row_major = false;
+  bool row_major = false;  ///< Whether a line is a row.
+  int spacing = 1;         ///< From one entry of a line to the next.
 
   [[nodiscard]] ISOKERN_INLINE bool is_square() const { return columns == square; }
 
   ISOKERN_INLINE Matrix<T> operator[](const Item& item) const {
     const std::int64_t packed = is_square() ? item.entries_before : item.rows_before * columns;
-    T* const start = data + (stride != 0 ? item.index * stride : packed);
+    T* const start = data + (stride != no_gaps ? item.index * stride : packed);
     const int line = row_major && !is_square() ? columns : item.size;
     const int step = leading != 0 ? leading : line;
-    return {as_base(start), row_major ? step : 1, row_major ? 1 : step};
+    return {as_base(start), row_major ? step : spacing, row_major ? spacing : step};
+  }
+
+  [[nodiscard]] Operand<const T> read_only() const {
+    return {data, stride, leading, columns, row_major, spacing};
   }
 };
 
@@ -56,6 +64,28 @@ template <class Real>
 ISOKERN_INLINE Real entry_or_zero(const Real* vector, std::int64_t i) {
   return vector != nullptr ? vector[i] : Real{0};
 }
+
+/// All zeros if `data` is null.
+template <class Real>
+struct OptionalVector {
+  const Real* data = nullptr;
+  int step = 1;
+
+  ISOKERN_INLINE Real operator[](int i) const { return data != nullptr ? data[i * step] : Real{0}; }
+};
+
+/// One for each matrix of a batch.
+template <class Real>
+struct OptionalVectors {
+  const Real* data = nullptr;
+  std::int64_t stride = no_gaps;
+  int step = 1;
+
+  ISOKERN_INLINE OptionalVector<Real> operator[](const Item& item) const {
+    if (data == nullptr) return {};
+    return {data + (stride != no_gaps ? item.index * stride : item.rows_before), step};
+  }
+};
 
 /// One of `count` threads that share a loop.
 struct LoopSlice {

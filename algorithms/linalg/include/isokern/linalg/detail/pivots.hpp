@@ -41,6 +41,15 @@ ISOKERN_INLINE Real from_magnitude(std::uint32_t bits) {
 /// number in one word. Ties go to the lower row, and a multiplier can exceed 1 by 2^-13 at most.
 inline constexpr int pivot_bits_dropped = 7;
 
+/// A row's claim to be the pivot: the largest key wins, and 0 is no claim.
+struct PivotKey {
+  template <class Real>
+  ISOKERN_INLINE static std::uint64_t of(Real candidate, std::uint32_t row) {
+    return std::uint64_t{magnitude(candidate) >> pivot_bits_dropped} << 32 | ~row;
+  }
+  ISOKERN_INLINE static int row(std::uint64_t key) { return static_cast<int>(~key); }
+};
+
 /// Whether check_pivot passes a pivot that must be positive. `T` is a number or a vector.
 template <class Real, class T>
 ISOKERN_INLINE auto is_usable_pivot(T pivot) {

@@ -30,7 +30,8 @@ ISOKERN_INLINE Real shifted(Real x, int exponent) {
   ISOKERN_NO_UNROLL
   while (exponent != 0) {
     const int part = max(-most, min(exponent, most));
-    x *= from_magnitude<Real>((part + exponent_bias<Real>) << exponent_shift<Real>);
+    x = rounded_product(x,
+                        from_magnitude<Real>((part + exponent_bias<Real>) << exponent_shift<Real>));
     exponent -= part;
   }
   return x;

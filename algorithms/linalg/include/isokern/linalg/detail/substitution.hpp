@@ -1,103 +1,91 @@
 #pragma once
 
-// What is done with LU factors: solving, and the determinant.
+// What is done with LU factors: solving, and the determinant. `lu(i, j)`, `order(k)` and `x(i)`
+// give the entries of the factors, their row order and a right-hand side, wherever those lie.
 
-#include <isokern/linalg/detail/pivots.hpp>
+#include <isokern/linalg/detail/plain_loops.hpp>
+#include <isokern/linalg/detail/step.hpp>
 
 namespace isokern::linalg::detail {
 
 /// The length of the cycle of `order` whose lowest member is `i`, or 0 if there is none. These add
 /// up to `n` if and only if `order` is a permutation.
-ISOKERN_INLINE int cycle_led_by(const int* order, int n, int i) {
-  int member = order[i];
+template <class Order>
+ISOKERN_INLINE int cycle_led_by(const Order& order, int n, int i) {
+  int member = order(i);
   int length = 1;
-  for (; member > i && member < n && length < n; ++length) member = order[member];
+  for (; member > i && member < n && length < n; ++length) member = order(member);
   return member == i ? length : 0;
 }
 
-/// A team kernel; a warp takes one right-hand side.
-template <class Real>
-struct Solve {
-  Queue queue;
-  Operand<Real> lu;
-  const int* row_order;
-  Operand<Real> right_sides;
+/// The vector lanes of one thread, in place of the TeamLoops of a whole team.
+template <class Team>
+struct LaneLoops {
+  const Team& team;
 
-  template <class Team>
-  ISOKERN_INLINE void operator()(const Team& team) const {
-    const int columns = right_sides.columns;
-    const std::int64_t warps = std::int64_t{team.count()} * team.warps();
-    for (std::int64_t task = std::int64_t{team.index()} * team.warps() + team.warp();
-         task < queue.count * columns; task += warps) {
-      substitute(team, queue[task / columns], static_cast<int>(task % columns));
-    }
+  template <class Visit>
+  ISOKERN_INLINE void for_each(int count, const Visit& visit) const {
+    parallel_for(ThreadVectorRange(team, count), [&](int i) { visit(i); });
   }
-
-  template <class Team>
-  ISOKERN_INLINE void substitute(const Team& team, const Item& item, int column) const {
-    const int n = item.size;
-    const int* order = row_order + item.rows_before;
-    const Matrix<Real> factors = lu[item];
-    const Matrix<Real> all = right_sides[item];
-    const auto x = [&](int i) -> Real& { return all(i, column); };
-    const auto subtract_column = [&](int k, Real multiple, int begin, int end) {
-      for (int i = begin + team.lane(); i < end; i += Team::lanes) {
-        x(i) = fma(-factors(i, k), multiple, x(i));
-      }
-      team.warp_barrier();
-    };
-
-    int ordered = 0;
-    for (int i = team.lane(); i < n; i += Team::lanes) {
-      const int length = cycle_led_by(order, n, i);
-      if (length == 0) continue;
-      ordered += length;
-      const Real displaced = x(i);
-      int member = i;
-      for (; order[member] != i; member = order[member]) x(member) = x(order[member]);
-      x(member) = displaced;
-    }
-    team.warp_barrier();
-    if (team.warp_sum(ordered) != n) {
-      for (int i = team.lane(); i < n; i += Team::lanes) x(i) = canonical_nan<Real>();
-      return;
-    }
-    for (int k = 0; k < n; ++k) subtract_column(k, x(k), k + 1, n);
-    for (int k = n - 1; k > 0; --k) subtract_column(k, x(k) / factors(k, k), 0, k);
-    for (int i = team.lane(); i < n; i += Team::lanes) x(i) = canonical(x(i) / factors(i, i));
+  template <class Term>
+  [[nodiscard]] ISOKERN_INLINE int sum(int count, const Term& term) const {
+    int total = 0;
+    parallel_reduce(
+        ThreadVectorRange(team, count), [&](int i, int& own) { own += term(i); }, total);
+    return total;
   }
 };
 
+/// Replaces the right-hand side `x` by the solution.
+template <class Real, class Loops, class Factors, class Order, class Column>
+ISOKERN_INLINE void substitute(const Loops& loops, int n, const Factors& lu, const Order& order,
+                               const Column& x) {
+  if (loops.sum(n, [&](int i) { return cycle_led_by(order, n, i); }) != n) {
+    return loops.for_each(n, [&](int i) { x(i) = canonical_nan<Real>(); });
+  }
+  loops.for_each(n, [&](int i) {
+    if (cycle_led_by(order, n, i) < 2) return;
+    const Real displaced = x(i);
+    int member = i;
+    for (; order(member) != i; member = order(member)) x(member) = x(order(member));
+    x(member) = displaced;
+  });
+  const auto subtract_column = [&](int k, Real multiple, int begin, int end) {
+    loops.for_each(end - begin, [&](int s) {
+      x(begin + s) = eliminated<Real>(x(begin + s), -lu(begin + s, k), multiple);
+    });
+  };
+  for (int k = 0; k < n; ++k) subtract_column(k, x(k), k + 1, n);
+  for (int k = n - 1; k > 0; --k) subtract_column(k, x(k) / lu(k, k), 0, k);
+  loops.for_each(n, [&](int i) { x(i) = canonical<Real>(x(i) / lu(i, i)); });
+}
+
+/// Both are NaN for a matrix that failed.
 template <class Real>
 struct LogDeterminant {
-  Queue queue;
-  Operand<Real> lu;
-  const int* row_order;
-  Real* log_magnitude;
-  Real* sign;
-
-  ISOKERN_INLINE void operator()(std::int64_t position) const {
-    const Item item = queue[position];
-    const Matrix<Real> factors = lu[item];
-    double sum = 0;
-    double lost = 0;  // By the additions: the terms can be many, and of one sign.
-    bool negative = false;
-    int ordered = 0;
-    for (int k = 0; k < item.size; ++k) {
-      const double term = log(static_cast<double>(abs(factors(k, k)))) + lost;
-      const double before = sum;
-      sum += term;
-      lost = term - (sum - before);
-      const int length = cycle_led_by(row_order + item.rows_before, item.size, k);
-      ordered += length;
-      // A cycle of m rows is m - 1 swaps.
-      negative ^= (factors(k, k) < 0) == (length != 0);
-    }
-    if (ordered != item.size) sum = canonical_nan<double>();
-    log_magnitude[item.index] = canonical(static_cast<Real>(sum));
-    if (sign == nullptr) return;
-    sign[item.index] = is_nan(sum) ? canonical_nan<Real>() : static_cast<Real>(negative ? -1 : 1);
-  }
+  Real log_magnitude;
+  Real sign;
 };
+
+template <class Real, class Factors, class Order>
+ISOKERN_INLINE LogDeterminant<Real> log_determinant_of(int n, const Factors& lu,
+                                                       const Order& order) {
+  double sum = 0;
+  double lost = 0;  // By the additions: the terms can be many, and of one sign.
+  bool negative = false;
+  int ordered = 0;
+  for (int k = 0; k < n; ++k) {
+    const double term = log(static_cast<double>(abs(lu(k, k)))) + lost;
+    const double before = sum;
+    sum += term;
+    lost = term - (sum - before);
+    const int length = cycle_led_by(order, n, k);
+    ordered += length;
+    // A cycle of m rows is m - 1 swaps.
+    negative ^= (lu(k, k) < 0) == (length != 0);
+  }
+  if (ordered != n || is_nan(sum)) return {canonical_nan<Real>(), canonical_nan<Real>()};
+  return {static_cast<Real>(sum), static_cast<Real>(negative ? -1 : 1)};
+}
 
 }  // namespace isokern::linalg::detail

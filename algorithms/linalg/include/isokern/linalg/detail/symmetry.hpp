@@ -12,10 +12,11 @@ namespace isokern::linalg::detail {
 struct Asymmetry {
   std::uint32_t size = 0;
 
-  /// Takes in the pair with i > j; `c` may be null. What is not finite in the lower triangle passes
+  /// Takes in the pair with i > j. What is not finite in the lower triangle passes
   /// here, and is reported by the elimination.
   template <class Real>
-  ISOKERN_INLINE void add(const Matrix<const Real>& b, const Real* c, int i, int j) {
+  ISOKERN_INLINE void add(const Matrix<const Real>& b, const OptionalVector<Real>& c, int i,
+                          int j) {
     const Real lower = b(i, j);
     const Real upper = b(j, i);
     if (lower == upper || !is_finite(lower)) return;
@@ -24,8 +25,7 @@ struct Asymmetry {
     // No entry of a positive definite matrix exceeds that root, so most pairs need none.
     const std::uint32_t most = min(magnitude(difference / lower), magnitude(Real{1}));
     if (most <= size) return;
-    const Real root =
-        sqrt(abs(b(i, i) + entry_or_zero(c, i))) * sqrt(abs(b(j, j) + entry_or_zero(c, j)));
+    const Real root = sqrt(abs(b(i, i) + c[i])) * sqrt(abs(b(j, j) + c[j]));
     if (is_finite(root)) size = max(size, min(most, magnitude(difference / root)));
   }
 
@@ -46,8 +46,8 @@ struct Asymmetry {
 
 /// That of this slice's pairs.
 template <class Real>
-ISOKERN_INLINE Asymmetry asymmetry_of(const Matrix<const Real>& b, const Real* c, int n,
-                                      LoopSlice slice = {}) {
+ISOKERN_INLINE Asymmetry asymmetry_of(const Matrix<const Real>& b, const OptionalVector<Real>& c,
+                                      int n, LoopSlice slice = {}) {
   Asymmetry asymmetry;
   ISOKERN_NO_UNROLL
   for (int j = 0; j < n; ++j) {

@@ -60,7 +60,7 @@ struct InverseSums {
   bool explains_product = false;  ///< Whether a term comes near `largest_product`.
 
   ISOKERN_INLINE void add(Real a, Real x) {
-    Real term = a * x;
+    Real term = rounded_product(a, x);
     const Real part = abs(term) * (Real{0x1p32} * coarseness / sensitivity_limit<Real>(n));
     explains_product |= 32 * abs(term) > largest_product;
     const bool within = part < Real{0x1p32};
