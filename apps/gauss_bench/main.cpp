@@ -20,9 +20,8 @@ struct Pass {
 };
 
 Pass fused(runtime::Backend backend, const io::GaussianFolder& terms) {
-  auto [mean, variance, status, seconds] =
-      runtime::gaussian_forms<double>(backend, std::vector(terms.b.count, terms.b.size),
-                                      {terms.a, terms.b.values, terms.c, terms.d, terms.e});
+  auto [mean, variance, status, seconds] = runtime::gaussian_forms<double>(
+      backend, {terms.b.count, terms.b.size}, {terms.a, terms.b.values, terms.c, terms.d, terms.e});
   return {std::move(mean),
           std::move(variance),
           {{"upload", seconds.upload}, {"forms", seconds.compute}, {"download", seconds.download}}};
@@ -37,8 +36,8 @@ Pass by_inverse(runtime::Backend backend, const io::GaussianFolder& terms) {
   for (std::size_t row = 0; row < terms.c.size(); ++row) sums[row * n + row % n] += terms.c[row];
   const double add = adding.seconds();
 
-  const auto x = runtime::invert(backend, std::vector(terms.b.count, terms.b.size), std::move(sums),
-                                 {.method = method});
+  const auto x =
+      runtime::invert(backend, {terms.b.count, terms.b.size}, std::move(sums), {.method = method});
 
   const runtime::Stopwatch multiplying;
   Pass pass{std::vector<double>(terms.e.size()), terms.e, {}};

@@ -13,13 +13,13 @@ namespace {
 
 struct Route {
   const char* name;
-  linalg::InvertOptions options;
+  runtime::MatrixOptions options;
 };
 
 /// Whether every matrix is symmetric and positive definite.
 bool suits_spd(const io::SquareMatrices& a) {
-  const auto trial = runtime::invert(runtime::backends().back(), std::vector(a.count, a.size),
-                                     a.values, {linalg::Structure::positive_definite});
+  const auto trial =
+      runtime::invert(runtime::fastest(), {a.count, a.size}, a.values, {.spd = true});
   return std::ranges::none_of(trial.status, &linalg::Status::failed);
 }
 
@@ -53,7 +53,7 @@ bool run(const Arguments& arguments) {
   const auto inverses = read_expected(arguments.folder, "aInv", a.values.size());
   const Expected expected = inverses ? *inverses : identity(a.size);
 
-  const std::vector sizes(a.count * duplicates, a.size);
+  const runtime::MatrixShapes sizes(a.count * duplicates, a.size);
   std::vector<double> batch;
   batch.reserve(a.values.size() * duplicates);
   for (std::int64_t copy = 0; copy < duplicates; ++copy) {
@@ -61,9 +61,9 @@ bool run(const Arguments& arguments) {
   }
   std::vector<Route> routes{{"auto", {}},
                             {"kokkos-kernels", {.method = linalg::Method::kokkos_kernels}}};
-  if (suits_spd(a)) routes.push_back({"spd", {linalg::Structure::positive_definite}});
+  if (suits_spd(a)) routes.push_back({"spd", {.spd = true}});
 
-  if (!arguments.flag) print_heading(std::ssize(sizes), a.size, replications);
+  if (!arguments.flag) print_heading(sizes.count, a.size, replications);
   bool passed = true;
   for (const runtime::Backend backend : runtime::backends()) {
     for (const Route& route : routes) {

@@ -12,8 +12,6 @@ namespace isokern::cli {
 namespace {
 
 using detail::require;
-using sky::CrossPatchWeight;
-using sky::Estimator;
 
 sky::Bins parse_bins(const std::string& text) {
   const bool spaced = text.starts_with("lin:") || text.starts_with("log:");
@@ -42,14 +40,8 @@ class Correlate : public Command {
         .parsed("--bins", "The edges of the bins, in degrees (default: lin:0:180:720)",
                 [this](const std::string& text) { bins_ = parse_bins(text); })
         .shown_as("lin:LO:HI:N|log:LO:HI:N|E0,E1,...");
-    options.choice<Estimator>("--estimator", estimator_, estimators_,
-                              "The estimator of omega (default: landy-szalay)");
-    options.flag("--self-pairs", self_pairs_, "Count ordered pairs, and each row with itself");
-    options.value("--jackknife", jackknife_, "Take errors from K patches of the randoms")
-        .shown_as("K");
-    options.choice<CrossPatchWeight>(
-        "--cross-patch-weight", cross_patch_weight_, cross_patch_weights_,
-        "How the jackknife weighs pairs across patches, as in TreeCorr (default: match)");
+    options.of_job(options_);
+    declared_ = &options;
     options.output("--covariance", covariance_path_, "Also write the covariance of omega");
     options.output("--patch-labels", labels_path_, "Also write each row's patch");
   }
@@ -60,46 +52,45 @@ class Correlate : public Command {
         covariance_path_.empty() ? nullptr : &invocation.open(covariance_path_);
     io::Output* labels = labels_path_.empty() ? nullptr : &invocation.open(labels_path_);
     inputs_.read(invocation);
-    if (jackknife_) inputs_.make_patches(*jackknife_);
+    if (options_.jackknife) inputs_.require_rows_for(*options_.jackknife);
 
     const runtime::Stopwatch stopwatch;
-    const runtime::Correlation totals = count(invocation);
+    runtime::Correlation totals = count(invocation);
     invocation.stored_summary()["counting_seconds"] = stopwatch.seconds();
     if (!invocation.leads()) return Status::done;
     for (const std::string& warning : totals.warnings) invocation.warn(warning);
     summarise(invocation.summary(), totals);
-    std::vector<double> omega;
     std::vector<double> errors;
-    if (totals.has_randoms()) omega = sky::omega(estimator(), totals.terms());
-    if (has_patches()) {
-      const CrossPatchWeight weight = cross_patch_weight_.value_or(CrossPatchWeight::match);
-      const sky::Jackknife jackknife(estimator(), totals.terms(), weight);
-      errors = jackknife.errors();
+    if (const auto& jackknife = totals.jackknife) {
+      errors = jackknife->errors();
       if (covariance != nullptr)
-        write_covariance(*covariance, bins_.size(), jackknife.covariance());
-      invocation.summary()["patches"] = jackknife.patches();
-      invocation.summary()["cross_patch_weight"] =
-          cross_patch_weights_[static_cast<int>(weight)].first;
+        write_covariance(*covariance, bins_.size(), jackknife->covariance());
+      invocation.summary()["patches"] = jackknife->patches();
+      invocation.summary()["cross_patch_weight"] = runtime::word_for(options_.cross_patch_weight);
     }
+    inputs_.take_patches(std::move(totals.patches));
     if (labels != nullptr) write_patch_labels(*labels, inputs_.files());
-    write_correlation(invocation.output(), bins_, totals, is_cross(), omega, errors);
+    write_correlation(invocation.output(), bins_, totals, is_cross(), totals.omega, errors);
     return Status::done;
   }
 
   [[nodiscard]] bool is_cross() const { return inputs_.given(CorrelateInputs::cross); }
-  [[nodiscard]] bool has_patches() const { return jackknife_ || inputs_.has_patch_column(); }
-  [[nodiscard]] Estimator estimator() const { return estimator_.value_or(Estimator::landy_szalay); }
+  [[nodiscard]] bool has_patches() const {
+    return options_.jackknife || inputs_.has_patch_column();
+  }
 
   void check_usage() const {
     inputs_.check_usage();
-    require(!jackknife_ || !inputs_.has_patch_column(), "give --jackknife or --patch, not both");
-    require(inputs_.given(CorrelateInputs::randoms) || (!has_patches() && !estimator_),
+    require(!options_.jackknife || !inputs_.has_patch_column(),
+            "give --jackknife or --patch, not both");
+    require(inputs_.given(CorrelateInputs::randoms) ||
+                (!has_patches() && !declared_->given("--estimator")),
             "--jackknife, --patch and --estimator need a file of randoms");
-    require(
-        has_patches() || (covariance_path_.empty() && labels_path_.empty() && !cross_patch_weight_),
-        "--cross-patch-weight, --covariance and --patch-labels need --jackknife or --patch");
-    require(!self_pairs_ || !is_cross(), "--self-pairs does not go with --cross");
-    const std::int64_t patches = jackknife_.value_or(2);
+    require(has_patches() || (covariance_path_.empty() && labels_path_.empty() &&
+                              !declared_->given("--cross-patch-weight")),
+            "--cross-patch-weight, --covariance and --patch-labels need --jackknife or --patch");
+    require(!options_.self_pairs || !is_cross(), "--self-pairs does not go with --cross");
+    const std::int64_t patches = options_.jackknife.value_or(2);
     require(patches >= 2 && patches <= sky::max_patches, "--jackknife is ", patches,
             ", expected 2 to ", sky::max_patches);
     require(covariance_path_.empty() || bins_.size() <= sky::Jackknife::max_covariance_bins,
@@ -110,7 +101,7 @@ class Correlate : public Command {
   [[nodiscard]] runtime::Correlation count(const Invocation& invocation) const {
     ProgressBar bar("counting");
     runtime::CorrelationJob job = inputs_.job();
-    job.self_pairs = self_pairs_;
+    job.options = options_;
     job.progress = [&](double done) { bar.update(done); };
     job.ranks = &invocation.ranks();
     try {
@@ -151,27 +142,15 @@ class Correlate : public Command {
       note_shared("RD", totals.rd);
       note_shared("RR", totals.rr);
     }
-    if (totals.has_randoms())
-      summary["estimator"] = estimators_[static_cast<int>(estimator())].first;
+    if (totals.has_randoms()) summary["estimator"] = runtime::word_for(options_.estimator);
   }
 
-  const std::vector<std::pair<std::string, Estimator>> estimators_ = {
-      {"landy-szalay", Estimator::landy_szalay},
-      {"natural", Estimator::natural},
-      {"davis-peebles", Estimator::davis_peebles},
-      {"hamilton", Estimator::hamilton}};
-  const std::vector<std::pair<std::string, CrossPatchWeight>> cross_patch_weights_ = {
-      {"match", CrossPatchWeight::match},
-      {"simple", CrossPatchWeight::simple},
-      {"mean", CrossPatchWeight::mean}};
+  const Options* declared_ = nullptr;
   CorrelateInputs inputs_;
   sky::Bins bins_ = sky::Bins::linear(0, 180, 720);
-  std::optional<Estimator> estimator_;
-  std::optional<CrossPatchWeight> cross_patch_weight_;
-  std::optional<std::int64_t> jackknife_;
+  runtime::CorrelateOptions options_;
   std::string covariance_path_;
   std::string labels_path_;
-  bool self_pairs_ = false;
 };
 
 }  // namespace

@@ -131,12 +131,16 @@ void CorrelateInputs::read(Invocation& invocation) {
   if (has_patch_column()) share_patches();
 }
 
-void CorrelateInputs::make_patches(std::int64_t count) {
-  const io::Catalogue& points = files_[randoms].rows;
-  require(count <= std::ssize(points.ra), "--jackknife is ", count, ", but ", files_[randoms].path,
-          " has only ", points.ra.size(), " rows");
-  const sky::Patches patches(points.ra, points.dec, count, points.weight);
-  for (CatalogueFile& file : files_) file.rows.patch = patches.label(file.rows.ra, file.rows.dec);
+void CorrelateInputs::require_rows_for(std::int64_t patches) const {
+  const CatalogueFile& file = files_[randoms];
+  require(patches <= std::ssize(file.rows.ra), "--jackknife is ", patches, ", but ", file.path,
+          " has only ", file.rows.ra.size(), " rows");
+}
+
+void CorrelateInputs::take_patches(std::vector<std::vector<std::int32_t>> patches) {
+  for (std::size_t role = 0; role < patches.size(); ++role) {
+    files_.at(role).rows.patch = std::move(patches[role]);
+  }
 }
 
 void CorrelateInputs::share_patches() {

@@ -35,8 +35,10 @@ class CorrelateInputs {
   void check_usage() const;
   /// Also puts each file's columns in the summary.
   void read(Invocation& invocation);
-  /// Gives every row one of `count` patches of the randoms.
-  void make_patches(std::int64_t count);
+  /// Throws InvalidArgument if the randoms are too few for so many patches.
+  void require_rows_for(std::int64_t patches) const;
+  /// Gives the rows of the files, in their order, the patches that a job has cut, if it has.
+  void take_patches(std::vector<std::vector<std::int32_t>> patches);
 
   [[nodiscard]] bool given(Role role) const { return files_[role].given(); }
   [[nodiscard]] bool has_patch_column() const { return !patch_.empty(); }

@@ -67,52 +67,53 @@ void warn_of_alike_names(std::span<const std::string> names, Invocation& invocat
 class Gp : public Command {
   std::string path_;
   io::ReadingsOptions selection_;
+  runtime::ModelOptions options_;
   gp::Model model_;
   std::vector<std::string> at_;
   std::optional<std::string> from_;
   std::optional<std::string> to_;
-  std::optional<std::int64_t> window_;
+
   std::optional<std::int64_t> memory_;
   bool one_step_ = false;
 
   void declare(Options& options) override {
     options.name("gp", "Fit a Gaussian process to each sensor's readings, and predict");
     options.input("READINGS", path_, "A table of sensor, time and value, in any order").required();
-    options
-        .choice<gp::Kernel>("--kernel", model_.kernel,
-                            {{"rbf", gp::Kernel::rbf},
-                             {"matern12", gp::Kernel::matern12},
-                             {"matern32", gp::Kernel::matern32},
-                             {"matern52", gp::Kernel::matern52}},
-                            "How readings correlate over time")
-        .required();
-    options.value("--variance", model_.variance, "Of the latent function").required().shown_as("V");
-    options.value("--length", model_.length, "Length scale; in days for dates")
-        .required()
-        .shown_as("L");
-    options.value("--noise", model_.noise, "Variance of a reading's error")
-        .required()
-        .shown_as("S2");
-    options.value("--mean", model_.mean, "Prior mean (default: 0)").shown_as("M");
+    options.of_job(options_);
+    for (const char* name : {"--kernel", "--variance", "--length", "--noise"}) {
+      options.named(name).required();
+    }
     options.value("--at", at_, "Predict at these times, numbers or ISO dates")
         .shown_as("T0,T1,...");
     options.flag("--one-step", one_step_, "Predict each reading from strictly earlier ones");
     options.value("--from", from_, "Use only readings at or after this time").shown_as("T");
     options.value("--to", to_, "Use only readings before this time").shown_as("T");
-    options.value("--window", window_, "Use only each sensor's last N readings").shown_as("N");
-    options.value("--sensor-column", selection_.sensor_column, "By name, or number from 1")
+
+    options
+        .value("--sensor-column", selection_.sensor_column,
+               "The column of sensors: a name, or a number from 1")
         .shown_as("COL");
-    options.value("--time-column", selection_.time_column, "Likewise").shown_as("COL");
-    options.value("--value-column", selection_.value_column, "Likewise").shown_as("COL");
-    options.value("--memory", memory_, "For a group of sensors (default: 1024; 4096 on a GPU)")
+    options
+        .value("--time-column", selection_.time_column,
+               "The column of times: a name, or a number from 1")
+        .shown_as("COL");
+    options
+        .value("--value-column", selection_.value_column,
+               "The column of values: a name, or a number from 1")
+        .shown_as("COL");
+    options
+        .value("--memory", memory_,
+               "The memory for the sensors that are fitted at once (default: 1024; 4096 on a GPU)")
         .shown_as("MIB");
   }
 
   Status run(Invocation& invocation) override {
     require(at_.empty() == one_step_, "give either --at T0,T1,... or --one-step");
-    require(window_.value_or(1) >= 1, "--window is ", window_.value_or(1), ", expected 1 or more");
+    require(options_.window.value_or(1) >= 1, "--window is ", options_.window.value_or(1),
+            ", expected 1 or more");
     require(memory_.value_or(1) >= 1 && memory_.value_or(1) <= 1 << 30, "--memory is ",
             memory_.value_or(1), ", expected 1 to ", 1 << 30, " MiB");
+    model_ = options_.model();
     gp::validate(model_);
     TimeParser parse;
     std::vector<double> at;
@@ -152,7 +153,7 @@ class Gp : public Command {
     warn_of_alike_names(readings.names, invocation);
     for (std::size_t s = 0; s < readings.names.size(); ++s) {
       const std::int64_t count = readings.starts[s + 1] - readings.starts[s];
-      require(std::min(count, window_.value_or(count)) <= gp::max_readings, "sensor '",
+      require(std::min(count, options_.window.value_or(count)) <= gp::max_readings, "sensor '",
               readings.names[s], "' has ", count, " readings, and the limit is ", gp::max_readings,
               " at a time; use --window, or --from and --to");
     }
@@ -163,7 +164,7 @@ class Gp : public Command {
                                                     std::span<const double> at) const {
     ProgressBar bar("gp");
     const runtime::SensorSeries series{readings.starts, readings.times, readings.values};
-    const runtime::GpOptions options{model_, window_.value_or(0), memory_.value_or(0) << 20,
+    const runtime::GpOptions options{model_, options_.window.value_or(0), memory_.value_or(0) << 20,
                                      [&](double done) { bar.update(done); }, &invocation.ranks()};
     return one_step_ ? runtime::predict_one_step(invocation.backend(), series, options)
                      : runtime::predict_at(invocation.backend(), series, at, options);

@@ -19,7 +19,7 @@ class GpMean : public Command {
     options.input("FOLDER", folder_, "Holds a, b, c, d and e, each as .mats, .mats.gz or .npy")
         .required()
         .shown_as("FOLDER");
-    declare_triangle(options, triangle_, "each matrix of b");
+    options.add(triangle_, runtime::MatrixOptions::triangle_option);
   }
 
   Status run(Invocation& invocation) override {
@@ -32,7 +32,7 @@ class GpMean : public Command {
     };
     const std::int64_t n = terms.b.size;
     auto forms =
-        runtime::gaussian_forms<double>(invocation.backend(), std::vector(own.size(), terms.b.size),
+        runtime::gaussian_forms<double>(invocation.backend(), {own.size(), terms.b.size},
                                         {part(terms.a, n), part(terms.b.values, n * n),
                                          part(terms.c, n), part(terms.d, n), part(terms.e, 1)},
                                         triangle_);

@@ -14,27 +14,21 @@ namespace {
 class Invert : public Command {
   std::string path_;
   std::string status_path_;
-  linalg::Method method_ = linalg::Method::automatic;
-  linalg::Triangle triangle_ = linalg::Triangle::both;
-  bool spd_ = false;
+  runtime::MatrixOptions options_;
   bool float32_ = false;
 
   void declare(Options& options) override {
     options.name("invert",
                  "Invert each matrix of a file; writes .mats, or .npy by the name after -o");
     options.input("MATRICES", path_, ".mats or .npy, plain or gzip").required();
-    options.flag("--spd", spd_, "The matrices are symmetric positive definite");
-    declare_triangle(options, triangle_, "each matrix, with --spd");
-    options.choice<linalg::Method>(
-        "--method", method_,
-        {{"auto", linalg::Method::automatic}, {"kokkos-kernels", linalg::Method::kokkos_kernels}},
-        "Whose elimination to use. The default is auto, the library's own");
+    options.of_job(options_);
     options.flag("--float32", float32_, "Compute and write in float32");
     options.output("--status", status_path_, "Also write index,status,condition for each matrix");
   }
 
   Status run(Invocation& invocation) override {
-    detail::require(spd_ || triangle_ == linalg::Triangle::both, "--triangle needs --spd");
+    detail::require(options_.spd || options_.triangle == linalg::Triangle::both,
+                    "--triangle needs --spd");
     io::SquareMatrices matrices(io::read_array(path_));
     MatrixReport report(matrices);
     if (float32_) {
@@ -49,14 +43,13 @@ class Invert : public Command {
   template <class Real>
   void invert(Invocation& invocation, const io::SquareMatrices& matrices, std::vector<Real> values,
               MatrixReport& report) const {
-    const auto structure = spd_ ? linalg::Structure::positive_definite : linalg::Structure::general;
     const std::int64_t entries = std::int64_t{matrices.size} * matrices.size;
     const distributed::Communicator& ranks = invocation.ranks();
     const distributed::ItemRange own = distributed::share_evenly(ranks, matrices.count);
     values.resize(own.end * entries);
     values.erase(values.begin(), values.begin() + own.begin * entries);
-    auto result = runtime::invert(invocation.backend(), std::vector(own.size(), matrices.size),
-                                  std::move(values), {structure, method_}, triangle_);
+    auto result = runtime::invert(invocation.backend(), {own.size(), matrices.size},
+                                  std::move(values), options_);
     if (ranks.size() > 1) {
       result = {
           ranks.join(result.matrices), ranks.join(result.status), ranks.join(result.condition), {}};

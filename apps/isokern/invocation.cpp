@@ -56,7 +56,7 @@ io::Output& Invocation::open(const std::string& path) {
 }
 
 runtime::Backend Invocation::backend() const {
-  return arguments_.backend.value_or(runtime::backends().back());
+  return arguments_.backend.value_or(runtime::fastest());
 }
 
 void Invocation::collect_outputs() {

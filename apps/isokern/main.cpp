@@ -22,10 +22,13 @@ void declare_common(Options& options, CommonArguments& arguments) {
   options.output("-o,--output", arguments.output, "Where results go (default: standard output)");
   options.output("--summary", arguments.summary, "Also store the summary, as JSON");
   options
-      .parsed("--backend", "Default: the fastest that is built",
+      .parsed("--backend",
+              "Where the kernels run (default: the fastest that is built); with :plain, as in "
+              "cuda:plain, they are those in plain Kokkos",
               [&](const std::string& text) { arguments.backend = runtime::parse_backend(text); })
-      .shown_as("serial|openmp|cuda");
-  options.value("--threads", arguments.threads, "OpenMP threads (default: all)").shown_as("N");
+      .shown_as("serial|openmp|threads|cuda");
+  options.value("--threads", arguments.threads, "The threads of a CPU backend (default: all)")
+      .shown_as("N");
   options.flag("--alone", arguments.alone,
                "Do the whole job in this process, even under mpirun or srun (or ISOKERN_ALONE=1)");
 }

@@ -9,16 +9,6 @@
 
 namespace isokern::cli {
 
-/// Declares --triangle, for the symmetric matrices that `subject` names.
-inline void declare_triangle(Options& options, linalg::Triangle& triangle,
-                             const std::string& subject) {
-  using linalg::Triangle;
-  options.choice<Triangle>(
-      "--triangle", triangle,
-      {{"both", Triangle::both}, {"lower", Triangle::lower}, {"upper", Triangle::upper}},
-      "Which triangle holds " + subject + ". The default is both, which must agree");
-}
-
 /// What became of each matrix of a file, for the summary and the exit status.
 class MatrixReport {
  public:

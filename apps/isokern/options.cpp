@@ -103,6 +103,29 @@ void Options::flag(const std::string& name, bool& value, const std::string& help
   app_->add_flag(name, value, help);
 }
 
+void Options::add(bool& member, const runtime::Option& option) {
+  if (!member) return flag(spelled(option), member, option.help);
+  std::string help = option.help;
+  help.front() = static_cast<char>(std::tolower(help.front()));
+  app_->add_flag("!--no-" + spelled(option).substr(2), member, "Do not " + help);
+}
+
+std::string Options::spelled(const runtime::Option& option) {
+  std::string name = std::string("--") + option.name;
+  std::ranges::replace(name, '_', '-');
+  return name;
+}
+
+std::string Options::help_with(const runtime::Option& option, std::string_view usual) {
+  return usual.empty() ? option.help : fmt::format("{} (default: {})", option.help, usual);
+}
+
+Options::Option Options::named(const std::string& name) const {
+  return Option(app_->get_option(name));
+}
+
+bool Options::given(const std::string& name) const { return app_->count(name) != 0; }
+
 Options::Option Options::parsed(const std::string& name, const std::string& help,
                                 const std::function<void(const std::string&)>& store) {
   return Option(app_->add_option_function<std::string>(name, store, help)).shown_as("VALUE");
@@ -184,8 +207,8 @@ void Options::check_paths() const {
 }
 
 CommandLine::CommandLine()
-    : program_(std::make_unique<CLI::App>(
-          "Exact kernels with the same bits on Serial, OpenMP and CUDA", "isokern")) {
+    : program_(std::make_unique<CLI::App>("Exact kernels with the same bits on every backend",
+                                          "isokern")) {
   program_->set_version_flag("--version", "isokern " ISOKERN_VERSION);
   program_->require_subcommand(0, 1);
 }

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include <cstdint>
 #include <functional>
+#include <isokern/runtime/options.hpp>
 #include <memory>
 #include <optional>
 #include <string>
@@ -83,6 +86,37 @@ class Options {
                   [choices, &value](std::size_t k) { value = choices[k].second; });
   }
 
+  /// Declares every option of a job, under the name and with the help that it states.
+  template <class Job>
+  void of_job(Job& job) {
+    job.each_option([&](auto& member, const runtime::Option& option) { add(member, option); });
+  }
+
+  /// One of them. A flag whose default is true becomes `--no-NAME`.
+  void add(bool& member, const runtime::Option& option);
+
+  template <runtime::Choice T>
+  void add(T& member, const runtime::Option& option) {
+    std::vector<std::string> words;
+    for (const auto& word : runtime::offered<typename runtime::Held<T>::Type>(option)) {
+      words.emplace_back(word.first);
+    }
+    one_of(spelled(option), words, help_with(option, runtime::chosen_word(member, option)),
+           [=, &member](std::size_t k) { runtime::choose(member, option, words[k]); });
+  }
+
+  template <class T>
+  void add(T& member, const runtime::Option& option) {
+    std::string usual;
+    if constexpr (std::is_arithmetic_v<T>) usual = fmt::format("{}", member);
+    value(spelled(option), member, help_with(option, usual)).shown_as(option.placeholder);
+  }
+
+  /// One that has been declared.
+  [[nodiscard]] Option named(const std::string& name) const;
+  /// After parsing: whether the user gave it.
+  [[nodiscard]] bool given(const std::string& name) const;
+
   /// An option that `store` parses; it throws InvalidArgument for a bad value.
   Option parsed(const std::string& name, const std::string& help,
                 const std::function<void(const std::string&)>& store);
@@ -95,6 +129,8 @@ class Options {
   void check_paths() const;
 
  private:
+  static std::string spelled(const runtime::Option& option);
+  static std::string help_with(const runtime::Option& option, std::string_view usual);
   static void parse(const std::string& name, const std::string& text, std::string& value);
   static void parse(const std::string& name, const std::string& text, double& value);
   static void parse(const std::string& name, const std::string& text, std::int64_t& value);

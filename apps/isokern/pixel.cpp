@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cmath>
 #include <isokern/core/error.hpp>
 #include <isokern/runtime/pixel.hpp>
 
@@ -11,16 +10,6 @@ namespace isokern::cli {
 namespace {
 
 using detail::require;
-using pixel::Connectivity;
-using pixel::DuplicatePolicy;
-using pixel::Estimator;
-
-/// The least sum of scaled charges that is printed as `cut` or more.
-std::int64_t scaled_cut(double cut, double scale) {
-  const double nearest = std::rint(std::min(cut * scale, 0x1p62));
-  return static_cast<std::int64_t>(nearest) + (nearest / scale < cut ? 1 : 0);
-}
-
 /// What the summary says of all batches.
 struct Totals {
   std::int64_t events = 0;
@@ -67,35 +56,12 @@ class Pixel : public Command {
   void declare(Options& options) override {
     options.name("pixel", "Take pixel digis to clusters, hits, their particles and doublets");
     options.input("DIGIS", digis_, "A table of [event,]module,row,col,charge").required();
-    options.choice<DuplicatePolicy>("--duplicates", clustering_.duplicates,
-                                    {{"drop-all", DuplicatePolicy::drop_all},
-                                     {"keep-first", DuplicatePolicy::keep_first},
-                                     {"keep-last", DuplicatePolicy::keep_last},
-                                     {"sum", DuplicatePolicy::sum},
-                                     {"max", DuplicatePolicy::max}},
-                                    "What becomes of a repeated pixel (default: drop-all)");
-    options.choice<Connectivity>("--connectivity", clustering_.connectivity,
-                                 {{"8", Connectivity::eight}, {"4", Connectivity::four}},
-                                 "Whether corners touch (default: 8, they do)");
-    options
-        .value("--min-charge", min_charge_,
-               "The least charge of a cluster in each layer; the last serves all later layers")
-        .shown_as("Q0,Q1,...");
+
     options.input("--links", links_, "A table of [event,]module,row,col,particle_id[,pt]");
     options.input("--geometry", geometry_, "A table of modules, in CMS's or TrackML's layout");
     options.input("--layer-pairs", layer_pairs_,
                   "A table of inner,outer,max_diphi,min_z,max_z,max_dr");
-    options.choice<Estimator>("--position", estimator_,
-                              {{"edge", Estimator::edge}, {"centroid", Estimator::centroid}},
-                              "Default: edge with CMS's layout, centroid with TrackML's");
-    options.value("--beam", beam_, "Subtracted from global positions (default: 0,0,0)")
-        .shown_as("X,Y,Z");
-    options.value("--max-z0", max_z0_, "Of a doublet, in the geometry's units (default: 12 cm)")
-        .shown_as("LENGTH");
-    options
-        .value("--min-radius", min_radius_,
-               "A doublet's least radius of curvature, in those units (default: 43.89 cm)")
-        .shown_as("LENGTH");
+    options.of_job(options_);
     options.output("--repeats", paths_.repeats, "Write each module's count of repeated pixels");
     options.output("--labels", paths_.labels, "Write each digi's cluster");
     options.output("--shares", paths_.shares, "Write each particle's pixels in each cluster");
@@ -111,14 +77,17 @@ class Pixel : public Command {
     check_options();
     std::optional<io::Geometry> geometry;
     if (!geometry_.empty()) geometry = io::read_geometry(geometry_);
-    runtime::PixelSetup setup = geometry ? setup_for(*geometry) : runtime::PixelSetup{};
+    std::vector<pixel::LayerPair> pairs =
+        geometry ? read_pairs(*geometry) : std::vector<pixel::LayerPair>();
     io::PixelEvents events(digis_, links_, geometry ? &*geometry : nullptr);
     for (const std::string& doubt : events.doubts()) invocation.warn(doubt);
-    setup.shares_by_particle = !paths_.shares.empty();
-    setup.clustering = clustering_;
-    for (const double cut : min_charge_) {
-      setup.clustering.min_charge.push_back(scaled_cut(cut, events.charge_scale()));
+    runtime::PixelSetup setup = options_.setup(events.charge_scale());
+    if (geometry) {
+      options_.add_geometry(setup, geometry->modules, geometry->estimator, geometry->units_per_cm);
     }
+    setup.pairs = std::move(pairs);
+    setup.shares_by_particle = !paths_.shares.empty();
+    setup.numbers_sparse_ids = false;  // The reader has numbered them.
 
     const auto chain = runtime::pixel_chain(invocation.backend(), setup);
     const PixelWriter writer(invocation, paths_, !links_.empty());
@@ -153,36 +122,31 @@ class Pixel : public Command {
     needs(!paths_.hits.empty(), "--hits", geometry_, "--geometry");
     needs(!paths_.dump.empty(), "--dump", geometry_, "--geometry");
     needs(!layer_pairs_.empty(), "--layer-pairs", geometry_, "--geometry");
-    needs(estimator_.has_value(), "--position", geometry_, "--geometry");
-    needs(!beam_.empty(), "--beam", geometry_, "--geometry");
-    needs(min_charge_.size() > 1, "--min-charge for several layers", geometry_, "--geometry");
+    needs(options_.position.has_value(), "--position", geometry_, "--geometry");
+    needs(!options_.beam.empty(), "--beam", geometry_, "--geometry");
+    needs(options_.min_charge.size() > 1, "--min-charge for several layers", geometry_,
+          "--geometry");
     needs(!paths_.doublets.empty(), "--doublets", layer_pairs_, "--layer-pairs");
-    needs(max_z0_.has_value(), "--max-z0", layer_pairs_, "--layer-pairs");
-    needs(min_radius_.has_value(), "--min-radius", layer_pairs_, "--layer-pairs");
+    needs(options_.max_z0.has_value(), "--max-z0", layer_pairs_, "--layer-pairs");
+    needs(options_.min_radius.has_value(), "--min-radius", layer_pairs_, "--layer-pairs");
     needs(!paths_.shares.empty(), "--shares", links_, "--links");
-    require(beam_.empty() || beam_.size() == 3, "--beam has ", beam_.size(),
+    require(options_.beam.empty() || options_.beam.size() == 3, "--beam has ", options_.beam.size(),
             " values, expected X,Y,Z");
     const auto not_negative = [](const char* name, double value) {
       require(value >= 0, name, " is ", value, ", expected 0 or more");
     };
-    for (const double cut : min_charge_) not_negative("--min-charge", cut);
-    not_negative("--max-z0", max_z0_.value_or(0));
-    not_negative("--min-radius", min_radius_.value_or(0));
+    for (const double cut : options_.min_charge) not_negative("--min-charge", cut);
+    not_negative("--max-z0", options_.max_z0.value_or(0));
+    not_negative("--min-radius", options_.min_radius.value_or(0));
     require(batch_rows_ > 0, "--batch is ", batch_rows_, ", expected 1 or more");
   }
 
-  [[nodiscard]] runtime::PixelSetup setup_for(const io::Geometry& geometry) const {
-    require(std::ssize(min_charge_) <= geometry.layers, "--min-charge has ", min_charge_.size(),
-            " values, but ", geometry_, " has ", geometry.layers, " layers");
-    runtime::PixelSetup setup;
-    setup.modules = geometry.modules;
-    pixel::HitOptions& hits = setup.hits.emplace();
-    hits.estimator = estimator_.value_or(geometry.estimator);
-    std::ranges::copy(beam_, hits.beam.begin());
-    if (!layer_pairs_.empty()) setup.pairs = io::read_layer_pairs(layer_pairs_, geometry);
-    setup.doublets = {max_z0_.value_or(setup.doublets.max_z0 * geometry.units_per_cm),
-                      min_radius_.value_or(setup.doublets.min_radius * geometry.units_per_cm)};
-    return setup;
+  [[nodiscard]] std::vector<pixel::LayerPair> read_pairs(const io::Geometry& geometry) const {
+    require(std::ssize(options_.min_charge) <= geometry.layers, "--min-charge has ",
+            options_.min_charge.size(), " values, but ", geometry_, " has ", geometry.layers,
+            " layers");
+    if (layer_pairs_.empty()) return {};
+    return io::read_layer_pairs(layer_pairs_, geometry);
   }
 
   void summarise_clusters(Invocation& invocation, const io::PixelEvents& events,
@@ -237,12 +201,7 @@ class Pixel : public Command {
   std::string geometry_;
   std::string layer_pairs_;
   PixelPaths paths_;
-  pixel::ClusterOptions clustering_;
-  std::vector<double> min_charge_;
-  std::optional<Estimator> estimator_;
-  std::vector<double> beam_;
-  std::optional<double> max_z0_;
-  std::optional<double> min_radius_;
+  runtime::PixelOptions options_;
   std::int64_t batch_rows_ = 1'000'000;
 };
 

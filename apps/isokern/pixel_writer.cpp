@@ -23,7 +23,7 @@ class EventRows {
         charge_scale_(charge_scale) {}
 
   void clusters(io::CsvWriter csv) const {
-    const runtime::PixelAssociation& truth = results_.association;
+    const runtime::PixelResults::Association& truth = results_.association;
     for (std::uint32_t cluster = first_; cluster < end_; ++cluster) {
       csv.add(id_, module_of(cluster), cluster - first_, clusters_.size[cluster],
               charge_of(cluster));
@@ -52,7 +52,7 @@ class EventRows {
   }
 
   void shares(io::CsvWriter csv) const {
-    const runtime::PixelAssociation& truth = results_.association;
+    const runtime::PixelResults::Association& truth = results_.association;
     for (std::uint32_t k = truth.offsets[first_]; k < truth.offsets[end_]; ++k) {
       const auto [particle, cluster, pixels] = truth.by_particle[k];
       csv.row(id_, particle, module_of(cluster), cluster - first_, pixels);
@@ -112,8 +112,8 @@ class EventRows {
 
   const io::PixelBatch& batch_;
   const runtime::PixelResults& results_;
-  const runtime::PixelClusters& clusters_;
-  const runtime::PixelHits& hits_;
+  const runtime::PixelResults::Clusters& clusters_;
+  const runtime::PixelResults::Hits& hits_;
   std::int64_t event_;
   std::uint64_t id_;
   std::uint32_t first_;  ///< Of the event's clusters, and of its hits.

@@ -12,15 +12,17 @@ const char* verdict(bool same) { return same ? "same" : "DIFFERENT"; }
 class Validate : public Command {
   void declare(Options& options) override {
     options.name("validate",
-                 "Run every family on every backend; compare the bits with each other and with "
-                 "the recorded digests, and the answers with plain references");
+                 "Run every family on every backend; compare the bits with each other, with the "
+                 "recorded digests and with the kernels in plain Kokkos, and the answers with "
+                 "independent references");
   }
 
   Status run(Invocation& invocation) override {
     const auto chosen = invocation.arguments().backend;
     const auto backends = chosen ? std::vector{*chosen} : runtime::backends();
     io::CsvWriter csv(invocation.output());
-    csv.row("family", "case", "backend", "digest", "first_backend", "recorded", "reference");
+    csv.row("family", "case", "backend", "digest", "first_backend", "recorded", "reference",
+            "plain");
     int runs = 0;
     int failures = 0;
     for (const cases::Family& family : cases::families()) {
@@ -31,11 +33,12 @@ class Validate : public Command {
           const std::uint64_t digest = answer.digest.value();
           if (backend == backends.front()) first = digest;
           const bool as_recorded = digest == validation.recorded_digest;
+          const bool plain_agrees = validation.run(backend.plain()).digest.value() == digest;
           csv.row(family.name, validation.name, runtime::name(backend),
                   fmt::format("{:#018x}", digest), verdict(digest == first), verdict(as_recorded),
-                  verdict(answer.matches_reference));
+                  verdict(answer.matches_reference), verdict(plain_agrees));
           ++runs;
-          if (!as_recorded || !answer.matches_reference) ++failures;
+          if (!as_recorded || !answer.matches_reference || !plain_agrees) ++failures;
         }
       }
     }

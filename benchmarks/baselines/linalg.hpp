@@ -25,6 +25,7 @@ struct Operands {
 struct Steps {
   std::function<void()> timed;
   std::function<void()> before = [] {};  ///< Restores what `timed` overwrites.
+  std::function<void()> after = [] {};   ///< Brings the last results to `out`.
 };
 
 /// One way to do a job. `plan` allocates all that it needs; its operands must outlive the steps.
@@ -35,11 +36,17 @@ struct Route {
   std::function<Steps(const Operands<Real>&)> plan;
   int largest = 1024;
   bool takes_mixed_sizes = false;
+  bool pivots = true;  ///< If not, it gets matrices that need no pivoting.
 };
 
 /// Loops over LAPACK and Eigen, on one thread.
 template <class Real>
 std::vector<Route<Real>> cpu_routes();
+
+/// KokkosKernels as its users call it: on a CPU on batches that they keep interleaved for SIMD, and
+/// on a GPU in team scratch. It neither pivots nor reports a failure.
+template <class Real, class Exec>
+Route<Real> kokkos_kernels_route();
 
 /// cuBLAS and cuSOLVER, on the default instance of Kokkos::Cuda.
 template <class Real>

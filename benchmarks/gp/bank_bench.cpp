@@ -55,9 +55,9 @@ bool follow_the_last_reading(const std::vector<gp::Prediction>& predictions, con
 }
 
 template <class Exec>
-void run(benchmark::State& state, const Series& series, Job job) {
+void run(benchmark::State& state, const Series& series, Job job, Schedule schedule) {
   const Exec exec;
-  Workspace<Exec> workspace;
+  Workspace<Exec> workspace(schedule);
   const bool appends = job <= Job::append_growing;
   const int start = appends ? series.start() : series.rows;
   const int steps = appends || job == Job::slide ? series.steps() : 0;
@@ -97,10 +97,11 @@ void run(benchmark::State& state, const Series& series, Job job) {
 }
 
 template <class Body>
-void add_sizes(const std::string& name, std::int64_t bytes, Body body) {
+void add_sizes(const std::string& name, std::int64_t bytes, Body body,
+               const std::vector<int>& sizes = {8, 16, 32, 64, 128, 256, 512, 1024}) {
   auto* added = benchmark::RegisterBenchmark(
       name.c_str(), [=](benchmark::State& state) { body(state, Series(state.range(0), bytes)); });
-  for (const int rows : {8, 16, 32, 64, 128, 256, 512, 1024}) added->Arg(rows);
+  for (const int rows : sizes) added->Arg(rows);
   added->UseManualTime()->Iterations(3)->Unit(benchmark::kMicrosecond);
 }
 
@@ -114,8 +115,16 @@ void add_backend() {
         std::pair("predict/isokern", Job::predict), std::pair("fit/isokern", Job::fit)}) {
     add_sizes(std::string("gp/") + name + "/" + Exec::name(), bytes,
               [job = job](benchmark::State& state, const Series& series) {
-                run<Exec>(state, series, job);
+                run<Exec>(state, series, job, Schedule::tuned);
               });
+  }
+  for (const auto& [name, job] :
+       {std::pair("append", Job::append_reserved), std::pair("slide", Job::slide),
+        std::pair("predict", Job::predict), std::pair("fit", Job::fit)}) {
+    const auto body = [job = job](benchmark::State& state, const Series& series) {
+      run<Exec>(state, series, job, Schedule::plain);
+    };
+    add_sizes(std::string("gp/") + name + "/plain/" + Exec::name(), bytes, body, {16, 256});
   }
 }
 

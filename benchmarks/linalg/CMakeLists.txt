@@ -9,7 +9,11 @@ target_link_libraries(isokern_baselines_linalg_cpu PRIVATE isokern::base Eigen3:
 target_compile_options(isokern_baselines_linalg_cpu PRIVATE -ffp-contract=fast
                        $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized -Wno-uninitialized>)
 
-isokern_add_benchmark(linalg SOURCES batch_bench.cpp LINK isokern::linalg isokern_baselines_linalg_cpu)
+isokern_add_benchmark(linalg SOURCES batch_bench.cpp ../baselines/linalg_kokkos_kernels.cpp
+                      LINK isokern::linalg isokern_baselines_linalg_cpu Kokkos::kokkoskernels)
+# So is KokkosKernels.
+set_source_files_properties(../baselines/linalg_kokkos_kernels.cpp PROPERTIES COMPILE_OPTIONS
+                            "-ffp-contract=fast;$<$<BOOL:${Kokkos_ENABLE_CUDA}>:--fmad=true>")
 if(Kokkos_ENABLE_CUDA)
   find_package(CUDAToolkit REQUIRED)
   target_sources(bench_linalg PRIVATE ../baselines/linalg_cuda.cpp)

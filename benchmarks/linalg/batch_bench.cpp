@@ -2,10 +2,8 @@
 // median over the iterations.
 
 #include <ctime>
-#include <isokern/linalg/gaussian_forms.hpp>
-#include <isokern/linalg/invert.hpp>
-#include <memory>
 
+#include "linalg/own_routes.hpp"
 #include "linalg/sample.hpp"
 #include "support/harness.hpp"
 
@@ -13,61 +11,7 @@ namespace isokern::bench {
 namespace linalg {
 namespace {
 
-using namespace isokern::linalg;
 using isokern::detail::is_gpu;
-
-/// The library's calls on one instance.
-template <class Real, class Exec>
-class Calls {
- public:
-  Calls(const Exec& exec, const Operands<Real>& x)
-      : exec_(exec),
-        sizes_(exec, x.sizes),
-        terms_{In(x.a, rows()), {In(x.b, entries())}, In(x.c, rows()), In(x.d, rows())},
-        status_(allocate<Status>(exec, "status", x.sizes.size())),
-        out_(x.out) {}
-
-  void mean(Triangle triangle) {
-    auto terms = terms_;
-    terms.b.storage.triangle = triangle;
-    gaussian_forms<Real>(exec_, sizes_, terms, {Out(out_, status_.size()), {}, status_},
-                         workspace_);
-  }
-  void inverse(Method method) {
-    invert<Real>(exec_, sizes_, terms_.b, {.method = method}, {{Out(out_, entries())}, status_},
-                 workspace_);
-  }
-  void wait() const { isokern::detail::fence("bench", exec_); }
-
- private:
-  using In = Array<const Real, Exec>;
-  using Out = Array<Real, Exec>;
-
-  [[nodiscard]] std::size_t rows() const { return sizes_.rows(); }
-  [[nodiscard]] std::size_t entries() const { return sizes_.entries(); }
-
-  Exec exec_;
-  Sizes<Exec> sizes_;
-  GaussianTerms<Real, Exec> terms_;
-  Array<Status, Exec> status_;
-  Real* out_;
-  Workspace<Exec> workspace_;
-};
-
-template <class Real, class Exec>
-std::vector<Route<Real>> own_routes() {
-  const auto plan = [](Job job, Method method, Triangle triangle = Triangle::both) {
-    return [=](const Operands<Real>& x) -> Steps {
-      const auto calls = std::make_shared<Calls<Real, Exec>>(Exec(), x);
-      return {[=] { job == Job::mean ? calls->mean(triangle) : calls->inverse(method); }};
-    };
-  };
-  // Like the baselines, `isokern` reads one triangle.
-  return {{Job::mean, "isokern", plan(Job::mean, {}, Triangle::lower), 1024, true},
-          {Job::mean, "isokern_both_triangles", plan(Job::mean, {}), 1024, true},
-          {Job::inverse, "isokern", plan(Job::inverse, Method::automatic), 1024, true},
-          {Job::inverse, "kokkos_kernels", plan(Job::inverse, Method::kokkos_kernels), 128}};
-}
 
 template <class Exec, class Real>
 Array<Real, Exec> repeated(const std::vector<Real>& values, std::size_t copies) {
@@ -104,6 +48,7 @@ void time(benchmark::State& state, const Steps& steps, std::size_t matrices) {
   std::vector<double> seconds;
   for ([[maybe_unused]] auto iteration : state)
     state.SetIterationTime(seconds.emplace_back(once()));
+  steps.after();
   std::ranges::sort(seconds);
   state.counters["ns_per_matrix"] = 1e9 * seconds[seconds.size() / 2] / matrices;
 }
@@ -141,7 +86,7 @@ struct Workload {
 template <class Real, class Exec>
 void measure(benchmark::State& state, const Route<Real>& route, int size) {
   constexpr std::size_t batch_bytes = std::size_t{is_gpu<Exec> ? 256 : 16} << 20;
-  Sample<Real> sample(route.job, size);
+  Sample<Real> sample(route.job, size, 0, max_size, route.pivots);
   const std::size_t copies = batch_bytes / sizeof(Real) / sample.b.size();
   const Workload<Real, Exec> batch(std::move(sample), copies);
   time<Exec>(state, route.plan(batch.operands), batch.operands.sizes.size());
@@ -198,6 +143,9 @@ void add_precision() {
   ISOKERN_FOR_EACH_BACKEND(ISOKERN_ADD)
   ISOKERN_IF_SERIAL(add_routes<Real, Kokkos::Serial>(cpu_routes<Real>()));
   ISOKERN_IF_CUDA(add_routes<Real, Kokkos::Cuda>(cuda_routes<Real>()));
+#define ISOKERN_ADD_LIBRARY(Exec) add_routes<Real, Exec>({kokkos_kernels_route<Real, Exec>()});
+  ISOKERN_IF_SERIAL(ISOKERN_ADD_LIBRARY(Kokkos::Serial))
+  ISOKERN_FOR_EACH_GPU(ISOKERN_ADD_LIBRARY)
 }
 
 }  // namespace

@@ -16,8 +16,8 @@ namespace isokern::bench::linalg {
 inline constexpr int mixed = 0;
 
 /// Random well-conditioned matrices, which a batch repeats. Those to be inverted have their large
-/// entries in shuffled rows, so that every step must pivot. Each d is (B + diag c) x for a known x,
-/// so an answer is checked without solving anything.
+/// entries in shuffled rows, so that every step must pivot, unless they are to need no pivots. Each
+/// d is (B + diag c) x for a known x, so an answer is checked without solving anything.
 template <class Real>
 class Sample {
  public:
@@ -25,8 +25,9 @@ class Sample {
   std::vector<Real> b, a, c, d;
 
   /// Keeps only the sizes in (above, up_to].
-  Sample(Job job, int size, int above = 0, int up_to = std::numeric_limits<int>::max())
-      : job_(job) {
+  Sample(Job job, int size, int above = 0, int up_to = std::numeric_limits<int>::max(),
+         bool needs_pivots = true)
+      : job_(job), needs_pivots_(needs_pivots) {
     const int count = size == mixed ? 256 : std::clamp((1 << 18) / (size * size), 1, 256);
     for (int i = 0; i < count; ++i) {
       const double spread = std::exp2(3 + 5 * (i + 0.5) / count);
@@ -80,7 +81,7 @@ class Sample {
     extend(a, n);
     std::vector<int> rows(n);
     std::iota(rows.begin(), rows.end(), 0);
-    if (job_ == Job::inverse) std::ranges::shuffle(rows, engine_);
+    if (job_ == Job::inverse && needs_pivots_) std::ranges::shuffle(rows, engine_);
     for (int j = 0; j < n; ++j) {
       for (int i = 0; job_ == Job::mean && i < j; ++i) matrix[j * n + i] = matrix[i * n + j];
       matrix[j * n + rows[j]] += n + 1;
@@ -91,6 +92,7 @@ class Sample {
   }
 
   Job job_;
+  bool needs_pivots_;
   std::mt19937_64 engine_{1};
   std::vector<Real> x_;
 };

@@ -49,7 +49,8 @@ void report(benchmark::State& state, const pixel::DigiTable& digis) {
 }
 
 template <class Exec>
-void time_stage(benchmark::State& state, Loaded<Exec>& loaded, Stage stage) {
+void time_stage(benchmark::State& state, Loaded<Exec>& loaded, Stage stage, Schedule schedule) {
+  loaded.stages.follow(schedule);
   loaded.stages.spoil(stage);
   for ([[maybe_unused]] const auto iteration : state) loaded.stages.run(stage);
   report(state, loaded.sample.digis);
@@ -91,7 +92,7 @@ void time_baseline(benchmark::State& state, const Loaded<Exec>& loaded) {
   const Kernel kernel{starts.data(),    modules,     digis.row.data(),
                       digis.col.data(), maps.data(), keep.data()};
   const auto run = [&] {
-    detail::launch_teams<detail::default_lanes<Exec>>(
+    detail::launch_warp_teams<detail::default_lanes<Exec>>(
         "isokern::bench::drop_duplicates", exec, {teams, warps, Kernel::scratch_bytes}, kernel);
     detail::fence("isokern::bench::pixel", exec);
   };
@@ -111,9 +112,11 @@ void add_job(const std::string& stage, const Source<Exec>& source, const std::st
 }
 
 template <class Exec>
-void add_stage(const std::string& name, Stage stage, const Source<Exec>& source) {
-  add_job(name, source, "isokern",
-          [=](benchmark::State& state, Loaded<Exec>& loaded) { time_stage(state, loaded, stage); });
+void add_stage(const std::string& name, Stage stage, const Source<Exec>& source,
+               Schedule schedule = Schedule::tuned) {
+  add_job(name, source, method_name(schedule), [=](benchmark::State& state, Loaded<Exec>& loaded) {
+    time_stage(state, loaded, stage, schedule);
+  });
 }
 
 template <class Exec>
@@ -140,6 +143,8 @@ void add_events(const std::string& name, PixelSample (*make)(int),
     add_stage("hits", Stage::hits, source);
     add_stage("doublets", Stage::doublets, source);
     add_stage("chain", Stage::chain, source);
+    add_stage("clusters", Stage::clusters, source, Schedule::plain);
+    add_stage("hits", Stage::hits, source, Schedule::plain);
   }
   const Source<Exec> full{name + "-full-module", [=] { return with_full_module(make(1)); }, latest,
                           often};

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "pixel/samples.hpp"
-#include "pixel_copies.hpp"
+#include "runtime/src/pixel_stages.hpp"
 #include "validation/cases/pixel_audit.hpp"
 
 namespace isokern::bench {
@@ -13,12 +13,19 @@ template <class Exec>
 class Stages {
  public:
   explicit Stages(const PixelSample& sample)
-      : schedule(sample.setup.schedule),
-        sample_(sample),
+      : sample_(sample),
         setup_(sample.setup),
         detector_(exec_, setup_.modules),
         digis_(pixel::upload(exec_, sample.digis)),
         links_(pixel::upload(exec_, sample.links)) {
+    run(Stage::chain);
+    run(Stage::association);
+  }
+
+  /// Later runs follow `schedule`, with a warm workspace.
+  void follow(Schedule schedule) {
+    if (schedule == workspace_.schedule()) return;
+    workspace_ = Workspace<Exec>(schedule);
     run(Stage::chain);
     run(Stage::association);
   }
@@ -39,34 +46,35 @@ class Stages {
     const auto includes = [&](Stage part) { return stage == part || stage == Stage::chain; };
     if (stage == Stage::duplicates) {
       status_ = pixel::find_duplicates(exec_, digis_, detector_, setup_.clustering.duplicates,
-                                       clusters_.duplicates, workspace_, schedule);
+                                       clusters_.duplicates, workspace_);
     }
     if (includes(Stage::clusters)) {
-      status_ = pixel::find_clusters(exec_, digis_, detector_, setup_.clustering, clusters_,
-                                     workspace_, schedule);
+      status_ =
+          pixel::find_clusters(exec_, digis_, detector_, setup_.clustering, clusters_, workspace_);
     }
     if (stage == Stage::association) {
       pixel::associate(exec_, digis_, clusters_, links_, association_, workspace_);
     }
     if (includes(Stage::hits) && setup_.hits) {
-      pixel::find_hits(exec_, digis_, clusters_, detector_, *setup_.hits, hits_, workspace_,
-                       schedule);
+      pixel::find_hits(exec_, digis_, clusters_, detector_, *setup_.hits, hits_, workspace_);
     }
     if (includes(Stage::doublets) && !setup_.pairs.empty()) {
-      pixel::find_doublets(exec_, hits_, setup_.pairs, setup_.doublets, doublets_, workspace_,
-                           schedule);
+      pixel::find_doublets(exec_, hits_, setup_.pairs, setup_.doublets, doublets_, workspace_);
     }
     detail::fence("isokern::bench::pixel", exec_);
   }
 
   [[nodiscard]] runtime::PixelResults results() const {
-    return {status_,
-            sample_.digis.events(),
-            runtime::host_copy(exec_, clusters_.duplicates),
-            runtime::host_copy(exec_, clusters_),
-            runtime::host_copy(exec_, hits_),
-            runtime::host_copy(exec_, association_),
-            runtime::host_copy(exec_, doublets_)};
+    using runtime::point_to;
+    runtime::PixelResultsInPlace all;
+    all.status = status_;
+    all.events = sample_.digis.events();
+    runtime::each_duplicates_column(all.duplicates, clusters_.duplicates, point_to);
+    runtime::each_clusters_column(all.clusters, clusters_, point_to);
+    runtime::each_hits_column(all.hits, hits_, point_to);
+    runtime::each_association_column(all.association, association_, point_to);
+    runtime::each_doublets_column(all.doublets, doublets_, point_to);
+    return runtime::host_copy(exec_, Schedule::tuned, all);
   }
 
   /// Checks the first and the last event against the references.
@@ -74,8 +82,6 @@ class Stages {
     const std::int64_t stride = std::max<std::int64_t>(sample_.digis.events() - 1, 1);
     return cases::audit(setup_, sample_.digis, &sample_.links, results(), stride).empty();
   }
-
-  pixel::detail::Schedule schedule;
 
  private:
   Exec exec_;

@@ -2,11 +2,14 @@
 
 import argparse
 import importlib.util
+import json
 import os
 import re
 import subprocess
+import sys
 from collections.abc import Callable
 from pathlib import Path
+from typing import Literal
 
 from . import commands, suites
 from .results import FOLDER, Measurements, Part
@@ -31,15 +34,40 @@ def on_one_thread(programs: Path) -> Measurements:
     return found
 
 
+def on_gpu(programs: Path) -> Measurements:
+    found = suites.on_backend(programs, "Cuda")
+    if importlib.util.find_spec("torch") is not None:
+        from benchmarks.baselines.linalg_torch import batch_nanoseconds
+
+        for name in list(found):
+            if ours := re.fullmatch(r"(linalg/(\w+)_f(\d+)_(\d+))/isokern", name):
+                each = batch_nanoseconds(ours[2], int(ours[3]), int(ours[4]))
+                found[f"{ours[1]}/pytorch"] = {"ns_per_matrix": each}
+    return found
+
+
+def through_doors(programs: Path, backend: Literal["cuda", "serial"]) -> Measurements:
+    found = suites.on_backend(programs, backend.title(), ["doors"])
+    # In a process of its own, which gets the build's package and one thread for BLAS.
+    script = f"import json, {__package__}.doors as d; print(json.dumps(d.from_python({backend!r})))"
+    settings = {"PYTHONPATH": str(programs.parent / "python"), "OPENBLAS_NUM_THREADS": "1"}
+    printed = subprocess.check_output([sys.executable, "-c", script], env=os.environ | settings)
+    from_python: Measurements = json.loads(printed)
+    return found | from_python
+
+
 def possible_parts(
     programs: Path, machine: dict[str, str]
 ) -> dict[str, Callable[[], Measurements]]:
     counts = [count for count in (1, 2, 4, 8, 16) if count <= int(machine["cores"])]
     ranks = {"serial": counts[:4]} | ({"cuda": [1, 2, 4]} if "cuda" in machine else {})
+    has_torch = importlib.util.find_spec("torch") is not None
     parts = (
         ("commands", True, lambda: commands.whole_commands(programs)),
         ("mpi", machine["MPI"] == "built in", lambda: commands.by_ranks(programs, ranks)),
-        ("cuda", "cuda" in machine, lambda: suites.on_backend(programs, "Cuda")),
+        ("cuda", "cuda" in machine, lambda: on_gpu(programs)),
+        ("cuda-doors", "cuda" in machine and has_torch, lambda: through_doors(programs, "cuda")),
+        ("serial-doors", "serial" in machine, lambda: through_doors(programs, "serial")),
         ("openmp", "openmp" in machine, lambda: suites.by_threads(programs, counts)),
         ("serial", "serial" in machine, lambda: on_one_thread(programs)),
     )
@@ -48,7 +76,11 @@ def possible_parts(
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help="commands, mpi, cuda, openmp, serial; default all")
+    parser.add_argument(
+        "parts",
+        nargs="*",
+        help="commands, mpi, cuda, cuda-doors, serial-doors, openmp, serial; default all",
+    )
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--results", type=Path, default=FOLDER, help="the folder to write to")
     arguments = parser.parse_args()

@@ -15,7 +15,22 @@ FOLDER = PROJECT / "benchmarks" / "results"
 Measurements: TypeAlias = dict[str, dict[str, float]]
 
 #: The jobs that run only where the public data are. Elsewhere their values are NaN.
-NEEDS_DATA = re.compile(r"sky/course|pixel/\w+:cms|command/(course|pixel|unweight)")
+NEEDS_DATA = re.compile(r"sky/course|pixel/\w+:cms|doors/\w+:cms|command/(course|pixel|unweight)")
+
+
+#: The size and count of the matrices in whole calls: on a CPU, and on a GPU.
+SHAPES = ((8, 100), (32, 2000), (128, 100))
+GPU_SHAPES = (
+    (8, 100),
+    (8, 500_000),
+    (32, 2000),
+    (32, 32_768),
+    (128, 100),
+    (256, 512),
+    (1024, 32),
+    (1024, 1),
+    (4096, 1),
+)
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,8 @@ using Totals = std::vector<sky::PairTotals>;
 template <class Exec>
 class Counter {
  public:
+  explicit Counter(Schedule schedule = Schedule::tuned) : workspace_(schedule) {}
+
   Totals run(const SkyJob& job) {
     catalogues_.resize(job.catalogues.size());
     for (std::size_t k = 0; k < catalogues_.size(); ++k) {
@@ -45,8 +47,8 @@ class Counter {
 };
 
 template <class Exec>
-void time_isokern(benchmark::State& state, const SkyJob& job) {
-  Counter<Exec> counter;
+void time_isokern(benchmark::State& state, const SkyJob& job, Schedule schedule) {
+  Counter<Exec> counter(schedule);
   Totals totals;
   if constexpr (detail::is_gpu<Exec>) {
     const PeakMemory memory;
@@ -96,10 +98,10 @@ void add_baseline(const std::string& name, Method method, bool exact) {
 }
 
 template <class Exec>
-void add_job(const std::string& name, const MakeJob& make) {
-  add("sky/" + name + "/isokern/" + Exec::name(), [=](benchmark::State& state) {
-    time_isokern<Exec>(state, make());
-  })->Unit(benchmark::kMillisecond);
+void add_job(const std::string& name, const MakeJob& make, Schedule schedule = Schedule::tuned) {
+  add("sky/" + name + "/" + method_name(schedule) + "/" + Exec::name(),
+      [=](benchmark::State& state) { time_isokern<Exec>(state, make(), schedule); })
+      ->Unit(benchmark::kMillisecond);
 }
 
 template <class Exec>
@@ -113,7 +115,11 @@ template <class Exec>
 void add_backend() {
   if (has_course_data()) add_variants<Exec>("course", course_job);
   add_variants<Exec>("survey", survey_job);
+  for (const Schedule schedule : {Schedule::tuned, Schedule::plain}) {
+    add_job<Exec>("100k-by-500k", [] { return whole_sky_job(100'000); }, schedule);
+  }
   if constexpr (detail::is_gpu<Exec>) {
+    if (has_course_data()) add_job<Exec>("course", course_job, Schedule::plain);
     add_job<Exec>("1m-by-5m", [] { return whole_sky_job(1'000'000); });
     add_job<Exec>("10m-by-50m", [] { return whole_sky_job(10'000'000); });
   }

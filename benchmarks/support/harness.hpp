@@ -2,6 +2,7 @@
 
 #include <benchmark/benchmark.h>
 
+#include <isokern/core/schedule.hpp>
 #include <string>
 
 #include "validation/data.hpp"
@@ -11,6 +12,11 @@ namespace isokern::bench {
 /// Registers a program's benchmarks, named family/job/method/backend. Each program defines it;
 /// Kokkos is running when it is called and while they run.
 void register_benchmarks();
+
+/// The library's method, in the name of a benchmark.
+inline std::string method_name(Schedule schedule) {
+  return schedule == Schedule::plain ? "plain" : "isokern";
+}
 
 /// Unless `correct`, reports the benchmark as an error and makes the program fail.
 void check(benchmark::State& state, bool correct, const char* message = "wrong answer");

@@ -131,7 +131,7 @@ void add_file_benchmarks() {
   for (const runtime::Backend backend : runtime::backends()) {
     constexpr const char* kokkos_names[] = {"Serial", "OpenMP", "Cuda"};
     add_run(std::string("isokern/") + kokkos_names[static_cast<int>(backend)],
-            std::string(runtime::name(backend)));
+            runtime::name(backend));
   }
 }
 

@@ -93,9 +93,9 @@ void time_small_batches(State& state, const Events<Exec>& events, Push push, Ans
   state.SetItemsProcessed(state.iterations() * small);
 }
 
-template <class Exec>
+template <class Exec, Schedule Chosen = Schedule::tuned>
 void small_batch(State& state, const Events<Exec>& events) {
-  Unweighter<Exec> stream(Exec(), {.seed = 0});
+  Unweighter<Exec> stream(Exec(), {.seed = 0}, Chosen);
   Survivors last;
   time_small_batches(
       state, events,
@@ -135,10 +135,10 @@ void small_batch_by_host_loop(State& state, const Events<Exec>& events) {
 }
 
 /// A new stream takes all events in one batch; under ExactCount it is also finished.
-template <class Exec, bool ToCount>
+template <class Exec, bool ToCount, Schedule Chosen = Schedule::tuned>
 void large_batch(State& state, const Events<Exec>& events) {
   const Options options{ToCount ? Rule{ExactCount{events.wanted}} : Rule{}, 0};
-  Unweighter<Exec> stream(Exec(), options);
+  Unweighter<Exec> stream(Exec(), options, Chosen);
   const auto run = [&] {
     stream.reset(options);
     const auto survivors = stream.push_on_device({events.factors(0, events.size)});
@@ -235,6 +235,9 @@ void add_jobs() {
   add_job("large_batch/isokern", large_batch<Exec, false>);
   add_job("deep_tail/isokern", large_batch<Exec, false>, 0.01);
   add_job("exact_count/isokern", large_batch<Exec, true>);
+  add_job("small_batch/plain", small_batch<Exec, Schedule::plain>);
+  add_job("large_batch/plain", large_batch<Exec, false, Schedule::plain>);
+  add_job("exact_count/plain", large_batch<Exec, true, Schedule::plain>);
 #ifdef KOKKOS_ENABLE_CUDA
   if constexpr (detail::is_gpu<Exec>) {
     add_job("small_batch/cub", small_batch_by_cub);

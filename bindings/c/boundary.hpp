@@ -4,13 +4,16 @@
 
 #include <isokern/c/core.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <isokern/core/detail/floating_point.hpp>
 #include <isokern/core/error.hpp>
 #include <isokern/runtime/backend.hpp>
+#include <isokern/runtime/options.hpp>
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <thread>
 
@@ -60,11 +63,15 @@ class Call {
   std::unique_lock<std::mutex> second_;
 };
 
+/// None unless the thread has named one.
+std::optional<runtime::OnStream> on_this_threads_stream();
+
 /// Runs `body`, and turns what it throws into a status.
 template <class Body>
 isokern_status guarded(const Body& body) noexcept {
   const Call call;
   try {
+    const std::optional<runtime::OnStream> ordered = on_this_threads_stream();
     body();
     return ISOKERN_OK;
   } catch (...) {
@@ -93,11 +100,21 @@ std::span<T> optional_array(T* values, std::int64_t count) {
   return array(values, values != nullptr ? count : 0, "an array");
 }
 
-/// The enumerator numbered `value`; C numbers them in the same order, from 0 to `last`.
+/// The enumerator numbered `value`. C numbers them as the library does.
 template <class Enum>
-Enum choice(int value, Enum last, const char* name) {
-  detail::require(value >= 0 && value <= static_cast<int>(last), "there is no ", name, " ", value);
+Enum choice(int value, const char* name) {
+  detail::require(value >= 0 && value < std::ssize(runtime::words_for<Enum>), "there is no ", name,
+                  " ", value);
   return static_cast<Enum>(value);
+}
+
+/// Whether C's `constants` are the numbers of all of `Enum`'s choices.
+template <class Enum, std::size_t Count>
+constexpr bool names_all(const std::pair<int, Enum> (&constants)[Count]) {
+  return Count == runtime::words_for<Enum>.size() &&
+         std::ranges::all_of(constants, [](const auto& pair) {
+           return pair.first == static_cast<int>(pair.second);
+         });
 }
 
 /// Null or empty is the fastest.

@@ -16,6 +16,7 @@ std::atomic<int> handles = 0;
 std::mutex starting_or_stopping;
 
 thread_local Call* current_call = nullptr;
+thread_local void* this_threads_stream = nullptr;
 
 /// Of fixed size, so that reporting a lack of memory needs none.
 thread_local char message[1024] = "";
@@ -60,14 +61,19 @@ isokern_status report_exception() noexcept {
   }
 }
 
+std::optional<runtime::OnStream> on_this_threads_stream() {
+  if (this_threads_stream == nullptr || guard == nullptr) return std::nullopt;
+  return std::optional<runtime::OnStream>(std::in_place,
+                                          reinterpret_cast<std::uintptr_t>(this_threads_stream));
+}
+
 void require_running() {
   detail::require(!finalized, "isokern_finalize has been called");
   detail::require(guard != nullptr, "call isokern_initialize first");
 }
 
 runtime::Backend backend_named(const char* name) {
-  return name == nullptr || *name == '\0' ? runtime::backends().back()
-                                          : runtime::parse_backend(name);
+  return name == nullptr || *name == '\0' ? runtime::fastest() : runtime::parse_backend(name);
 }
 
 Handle::Handle() {
@@ -107,4 +113,21 @@ isokern_status isokern_initialize(int threads) {
   return isokern::c::guarded([&] { isokern::c::initialize(threads); });
 }
 
-isokern_status isokern_finalize() { return isokern::c::guarded(isokern::c::finalize); }
+isokern_status isokern_use_stream(void* stream) {
+  isokern::c::this_threads_stream = stream;
+  const isokern_status status = isokern::c::guarded(isokern::c::require_running);
+  if (status != ISOKERN_OK) isokern::c::this_threads_stream = nullptr;
+  return status;
+}
+
+isokern_status isokern_release_memory() {
+  return isokern::c::guarded([] {
+    isokern::c::require_running();
+    isokern::runtime::release_memory();
+  });
+}
+
+isokern_status isokern_finalize() {
+  isokern::c::this_threads_stream = nullptr;
+  return isokern::c::guarded(isokern::c::finalize);
+}

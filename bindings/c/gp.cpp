@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <isokern/runtime/bank.hpp>
+#include <isokern/runtime/gp.hpp>
 #include <vector>
 
 #include "boundary.hpp"
@@ -11,10 +12,16 @@ using c::array;
 
 struct isokern_bank : c::Handle {  // NOLINT(readability-identifier-naming)
   std::unique_ptr<runtime::SensorBank> sensors;
+  std::int64_t size = 0;
   int dimensions = 1;
 };
 
 namespace {
+
+static_assert(c::names_all<gp::Kernel>({{ISOKERN_RBF, gp::Kernel::rbf},
+                                        {ISOKERN_MATERN12, gp::Kernel::matern12},
+                                        {ISOKERN_MATERN32, gp::Kernel::matern32},
+                                        {ISOKERN_MATERN52, gp::Kernel::matern52}}));
 
 gp::Prediction* as_predictions(isokern_prediction* predictions) {
   static_assert(sizeof(isokern_prediction) == sizeof(gp::Prediction) &&
@@ -31,10 +38,11 @@ isokern_status isokern_bank_create(const char* backend, int64_t sensors,
   return c::create(bank, [&](isokern_bank& made) {
     std::vector<gp::Model> converted;
     for (const isokern_model& model : array(models, sensors, "models")) {
-      converted.push_back({c::choice(model.kernel, gp::Kernel::matern52, "kernel"), model.variance,
+      converted.push_back({c::choice<gp::Kernel>(model.kernel, "kernel"), model.variance,
                            model.length, model.noise, model.mean});
     }
     made.sensors = runtime::sensor_bank(c::backend_named(backend), converted, {dimensions, window});
+    made.size = sensors;
     made.dimensions = dimensions;
   });
 }
@@ -48,7 +56,7 @@ isokern_status isokern_bank_append(isokern_bank* bank, int64_t count, const int6
     const isokern_bank& own = c::created(bank, "bank");
     own.sensors->append(
         array(sensors, count, "sensors"), array(inputs, count * own.dimensions, "inputs"),
-        array(values, count, "values"), c::optional_array(as_predictions(forecasts), count));
+        array(values, count, "values"), c::optional_array(as_predictions(forecasts), count), {});
   });
 }
 
@@ -59,6 +67,15 @@ isokern_status isokern_bank_predict(isokern_bank* bank, int64_t count, const int
     own.sensors->predict(array(sensors, count, "sensors"),
                          array(inputs, count * own.dimensions, "inputs"),
                          array(as_predictions(predictions), count, "predictions"));
+  });
+}
+
+isokern_status isokern_bank_fits(isokern_bank* bank, isokern_fit* fits) {
+  static_assert(sizeof(isokern_fit) == sizeof(gp::Fit) &&
+                offsetof(isokern_fit, status) == offsetof(gp::Fit, status));
+  return c::guarded([&] {
+    const isokern_bank& own = c::created(bank, "bank");
+    own.sensors->summarize(array(reinterpret_cast<gp::Fit*>(fits), own.size, "fits"));
   });
 }
 

@@ -6,63 +6,90 @@
 #include "boundary.hpp"
 
 using namespace isokern;
+using detail::require;
 
 namespace {
 
-/// A batch's sizes, and its arrays at the lengths that follow from them.
-class Shapes {
- public:
-  explicit Shapes(const isokern_batch& batch)
-      : layout_(
-            c::choice(batch.layout % ISOKERN_LOWER_TRIANGLE, linalg::Layout::row_major, "layout")),
-        triangle_(
-            c::choice(batch.layout / ISOKERN_LOWER_TRIANGLE, linalg::Triangle::upper, "triangle")) {
-    detail::require(batch.count >= 0, "the number of matrices is ", batch.count);
-    sizes_.assign(batch.count, batch.size);
-    if (batch.sizes != nullptr) sizes_.assign(batch.sizes, batch.sizes + batch.count);
-    for (const std::int64_t size : sizes_) {
-      detail::require(size >= 0 && size <= linalg::max_size, "a matrix has ", size,
-                      " rows, expected 0 to ", linalg::max_size);
-      rows += size;
-      entries += size * size;
-    }
+static_assert(c::names_all<linalg::Method>({{ISOKERN_AUTO, linalg::Method::automatic},
+                                            {ISOKERN_KOKKOS_KERNELS,
+                                             linalg::Method::kokkos_kernels}}));
+static_assert(c::names_all<linalg::Triangle>({{0, linalg::Triangle::both},
+                                              {1, linalg::Triangle::lower},
+                                              {ISOKERN_UPPER_TRIANGLE / ISOKERN_LOWER_TRIANGLE,
+                                               linalg::Triangle::upper}}));
+
+runtime::MatrixShapes shapes_of(const isokern_batch& batch) {
+  require(batch.count >= 0, "the number of matrices is ", batch.count);
+  const int layout = batch.layout % ISOKERN_LOWER_TRIANGLE;
+  require(layout == ISOKERN_COLUMN_MAJOR || layout == ISOKERN_ROW_MAJOR, "there is no layout ",
+          layout);
+  auto shapes = batch.sizes != nullptr
+                    ? runtime::MatrixShapes(c::array(batch.sizes, batch.count, "sizes"))
+                    : runtime::MatrixShapes(batch.count, batch.size);
+  shapes.layout =
+      layout == ISOKERN_ROW_MAJOR ? linalg::Layout::row_major : linalg::Layout::column_major;
+  return shapes;
+}
+
+runtime::MatrixOptions options_of(const isokern_batch& batch, int structure) {
+  require(structure == ISOKERN_GENERAL || structure == ISOKERN_POSITIVE_DEFINITE,
+          "there is no structure ", structure);
+  return {structure == ISOKERN_POSITIVE_DEFINITE,
+          c::choice<linalg::Triangle>(batch.layout / ISOKERN_LOWER_TRIANGLE, "triangle"),
+          c::choice<linalg::Method>(batch.method, "method")};
+}
+
+/// A batch's jobs, and the caller's arrays at the lengths that follow from its sizes.
+template <class Real>
+struct Batch : runtime::MatrixJobs<Real> {
+  std::int64_t count = this->shapes.count;
+  std::int64_t rows = this->shapes.rows();
+  std::int64_t entries = this->shapes.entries();
+
+  static std::span<const Real> in(const void* values, std::int64_t size, const char* name) {
+    return c::array(static_cast<const Real*>(values), size, name);
   }
-
-  [[nodiscard]] runtime::MatrixShapes get() const { return {sizes_, layout_, triangle_}; }
-  [[nodiscard]] std::int64_t count() const { return std::ssize(sizes_); }
-
-  /// Calls `work(statuses)`. C does not align its struct as the library's is, so a host array gets
-  /// a copy.
-  template <class Work>
-  void with_status(isokern_matrix_status* status, const Work& work) const {
-    static_assert(sizeof(isokern_matrix_status) == sizeof(linalg::Status));
-    const auto given = c::array(status, count(), "status");
-    if (given.empty() || runtime::is_on_gpu(status)) {
-      return work(std::span(reinterpret_cast<linalg::Status*>(status), given.size()));
-    }
-    std::vector<linalg::Status> aligned(given.size());
-    work(std::span(aligned));
-    std::memcpy(status, aligned.data(), given.size_bytes());
+  static std::span<Real> out(void* values, std::int64_t size, const char* name) {
+    return c::array(static_cast<Real*>(values), size, name);
   }
-
-  std::int64_t rows = 0;
-  std::int64_t entries = 0;
-
- private:
-  linalg::Layout layout_;
-  linalg::Triangle triangle_;
-  std::vector<int> sizes_;
+  static std::span<const Real> in_or_none(const void* values, std::int64_t size) {
+    return c::optional_array(static_cast<const Real*>(values), size);
+  }
+  static std::span<Real> out_or_none(void* values, std::int64_t size) {
+    return c::optional_array(static_cast<Real*>(values), size);
+  }
 };
 
-/// Calls `work(Real{}, shapes)`.
+/// Calls `work(statuses)`. C may align its struct less than the library's is, and then gets a copy.
 template <class Work>
-isokern_status in_precision(const isokern_batch* batch, const Work& work) {
+void with_statuses(std::span<isokern_matrix_status> given, const Work& work) {
+  static_assert(sizeof(isokern_matrix_status) == sizeof(linalg::Status));
+  if (reinterpret_cast<std::uintptr_t>(given.data()) % alignof(linalg::Status) == 0) {
+    return work(std::span(reinterpret_cast<linalg::Status*>(given.data()), given.size()));
+  }
+  require(!runtime::is_on_gpu(given.data()),
+          "on a GPU, status must start at a multiple of 8 bytes");
+  std::vector<linalg::Status> aligned(given.size());
+  work(std::span(aligned));
+  std::memcpy(given.data(), aligned.data(), given.size_bytes());
+}
+
+/// Calls `work(jobs, statuses)` with a Batch of the right precision.
+template <class Work>
+isokern_status on_batch(const char* backend, const isokern_batch* batch, int structure,
+                        isokern_matrix_status* status, const Work& work) {
   return c::guarded([&] {
     c::require_running();
-    const Shapes shapes(c::non_null(batch, "batch"));
-    detail::require(batch->precision == ISOKERN_FLOAT64 || batch->precision == ISOKERN_FLOAT32,
-                    "there is no precision ", batch->precision);
-    batch->precision == ISOKERN_FLOAT32 ? work(float{}, shapes) : work(double{}, shapes);
+    const isokern_batch& given = c::non_null(batch, "batch");
+    require(given.precision == ISOKERN_FLOAT64 || given.precision == ISOKERN_FLOAT32,
+            "there is no precision ", given.precision);
+    const auto run = [&]<class Real>(Real) {
+      const Batch<Real> jobs{
+          {c::backend_named(backend), shapes_of(given), options_of(given, structure)}};
+      with_statuses(c::array(status, given.count, "status"),
+                    [&](std::span<linalg::Status> statuses) { work(jobs, statuses); });
+    };
+    given.precision == ISOKERN_FLOAT32 ? run(float{}) : run(double{});
   });
 }
 
@@ -71,15 +98,40 @@ isokern_status in_precision(const isokern_batch* batch, const Work& work) {
 isokern_status isokern_invert(const char* backend, const isokern_batch* batch, int structure,
                               const void* matrices, void* inverses, isokern_matrix_status* status,
                               void* condition) {
-  return in_precision(batch, [&]<class Real>(Real, const Shapes& shapes) {
-    shapes.with_status(status, [&](std::span<linalg::Status> statuses) {
-      runtime::invert_into<Real>(
-          c::backend_named(backend), shapes.get(),
-          c::array(static_cast<const Real*>(matrices), shapes.entries, "matrices"),
-          {c::choice(structure, linalg::Structure::positive_definite, "structure")},
-          {c::array(static_cast<Real*>(inverses), shapes.entries, "inverses"), statuses,
-           c::optional_array(static_cast<Real*>(condition), shapes.count())});
-    });
+  return on_batch(backend, batch, structure, status, [&](const auto& all, auto statuses) {
+    all.invert(all.in(matrices, all.entries, "matrices"),
+               all.out(inverses, all.entries, "inverses"), statuses,
+               all.out_or_none(condition, all.count));
+  });
+}
+
+isokern_status isokern_solve(const char* backend, const isokern_batch* batch, int structure,
+                             const void* matrices, int64_t columns, const void* right_sides,
+                             void* solutions, isokern_matrix_status* status) {
+  return on_batch(backend, batch, structure, status, [&](const auto& all, auto statuses) {
+    require(std::in_range<int>(columns) && columns >= 0, "a matrix has ", columns, " right sides");
+    all.solve(all.in(matrices, all.entries, "matrices"), columns,
+              all.in(right_sides, all.rows * columns, "right_sides"),
+              all.out(solutions, all.rows * columns, "solutions"), statuses);
+  });
+}
+
+isokern_status isokern_cholesky(const char* backend, const isokern_batch* batch,
+                                const void* matrices, void* lower, isokern_matrix_status* status) {
+  return on_batch(backend, batch, ISOKERN_POSITIVE_DEFINITE, status,
+                  [&](const auto& all, auto statuses) {
+                    all.cholesky(all.in(matrices, all.entries, "matrices"),
+                                 all.out(lower, all.entries, "lower"), statuses);
+                  });
+}
+
+isokern_status isokern_log_determinant(const char* backend, const isokern_batch* batch,
+                                       int structure, const void* matrices, void* log_magnitude,
+                                       void* sign, isokern_matrix_status* status) {
+  return on_batch(backend, batch, structure, status, [&](const auto& all, auto statuses) {
+    all.log_determinant(all.in(matrices, all.entries, "matrices"),
+                        all.out(log_magnitude, all.count, "log_magnitude"),
+                        all.out_or_none(sign, all.count), statuses);
   });
 }
 
@@ -87,16 +139,11 @@ isokern_status isokern_gaussian_forms(const char* backend, const isokern_batch* 
                                       const void* a, const void* b, const void* c, const void* d,
                                       const void* e, void* mean, void* variance,
                                       isokern_matrix_status* status) {
-  return in_precision(batch, [&]<class Real>(Real, const Shapes& shapes) {
-    const auto input = [](const void* values) { return static_cast<const Real*>(values); };
-    shapes.with_status(status, [&](std::span<linalg::Status> statuses) {
-      runtime::gaussian_forms_into<Real>(
-          c::backend_named(backend), shapes.get(),
-          {c::array(input(a), shapes.rows, "a"), c::array(input(b), shapes.entries, "b"),
-           c::optional_array(input(c), shapes.rows), c::optional_array(input(d), shapes.rows),
-           c::optional_array(input(e), shapes.count())},
-          {c::optional_array(static_cast<Real*>(mean), shapes.count()),
-           c::optional_array(static_cast<Real*>(variance), shapes.count()), statuses});
-    });
-  });
+  return on_batch(
+      backend, batch, ISOKERN_POSITIVE_DEFINITE, status, [&](const auto& all, auto statuses) {
+        all.gaussian_forms(
+            {all.in(a, all.rows, "a"), all.in(b, all.entries, "b"), all.in_or_none(c, all.rows),
+             all.in_or_none(d, all.rows), all.in_or_none(e, all.count)},
+            all.out_or_none(mean, all.count), all.out_or_none(variance, all.count), statuses);
+      });
 }

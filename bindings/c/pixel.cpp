@@ -10,11 +10,26 @@ using c::array;
 
 struct isokern_pixel_chain : c::Handle {  // NOLINT(readability-identifier-naming)
   std::unique_ptr<runtime::PixelChain> stages;
-  c::ForEachThread<runtime::PixelResults> results;
-  c::ForEachThread<std::vector<std::int64_t>> event_offsets;
+  bool keeps_on_device = false;
+  struct Results {
+    std::unique_ptr<runtime::PixelOutputs> in_place;
+    runtime::PixelResults on_host;
+    std::vector<std::int64_t> event_offsets;
+  };
+  c::ForEachThread<Results> results;
 };
 
 namespace {
+
+using pixel::DuplicatePolicy;
+
+static_assert(c::names_all<DuplicatePolicy>({{ISOKERN_DROP_ALL, DuplicatePolicy::drop_all},
+                                             {ISOKERN_KEEP_FIRST, DuplicatePolicy::keep_first},
+                                             {ISOKERN_KEEP_LAST, DuplicatePolicy::keep_last},
+                                             {ISOKERN_SUM, DuplicatePolicy::sum},
+                                             {ISOKERN_MAX, DuplicatePolicy::max}}));
+static_assert(c::names_all<pixel::Estimator>({{ISOKERN_CENTROID, pixel::Estimator::centroid},
+                                              {ISOKERN_EDGE, pixel::Estimator::edge}}));
 
 std::uint16_t narrow(std::int32_t value, const char* name) {
   detail::require(std::in_range<std::uint16_t>(value), name, " is ", value,
@@ -36,7 +51,7 @@ runtime::PixelSetup to_setup(const isokern_pixel_setup& given) {
   runtime::PixelSetup setup;
   const auto cuts = array(given.min_charge, given.min_charge_count, "min_charge");
   setup.clustering = {
-      c::choice(given.duplicates, pixel::DuplicatePolicy::max, "duplicates policy"),
+      c::choice<pixel::DuplicatePolicy>(given.duplicates, "duplicates policy"),
       given.four_connected != 0 ? pixel::Connectivity::four : pixel::Connectivity::eight,
       {cuts.begin(), cuts.end()}};
   for (const isokern_module& sensor : array(given.modules, given.module_count, "modules")) {
@@ -46,7 +61,7 @@ runtime::PixelSetup to_setup(const isokern_pixel_setup& given) {
                              std::to_array(sensor.w)});
   }
   if (!setup.modules.empty()) {
-    setup.hits = {c::choice(given.position, pixel::Estimator::edge, "position"),
+    setup.hits = {c::choice<pixel::Estimator>(given.position, "position"),
                   std::to_array(given.beam)};
   }
   for (const isokern_layer_pair& pair : array(given.pairs, given.pair_count, "pairs")) {
@@ -56,6 +71,7 @@ runtime::PixelSetup to_setup(const isokern_pixel_setup& given) {
   detail::require(setup.pairs.empty() || given.max_z0 != 0,
                   "max_z0 is 0, which leaves no doublets; set it and min_radius");
   setup.doublets = {given.max_z0, given.min_radius};
+  setup.numbers_sparse_ids = false;
   return setup;
 }
 
@@ -69,6 +85,44 @@ runtime::PixelColumns<Value> to_columns(std::int64_t events, const Columns& give
           array(given.col, size, "col"), array(values, size, "charge or particle")};
 }
 
+template <class Entry, class Column>
+const Entry* entries_of(const Column& column) {
+  return reinterpret_cast<const Entry*>(column.data());
+}
+
+template <class Results>
+isokern_pixel_results point_into(const Results& all, const std::int64_t* event_offsets) {
+  static_assert(sizeof(isokern_leaders) == sizeof(pixel::Leaders) &&
+                sizeof(isokern_share) == sizeof(pixel::Share));
+  return {.faulty_digi = all.status.digi,
+          .keep = all.duplicates.keep.data(),
+          .of_digi = all.clusters.of_digi.data(),
+          .clusters = std::ssize(all.clusters.module),
+          .event_offsets = event_offsets,
+          .module = all.clusters.module.data(),
+          .size = all.clusters.size.data(),
+          .charge = all.clusters.charge.data(),
+          .leaders = entries_of<isokern_leaders>(all.association.leaders),
+          .hits = std::ssize(all.hits.cluster),
+          .hit_cluster = all.hits.cluster.data(),
+          .x = all.hits.x.data(),
+          .y = all.hits.y.data(),
+          .z = all.hits.z.data(),
+          .r = all.hits.r.data(),
+          .iphi = all.hits.iphi.data(),
+          .doublets = std::ssize(all.doublets.list),
+          .doublet_hits = entries_of<std::uint32_t>(all.doublets.list),
+          .box = entries_of<std::uint16_t>(all.clusters.box),
+          .local_x = all.hits.local_x.data(),
+          .local_y = all.hits.local_y.data(),
+          .share_count = std::ssize(all.association.shares),
+          .shares = entries_of<isokern_share>(all.association.shares),
+          .pair_offsets = all.doublets.pair_offsets.data(),
+          .modules = all.clusters.modules,
+          .module_offsets = all.clusters.module_offsets.data(),
+          .repeats = entries_of<std::uint32_t>(all.duplicates.repeats)};
+}
+
 }  // namespace
 
 isokern_status isokern_pixel_chain_create(const char* backend, const isokern_pixel_setup* setup,
@@ -76,6 +130,7 @@ isokern_status isokern_pixel_chain_create(const char* backend, const isokern_pix
   return c::create(chain, [&](isokern_pixel_chain& made) {
     made.stages = runtime::pixel_chain(c::backend_named(backend),
                                        to_setup(setup != nullptr ? *setup : isokern_pixel_setup{}));
+    made.keeps_on_device = setup != nullptr && setup->keep_on_device != 0;
   });
 }
 
@@ -84,37 +139,30 @@ isokern_status isokern_pixel_chain_destroy(isokern_pixel_chain* chain) { return 
 isokern_status isokern_pixel_chain_run(isokern_pixel_chain* chain, int64_t events,
                                        const isokern_digis* digis, const isokern_links* links,
                                        isokern_pixel_results* results) {
-  static_assert(sizeof(isokern_leaders) == sizeof(pixel::Leaders));
   return c::guarded([&] {
     c::non_null(results, "results") = {};
     isokern_pixel_chain& held = c::created(chain, "chain");
     const isokern_digis& given = c::non_null(digis, "digis");
-    const runtime::PixelResults& all = held.results.own() = held.stages->run_columns(
+    isokern_pixel_chain::Results& own = held.results.own();
+    own.in_place.reset();
+    own.in_place = held.stages->run_columns(
         to_columns(events, given, given.charge),
         links != nullptr ? std::optional(to_columns(events, *links, links->particle))
                          : std::nullopt);
-    std::vector<std::int64_t>& event_offsets = held.event_offsets.own();
-    event_offsets.clear();
-    for (std::int64_t event = 0; event <= events; ++event) {
-      event_offsets.push_back(all.clusters.first_of(event));
+    const runtime::PixelResultsInPlace& in_place = own.in_place->in_place();
+    if (held.keeps_on_device) {
+      *results = point_into(in_place, nullptr);
+      return;
     }
-    *results = {.faulty_digi = all.status.digi,
-                .keep = all.duplicates.keep.data(),
-                .of_digi = all.clusters.of_digi.data(),
-                .clusters = std::ssize(all.clusters.module),
-                .event_offsets = event_offsets.data(),
-                .module = all.clusters.module.data(),
-                .size = all.clusters.size.data(),
-                .charge = all.clusters.charge.data(),
-                .leaders = reinterpret_cast<const isokern_leaders*>(all.association.leaders.data()),
-                .hits = std::ssize(all.hits.cluster),
-                .hit_cluster = all.hits.cluster.data(),
-                .x = all.hits.x.data(),
-                .y = all.hits.y.data(),
-                .z = all.hits.z.data(),
-                .r = all.hits.r.data(),
-                .iphi = all.hits.iphi.data(),
-                .doublets = std::ssize(all.doublets.list),
-                .doublet_hits = reinterpret_cast<const std::uint32_t*>(all.doublets.list.data())};
+    own.event_offsets.resize(events + 1);
+    const auto hand_over = [&](const auto& all) {
+      for (std::int64_t event = 0; event <= events; ++event) {
+        own.event_offsets[event] = all.clusters.first_of(event);
+      }
+      *results = point_into(all, own.event_offsets.data());
+    };
+    if (!runtime::is_on_gpu(in_place.clusters.module_offsets.data())) return hand_over(in_place);
+    own.on_host = own.in_place->fetch();
+    hand_over(own.on_host);
   });
 }

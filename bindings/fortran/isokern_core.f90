@@ -6,11 +6,11 @@ module isokern_core
   implicit none
   private
   public :: isokern_initialize, isokern_finalize, isokern_message
+  public :: isokern_use_stream, isokern_release_memory
   ! For the families' modules.
   public :: c_name, conclude, fail, strlen
 
-  integer, parameter, public :: isokern_ok = 0, isokern_failed = 1, isokern_invalid_argument = 2, &
-                                isokern_invalid_weight = 3, isokern_out_of_memory = 4
+  include 'core.inc'
 
   interface
     integer(c_int) function c_initialize(threads) bind(c, name='isokern_initialize')
@@ -19,6 +19,15 @@ module isokern_core
     end function
 
     integer(c_int) function c_finalize() bind(c, name='isokern_finalize')
+      import
+    end function
+
+    integer(c_int) function c_use_stream(stream) bind(c, name='isokern_use_stream')
+      import
+      type(c_ptr), value :: stream
+    end function
+
+    integer(c_int) function c_release_memory() bind(c, name='isokern_release_memory')
       import
     end function
 
@@ -55,6 +64,21 @@ contains
     integer, intent(out), optional :: status
 
     call conclude(c_finalize(), status)
+  end subroutine
+
+  !> As in C: this thread's later calls are put in order with a CUDA stream; c_null_ptr ends that.
+  subroutine isokern_use_stream(stream, status)
+    type(c_ptr), intent(in) :: stream
+    integer, intent(out), optional :: status
+
+    call conclude(c_use_stream(stream), status)
+  end subroutine
+
+  !> Frees the temporary memory that calls keep.
+  subroutine isokern_release_memory(status)
+    integer, intent(out), optional :: status
+
+    call conclude(c_release_memory(), status)
   end subroutine
 
   ! No function here has a result of deferred length: gfortran keeps that length in a static

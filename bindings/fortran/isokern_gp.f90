@@ -5,11 +5,9 @@ module isokern_gp
   implicit none
   private
   public :: isokern_create, isokern_destroy, isokern_append, isokern_predict, isokern_clear
+  public :: isokern_fits
 
-  integer, parameter, public :: isokern_rbf = 0, isokern_matern12 = 1, isokern_matern32 = 2, &
-                                isokern_matern52 = 3
-  integer, parameter, public :: isokern_sensor_ok = 0, isokern_sensor_not_positive_definite = 1, &
-                                isokern_sensor_not_finite = 2
+  include 'gp.inc'
 
   !> A handle: copies refer to one bank, and only one of them is destroyed.
   type, public :: isokern_bank
@@ -29,7 +27,18 @@ module isokern_gp
     integer(c_int32_t) :: readings, status
   end type
 
+  type, bind(c), public :: isokern_fit
+    real(c_double) :: log_likelihood
+    integer(c_int32_t) :: readings, status
+  end type
+
   interface
+    integer(c_int) function c_fits(handle, fits) bind(c, name='isokern_bank_fits')
+      import
+      type(c_ptr), value :: handle
+      type(isokern_fit), intent(out) :: fits(*)
+    end function
+
     integer(c_int) function c_create(backend, sensors, models, dimensions, window, handle) &
       bind(c, name='isokern_bank_create')
       import
@@ -150,6 +159,16 @@ contains
     allocate (predictions(size(sensors)))
     call conclude(c_predict(bank%handle, size(sensors, kind=c_int64_t), sensors - 1_c_int64_t, &
                             inputs, predictions), status)
+  end subroutine
+
+  !> An entry for each sensor.
+  subroutine isokern_fits(bank, fits, status)
+    type(isokern_bank), intent(in) :: bank
+    type(isokern_fit), allocatable, intent(out) :: fits(:)
+    integer, intent(out), optional :: status
+
+    allocate (fits(bank%sensors))
+    call conclude(c_fits(bank%handle, fits), status)
   end subroutine
 
   !> Forgets all readings of `sensors`, and with them any failure.

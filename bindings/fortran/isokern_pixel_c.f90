@@ -25,6 +25,11 @@ module isokern_pixel_c
     integer(c_int32_t) :: n1, n2
   end type
 
+  type, bind(c) :: isokern_share
+    integer(c_int64_t) :: particle
+    integer(c_int32_t) :: cluster, pixels
+  end type
+
   type, bind(c) :: c_setup
     integer(c_int32_t) :: duplicates = 0, four_connected = 0
     integer(c_int64_t) :: min_charge_count = 0
@@ -36,14 +41,15 @@ module isokern_pixel_c
     integer(c_int64_t) :: pair_count = 0
     type(c_ptr) :: pairs = c_null_ptr
     real(c_double) :: max_z0 = 12, min_radius = 43.89_c_double
+    integer(c_int32_t) :: keep_on_device = 0
   end type
 
   !> Digis or links.
-  type, bind(c) :: c_columns
+  type, bind(c) :: isokern_pixel_columns
     type(c_ptr) :: event_offsets, module, row, col, value
   end type
 
-  type, bind(c) :: c_results
+  type, bind(c) :: isokern_pixel_arrays
     integer(c_int64_t) :: faulty_digi
     type(c_ptr) :: keep, of_digi
     integer(c_int64_t) :: clusters
@@ -51,7 +57,11 @@ module isokern_pixel_c
     integer(c_int64_t) :: hits
     type(c_ptr) :: hit_cluster, x, y, z, r, iphi
     integer(c_int64_t) :: doublets
-    type(c_ptr) :: doublet_hits
+    type(c_ptr) :: doublet_hits, box, local_x, local_y
+    integer(c_int64_t) :: share_count
+    type(c_ptr) :: shares, pair_offsets
+    integer(c_int64_t) :: modules
+    type(c_ptr) :: module_offsets, repeats
   end type
 
   interface
@@ -73,9 +83,9 @@ module isokern_pixel_c
       import
       type(c_ptr), value :: handle
       integer(c_int64_t), value :: events
-      type(c_columns), intent(in) :: digis
-      type(c_columns), intent(in), optional :: links
-      type(c_results), intent(out) :: results
+      type(isokern_pixel_columns), intent(in) :: digis
+      type(isokern_pixel_columns), intent(in), optional :: links
+      type(isokern_pixel_arrays), intent(out) :: results
     end function
   end interface
 

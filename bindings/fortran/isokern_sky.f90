@@ -7,23 +7,34 @@ module isokern_sky
   private
   public :: isokern_correlate
 
-  integer, parameter, public :: isokern_landy_szalay = 0, isokern_natural = 1, &
-                                isokern_davis_peebles = 2, isokern_hamilton = 3
-  !> What a pair that crosses into the patch left out still weighs; the names are TreeCorr's.
-  integer, parameter, public :: isokern_cross_patch_match = 0, isokern_cross_patch_simple = 1, &
-                                isokern_cross_patch_mean = 2
+  include 'sky.inc'
 
-  !> An entry a bin. All but dd and dd_w need randoms, and the errors a jackknife too.
+  !> An entry a bin. All but dd and dd_w need randoms, rd and rd_w a cross sample too, and the
+  !> errors patches.
   type, public :: isokern_correlation
-    integer(c_int64_t), allocatable :: dd(:), dr(:), rr(:)
-    real(c_double), allocatable :: dd_w(:), dr_w(:), rr_w(:), omega(:), omega_err(:)
+    integer(c_int64_t), allocatable :: dd(:), dr(:), rd(:), rr(:)
+    real(c_double), allocatable :: dd_w(:), dr_w(:), rd_w(:), rr_w(:), omega(:), omega_err(:)
+    real(c_double), allocatable :: covariance(:, :) !< Only if it is asked for.
+    !> The patches that `jackknife` gave the rows, from 1.
+    integer(c_int32_t), allocatable :: patch(:), random_patch(:)
     !> A line for each doubt about the catalogues. A call without `status` also prints them.
     character(len=:), allocatable :: warnings
+  end type
+
+  !> The second sample of a cross-correlation, or its randoms. Patches count from 1.
+  type, public :: isokern_points
+    real(c_double), allocatable :: ra(:), dec(:), weight(:)
+    integer(c_int32_t), allocatable :: patch(:)
   end type
 
   type, bind(c) :: c_points
     integer(c_int64_t) :: count = 0
     type(c_ptr) :: ra = c_null_ptr, dec = c_null_ptr, weight = c_null_ptr, patch = c_null_ptr
+  end type
+
+  type :: catalogue
+    type(c_points), allocatable :: points
+    integer(c_int32_t), allocatable :: patch_from_0(:)
   end type
 
   type, bind(c) :: c_options
@@ -36,6 +47,8 @@ module isokern_sky
     type(c_ptr) :: dd = c_null_ptr, dr = c_null_ptr, rr = c_null_ptr
     type(c_ptr) :: dd_w = c_null_ptr, dr_w = c_null_ptr, rr_w = c_null_ptr
     type(c_ptr) :: omega = c_null_ptr, omega_err = c_null_ptr, covariance = c_null_ptr
+    type(c_ptr) :: rd = c_null_ptr, rd_w = c_null_ptr
+    type(c_ptr) :: patch = c_null_ptr, random_patch = c_null_ptr
   end type
 
   interface
@@ -45,6 +58,19 @@ module isokern_sky
       character(kind=c_char), intent(in) :: backend(*)
       type(c_points), intent(in) :: data
       type(c_points), intent(in), optional :: randoms
+      integer(c_int64_t), value :: bins
+      real(c_double), intent(in) :: edges(*)
+      type(c_options), intent(in) :: options
+      type(c_results), intent(in) :: results
+    end function
+
+    integer(c_int) function c_cross_correlate(backend, data, randoms, cross, cross_randoms, bins, &
+                                              edges, options, results) &
+      bind(c, name='isokern_cross_correlate')
+      import
+      character(kind=c_char), intent(in) :: backend(*)
+      type(c_points), intent(in) :: data
+      type(c_points), intent(in), optional :: randoms, cross, cross_randoms
       integer(c_int64_t), value :: bins
       real(c_double), intent(in) :: edges(*)
       type(c_options), intent(in) :: options
@@ -62,39 +88,46 @@ module isokern_sky
 
 contains
 
-  !> Positions and edges are in degrees. `jackknife` cuts the randoms into that many patches.
+  !> Positions and edges are in degrees. Errors come from `jackknife` patches of the randoms, or
+  !> from a patch, from 1, for each row of every catalogue. Without `cross_randoms`, both samples
+  !> of a cross-correlation use the randoms.
   subroutine correlate(ra, dec, edges, result, random_ra, random_dec, weight, random_weight, &
-                       estimator, self_pairs, jackknife, backend, status, cross_patch_weight)
+                       estimator, self_pairs, jackknife, backend, status, cross_patch_weight, &
+                       patch, random_patch, covariance, cross, cross_randoms)
     real(c_double), intent(in), contiguous, target :: ra(:), dec(:), edges(:)
     type(isokern_correlation), intent(out), target :: result
     real(c_double), intent(in), contiguous, target, optional :: random_ra(:), random_dec(:), &
                                                                 weight(:), random_weight(:)
     integer, intent(in), optional :: estimator, jackknife, cross_patch_weight
-    logical, intent(in), optional :: self_pairs
+    logical, intent(in), optional :: self_pairs, covariance
     character(len=*), intent(in), optional :: backend
     integer, intent(out), optional :: status
-    type(c_points) :: data
-    type(c_points), allocatable :: randoms
+    integer(c_int32_t), intent(in), optional :: patch(:), random_patch(:)
+    type(isokern_points), intent(in), target, optional :: cross, cross_randoms
+    type(catalogue), target :: data, randoms, second, second_randoms
     type(c_options) :: options
     type(c_results) :: results
-    character(kind=c_char), pointer :: letters(:)
-    integer :: bins
+    integer(c_int64_t) :: bins
+    integer(c_int) :: code
     logical :: valid
 
     result%warnings = ''
-    if (present(random_weight) .and. .not. present(random_ra)) then
-      call fail(isokern_invalid_argument, 'random_weight needs random_ra and random_dec', status)
+    if ((present(random_weight) .or. present(random_patch)) .and. .not. present(random_ra)) then
+      call fail(isokern_invalid_argument, &
+                'random_weight needs random_ra and random_dec, and so does random_patch', status)
+      return
+    else if (present(cross_randoms) .and. .not. present(cross)) then
+      call fail(isokern_invalid_argument, 'cross_randoms needs cross', status)
       return
     end if
-    valid = size(edges) > 1 .and. (present(random_ra) .eqv. present(random_dec))
-    call describe(data, valid, ra, dec, weight)
-    if (valid .and. present(random_ra)) then
-      allocate (randoms)
-      call describe(randoms, valid, random_ra, random_dec, random_weight)
-    end if
+    valid = size(edges) > 1
+    call describe(data, valid, ra, dec, weight, patch)
+    call describe(randoms, valid, random_ra, random_dec, random_weight, random_patch)
+    call describe_points(second, valid, cross)
+    call describe_points(second_randoms, valid, cross_randoms)
     if (.not. valid) then
-      call fail(isokern_invalid_argument, &
-                'a catalogue needs columns of one length, and a bin two edges', status)
+      call fail(isokern_invalid_argument, 'a catalogue needs columns of one length and patches '// &
+                'from 1, and a bin two edges', status)
       return
     end if
     if (present(estimator)) options%estimator = estimator
@@ -103,41 +136,94 @@ contains
     if (present(cross_patch_weight)) options%cross_patch_weight = cross_patch_weight
 
     bins = size(edges) - 1
-    allocate (result%dd(bins), result%dd_w(bins))
-    results = c_results(dd=c_loc(result%dd), dd_w=c_loc(result%dd_w))
-    if (allocated(randoms)) then
-      allocate (result%dr(bins), result%rr(bins), result%dr_w(bins), result%rr_w(bins))
+    call provide(result%dd, result%dd_w, bins, results%dd, results%dd_w)
+    if (present(random_ra)) then
+      call provide(result%dr, result%dr_w, bins, results%dr, results%dr_w)
+      call provide(result%rr, result%rr_w, bins, results%rr, results%rr_w)
+      if (present(cross)) call provide(result%rd, result%rd_w, bins, results%rd, results%rd_w)
       allocate (result%omega(bins))
-      results = c_results(results%dd, c_loc(result%dr), c_loc(result%rr), results%dd_w, &
-                          c_loc(result%dr_w), c_loc(result%rr_w), c_loc(result%omega))
+      results%omega = c_loc(result%omega)
     end if
-    if (options%jackknife /= 0) then
+    if (options%jackknife /= 0 .or. present(patch)) then
       allocate (result%omega_err(bins))
       results%omega_err = c_loc(result%omega_err)
     end if
-    call conclude(c_correlate(c_name(backend), data, randoms, int(bins, c_int64_t), edges, &
-                              options, results), status)
-    call c_f_pointer(c_warnings(), letters, [strlen(c_warnings())])
-    result%warnings = repeat(' ', size(letters))
-    if (size(letters) > 0) result%warnings(:) = transfer(letters, result%warnings)
-    if (len(result%warnings) > 0 .and. .not. present(status)) then
-      write (error_unit, '(2a)', advance='no') 'isokern: warning: ', result%warnings
+    if (options%jackknife /= 0 .and. present(random_ra)) then
+      allocate (result%patch(size(ra)), result%random_patch(size(random_ra)), source=0)
+      if (size(ra) > 0) results%patch = c_loc(result%patch)
+      if (size(random_ra) > 0) results%random_patch = c_loc(result%random_patch)
     end if
+    if (present(covariance)) then
+      if (covariance) allocate (result%covariance(bins, bins))
+      if (covariance) results%covariance = c_loc(result%covariance)
+    end if
+
+    if (present(cross)) then
+      code = c_cross_correlate(c_name(backend), data%points, randoms%points, second%points, &
+                               second_randoms%points, bins, edges, options, results)
+    else
+      code = c_correlate(c_name(backend), data%points, randoms%points, bins, edges, options, results)
+    end if
+    call conclude(code, status)
+    if (allocated(result%patch)) result%patch(:) = result%patch + 1
+    if (allocated(result%patch)) result%random_patch(:) = result%random_patch + 1
+    call take_warnings(result%warnings, .not. present(status))
   end subroutine
 
-  subroutine describe(points, valid, ra, dec, weight)
-    type(c_points), intent(out) :: points
-    logical, intent(inout) :: valid
-    real(c_double), intent(in), contiguous, target :: ra(:), dec(:)
-    real(c_double), intent(in), contiguous, target, optional :: weight(:)
+  subroutine provide(counts, weights, bins, counts_address, weights_address)
+    integer(c_int64_t), allocatable, target, intent(out) :: counts(:)
+    real(c_double), allocatable, target, intent(out) :: weights(:)
+    integer(c_int64_t), intent(in) :: bins
+    type(c_ptr), intent(out) :: counts_address, weights_address
 
-    points%count = size(ra, kind=c_int64_t)
-    valid = valid .and. size(dec, kind=c_int64_t) == points%count
-    if (present(weight)) valid = valid .and. size(weight, kind=c_int64_t) == points%count
-    if (.not. valid .or. points%count == 0) return
-    points%ra = c_loc(ra)
-    points%dec = c_loc(dec)
-    if (present(weight)) points%weight = c_loc(weight)
+    allocate (counts(bins), weights(bins))
+    counts_address = c_loc(counts)
+    weights_address = c_loc(weights)
+  end subroutine
+
+  subroutine take_warnings(warnings, shown)
+    character(len=:), allocatable, intent(inout) :: warnings
+    logical, intent(in) :: shown
+    character(kind=c_char), pointer :: letters(:)
+
+    call c_f_pointer(c_warnings(), letters, [strlen(c_warnings())])
+    if (size(letters) == 0) return
+    warnings = repeat(' ', size(letters))
+    warnings(:) = transfer(letters, warnings)
+    if (shown) write (error_unit, '(2a)', advance='no') 'isokern: warning: ', warnings
+  end subroutine
+
+  subroutine describe_points(rows, valid, given)
+    type(catalogue), intent(out), target :: rows
+    logical, intent(inout) :: valid
+    type(isokern_points), intent(in), target, optional :: given
+
+    if (.not. present(given)) return
+    valid = valid .and. allocated(given%ra)
+    call describe(rows, valid, given%ra, given%dec, given%weight, given%patch)
+  end subroutine
+
+  !> Without `ra`, the points stay unallocated, which C sees as NULL.
+  subroutine describe(rows, valid, ra, dec, weight, patch)
+    type(catalogue), intent(out), target :: rows
+    logical, intent(inout) :: valid
+    real(c_double), intent(in), contiguous, target, optional :: ra(:), dec(:), weight(:)
+    integer(c_int32_t), intent(in), optional :: patch(:)
+    integer(c_int64_t) :: count
+
+    valid = valid .and. (present(ra) .eqv. present(dec))
+    if (.not. valid .or. .not. present(ra)) return
+    count = size(ra, kind=c_int64_t)
+    rows%points = c_points(count)
+    valid = size(dec, kind=c_int64_t) == count
+    if (present(weight)) valid = valid .and. size(weight, kind=c_int64_t) == count
+    if (present(patch)) valid = valid .and. size(patch, kind=c_int64_t) == count .and. all(patch > 0)
+    if (.not. valid .or. count == 0) return
+    rows%points%ra = c_loc(ra)
+    rows%points%dec = c_loc(dec)
+    if (present(weight)) rows%points%weight = c_loc(weight)
+    if (present(patch)) rows%patch_from_0 = patch - 1
+    if (present(patch)) rows%points%patch = c_loc(rows%patch_from_0)
   end subroutine
 
 end module isokern_sky

@@ -103,10 +103,10 @@ contains
                 'another value for each independent stream', status)
       return
     end if
-    if (present(events)) options = c_options(rule=exact_count, events=events)
-    if (present(budget)) options = c_options(rule=overweight_budget, value=budget)
-    if (present(threshold)) options = c_options(rule=fixed_threshold, value=threshold)
-    if (present(fudge)) options = c_options(rule=early_cut, value=fudge)
+    if (present(events)) options = c_options(rule=isokern_exact_count, events=events)
+    if (present(budget)) options = c_options(rule=isokern_overweight_budget, value=budget)
+    if (present(threshold)) options = c_options(rule=isokern_fixed_threshold, value=threshold)
+    if (present(fudge)) options = c_options(rule=isokern_early_cut, value=fudge)
     options%seed = seed
     if (present(keep_sample)) options%discard_sample = merge(0, 1, keep_sample)
     call conclude(c_create(c_name(backend), options, unweighter%handle), status)
@@ -125,14 +125,14 @@ contains
   type(isokern_factor) function doubles_on_host(values) result(factor)
     real(c_double), pointer, contiguous, intent(in) :: values(:)
 
-    factor = isokern_factor(c_factor(c_null_ptr, float64, host), size(values))
+    factor = isokern_factor(c_factor(c_null_ptr, isokern_float64, isokern_host), size(values))
     if (size(values) > 0) factor%c%data = c_loc(values)
   end function
 
   type(isokern_factor) function singles_on_host(values) result(factor)
     real(c_float), pointer, contiguous, intent(in) :: values(:)
 
-    factor = isokern_factor(c_factor(c_null_ptr, float32, host), size(values))
+    factor = isokern_factor(c_factor(c_null_ptr, isokern_float32, isokern_host), size(values))
     if (size(values) > 0) factor%c%data = c_loc(values)
   end function
 
@@ -143,8 +143,8 @@ contains
     integer, intent(in) :: size
     logical, intent(in), optional :: single
 
-    factor = isokern_factor(c_factor(address, float64, device), size)
-    if (present(single)) factor%c%precision = merge(float32, float64, single)
+    factor = isokern_factor(c_factor(address, isokern_float64, isokern_device), size)
+    if (present(single)) factor%c%precision = merge(isokern_float32, isokern_float64, single)
   end function
 
   subroutine push_factors(unweighter, events, factors, survivors, constant, status)

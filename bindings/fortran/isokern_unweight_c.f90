@@ -1,15 +1,13 @@
 !> <isokern/c/unweight.h>, declared for Fortran. Programs use isokern_unweight.
 module isokern_unweight_c
   use, intrinsic :: iso_c_binding
+  use isokern_core, only: isokern_float32, isokern_float64
   implicit none
 
-  integer(c_int32_t), parameter :: largest_weight = 0, exact_count = 1, overweight_budget = 2, &
-                                   fixed_threshold = 3, early_cut = 4
-  integer(c_int32_t), parameter :: float64 = 0, float32 = 1
-  integer(c_int32_t), parameter :: host = 0, device = 1
+  include 'unweight.inc'
 
   type, bind(c) :: c_options
-    integer(c_int32_t) :: rule = largest_weight, discard_sample = 0
+    integer(c_int32_t) :: rule = isokern_largest_weight, discard_sample = 0
     integer(c_int64_t) :: events = 0
     real(c_double) :: value = 0
     integer(c_int64_t) :: seed = 0
@@ -18,7 +16,7 @@ module isokern_unweight_c
 
   type, bind(c) :: c_factor
     type(c_ptr) :: data = c_null_ptr
-    integer(c_int32_t) :: precision = float64, memory = host
+    integer(c_int32_t) :: precision = isokern_float64, memory = isokern_host
   end type
 
   type, bind(c) :: c_survivors

@@ -8,8 +8,8 @@ if(nanobind_VERSION VERSION_LESS 2.5)
   message(FATAL_ERROR "isokern needs nanobind 2.5 or later, but found ${nanobind_VERSION}.")
 endif()
 
-nanobind_add_module(_core NB_SUPPRESS_WARNINGS src/gp.cpp src/linalg.cpp src/module.cpp src/pixel.cpp
-                    src/sky.cpp src/unweight.cpp)
+nanobind_add_module(_core NB_SUPPRESS_WARNINGS src/arrays.cpp src/calls.cpp src/gp.cpp src/linalg.cpp src/module.cpp
+                    src/pixel.cpp src/sky.cpp src/unweight.cpp)
 target_link_libraries(_core PRIVATE isokern_event_files isokern_io)
 target_compile_definitions(_core PRIVATE ISOKERN_VERSION="${PROJECT_VERSION}")
 # Another module may bring a Kokkos of its own.

@@ -1,6 +1,7 @@
 #include <isokern/gp/bank.hpp>
 #include <isokern/runtime/bank.hpp>
 
+#include "call.hpp"
 #include "dispatch.hpp"
 
 namespace isokern::runtime {
@@ -9,53 +10,54 @@ namespace {
 template <class Exec>
 class BankOn final : public SensorBank {
  public:
-  BankOn(const Exec& exec, std::span<const gp::Model> models, const gp::Options& options)
-      : exec_(exec), bank_(exec, models, options) {}
-
-  void append(Sensors sensors, Numbers inputs, Numbers values,
-              std::span<gp::Prediction> forecasts) override {
-    detail::WorkspaceScope<Exec> scope(exec_, workspace_);
-    const auto at = reach(inputs, scope);
-    const auto read = reach(values, scope);
-    const auto room = room_for(forecasts, scope);
-    forecasts.empty() ? bank_.append(exec_, sensors, at, read, workspace_)
-                      : bank_.append(exec_, sensors, at, read, room, workspace_);
-    deliver(exec_, room, forecasts);
-  }
+  BankOn(const Exec& exec, Schedule schedule, std::span<const gp::Model> models,
+         const gp::Options& options)
+      : exec_(exec), schedule_(schedule), bank_(exec, models, options) {}
+  BankOn(const BankOn&) = delete;
+  BankOn& operator=(const BankOn&) = delete;
+  ~BankOn() override { detail::fence("isokern::runtime::bank::free", exec_); }
 
   void append(Sensors sensors, Numbers inputs, Numbers values, std::span<gp::Prediction> forecasts,
               const Confirm& confirm) override {
-    detail::WorkspaceScope<Exec> scope(exec_, workspace_);
-    const auto room = room_for(forecasts, scope);
-    bank_.append(exec_, sensors, reach(inputs, scope), reach(values, scope), room, workspace_, [&] {
-      deliver(exec_, room, forecasts);
-      confirm();
-    });
+    Call call(exec_, schedule_);
+    const auto at = call.input(inputs);
+    const auto read = call.input(values);
+    const auto room = call.output(forecasts);
+    if (confirm) {
+      bank_.append(exec_, sensors, at, read, room, call.workspace(), [&] {
+        call.finish();
+        confirm();
+      });
+    } else if (forecasts.empty()) {
+      bank_.append(exec_, sensors, at, read, call.workspace());
+    } else {
+      bank_.append(exec_, sensors, at, read, room, call.workspace());
+    }
+    call.finish();
   }
 
   void predict(Sensors sensors, Numbers inputs, std::span<gp::Prediction> predictions) override {
-    detail::WorkspaceScope<Exec> scope(exec_, workspace_);
-    const auto at = reach(inputs, scope);
-    const auto room = room_for(predictions, scope);
-    bank_.predict(exec_, sensors, at, room, workspace_);
-    deliver(exec_, room, predictions);
+    Call call(exec_, schedule_);
+    const auto at = call.input(inputs);
+    bank_.predict(exec_, sensors, at, call.output(predictions), call.workspace());
+    call.finish();
   }
 
   void summarize(std::span<gp::Fit> fits) override {
-    detail::WorkspaceScope<Exec> scope(exec_, workspace_);
-    const auto room = room_for(fits, scope);
-    bank_.summarize(exec_, room);
-    deliver(exec_, room, fits);
+    Call call(exec_, schedule_);
+    bank_.summarize(exec_, call.output(fits));
+    call.finish();
   }
 
   void clear(Sensors sensors, const Confirm& confirm) override {
-    bank_.clear(exec_, sensors, workspace_, confirm);
-    detail::fence("isokern::runtime::bank::clear", exec_);
+    Call call(exec_, schedule_);
+    bank_.clear(exec_, sensors, call.workspace(), confirm);
+    call.finish();
   }
 
  private:
   Exec exec_;
-  Workspace<Exec> workspace_;
+  Schedule schedule_;
   gp::Bank<Exec> bank_;
 };
 
@@ -64,7 +66,7 @@ class BankOn final : public SensorBank {
 std::unique_ptr<SensorBank> sensor_bank(Backend backend, std::span<const gp::Model> models,
                                         const gp::Options& options) {
   return on_backend(backend, [&]<class Exec>(const Exec& exec) -> std::unique_ptr<SensorBank> {
-    return std::make_unique<BankOn<Exec>>(exec, models, options);
+    return std::make_unique<BankOn<Exec>>(exec, backend.schedule, models, options);
   });
 }
 

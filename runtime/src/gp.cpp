@@ -25,7 +25,7 @@ void answer(Backend backend, const SensorChunk& group, bool one_step, std::int64
             std::span<gp::Prediction> results) {
   const auto bank = sensor_bank(backend, group.models, {.window = window});
   bank->append(group.sensors, group.times, group.values,
-               results.first(one_step ? results.size() : 0));
+               results.first(one_step ? results.size() : 0), {});
   if (!one_step) bank->predict(group.query_sensors, group.query_times, results);
 }
 
@@ -65,7 +65,7 @@ std::vector<gp::Prediction> run(Backend backend, const SensorSeries& series,
   const auto [first, last] = own_sensors(series, at, one_step, options);
   // A larger window is longer than every series.
   const std::int64_t window = options.window <= gp::max_readings ? options.window : 0;
-  const std::int64_t default_bytes = std::int64_t{backend == Backend::cuda ? 4 : 1} << 30;
+  const std::int64_t default_bytes = std::int64_t{backend.is_gpu() ? 4 : 1} << 30;
   const std::int64_t budget = options.memory_bytes > 0 ? options.memory_bytes : default_bytes;
   constexpr std::int64_t item_bytes = 64;
   constexpr std::int64_t sensor_overhead = 256;

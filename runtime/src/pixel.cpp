@@ -2,105 +2,175 @@
 #include <isokern/runtime/pixel.hpp>
 
 #include "dispatch.hpp"
-#include "pixel_copies.hpp"
+#include "pixel_numbering.hpp"
+#include "pixel_stages.hpp"
 
 namespace isokern::runtime {
 namespace {
 
-std::size_t modules_named_by(const DigiColumns& digis) {
-  std::size_t count = 0;
-  for (const std::size_t module : fetch(digis.module)) {
-    if (module != pixel::invalid_module) count = std::max(count, module + 1);
+template <class Exec>
+class OutputsOn final : public PixelOutputs {
+ public:
+  OutputsOn(const Exec& exec, Schedule schedule)
+      : stages(schedule), exec_(exec), schedule_(schedule) {}
+
+  [[nodiscard]] const PixelResultsInPlace& in_place() const override { return arrays; }
+  [[nodiscard]] PixelResults fetch() const override { return host_copy(exec_, schedule_, arrays); }
+
+  /// Two are kept, since a caller's loop holds the last results while it asks for the next.
+  Lease<PixelStages<Exec>, 2> stages;
+  PixelResultsInPlace arrays;
+
+ private:
+  Exec exec_;
+  Schedule schedule_;
+};
+
+/// A PixelSetup in the memory of a backend.
+template <class Exec>
+struct Prepared {
+  Exec exec;
+  Schedule schedule;
+  PixelSetup setup;
+  pixel::Detector<Exec> detector;
+  Array<const std::uint64_t, Exec> module_ids;
+};
+
+/// One batch on its way through the stages.
+template <class Exec>
+class Batch {
+ public:
+  Batch(const Prepared<Exec>& chain, const DigiColumns& digis)
+      : exec_(chain.exec),
+        setup_(chain.setup),
+        call_(exec_, chain.schedule),
+        outputs_(std::make_unique<OutputsOn<Exec>>(exec_, chain.schedule)),
+        stages_(*outputs_->stages),
+        found_(outputs_->arrays),
+        detector_(chain.detector),
+        listed_(chain.module_ids) {
+    found_.events = std::ssize(digis.event_offsets) - 1;
+    if (setup_.modules.empty()) name_modules(digis.module);
+    digis_ = brought<pixel::Digis<Exec>>(digis);
   }
-  constexpr std::size_t most = std::size_t{1} << 24;
-  detail::require(count <= most, "a digi is in module ", count - 1,
-                  ", but without a geometry modules are numbered from 0 to at most ", most - 1);
-  return count;
-}
+
+  void find_duplicates() {
+    pixel::Duplicates<Exec>& duplicates = stages_.clusters.duplicates;
+    found_.status = pixel::find_duplicates(exec_, digis_, detector_, setup_.clustering.duplicates,
+                                           duplicates, call_.workspace());
+    each_duplicates_column(found_.duplicates, duplicates, point_to);
+  }
+
+  void find_clusters() {
+    found_.status = pixel::find_clusters(exec_, digis_, detector_, setup_.clustering,
+                                         stages_.clusters, call_.workspace());
+    each_duplicates_column(found_.duplicates, stages_.clusters.duplicates, point_to);
+    each_clusters_column(found_.clusters, stages_.clusters, point_to);
+  }
+
+  void associate(const LinkColumns& links) {
+    pixel::associate(exec_, digis_, stages_.clusters, brought<pixel::Links<Exec>>(links),
+                     stages_.association, call_.workspace());
+    each_association_column(found_.association, stages_.association, point_to);
+    if (!setup_.shares_by_particle) return;
+    pixel::list_by_particle(exec_, stages_.clusters, stages_.association, stages_.by_particle,
+                            call_.workspace());
+    point_to(found_.association.by_particle, stages_.by_particle);
+  }
+
+  void find_hits(const pixel::HitOptions& options) {
+    pixel::find_hits(exec_, digis_, stages_.clusters, detector_, options, stages_.hits,
+                     call_.workspace());
+    each_hits_column(found_.hits, stages_.hits, point_to);
+  }
+
+  void find_doublets() {
+    pixel::find_doublets(exec_, stages_.hits, setup_.pairs, setup_.doublets, stages_.doublets,
+                         call_.workspace());
+    each_doublets_column(found_.doublets, stages_.doublets, point_to);
+  }
+
+  std::unique_ptr<PixelOutputs> finish() {
+    call_.finish();
+    return std::move(outputs_);
+  }
+
+ private:
+  void name_modules(const ModuleIds& ids) {
+    NamedModules named = std::visit(
+        [&](auto own) {
+          return named_modules(call_, own, found_.events, setup_.numbers_sparse_ids);
+        },
+        ids);
+    detector_ = pixel::Detector<Exec>(named.count);
+    found_.module_ids = std::move(named.ids);
+    listed_ = call_.input(std::span<const std::uint64_t>(found_.module_ids));
+  }
+
+  template <class Arrays, class Value>
+  Arrays brought(const PixelColumns<Value>& columns) {
+    return {
+        {columns.event_offsets.begin(), columns.event_offsets.end()},
+        std::visit([&](auto ids) { return module_numbers(call_, ids, listed_); }, columns.module),
+        call_.input(columns.row),
+        call_.input(columns.col),
+        call_.input(columns.value)};
+  }
+
+  const Exec& exec_;
+  const PixelSetup& setup_;
+  Call<Exec> call_;
+  std::unique_ptr<OutputsOn<Exec>> outputs_;
+  PixelStages<Exec>& stages_;
+  PixelResultsInPlace& found_;
+  pixel::Detector<Exec> detector_;
+  Array<const std::uint64_t, Exec> listed_;
+  pixel::Digis<Exec> digis_;
+};
 
 template <class Exec>
 class ChainOn final : public PixelChain {
  public:
-  ChainOn(const Exec& exec, const PixelSetup& setup)
-      : exec_(exec), setup_(setup), detector_(exec, setup.modules) {}
-
-  PixelResults run_columns(const DigiColumns& table,
-                           const std::optional<LinkColumns>& links) override {
-    detail::WorkspaceScope<Exec> scope(exec_, workspace_);
-    const pixel::Digis<Exec> digis = begin_batch(table, scope);
-    PixelResults results;
-    results.events = std::ssize(table.event_offsets) - 1;
-    results.status = pixel::find_clusters(exec_, digis, detector_, setup_.clustering, clusters_,
-                                          workspace_, setup_.schedule);
-    results.duplicates = host_copy(exec_, clusters_.duplicates);
-    results.clusters = host_copy(exec_, clusters_);
-    if (links) results.association = associate(digis, reached<pixel::Links<Exec>>(*links, scope));
-    if (!setup_.hits) return results;
-    pixel::find_hits(exec_, digis, clusters_, detector_, *setup_.hits, hits_, workspace_,
-                     setup_.schedule);
-    results.hits = host_copy(exec_, hits_);
-    if (setup_.pairs.empty()) return results;
-    pixel::find_doublets(exec_, hits_, setup_.pairs, setup_.doublets, doublets_, workspace_,
-                         setup_.schedule);
-    results.doublets = host_copy(exec_, doublets_);
-    return results;
+  ChainOn(const Exec& exec, Schedule schedule, const PixelSetup& setup)
+      : chain_{exec, schedule, setup, pixel::Detector<Exec>(0), {}} {
+    if (!setup.modules.empty()) chain_.detector = pixel::Detector<Exec>(exec, setup.modules);
+    // Ids that count from 0 need no search.
+    if (!setup.module_ids.empty() && setup.module_ids.back() >= setup.module_ids.size()) {
+      chain_.module_ids = to_device(exec, setup.module_ids);
+    }
   }
 
-  PixelResults find_duplicates(const DigiColumns& table) override {
-    detail::WorkspaceScope<Exec> scope(exec_, workspace_);
-    const pixel::Digis<Exec> digis = begin_batch(table, scope);
-    PixelResults results;
-    results.events = std::ssize(table.event_offsets) - 1;
-    results.status = pixel::find_duplicates(exec_, digis, detector_, setup_.clustering.duplicates,
-                                            clusters_.duplicates, workspace_, setup_.schedule);
-    results.duplicates = host_copy(exec_, clusters_.duplicates);
-    return results;
+  [[nodiscard]] std::unique_ptr<PixelOutputs> run_columns(
+      const DigiColumns& digis, const std::optional<LinkColumns>& links) const override {
+    Batch<Exec> batch(chain_, digis);
+    batch.find_clusters();
+    if (links) batch.associate(*links);
+    if (chain_.setup.hits) batch.find_hits(*chain_.setup.hits);
+    if (!chain_.setup.pairs.empty()) batch.find_doublets();
+    return batch.finish();
+  }
+
+  [[nodiscard]] std::unique_ptr<PixelOutputs> find_duplicates(
+      const DigiColumns& digis) const override {
+    Batch<Exec> batch(chain_, digis);
+    batch.find_duplicates();
+    return batch.finish();
   }
 
  private:
-  template <class Arrays, class Value>
-  static Arrays reached(const PixelColumns<Value>& columns, detail::WorkspaceScope<Exec>& scope) {
-    return {{columns.event_offsets.begin(), columns.event_offsets.end()},
-            reach(columns.module, scope),
-            reach(columns.row, scope),
-            reach(columns.col, scope),
-            reach(columns.value, scope)};
-  }
-
-  pixel::Digis<Exec> begin_batch(const DigiColumns& table, detail::WorkspaceScope<Exec>& scope) {
-    if (setup_.modules.empty()) {
-      detector_ = pixel::Detector<Exec>(exec_, std::vector<pixel::Module>(modules_named_by(table)));
-    }
-    return reached<pixel::Digis<Exec>>(table, scope);
-  }
-
-  PixelAssociation associate(const pixel::Digis<Exec>& digis, const pixel::Links<Exec>& links) {
-    pixel::associate(exec_, digis, clusters_, links, association_, workspace_);
-    PixelAssociation copy = host_copy(exec_, association_);
-    if (setup_.shares_by_particle) {
-      pixel::list_by_particle(exec_, clusters_, association_, by_particle_, workspace_);
-      copy.by_particle = to_host(exec_, by_particle_);
-    }
-    return copy;
-  }
-
-  Exec exec_;
-  PixelSetup setup_;
-  pixel::Detector<Exec> detector_;
-  Workspace<Exec> workspace_;
-  pixel::Clusters<Exec> clusters_;
-  pixel::Hits<Exec> hits_;
-  pixel::Association<Exec> association_;
-  GrowingArray<pixel::Share, Exec> by_particle_;
-  pixel::Doublets<Exec> doublets_;
+  Prepared<Exec> chain_;
 };
 
 }  // namespace
 
 std::unique_ptr<PixelChain> pixel_chain(Backend backend, const PixelSetup& setup) {
+  const std::vector<std::uint64_t>& ids = setup.module_ids;
   detail::require(setup.hits || setup.pairs.empty(), "layer pairs need hits");
+  if (!ids.empty()) detail::require_size("module_ids", ids.size(), setup.modules.size());
+  detail::require(std::ranges::adjacent_find(ids, std::greater_equal()) == ids.end(),
+                  "module_ids must rise");
   return on_backend(backend, [&]<class Exec>(const Exec& exec) -> std::unique_ptr<PixelChain> {
-    return std::make_unique<ChainOn<Exec>>(exec, setup);
+    return std::make_unique<ChainOn<Exec>>(exec, backend.schedule, setup);
   });
 }
 

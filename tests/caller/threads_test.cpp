@@ -52,7 +52,7 @@ TEST_P(Caller, IsInsideItsOwnOpenMpRegion) {
 TEST(Caller, LeavesOpenMpFewerThreadsThanKokkosStartedWith) {
   const int levels = omp_get_max_active_levels();
   omp_set_max_active_levels(0);
-  EXPECT_THAT(wrong_cases(runtime::Backend::openmp), IsEmpty());
+  EXPECT_THAT(wrong_cases(runtime::Backend{runtime::Space::openmp}), IsEmpty());
   omp_set_max_active_levels(levels);
 }
 
@@ -89,7 +89,7 @@ TEST(Caller, IsTheChildOfAFork) {
   if (child == 0) {
     alarm(300);
     const bool right = kept_indices<Kokkos::OpenMP>() == in_parent &&
-                       wrong_cases(runtime::Backend::openmp).empty();
+                       wrong_cases(runtime::Backend{runtime::Space::openmp}).empty();
     detail::finalize_kokkos();
     _exit(right ? 0 : 1);
   }

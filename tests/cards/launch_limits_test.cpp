@@ -10,11 +10,14 @@
 #include <isokern/linalg/factor.hpp>
 #include <isokern/linalg/gaussian_forms.hpp>
 #include <isokern/linalg/invert.hpp>
+#include <isokern/pixel/association.hpp>
 #include <isokern/pixel/doublets.hpp>
+#include <isokern/pixel/module_ids.hpp>
 #include <isokern/sky/bins.hpp>
 #include <numeric>
 
 #include "sky/src/gpu/schedule.hpp"
+#include "sky/src/plain.hpp"
 #include "unweight/src/stream.hpp"
 
 namespace isokern::test {
@@ -79,6 +82,9 @@ std::string refusal(const Card& card, const Launch& launch) {
   return "";
 }
 
+/// That of the jobs being planned.
+Schedule schedule = Schedule::tuned;
+
 /// No kernel runs, so the values do not matter, and pages that are never touched cost nothing.
 template <class T>
 Array<T, Exec> unset(std::int64_t size) {
@@ -93,13 +99,17 @@ void plan_sky() {
     for (auto* sums : std::array<sky::detail::Wide*, 2>{nullptr, &weights}) {
       job.sums.weights = sums;
       sky::detail::count_with_warps<32>(Exec(), job);
+      for (const int bins : {1, 100'000}) {
+        job.bins = bins;
+        sky::detail::count_plainly(Exec(), job);
+      }
     }
   }
 }
 
 void plan_pixel(std::int64_t events, std::int64_t digis_an_event, int modules) {
   const Exec exec;
-  Workspace<Exec> workspace;
+  Workspace<Exec> workspace(schedule);
   std::vector<pixel::Module> geometry(modules);
   geometry.back().layer = 1;
   const pixel::Detector<Exec> detector(exec, geometry);
@@ -117,7 +127,7 @@ void plan_pixel(std::int64_t events, std::int64_t digis_an_event, int modules) {
   pixel::find_hits(exec, digis, clusters, detector, {}, hits, workspace);
 
   // In place of the count that a kernel would leave.
-  Workspace<Exec> zeroed;
+  Workspace<Exec> zeroed(schedule);
   {
     detail::WorkspaceScope<Exec> scope(exec, zeroed);
     scope.take_zeroed<std::int64_t>(1 << 20);
@@ -125,12 +135,14 @@ void plan_pixel(std::int64_t events, std::int64_t digis_an_event, int modules) {
   pixel::Doublets<Exec> doublets;
   const std::vector<pixel::LayerPair> pairs{{0, 1, 100, -1, 1, 1}};
   pixel::find_doublets(exec, hits, pairs, {}, doublets, zeroed);
+  pixel::highest_module<std::uint32_t>(exec, digis.module, workspace);
+  pixel::highest_module<std::uint64_t>(exec, unset<std::uint64_t>(size), workspace);
 }
 
 template <class Real>
 void plan_linalg(const linalg::Sizes<Exec>& sizes) {
   const Exec exec;
-  Workspace<Exec> workspace;
+  Workspace<Exec> workspace(schedule);
   const auto values = unset<Real>(sizes.entries());
   const auto vectors = unset<Real>(sizes.rows());
   const auto status = unset<linalg::Status>(sizes.count());
@@ -147,9 +159,17 @@ void plan_linalg(const linalg::Sizes<Exec>& sizes) {
                                {unset<Real>(sizes.count()), {}, status}, workspace);
 }
 
+template <class Real>
+void plan_views(int n) {
+  const Exec exec;
+  Workspace<Exec> workspace(schedule);
+  const Kokkos::View<Real***, Kokkos::LayoutLeft, Exec> a(unset<Real>(0).data(), 64, n, n);
+  linalg::cholesky(exec, a, a, unset<linalg::Status>(64), workspace);
+}
+
 void plan_gp(std::int64_t sensors, std::int64_t readings) {
   const Exec exec;
-  Workspace<Exec> workspace;
+  Workspace<Exec> workspace(schedule);
   gp::Bank<Exec> bank(exec, std::vector<gp::Model>(sensors), {.window = readings - 1});
   for (const std::int64_t each : {readings, std::int64_t{1}}) {
     std::vector<std::int64_t> owners(sensors * each);
@@ -163,7 +183,7 @@ void plan_gp(std::int64_t sensors, std::int64_t readings) {
 
 void plan_unweight(std::int64_t events) {
   const Exec exec;
-  Workspace<Exec> workspace;
+  Workspace<Exec> workspace(schedule);
   detail::Pool<Exec, 32> pool(exec, workspace);
   pool.reset(1);
   detail::Product product;
@@ -177,13 +197,11 @@ void plan_unweight(std::int64_t events) {
   until(events <= 4096 ? "isokern::unweight::compact" : "isokern::unweight::join",
         [&] { pool.admit({product, 0, 0, events}, {0, 1}, {}); });
   until("isokern::unweight::select::count",
-        [&] { detail::select_by_key<32>(exec, {}, events + 4096, 1, 0, workspace); });
+        [&] { detail::select_by_key(exec, {}, events + 4096, 1, 0, workspace); });
 }
 
-/// The launches of jobs from the smallest to those that take the most scratch and threads.
-std::vector<Launch> launches_on(const Card& card) {
-  stand_in().multiprocessors = card.multiprocessors;
-  stand_in().threads_a_multiprocessor = card.threads;
+/// Jobs from the smallest to those that take the most scratch and threads.
+void plan_jobs() {
   plan_sky();
   for (const int modules : {1, 8191, 8192}) plan_pixel(1, 1000, modules);
   plan_pixel(300, 1000, 27);
@@ -196,9 +214,24 @@ std::vector<Launch> launches_on(const Card& card) {
     plan_linalg<float>({2, size});
     plan_linalg<double>({2, size});
   }
+  for (const int n : {4, 100, 1024}) {
+    plan_views<float>(n);
+    plan_views<double>(n);
+    plan_linalg<float>({n == 1024 ? 300 : 5000, n});
+    plan_linalg<double>({n == 1024 ? 300 : 5000, n});
+  }
   for (const int readings : {2, 15, 31, 255, 2048, 2049, 8192}) plan_gp(1, readings);
   for (const int readings : {2, 15, 31}) plan_gp(20'000, readings);
   for (const int events : {1, 4096, 1 << 22}) plan_unweight(events);
+}
+
+std::vector<Launch> launches_on(const Card& card) {
+  stand_in().multiprocessors = card.multiprocessors;
+  stand_in().threads_a_multiprocessor = card.threads;
+  for (const Schedule each : {Schedule::tuned, Schedule::plain}) {
+    schedule = each;
+    plan_jobs();
+  }
   return std::exchange(stand_in().launches, {});
 }
 

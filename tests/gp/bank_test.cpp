@@ -16,7 +16,7 @@ constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 constexpr double infinity = std::numeric_limits<double>::infinity();
 constexpr Model smooth{Kernel::matern32, 2, 1.5, 0.1, 0.25};
 
-class GpBank : public testing::TestWithParam<Schedule> {
+class GpBank : public testing::TestWithParam<Route> {
  public:
   void SetUp() override {
     if (GetParam().paired && Kokkos::DefaultHostExecutionSpace().concurrency() < 2) {
@@ -30,8 +30,7 @@ class GpBank : public testing::TestWithParam<Schedule> {
   /// A size, cut down where barriers are dear.
   static int scaled(int size, int paired_size) { return GetParam().paired ? paired_size : size; }
 };
-INSTANTIATE_TEST_SUITE_P(, GpBank, testing::ValuesIn(schedules()),
-                         testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(, GpBank, testing::ValuesIn(routes()), testing::PrintToStringParamName());
 
 std::vector<Model> varied_models(int count) {
   std::vector<Model> models(count);
@@ -106,7 +105,7 @@ TEST_P(GpBank, AnySplitOnAnyBackendGivesTheSameBits) {
   const Items queries = random_items(std::vector(6, 2), 2, 9, 4);
   std::mt19937 engine(5);
   for (const std::int64_t window : {0, 37}) {
-    const auto first_backend = schedules()[0].make(models, {.dimensions = 2, .window = window});
+    const auto first_backend = routes()[0].make(models, {.dimensions = 2, .window = window});
     const auto bank = make(models, {.dimensions = 2, .window = window, .reserve = 10});
     std::vector<Prediction> forecasts;
     for (std::size_t begin = 0, end = 0; begin < readings.size(); begin = end) {
@@ -128,7 +127,7 @@ TEST_P(GpBank, StepsOfManySensorsGiveTheBitsOfOneCall) {
   const Items history = random_items(counts, 1, 9, 16);
   Items step = random_items(std::vector(sensors - 2, 1), 1, 9, 17);
   for (const std::int64_t window : {0, 19}) {
-    const auto whole = schedules()[0].make(std::vector(sensors, smooth), {.window = window});
+    const auto whole = routes()[0].make(std::vector(sensors, smooth), {.window = window});
     const auto bank = make(std::vector(sensors, smooth), {.window = window, .reserve = 24});
     ASSERT_TRUE(same_bits(whole->append(history), bank->append(history)));
     std::iota(step.sensors.begin(), step.sensors.end(), 1);

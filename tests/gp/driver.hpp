@@ -12,7 +12,7 @@
 #include <string>
 #include <vector>
 
-#include "engine.hpp"
+#include "support/knobs.hpp"
 #include "validation/reference/gp.hpp"
 
 namespace isokern::gp {
@@ -99,7 +99,7 @@ class Driver {
   [[nodiscard]] virtual std::size_t bytes() const = 0;
 };
 
-template <class Exec, class Driven>
+template <class Exec, Schedule Chosen, int TeamThreads>
 class DriverOn final : public Driver {
  public:
   DriverOn(const std::vector<Model>& models, const Options& options)
@@ -109,12 +109,14 @@ class DriverOn final : public Driver {
     const auto forecasts = allocate<Prediction>(exec_, "forecasts", readings.size());
     const auto inputs = to_device(exec_, readings.inputs);
     const auto values = to_device(exec_, readings.values);
+    const test::Knobs knobs({TeamThreads});
     bank_.append(exec_, readings.sensors, inputs, values, forecasts, workspace_, confirm);
     return to_host(exec_, forecasts);
   }
   std::vector<Prediction> predict(const Items& queries) override {
     const auto predictions = allocate<Prediction>(exec_, "predictions", queries.size());
     const auto inputs = to_device(exec_, queries.inputs);
+    const test::Knobs knobs({TeamThreads});
     bank_.predict(exec_, queries.sensors, inputs, predictions, workspace_);
     return to_host(exec_, predictions);
   }
@@ -133,31 +135,33 @@ class DriverOn final : public Driver {
 
  private:
   Exec exec_;
-  Workspace<Exec> workspace_;
-  Driven bank_;
+  Workspace<Exec> workspace_{Chosen};
+  Bank<Exec> bank_;
 };
 
-template <class Exec, class Driven = Bank<Exec>>
+template <class Exec, Schedule Chosen = Schedule::tuned, int TeamThreads = 1>
 std::unique_ptr<Driver> drive(const std::vector<Model>& models, const Options& options) {
-  return std::make_unique<DriverOn<Exec, Driven>>(models, options);
+  return std::make_unique<DriverOn<Exec, Chosen, TeamThreads>>(models, options);
 }
 
-struct Schedule {
+struct Route {
   std::string name;
   std::unique_ptr<Driver> (*make)(const std::vector<Model>&, const Options&);
   /// Two host threads that meet at a barrier for every panel; slow on a busy machine.
   bool paired = false;
 
-  friend std::ostream& operator<<(std::ostream& out, const Schedule& s) { return out << s.name; }
+  friend std::ostream& operator<<(std::ostream& out, const Route& s) { return out << s.name; }
 };
 
-inline std::vector<Schedule> schedules() {
-  std::vector<Schedule> all;
-#define ISOKERN_ADD(Exec) all.push_back({Exec::name(), drive<Exec>});
+inline std::vector<Route> routes() {
+  std::vector<Route> all;
+#define ISOKERN_ADD(Exec)                     \
+  all.push_back({Exec::name(), drive<Exec>}); \
+  all.push_back({std::string(Exec::name()) + "Plain", drive<Exec, Schedule::plain>});
   ISOKERN_FOR_EACH_BACKEND(ISOKERN_ADD)
 #undef ISOKERN_ADD
 #ifdef KOKKOS_ENABLE_OPENMP
-  all.push_back({"TwoLanes", drive<Kokkos::OpenMP, detail::Engine<Kokkos::OpenMP, 2>>, true});
+  all.push_back({"TeamsOfTwo", drive<Kokkos::OpenMP, Schedule::plain, 2>, true});
 #endif
   return all;
 }

@@ -96,6 +96,14 @@ TYPED_TEST(Bits, AreTheSameAtTheEdgesOfTheSizeClasses) {
   expect_agreement(backends<TypeParam>(), sizes, std::span(variants).first(5));
 }
 
+TEST(PlainSchedule, GivesTheSameBits) {
+  const auto sizes = shuffled_sizes(34, 2, {47, 64, 65, 100, 129, 200});
+  expect_agreement(plain_backends<double>(false), sizes, variants);
+  expect_agreement(plain_backends<float>(false), sizes, variants);
+  expect_agreement(plain_backends<double>(true), shuffled_sizes(11, 2, {17}),
+                   std::span(variants).first(5));
+}
+
 TEST(TeamSchedules, GiveTheSameBitsOnAHost) {
   const auto runners = team_schedules_on_host();
   if (runners.empty()) GTEST_SKIP() << "needs two OpenMP threads and a build without CUDA";

@@ -1,16 +1,16 @@
 #include "driver.hpp"
 
-#include <isokern/linalg/detail/lu_sensitivity.hpp>
-#include <isokern/linalg/detail/substitution.hpp>
 #include <isokern/linalg/factor.hpp>
 #include <isokern/linalg/gaussian_forms.hpp>
 #include <isokern/linalg/invert.hpp>
 #include <memory>
 
+#include "factors.hpp"
 #include "gpu/gauss_jordan_panels.hpp"
 #include "gpu/gauss_jordan_registers.hpp"
 #include "gpu/ldl_panels.hpp"
 #include "gpu/ldl_registers.hpp"
+#include "support/knobs.hpp"
 
 namespace isokern::linalg::test {
 namespace {
@@ -88,13 +88,23 @@ Runner<Real> backend() {
           }};
 }
 
+template <class Real, class Exec>
+Runner<Real> plain_backend(isokern::detail::TestKnobs knobs) {
+  return {
+      std::string(Exec::name()) + ", plain, teams of " + std::to_string(knobs.team_threads),
+      [=, workspace = std::make_shared<Workspace<Exec>>(Schedule::plain)](const Job<Real>& job) {
+        const isokern::test::Knobs turned(knobs);
+        return run_public(job, *workspace);
+      }};
+}
+
 // A CUDA build runs the team kernels where they belong, and need not compile them twice.
 #if defined(KOKKOS_ENABLE_OPENMP) && !defined(KOKKOS_ENABLE_CUDA)
 #define ISOKERN_TEAMS_ON_HOST
 using Host = Kokkos::OpenMP;
 constexpr int lanes = 2;
 
-void eliminate(const Sizes<Host>& sizes, const detail::GaussJordan<double>& problem,
+void eliminate(const Sizes<Host>& sizes, const detail::GaussJordan<double>& problem, bool few,
                Workspace<Host>& workspace) {
   using namespace detail;
   with_task(problem, [&]<Task Does> {
@@ -104,11 +114,11 @@ void eliminate(const Sizes<Host>& sizes, const detail::GaussJordan<double>& prob
         .template launch<lanes>(Host());
   });
   for_each_part<double>(sizes, 8, [&](const Queue& part) {
-    gauss_jordan_in_panels<lanes, 4, 8>(Host(), part, problem, workspace);
+    gauss_jordan_in_panels<lanes, 4, 8>(Host(), part, problem, few, workspace);
   });
 }
 
-void eliminate(const Sizes<Host>& sizes, const detail::Ldl<double>& problem,
+void eliminate(const Sizes<Host>& sizes, const detail::Ldl<double>& problem, bool few,
                Workspace<Host>& workspace) {
   using namespace detail;
   const Queue small = queue_of(sizes, -1, 8);
@@ -118,10 +128,11 @@ void eliminate(const Sizes<Host>& sizes, const detail::Ldl<double>& problem,
     LdlInRegisters<double, false, 2, 4, 2>{small, problem}.launch<lanes>(Host());
   }
   for_each_part<double>(sizes, 8, [&](const Queue& part) {
-    ldl_in_panels<lanes, 4, 2, lanes, 4>(Host(), part, problem, workspace);
+    ldl_in_panels<lanes, 4, 2, lanes, 4>(Host(), part, problem, few, workspace);
   });
 }
 
+template <bool Few>
 Results<double> run_teams(const Job<double>& job) {
   using namespace detail;
   Workspace<Host> workspace;
@@ -135,16 +146,16 @@ Results<double> run_teams(const Job<double>& job) {
     eliminate(x.sizes,
               Ldl<double>{in,
                           x.status.data(),
-                          job.a.data(),
-                          job.c.data(),
-                          job.d.data(),
+                          {job.a.data()},
+                          {job.c.data()},
+                          {job.d.data()},
                           job.e.data(),
                           x.mean.data(),
                           x.variance.data(),
                           {},
                           nullptr,
                           checked},
-              workspace);
+              Few, workspace);
   } else if (factors && symmetric) {
     eliminate(x.sizes,
               Ldl<double>{.b = in,
@@ -152,20 +163,20 @@ Results<double> run_teams(const Job<double>& job) {
                           .factors = out,
                           .row_order = x.row_order.data(),
                           .checks_symmetry = checked},
-              workspace);
+              Few, workspace);
   } else {
-    eliminate(
-        x.sizes,
-        GaussJordan<double>{in, out, x.status.data(), factors ? nullptr : x.condition.data(),
-                            factors ? x.row_order.data() : nullptr, symmetric, factors, checked},
-        workspace);
-    if (factors) clear_suspects<lanes>(Host(), x.sizes, out, x.status.data(), workspace);
+    eliminate(x.sizes,
+              GaussJordan<double>{{symmetric, factors, checked},
+                                  in,
+                                  out,
+                                  x.status.data(),
+                                  factors ? nullptr : x.condition.data(),
+                                  factors ? x.row_order.data() : nullptr},
+              Few, workspace);
+    if (factors) clear_suspects(Host(), x.sizes, out, x.status.data(), workspace);
   }
   if (factors) {
-    const Operand<double> right_sides{.data = x.right_sides.values.data(), .columns = job.columns};
-    launch_warp_teams<lanes>(
-        "solve", Host(), {3, 1},
-        Solve<double>{queue_of(x.sizes), out, x.row_order.data(), right_sides});
+    solve<double>(Host(), x.sizes, {x.out, x.row_order, x.status}, job.columns, x.right_sides);
     log_determinant<double>(Host(), x.sizes, {x.out, x.row_order, x.status}, x.log_magnitude,
                             x.sign);
   }
@@ -183,9 +194,22 @@ std::vector<Runner<Real>> backends() {
 template std::vector<Runner<float>> backends();
 template std::vector<Runner<double>> backends();
 
+template <class Real>
+std::vector<Runner<Real>> plain_backends(bool with_small_teams) {
+  std::vector<Runner<Real>> all;
+#define ISOKERN_ADD(Exec)                       \
+  all.push_back(plain_backend<Real, Exec>({})); \
+  if (with_small_teams) all.push_back(plain_backend<Real, Exec>({2, 1024}));
+  ISOKERN_FOR_EACH_BACKEND(ISOKERN_ADD)
+  return all;
+}
+template std::vector<Runner<float>> plain_backends(bool);
+template std::vector<Runner<double>> plain_backends(bool);
+
 std::vector<Runner<double>> team_schedules_on_host() {
 #ifdef ISOKERN_TEAMS_ON_HOST
-  if (Host().concurrency() >= lanes) return {{"teams", run_teams}};
+  if (Host().concurrency() >= lanes)
+    return {{"teams", run_teams<false>}, {"teams for few", run_teams<true>}};
 #endif
   return {};
 }

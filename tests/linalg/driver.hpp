@@ -54,6 +54,11 @@ struct Runner {
 template <class Real>
 std::vector<Runner<Real>> backends();
 
+/// The same with the plain schedule: as it is, and on a host also by teams of two whose scratch is
+/// too small for all but the least matrices.
+template <class Real>
+std::vector<Runner<Real>> plain_backends(bool with_small_teams);
+
 /// The GPU's kernels, in tiny size classes on two OpenMP threads; none if there are not two. They
 /// take packed column-major jobs, in both triangles or the lower.
 std::vector<Runner<double>> team_schedules_on_host();

@@ -7,6 +7,7 @@
 #include <isokern/core/error.hpp>
 #include <random>
 
+#include "support/knobs.hpp"
 #include "validation/cases/pixel_audit.hpp"
 #include "validation/generators/pixel.hpp"
 
@@ -51,20 +52,20 @@ PixelSetup plain(DuplicatePolicy policy = DuplicatePolicy::drop_all) {
   return setup;
 }
 
-/// The one result that all backends give, by threads, by teams, and by teams with tiny scratch.
+/// The one result that all backends give, with either schedule, and by teams with tiny scratch.
 PixelResults run(PixelSetup setup, const DigiTable& digis, const LinkTable* links = nullptr) {
   setup.shares_by_particle = true;
   const PixelResults first =
-      runtime::pixel_chain(runtime::Backend::serial, setup)->run(digis, links);
+      runtime::pixel_chain(runtime::Backend{runtime::Space::serial}, setup)->run(digis, links);
   EXPECT_EQ(cases::audit(setup, digis, links, first), "");
-  using pixel::detail::Schedule;
-  for (const runtime::Backend backend : runtime::backends()) {
-    for (const Schedule schedule : {Schedule{}, Schedule{true}, Schedule{true, 48, 20, 2}}) {
-      SCOPED_TRACE(testing::Message() << runtime::name(backend) << ", teams " << schedule.teams
-                                      << ", capacity " << schedule.capacity);
-      setup.schedule = schedule;
+  for (const runtime::Backend tuned : runtime::backends()) {
+    for (const auto& [backend, knobs] :
+         {std::pair{tuned, detail::TestKnobs{}}, {tuned.plain(), {}}, {tuned.plain(), {2, 1024}}}) {
+      SCOPED_TRACE(testing::Message()
+                   << runtime::name(backend) << ", scratch " << knobs.scratch_bytes);
+      const test::Knobs turned(knobs);
       const auto chain = runtime::pixel_chain(backend, setup);
-      const PixelResults mask = chain->find_duplicates(runtime::columns_of(digis));
+      const PixelResults mask = chain->find_duplicates(runtime::columns_of(digis))->fetch();
       EXPECT_TRUE(mask.duplicates == first.duplicates && mask.status == first.status);
       const PixelResults results = chain->run(digis, links);
       EXPECT_TRUE(results == first) << cases::audit(setup, digis, links, results);
@@ -73,7 +74,7 @@ PixelResults run(PixelSetup setup, const DigiTable& digis, const LinkTable* link
   return first;
 }
 
-runtime::PixelClusters clusters(const Event& event, DuplicatePolicy policy = {}) {
+runtime::PixelResults::Clusters clusters(const Event& event, DuplicatePolicy policy = {}) {
   return run(plain(policy), table_of({event})).clusters;
 }
 
@@ -280,9 +281,8 @@ TEST(PixelChain, TheAuditNoticesAFaultInEachStage) {
 
 TEST(PixelChain, NamesABadArgument) {
   const auto refuses = [](const PixelSetup& setup, const DigiTable& digis, const char* words) {
-    EXPECT_THAT(
-        [&] { runtime::pixel_chain(runtime::backends().back(), setup)->run(digis, nullptr); },
-        testing::ThrowsMessage<InvalidArgument>(testing::HasSubstr(words)));
+    EXPECT_THAT([&] { runtime::pixel_chain(runtime::fastest(), setup)->run(digis, nullptr); },
+                testing::ThrowsMessage<InvalidArgument>(testing::HasSubstr(words)));
   };
   DigiTable digis = table_of({block(2, 2)});
   PixelSetup setup = barrel();

@@ -7,6 +7,7 @@
 #include "gpu/schedule.hpp"
 #include "job.hpp"
 #include "support/backends.hpp"
+#include "support/knobs.hpp"
 
 namespace isokern::test {
 namespace {
@@ -129,6 +130,19 @@ TYPED_TEST(Sky, MatchesABruteForce) {
     decided += std::ranges::count(job.expected.at(-1).undecided, true) == 0 ? 1 : 0;
   }
   EXPECT_GT(decided, 0.95 * static_cast<double>(cases().size()));
+}
+
+TYPED_TEST(Sky, ThePlainScheduleGivesTheSameBits) {
+  Counter<TypeParam> tuned;
+  Counter<TypeParam> plain{{}, Workspace<TypeParam>(Schedule::plain)};
+  for (const Case& job : cases()) {
+    const auto number = &job - cases().data();
+    SCOPED_TRACE(number);
+    const Knobs knobs({number % 8 == 0 ? 2 : 1, number % 3 == 0 ? 4096 : 0});
+    const sky::PairTotals totals = plain.total(job.first, job.second(), job.bins);
+    job.check(totals);
+    EXPECT_EQ(weights(totals), weights(tuned.total(job.first, job.second(), job.bins)));
+  }
 }
 
 TYPED_TEST(Sky, TheGpuScheduleGivesTheSameBitsOnTwoHostThreads) {

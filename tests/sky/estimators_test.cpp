@@ -109,7 +109,7 @@ TEST(SkyEstimators, EqualRecountsWithEachPatchLeftOut) {
 TEST(SkyEstimators, SelfPairsAreOrderedAndWeighed) {
   const SkyRows rows{{0, 1.5, 50}, {0, 0, 0}, {2, 3, 5}, {0, 0, 1}};
   const auto totals =
-      correlate({.first = {view(rows)}, .self_pairs = true}, sky::Bins({0, 1, 2})).dd;
+      correlate({.first = {view(rows)}, .options = {.self_pairs = true}}, sky::Bins({0, 1, 2})).dd;
   EXPECT_THAT((std::array{totals.count(0), totals.count(1), totals.count(0, 1)}),
               ElementsAre(3, 2, 2));
   EXPECT_THAT((std::array{totals.weight(0), totals.weight(1), totals.weight(0, 1)}),

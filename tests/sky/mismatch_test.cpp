@@ -197,8 +197,7 @@ TEST(SkyPatches, OweNothingToRowsOfNoWeight) {
   };
   const auto errors = [](const SkyRows& data, const SkyRows& randoms, int patches) {
     runtime::CorrelationJob job{{view(data), view(randoms)}};
-    std::vector<std::vector<std::int32_t>> labels;
-    if (patches != 0) labels = runtime::assign_patches(job, patches);
+    if (patches != 0) job.options.jackknife = patches;
     const runtime::Correlation totals = correlate(job, sky::Bins({0.1, 0.5, 1}));
     EXPECT_THAT(totals.warnings, IsEmpty());
     return sky::Jackknife(sky::Estimator::landy_szalay, totals.terms()).errors();

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <optional>
 
+#include "support/schedules.hpp"
 #include "unweight/expect.hpp"
 #include "validation/generators/unweight.hpp"
 
@@ -35,8 +36,8 @@ class Stream : public testing::TestWithParam<runtime::Backend> {
   static inline std::optional<runtime::ScopeGuard> runtime;
 };
 
-INSTANTIATE_TEST_SUITE_P(, Stream, testing::ValuesIn(runtime::backends()),
-                         [](const auto& param) { return std::string(runtime::name(param.param)); });
+INSTANTIATE_TEST_SUITE_P(, Stream, testing::ValuesIn(test::both_schedules()),
+                         [](const auto& param) { return test::label(param.param); });
 
 TEST_P(Stream, EqualsTwoPassesForEveryBatchSize) {
   const auto weights = generators::event_weights(20'001, signed_weights, 1);

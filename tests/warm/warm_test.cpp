@@ -22,40 +22,117 @@ namespace {
 using testing::IsEmpty;
 namespace tools = Kokkos::Tools::Experimental;
 
-/// The labels of what a call allocates, and of its fences that stop every instance.
-std::vector<std::string> delays_of(const std::function<void()>& call) {
-  static std::vector<std::string> labels;
-  labels.clear();
-  tools::set_allocate_data_callback([](auto, const char* label, const void*, std::uint64_t bytes) {
+/// What the hooks have seen that a library should not do.
+struct Faults {
+  static inline std::vector<std::string> seen;
+  static inline std::uint32_t own_instance = 0;
+  static inline int kernels = 0;
+  /// A batch of mixed sizes also uses a second instance, which is ordered with the caller's.
+  static inline bool may_overlap = false;
+
+  static void check_label(const char* label) {
+    if (!std::string_view(label).starts_with("isokern::"))
+      seen.push_back(std::string("label: ") + label);
+  }
+
+  static void kernel(const char* label, std::uint32_t instance, std::uint64_t* /*id*/) {
+    ++kernels;
+    // Kokkos fills device memory with a kernel of its own.
+    if (!std::string_view(label).starts_with("Kokkos::ViewFill")) check_label(label);
+    if (instance != own_instance && !may_overlap)
+      seen.push_back(std::string("other instance: ") + label);
+  }
+
+  static void allocation(Kokkos::Tools::SpaceHandle /*space*/, const char* label,
+                         const void* /*data*/, std::uint64_t bytes) {
     // Kokkos reports 0 bytes of level-1 scratch for each CUDA team launch that wants none.
-    if (bytes != 0) labels.emplace_back(label);
-  });
-  tools::set_begin_fence_callback([](const char* label, std::uint32_t device, std::uint64_t*) {
+    if (bytes != 0) seen.push_back(std::string("allocation: ") + label);
+  }
+
+  static void fence(const char* label, std::uint32_t device, std::uint64_t* /*id*/) {
     constexpr std::uint32_t instance_bits = 0x1ffff;
-    if ((device & instance_bits) == 0) labels.emplace_back(label);
-  });
+    if ((device & instance_bits) == 0) seen.push_back(std::string("global fence: ") + label);
+  }
+
+  static void watch(bool on) {
+    tools::set_allocate_data_callback(on ? allocation : nullptr);
+    tools::set_begin_fence_callback(on ? fence : nullptr);
+    tools::set_begin_parallel_for_callback(on ? kernel : nullptr);
+    tools::set_begin_parallel_scan_callback(on ? kernel : nullptr);
+    tools::set_begin_parallel_reduce_callback(on ? kernel : nullptr);
+    tools::set_push_region_callback(on ? check_label : nullptr);
+  }
+};
+
+/// The call's allocations, its fences that stop every instance, and its kernels that lack the
+/// library's prefix or run on another instance than `exec`.
+template <class Exec>
+std::vector<std::string> faults_of(const Exec& exec, const std::function<void()>& call) {
+  Faults::seen.clear();
+  Faults::kernels = 0;
+  Faults::own_instance = tools::device_id(exec);
+  Faults::watch(true);
   call();
-  tools::set_allocate_data_callback(nullptr);
-  tools::set_begin_fence_callback(nullptr);
-  return labels;
+  Faults::watch(false);
+  return Faults::seen;
 }
 
 /// Two buffers that take turns have both grown after two calls.
-std::vector<std::string> warm_delays_of(const std::function<void()>& call) {
+template <class Exec>
+std::vector<std::string> warm_faults_of(const Exec& exec, const std::function<void()>& call) {
   call();
   call();
-  return delays_of(call);
+  std::vector<std::string> faults = faults_of(exec, call);
+  if (Faults::kernels == 0) faults.emplace_back("no kernel was seen");
+  return faults;
 }
 
-ISOKERN_BACKEND_SUITE(WarmCall);
+/// On a GPU its instance is not the default one.
+template <class Exec>
+class WarmCall : public test::BackendTest<Exec> {
+ public:
+  WarmCall() {
+    ISOKERN_IF_CUDA(if constexpr (detail::is_gpu<Exec>) this->exec =
+                        Kokkos::Experimental::partition_space(Exec(), 1)[0];)
+  }
+
+  /// Runs `test` with each schedule.
+  void with_each_schedule(const std::function<void()>& test) {
+    for (const Schedule schedule : {Schedule::tuned, Schedule::plain}) {
+      SCOPED_TRACE(schedule == Schedule::plain ? "plain" : "tuned");
+      this->workspace = Workspace<Exec>(schedule);
+      test();
+    }
+  }
+  void expect_no_fault(const std::function<void()>& call) {
+    with_each_schedule([&] { EXPECT_THAT(warm_faults_of(this->exec, call), IsEmpty()); });
+  }
+};
+TYPED_TEST_SUITE(WarmCall, test::Backends, test::BackendName);
+
+struct Nothing {
+  KOKKOS_FUNCTION void operator()(int /*i*/) const {}
+};
+
+TYPED_TEST(WarmCall, TheHooksSeeALabelAndAnotherInstance) {
+  const auto faults = faults_of(this->exec, [] {
+    Kokkos::parallel_for("bare", Kokkos::RangePolicy<TypeParam>(0, 1), Nothing{});
+  });
+  EXPECT_THAT(faults, testing::Contains("label: bare"));
+  if (detail::is_gpu<TypeParam>) {
+    EXPECT_THAT(faults, testing::Contains("other instance: bare"));
+  }
+}
 
 TYPED_TEST(WarmCall, TheHooksSeeAnAllocation) {
-  EXPECT_THAT(delays_of([&] { allocate<int>(this->exec, "seen", 1); }), testing::Contains("seen"));
+  EXPECT_THAT(faults_of(this->exec, [&] { allocate<int>(this->exec, "seen", 1); }),
+              testing::Contains("allocation: seen"));
 }
 
 TEST(Hooks, SeeAGlobalFence) {
   if (detail::kokkos_version().starts_with("3.4")) GTEST_SKIP() << "this Kokkos reports no fences";
-  EXPECT_THAT(delays_of([] { Kokkos::fence(); }), testing::Not(IsEmpty()));
+  EXPECT_THAT(faults_of(Kokkos::DefaultExecutionSpace(), [] { Kokkos::fence(); }),
+              testing::Not(IsEmpty()));
 }
 
 TYPED_TEST(WarmCall, Sky) {
@@ -71,7 +148,7 @@ TYPED_TEST(WarmCall, Sky) {
     sky::count_pairs(exec, catalogue, bins, {}, counts, this->workspace);
     sky::total_pairs(exec, catalogue, bins, {}, this->workspace);
   };
-  EXPECT_THAT(warm_delays_of(count), IsEmpty());
+  this->expect_no_fault(count);
 }
 
 TYPED_TEST(WarmCall, Pixel) {
@@ -90,7 +167,7 @@ TYPED_TEST(WarmCall, Pixel) {
     pixel::find_hits(exec, digis, clusters, detector, {}, hits, this->workspace);
     pixel::find_doublets(exec, hits, generators::barrel_pairs(), {}, doublets, this->workspace);
   };
-  EXPECT_THAT(warm_delays_of(chain), IsEmpty());
+  this->expect_no_fault(chain);
 }
 
 TYPED_TEST(WarmCall, Linalg) {
@@ -111,7 +188,25 @@ TYPED_TEST(WarmCall, Linalg) {
     linalg::gaussian_forms<double>(exec, sizes, {vectors, {matrices}}, {means, {}, status},
                                    this->workspace);
   };
-  EXPECT_THAT(warm_delays_of(eliminate), IsEmpty());
+  Faults::may_overlap = true;
+  this->expect_no_fault(eliminate);
+  Faults::may_overlap = false;
+}
+
+TYPED_TEST(WarmCall, LinalgOnViews) {
+  for (const int n : {8, 40, 200}) {
+    const Kokkos::View<double***, Kokkos::LayoutLeft, TypeParam> a("a", 5, n, n);
+    const Kokkos::View<int**, Kokkos::LayoutLeft, TypeParam> order("order", 5, n);
+    const Kokkos::View<linalg::Status*, TypeParam> status("status", 5);
+    Kokkos::fence();
+    this->expect_no_fault([&] {
+      linalg::invert(this->exec, a, a, status, this->workspace);
+      linalg::cholesky(this->exec, a, a, status, this->workspace);
+      linalg::solve(this->exec, a, order, Kokkos::subview(a, Kokkos::ALL, Kokkos::ALL, 0),
+                    this->workspace);
+    });
+    Kokkos::fence();
+  }
 }
 
 TYPED_TEST(WarmCall, Gp) {
@@ -125,7 +220,7 @@ TYPED_TEST(WarmCall, Gp) {
     bank.append(exec, sensors, numbers, numbers, this->workspace);
     bank.predict(exec, sensors, numbers, predictions, this->workspace);
   };
-  EXPECT_THAT(warm_delays_of(tick), IsEmpty());
+  this->expect_no_fault(tick);
 }
 
 TYPED_TEST(WarmCall, GpWithAShortWindowAndSensorsThatTakeTurns) {
@@ -136,19 +231,21 @@ TYPED_TEST(WarmCall, GpWithAShortWindowAndSensorsThatTakeTurns) {
       bank.append(this->exec, {&sensor, 1}, number, number, this->workspace);
     }
   };
-  EXPECT_THAT(warm_delays_of(ticks), IsEmpty());
+  this->expect_no_fault(ticks);
 }
 
 TYPED_TEST(WarmCall, Unweight) {
   const std::vector<double> weights = generators::event_weights(100'000, {}, 1);
   const unweight::Options options{.rule = unweight::ExactCount{500}, .seed = 0};
-  unweight::Unweighter<TypeParam> stream(this->exec, options);
-  const auto unweight = [&] {
-    stream.reset(options);
-    stream.push({std::vector{unweight::on_host(weights)}});
-    EXPECT_EQ(stream.finish().index.size(), 500U);
-  };
-  EXPECT_THAT(warm_delays_of(unweight), IsEmpty());
+  this->with_each_schedule([&] {
+    unweight::Unweighter<TypeParam> stream(this->exec, options, this->workspace.schedule());
+    const auto unweight = [&] {
+      stream.reset(options);
+      stream.push({std::vector{unweight::on_host(weights)}});
+      EXPECT_EQ(stream.finish().index.size(), 500U);
+    };
+    EXPECT_THAT(warm_faults_of(this->exec, unweight), IsEmpty());
+  });
 }
 
 }  // namespace

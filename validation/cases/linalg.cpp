@@ -76,7 +76,8 @@ template <class Real, Structure structure, Method method = Method::automatic>
 Answer inverses(runtime::Backend backend) {
   const std::vector<int> sizes = mixed_sizes();
   const auto a = random_matrices<Real>(sizes, structure == Structure::positive_definite);
-  const auto x = runtime::invert(backend, sizes, a, {structure, method});
+  const auto x = runtime::invert(
+      backend, sizes, a, {.spd = structure == Structure::positive_definite, .method = method});
   return {Digest().add(x.matrices).add(x.condition),
           all_ok(x.status) && residual(sizes, a.data(), x.matrices.data()) < tolerance<Real>};
 }
@@ -130,7 +131,7 @@ Answer gaussian_forms(runtime::Backend backend) {
 /// A singular matrix and a NaN between two good ones, which need a row swap.
 Answer failures(runtime::Backend backend) {
   const std::vector<double> a{0, 2, -4, 0, 1, 1, 1, 1, NAN, 0, 0, 1, 0, 2, -4, 0};
-  const auto x = runtime::invert(backend, std::vector(4, 2), a, {});
+  const auto x = runtime::invert(backend, {4, 2}, a, {});
   const std::span<const double> entries(x.matrices);
   const std::vector<double> inverse{0, -0.25, 0.5, 0};
   Digest digest;
@@ -163,8 +164,7 @@ Answer subnormals(runtime::Backend backend) {
   const std::vector<double> a(count, 3);
   const std::vector<double> b(count, 2);
   const std::vector<double> d(count, std::bit_cast<double>(t));
-  const auto forms =
-      runtime::gaussian_forms<double>(backend, std::vector(count, 1), {a, b, {}, d, {}});
+  const auto forms = runtime::gaussian_forms<double>(backend, {count, 1}, {a, b, {}, d, {}});
   const auto is_right = [](double mean) { return std::bit_cast<std::uint64_t>(mean) == 3 * t / 2; };
   Digest digest;
   digest.add(forms.mean);
@@ -183,8 +183,8 @@ Answer doubts(runtime::Backend backend) {
     for (int j = 0; j < n; ++j) a.push_back(j == i || j == n - 1 ? 1 : j < i ? -1 : 0);
   }
   const auto x = runtime::invert(backend, std::vector{3, 2, n}, a, {});
-  const auto lopsided = runtime::invert<double>(backend, std::vector{2}, {4, 100, 1, 3},
-                                                {Structure::positive_definite});
+  const auto lopsided =
+      runtime::invert<double>(backend, std::vector{2}, {4, 100, 1, 3}, {.spd = true});
   return {Digest().add(x.matrices).add(lopsided.matrices),
           x.status[0].outcome == linalg::Outcome::nearly_singular &&
               x.status[1].outcome == linalg::Outcome::ok && x.matrices[9] == -0x1p-70 &&

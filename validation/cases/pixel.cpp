@@ -25,7 +25,8 @@ runtime::PixelSetup whole_chain(pixel::Estimator estimator) {
 }
 
 Digest digest_of(const runtime::PixelResults& results) {
-  const auto& [status, events, duplicates, clusters, hits, association, doublets] = results;
+  const auto& [status, events, duplicates, clusters, hits, association, doublets, module_ids] =
+      results;
   Digest digest;
   digest.add(duplicates.keep).add(clusters.of_digi).add(clusters.size).add(clusters.charge);
   digest.add(hits.cluster).add(hits.local_x).add(hits.local_y).add(hits.iphi);
@@ -65,7 +66,7 @@ std::vector<Validation> validations() {
 
 /// In micrometres, from each hit to where its first particle crossed its layer.
 double median_miss(const generators::PixelEvents& events, const runtime::PixelResults& results) {
-  const runtime::PixelHits& hits = results.hits;
+  const runtime::PixelResults::Hits& hits = results.hits;
   std::vector<double> misses;
   for (std::int64_t event = 0; event < results.events; ++event) {
     std::map<std::pair<int, std::uint64_t>, std::array<double, 3>> truth;

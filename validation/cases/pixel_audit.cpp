@@ -52,7 +52,7 @@ class EventAudit {
   }
 
   [[nodiscard]] bool clusters_agree() const {
-    const runtime::PixelClusters& found = results_.clusters;
+    const runtime::PixelResults::Clusters& found = results_.clusters;
     if (end_ - first_ != expected_.clusters.size()) return false;
     for (std::uint32_t k = first_; k < end_; ++k) {
       const reference::Cluster& cluster = expected_.clusters[k - first_];
@@ -74,7 +74,7 @@ class EventAudit {
     for (std::int64_t k = links.event_offsets[event_]; k < links.event_offsets[event_ + 1]; ++k) {
       own.push_back({links.module[k], links.row[k], links.col[k], links.particle[k]});
     }
-    const runtime::PixelAssociation& found = results_.association;
+    const runtime::PixelResults::Association& found = results_.association;
     std::vector<pixel::Share> shares;
     std::uint32_t cluster = first_;
     for (auto& ranked : reference::rank_particles(expected_.clusters, own)) {
@@ -96,7 +96,7 @@ class EventAudit {
   }
 
   [[nodiscard]] bool hits_agree(const pixel::HitOptions& options) const {
-    const runtime::PixelHits& hits = results_.hits;
+    const runtime::PixelResults::Hits& hits = results_.hits;
     std::pair<std::int64_t, std::uint32_t> previous{-1, 0};
     for (std::uint32_t hit = first_; hit < end_; ++hit) {
       if (hits.cluster[hit] < first_ || hits.cluster[hit] >= end_) return false;
@@ -120,7 +120,7 @@ class EventAudit {
   }
 
   [[nodiscard]] bool doublets_agree() const {
-    const runtime::PixelHits& hits = results_.hits;
+    const runtime::PixelResults::Hits& hits = results_.hits;
     std::vector<reference::Hit> own;
     for (std::uint32_t hit = first_; hit < end_; ++hit) {
       const int layer = setup_.modules[results_.clusters.module[hits.cluster[hit]]].layer;

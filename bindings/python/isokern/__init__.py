@@ -1,16 +1,29 @@
-"""Exact kernels with the same bits on Serial, OpenMP and CUDA.
+"""Exact kernels with the same bits on every backend.
 
-Arrays may be anything that NumPy converts, or CuPy, PyTorch and JAX arrays on the GPU, which are
-used in place. `backend` is "serial", "openmp" or "cuda"; by default the fastest that is built. Bad
-arguments raise ValueError, or TypeError if they are of the wrong kind. A call that Ctrl-C
-interrupts changes no object and no file. Any thread may call, and other threads run meanwhile.
+Arrays may be anything that NumPy converts, or DLPack arrays such as CuPy's, PyTorch's and JAX's,
+which are used in place on the GPU. `backend` is one of `backends()`, by default the fastest; with
+":plain" after it, the kernels are those in plain Kokkos. Bad arguments raise ValueError, or
+TypeError if they are of the wrong kind. A call that Ctrl-C interrupts changes no object and no
+file. Any thread may call, and other threads run meanwhile.
 """
 
-from . import _core
-from ._arguments import backends
+from . import _core, _pixel
+
 from ._gp import Fits, Predictions, SensorBank, SensorStatus
-from ._linalg import GaussianForms, Inverses, MatrixStatus, gaussian_forms, invert
-from ._pixel import find_duplicates, pixel_chain
+from ._linalg import (
+    CholeskyFactors,
+    GaussianForms,
+    Inverses,
+    LogDeterminants,
+    MatrixStatus,
+    Solutions,
+    cholesky,
+    gaussian_forms,
+    invert,
+    slogdet,
+    solve,
+)
+from ._pixel import PixelChain, find_duplicates, pixel_chain
 from ._pixel_results import (
     Association,
     Clusters,
@@ -22,7 +35,7 @@ from ._pixel_results import (
     Links,
     PixelResults,
 )
-from ._sky import Correlation, Points, correlate
+from ._sky import Catalogue, Correlation, Points, correlate
 from ._unweight import (
     FileReport,
     Sample,
@@ -35,7 +48,28 @@ from ._unweight import (
 
 __version__: str = _core.version
 
+
+def backends() -> list[str]:
+    """The backends of this build, slowest first."""
+    return _core.backends()
+
+
+def release_memory() -> None:
+    """Frees the memory that calls keep so that a repeated one allocates none."""
+    _pixel.forget_chains()
+    _core.release_memory()
+
+
 __all__ = [
+    "Catalogue",
+    "CholeskyFactors",
+    "LogDeterminants",
+    "PixelChain",
+    "Solutions",
+    "cholesky",
+    "release_memory",
+    "slogdet",
+    "solve",
     "Association",
     "Clusters",
     "Correlation",

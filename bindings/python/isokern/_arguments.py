@@ -1,54 +1,75 @@
 """From what users pass to what the compiled module takes."""
 
-import importlib
-from collections.abc import Sequence
-from types import ModuleType
+import functools
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
-from numpy.typing import DTypeLike
 
-from . import _core, _owner
+from . import _core
 from ._floating_point import in_default_mode
+from ._libraries import DLPACK, HOST, Array, DType, Foreign, Library, Shape, library_of
 
-Backend: TypeAlias = Literal["serial", "openmp", "cuda"]
-#: Anything that NumPy converts, or a CuPy, PyTorch or JAX array on the GPU.
-Array: TypeAlias = Any
+Backend: TypeAlias = Literal[
+    "serial",
+    "openmp",
+    "threads",
+    "cuda",
+    "plain",
+    "serial:plain",
+    "openmp:plain",
+    "threads:plain",
+    "cuda:plain",
+]
 
-#: DLPack's kDLCUDA and kDLCUDAManaged.
-_GPU_MEMORIES = (2, 13)
-#: The library of an array, by the package that defines its type.
-_LIBRARIES = {"cupy": "cupy", "torch": "torch", "jax": "jax", "jaxlib": "jax"}
-
-
-def backends() -> list[str]:
-    """The backends of this build, slowest first."""
-    return _core.backends()
-
-
-def on_gpu(values: Array) -> bool:
-    if not hasattr(values, "__dlpack_device__"):
-        return False
-    try:
-        return values.__dlpack_device__()[0] in _GPU_MEMORIES
-    except BufferError:  # A JAX array spread over several devices, which NumPy gathers.
-        return False
+FLOAT32, FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
+INT32, INT64 = np.dtype(np.int32), np.dtype(np.int64)
+UINT16, UINT32, UINT64 = np.dtype(np.uint16), np.dtype(np.uint32), np.dtype(np.uint64)
 
 
-def backend_for(backend: Backend | None, *arrays: Array) -> str:
-    name = backend or backends()[-1]
-    if name not in backends():
-        raise ValueError(f"this build has no backend {name!r}; it has {', '.join(backends())}")
-    if name != "cuda" and any(on_gpu(array) for array in arrays):
-        raise ValueError(f"an array is in a GPU's memory, but the backend is {name}")
-    return name
+@functools.cache
+def backend_named(name: str | None) -> _core.Backend:
+    return _core.Backend(str(name) if name else _core.backends()[-1])
 
 
-def choice(name: str, value: object, choices: Sequence[object]) -> int:
-    """The place of `value`; the library numbers its enumerators in the same order."""
-    if value not in choices:
-        raise ValueError(f"{name} is {value!r}, expected one of {', '.join(map(repr, choices))}")
-    return choices.index(value)
+class Call:
+    """Where one call on `arrays`, which have been converted, runs; None among them is left out.
+
+    If all those on the GPU are of one library that tells its stream, the call is queued on that.
+    """
+
+    __slots__ = ("backend", "gpu", "stream")
+
+    def __init__(self, backend: _core.Backend, *arrays: Array) -> None:
+        self.backend = backend
+        self.stream: int | None = None
+        #: The one library of the arrays on the GPU; HOST if there is none, or more than one.
+        self.gpu: Library = HOST
+        found = {library_of(array): array for array in arrays if array is not None}
+        found.pop(HOST, None)
+        if found and not backend.is_gpu:
+            raise ValueError(f"an array is in a GPU's memory, but the backend is {backend.name}")
+        if len(found) == 1:
+            self.gpu, model = found.popitem()
+            self.stream = self.gpu.stream(model)
+
+    def lend(self, *arrays: Array) -> tuple[Any, ...]:
+        ordered = self.stream is not None
+        return tuple([library_of(array).lend(array, ordered=ordered) for array in arrays])
+
+    def records(self, model: Array, shape: Shape, dtype: DType) -> Array:
+        """Room for results that `fetched` will give. It is beside `model` if the call can queue."""
+        library = library_of(model) if self.stream is not None else HOST
+        return library.empty(model, shape, dtype)
+
+
+def fetched(records: Array) -> Array:
+    """What `Call.records` holds once its call is done, whichever stream is current now."""
+    library = library_of(records)
+    if library is HOST:
+        return records
+    copy = np.empty(records.shape, library.dtype(records))
+    _core.fetch(library.lend(records, ordered=True), 0, copy.reshape(-1).view(np.uint8))
+    return copy
 
 
 def whole(name: str, value: float, least: int = 0, most: int = 2**63 - 1) -> int:
@@ -60,103 +81,96 @@ def whole(name: str, value: float, least: int = 0, most: int = 2**63 - 1) -> int
     return int(value)
 
 
-def _library(values: Array) -> ModuleType:
-    """That of an array on the GPU."""
-    packages = [kind.__module__.partition(".")[0] for kind in type(values).__mro__]
-    for package in packages:
-        if package in _LIBRARIES:
-            return importlib.import_module(_LIBRARIES[package])
-    raise TypeError(
-        f"a GPU array must be CuPy's, PyTorch's or JAX's; use from_dlpack on {packages[0]}'s"
-    )
-
-
-def dtype_of(values: Array) -> "np.dtype[Any]":
-    return np.dtype(str(values.dtype).removeprefix("torch.")) if on_gpu(values) else values.dtype
+def dtype_of(values: Array) -> DType:
+    return library_of(values).dtype(values)
 
 
 @in_default_mode
+def _to_numpy(name: str, values: Array) -> Array:
+    parts = values if isinstance(values, list | tuple) else [values]
+    if any(map(np.ma.is_masked, parts)):
+        raise ValueError(f"{name} has masked entries; fill them in or leave their rows out")
+    if getattr(values, "requires_grad", False):
+        values = values.detach()
+    if hasattr(values, "__dlpack__") and not hasattr(values, "__array__"):
+        return np.from_dlpack(values)
+    return np.asarray(values)
+
+
 def as_array(name: str, values: Array) -> Array:
     """A NumPy array of real numbers, unless `values` is on the GPU."""
-    if not on_gpu(values):
-        parts = values if isinstance(values, list | tuple) else [values]
-        if any(map(np.ma.is_masked, parts)):
-            raise ValueError(f"{name} has masked entries; fill them in or leave their rows out")
-        values = np.asarray(values)
-    if dtype_of(values).kind not in "biuf":
+    library = library_of(values)
+    if library is HOST and type(values) is not np.ndarray:
+        values = _to_numpy(name, values)
+    elif library is DLPACK and type(values) is not Foreign:
+        values = Foreign(values)
+    if library.dtype(values).kind not in "biuf":
         raise TypeError(f"{name} holds {values.dtype}, expected real numbers")
     return values
 
 
-def real_type(*arrays: Array) -> type[np.floating[Any]]:
+def real_type(*arrays: Array) -> DType:
     """float32 if all the arrays are, and float64 otherwise."""
-    types = {dtype_of(array).type for array in arrays}
-    return np.float32 if types == {np.float32} else np.float64
+    for array in arrays:
+        if dtype_of(array).type is not np.float32:
+            return FLOAT64
+    return FLOAT32
 
 
-def _require_exact(name: str, values: Array, target: "np.dtype[Any]") -> None:
-    if 0 in values.shape:
-        return
-    limits = np.iinfo(target)
-    for extreme in (values.min().item(), values.max().item()):
+def computable(values: Array) -> Array:
+    """An array that has NumPy's arithmetic and changes of shape."""
+    return values.to_host() if type(values) is Foreign else values
+
+
+def extremes(values: Array) -> list[Any]:
+    """The least and the greatest; none if there are no values."""
+    return [] if 0 in values.shape else library_of(values).extremes(values)
+
+
+def _require_exact(name: str, values: Array, target: DType) -> None:
+    limits, dtype, ends = np.iinfo(target), dtype_of(values), extremes(values)
+    for extreme in ends:
         if not limits.min <= extreme <= limits.max:
             raise ValueError(f"{name} holds {extreme}, expected {limits.min} to {limits.max}")
-    if dtype_of(values).kind == "f" and not (values % 1 == 0).all():
+    if dtype.kind == "f" and not (values % 1 == 0).all():
         raise ValueError(f"{name} holds fractions, expected whole numbers")
-    if dtype_of(values).kind == "f" and abs(values).max() > 2 ** (np.finfo(dtype_of(values)).nmant):
+    if dtype.kind == "f" and max(map(abs, ends), default=0) > 2 ** np.finfo(dtype).nmant:
         raise ValueError(f"{name} may have lost digits as floats; read it as integers")
 
 
 @in_default_mode
-def convert(name: str, values: Array, dtype: DTypeLike) -> Array:
+def _cast(name: str, values: Array, dtype: DType) -> Array:
+    if dtype.kind in "iu" and not np.can_cast(dtype_of(values), dtype):
+        _require_exact(name, values, dtype)
+    return library_of(values).convert(values, dtype)
+
+
+def convert(name: str, values: Array, dtype: DType) -> Array:
     """`values` where they are, contiguous and of `dtype`; a copy only if they were not."""
+    library = library_of(values)
+    if library is HOST and type(values) is np.ndarray and values.dtype is dtype:
+        return library.convert(values, dtype)
     values = as_array(name, values)
-    target = np.dtype(dtype)
-    if target.kind in "iu" and not np.can_cast(dtype_of(values), target):
-        _require_exact(name, values, target)
-    if not on_gpu(values):
-        return np.require(values, target, ["C_CONTIGUOUS", "ALIGNED"])
-    library = _library(values)
-    if library.__name__ == "torch":
-        return values.detach().to(getattr(library, target.name)).contiguous()
-    if library.__name__ == "jax":
-        # Unless its user has enabled 64-bit types, JAX would narrow them.
-        has_type = library.dtypes.canonicalize_dtype(target) == target
-        return values.astype(target) if has_type else np.array(values, target, order="C")
-    return library.asarray(values, dtype=target, order="C")
+    if library.dtype(values) == dtype:
+        return library.convert(values, dtype)
+    return _cast(name, computable(values), dtype)
 
 
-def column(name: str, values: Array, dtype: DTypeLike, size: int | None = None) -> Array:
+def column(name: str, values: Array, dtype: DType, size: int | None = None) -> Array:
     converted = convert(name, values, dtype)
-    if converted.ndim != 1 or size not in (None, len(converted)):
+    shape = converted.shape
+    if len(shape) != 1 or (size is not None and size != shape[0]):
         expected = "one axis" if size is None else f"({size},)"
-        raise ValueError(f"{name} has shape {tuple(converted.shape)}, expected {expected}")
+        raise ValueError(f"{name} has shape {tuple(shape)}, expected {expected}")
     return converted
 
 
 def to_host(values: Array) -> Array:
-    if not on_gpu(values):
+    return library_of(values).to_host(values)
+
+
+def broadcast(values: Array, shape: Shape) -> Array:
+    if tuple(values.shape) == shape:
         return values
-    name = _library(values).__name__
-    if name == "jax":
-        return np.asarray(values)
-    return values.detach().cpu().numpy() if name == "torch" else values.get()
-
-
-def empty_like(model: Array, shape: Sequence[int]) -> Array:
-    """An unset array of the type of `model`, and in its place."""
-    if not on_gpu(model):
-        return np.empty(shape, model.dtype)
-    library = _library(model)
-    if library.__name__ == "torch":
-        return model.new_empty(tuple(shape))
-    if library.__name__ == "jax":
-        return library.numpy.empty_like(model, shape=tuple(shape), device=model.device)
-    return library.empty(shape, model.dtype)
-
-
-def lend(values: Array) -> object:
-    """A converted array for one call. Our stream first waits for the caller's current one."""
-    if not on_gpu(values):
-        return values
-    return values.__dlpack__(stream=_owner.call(_core.cuda_stream))
+    values = computable(values)
+    return library_of(values).module.broadcast_to(values, shape)

@@ -10,7 +10,7 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 #: The `stacklevel` at which a shielded function's warnings name its caller.
-CALLER = 4
+CALLER = 3
 
 
 def in_default_mode(function: Callable[P, R]) -> Callable[P, R]:
@@ -18,6 +18,7 @@ def in_default_mode(function: Callable[P, R]) -> Callable[P, R]:
 
     @functools.wraps(function)
     def shielded(*args: P.args, **kwargs: P.kwargs) -> R:
-        return _core.call_in_default_mode(lambda: function(*args, **kwargs))
+        with _core.DefaultMode():
+            return function(*args, **kwargs)
 
     return shielded

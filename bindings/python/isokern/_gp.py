@@ -3,31 +3,40 @@
 import enum
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _core, _owner
+from . import _core
 from ._arguments import (
-    Array,
+    FLOAT64,
+    INT64,
     Backend,
+    Call,
     as_array,
-    backend_for,
-    choice,
+    backend_named,
     column,
+    computable,
     convert,
     dtype_of,
-    lend,
+    fetched,
     to_host,
     whole,
 )
+from ._deferred import Deferred, Fields, deferred
 from ._floating_point import in_default_mode
+from ._libraries import Array
+from ._options import default, with_help
+from ._process import Uncopyable, commit
+from ._tables import column_names, need_column
 
 Kernel: TypeAlias = Literal["rbf", "matern12", "matern32", "matern52"]
 
-_FIT = [("log_likelihood", "f8"), ("readings", "i4"), ("status", "i4")]
-_PREDICTION = [("mean", "f8"), ("variance", "f8"), *_FIT]
+_FIT = np.dtype([("log_likelihood", "f8"), ("readings", "i4"), ("status", "i4")])
+_PREDICTION = np.dtype([("mean", "f8"), ("variance", "f8"), *_FIT.descr])
+_COLUMNS = (("sensor",), ("t", "time"), ("value",))
+_MEAN: float = default("model", "mean")
 
 
 class SensorStatus(enum.IntEnum):
@@ -39,7 +48,7 @@ class SensorStatus(enum.IntEnum):
 
 
 @dataclass(frozen=True)
-class Fits:
+class Fits(Deferred):
     #: The log marginal likelihood of the readings held, their number, and a `SensorStatus`.
     log_likelihood: NDArray[np.float64]
     readings: NDArray[np.int32]
@@ -53,8 +62,13 @@ class Predictions(Fits):
     variance: NDArray[np.float64]
 
 
+def _fields(records: Array, layout: np.dtype[np.void]) -> Fields:
+    found = fetched(records).view(layout)
+    return {name: found[name] for name in layout.names or ()}
+
+
 def _at_least_one(values: Array) -> Array:
-    return values.reshape(1) if values.ndim == 0 else values
+    return computable(values).reshape(1) if values.ndim == 0 else values
 
 
 def _plain(name: str, values: Array) -> Array:
@@ -71,14 +85,14 @@ def _for_each(sensors: int, name: str, values: Array) -> Array:
     return np.broadcast_to(values, sensors)
 
 
-class SensorBank(_owner.Uncopyable):
+class SensorBank(Uncopyable):
     """`sensors` independent Gaussian processes, which stay in the backend's memory.
 
-    Each hyperparameter is one value for all, or one for each sensor. `noise` is the variance of a
-    reading's error. With a `window`, a sensor keeps only so many readings. Results do not depend
-    on how the readings are split into calls.
+    Each hyperparameter is one value for all, or one for each sensor. Results do not depend on
+    how the readings are split into calls.
     """
 
+    @with_help("model")
     @in_default_mode
     def __init__(
         self,
@@ -88,7 +102,7 @@ class SensorBank(_owner.Uncopyable):
         variance: Array,
         length: Array,
         noise: Array,
-        mean: Array = 0.0,
+        mean: Array = _MEAN,
         dimensions: int = 1,
         window: int | None = None,
         backend: Backend | None = None,
@@ -96,69 +110,76 @@ class SensorBank(_owner.Uncopyable):
         sensors = whole("sensors", sensors, 0, 2**31 - 1)
         dimensions = whole("dimensions", dimensions, 1, 3)
         held = 0 if window is None else whole("window", window, 1)
-        names = [kernel] if isinstance(kernel, str) else kernel
-        numbers = [choice("kernel", name, get_args(Kernel)) for name in names]
-        kernels = _for_each(sensors, "kernel", numbers).tolist()
+        kernels = [kernel] if isinstance(kernel, str) else [str(name) for name in kernel]
+        _for_each(sensors, "kernel", np.zeros(len(kernels)))
         given = {"variance": variance, "length": length, "noise": noise, "mean": mean}
         columns = [_for_each(sensors, name, values) for name, values in given.items()]
         parameters = np.stack(columns, axis=1, dtype=np.float64)
-        chosen = backend_for(backend)
+        self._backend = backend_named(backend)
         self._size = sensors
         self._dimensions = dimensions
-        self._bank = _owner.Resident(
-            lambda: _core.make_bank(chosen, kernels, parameters, dimensions, held)
-        )
+        self._bank = _core.make_bank(self._backend, kernels, parameters, dimensions, held)
 
     def __len__(self) -> int:
         return self._size
 
-    def _items(self, sensor: Array, t: Array) -> tuple[NDArray[np.int64], object]:
-        if dtype_of(as_array("sensor", sensor)).kind == "b":
+    def _items(self, sensor: Array, t: Array) -> tuple[NDArray[np.int64], Array]:
+        sensor = as_array("sensor", sensor)
+        if dtype_of(sensor).kind == "b":
             raise TypeError("sensor holds booleans, expected the sensors' numbers")
-        inputs = _at_least_one(convert("t", _plain("t", t), np.float64))
+        inputs = _at_least_one(convert("t", _plain("t", t), FLOAT64))
         shape = tuple(inputs.shape)
         if shape[1:] != (self._dimensions,) and (len(shape) != 1 or self._dimensions != 1):
             raise ValueError(f"t has shape {shape}, expected (items, {self._dimensions})")
-        sensors = to_host(convert("sensor", sensor, np.int64))
+        sensors = to_host(sensor)
         if sensors.ndim == 0:
-            sensors = np.full(len(inputs), sensors)
-        return column("sensor", sensors, np.int64, len(inputs)), lend(inputs)
+            sensors = np.full(shape[0], sensors)
+        return column("sensor", sensors, INT64, shape[0]), inputs
 
-    def append(self, sensor: Array, t: Array, value: Array) -> Predictions:
+    @staticmethod
+    def _room(call: Call, inputs: Array) -> tuple[Array, Predictions]:
+        records = call.records(inputs, (inputs.shape[0] * _PREDICTION.itemsize // 8,), FLOAT64)
+        return records, deferred(Predictions, lambda: _fields(records, _PREDICTION))
+
+    def append(self, sensor: Array, t: Array = None, value: Array = None) -> Predictions:
         """Adds readings in order, and returns each one's prediction from those before it.
 
         `sensor` is one number from 0, or one for each reading. A `value` of NaN is a missing
         reading: it gets its prediction, and is not added. A call that raises, as on Ctrl-C, adds
-        nothing.
+        nothing. In place of the three, a table may have the columns `sensor`, `t` and `value`.
         """
+        if t is None and value is None and column_names(sensor) is not None:
+            sensor, t, value = (need_column("the table", sensor, *names) for names in _COLUMNS)
         sensors, inputs = self._items(sensor, t)
-        values = lend(
-            column("value", _at_least_one(as_array("value", value)), np.float64, len(sensors))
-        )
-        found = np.empty(len(sensors), _PREDICTION)
-        raw = found.view(np.uint8)
-        return self._bank.change(
-            lambda bank, confirm: bank.append(sensors, inputs, values, raw, confirm),
-            lambda: Predictions(**{name: found[name] for name, _ in _PREDICTION}),
-        )
+        values = column("value", _at_least_one(as_array("value", value)), FLOAT64, len(sensors))
+        call = Call(self._backend, inputs, values)
+        records, forecasts = self._room(call, inputs)
+        return commit[
+            forecasts,
+            self._bank.append,
+            (call.stream, sensors, *call.lend(inputs, values, records)),
+        ]
 
-    def predict(self, sensor: Array, t: Array) -> Predictions:
+    def predict(self, sensor: Array, t: Array = None) -> Predictions:
         """The latent function at each of `t`. A sensor with no readings gives its prior."""
+        if t is None and column_names(sensor) is not None:
+            sensor, t = (need_column("the table", sensor, *names) for names in _COLUMNS[:2])
         sensors, inputs = self._items(sensor, t)
-        found = np.empty(len(sensors), _PREDICTION)
-        self._bank.call(lambda bank: bank.predict(sensors, inputs, found.view(np.uint8)))
-        return Predictions(**{name: found[name] for name, _ in _PREDICTION})
+        call = Call(self._backend, inputs)
+        records, predictions = self._room(call, inputs)
+        self._bank.predict(call.stream, sensors, *call.lend(inputs, records))
+        return predictions
 
     def fits(self) -> Fits:
         """An entry for each sensor."""
-        found = np.empty(self._size, _FIT)
-        self._bank.call(lambda bank: bank.summarize(found.view(np.uint8)))
-        return Fits(**{name: found[name] for name, _ in _FIT})
+        records = np.empty(self._size * _FIT.itemsize // 8)
+        self._bank.summarize(records)
+        return Fits(**_fields(records, _FIT))
 
     def clear(self, sensor: Array) -> None:
         """Forgets all readings of a sensor, a list or a mask of them, and with them any failure."""
         sensor = to_host(as_array("sensor", sensor))
         if sensor.dtype == np.bool_:
-            sensor = np.flatnonzero(column("the mask", sensor, np.bool_, self._size))
-        sensors = convert("sensor", sensor, np.int64).ravel()
-        self._bank.change(lambda bank, confirm: bank.clear(sensors, confirm), _owner.nothing)
+            sensor = np.flatnonzero(column("the mask", sensor, sensor.dtype, self._size))
+        sensors = convert("sensor", sensor, INT64).ravel()
+        return commit[None, self._bank.clear, (sensors,)]

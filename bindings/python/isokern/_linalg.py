@@ -1,30 +1,38 @@
-"""Batched inverses and Gaussian forms."""
+"""Batched inverses, solutions, Cholesky factors, determinants and Gaussian forms."""
 
 import enum
 import math
 from dataclasses import dataclass
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _core, _owner
+from . import _core
 from ._arguments import (
-    Array,
+    FLOAT32,
+    INT32,
     Backend,
+    Call,
     as_array,
-    backend_for,
-    choice,
+    backend_named,
+    broadcast,
+    computable,
     convert,
-    empty_like,
-    lend,
+    fetched,
     real_type,
-    to_host,
 )
-from ._floating_point import in_default_mode
+from ._deferred import Deferred, Fields, deferred
+from ._libraries import Array, DType, Shape, library_of
+from ._matrices import Matrices, numbers
+from ._options import default, with_help
 
 Method: TypeAlias = Literal["auto", "kokkos-kernels"]
 Triangle: TypeAlias = Literal["both", "lower", "upper"]
+
+_SPD: bool = default("matrices", "spd")
+_TRIANGLE: Triangle = default("matrices", "triangle")
+_METHOD: Method = default("matrices", "method")
 
 
 class MatrixStatus(enum.IntEnum):
@@ -44,7 +52,7 @@ class MatrixStatus(enum.IntEnum):
 
 
 @dataclass(frozen=True)
-class Inverses:
+class Inverses(Deferred):
     #: Of the input's shape, type and place; a list if that had mixed sizes.
     inverse: Array
     #: A `MatrixStatus` for each matrix, and the elimination step at which a failure was met.
@@ -55,7 +63,32 @@ class Inverses:
 
 
 @dataclass(frozen=True)
-class GaussianForms:
+class Solutions(Deferred):
+    #: Where `b` was, and of its shape once it is broadcast.
+    x: Array
+    status: NDArray[np.int32]
+    step: NDArray[np.int32]
+
+
+@dataclass(frozen=True)
+class CholeskyFactors(Deferred):
+    #: Of the input's shape, type and place, with zeros above the diagonal.
+    lower: Array
+    status: NDArray[np.int32]
+    step: NDArray[np.int32]
+
+
+@dataclass(frozen=True)
+class LogDeterminants(Deferred):
+    #: Where the matrices were.
+    sign: Array
+    logabsdet: Array
+    status: NDArray[np.int32]
+    step: NDArray[np.int32]
+
+
+@dataclass(frozen=True)
+class GaussianForms(Deferred):
     #: Where `b` was.
     mean: Array
     variance: Array
@@ -63,86 +96,155 @@ class GaussianForms:
     step: NDArray[np.int32]
 
 
-class _Batch:
-    """Square matrices, packed: a stack of one size, or a list of mixed sizes."""
+class _Job:
+    """One call on `inputs`, which are converted; the first holds the matrices."""
 
-    def __init__(self, name: str, matrices: Array) -> None:
-        listed = isinstance(matrices, list | tuple)
-        self.mixed = listed and len({len(m) for m in matrices if np.ndim(m) == 2}) > 1
-        stacks = [as_array(name, m) for m in (matrices if self.mixed else [matrices])]
-        for stack in stacks:
-            if stack.ndim < 2 or stack.shape[-1] != stack.shape[-2]:
-                raise ValueError(f"{name} has shape {tuple(stack.shape)}, expected (..., n, n)")
-        self.shape = (len(stacks),) if self.mixed else tuple(stacks[0].shape[:-2])
-        self.sizes = np.empty(math.prod(self.shape), np.int32)
-        self.sizes[:] = [stack.shape[-1] for stack in stacks]
-        self.values = self._join(stacks) if self.mixed else stacks[0]
-        self.status = np.zeros((*self.shape, 2), np.int32)
+    __slots__ = ("call", "inputs", "native", "real", "status")
 
-    @staticmethod
-    def _join(parts: list[Array]) -> Array:
-        return np.concatenate([to_host(part).ravel() for part in parts])
+    def __init__(
+        self,
+        batch: Matrices,
+        real: DType,
+        inputs: list[Array],
+        backend: Backend | None,
+        options: dict[str, object],
+    ) -> None:
+        self.real, self.inputs = real, inputs
+        self.call = call = Call(backend_named(backend), *inputs)
+        self.status = call.records(inputs[0], (*batch.shape, 2), INT32)
+        self.native = _core.Matrices(
+            call.backend, call.stream, real is FLOAT32, batch.count, batch.n, batch.sizes, options
+        )
 
-    def vectors(self, name: str, values: Array) -> Array:
-        """One for each matrix."""
-        if self.mixed:
-            parts = [as_array(name, part) for part in values]
-            if [tuple(part.shape) for part in parts] != [(n,) for n in self.sizes]:
-                raise ValueError(f"{name} needs a vector of each matrix's size")
-            return self._join(parts)
-        return self.shaped(name, values, tuple(self.values.shape[:-1]))
+    def empty(self, model: Array, shape: Shape) -> Array:
+        return library_of(model).empty(model, shape, self.real)
 
-    @staticmethod
-    def shaped(name: str, values: Array, shape: tuple[int, ...]) -> Array:
-        values = as_array(name, values)
-        if tuple(values.shape) != shape:
-            raise ValueError(f"{name} has shape {tuple(values.shape)}, expected {shape}")
-        return values
-
-    def unpack(self, values: Array) -> Array:
-        if not self.mixed:
-            return values
-        parts = np.split(values, np.cumsum(self.sizes.astype(np.int64) ** 2)[:-1])
-        return [part.reshape(n, n) for part, n in zip(parts, self.sizes, strict=True)]
+    def run(self, name: str, outputs: list[Array], number: int = 0) -> None:
+        status, *lent = self.call.lend(self.status, *outputs)
+        getattr(self.native, name)(self.call.lend(*self.inputs), tuple(lent), status, number)
 
 
-@in_default_mode
+def _one_input(
+    a: Array, backend: Backend | None, options: dict[str, object]
+) -> tuple[Matrices, Array, _Job]:
+    batch = Matrices("a", a)
+    real = real_type(batch.values)
+    matrices = convert("a", batch.values, real)
+    return batch, matrices, _Job(batch, real, [matrices], backend, options)
+
+
+def _statuses(records: Array, shape: Shape | None = None) -> Fields:
+    pairs = fetched(records)
+    if shape is not None:
+        pairs = np.broadcast_to(pairs, (*shape, 2)).copy()
+    return {"status": pairs[..., 0], "step": pairs[..., 1]}
+
+
+@with_help("matrices")
 def invert(
     a: Array,
     *,
-    spd: bool = False,
-    triangle: Triangle = "both",
-    method: Method = "auto",
+    spd: bool = _SPD,
+    triangle: Triangle = _TRIANGLE,
+    method: Method = _METHOD,
     backend: Backend | None = None,
 ) -> Inverses:
     """Inverts a stack of matrices, (..., n, n), or a list of matrices of mixed sizes.
 
-    float32 stays float32; all else becomes float64. With `spd` the matrices are symmetric positive
-    definite: their triangles must agree, unless `triangle` names the one to read. A matrix that
-    fails raises nothing: look at the result's `status`.
+    float32 stays float32; all else becomes float64. A matrix that fails raises nothing: look at
+    the result's `status`.
     """
-    batch = _Batch("a", a)
-    real = real_type(batch.values)
-    matrices = convert("a", batch.values, real)
-    inverse = empty_like(matrices, matrices.shape)
-    condition = np.empty(batch.shape, real)
-    arguments = (
-        backend_for(backend, matrices),
-        batch.sizes,
-        lend(matrices),
-        bool(spd),
-        choice("triangle", triangle, get_args(Triangle)),
-        choice("method", method, get_args(Method)),
-        lend(inverse),
-        batch.status,
-        condition,
+    batch, matrices, job = _one_input(
+        a, backend, {"spd": spd, "triangle": triangle, "method": method}
     )
-    run = _core.invert32 if real is np.float32 else _core.invert64
-    _owner.call(lambda: run(*arguments))
-    return Inverses(batch.unpack(inverse), batch.status[..., 0], batch.status[..., 1], condition)
+    inverse = job.empty(matrices, matrices.shape)
+    status, condition = job.status, job.call.records(matrices, batch.shape, job.real)
+    job.run("invert", [inverse, condition])
+    return deferred(
+        Inverses,
+        lambda: {**_statuses(status), "condition": fetched(condition)},
+        inverse=batch.split(inverse),
+    )
 
 
-@in_default_mode
+@with_help("matrices")
+def cholesky(
+    a: Array, *, triangle: Triangle = _TRIANGLE, backend: Backend | None = None
+) -> CholeskyFactors:
+    """The lower triangles L of positive definite matrices L L'. `a` is as for `invert`."""
+    batch, matrices, job = _one_input(a, backend, {"triangle": triangle})
+    lower, status = job.empty(matrices, matrices.shape), job.status
+    job.run("cholesky", [lower])
+    return deferred(CholeskyFactors, lambda: _statuses(status), lower=batch.split(lower))
+
+
+@with_help("matrices")
+def slogdet(
+    a: Array, *, spd: bool = _SPD, triangle: Triangle = _TRIANGLE, backend: Backend | None = None
+) -> LogDeterminants:
+    """The sign of each determinant, and the logarithm of its size. `a` is as for `invert`.
+
+    As in every call, a matrix that fails gives NaN, a singular one too; `status` says which it is.
+    """
+    batch, matrices, job = _one_input(a, backend, {"spd": spd, "triangle": triangle})
+    sign, logarithm = job.empty(matrices, batch.shape), job.empty(matrices, batch.shape)
+    status = job.status
+    job.run("slogdet", [sign, logarithm])
+    return deferred(LogDeterminants, lambda: _statuses(status), sign=sign, logabsdet=logarithm)
+
+
+def _solve_packed(
+    batch: Matrices, b: Array, columns: int, backend: Backend | None, options: dict[str, object]
+) -> tuple[Array, Array]:
+    """The solutions, of the shape of `b`, and the records of their statuses."""
+    real = real_type(batch.values, b)
+    b = convert("b", b, real)
+    job = _Job(batch, real, [convert("a", batch.values, real), b], backend, options)
+    x = job.empty(b, b.shape)
+    job.run("solve", [x], columns)
+    return x, job.status
+
+
+@with_help("matrices")
+def solve(
+    a: Array,
+    b: Array,
+    *,
+    spd: bool = _SPD,
+    triangle: Triangle = _TRIANGLE,
+    backend: Backend | None = None,
+) -> Solutions:
+    """Solves a x = b. `a` is as for `invert`, and the batches of `a` and `b` broadcast.
+
+    `b` holds vectors if its shape is (n,), or that of `a` without the last axis, as in PyTorch;
+    otherwise matrices, (..., n, k). A single matrix is factored once for all of them.
+    """
+    batch = Matrices("a", a)
+    options: dict[str, object] = {"spd": spd, "triangle": triangle}
+    if batch.sizes is not None:
+        packed, shapes = batch.right_sides("b", b)
+        x, status = _solve_packed(batch, packed, math.prod(shapes[0][1:]), backend, options)
+        return deferred(Solutions, lambda: _statuses(status), x=batch.split(x, shapes))
+
+    b, n = as_array("b", b), batch.n
+    given = tuple(b.shape)
+    own = given[-1:] if given in ((n,), (*batch.shape, n)) else given[-2:]
+    if own[:1] != (n,):
+        raise ValueError(f"b has shape {given}, expected {(*batch.shape, n)} or (..., {n}, k)")
+    common = batch.common_shape({"b": given[: -len(own)]})
+    b, columns = broadcast(b, (*common, *own)), math.prod(own[1:])
+    if batch.count == 1 and math.prod(common) > 1:
+        # The right sides of the whole batch become columns of the one matrix.
+        stack = computable(b).reshape(math.prod(common), n, columns).swapaxes(0, 1)
+        x, status = _solve_packed(batch, stack, math.prod(common) * columns, backend, options)
+        x = x.swapaxes(0, 1).reshape(*common, *own)
+    else:
+        batch.values, batch.shape = broadcast(batch.values, (*common, n, n)), common
+        x, status = _solve_packed(batch, b, columns, backend, options)
+    return deferred(Solutions, lambda: _statuses(status, common), x=x)
+
+
+@with_help("matrices")
 def gaussian_forms(
     a: Array,
     b: Array,
@@ -150,31 +252,35 @@ def gaussian_forms(
     d: Array | None = None,
     e: Array | None = None,
     *,
-    triangle: Triangle = "both",
+    triangle: Triangle = _TRIANGLE,
     backend: Backend | None = None,
 ) -> GaussianForms:
     """The mean a'(b + diag c)^-1 d and the variance e - a'(b + diag c)^-1 a, with no inverse.
 
-    `b` and `triangle` are as for `invert` with `spd`. `a`, `c` and `d` have a vector
-    for each matrix, and `e` a number; None stands for zeros. The variance is not clamped at 0.
+    `b` is as for `invert` with `spd`. `a`, `c` and `d` are vectors, (..., n) or (..., n, 1), or
+    one number for every entry; `e` has a number for each matrix. None stands for zeros. The
+    batches broadcast. The variance is not clamped at 0.
     """
-    batch = _Batch("b", b)
-    given = {"a": batch.vectors("a", a), "b": batch.values}
-    given |= {name: batch.vectors(name, x) for name, x in (("c", c), ("d", d)) if x is not None}
+    batch = Matrices("b", b)
+    given = {"a": a, "c": c, "d": d}
+    terms = {name: batch.vectors(name, x) for name, x in given.items() if x is not None}
+    shares_b = False
+    if batch.sizes is None:
+        common = batch.common_shape({name: tuple(x.shape[:-1]) for name, x in terms.items()})
+        terms = {name: broadcast(x, (*common, batch.n)) for name, x in terms.items()}
+        shares_b = batch.count == 1
+        if not shares_b:
+            batch.values = broadcast(batch.values, (*common, batch.n, batch.n))
+        batch.shape = common
     if e is not None:
-        given["e"] = batch.shaped("e", e, batch.shape)
-    real = real_type(*given.values())
-    terms = [convert(name, given.get(name, []), real) for name in "abcde"]
-    mean, variance = (empty_like(terms[1], batch.shape) for _ in range(2))
-    arguments = (
-        backend_for(backend, *terms),
-        batch.sizes,
-        [lend(term) for term in terms],
-        choice("triangle", triangle, get_args(Triangle)),
-        lend(mean),
-        lend(variance),
-        batch.status,
-    )
-    run = _core.gaussian_forms32 if real is np.float32 else _core.gaussian_forms64
-    _owner.call(lambda: run(*arguments))
-    return GaussianForms(mean, variance, batch.status[..., 0], batch.status[..., 1])
+        given["e"], terms["e"] = e, numbers("e", e, batch.shape)
+    # As in NumPy, Python's own numbers take the precision of the arrays.
+    typed = [x for name, x in terms.items() if type(given[name]) not in (int, float)]
+    real = real_type(batch.values, *typed)
+    matrices = convert("b", batch.values, real)
+    others = [convert(name, terms[name], real) if name in terms else None for name in "acde"]
+    job = _Job(batch, real, [matrices, *others], backend, {"triangle": triangle})
+    mean, variance = job.empty(matrices, batch.shape), job.empty(matrices, batch.shape)
+    status = job.status
+    job.run("gaussian_forms", [mean, variance], int(shares_b))
+    return deferred(GaussianForms, lambda: _statuses(status), mean=mean, variance=variance)

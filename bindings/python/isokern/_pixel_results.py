@@ -1,14 +1,16 @@
 """What the pixel stages take and give. Indices run through the whole batch, from 0."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._arguments import Array
+from ._deferred import Deferred
+from ._libraries import Array
 
 
 class LayerPair(NamedTuple):
@@ -49,12 +51,36 @@ class Links(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Duplicates:
+class Duplicates(Deferred):
     #: For each digi, whether it stands for its pixel.
     keep: NDArray[np.bool_]
-    #: By event and module: the pixels that occur more than once, and the digis on them.
-    pixels: NDArray[np.uint32]
-    digis: NDArray[np.uint32]
+    #: The ids of the batch's modules, among them all that have a digi.
+    modules: NDArray[np.uint64]
+    #: By event and place in `modules`: the pixels that occur more than once, and the digis on them.
+    repeats: NDArray[np.uint32]
+    _is_sparse: bool = field(repr=False)
+
+    @cached_property
+    def _by_number(self) -> NDArray[np.uint32]:
+        if not self._is_sparse:
+            return self.repeats
+        if (highest := int(self.modules[-1])) >= 2**24:
+            raise ValueError(
+                f"module {highest} is too high to be an index; use `modules` and `repeats`"
+            )
+        spread = np.zeros((len(self.repeats), highest + 1, 2), np.uint32)
+        spread[:, self.modules] = self.repeats
+        return spread
+
+    @property
+    def pixels(self) -> NDArray[np.uint32]:
+        """The repeated pixels by event and module: its place in the geometry, or else its id."""
+        return self._by_number[..., 0]
+
+    @property
+    def digis(self) -> NDArray[np.uint32]:
+        """The digis on those pixels."""
+        return self._by_number[..., 1]
 
 
 @dataclass(frozen=True)
@@ -109,7 +135,7 @@ class Doublets:
 
 
 @dataclass(frozen=True)
-class PixelResults:
+class PixelResults(Deferred):
     """A stage that did not run is None."""
 
     duplicates: Duplicates

@@ -10,24 +10,24 @@ from typing import Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _core, _owner
-from ._arguments import (
-    Array,
-    Backend,
-    as_array,
-    backend_for,
-    choice,
-    column,
-    lend,
-    real_type,
-    whole,
-)
+from . import _core
+from ._arguments import Backend, Call, as_array, backend_named, column, real_type, whole
+from ._deferred import Deferred, Fields, deferred
 from ._floating_point import in_default_mode
+from ._libraries import HOST, Array
+from ._options import default, with_help
+from ._process import Uncopyable, commit
 
 Path: TypeAlias = str | os.PathLike[str]
+Norm: TypeAlias = Literal["average", "sum", "unit"]
+InputNorm: TypeAlias = Literal["auto", "average", "sum", "unit", "trials", "process-average"]
+Combine: TypeAlias = Literal["average", "add"]
 
-_NORMS = ("average", "sum", "unit", "trials", "process-average")
-_COMBINATIONS = ("average", "add")
+_NORM: Norm = default("files", "norm")
+_INPUT_NORM: InputNorm = default("files", "input_norm")
+_RESCALE: bool = default("files", "rescale")
+_ALLOW_TRUNCATED: bool = default("files", "allow_truncated")
+_ALLOW_ZERO_NOMINAL: bool = default("files", "allow_zero_nominal")
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class WeightStatistics:
 
 
 @dataclass(frozen=True)
-class Sample:
+class Sample(Deferred):
     """The kept events. Their new weights, summed, over the trials estimate the cross section."""
 
     index: NDArray[np.int64]
@@ -99,7 +99,7 @@ def _seed(seed: int) -> int:
     return whole("seed", seed, 0, 2**64 - 1)
 
 
-class Unweighter(_owner.Uncopyable):
+class Unweighter(Uncopyable):
     """Unweights a stream of events. The sample does not depend on how it is cut into batches.
 
     The threshold is the largest |w|, unless one of these is given: exactly `events` are kept; the
@@ -126,49 +126,53 @@ class Unweighter(_owner.Uncopyable):
         if len(given) > 1:
             raise ValueError("give at most one of events, budget, threshold and fudge")
         rule, value = given[0] if given else ("largest", 0)
-        self._backend = backend
-        chosen = backend_for(backend)
+        self._backend = backend_named(backend)
         count, seed = whole("events", events or 0), _seed(seed)
-        self._stream = _owner.Resident(
-            lambda: _core.make_stream(chosen, rule, count, float(value), seed)
-        )
+        self._stream = _core.make_stream(self._backend, rule, count, float(value), seed)
+
+    def _lent(self, factors: Sequence[Array]) -> tuple[Call, tuple[object, ...]]:
+        arrays = [as_array("a factor", factor) for factor in factors]
+        arrays = [column("a factor", array, real_type(array)) for array in arrays]
+        call = Call(self._backend, *arrays)
+        return call, call.lend(*arrays)
 
     def push(self, *factors: Array, constant: float = 1.0) -> Survivors:
         """Adds a batch whose weights are the products of `factors` and `constant`."""
-        arrays = [as_array("a factor", factor) for factor in factors]
-        backend_for(self._backend, *arrays)
-        lent = [lend(column("a factor", array, real_type(array))) for array in arrays]
-        return self._stream.change(
-            lambda stream, confirm: stream.push(lent, constant, confirm), Survivors
-        )
+        call, lent = self._lent(factors)
+        survivors = object.__new__(Survivors)
+        return commit[survivors, self._stream.push, (call.stream, lent, constant, vars(survivors))]
 
     def skip_to(self, index: int) -> None:
         """Leaves the indices below `index` to other streams."""
-        index = whole("index", index)
-        self._stream.change(lambda stream, confirm: stream.skip_to(index, confirm), _owner.nothing)
+        return commit[None, self._stream.skip_to, (whole("index", index),)]
 
     def merge(self, other: "Unweighter") -> None:
         """Adds the events of a stream with the same options and other indices."""
         if not isinstance(other, Unweighter):
             raise TypeError(f"other is {other!r}, expected an Unweighter")
-        self._stream.change(
-            lambda stream, confirm: stream.merge(other._stream.get(), confirm), _owner.nothing
-        )
+        return commit[None, self._stream.merge, (other._stream,)]
 
     def statistics(self) -> WeightStatistics:
-        return WeightStatistics(*self._stream.call(lambda stream: stream.statistics()))
+        return WeightStatistics(*self._stream.statistics())
 
     def finish(self) -> Sample:
         """The sample of all events so far; more may be pushed afterwards."""
-        kept, totals = self._stream.call(lambda stream: (stream.finish(), stream.statistics()))
+        *kept, totals = self._stream.finish()
         return Sample(*kept, WeightStatistics(*totals))
+
+    def _sample_of(self, weights: Array) -> Sample:
+        """Of a stream that has no other batch. It stays on the GPU if the weights are there."""
+        call, lent = self._lent([weights])
+        self._stream.sample(call.stream, lent)
+        return self.finish() if call.gpu is HOST else deferred(Sample, self._fields)
+
+    def _fields(self) -> Fields:
+        return vars(self.finish())
 
 
 def _seed_from(weights: Array, backend: Backend | None) -> int:
     """A digest of the weights' exact sums and of a few of them, found where the weights lie."""
-    stream = Unweighter(events=64, seed=0, backend=backend)
-    stream.push(weights)
-    few = stream.finish()
+    few = Unweighter(events=64, seed=0, backend=backend)._sample_of(weights)
     sums = few.statistics.trials, few.statistics.sum, few.statistics.sum_squares
     content = np.concatenate([sums, few.index, few.weight]).astype("<f8")
     return int.from_bytes(hashlib.sha256(content.tobytes()).digest()[:8], "little")
@@ -193,49 +197,40 @@ def unweight(
     stream = Unweighter(
         events=events, budget=budget, threshold=threshold, seed=seed, backend=backend
     )
-    stream.push(weights)
-    return stream.finish()
+    return stream._sample_of(weights)
 
 
+@with_help("files")
 def unweight_files(
     inputs: Path | Sequence[Path],
     output: Path,
     *,
     events: int | None = None,
     max_overweight: float | None = None,
-    norm: Literal["average", "sum", "unit"] = "average",
-    input_norm: Literal["auto", "average", "sum", "unit", "trials", "process-average"] = "auto",
-    combine: Literal["average", "add"] | None = None,
-    rescale: bool = True,
-    allow_truncated: bool = False,
-    allow_zero_nominal: bool = False,
+    norm: Norm = _NORM,
+    input_norm: InputNorm = _INPUT_NORM,
+    combine: Combine | None = None,
+    rescale: bool = _RESCALE,
+    allow_truncated: bool = _ALLOW_TRUNCATED,
+    allow_zero_nominal: bool = _ALLOW_ZERO_NOMINAL,
     seed: int | None = None,
     backend: Backend | None = None,
 ) -> FileReport:
     """As `isokern unweight`: merges and unweights Les Houches files, plain or gzip."""
     listed = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
     paths = [os.fspath(path) for path in listed]
-    existing = filter(os.path.exists, paths)
-    if os.path.exists(output) and any(os.path.samefile(output, path) for path in existing):
-        raise ValueError(f"the output {output} would replace an input; choose another name")
-    detected = choice("input_norm", input_norm, ("auto", *_NORMS)) == 0
-    stop = _core.Stop()
-    arguments = (
-        backend_for(backend),
-        paths,
-        os.fspath(output),
-        None if seed is None else _seed(seed),
-        None if events is None else whole("events", events),
-        max_overweight,
-        choice("norm", norm, _NORMS[:3]),
-        None if detected else _NORMS.index(input_norm),
-        None if combine is None else choice("combine", combine, _COMBINATIONS),
-        bool(rescale),
-        bool(allow_truncated),
-        bool(allow_zero_nominal),
-        stop,
-    )
-    report = _owner.call(lambda: _core.unweight_files(*arguments), stop)
+    options = {
+        "seed": None if seed is None else _seed(seed),
+        "events": None if events is None else whole("events", events),
+        "max_overweight": max_overweight,
+        "norm": norm,
+        "input_norm": input_norm,
+        "combine": combine,
+        "rescale": rescale,
+        "allow_truncated": allow_truncated,
+        "allow_zero_nominal": allow_zero_nominal,
+    }
+    report = _core.unweight_files(backend_named(backend), paths, os.fspath(output), options)
     for message in report.pop("warnings"):
         warnings.warn(message, stacklevel=2)
     return FileReport(**report)

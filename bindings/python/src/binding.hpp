@@ -1,36 +1,41 @@
 #pragma once
 
 // What each family's bindings are built from. They are private: the package checks and converts the
-// arguments, and makes every call on the one thread that owns Kokkos.
+// arguments.
 
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
-#include <nanobind/stl/function.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/unique_ptr.h>
+#include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
-#include <atomic>
 #include <isokern/runtime/backend.hpp>
 #include <memory>
 #include <span>
-#include <stdexcept>
 #include <vector>
 
 namespace isokern::python {
 
 namespace nb = nanobind;
-using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
 
 /// A contiguous array of any shape, on the host or on the GPU.
 template <class T>
 using Buffer = nb::ndarray<T, nb::c_contig>;
 
+/// None, which stands for an array that is left out, is empty.
 template <class T>
 std::span<T> view(const Buffer<T>& array) {
-  return {array.data(), array.size()};
+  return array.is_valid() ? std::span<T>(array.data(), array.size()) : std::span<T>();
+}
+
+/// The array that `object` is, as it is: a NumPy array, a DLPack capsule or None.
+template <class T>
+Buffer<T> buffer(nb::handle object) {
+  return object.is_none() ? Buffer<T>() : nb::cast<Buffer<T>>(object, false);
 }
 
 /// The bytes of an array as records.
@@ -50,23 +55,8 @@ nb::object to_numpy(std::vector<T> values) {
   return nb::ndarray<nb::numpy, Scalar>(held->data(), {size}, owner).cast();
 }
 
-/// Returns `work()`, during which other Python threads run.
-template <class Work>
-auto without_gil(const Work& work) {
-  const nb::gil_scoped_release released;
-  return work();
-}
-
-/// Lets another thread end a long job at its next report of progress.
-struct Stop {
-  std::atomic<bool> requested = false;
-
-  void check() const {
-    if (requested) throw std::runtime_error("stopped");
-  }
-};
-
 // Each is defined in the file of its name.
+void bind_arrays(nb::module_& core);
 void bind_sky(nb::module_& core);
 void bind_pixel(nb::module_& core);
 void bind_linalg(nb::module_& core);

@@ -1,53 +1,66 @@
 #include <isokern/runtime/bank.hpp>
+#include <isokern/runtime/gp.hpp>
 
-#include "binding.hpp"
+#include "calls.hpp"
+#include "options.hpp"
 
 namespace isokern::python {
 namespace {
 
 using runtime::SensorBank;
+using Bank = Resident<SensorBank>;
 using Numbers = const Buffer<const double>&;
 using Sensors = const Buffer<const std::int64_t>&;
-using Bytes = const Buffer<std::uint8_t>&;
+using Records = const Buffer<double>&;
 
-/// `parameters` has a row of variance, length, noise and mean for each of `kernels`.
-std::unique_ptr<SensorBank> make_bank(const std::string& backend, const std::vector<int>& kernels,
-                                      Numbers parameters, int dimensions, std::int64_t window) {
+/// `parameters` has a row of variance, length, noise and mean for each sensor. `kernels` has a name
+/// for each, or one for all.
+std::unique_ptr<Bank> make_bank(runtime::Backend backend, const std::vector<std::string>& kernels,
+                                Numbers parameters, int dimensions, std::int64_t window) {
+  std::vector<gp::Kernel> chosen(kernels.size());
+  for (std::size_t k = 0; k < kernels.size(); ++k)
+    runtime::choose(chosen[k], {"kernel", ""}, kernels[k]);
   std::vector<gp::Model> models;
-  const double* row = parameters.data();
-  for (const int kernel : kernels) {
-    models.push_back({static_cast<gp::Kernel>(kernel), row[0], row[1], row[2], row[3]});
-    row += 4;
+  for (std::size_t sensor = 0; sensor < parameters.shape(0); ++sensor) {
+    const double* row = parameters.data() + 4 * sensor;
+    models.push_back({chosen.at(chosen.size() > 1 ? sensor : 0), row[0], row[1], row[2], row[3]});
   }
-  return runtime::sensor_bank(runtime::parse_backend(backend), models, {dimensions, window});
+  return Bank::made_by([&] { return runtime::sensor_bank(backend, models, {dimensions, window}); });
 }
 
-void append(SensorBank& bank, Sensors sensors, Numbers inputs, Numbers values, Bytes forecasts,
-            const Confirm& confirm) {
-  bank.append(view(sensors), view(inputs), view(values), records<gp::Prediction>(forecasts),
-              confirm);
+void append(Bank& bank, Stream stream, Sensors sensors, Numbers inputs, Numbers values,
+            Records forecasts) {
+  bank.change(stream, [&](SensorBank& own, const Confirm& confirm) {
+    own.append(view(sensors), view(inputs), view(values), records<gp::Prediction>(forecasts),
+               confirm);
+  });
 }
 
-void predict(SensorBank& bank, Sensors sensors, Numbers inputs, Bytes predictions) {
-  bank.predict(view(sensors), view(inputs), records<gp::Prediction>(predictions));
+void predict(Bank& bank, Stream stream, Sensors sensors, Numbers inputs, Records predictions) {
+  bank.use(stream, [&](SensorBank& own) {
+    own.predict(view(sensors), view(inputs), records<gp::Prediction>(predictions));
+  });
+}
+
+void summarize(Bank& bank, Records fits) {
+  bank.use({}, [&](SensorBank& own) { own.summarize(records<gp::Fit>(fits)); });
+}
+
+void clear(Bank& bank, Sensors sensors) {
+  bank.change({},
+              [&](SensorBank& own, const Confirm& confirm) { own.clear(view(sensors), confirm); });
 }
 
 }  // namespace
 
 void bind_gp(nb::module_& core) {
-  nb::class_<SensorBank>(core, "Bank")
-      .def("append", append, WithoutGil())
-      .def("predict", predict, WithoutGil())
-      .def(
-          "summarize", [](SensorBank& bank, Bytes fits) { bank.summarize(records<gp::Fit>(fits)); },
-          WithoutGil())
-      .def(
-          "clear",
-          [](SensorBank& bank, Sensors sensors, const Confirm& confirm) {
-            bank.clear(view(sensors), confirm);
-          },
-          WithoutGil());
-  core.def("make_bank", make_bank, WithoutGil());
+  core.attr("options")["model"] = describe_options<runtime::ModelOptions>();
+  nb::class_<Bank>(core, "Bank")
+      .def("append", append, nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg())
+      .def("predict", predict, nb::arg().none(), nb::arg(), nb::arg(), nb::arg())
+      .def("summarize", summarize)
+      .def("clear", clear);
+  core.def("make_bank", make_bank);
 }
 
 }  // namespace isokern::python

@@ -1,14 +1,11 @@
-#include <isokern/core/detail/floating_point.hpp>
 #include <system_error>
 
-#include "binding.hpp"
+#include "calls.hpp"
 
 namespace {
 
 using namespace isokern;
-
-/// Never destroyed at exit, when Kokkos' own statics may be gone.
-runtime::ScopeGuard* guard = nullptr;
+using namespace isokern::python;
 
 void translate(const std::exception_ptr& failure, void* /*payload*/) {
   try {
@@ -21,29 +18,51 @@ void translate(const std::exception_ptr& failure, void* /*payload*/) {
   }
 }
 
+/// A context in which the thread rounds to nearest, keeps subnormals and traps on nothing.
+struct DefaultMode {
+  std::optional<detail::DefaultFloatingPoint> mode;
+};
+
+/// `commit[result, function, arguments]` is `result`, after `function(*arguments)`. Python runs
+/// signal handlers after a call but not after a subscript, so a method that returns this cannot be
+/// interrupted once its change is made.
+struct Commit {};
+
 }  // namespace
 
 NB_MODULE(_core, core) {  // NOLINT
-  using namespace isokern::python;
   // Results that are alive at exit are no leak.
   nb::set_leak_warnings(false);
   nb::register_exception_translator(translate);
   core.attr("version") = ISOKERN_VERSION;
+  core.attr("options") = nb::dict();
+  nb::class_<runtime::Backend>(core, "Backend")
+      .def("__init__",
+           [](runtime::Backend* self, std::string_view name) {
+             new (self) runtime::Backend(runtime::parse_backend(name));
+           })
+      .def_prop_ro("is_gpu", &runtime::Backend::is_gpu)
+      .def_prop_ro("name", [](runtime::Backend backend) { return name(backend); });
   core.def("backends", [] {
     std::vector<std::string> names;
-    for (const runtime::Backend backend : runtime::backends()) names.emplace_back(name(backend));
+    for (const runtime::Backend backend : runtime::backends()) names.push_back(name(backend));
     return names;
   });
-  core.def("start", [] { guard = new runtime::ScopeGuard(); }, WithoutGil());
-  core.def("finish", [] { delete std::exchange(guard, nullptr); }, WithoutGil());
-  core.def("cuda_stream", runtime::cuda_stream);
-  core.def("call_in_default_mode", [](const nb::callable& work) {
-    const detail::DefaultFloatingPoint mode;
-    return work();
-  });
-  nb::class_<Stop>(core, "Stop").def(nb::init<>()).def("request", [](Stop& stop) {
-    stop.requested = true;
-  });
+  core.def("release_memory", [] { run(runtime::release_memory); });
+  core.def("shut_down", shut_down);
+  core.def("after_fork", after_fork);
+  core.def("set_main_thread", set_main_thread);
+  nb::class_<DefaultMode>(core, "DefaultMode")
+      .def(nb::init<>())
+      .def("__enter__", [](DefaultMode& self) { self.mode.emplace(); })
+      .def("__exit__", [](DefaultMode& self, const nb::args& /*failure*/) { self.mode.reset(); });
+  nb::class_<Commit>(core, "Commit")
+      .def(nb::init<>())
+      .def("__getitem__", [](const Commit& /*self*/, const nb::tuple& parts) -> nb::object {
+        parts[1](*parts[2]);
+        return parts[0];
+      });
+  bind_arrays(core);
   bind_sky(core);
   bind_pixel(core);
   bind_linalg(core);

@@ -1,30 +1,50 @@
-#include <nanobind/stl/array.h>
-#include <nanobind/stl/pair.h>
+
 
 #include <isokern/runtime/pixel.hpp>
 
-#include "binding.hpp"
+#include "calls.hpp"
 #include "io/pixel/geometry.hpp"
+#include "options.hpp"
 
 namespace isokern::python {
 namespace {
 
-template <class Value>
-using Columns =
-    std::tuple<Buffer<const std::int64_t>, Buffer<const std::uint32_t>, Buffer<const std::uint16_t>,
-               Buffer<const std::uint16_t>, Buffer<const Value>>;
+using Chain = Resident<runtime::PixelChain>;
+using Outputs = Resident<runtime::PixelOutputs>;
 using Pair = std::tuple<int, int, int, double, double, double>;
 
+/// A tuple of event offsets, modules, rows, columns and values.
 template <class Value>
-runtime::PixelColumns<Value> to_columns(const Columns<Value>& columns) {
-  const auto& [offsets, modules, row, col, value] = columns;
-  return {view(offsets), view(modules), view(row), view(col), view(value)};
-}
+class Columns {
+ public:
+  explicit Columns(nb::handle given)
+      : offsets_(buffer<const std::int64_t>(given[0])),
+        module_(nb::cast<nb::ndarray<nb::ro, nb::c_contig>>(given[1], false)),
+        row_(buffer<const std::uint16_t>(given[2])),
+        col_(buffer<const std::uint16_t>(given[3])),
+        value_(buffer<const Value>(given[4])) {}
+
+  [[nodiscard]] runtime::PixelColumns<Value> get() const {
+    return {view(offsets_), module_.itemsize() == 4 ? ids<std::uint32_t>() : ids<std::uint64_t>(),
+            view(row_), view(col_), view(value_)};
+  }
+
+ private:
+  template <class Id>
+  [[nodiscard]] runtime::ModuleIds ids() const {
+    return std::span(static_cast<const Id*>(module_.data()), module_.size());
+  }
+
+  Buffer<const std::int64_t> offsets_;
+  nb::ndarray<nb::ro, nb::c_contig> module_;
+  Buffer<const std::uint16_t> row_, col_;
+  Buffer<const Value> value_;
+};
 
 /// Records go over as bytes, to which the package gives their fields.
 nb::dict to_dict(runtime::PixelResults all) {
   nb::dict result;
-  result["faulty_digi"] = all.status.digi;
+  result["module_ids"] = to_numpy(std::move(all.module_ids));
   result["keep"] = to_numpy(std::move(all.duplicates.keep));
   result["repeats"] = to_numpy<std::uint32_t>(std::move(all.duplicates.repeats));
   result["of_digi"] = to_numpy(std::move(all.clusters.of_digi));
@@ -33,8 +53,11 @@ nb::dict to_dict(runtime::PixelResults all) {
   result["size"] = to_numpy(std::move(all.clusters.size));
   result["charge"] = to_numpy(std::move(all.clusters.charge));
   result["box"] = to_numpy<std::uint16_t>(std::move(all.clusters.box));
-  result["leaders"] = to_numpy<std::uint8_t>(std::move(all.association.leaders));
-  result["shares"] = to_numpy<std::uint8_t>(std::move(all.association.shares));
+  if (!all.association.offsets.empty()) {
+    result["leaders"] = to_numpy<std::uint8_t>(std::move(all.association.leaders));
+    result["shares"] = to_numpy<std::uint8_t>(std::move(all.association.shares));
+  }
+  if (all.hits.bin_offsets.empty()) return result;
   result["cluster"] = to_numpy(std::move(all.hits.cluster));
   result["local_x"] = to_numpy(std::move(all.hits.local_x));
   result["local_y"] = to_numpy(std::move(all.hits.local_y));
@@ -48,41 +71,39 @@ nb::dict to_dict(runtime::PixelResults all) {
   return result;
 }
 
-void set_clustering(runtime::PixelSetup& setup, int duplicates, int connectivity,
-                    std::vector<std::int64_t> min_charge) {
-  setup.clustering = {static_cast<pixel::DuplicatePolicy>(duplicates),
-                      static_cast<pixel::Connectivity>(connectivity), std::move(min_charge)};
-}
-
-void set_geometry(runtime::PixelSetup& setup, const io::Geometry& geometry, int position,
-                  const std::array<double, 3>& beam) {
-  setup.modules = geometry.modules;
-  setup.hits = {static_cast<pixel::Estimator>(position), beam};
-}
-
-void set_pairs(runtime::PixelSetup& setup, const std::vector<Pair>& pairs, double max_z0,
-               double min_radius) {
+std::unique_ptr<Chain> make_chain(runtime::Backend backend, const nb::dict& given,
+                                  double charge_scale, const io::Geometry* geometry,
+                                  const std::vector<Pair>& pairs) {
+  const auto options = options_from<runtime::PixelOptions>(given);
+  runtime::PixelSetup setup = options.setup(charge_scale);
+  if (geometry != nullptr) {
+    options.add_geometry(setup, geometry->modules, geometry->estimator, geometry->units_per_cm);
+    setup.module_ids = geometry->ids;
+  }
   for (const auto& [inner, outer, max_diphi, min_z, max_z, max_dr] : pairs) {
     setup.pairs.push_back({inner, outer, max_diphi, min_z, max_z, max_dr});
   }
-  setup.doublets = {max_z0, min_radius};
+  return Chain::made_by([&] { return runtime::pixel_chain(backend, setup); });
 }
 
-nb::dict find_duplicates(const runtime::PixelSetup& setup, const std::string& backend,
-                         const Columns<std::uint32_t>& digis) {
-  return to_dict(without_gil([&] {
-    return runtime::pixel_chain(runtime::parse_backend(backend), setup)
-        ->find_duplicates(to_columns(digis));
-  }));
-}
-
-nb::dict run(const runtime::PixelSetup& setup, const std::string& backend,
-             const Columns<std::uint32_t>& digis,
-             const std::optional<Columns<std::uint64_t>>& links) {
-  return to_dict(without_gil([&] {
-    return runtime::pixel_chain(runtime::parse_backend(backend), setup)
-        ->run_columns(to_columns(digis), links ? std::optional(to_columns(*links)) : std::nullopt);
-  }));
+/// Returns the first faulty digi or -1, and the outputs.
+nb::tuple run_chain(const Chain& chain, Stream stream, nb::handle digis, nb::handle links,
+                    bool duplicates_alone) {
+  const Columns<std::uint32_t> fired(digis);
+  std::optional<Columns<std::uint64_t>> truth;
+  if (!links.is_none()) truth.emplace(links);
+  std::int64_t faulty_digi = -1;
+  auto outputs = Outputs::made_by(
+      [&] {
+        auto found = duplicates_alone
+                         ? chain.get().find_duplicates(fired.get())
+                         : chain.get().run_columns(
+                               fired.get(), truth ? std::optional(truth->get()) : std::nullopt);
+        faulty_digi = found->in_place().status.digi;
+        return found;
+      },
+      stream);
+  return nb::make_tuple(faulty_digi, std::move(outputs));
 }
 
 std::vector<Pair> read_layer_pairs(const io::Geometry& geometry, const std::string& path) {
@@ -105,20 +126,19 @@ std::vector<int> layers_of(const io::Geometry& geometry) {
 void bind_pixel(nb::module_& core) {
   nb::class_<io::Geometry>(core, "Geometry")
       .def_ro("ids", &io::Geometry::ids)
-      .def_ro("units_per_cm", &io::Geometry::units_per_cm)
-      .def("position", [](const io::Geometry& geometry) { return int(geometry.estimator); })
       .def("layers", layers_of)
       .def("read_layer_pairs", read_layer_pairs);
-  core.def("read_geometry", io::read_geometry, WithoutGil());
-  core.attr("max_z0") = pixel::DoubletOptions().max_z0;
-  core.attr("min_radius") = pixel::DoubletOptions().min_radius;
-  nb::class_<runtime::PixelSetup>(core, "PixelSetup")
-      .def(nb::init<>())
-      .def("set_clustering", set_clustering)
-      .def("set_geometry", set_geometry)
-      .def("set_pairs", set_pairs)
-      .def("find_duplicates", find_duplicates)
-      .def("run", run, nb::arg(), nb::arg(), nb::arg().none());
+  core.def("read_geometry", [](const std::string& path) {
+    const detail::DefaultFloatingPoint mode;
+    return io::read_geometry(path);
+  });
+  core.attr("options")["pixel"] = describe_options<runtime::PixelOptions>();
+  nb::class_<Chain>(core, "Chain")
+      .def("run", run_chain, nb::arg().none(), nb::arg(), nb::arg().none(), nb::arg());
+  nb::class_<Outputs>(core, "PixelOutputs").def("fetch", [](const Outputs& outputs) {
+    return to_dict(run([&] { return outputs.get().fetch(); }));
+  });
+  core.def("make_chain", make_chain, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
 }
 
 }  // namespace isokern::python

@@ -1,23 +1,44 @@
 #include <isokern/runtime/sky.hpp>
 
-#include "binding.hpp"
+#include "calls.hpp"
+#include "options.hpp"
 
 namespace isokern::python {
 namespace {
 
-using Rows = std::tuple<Buffer<const double>, Buffer<const double>, Buffer<const double>,
-                        Buffer<const std::int32_t>>;
-/// The data, and then the randoms if there are any.
-using Sample = std::vector<Rows>;
+using Catalogue = Resident<runtime::SkyCatalogue>;
 
-runtime::SkyRows to_rows(const Rows& rows) {
-  const auto& [ra, dec, weight, patch] = rows;
-  return {view(ra), view(dec), view(weight), view(patch)};
-}
+/// A Catalogue, a tuple of ra, dec, weight and patch, or None.
+class Rows {
+ public:
+  explicit Rows(nb::handle given) : is_given_(!given.is_none()) {
+    if (!is_given_ || nb::try_cast(given, sorted_)) return;
+    ra_ = buffer<const double>(given[0]);
+    dec_ = buffer<const double>(given[1]);
+    weight_ = buffer<const double>(given[2]);
+    patch_ = buffer<const std::int32_t>(given[3]);
+  }
 
-runtime::SkySample to_sample(const Sample& sample) {
-  return {to_rows(sample.at(0)),
-          sample.size() > 1 ? std::optional(to_rows(sample[1])) : std::nullopt};
+  /// Only within `run`.
+  [[nodiscard]] runtime::SkyRows get() const {
+    return {view(ra_), view(dec_), view(weight_), view(patch_),
+            sorted_ != nullptr ? &sorted_->get() : nullptr};
+  }
+  [[nodiscard]] std::optional<runtime::SkyRows> if_given() const {
+    return is_given_ ? std::optional(get()) : std::nullopt;
+  }
+
+ private:
+  bool is_given_;
+  Catalogue* sorted_ = nullptr;
+  Buffer<const double> ra_, dec_, weight_;
+  Buffer<const std::int32_t> patch_;
+};
+
+std::unique_ptr<Catalogue> make_catalogue(runtime::Backend backend, Stream stream,
+                                          nb::handle columns) {
+  const Rows rows(columns);
+  return Catalogue::made_by([&] { return runtime::sky_catalogue(backend, rows.get()); }, stream);
 }
 
 void add_term(nb::dict& result, const std::string& name, const sky::PairTotals& totals,
@@ -33,20 +54,21 @@ void add_term(nb::dict& result, const std::string& name, const sky::PairTotals& 
   if (weighted) result[(name + "_w").c_str()] = to_numpy(std::move(weights));
 }
 
-nb::dict correlate(const std::string& backend, const Sample& first, const Sample& second,
-                   std::vector<double> edges, int estimator_number, bool self_pairs,
-                   std::optional<std::int64_t> jackknife, int cross_patch_weight,
-                   const Stop& stop) {
-  const auto estimator = static_cast<sky::Estimator>(estimator_number);
-  const sky::Bins bins(std::move(edges));
-  runtime::CorrelationJob job{.first = to_sample(first),
-                              .self_pairs = self_pairs,
-                              .progress = [&](double /*done*/) { stop.check(); }};
-  if (!second.empty()) job.second = to_sample(second);
-  std::vector<std::vector<std::int32_t>> labels;
-  const runtime::Correlation totals = without_gil([&] {
-    if (jackknife) labels = runtime::assign_patches(job, *jackknife);
-    return runtime::correlate(runtime::parse_backend(backend), job, bins);
+/// `catalogues` are the data, the randoms, the cross sample and its randoms.
+nb::dict correlate(runtime::Backend backend, Stream stream, const nb::tuple& catalogues,
+                   const Buffer<const double>& edges, const nb::dict& options) {
+  const Rows data(catalogues[0]);
+  const Rows randoms(catalogues[1]);
+  const Rows cross(catalogues[2]);
+  const Rows cross_randoms(catalogues[3]);
+  const sky::Bins bins({view(edges).begin(), view(edges).end()});
+  runtime::CorrelationJob job{.first = {},
+                              .options = options_from<runtime::CorrelateOptions>(options),
+                              .progress = signal_check()};
+  runtime::Correlation totals = run(stream, [&] {
+    job.first = {data.get(), randoms.if_given()};
+    if (const auto second = cross.if_given()) job.second = {*second, cross_randoms.if_given()};
+    return runtime::correlate(backend, job, bins);
   });
 
   nb::dict result;
@@ -56,25 +78,26 @@ nb::dict correlate(const std::string& backend, const Sample& first, const Sample
   if (job.second) add_term(result, "rd", totals.rd, totals.weighted());
   add_term(result, "rr", totals.rr, totals.weighted());
   if (!totals.has_randoms()) return result;
-  result["omega"] = to_numpy(sky::omega(estimator, totals.terms()));
-  if (!labels.empty()) result["patch"] = to_numpy(std::move(labels[0]));
-  if (!labels.empty()) result["random_patch"] = to_numpy(std::move(labels[1]));
-  if (totals.rr.patches() == 0) return result;
-  const auto scatter = without_gil([&] {
-    return sky::Jackknife(estimator, totals.terms(),
-                          static_cast<sky::CrossPatchWeight>(cross_patch_weight));
-  });
+  result["omega"] = to_numpy(std::move(totals.omega));
+  if (!totals.patches.empty()) {
+    result["patch"] = to_numpy(std::move(totals.patches[0]));
+    result["random_patch"] = to_numpy(std::move(totals.patches[1]));
+  }
+  if (!totals.jackknife) return result;
+  const sky::Jackknife& scatter = *totals.jackknife;
   result["omega_err"] = to_numpy(scatter.errors());
   if (bins.size() > sky::Jackknife::max_covariance_bins) return result;
-  result["covariance"] = to_numpy(without_gil([&] { return scatter.covariance(); }));
+  result["covariance"] = to_numpy(run([&] { return scatter.covariance(); }));
   return result;
 }
 
 }  // namespace
 
 void bind_sky(nb::module_& core) {
-  core.def("correlate", correlate, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
-           nb::arg().none(), nb::arg(), nb::arg());
+  core.attr("options")["correlate"] = describe_options<runtime::CorrelateOptions>();
+  nb::class_<Catalogue>(core, "Catalogue");  // NOLINT(bugprone-unused-raii)
+  core.def("make_catalogue", make_catalogue, nb::arg(), nb::arg().none(), nb::arg());
+  core.def("correlate", correlate, nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg());
 }
 
 }  // namespace isokern::python

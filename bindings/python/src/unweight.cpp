@@ -1,96 +1,114 @@
-#include "runtime/src/event_files/unweight.hpp"
-
+#include <isokern/runtime/event_files.hpp>
 #include <isokern/runtime/unweight.hpp>
 
-#include "binding.hpp"
+#include "calls.hpp"
+#include "options.hpp"
 
 namespace isokern::python {
 namespace {
 
 using runtime::UnweightStream;
 using namespace unweight;
+using Unweighter = Resident<UnweightStream>;
+using Arrays = std::vector<nb::ndarray<nb::ro, nb::c_contig>>;
 
-std::unique_ptr<UnweightStream> make_stream(const std::string& backend, const std::string& rule,
-                                            std::int64_t events, double value, std::uint64_t seed) {
+std::unique_ptr<Unweighter> make_stream(runtime::Backend backend, const std::string& rule,
+                                        std::int64_t events, double value, std::uint64_t seed) {
   Options options{.seed = seed};
   if (rule == "events") options.rule = ExactCount{events};
   if (rule == "budget") options.rule = OverweightBudget{value};
   if (rule == "threshold") options.rule = FixedThreshold{value};
   if (rule == "fudge") options.rule = EarlyCut{value};
-  return runtime::unweight_stream(runtime::parse_backend(backend), options);
+  return Unweighter::made_by([&] { return runtime::unweight_stream(backend, options); });
 }
 
-/// Gives `offer` the survivors; if it raises, the batch is taken back.
-void push(UnweightStream& stream, const std::vector<nb::ndarray<nb::ro, nb::c_contig>>& arrays,
-          double constant, const nb::callable& offer) {
+/// Only within `run`.
+std::vector<Factor> factors_of(const Arrays& arrays) {
   std::vector<Factor> factors;
   factors.reserve(arrays.size());
   for (const auto& array : arrays) {
     factors.push_back({array.data(), array.size(),
                        array.itemsize() == 4 ? Precision::float32 : Precision::float64,
-                       runtime::is_on_gpu(array.data()) ? Memory::device : Memory::host});
+                       runtime::is_on_gpu(array.data()) ? Memory::gpu : Memory::host});
   }
+  return factors;
+}
+
+/// Fills `fields` with those of the survivors.
+void push(Unweighter& unweighter, Stream stream, const Arrays& arrays, double constant,
+          const nb::dict& fields) {
   Survivors found;
-  const nb::gil_scoped_release released;
-  stream.push({factors, constant}, found, [&] {
-    const nb::gil_scoped_acquire acquired;
-    std::vector<double> to_write(found.weight.size());
+  std::vector<std::int64_t> index;
+  std::vector<double> weight;
+  std::vector<double> to_write;
+  const auto copy = [&] {
+    index.assign(found.index.begin(), found.index.end());
+    weight.assign(found.weight.begin(), found.weight.end());
+    to_write.resize(weight.size());
     for (std::size_t k = 0; k < to_write.size(); ++k) to_write[k] = found.weight_to_write(k);
-    offer(to_numpy(std::vector(found.index.begin(), found.index.end())),
-          to_numpy(std::vector(found.weight.begin(), found.weight.end())), found.largest,
-          found.threshold, to_numpy(std::move(to_write)));
+  };
+  unweighter.change(stream, [&](UnweightStream& own, const Confirm& confirm) {
+    own.push({factors_of(arrays), constant}, found, [&] {
+      copy();
+      if (confirm) confirm();
+    });
+  });
+  fields["index"] = to_numpy(std::move(index));
+  fields["weight"] = to_numpy(std::move(weight));
+  fields["largest"] = found.largest;
+  fields["threshold"] = found.threshold;
+  fields["weight_to_write"] = to_numpy(std::move(to_write));
+}
+
+/// Adds a stream's only batch, and selects its sample.
+void sample(Unweighter& unweighter, Stream stream, const Arrays& arrays) {
+  unweighter.use(stream, [&](UnweightStream& own) {
+    own.add({factors_of(arrays)});
+    own.settle();
   });
 }
 
-void skip_to(UnweightStream& stream, std::int64_t index, const Confirm& confirm) {
-  if (index >= stream.next_index()) confirm();  // Otherwise the stream refuses.
-  stream.skip_to(index);
+void skip_to(Unweighter& unweighter, std::int64_t index) {
+  unweighter.change({}, [&](UnweightStream& own, const Confirm& confirm) {
+    if (confirm && index >= own.next_index()) confirm();  // Otherwise the stream refuses.
+    own.skip_to(index);
+  });
 }
 
-nb::tuple statistics(UnweightStream& stream) {
-  const Statistics all = without_gil([&] { return stream.statistics(); });
+void merge(Unweighter& unweighter, Unweighter& other) {
+  const Partial events = other.use({}, [](UnweightStream& own) { return own.partial(); });
+  unweighter.change(
+      {}, [&](UnweightStream& own, const Confirm& confirm) { own.merge(events, confirm); });
+}
+
+nb::tuple to_tuple(const Statistics& all) {
+  const detail::DefaultFloatingPoint mode;
   return nb::make_tuple(all.trials, all.nonzero, all.negative, all.largest, all.sum.value(),
                         all.sum_abs.value(), all.sum_squares.value(), all.cross_section(),
                         all.error(), all.efficiency(), all.effective_size());
 }
 
-nb::tuple finish(UnweightStream& stream) {
-  Sample sample = without_gil([&] { return stream.finish(); });
-  return nb::make_tuple(to_numpy(std::move(sample.index)), to_numpy(std::move(sample.weight)),
-                        sample.threshold, sample.overweights, sample.excess);
+nb::tuple statistics(Unweighter& unweighter) {
+  return to_tuple(unweighter.use({}, [](UnweightStream& own) { return own.statistics(); }));
 }
 
-nb::dict unweight_files(const std::string& backend, const std::vector<std::string>& inputs,
-                        const std::string& path, std::optional<std::uint64_t> seed,
-                        std::optional<std::int64_t> events, std::optional<double> max_overweight,
-                        int norm, std::optional<int> input_norm, std::optional<int> combine,
-                        bool rescale, bool allow_truncated, bool allow_zero_nominal,
-                        const Stop& stop) {
-  using event_files::Combine;
-  using event_files::Norm;
+nb::tuple finish(Unweighter& unweighter) {
+  auto [kept, all] = unweighter.use(
+      {}, [](UnweightStream& own) { return std::pair{own.finish(), own.statistics()}; });
+  return nb::make_tuple(to_numpy(std::move(kept.index)), to_numpy(std::move(kept.weight)),
+                        kept.threshold, kept.overweights, kept.excess, to_tuple(all));
+}
+
+nb::dict unweight_files(runtime::Backend backend, std::vector<std::string> inputs,
+                        const std::string& path, const nb::dict& options) {
   std::vector<std::string> warnings;
-  const event_files::Report report = without_gil([&] {
-    io::Output output(path);
-    auto written = event_files::unweight_files(
-        {.inputs = inputs,
-         .backend = runtime::parse_backend(backend),
-         .seed = seed,
-         .events = events,
-         .max_overweight = max_overweight,
-         .norm = static_cast<Norm>(norm),
-         .input_norm = input_norm ? std::optional(static_cast<Norm>(*input_norm)) : std::nullopt,
-         .combine = combine ? std::optional(static_cast<Combine>(*combine)) : std::nullopt,
-         .rescale = rescale,
-         .allow_truncated = allow_truncated,
-         .allow_zero_nominal = allow_zero_nominal,
-         .warn = [&](const std::string& message) { warnings.push_back(message); },
-         .progress = [&](double /*done*/) { stop.check(); }},
-        output);
-    output.close();
-    stop.check();
-    output.commit();
-    return written;
-  });
+  auto request = options_from<event_files::Request>(options);
+  request.inputs = std::move(inputs);
+  request.backend = backend;
+  request.warn = [&](const std::string& message) { warnings.push_back(message); };
+  request.progress = signal_check();
+  const event_files::Report report =
+      run([&] { return event_files::unweight_files(request, path); });
   nb::dict result;
   result["events_read"] = report.events_read;
   result["events_written"] = report.events_written;
@@ -108,21 +126,16 @@ nb::dict unweight_files(const std::string& backend, const std::vector<std::strin
 }  // namespace
 
 void bind_unweight(nb::module_& core) {
-  nb::class_<UnweightStream>(core, "Stream")
-      .def("push", push)
+  core.attr("options")["files"] = describe_options<event_files::Request>();
+  nb::class_<Unweighter>(core, "Stream")
+      .def("push", push, nb::arg().none(), nb::arg(), nb::arg(), nb::arg())
+      .def("sample", sample, nb::arg().none(), nb::arg())
       .def("skip_to", skip_to)
-      .def(
-          "merge",
-          [](UnweightStream& stream, UnweightStream& other, const Confirm& confirm) {
-            stream.merge(other.partial(), confirm);
-          },
-          WithoutGil())
+      .def("merge", merge)
       .def("statistics", statistics)
       .def("finish", finish);
-  core.def("make_stream", make_stream, WithoutGil());
-  core.def("unweight_files", unweight_files, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
-           nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg().none(), nb::arg().none(),
-           nb::arg(), nb::arg(), nb::arg(), nb::arg());
+  core.def("make_stream", make_stream);
+  core.def("unweight_files", unweight_files);
 }
 
 }  // namespace isokern::python

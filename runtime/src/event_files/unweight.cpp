@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
 #include <isokern/core/error.hpp>
 
 #include "copy.hpp"
@@ -106,6 +107,20 @@ Report unweight_files(const Request& request, io::Output& output) {
   output.write(inputs.epilogue);
   Report report = report_on(inputs, selection, scale);
   advise(request, inputs, selection, report);
+  return report;
+}
+
+Report unweight_files(const Request& request, const std::string& path) {
+  for (const std::string& input : request.inputs) {
+    std::error_code missing;
+    require(!std::filesystem::equivalent(input, path, missing), "the output ", path,
+            " would replace an input; choose another name");
+  }
+  io::Output output(path);
+  Report report = unweight_files(request, output);
+  output.close();
+  request.progress(1);
+  output.commit();
   return report;
 }
 

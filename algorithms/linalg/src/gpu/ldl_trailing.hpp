@@ -50,8 +50,9 @@ struct LdlTrailingUpdate {
     Real* const multipliers = scratch.take<Real>(tile * Panel).data();
     const Matrix<Real> w = finished[position];
     parallel_for(TeamThreadRange(team, side * side), [&](int worker) {
+      constexpr int cells_each = ceil_div(tile * Panel, side * side);
       ISOKERN_UNROLL
-      for (int s = 0; s < ceil_div(tile * Panel, side * side); ++s) {
+      for (int s = 0; s < cells_each; ++s) {
         const int cell = worker + s * side * side;
         const int k = first + cell / tile;
         entries[cell] = w(min(top + cell % tile, n + riding_rows - 1), k);

@@ -1,11 +1,13 @@
 #pragma once
 
 // Jobs take arrays as spans. Unless one is said to be on the host, it may lie in the memory of the
-// GPU, where the CUDA backend uses it in place. A job returns when its results are complete.
+// GPU, where the CUDA backend uses it in place. A job returns when its results are complete, except
+// under an OnStream. Any thread may run one.
 
 #include <cstddef>
 #include <cstdint>
 #include <exception>
+#include <isokern/core/schedule.hpp>
 #include <span>
 #include <string>
 #include <string_view>
@@ -13,14 +15,27 @@
 
 namespace isokern::runtime {
 
-enum class Backend { serial, openmp, cuda };
+/// The execution spaces of Kokkos.
+enum class Space { serial, openmp, threads, cuda };
+
+struct Backend {
+  Space space = Space::serial;
+  Schedule schedule = Schedule::tuned;
+
+  [[nodiscard]] bool is_gpu() const { return space == Space::cuda; }
+  [[nodiscard]] Backend plain() const { return {space, Schedule::plain}; }
+  bool operator==(const Backend&) const = default;
+};
 
 /// The backends of this build, slowest first.
 std::vector<Backend> backends();
+Backend fastest();
 
-std::string_view name(Backend backend);
+/// Such as "cuda", or "cuda:plain" with the plain schedule.
+std::string name(Backend backend);
 
-/// Throws InvalidArgument unless this build has a backend called `text`.
+/// The reverse of `name`; "plain" alone is the fastest backend with that schedule. Throws
+/// InvalidArgument if this build has no such backend.
 Backend parse_backend(std::string_view text);
 
 /// The processor or card that `backend` runs on. Needs a ScopeGuard.
@@ -31,13 +46,11 @@ std::string kokkos_version();
 /// Whether `error` reports a failed allocation, of the host's memory or a backend's.
 bool is_out_of_memory(const std::exception& error);
 
-/// These need a ScopeGuard too. Without CUDA nothing is on a GPU, and the stream and the device are
-/// 0.
+/// These need a ScopeGuard too. Without CUDA nothing is on a GPU, and the stream is 0.
 bool is_on_gpu(const void* address);
 std::uintptr_t cuda_stream();
-int cuda_device();
 
-/// Copies to the host from wherever `from` lies.
+/// Copies to the host from wherever `from` lies, after the jobs queued so far.
 void fetch_bytes(std::span<const std::byte> from, void* to);
 
 template <class T>
@@ -46,6 +59,10 @@ std::vector<T> fetch(std::span<const T> values) {
   fetch_bytes(std::as_bytes(values), copy.data());
   return copy;
 }
+
+/// Jobs keep their temporary memory, so that a repeated one allocates none. This frees all of it
+/// that no job or object is using.
+void release_memory();
 
 /// Keeps Kokkos running, unless it already was. Jobs run, and the objects that they return are
 /// destroyed, while one exists.
@@ -59,6 +76,23 @@ class ScopeGuard {
 
  private:
   bool owns_kokkos_;
+};
+
+/// Puts the GPU jobs that this thread runs in its scope in order with the caller's `stream`, a
+/// cudaStream_t: after what that holds now, and before what it gets after the scope. A job of
+/// linear algebra or of a bank whose arrays are all on the GPU then returns without waiting.
+class OnStream {
+ public:
+  explicit OnStream(std::uintptr_t stream);
+  OnStream(const OnStream&) = delete;
+  OnStream& operator=(const OnStream&) = delete;
+  ~OnStream();
+
+  /// Whether this thread is in the scope of one.
+  static bool is_active();
+
+ private:
+  std::uintptr_t stream_;
 };
 
 }  // namespace isokern::runtime

@@ -9,18 +9,15 @@
 
 namespace isokern::runtime {
 
-/// A gp::Bank on a backend chosen at run time; the contracts are the same, but every call waits.
+/// A gp::Bank on a backend chosen at run time; the contracts are the same.
 class SensorBank {
  public:
-  using Sensors = std::span<const std::int64_t>;
+  using Sensors = std::span<const std::int64_t>;  ///< On the host.
   using Numbers = std::span<const double>;
 
   virtual ~SensorBank() = default;
 
-  /// `forecasts` may be empty.
-  virtual void append(Sensors sensors, Numbers inputs, Numbers values,
-                      std::span<gp::Prediction> forecasts) = 0;
-  /// The forecasts are complete when `confirm` is called.
+  /// `forecasts` may be empty. Those on the host are complete when `confirm` is called.
   virtual void append(Sensors sensors, Numbers inputs, Numbers values,
                       std::span<gp::Prediction> forecasts, const Confirm& confirm) = 0;
   virtual void predict(Sensors sensors, Numbers inputs, std::span<gp::Prediction> predictions) = 0;

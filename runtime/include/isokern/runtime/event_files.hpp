@@ -4,6 +4,7 @@
 #include <functional>
 #include <isokern/distributed/communicator.hpp>
 #include <isokern/runtime/backend.hpp>
+#include <isokern/runtime/options.hpp>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -26,10 +27,26 @@ enum class Combine {
   add       ///< Channels or different processes, whose cross sections add up.
 };
 
-inline std::string_view name(Norm norm) {
-  constexpr std::string_view names[] = {"average", "sum", "unit", "trials", "process-average"};
-  return names[static_cast<int>(norm)];
-}
+}  // namespace isokern::event_files
+
+namespace isokern::runtime {
+
+template <>
+inline constexpr auto words_for<event_files::Norm> = std::to_array<Word<event_files::Norm>>(
+    {{"average", event_files::Norm::average},
+     {"sum", event_files::Norm::sum},
+     {"unit", event_files::Norm::unit},
+     {"trials", event_files::Norm::trials},
+     {"process-average", event_files::Norm::process_average}});
+template <>
+inline constexpr auto words_for<event_files::Combine> = std::to_array<Word<event_files::Combine>>(
+    {{"average", event_files::Combine::average}, {"add", event_files::Combine::add}});
+
+}  // namespace isokern::runtime
+
+namespace isokern::event_files {
+
+inline std::string_view name(Norm norm) { return runtime::word_for(norm); }
 
 /// In picobarns.
 struct CrossSection {
@@ -37,28 +54,91 @@ struct CrossSection {
   double error = 0;
 };
 
-/// The arguments of `isokern unweight`.
 struct Request {
   std::vector<std::string> inputs;
-  runtime::Backend backend = runtime::Backend::serial;
-  std::optional<std::uint64_t> seed;  ///< By default it is derived from the inputs' content.
-  std::optional<std::int64_t> events;
-  std::optional<double> max_overweight;
+  runtime::Backend backend = runtime::fastest();
+  std::optional<std::uint64_t> seed = {};
+  std::optional<std::int64_t> events = {};
+  std::optional<double> max_overweight = {};
   Norm norm = Norm::average;
-  std::optional<Norm> input_norm;
-  /// By default inputs are averaged, and refused if they are plainly not one process.
-  std::optional<Combine> combine;
-  /// Scales the kept weights so that their mean magnitude is the inputs'.
+  std::optional<Norm> input_norm = {};
+  std::optional<Combine> combine = {};
   bool rescale = true;
   bool allow_truncated = false;
-  /// Drops events of weight 0 although their variations are not 0.
   bool allow_zero_nominal = false;
+  /// The weights taken at a time; no result depends on it.
   std::int64_t batch = 1 << 16;
   std::function<void(const std::string&)> warn = [](const std::string&) {};
   /// Gets the share of the work that is done.
   std::function<void(double)> progress = [](double) {};
   /// They share the files; only rank 0 writes.
   const distributed::Communicator* ranks = &distributed::alone();
+
+  void each_option(const auto& visit) {
+    using runtime::Option;
+    visit(seed, Option{"seed",
+                       "The seed of the random numbers (default: derived from the inputs' content)",
+                       "S"});
+    visit(events, Option{"events", "Keep exactly this many events; some may be overweights", "N"});
+    visit(
+        max_overweight,
+        Option{"max_overweight",
+               "Let this fraction of the sum of |w| lie above the threshold (default: 0)", "EPS"});
+    visit(norm, Option{.name = "norm",
+                       .help = "How the output's weights give the cross section",
+                       .choices = 3});
+    visit(input_norm, Option{.name = "input_norm",
+                             .help = "How the inputs' weights give the cross section",
+                             .word_for_none = "auto"});
+    visit(
+        combine,
+        Option{"combine",
+               "Average the inputs as runs of one process, or add them as channels or different "
+               "processes (default: average, and refuse inputs that are plainly not one process)"});
+    visit(rescale, Option{"rescale",
+                          "Scale the kept weights to the inputs' mean |w|; unscaled, they give the "
+                          "cross section only in expectation"});
+    visit(allow_truncated,
+          Option{"allow_truncated", "Use the whole events of a file that is cut off"});
+    visit(allow_zero_nominal, Option{"allow_zero_nominal",
+                                     "Drop events of weight 0 even if their variations are not 0; "
+                                     "those variations then lack their share"});
+  }
 };
+
+struct InputReport {
+  std::string path;
+  Norm norm = Norm::average;
+  std::int64_t events = 0;
+  std::int64_t negative = 0;
+  double sum = 0;  ///< These three are of XWGTUP as the file has it.
+  double sum_abs = 0;
+  double largest = 0;
+  double cross_section = 0;
+};
+
+struct Report {
+  std::vector<InputReport> inputs;
+  std::int64_t events_read = 0;
+  std::int64_t events_written = 0;
+  std::int64_t negative_written = 0;
+  double effective_size = 0;  ///< Of the input.
+  double threshold = 0;       ///< On the scale where the mean weight is the cross section.
+  std::int64_t overweights = 0;
+  double overweight_fraction = 0;
+  CrossSection from_events;                 ///< All that were read.
+  std::optional<CrossSection> from_header;  ///< Unless it holds placeholders.
+  /// What the written weights give; a shower that takes XSECUP reads `from_events` instead. Its
+  /// error is the scatter about `from_events` that comes from the choice of events.
+  CrossSection from_written;
+  /// The variations that are copied as factors of XWGTUP: "<weights>", or a `<weight>`'s name.
+  std::vector<std::string> factors;
+  std::uint64_t seed = 0;
+};
+
+/// Writes the unweighted events of the inputs to `path`, as one Les Houches file, which appears
+/// only if the call returns. Needs a runtime::ScopeGuard. Bad arguments or files throw
+/// InvalidArgument. The last report of progress, 1, comes just before the file appears.
+Report unweight_files(const Request& request, const std::string& path);
 
 }  // namespace isokern::event_files

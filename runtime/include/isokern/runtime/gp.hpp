@@ -5,10 +5,45 @@
 #include <isokern/distributed/communicator.hpp>
 #include <isokern/gp/model.hpp>
 #include <isokern/runtime/backend.hpp>
+#include <isokern/runtime/options.hpp>
+#include <optional>
 #include <span>
 #include <vector>
 
 namespace isokern::runtime {
+
+template <>
+inline constexpr auto words_for<gp::Kernel> =
+    std::to_array<Word<gp::Kernel>>({{"rbf", gp::Kernel::rbf},
+                                     {"matern12", gp::Kernel::matern12},
+                                     {"matern32", gp::Kernel::matern32},
+                                     {"matern52", gp::Kernel::matern52}});
+
+/// A gp::Model as users give it: all but the mean must be stated.
+struct ModelOptions {
+  std::optional<gp::Kernel> kernel;
+  std::optional<double> variance;
+  std::optional<double> length;
+  std::optional<double> noise;
+  double mean = 0;
+  std::optional<std::int64_t> window;
+
+  void each_option(const auto& visit) {
+    visit(kernel, Option{"kernel", "How readings correlate over time"});
+    visit(variance, Option{"variance", "The variance of the latent function", "V"});
+    visit(length, Option{"length", "The length scale; in days for dates", "L"});
+    visit(noise, Option{"noise", "The variance of a reading's error", "S2"});
+    visit(mean, Option{"mean", "The prior mean", "M"});
+    visit(window, Option{"window", "Use only so many of each sensor's last readings", "N"});
+  }
+
+  [[nodiscard]] gp::Model model() const {
+    if (!kernel || !variance || !length || !noise) {
+      throw InvalidArgument("a model needs a kernel, a variance, a length and a noise");
+    }
+    return {*kernel, *variance, *length, *noise, mean};
+  }
+};
 
 /// Sensor s has the readings [starts[s], starts[s + 1]), in order of time, on the host.
 struct SensorSeries {

@@ -1,40 +1,65 @@
 #pragma once
 
 // Matrices are packed one after another, and so are their vectors. Real is float or double. Batches
-// on the host go through a GPU in groups, so they need not fit in its memory.
+// on the host go through a GPU in chunks, so they need not fit in its memory. The headers of the
+// same names in <isokern/linalg/> state the contracts in full.
 
 #include <cstdint>
 #include <isokern/linalg/types.hpp>
 #include <isokern/runtime/backend.hpp>
+#include <isokern/runtime/options.hpp>
 #include <span>
 #include <vector>
 
 namespace isokern::runtime {
+
+template <>
+inline constexpr auto words_for<linalg::Triangle> =
+    std::to_array<Word<linalg::Triangle>>({{"both", linalg::Triangle::both},
+                                           {"lower", linalg::Triangle::lower},
+                                           {"upper", linalg::Triangle::upper}});
+template <>
+inline constexpr auto words_for<linalg::Method> = std::to_array<Word<linalg::Method>>(
+    {{"auto", linalg::Method::automatic}, {"kokkos-kernels", linalg::Method::kokkos_kernels}});
+
+struct MatrixOptions {
+  /// Cholesky factors and Gaussian forms take this for granted.
+  bool spd = false;
+  linalg::Triangle triangle = linalg::Triangle::both;
+  linalg::Method method = linalg::Method::automatic;
+
+  static constexpr Option triangle_option{
+      "triangle", "Which triangle holds a symmetric matrix; if both do, they must agree"};
+
+  void each_option(const auto& visit) {
+    visit(spd, Option{"spd", "The matrices are symmetric positive definite"});
+    visit(triangle, triangle_option);
+    visit(method, Option{"method", "Whose elimination inverts; auto is the library's own"});
+  }
+};
+
+struct MatrixShapes {
+  /// `count` matrices of one size.
+  MatrixShapes(std::int64_t count, int size) : count(count), size(size) {}
+  /// A matrix of each of `sizes`, which are on the host and must outlive this.
+  MatrixShapes(std::span<const int> sizes) : count(std::ssize(sizes)), sizes(sizes) {}
+  MatrixShapes(const std::vector<int>& sizes) : MatrixShapes(std::span(sizes)) {}
+
+  /// Of all matrices together. They throw InvalidArgument for a bad count or size.
+  [[nodiscard]] std::int64_t rows() const;
+  [[nodiscard]] std::int64_t entries() const;
+
+  std::int64_t count;
+  int size = 0;
+  std::span<const int> sizes;
+  linalg::Layout layout = linalg::Layout::row_major;
+};
 
 struct PhaseSeconds {
   double upload = 0;
   double compute = 0;
   double download = 0;
 };
-
-struct MatrixShapes {
-  std::span<const int> sizes;  ///< On the host.
-  linalg::Layout layout = linalg::Layout::row_major;
-  linalg::Triangle triangle = linalg::Triangle::both;
-};
-
-template <class Real>
-struct InverseArrays {
-  std::span<Real> matrices;  ///< May be the input.
-  std::span<linalg::Status> status;
-  std::span<Real> condition;
-};
-
-/// As linalg::invert.
-template <class Real>
-PhaseSeconds invert_into(Backend backend, const MatrixShapes& shapes,
-                         std::span<const Real> matrices, const linalg::InvertOptions& options,
-                         const InverseArrays<Real>& inverses);
 
 /// Any of `c`, `d` and `e` may be empty, which stands for zeros.
 template <class Real>
@@ -44,21 +69,37 @@ struct GaussianTerms {
   std::span<const Real> c;
   std::span<const Real> d;
   std::span<const Real> e;
+  /// Whether `b` is a single matrix that serves the whole batch, which must be of one size.
+  bool shares_b = false;
 };
 
+/// The jobs on one batch. An array of results may be the input of the same shape.
 template <class Real>
-struct FormArrays {
-  std::span<Real> mean;      ///< a' (b + diag c)^-1 d
-  std::span<Real> variance;  ///< e - a' (b + diag c)^-1 a
-  std::span<linalg::Status> status;
+struct MatrixJobs {
+  using Statuses = std::span<linalg::Status>;
+
+  Backend backend;
+  MatrixShapes shapes;
+  MatrixOptions options = {};
+  /// If not null, a job waits after each phase, and adds its time here.
+  PhaseSeconds* seconds = nullptr;
+
+  /// `condition` may be empty.
+  void invert(std::span<const Real> matrices, std::span<Real> inverses, Statuses status,
+              std::span<Real> condition = {}) const;
+  /// Each matrix has `columns` right sides, in the layout of the shapes.
+  void solve(std::span<const Real> matrices, std::int64_t columns,
+             std::span<const Real> right_sides, std::span<Real> solutions, Statuses status) const;
+  void cholesky(std::span<const Real> matrices, std::span<Real> lower, Statuses status) const;
+  /// `sign` may be empty.
+  void log_determinant(std::span<const Real> matrices, std::span<Real> log_magnitude,
+                       std::span<Real> sign, Statuses status) const;
+  /// mean = a' (b + diag c)^-1 d and variance = e - a' (b + diag c)^-1 a; either may be empty.
+  void gaussian_forms(const GaussianTerms<Real>& terms, std::span<Real> mean,
+                      std::span<Real> variance, Statuses status) const;
 };
 
-/// As linalg::gaussian_forms.
-template <class Real>
-PhaseSeconds gaussian_forms_into(Backend backend, const MatrixShapes& shapes,
-                                 const GaussianTerms<Real>& terms, const FormArrays<Real>& forms);
-
-// The same for row-major matrices, with results that own their memory.
+// Two of them with timed phases, and results that own their memory.
 
 template <class Real>
 struct Inverted {
@@ -70,16 +111,14 @@ struct Inverted {
 
 /// The inverses take the place of `matrices`, so move it in if you can.
 template <class Real>
-Inverted<Real> invert(Backend backend, std::span<const int> sizes, std::vector<Real> matrices,
-                      const linalg::InvertOptions& options,
-                      linalg::Triangle triangle = linalg::Triangle::both) {
+Inverted<Real> invert(Backend backend, const MatrixShapes& shapes, std::vector<Real> matrices,
+                      const MatrixOptions& options = {}) {
   Inverted<Real> result{std::move(matrices),
-                        std::vector<linalg::Status>(sizes.size()),
-                        std::vector<Real>(sizes.size()),
+                        std::vector<linalg::Status>(shapes.count),
+                        std::vector<Real>(shapes.count),
                         {}};
-  result.seconds =
-      invert_into<Real>(backend, {.sizes = sizes, .triangle = triangle}, result.matrices, options,
-                        {result.matrices, result.status, result.condition});
+  MatrixJobs<Real>{backend, shapes, options, &result.seconds}.invert(
+      result.matrices, result.matrices, result.status, result.condition);
   return result;
 }
 
@@ -92,15 +131,15 @@ struct GaussianForms {
 };
 
 template <class Real>
-GaussianForms<Real> gaussian_forms(Backend backend, std::span<const int> sizes,
+GaussianForms<Real> gaussian_forms(Backend backend, const MatrixShapes& shapes,
                                    const GaussianTerms<Real>& terms,
                                    linalg::Triangle triangle = linalg::Triangle::both) {
-  GaussianForms<Real> result{std::vector<Real>(sizes.size()),
-                             std::vector<Real>(sizes.size()),
-                             std::vector<linalg::Status>(sizes.size()),
+  GaussianForms<Real> result{std::vector<Real>(shapes.count),
+                             std::vector<Real>(shapes.count),
+                             std::vector<linalg::Status>(shapes.count),
                              {}};
-  result.seconds = gaussian_forms_into<Real>(backend, {.sizes = sizes, .triangle = triangle}, terms,
-                                             {result.mean, result.variance, result.status});
+  MatrixJobs<Real>{backend, shapes, {.triangle = triangle}, &result.seconds}.gaussian_forms(
+      terms, result.mean, result.variance, result.status);
   return result;
 }
 

@@ -4,8 +4,10 @@
 #include <functional>
 #include <isokern/distributed/communicator.hpp>
 #include <isokern/runtime/backend.hpp>
+#include <isokern/runtime/options.hpp>
 #include <isokern/sky/bins.hpp>
 #include <isokern/sky/estimators.hpp>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -13,13 +15,52 @@
 
 namespace isokern::runtime {
 
+template <>
+inline constexpr auto words_for<sky::Estimator> =
+    std::to_array<Word<sky::Estimator>>({{"landy-szalay", sky::Estimator::landy_szalay},
+                                         {"natural", sky::Estimator::natural},
+                                         {"davis-peebles", sky::Estimator::davis_peebles},
+                                         {"hamilton", sky::Estimator::hamilton}});
+template <>
+inline constexpr auto words_for<sky::CrossPatchWeight> =
+    std::to_array<Word<sky::CrossPatchWeight>>({{"match", sky::CrossPatchWeight::match},
+                                                {"simple", sky::CrossPatchWeight::simple},
+                                                {"mean", sky::CrossPatchWeight::mean}});
+
+struct CorrelateOptions {
+  sky::Estimator estimator = sky::Estimator::landy_szalay;
+  bool self_pairs = false;
+  std::optional<std::int64_t> jackknife = {};
+  sky::CrossPatchWeight cross_patch_weight = sky::CrossPatchWeight::match;
+
+  void each_option(const auto& visit) {
+    visit(estimator, Option{"estimator", "The estimator of omega"});
+    visit(self_pairs, Option{"self_pairs", "Count ordered pairs, and each row with itself"});
+    visit(jackknife, Option{"jackknife", "Take errors from so many patches of the randoms", "K"});
+    visit(cross_patch_weight,
+          Option{"cross_patch_weight",
+                 "How the jackknife weighs pairs across patches, as in TreeCorr"});
+  }
+};
+
+/// Points that are sorted for counting in the memory of one backend, for any number of jobs.
+class SkyCatalogue {
+ public:
+  virtual ~SkyCatalogue() = default;
+};
+
 /// As sky::Points.
 struct SkyRows {
   std::span<const double> ra;
   std::span<const double> dec;
   std::span<const double> weight = {};
   std::span<const std::int32_t> patch = {};
+  /// If not null, it stands for the columns.
+  const SkyCatalogue* sorted = nullptr;
 };
+
+/// It keeps no reference to `rows`.
+std::unique_ptr<SkyCatalogue> sky_catalogue(Backend backend, const SkyRows& rows);
 
 struct SkySample {
   SkyRows data;
@@ -30,7 +71,7 @@ struct CorrelationJob {
   SkySample first;
   /// For a cross-correlation; without randoms of its own it shares those of `first`.
   std::optional<SkySample> second = {};
-  bool self_pairs = false;
+  CorrelateOptions options = {};
   /// Called now and then with the part done, from 0 to 1. It may throw, to stop the job.
   std::function<void(double)> progress = {};
   /// They share the tiles, and each gets the whole result.
@@ -42,6 +83,11 @@ struct Correlation {
   sky::PairTotals dr;  ///< These three have no bins without randoms.
   sky::PairTotals rd;
   sky::PairTotals rr;
+  std::vector<double> omega;                ///< Empty without randoms.
+  std::optional<sky::Jackknife> jackknife;  ///< With patches and randoms: errors and covariance.
+  /// With the option `jackknife`, each row's patch: of the first data, of its randoms, and then of
+  /// the second sample likewise.
+  std::vector<std::vector<std::int32_t>> patches;
   std::vector<std::string> warnings;  ///< Of input that is doubtful.
 
   [[nodiscard]] bool has_randoms() const { return rr.bins() != 0; }
@@ -54,10 +100,5 @@ struct Correlation {
 /// Throws sky::Mismatch before it counts. With randoms, points that two catalogues share are found,
 /// and not paired with themselves.
 Correlation correlate(Backend backend, const CorrelationJob& job, const sky::Bins& bins);
-
-/// Cuts the first sample's randoms into `count` patches, and points all rows of `job` at their
-/// labels. Returns those: of the first data, its randoms, and then the second sample likewise.
-[[nodiscard]] std::vector<std::vector<std::int32_t>> assign_patches(CorrelationJob& job,
-                                                                    std::int64_t count);
 
 }  // namespace isokern::runtime

@@ -19,6 +19,10 @@ class UnweightStream {
   virtual unweight::Survivors push(const unweight::Batch& batch) = 0;
   virtual void push(const unweight::Batch& batch, unweight::Survivors& survivors,
                     const Confirm& confirm) = 0;
+  /// As `push`, but the survivors stay in the backend's memory.
+  virtual void add(const unweight::Batch& batch) = 0;
+  /// Selects the sample, and leaves it there; `finish` then has little to do but fetch it.
+  virtual void settle() = 0;
   [[nodiscard]] virtual std::int64_t next_index() const = 0;
   virtual void skip_to(std::int64_t index) = 0;
   virtual unweight::Statistics statistics() = 0;

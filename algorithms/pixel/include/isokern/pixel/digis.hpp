@@ -15,8 +15,8 @@ template <class Exec>
 struct Digis {
   /// On the host. Event e owns digis [event_offsets[e], event_offsets[e + 1]).
   std::vector<std::int64_t> event_offsets;
-  StridedArray<const std::uint32_t, Exec>
-      module;  ///< An index into the Detector, or `invalid_module`.
+  /// An index into the Detector, or `invalid_module`.
+  StridedArray<const std::uint32_t, Exec> module;
   StridedArray<const std::uint16_t, Exec> row;
   StridedArray<const std::uint16_t, Exec> col;
   /// In any unit, so that sums are exact; `quantize_charges` makes these from fractions.

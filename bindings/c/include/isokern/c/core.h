@@ -5,9 +5,11 @@
  * Any thread may call, also inside an OpenMP region. Calls on one handle take turns; destroy it
  * only when no other thread uses it. No exception leaves a call.
  *
- * A `backend` is "serial", "openmp" or "cuda"; NULL or "" is the fastest that is built. An array
- * that is not said to be on the host may be in the GPU's memory, where the CUDA backend uses it in
- * place; whatever writes it there must have finished. Results are complete when a call returns. */
+ * A `backend` is "serial", "openmp", "threads" or "cuda"; NULL or "" is the fastest that is built.
+ * With ":plain" after the name, it runs the kernels in plain Kokkos. An array that is not said to
+ * be on the host may be in the GPU's memory, where the CUDA backend uses it in place; whatever
+ * writes it there must have finished. Results are complete when a call returns, unless the thread
+ * has named its stream. */
 
 #ifdef __cplusplus
 extern "C" {
@@ -34,6 +36,15 @@ const char* isokern_message(void);
  * the count to OpenMP.
  * A second call does nothing. */
 isokern_status isokern_initialize(int threads);
+
+/* Puts this thread's later calls in order with `stream`, a cudaStream_t: they follow what it holds,
+ * and precede what it gets next. A call of linear algebra or of a bank whose arrays are all on the
+ * GPU then returns without waiting. NULL ends this; for the default stream give cudaStreamLegacy.
+ */
+isokern_status isokern_use_stream(void* stream);
+
+/* Calls keep their temporary memory, so that a repeated one allocates none. This frees it. */
+isokern_status isokern_release_memory(void);
 
 /* Stops Kokkos if isokern_initialize started it. Destroy every handle first. Kokkos cannot be
  * started twice, so this is final. */

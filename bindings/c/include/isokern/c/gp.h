@@ -39,6 +39,12 @@ typedef struct isokern_prediction {
   int32_t status;
 } isokern_prediction;
 
+typedef struct isokern_fit {
+  double log_likelihood; /* Of the readings held. */
+  int32_t readings;
+  int32_t status;
+} isokern_fit;
+
 /* NOLINTEND(modernize-use-using, readability-identifier-naming) */
 
 /* An input has `dimensions` coordinates. A `window` of 0 keeps all readings.
@@ -58,6 +64,9 @@ isokern_status isokern_bank_append(isokern_bank* bank, int64_t count, const int6
 
 isokern_status isokern_bank_predict(isokern_bank* bank, int64_t count, const int64_t* sensors,
                                     const double* inputs, isokern_prediction* predictions);
+
+/* `fits` has an entry for each sensor. */
+isokern_status isokern_bank_fits(isokern_bank* bank, isokern_fit* fits);
 
 /* Forgets all readings of `count` sensors, and with them any failure. */
 isokern_status isokern_bank_clear(isokern_bank* bank, int64_t count, const int64_t* sensors);

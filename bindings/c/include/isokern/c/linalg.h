@@ -1,7 +1,7 @@
 #ifndef ISOKERN_C_LINALG_H
 #define ISOKERN_C_LINALG_H
 
-/* Batched inverses and Gaussian forms. <isokern/linalg/invert.hpp> and gaussian_forms.hpp state the
+/* Batched linear algebra. The headers in <isokern/linalg/> state the
  * contracts in full. Matrices are packed one after another, and so are their vectors. */
 
 #include <isokern/c/core.h>
@@ -19,12 +19,15 @@ enum { ISOKERN_COLUMN_MAJOR = 0, ISOKERN_ROW_MAJOR = 1 };
  * both are read, and must agree. */
 enum { ISOKERN_LOWER_TRIANGLE = 16, ISOKERN_UPPER_TRIANGLE = 32 };
 
+enum { ISOKERN_AUTO = 0, ISOKERN_KOKKOS_KERNELS = 1 };
+
 typedef struct isokern_batch {
   int64_t count;
   int32_t size;      /* Of every matrix, unless there are `sizes`. */
   int32_t precision; /* Of every array of numbers: ISOKERN_FLOAT64 or ISOKERN_FLOAT32. */
   int32_t layout;
   const int32_t* sizes; /* NULL, or one for each matrix, on the host. */
+  int32_t method;       /* Whose elimination inverts. */
 } isokern_batch;
 
 enum { ISOKERN_GENERAL = 0, ISOKERN_POSITIVE_DEFINITE = 1 };
@@ -52,6 +55,21 @@ typedef struct isokern_matrix_status {
 isokern_status isokern_invert(const char* backend, const isokern_batch* batch, int structure,
                               const void* matrices, void* inverses, isokern_matrix_status* status,
                               void* condition);
+
+/* Each matrix has `columns` right sides, which lie as a matrix of that width in the batch's layout.
+ * `solutions` may be `right_sides`. */
+isokern_status isokern_solve(const char* backend, const isokern_batch* batch, int structure,
+                             const void* matrices, int64_t columns, const void* right_sides,
+                             void* solutions, isokern_matrix_status* status);
+
+/* Each matrix is `lower` times its transpose. `lower` may be `matrices`. */
+isokern_status isokern_cholesky(const char* backend, const isokern_batch* batch,
+                                const void* matrices, void* lower, isokern_matrix_status* status);
+
+/* The logarithm of each |determinant|, and its sign, which may be NULL. */
+isokern_status isokern_log_determinant(const char* backend, const isokern_batch* batch,
+                                       int structure, const void* matrices, void* log_magnitude,
+                                       void* sign, isokern_matrix_status* status);
 
 /* mean = a' (b + diag c)^-1 d and variance = e - a' (b + diag c)^-1 a. Any of c, d and e may be
  * NULL, for zeros, and either result may be. */

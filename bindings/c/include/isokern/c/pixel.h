@@ -68,6 +68,8 @@ typedef struct isokern_pixel_setup {
   const isokern_layer_pair* pairs;
   double max_z0;     /* Needed with layer pairs. CMS uses 12 cm. */
   double min_radius; /* 0 for no such cut. CMS uses 43.89 cm. */
+  /* Non-zero leaves the results' arrays in the backend's memory, for the caller's own kernels. */
+  int32_t keep_on_device;
 } isokern_pixel_setup;
 
 /* Event e owns entries event_offsets[e] up to event_offsets[e + 1], which are on the host. */
@@ -94,8 +96,14 @@ typedef struct isokern_leaders {
   uint32_t n2;
 } isokern_leaders;
 
-/* The arrays are on the host and belong to the chain. They are valid until this thread next
- * uses it. */
+typedef struct isokern_share {
+  uint64_t particle;
+  uint32_t cluster;
+  uint32_t pixels;
+} isokern_share;
+
+/* The arrays belong to the chain, and are valid until this thread next uses it. They are on the
+ * host, unless the setup says `keep_on_device`; `event_offsets` is then NULL. */
 typedef struct isokern_pixel_results {
   int64_t faulty_digi;    /* The first that is outside its module or has none; else -1. */
   const uint8_t* keep;    /* For each digi. */
@@ -115,6 +123,18 @@ typedef struct isokern_pixel_results {
   const int16_t* iphi;
   int64_t doublets;
   const uint32_t* doublet_hits; /* Two for each doublet: inner, then outer. */
+  const uint16_t* box;  /* Four for each cluster: the least and greatest row, and then column. */
+  const float* local_x; /* For each hit. */
+  const float* local_y;
+  int64_t share_count; /* Of every particle in every cluster, by cluster and rank. */
+  const isokern_share* shares;
+  const int64_t*
+      pair_offsets; /* At event x pair_count + pair, its first doublet; then the total. */
+  int64_t modules;  /* How many the next two arrays count in each event. */
+  const uint32_t*
+      module_offsets; /* At event x modules + module, its first cluster; then the total. */
+  const uint32_t*
+      repeats; /* Two for each event and module: the repeated pixels, and their digis. */
 } isokern_pixel_results;
 
 /* NOLINTEND(modernize-use-using, readability-identifier-naming) */

@@ -52,6 +52,10 @@ typedef struct isokern_correlation {
   double* omega;
   double* omega_err;  /* These two need patches. */
   double* covariance; /* bins x bins. */
+  int64_t* rd; /* Of a cross-correlation: the first sample's randoms with the second's data. */
+  double* rd_w;
+  int32_t* patch; /* With `jackknife`: an entry for each row of the data, and of the randoms. */
+  int32_t* random_patch;
 } isokern_correlation;
 
 /* NOLINTEND(modernize-use-using, readability-identifier-naming) */
@@ -63,7 +67,15 @@ isokern_status isokern_correlate(const char* backend, const isokern_points* data
                                  const isokern_correlate_options* options,
                                  const isokern_correlation* results);
 
-/* What was doubtful about the catalogues of this thread's latest isokern_correlate, such as data
+/* The same between two samples. Without `cross_randoms`, both use `randoms`. */
+isokern_status isokern_cross_correlate(const char* backend, const isokern_points* data,
+                                       const isokern_points* randoms, const isokern_points* cross,
+                                       const isokern_points* cross_randoms, int64_t bins,
+                                       const double* edges,
+                                       const isokern_correlate_options* options,
+                                       const isokern_correlation* results);
+
+/* What was doubtful about the catalogues of this thread's latest correlation, such as data
  * outside the randoms' footprint: a line each, or "". The next call overwrites the text. */
 const char* isokern_correlate_warnings(void);
 

@@ -5,7 +5,7 @@ namespace isokern::detail {
 /// Lets tests reach, with small inputs and no GPU, the paths of large ones. No result depends on
 /// it.
 struct TestKnobs {
-  /// The threads of each team on a host. Kernels tuned for a GPU run there too if this is 2.
+  /// The threads of each team on a host.
   int team_threads = 1;
   /// If not 0, caps the scratch that a kernel plans for, so that it overflows into global memory.
   int scratch_bytes = 0;

@@ -1,0 +1,107 @@
+#pragma once
+
+// What the pixel chain gives. The library's structs of the same names say what the members mean.
+// `Column` is how an array is held: as a std::vector on the host, or as a span of where it lies.
+
+#include <cstdint>
+#include <isokern/pixel/types.hpp>
+#include <span>
+#include <vector>
+
+namespace isokern::runtime {
+
+template <template <class> class Column>
+struct PixelArrays {
+  struct Duplicates {
+    Column<std::uint8_t> keep;
+    Column<pixel::Repeats> repeats;
+
+    bool operator==(const Duplicates&) const = default;
+  };
+
+  struct Clusters {
+    std::int64_t modules = 0;
+    Column<std::int32_t> of_digi;
+    Column<std::uint32_t> module_offsets;
+    Column<std::uint32_t> module;
+    Column<std::uint32_t> first_digi;
+    Column<std::uint32_t> size;
+    Column<std::int64_t> charge;
+    Column<pixel::Box> box;
+
+    /// The first cluster, and the first hit, of an event; of one past the last event, their number.
+    [[nodiscard]] std::uint32_t first_of(std::int64_t event) const {
+      return module_offsets[event * modules];
+    }
+    bool operator==(const Clusters&) const = default;
+  };
+
+  struct Hits {
+    int layers = 0;
+    Column<std::uint32_t> bin_offsets;
+    Column<std::uint32_t> cluster;
+    Column<float> local_x, local_y, x, y, z, r;
+    Column<std::int16_t> iphi;
+
+    /// The first hit of a layer in an event; of one past its last layer, the end of the event.
+    [[nodiscard]] std::uint32_t first_of(std::int64_t event, int layer) const {
+      return bin_offsets[(event * layers + layer) * pixel::phi_bins];
+    }
+    bool operator==(const Hits&) const = default;
+  };
+
+  struct Association {
+    Column<pixel::Leaders> leaders;
+    Column<std::uint32_t> offsets;
+    Column<pixel::Share> shares;
+    Column<pixel::Share> by_particle;
+
+    bool operator==(const Association&) const = default;
+  };
+
+  struct Doublets {
+    Column<std::int64_t> pair_offsets;
+    Column<pixel::Doublet> list;
+
+    bool operator==(const Doublets&) const = default;
+  };
+
+  pixel::Status status;
+  std::int64_t events = 0;
+  // A stage that did not run leaves its part empty.
+  Duplicates duplicates;
+  Clusters clusters;
+  Hits hits;
+  Association association;
+  Doublets doublets;
+  /// The id of each module, if the chain has numbered sparse ids itself.
+  std::vector<std::uint64_t> module_ids;
+
+  bool operator==(const PixelArrays&) const = default;
+};
+
+template <class T>
+using HostColumn = std::vector<T>;
+template <class T>
+using ColumnInPlace = std::span<const T>;
+
+using PixelResults = PixelArrays<HostColumn>;
+using PixelResultsInPlace = PixelArrays<ColumnInPlace>;
+
+/// How well one layer pair's cuts do. A hit belongs to the first-ranked particle of its cluster.
+struct PairQuality {
+  std::int64_t doublets = 0;
+  std::int64_t true_doublets = 0;  ///< Both hits belong to one particle.
+  std::int64_t particles = 0;      ///< With a hit in both layers.
+  std::int64_t found = 0;          ///< Those of them that have a true doublet.
+
+  /// Each is NaN if there is nothing to divide by.
+  [[nodiscard]] double purity() const;
+  [[nodiscard]] double efficiency() const;
+};
+
+/// Adds a batch to `quality`, which has an entry a pair. Without links it counts only doublets.
+void add_pair_quality(const std::vector<pixel::LayerPair>& pairs, const PixelResults& results,
+                      std::vector<PairQuality>& quality);
+
+}  // namespace isokern::runtime

@@ -1,0 +1,1 @@
+#include <isokern/linalg/serial.hpp>

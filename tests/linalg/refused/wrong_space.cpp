@@ -1,0 +1,8 @@
+#include <isokern/linalg/invert.hpp>
+
+using Exec = Kokkos::DefaultExecutionSpace;
+
+void invert(const Kokkos::View<double***, Kokkos::HostSpace>& a,
+            isokern::Workspace<Exec>& workspace) {
+  isokern::linalg::invert(Exec(), a, a, {}, workspace);
+}

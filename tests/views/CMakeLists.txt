@@ -1,0 +1,1 @@
+isokern_add_test(views KOKKOS SOURCES columns_test.cpp LINK isokern::isokern)
