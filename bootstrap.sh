@@ -5,6 +5,7 @@
 #   ./bootstrap.sh demo       the same, then `isokern demo`
 #   ./bootstrap.sh test       also the Python package, the tests and the benchmarks; runs the tests
 #   ./bootstrap.sh sanitize   the C and C++ tests, by clang with ASan and UBSan, in build-sanitize/
+#   ./bootstrap.sh threads    the C and C++ tests on Kokkos' Threads backend, in build-threads/
 #   ./bootstrap.sh deb        a Debian package, in build-deb/
 # Further arguments go to CMake. A Kokkos on CMAKE_PREFIX_PATH is used if it has OpenMP or CUDA.
 set -euo pipefail
@@ -63,6 +64,13 @@ case $action in
     cmake --build build-sanitize --parallel "$jobs"
     ctest --preset sanitize --parallel "$jobs"
     ;;
+  threads)
+    install_packages "${build_packages[@]}" "${test_packages[@]}"
+    [ -d .deps/threads/kokkos ] || build_debian_kokkos "$PWD/.deps/threads" "$jobs" PTHREAD
+    cmake --preset threads -DCMAKE_CXX_COMPILER_LAUNCHER="$(command -v ccache)" "${@:2}"
+    cmake --build build-threads --parallel "$jobs"
+    ctest --preset threads
+    ;;
   deb)
     install_packages "${build_packages[@]}" dpkg-dev file
     [ -d .deps/kokkos ] || build_debian_kokkos "$PWD/.deps" "$jobs"
@@ -70,7 +78,7 @@ case $action in
     cmake --build build-deb --parallel "$jobs" --target package
     ;;
   *)
-    echo "usage: ./bootstrap.sh packages|build|demo|test|sanitize|deb [CMake options]" >&2
+    echo "usage: ./bootstrap.sh packages|build|demo|test|sanitize|threads|deb [CMake options]" >&2
     exit 2
     ;;
 esac

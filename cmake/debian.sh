@@ -24,10 +24,11 @@ debian_source_list() {
     sort -u
 }
 
-# build_debian_kokkos FOLDER JOBS builds Kokkos and KokkosKernels into FOLDER/kokkos, with Serial and
-# OpenMP. Debian's binary has no OpenMP, so this takes its Trilinos source package; no root is needed.
+# build_debian_kokkos FOLDER JOBS [BACKEND] builds Kokkos and KokkosKernels into FOLDER/kokkos, with
+# Serial and BACKEND, by default OPENMP. Debian's binary has neither that nor PTHREAD, so this takes its
+# Trilinos source package; no root is needed.
 build_debian_kokkos() {
-  local work=$1/trilinos jobs=$2
+  local work=$1/trilinos jobs=$2 backend=${3:-OPENMP}
   local staged=$work/install
   mkdir -p "$work"/{lists/partial,cache,none}
   if ! debian_source_list >"$work/sources.list" 2>/dev/null || [ ! -s "$work/sources.list" ]; then
@@ -48,7 +49,7 @@ build_debian_kokkos() {
       "${apt[@]}" source --download-only trilinos &&
       tar xf trilinos*.orig.* --strip-components=2 --wildcards '*/packages/kokkos' \
         '*/packages/kokkos-kernels' &&
-      cmake -S kokkos -B build-core "${common[@]}" -DKokkos_ENABLE_SERIAL=ON -DKokkos_ENABLE_OPENMP=ON &&
+      cmake -S kokkos -B build-core "${common[@]}" -DKokkos_ENABLE_SERIAL=ON "-DKokkos_ENABLE_$backend=ON" &&
       cmake --build build-core --parallel "$jobs" --target install &&
       cmake -S kokkos-kernels -B build-kernels "${common[@]}" -DKokkosKernels_ADD_DEFAULT_ETI=OFF &&
       cmake --build build-kernels --parallel "$jobs" --target install

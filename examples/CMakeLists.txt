@@ -5,10 +5,20 @@ if(NOT TARGET isokern::isokern)
   find_package(isokern REQUIRED)
 endif()
 
-foreach(family gp linalg pixel sky unweight)
-  add_executable(example_${family} ${family}.cpp)
-  target_link_libraries(example_${family} PRIVATE isokern::${family})
+foreach(library gp linalg pixel sky unweight runtime)
+  add_executable(example_${library} ${library}.cpp)
+  target_link_libraries(example_${library} PRIVATE isokern::${library})
 endforeach()
+
+foreach(level views team serial)
+  add_executable(example_${level} ${level}.cpp)
+  target_link_libraries(example_${level} PRIVATE isokern::linalg)
+endforeach()
+
+if(TARGET isokern::event_files)
+  add_executable(example_event_files event_files.cpp)
+  target_link_libraries(example_event_files PRIVATE isokern::event_files)
+endif()
 
 add_executable(example_invert invert.c)
 target_link_libraries(example_invert PRIVATE isokern::c)

@@ -78,7 +78,7 @@ bool run(const Arguments& arguments) {
       }
       const std::string name = fmt::format("{}/{}", runtime::name(backend), route.name);
       if (arguments.flag) {
-        fmt::print("{} {} {} {} {:e} {:e} {:e} {:e}\n", sizes.size(), a.size, replications, name,
+        fmt::print("{} {} {} {} {:e} {:e} {:e} {:e}\n", sizes.count, a.size, replications, name,
                    timing.total(), timing.mean(), timing.variance(), error);
       } else {
         print_row(name, timing, error);

@@ -41,7 +41,7 @@ class Correlate : public Command {
                 [this](const std::string& text) { bins_ = parse_bins(text); })
         .shown_as("lin:LO:HI:N|log:LO:HI:N|E0,E1,...");
     options.of_job(options_);
-    declared_ = &options;
+    declared_ = options;
     options.output("--covariance", covariance_path_, "Also write the covariance of omega");
     options.output("--patch-labels", labels_path_, "Also write each row's patch");
   }
@@ -74,6 +74,9 @@ class Correlate : public Command {
     return Status::done;
   }
 
+  [[nodiscard]] bool given(const char* option) const {
+    return declared_ && declared_->given(option);
+  }
   [[nodiscard]] bool is_cross() const { return inputs_.given(CorrelateInputs::cross); }
   [[nodiscard]] bool has_patches() const {
     return options_.jackknife || inputs_.has_patch_column();
@@ -83,11 +86,10 @@ class Correlate : public Command {
     inputs_.check_usage();
     require(!options_.jackknife || !inputs_.has_patch_column(),
             "give --jackknife or --patch, not both");
-    require(inputs_.given(CorrelateInputs::randoms) ||
-                (!has_patches() && !declared_->given("--estimator")),
+    require(inputs_.given(CorrelateInputs::randoms) || (!has_patches() && !given("--estimator")),
             "--jackknife, --patch and --estimator need a file of randoms");
     require(has_patches() || (covariance_path_.empty() && labels_path_.empty() &&
-                              !declared_->given("--cross-patch-weight")),
+                              !given("--cross-patch-weight")),
             "--cross-patch-weight, --covariance and --patch-labels need --jackknife or --patch");
     require(!options_.self_pairs || !is_cross(), "--self-pairs does not go with --cross");
     const std::int64_t patches = options_.jackknife.value_or(2);
@@ -145,7 +147,7 @@ class Correlate : public Command {
     if (totals.has_randoms()) summary["estimator"] = runtime::word_for(options_.estimator);
   }
 
-  const Options* declared_ = nullptr;
+  std::optional<Options> declared_;
   CorrelateInputs inputs_;
   sky::Bins bins_ = sky::Bins::linear(0, 180, 720);
   runtime::CorrelateOptions options_;

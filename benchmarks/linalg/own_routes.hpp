@@ -100,11 +100,14 @@ std::vector<Route<Real>> own_routes() {
       {Job::inverse, "isokern", plan(Job::inverse, Method::automatic, {}), 1024, true},
       {Job::inverse, "isokern_kokkos_kernels", plan(Job::inverse, Method::kokkos_kernels, {}),
        128}};
-  if (sizeof(Real) == sizeof(float)) return routes;
-  for (const Job job : {Job::mean, Job::inverse}) {
-    routes.push_back({job, "isokern_plain", plan(job, {}, Triangle::lower, Schedule::plain), 256});
-    routes.push_back({job, "isokern_layout_left",
-                      [=](const Operands<Real>& x) { return in_layout_left<Real, Exec>(job, x); }});
+  if constexpr (sizeof(Real) == sizeof(double)) {
+    for (const Job job : {Job::mean, Job::inverse}) {
+      routes.push_back(
+          {job, "isokern_plain", plan(job, {}, Triangle::lower, Schedule::plain), 256});
+      routes.push_back({job, "isokern_layout_left", [=](const Operands<Real>& x) {
+                          return in_layout_left<Real, Exec>(job, x);
+                        }});
+    }
   }
   return routes;
 }

@@ -103,9 +103,9 @@ def matrix_sizes(part: Part, job: str) -> list[int]:
 
 
 def matrix_times(part: Part, job: str, bits: int, size: int | str) -> tuple[float, str, float]:
-    """Our nanoseconds a matrix, and the fastest vendor route with its own."""
+    """Our nanoseconds a matrix, and the fastest other library's route with its own."""
     routes = part.methods(f"linalg/{job}_f{bits}_{size}", "ns_per_matrix")
-    vendors = set(routes) - {"isokern", "isokern_both_triangles", "kokkos_kernels"}
+    vendors = [name for name in routes if not name.startswith("isokern")]
     best = min(sorted(vendors), key=routes.__getitem__)
     return routes["isokern"], best, routes[best]
 
@@ -116,23 +116,23 @@ def matrix_floor(part: Part, job: str, n: int) -> float:
 
 
 def matrices_on_gpu(gpu: Part, job: str) -> Table:
-    other = "cublas_getri" if job == "mean" else "kokkos_kernels"
-    vendor_columns = ["Fastest vendor route", "Its time", "Gain", "Target"]
+    others = ["cublas_getri" if job == "mean" else "KokkosKernels", "pytorch"]
+    vendor_columns = ["Fastest other route", "Its time", "Gain", "Target"]
     default = {"Both triangles": "isokern_both_triangles"} if job == "mean" else {}
-    yield ["n", "isokern", *default, "Floor", other, *vendor_columns, "float32", "Gain", "Target"]
+    yield ["n", "isokern", *default, "Floor", *others, *vendor_columns, "float32", "Gain", "Target"]
     sizes: list[int | str] = [*matrix_sizes(gpu, job), *["mixed"] * (job == "mean")]
     for size in sizes:
         wanted = GPU_GAINS[job].get(size) if isinstance(size, int) else 2.5
         ours, vendor, theirs = matrix_times(gpu, job, 64, size)
         single, _, their_single = matrix_times(gpu, job, 32, size)
         routes = gpu.methods(f"linalg/{job}_f64_{size}", "ns_per_matrix")
-        slow = routes.get(other)
+        
         yield [
             size,
             number(ours),
             *(number(routes[route]) for route in default.values()),
             number(matrix_floor(gpu, job, size)) if isinstance(size, int) else "",
-            number(slow) if slow else "",
+            *(number(routes[other]) if other in routes else "" for other in others),
             *(vendor, number(theirs), times(theirs / ours), at_least(theirs / ours, wanted)),
             *(number(single), times(their_single / single)),
             at_least(their_single / single, wanted),
@@ -223,7 +223,7 @@ def headline(gpu: Part, cpu: Part) -> Table:
     yield ["Digis to doublets, each of 256 CMS events, GPU", duration(chain), "", "", ""]
     for job, label in (("inverse", "A 32 x 32 inverse"), ("mean", "a'(B + C)^-1 d at n = 32")):
         ours, vendor, theirs = matrix_times(gpu, job, 64, 32)
-        library = "cuBLAS" if vendor.startswith("cublas") else "cuSOLVER"
+        library = {"cublas": "cuBLAS", "cusolver": "cuSOLVER"}.get(vendor.partition("_")[0], vendor)
         yield versus(
             f"{label}, each of a 256 MB batch, GPU", ours / 1e9, library, theirs / 1e9, None
         )[:-1]

@@ -13,7 +13,7 @@ def matrices(ax: Axes, gpu: Part, job: str) -> None:
     sizes = kernel_tables.matrix_sizes(gpu, job)
     measured = [kernel_tables.matrix_times(gpu, job, 64, n) for n in sizes]
     ax.loglog(sizes, [ours for ours, _, _ in measured], "o-", label="isokern")
-    ax.loglog(sizes, [theirs for _, _, theirs in measured], "s-", label="fastest vendor route")
+    ax.loglog(sizes, [theirs for _, _, theirs in measured], "s-", label="fastest other route")
     ax.loglog(sizes, [kernel_tables.matrix_floor(gpu, job, n) for n in sizes], "k:", label="floor")
     ax.set(title=f"float64 {job}, GPU", xlabel="n", ylabel="ns a matrix")
 

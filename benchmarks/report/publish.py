@@ -4,6 +4,7 @@ import argparse
 import re
 import sys
 
+from . import interface_tables as interfaces
 from . import kernel_tables as kernels
 from . import program_tables as programs
 from .cells import Table, markdown
@@ -25,6 +26,11 @@ def tables(parts: dict[str, Part]) -> dict[str, Table]:
         "duplicates": kernels.pixel_duplicates(gpu),
         "mean": kernels.matrices_on_gpu(gpu, "mean"),
         "inverse": kernels.matrices_on_gpu(gpu, "inverse"),
+        "layouts": interfaces.layouts(gpu, cpu),
+        "kokkos-kernels": interfaces.kokkos_kernels(gpu, cpu),
+        "plain": interfaces.plain_kernels(gpu, cpu),
+        "calls-on-gpu": interfaces.whole_calls(parts["cuda-doors"], on_gpu=True),
+        "calls-on-cpu": interfaces.whole_calls(parts["serial-doors"], on_gpu=False),
         "queues": kernels.queues(gpu),
         "matrices-on-cpu": kernels.matrices_on_cpu(cpu),
         "sensors": kernels.sensors(gpu),

@@ -129,8 +129,8 @@ void add_file_benchmarks() {
   };
   add_run("plain_fortran/Serial", "plain");
   for (const runtime::Backend backend : runtime::backends()) {
-    constexpr const char* kokkos_names[] = {"Serial", "OpenMP", "Cuda"};
-    add_run(std::string("isokern/") + kokkos_names[static_cast<int>(backend)],
+    constexpr const char* kokkos_names[] = {"Serial", "OpenMP", "Threads", "Cuda"};
+    add_run(std::string("isokern/") + kokkos_names[static_cast<int>(backend.space)],
             runtime::name(backend));
   }
 }

@@ -94,19 +94,25 @@ struct CopyTiles {
 template <class Word, class Exec>
 void copy_words(const Exec& exec, const Strided<const Word>& from, const Strided<Word>& to) {
   constexpr const char* label = "isokern::core::copy_strided";
-  constexpr int tile_rows = 32;
-  constexpr int tile_columns = 64;
-  constexpr int few_columns = 8;
+
   const std::int64_t rows = from.extents[0];
   const auto columns = static_cast<int>(from.extents[1] * from.extents[2]);
-  if (columns <= few_columns) {
-    return for_each(label, exec, rows, CopyRows<Word>{Table(from), Table(to), columns});
+  // Only the pixel columns have so short a word.
+  if constexpr (sizeof(Word) > 2) {
+    constexpr int tile_rows = 32;
+    constexpr int tile_columns = 64;
+    constexpr int few_columns = 8;
+    if (columns > few_columns) {
+      using Kernel = CopyTiles<Word, tile_rows, tile_columns>;
+      const auto teams =
+          static_cast<int>(ceil_div(rows, tile_rows) * ceil_div(columns, tile_columns));
+      return launch_teams(
+          label, exec,
+          {teams, Kernel::threads, scratch_size<Word>(Kernel::padded_rows * tile_columns)},
+          Kernel{Table(from), Table(to), rows, columns});
+    }
   }
-  using Kernel = CopyTiles<Word, tile_rows, tile_columns>;
-  const auto teams = static_cast<int>(ceil_div(rows, tile_rows) * ceil_div(columns, tile_columns));
-  launch_teams(label, exec,
-               {teams, Kernel::threads, scratch_size<Word>(Kernel::padded_rows * tile_columns)},
-               Kernel{Table(from), Table(to), rows, columns});
+  for_each(label, exec, rows, CopyRows<Word>{Table(from), Table(to), columns});
 }
 
 #define ISOKERN_INSTANTIATE_FOR(Word, Exec) \

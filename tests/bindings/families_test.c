@@ -26,6 +26,13 @@ static void correlates(void) {
   const isokern_correlate_options halves = {.jackknife = 2};
   EXPECT_OK(isokern_correlate(NULL, &randoms, &randoms, 1, edges, &halves, &out));
   EXPECT(errors[0] == 0);
+
+  const isokern_points last = {1, ra + 3, dec, NULL, NULL};
+  int64_t dd[2];
+  int64_t rd[2];
+  const isokern_correlation crossed = {.dd = dd, .rd = rd};
+  EXPECT_OK(isokern_cross_correlate(NULL, &data, &randoms, &last, NULL, 2, edges, NULL, &crossed));
+  EXPECT(dd[0] == 0 && dd[1] == 2 && rd[0] == 1 && rd[1] == 2);
 }
 
 static void inverts_and_forms(void) {
@@ -54,6 +61,31 @@ static void inverts_and_forms(void) {
   EXPECT(status[0].outcome == ISOKERN_MATRIX_OK && inverse[0] == 2 && inverse[2] == -1);
 }
 
+static void solves_and_factors(void) {
+  const isokern_batch one = {.count = 1, .size = 2, .method = ISOKERN_KOKKOS_KERNELS};
+  const double matrix[] = {4, 6, 6, 25};
+  double sides[] = {4, 6, 10, 31};
+  double out[4];
+  /* As a struct may place it. */
+  struct {
+    int64_t before;
+    int32_t gap;
+    isokern_matrix_status status;
+  } odd = {0, 0, {-1, -1}};
+  EXPECT_OK(isokern_solve("plain", &one, ISOKERN_GENERAL, matrix, 2, sides, sides, &odd.status));
+  EXPECT(odd.status.outcome == ISOKERN_MATRIX_OK);
+  EXPECT(fabs(sides[0] - 1) + fabs(sides[1]) + fabs(sides[2] - 1) + fabs(sides[3] - 1) < 1e-14);
+  EXPECT_OK(isokern_release_memory());
+  EXPECT_OK(isokern_cholesky(NULL, &one, matrix, out, &odd.status));
+  EXPECT(out[0] == 2 && out[1] == 3 && out[2] == 0 && out[3] == 4);
+  EXPECT_OK(
+      isokern_log_determinant(NULL, &one, ISOKERN_GENERAL, matrix, out, out + 1, &odd.status));
+  EXPECT(fabs(out[0] - 4.1588830833596715) < 1e-14 && out[1] == 1);
+  EXPECT_OK(isokern_invert(NULL, &one, ISOKERN_GENERAL, matrix, out, &odd.status, NULL));
+  EXPECT(fabs(out[0] - 25.0 / 64) < 1e-15);
+  EXPECT_REFUSED(isokern_solve(NULL, &one, 0, matrix, -1, sides, sides, &odd.status), "-1 right");
+}
+
 static void predicts(void) {
   const isokern_model models[] = {{ISOKERN_RBF, 1, 1, 0, 0}, {ISOKERN_MATERN52, 3, 2, 1, 18}};
   const int64_t sensor = 1;
@@ -69,6 +101,9 @@ static void predicts(void) {
   EXPECT(found.mean == 18 && found.variance == 3 && found.readings == 0);
   EXPECT_OK(isokern_bank_predict(bank, 1, &sensor, input, &found));
   EXPECT(found.mean == 21 && found.variance == 0.75 && found.readings == 1);
+  isokern_fit fits[2];
+  EXPECT_OK(isokern_bank_fits(bank, fits));
+  EXPECT(fits[0].readings == 0 && fits[1].readings == 1 && fits[1].log_likelihood < 0);
   EXPECT_OK(isokern_bank_clear(bank, 1, &sensor));
   EXPECT_OK(isokern_bank_predict(bank, 1, &sensor, input, &found));
   EXPECT(found.mean == 18 && found.readings == 0);
@@ -102,7 +137,15 @@ static void chains(void) {
   EXPECT(found.event_offsets[1] == 0 && found.event_offsets[2] == 2 && found.charge[1] == 80);
   EXPECT(found.leaders[1].particle1 == 1ULL << 60 && found.x[1] == 20 && found.z[1] == 2);
   EXPECT(found.doublets == 1 && found.doublet_hits[0] == 0 && found.doublet_hits[1] == 1);
+  EXPECT(found.box[6] == 4 && found.local_y[1] == 2 && found.pair_offsets[2] == 1);
+  EXPECT(found.share_count == 2 && found.shares[1].particle == 1ULL << 60);
   EXPECT_REFUSED(isokern_pixel_chain_run(chain, -1, &digis, NULL, &found), "-1");
+  EXPECT_OK(isokern_pixel_chain_destroy(chain));
+
+  const isokern_pixel_setup in_place = {.keep_on_device = 1};
+  EXPECT_OK(isokern_pixel_chain_create("serial", &in_place, &chain));
+  EXPECT_OK(isokern_pixel_chain_run(chain, 2, &digis, NULL, &found));
+  EXPECT(found.event_offsets == NULL && found.module_offsets[2 * found.modules] == 3);
   EXPECT_OK(isokern_pixel_chain_destroy(chain));
 }
 
@@ -110,6 +153,7 @@ int main(void) {
   EXPECT_OK(isokern_initialize(2));
   correlates();
   inverts_and_forms();
+  solves_and_factors();
   predicts();
   chains();
   EXPECT_OK(isokern_finalize());

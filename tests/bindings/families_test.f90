@@ -6,6 +6,9 @@ program families_test
   call isokern_initialize(2)
   call correlates()
   call inverts_and_forms()
+  call crosses_with_given_patches()
+  call solves_mixed_sizes()
+  call chains_several_events()
   call predicts()
   call chains()
   call isokern_finalize()
@@ -32,6 +35,62 @@ contains
     call expect(all(found%omega_err == 0), 'errors')
     call isokern_correlate(ra, dec(:2), edges, found, status=status)
     call expect(status == isokern_invalid_argument, 'lengths')
+  end subroutine
+
+  subroutine crosses_with_given_patches()
+    real(c_double), parameter :: ra(4) = [0, 1, 2, 3], dec(4) = 0, edges(3) = [0.5, 1.5, 3.5]
+    type(isokern_correlation) :: found, again
+
+    call isokern_correlate(ra(:2), dec(:2), edges, found, ra, dec, cross=isokern_points([3d0], [0d0]))
+    call expect(all(found%dd == [0, 2]) .and. all(found%rd == [1, 2]), 'cross counts')
+    call isokern_correlate(ra, dec, edges(:2), found, ra, dec, jackknife=2)
+    call expect(count(found%patch == 1) == 2 .and. count(found%patch == 2) == 2, 'patches')
+    call isokern_correlate(ra, dec, edges(:2), again, ra, dec, patch=found%patch, &
+                           random_patch=found%random_patch, covariance=.true.)
+    call expect(all(again%covariance == 0) .and. size(again%omega_err) == 1, 'given patches')
+  end subroutine
+
+  subroutine solves_mixed_sizes()
+    real(c_float) :: packed(5), sides(3), means(2)
+    real(c_float), allocatable :: condition(:), logarithm(:), signs(:)
+    type(isokern_matrix_status) :: statuses(2)
+    integer, allocatable :: outcome(:)
+    integer :: status
+
+    packed = [16, 4, 6, 6, 25]
+    sides = [32, 10, 31]
+    call isokern_gaussian_forms([1., 1., 0.], packed, d=sides, mean_into=means, sizes=[1, 2], &
+                                statuses=statuses)
+    call expect(all(means == [2, 1]) .and. all(statuses%outcome == 0), 'forms of singles')
+    call isokern_solve(packed, sides, outcome, positive_definite=.true., sizes=[1, 2])
+    call expect(all(sides == [2, 1, 1]), 'solutions')
+    call isokern_log_determinant(-packed, logarithm, signs, outcome, sizes=[1, 2])
+    call expect(all(signs == [-1, 1]) .and. abs(logarithm(2) - log(64.)) < 1e-5, 'determinants')
+    call isokern_cholesky(packed, outcome, sizes=[1, 2])
+    call expect(all(packed == [4, 2, 3, 0, 4]), 'Cholesky factors')
+    call isokern_invert(packed, outcome, condition=condition, method=isokern_kokkos_kernels, &
+                        sizes=[1, 2])
+    call expect(packed(1) == 0.25 .and. all(condition == [1, 4]), 'conditions')
+    call isokern_invert(packed, outcome, sizes=[2, 2], status=status)
+    call expect(status == isokern_invalid_argument, 'sizes that do not fit')
+    call isokern_release_memory()
+  end subroutine
+
+  subroutine chains_several_events()
+    type(isokern_pixel_entry), parameter :: digis(3) = isokern_pixel_entry(1, 40000, 7, 5)
+    type(isokern_pixel_chain) :: chain
+    type(isokern_pixel_results) :: found
+    integer :: status
+
+    call isokern_create(chain, duplicates=isokern_sum)
+    call isokern_run(chain, digis, found, digis, digi_counts=[2, 0, 1], link_counts=[1, 1, 1])
+    call expect(all(found%event_starts == [1, 2, 2, 3]) .and. all(found%charge == [10, 5]), 'events')
+    call expect(all(found%keep .eqv. [.true., .false., .true.]), 'kept digis')
+    call expect(all(found%box(:, 2) == [40000, 40000, 7, 7]), 'box')
+    call expect(all(found%shares%cluster == [1, 2]), 'shares')
+    call isokern_run(chain, digis, found, digi_counts=[2], status=status)
+    call expect(status == isokern_invalid_argument, 'counts that do not add up')
+    call isokern_destroy(chain)
   end subroutine
 
   subroutine inverts_and_forms()
@@ -65,9 +124,12 @@ contains
     use, intrinsic :: ieee_arithmetic, only: ieee_quiet_nan, ieee_value
     type(isokern_bank) :: bank
     type(isokern_prediction), allocatable :: found(:)
+    type(isokern_fit), allocatable :: fits(:)
     integer :: status
 
     call isokern_create(bank, [isokern_model(), isokern_model(isokern_matern32, 3, 2, 1, 18)])
+    call isokern_fits(bank, fits)
+    call expect(size(fits) == 2 .and. all(fits%readings == 0), 'fits')
     call isokern_append(bank, [2], [5d0], [22d0], found)
     call expect(found(1)%mean == 18, 'forecast')
     call isokern_append(bank, [1, 1], [4d0, 5d0], [ieee_value(0d0, ieee_quiet_nan), 1d0])

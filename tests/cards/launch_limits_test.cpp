@@ -194,7 +194,8 @@ void plan_unweight(std::int64_t events) {
     EXPECT_THROW(step(), Stopped) << label;
     stand_in().stop_at.clear();
   };
-  until(events <= 4096 ? "isokern::unweight::compact" : "isokern::unweight::join",
+  until(events <= 4096 && schedule == Schedule::tuned ? "isokern::unweight::compact"
+                                                      : "isokern::unweight::join",
         [&] { pool.admit({product, 0, 0, events}, {0, 1}, {}); });
   until("isokern::unweight::select::count",
         [&] { detail::select_by_key(exec, {}, events + 4096, 1, 0, workspace); });

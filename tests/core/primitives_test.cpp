@@ -110,11 +110,14 @@ TYPED_TEST(Primitives, AnUploadWaitsItsTurnYetItsSourceIsFreeOnReturn) {
   }
 }
 
-TYPED_TEST(Primitives, ToHostRefusesAStridedView) {
+TYPED_TEST(Primitives, ToHostPacksAColumnAndRefusesOtherGaps) {
   const auto values = to_device(this->exec, std::vector{1, 2, 3, 4});
   const Kokkos::View<int*, Kokkos::LayoutStride, typename TypeParam::memory_space> column(
       values.data(), Kokkos::LayoutStride(2, 2));
-  EXPECT_THROW(to_host(this->exec, column), InvalidArgument);
+  EXPECT_EQ(to_host(this->exec, column).size(), column.size());
+  const Kokkos::View<int**, TypeParam> square("square", 3, 3);
+  EXPECT_THROW(to_host(this->exec, Kokkos::subview(square, std::pair(0, 2), std::pair(0, 2))),
+               InvalidArgument);
 }
 
 struct WarpAnswers {

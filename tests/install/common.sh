@@ -24,9 +24,11 @@ expect_output() {
 check_installation() {
   cmake -S "$project/examples" -B examples -G Ninja -DCMAKE_PREFIX_PATH="$1" >/dev/null
   cmake --build examples
-  for family in gp linalg pixel sky unweight; do
-    expect_output $family.cpp examples/example_$family
+  for name in gp linalg pixel sky unweight runtime views team serial; do
+    expect_output $name.cpp examples/example_$name
   done
+  printf '<event>\n 1 1 2.0 1 1 1\n 21 -1 0 0 0 0 0 0 1 1 0 0 9\n</event>\n' >one.lhe
+  examples/example_event_files kept.lhe one.lhe | grep -x 'kept 1 of 1'
   expect_output invert.c examples/example_invert
 
   local flags

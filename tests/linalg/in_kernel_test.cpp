@@ -148,9 +148,12 @@ TYPED_TEST(InKernel, ATeamOfAnyShapeGivesTheBatchedBits) {
 }
 
 TYPED_TEST(InKernel, TooLittleMemoryIsAStatusAndWritesNothing) {
-  const FlatBatch<double> flat(this->exec, count, 90, {});
-  for (const auto& found : {run(Kokkos::RangePolicy<TypeParam>(0, count), flat),
-                            run(Kokkos::TeamPolicy<TypeParam>(count, 1), flat)}) {
+  const FlatBatch<double> flat(this->exec, count, 40, {});
+  std::vector runs{run(Kokkos::RangePolicy<TypeParam>(0, count), flat)};
+  // On a host, a team gets whatever scratch an earlier kernel has left.
+  if (isokern::detail::is_gpu<TypeParam>)
+    runs.push_back(run(Kokkos::TeamPolicy<TypeParam>(count, 1), flat));
+  for (const auto& found : runs) {
     EXPECT_TRUE(same_bits(window(found.inverse).packed(), flat.matrices));
     EXPECT_THAT(window(found.inverse_status).packed(),
                 testing::Each(testing::Field(&Status::outcome, Outcome::invalid_argument)));
@@ -164,11 +167,14 @@ KOKKOS_FUNCTION double cancelling_term(int i) {
   return i < 1000 ? size : -size;
 }
 
+struct AddTerm {
+  KOKKOS_FUNCTION void operator()(int i, ExactSum& sum) const { sum += cancelling_term(i); }
+};
+
 template <class Exec>
 struct SumTerms {
   Array<double, Exec> sums;
 
-  KOKKOS_FUNCTION void operator()(int i, ExactSum& sum) const { sum += cancelling_term(i); }
   KOKKOS_FUNCTION void operator()(
       const typename Kokkos::TeamPolicy<Exec>::member_type& member) const {
     sums(member.team_rank()) =
@@ -178,8 +184,7 @@ struct SumTerms {
 
 TYPED_TEST(InKernel, SumsAreExact) {
   ExactSum total;
-  Kokkos::parallel_reduce("the user's", Kokkos::RangePolicy<TypeParam>(0, 2001),
-                          SumTerms<TypeParam>{}, total);
+  Kokkos::parallel_reduce("the user's", Kokkos::RangePolicy<TypeParam>(0, 2001), AddTerm{}, total);
   EXPECT_EQ(total.value(), 0x1p-1000);
   for (const auto& [threads, lanes] : team_shapes(this->exec)) {
     const SumTerms<TypeParam> kernel{allocate<double>(this->exec, "sums", threads)};

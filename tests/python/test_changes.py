@@ -2,69 +2,55 @@
 
 import contextlib
 import copy
+import ctypes
 import dataclasses
+import functools
 import os
 import pickle
 import signal
-import threading
+
 
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal, assert_equal
 
 import isokern
-from isokern import _owner
+
 
 EVENT = "<event>\n 1 1 2.0 1 1 1\n 21 -1 0 0 0 0 0 0 1 1 0 0 9\n</event>\n"
 
 
-@pytest.fixture
-def interrupted(monkeypatch):
-    """Ctrl-C at the worst time: the work is done, and its caller is about to hear of it."""
-    wait = _owner._Job.wait
+class SignalFirst:
+    """Stands for `commit`, and has SIGINT arrive after Python's last look and before the work."""
 
-    def wait_and_interrupt(job):
-        wait(job)
-        raise KeyboardInterrupt
+    def __init__(self):
+        self.kill = ctypes.CDLL(None)["raise"]
 
-    @contextlib.contextmanager
-    def context():
-        with monkeypatch.context() as patch:
-            patch.setattr(_owner._Job, "wait", wait_and_interrupt)
-            with pytest.raises(KeyboardInterrupt):
-                yield
-
-    return context
+    def __getitem__(self, parts):
+        result, function, arguments = parts
+        # C code alone runs both, so no handler can run between them.
+        steps = [functools.partial(self.kill, signal.SIGINT)]
+        steps.append(functools.partial(function, *arguments))
+        list(map(functools.partial.__call__, steps))
+        return result
 
 
 @contextlib.contextmanager
-def signalled(handler, holder=_owner.Resident, name="get"):
-    """Has the owner, when it comes to `holder.name`, signal the caller and wait for `handler`."""
-    handled, may_go_on = threading.Event(), threading.Event()
-    original = getattr(holder, name)
-
-    def handle(*arguments):
-        if not handled.is_set():
-            handled.set()
-            handler(*arguments)
-
-    def signal_first(*arguments, **named):
-        # Python does not wake for a signal that comes just before it starts to wait.
-        while not handled.wait(0.05):
-            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
-        if handler is signal.default_int_handler:
-            may_go_on.wait()
-        return original(*arguments, **named)
-
-    previous = signal.signal(signal.SIGINT, handle)
+def signalled(handler):
+    previous = signal.signal(signal.SIGINT, handler)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(holder, name, signal_first)
+        for module in (isokern._gp, isokern._unweight):
+            patch.setattr(module, "commit", SignalFirst())
         try:
             yield
         finally:
-            may_go_on.set()
-            isokern.invert([[1]])  # It waits for the interrupted call.
             signal.signal(signal.SIGINT, previous)
+
+
+@contextlib.contextmanager
+def interrupted():
+    with pytest.raises(KeyboardInterrupt), signalled(signal.default_int_handler):
+        yield
 
 
 def assert_same(one, other):
@@ -76,7 +62,7 @@ def make_bank(**options):
 
 
 @pytest.mark.parametrize("window", [None, 20])
-def test_an_interrupted_bank_goes_on_as_if_never_called(backend, window, interrupted):
+def test_an_interrupted_bank_goes_on_as_if_never_called(backend, window):
     rng = np.random.default_rng(0)
     bank, twin = (make_bank(window=window, backend=backend) for _ in range(2))
     for count in (1, 3, 90, 1, 3, 200):
@@ -94,7 +80,7 @@ def test_an_interrupted_bank_goes_on_as_if_never_called(backend, window, interru
 @pytest.mark.parametrize(
     "rule", [{}, {"events": 50}, {"budget": 3}, {"threshold": 9}, {"fudge": 0.5}], ids=str
 )
-def test_an_interrupted_stream_goes_on_as_if_never_called(backend, rule, interrupted):
+def test_an_interrupted_stream_goes_on_as_if_never_called(backend, rule):
     rng = np.random.default_rng(0)
     stream, twin, other = (isokern.Unweighter(**rule, seed=1, backend=backend) for _ in range(3))
     other.skip_to(10**9)
@@ -114,27 +100,21 @@ def test_an_interrupted_stream_goes_on_as_if_never_called(backend, rule, interru
         assert_same(stream.finish(), twin.finish())
 
 
-def test_a_real_interrupt_adds_no_reading():
-    bank = make_bank()
-    with pytest.raises(KeyboardInterrupt), signalled(signal.default_int_handler):
-        bank.append(0, np.arange(500), np.ones(500))
-    assert_array_equal(bank.fits().readings, [0, 0, 0])
-
-
 def test_a_signal_handler_may_use_the_bank_in_the_middle_of_a_change():
     bank, seen = make_bank(), []
     with signalled(lambda *_: seen.append(bank.fits().readings[0])):
         bank.append(0, [1, 2], [3, 4])
-    assert seen == [2] == [bank.fits().readings[0]]
+    assert (seen, bank.fits().readings[0]) == ([0], 2)
 
 
-def test_an_interrupt_leaves_the_old_event_file(tmp_path):
+def test_an_interrupt_leaves_the_old_event_file(tmp_path, monkeypatch):
     (tmp_path / "in").write_text(EVENT)
     (tmp_path / "out").write_text("old")
-    with (
-        pytest.raises(KeyboardInterrupt),
-        signalled(signal.default_int_handler, isokern._core, "unweight_files"),
-    ):
+    write = isokern._core.unweight_files
+    monkeypatch.setattr(
+        isokern._core, "unweight_files", lambda *given: SignalFirst()[None, write, given]
+    )
+    with interrupted():
         isokern.unweight_files(tmp_path / "in", tmp_path / "out", input_norm="average")
     assert (tmp_path / "out").read_text() == "old"
     assert sorted(os.listdir(tmp_path)) == ["in", "out"]

@@ -26,6 +26,9 @@ class Cupy:
         spin = "long long t = clock64(); while (clock64() - t < 400000000) {} y = x;"
         self.module.ElementwiseKernel("int64 x", "int64 y", spin)(self.module.arange(1))
 
+    def is_idle(self):
+        return self.module.cuda.get_current_stream().done
+
     def address(self, array):
         return array.data.ptr
 
@@ -67,6 +70,9 @@ class Torch:
     def stall(self):
         self.module.cuda._sleep(400_000_000)
 
+    def is_idle(self):
+        return self.module.cuda.current_stream().query()
+
     def address(self, array):
         return array.data_ptr()
 
@@ -94,7 +100,16 @@ def test_every_family_gives_the_bits_of_the_cpu(gpu):
             sky.omega_err,
             chain.association.particle1,
             isokern.invert(put(b.astype(np.float32))[::2], **on).inverse,
-            isokern.gaussian_forms(a, put(b), d=a, **on).mean,
+            isokern.gaussian_forms(a, put(b @ b.swapaxes(1, 2)), d=a, **on).mean,
+            isokern.gaussian_forms(a[..., None], put(b[0] @ b[0].T), 0.5, a[0], **on).mean,
+            isokern.invert(put(b), **on).condition,
+            isokern.solve(put(b), a, **on).x,
+            isokern.solve(put(b[0]), put(b), **on).x,
+            isokern.cholesky(put(b), triangle="lower", **on).lower,
+            isokern.slogdet(put(b), **on).logabsdet,
+            isokern.pixel_chain(put(pixels[0] << 40), *map(put, pixels[1:]), **on).clusters.module,
+            isokern.find_duplicates(*map(put, pixels), **on).digis,
+            isokern.correlate(isokern.Catalogue(put(x), put(y), **on), bins=[0, 1]).dd,
             bank.append(put(pixels[0]), put(x), put(y)).mean,
             isokern.unweight(put(x), events=99, **on).index,
         ]
@@ -105,7 +120,7 @@ def test_every_family_gives_the_bits_of_the_cpu(gpu):
 
 def test_arrays_are_used_in_place_and_results_stay_on_the_gpu(gpu):
     a = gpu.put(np.eye(4))
-    assert gpu.address(convert("a", a, np.float64)) == gpu.address(a)
+    assert gpu.address(convert("a", a, np.dtype(float))) == gpu.address(a)
     assert type(isokern.invert(a).inverse) is type(a)
     with pytest.raises(ValueError, match="GPU's memory"):
         isokern.invert(a, backend="serial")
@@ -132,3 +147,41 @@ def test_a_call_waits_for_the_callers_stream(gpu):
             gpu.stall()
             weights += 1
             assert stream.push(weights).largest == expected
+
+
+@pytest.mark.parametrize("gpu", [Cupy, Torch], indirect=True)
+def test_work_is_queued_on_the_callers_stream(gpu):
+    a = gpu.put(np.tile(np.eye(300), (50, 1, 1)))
+    with gpu.own_stream():
+        for scale in (2, 4, 8):
+            gpu.stall()
+            a *= 2
+            found = isokern.invert(a)
+            is_done = gpu.is_idle()
+            assert (found.inverse * scale).sum().item() == 300 * 50
+        assert not is_done
+        gpu.stall()
+        found = isokern.invert(0 * a)
+    assert (found.status == isokern.MatrixStatus.singular).all()
+
+
+class OnlyDlpack:
+    def __init__(self, array):
+        self.__dlpack__, self.array = array.__dlpack__, array
+
+    def __dlpack_device__(self):
+        return self.array.__dlpack_device__()
+
+
+def test_an_array_of_any_library_and_arrays_of_two():
+    cupy, torch = Cupy(), Torch()
+    a = np.random.default_rng(0).normal(size=(6, 4, 4))
+    for form in (lambda x: x, lambda x: x[::-2], lambda x: x.astype(np.int32) + x.astype(int)):
+        assert_array_equal(
+            isokern.invert(OnlyDlpack(form(cupy.put(a)))).inverse, isokern.invert(form(a)).inverse
+        )
+    assert_array_equal(to_host(isokern.solve(cupy.put(a), torch.put(a)).x), isokern.solve(a, a).x)
+    learnt = torch.put(a).requires_grad_()
+    assert_array_equal(
+        to_host(isokern.invert(learnt).inverse), isokern.invert(learnt.cpu()).inverse
+    )

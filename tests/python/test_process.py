@@ -63,3 +63,35 @@ def test_a_forked_child_is_told_what_to_do():
     """)
     assert status == 0
     assert "spawn" in output
+
+
+def test_exit_is_clean_while_other_threads_call():
+    status, _, errors = run("""
+        def work():
+            try:
+                while True:
+                    isokern.invert(np.ones((50, 40, 40)))
+            except RuntimeError:
+                pass
+        for _ in range(3):
+            threading.Thread(target=work, daemon=True).start()
+        time.sleep(0.5)
+    """)
+    assert (status, errors) == (0, "")
+
+
+def test_memory_follows_the_digis_and_is_released():
+    assert run("""
+        import resource
+        def resident():
+            return int(open("/proc/self/statm").read().split()[1]) * resource.getpagesize()
+        a = np.tile(np.eye(100), (2000, 1, 1))
+        isokern.pixel_chain([16], [1], [1], [5], backend="serial")
+        start = resident()
+        found = isokern.pixel_chain([16_000_000], [1], [1], [5], backend="serial")
+        print(found.clusters.module, resident() - start < 5e6)
+        isokern.slogdet(a, backend="serial")
+        print(resident() - start > 0.9 * a.nbytes)
+        isokern.release_memory()
+        print(resident() - start < 0.1 * a.nbytes)
+    """) == (0, "[16000000] True\nTrue\nTrue\n", "")

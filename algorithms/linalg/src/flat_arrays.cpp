@@ -81,9 +81,9 @@ template <class Real, class Exec>
 void factor(const Exec& exec, const Sizes<Exec>& sizes, const Matrices<const Real, Exec>& a,
             Structure structure, const Factors<Real, Exec>& factors, Workspace<Exec>& workspace) {
   using namespace detail;
+  const auto in = input("a", sizes, a, structure);
   Calls<Real, Exec>{exec, sizes}.factor(
-      input("a", sizes, a, structure), operand("lu", sizes, factors.lu),
-      required("row_order", factors.row_order, sizes.rows()),
+      in, operand("lu", sizes, factors.lu), required("row_order", factors.row_order, sizes.rows()),
       required("status", factors.status, sizes.count()), workspace);
 }
 
@@ -92,11 +92,11 @@ void invert(const Exec& exec, const Sizes<Exec>& sizes, const Matrices<const Rea
             const InvertOptions& options, const Inverses<Real, Exec>& inverses,
             Workspace<Exec>& workspace) {
   using namespace detail;
-  Calls<Real, Exec>{exec, sizes}.invert(input("a", sizes, a, options.structure), options.method,
-                                        operand("inverses", sizes, inverses.matrices),
-                                        required("status", inverses.status, sizes.count()),
-                                        optional("condition", inverses.condition, sizes.count()),
-                                        workspace);
+  const auto in = input("a", sizes, a, options.structure);
+  Calls<Real, Exec>{exec, sizes}.invert(
+      in, options.method, operand("inverses", sizes, inverses.matrices),
+      required("status", inverses.status, sizes.count()),
+      optional("condition", inverses.condition, sizes.count()), workspace);
 }
 
 template <class Real, class Exec>

@@ -5,6 +5,7 @@
 #include <isokern/core/error.hpp>
 #include <span>
 #include <string>
+#include <string_view>
 #include <type_traits>
 
 namespace isokern::unweight {
@@ -45,9 +46,9 @@ Factor factor(const View& values) {
   constexpr bool is_own_mirror =
       std::is_same_v<typename View::memory_space,
                      typename View::traits::host_mirror_space::memory_space>;
-  const Memory memory = View::traits::is_hostspace ? Memory::host
-                        : is_own_mirror            ? Memory::device
-                                                   : Memory::gpu;
+
+  const bool is_on_host = std::string_view(View::memory_space::name()) == "Host";
+  const Memory memory = is_on_host ? Memory::host : is_own_mirror ? Memory::device : Memory::gpu;
   return {values.data(), values.size(),
           std::is_same_v<Real, float> ? Precision::float32 : Precision::float64, memory,
           values.size() > 1 ? static_cast<std::int64_t>(values.stride(0)) : 1};

@@ -1,0 +1,130 @@
+"""Tables, objects that are used again, and arrays that offer only DLPack."""
+
+import inspect
+import typing
+
+import numpy as np
+import pandas as pd
+import pytest
+from astropy.table import QTable, Table
+from numpy.testing import assert_array_equal
+
+import isokern
+
+EDGES = [0.1, 0.5, 1]
+TABLES = [pd.DataFrame, Table, dict, lambda columns: np.array(Table(columns))]
+
+
+def sky(seed, size=300):
+    ra, dec, weight = np.random.default_rng(seed).uniform(1, 5, (3, size))
+    return {"RA": ra, "Dec": dec, "w_fkp": weight, "region": (ra // 1).astype(int)}
+
+
+@pytest.mark.parametrize("table", TABLES)
+def test_a_table_is_its_columns(table):
+    data, randoms = sky(1), sky(2)
+    ra, dec, weight, patch = data.values()
+    expected = isokern.correlate(
+        ra, dec, EDGES, weight=weight, patch=patch, randoms=(*randoms.values(),)
+    )
+    found = isokern.correlate(
+        table(data), bins=EDGES, randoms=table(randoms), weight="w_fkp", patch="region"
+    )
+    assert_array_equal([found.omega, found.omega_err], [expected.omega, expected.omega_err])
+
+
+def test_a_tables_units_are_honoured_and_its_weights_not_passed_over():
+    table = QTable({"ra": [0, 0], "dec": [0, 45.0]}, units={"ra": "arcmin", "dec": "arcmin"})
+    assert list(isokern.correlate(table, bins=EDGES).dd) == [0, 1]
+    table["WEIGHT"] = [1, 2]
+    with pytest.warns(UserWarning, match="weights that is not used"):
+        isokern.correlate(table, bins=EDGES)
+    with pytest.raises(ValueError, match="randoms table has no column WEIGHT; it has RA, Dec"):
+        isokern.correlate(table, bins=EDGES, weight="WEIGHT", randoms=sky(1))
+
+
+def test_a_catalogue_serves_many_calls(backend):
+    data, randoms = ((*sky(seed).values(),)[:2] for seed in (1, 2))
+    expected = isokern.correlate(*data, EDGES, randoms=randoms, jackknife=4)
+    first = isokern.Catalogue(*data, patch=expected.patch, backend=backend)
+    second = isokern.Catalogue(*randoms, patch=expected.random_patch, backend=backend)
+    for _ in range(2):
+        found = isokern.correlate(first, bins=EDGES, randoms=second)
+        assert_array_equal(found.covariance, expected.covariance)
+    crossed = isokern.correlate(*data, EDGES, cross=data)
+    assert_array_equal(isokern.correlate(first, bins=EDGES, cross=first).dd, crossed.dd)
+    with pytest.raises(ValueError, match="patches that it was made with"):
+        isokern.correlate(*data, EDGES, randoms=second, jackknife=4)
+
+
+@pytest.mark.parametrize("table", TABLES)
+def test_digis_and_links_as_tables_with_events(table):
+    places = {"module": [3, 3, 3], "row": [1, 1, 2], "col": [1, 1, 1]}
+    digis = table({"event": [7, 9, 9], **places, "charge": [5, 6, 7]})
+    links = table({"event": [8, 9, 9], **places, "particle_id": [1, 2, 2]})
+    found = isokern.pixel_chain(digis, links=links)
+    assert list(found.clusters.event_offsets) == [0, 1, 1, 2]
+    assert list(found.association.particle1) == [0, 2]
+    with pytest.raises(ValueError, match="order of event"):
+        isokern.pixel_chain(table({"event": [9, 7, 9], **places, "charge": [5, 6, 7]}))
+
+
+@pytest.mark.parametrize("ids", [[0, 1, 2], [5, 70_000, 1_600_000], [7, 2**32 - 1, 2**64 - 1]])
+def test_any_ids_name_modules(backend, ids):
+    rng = np.random.default_rng(0)
+    number, row, col, charge = rng.integers(0, 3, 500), *rng.integers(0, 20, (3, 500))
+    chain, ids = isokern.PixelChain(duplicates="sum", backend=backend), np.array(ids, np.uint64)
+
+    def run(module):
+        links = (module, row, col, charge, [0, 200, 500])
+        return chain(module, row, col, charge, event_offsets=[0, 200, 500], links=links)
+
+    expected, found = run(number), run(ids[number])
+    assert_array_equal(found.clusters.module, ids[expected.clusters.module])
+    assert_array_equal(found.clusters.of_digi, expected.clusters.of_digi)
+    assert_array_equal(found.association.shares, expected.association.shares)
+    assert_array_equal(found.duplicates.modules, ids)
+    assert_array_equal(found.duplicates.repeats, expected.duplicates.repeats)
+    if ids[-1] < 2**24:
+        assert_array_equal(found.duplicates.pixels[:, ids], expected.duplicates.pixels)
+
+
+def test_readings_as_a_table():
+    bank = isokern.SensorBank(2, kernel="rbf", variance=3, length=1, noise=1)
+    readings = pd.DataFrame({"sensor": [1], "time": [0], "value": [4]})
+    bank.append(readings)
+    assert bank.predict(readings).mean == 3
+
+
+class OnlyDlpack:
+    def __init__(self, array):
+        self.__dlpack__, self.array = array.__dlpack__, array
+
+    def __dlpack_device__(self):
+        return self.array.__dlpack_device__()
+
+
+def test_an_array_that_offers_only_dlpack():
+    assert isokern.invert(OnlyDlpack(np.array([[4.0]]))).inverse == 0.25
+
+
+@pytest.mark.parametrize(
+    ("job", "function"),
+    [
+        ("correlate", isokern.correlate),
+        ("matrices", isokern.invert),
+        ("pixel", isokern.pixel_chain),
+        ("pixel", isokern.PixelChain.__init__),
+        ("model", isokern.SensorBank.__init__),
+        ("files", isokern.unweight_files),
+    ],
+)
+def test_a_function_has_every_option_of_its_job(job, function):
+    def words_in(kind):
+        if typing.get_origin(kind) is typing.Literal:
+            return {str(word) for word in typing.get_args(kind)}
+        return set().union(*map(words_in, typing.get_args(kind)))
+
+    for name, (_, text, words) in isokern._core.options[job].items():
+        assert words_in(inspect.signature(function).parameters[name].annotation) == set(words)
+        assert text in " ".join(function.__doc__.split())
