@@ -23,6 +23,9 @@ endif()
 if(Kokkos_VERSION AND Kokkos_VERSION VERSION_LESS 3.4.1)
   message(FATAL_ERROR "Kokkos ${Kokkos_VERSION} in ${Kokkos_DIR} is older than 3.4.01.")
 endif()
+if(Kokkos_ENABLE_PTHREAD) # Its name before 3.6.
+  set(Kokkos_ENABLE_THREADS ON)
+endif()
 if(ISOKERN_REQUIRE_BACKEND AND NOT Kokkos_ENABLE_${ISOKERN_REQUIRE_BACKEND})
   message(FATAL_ERROR "The Kokkos in ${Kokkos_DIR} has no ${ISOKERN_REQUIRE_BACKEND} backend. "
                       "Put one that has on CMAKE_PREFIX_PATH, and use a new build folder.")

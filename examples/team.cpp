@@ -19,7 +19,7 @@ int main(int argc, char** argv) {
         const auto a = Kokkos::subview(all, k, Kokkos::ALL, Kokkos::ALL);
         Kokkos::parallel_for(Kokkos::TeamThreadRange(member, n), [&](int i) { a(i, i) = k + 1; });
         if (linalg::team::invert(member, a).failed()) return;
-        const ExactSum trace = team::exact_sum(member, n, [&](int i) { return a(i, i); });
+        const ExactSum trace = team_exact_sum(member, n, [&](int i) { return a(i, i); });
         Kokkos::single(Kokkos::PerTeam(member), [&] { traces(k) = trace.value(); });
       });
 

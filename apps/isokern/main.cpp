@@ -26,7 +26,7 @@ void declare_common(Options& options, CommonArguments& arguments) {
               "Where the kernels run (default: the fastest that is built); with :plain, as in "
               "cuda:plain, they are those in plain Kokkos",
               [&](const std::string& text) { arguments.backend = runtime::parse_backend(text); })
-      .shown_as("serial|openmp|threads|cuda");
+      .shown_as("serial|openmp|threads|cuda|plain");
   options.value("--threads", arguments.threads, "The threads of a CPU backend (default: all)")
       .shown_as("N");
   options.flag("--alone", arguments.alone,

@@ -107,7 +107,8 @@ void Options::add(bool& member, const runtime::Option& option) {
   if (!member) return flag(spelled(option), member, option.help);
   std::string help = option.help;
   help.front() = static_cast<char>(std::tolower(help.front()));
-  app_->add_flag("!--no-" + spelled(option).substr(2), member, "Do not " + help);
+  app_->add_flag_callback(
+      "--no-" + spelled(option).substr(2), [&member] { member = false; }, "Do not " + help);
 }
 
 std::string Options::spelled(const runtime::Option& option) {

@@ -26,29 +26,42 @@ struct InvertByTeams {
 
   const Real* in;
   Real* out;
-  Real* spare;  ///< For the factors, where they do not fit in scratch.
+  Real* spare;  ///< For the squares that do not fit in scratch.
   int n;
   int squares_in_scratch;
 
-  KOKKOS_FUNCTION void operator()(const Team& team) const {
-    const std::int64_t start = std::int64_t{team.league_rank()} * n * n;
-    auto* const scratch = static_cast<Real*>(team.team_scratch(0).get_shmem(scratch_bytes()));
-    const Square<Real> lu(squares_in_scratch > 0 ? scratch : spare + start, n, n);
-    const Square<Real> x(squares_in_scratch > 1 ? scratch + n * n : out + start, n, n);
-    const auto entries = Kokkos::TeamThreadRange(team, n * n);
-    Kokkos::parallel_for(entries, [&](int k) { lu.data()[k] = in[start + k]; });
-    batched::TeamSetIdentity<Team>::invoke(team, x);
-    team.team_barrier();
-    batched::TeamLU<Team, Unblocked>::invoke(team, lu);
-    team.team_barrier();
-    batched::TeamSolveLU<Team, Trans::NoTranspose, Unblocked>::invoke(team, lu, x);
-    team.team_barrier();
-    if (squares_in_scratch > 1)
-      Kokkos::parallel_for(entries, [&](int k) { out[start + k] = x.data()[k]; });
+  /// Rows are padded to an odd length, which spreads both rows and columns over the banks.
+  [[nodiscard]] KOKKOS_FUNCTION int numbers() const { return n * (n | 1); }
+  [[nodiscard]] KOKKOS_FUNCTION int scratch_bytes() const {
+    return squares_in_scratch * numbers() * sizeof(Real);
   }
 
-  [[nodiscard]] KOKKOS_FUNCTION int scratch_bytes() const {
-    return squares_in_scratch * n * n * sizeof(Real);
+  KOKKOS_FUNCTION void operator()(const Team& team) const {
+    const std::int64_t matrix = team.league_rank();
+    auto* const scratch = static_cast<Real*>(team.team_scratch(0).get_shmem(scratch_bytes()));
+    const auto square = [&](int k) {
+      Real* start =
+          k < squares_in_scratch ? scratch + k * numbers() : spare + (2 * matrix + k) * numbers();
+      return Kokkos::subview(Square<Real>(start, n, n | 1), Kokkos::ALL,
+                             Kokkos::pair<int, int>(0, n));
+    };
+    const auto x = square(0);
+    const auto lu = square(1);
+    const auto each_entry = [&](const auto& visit) {
+      Kokkos::parallel_for(Kokkos::TeamThreadRange(team, n * n),
+                           [&](int k) { visit(k / n, k % n, matrix * n * n + k); });
+      team.team_barrier();
+    };
+    each_entry([&](int i, int j, std::int64_t at) { x(i, j) = in[at]; });
+    batched::TeamLU<Team, Unblocked>::invoke(team, x);
+    team.team_barrier();
+    each_entry([&](int i, int j, std::int64_t /*at*/) {
+      lu(i, j) = x(i, j);
+      x(i, j) = i == j ? 1 : 0;
+    });
+    batched::TeamSolveLU<Team, Trans::NoTranspose, Unblocked>::invoke(team, lu, x);
+    team.team_barrier();
+    each_entry([&](int i, int j, std::int64_t at) { out[at] = x(i, j); });
   }
 };
 
@@ -56,8 +69,9 @@ template <class Real, class Exec>
 Steps in_team_scratch(const Operands<Real>& x) {
   const int n = x.sizes.front();
   const auto count = static_cast<int>(x.sizes.size());
-  const int squares = std::min<int>(2, (40 << 10) / (n * n * sizeof(Real)));
-  const Kokkos::View<Real*, Exec> spare("spare", squares == 0 ? x.sizes.size() * n * n : 0);
+  const int squares = std::min<int>(2, (40 << 10) / (n * (n | 1) * sizeof(Real)));
+  const Kokkos::View<Real*, Exec> spare("spare",
+                                        squares < 2 ? 2 * x.sizes.size() * n * (n | 1) : 0);
   const InvertByTeams<Real, Exec> kernel{x.b, x.out, spare.data(), n, squares};
   Kokkos::TeamPolicy<Exec> policy(
       count, static_cast<int>(std::bit_floor<unsigned>(std::clamp(n * n / 8, 32, 256))));

@@ -103,12 +103,14 @@ void matrices(State& state, Language language, bool inverts, int n, int count) {
   const auto variance = allocate<double>(exec, "variance", count);
   const auto status = allocate<linalg::Status>(exec, "status", count);
   auto* const statuses = reinterpret_cast<isokern_matrix_status*>(status.data());
-  const isokern_batch batch{count, n, ISOKERN_FLOAT64, ISOKERN_COLUMN_MAJOR, nullptr, ISOKERN_AUTO};
+  const isokern_batch batch{count, n, ISOKERN_FLOAT64, ISOKERN_ROW_MAJOR, nullptr, ISOKERN_AUTO};
 
+  // As Python's arrays are. The matrices are symmetric, and so serve Fortran too.
+  const linalg::Storage rows{linalg::Layout::row_major};
   const auto from_cpp = [&] {
-    inverts ? linalg::invert<double>(exec, sizes, {b}, {}, {{out}, status}, workspace)
-            : linalg::gaussian_forms<double>(exec, sizes, {a, {b}, {}, a}, {out, variance, status},
-                                             workspace);
+    inverts ? linalg::invert<double>(exec, sizes, {b, rows}, {}, {{out, rows}, status}, workspace)
+            : linalg::gaussian_forms<double>(exec, sizes, {a, {b, rows}, {}, a},
+                                             {out, variance, status}, workspace);
   };
   from_cpp();
   const double expected = detail::read(exec, out, out.size() - 1);

@@ -3,11 +3,9 @@
 import importlib
 import importlib.util
 import math
-
 import statistics
 import time
 from collections.abc import Callable, Iterator
-
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -83,7 +81,7 @@ class Jobs:
             yield forms, "numpy", lambda: a[:, None] @ np.linalg.solve(b, np.stack([a, a], -1))
 
     def clusters(self) -> Iterator[Timed]:
-        table = np.genfromtxt(CMS_EVENT, np.uint32, delimiter=",", names=True)
+        table: Array = np.genfromtxt(CMS_EVENT, np.uint32, delimiter=",", names=True)
         types = {"module": "u4", "row": "u2", "col": "u2", "adc": "u4"}
         digis = [table[name].astype(kind) for name, kind in types.items()]
         placed = [self.put(column) for column in digis]

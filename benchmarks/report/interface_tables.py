@@ -8,11 +8,21 @@ from .results import GPU_SHAPES, SHAPES, Part
 PLAIN_JOBS = (
     ("Pairs, 100k-by-500k", "sky/100k-by-500k/{}", "isokern", "seconds"),
     ("Pairs, course", "sky/course/{}", "isokern", "seconds"),
-    *((f"Pixel {stage}, an event of a batch", f"pixel/{stage}:cms-x{{events}}/{{}}", "isokern", "per_event")
-      for stage in ("clusters", "hits")),
-    *((f"`{job}`, {n} readings held", f"gp/{job}/{{}}/{n}", tuned, "per_item")
-      for job, tuned in (("append", "reserved"), ("predict", "isokern"), ("fit", "isokern"))
-      for n in (16, 256)),
+    *(
+        (
+            f"Pixel {stage}, an event of a batch",
+            f"pixel/{stage}:cms-x{{events}}/{{}}",
+            "isokern",
+            "per_event",
+        )
+        for stage in ("clusters", "hits")
+    ),
+    ("Pixel hits, one event", "pixel/hits:cms-x1/{}", "isokern", "per_event"),
+    *(
+        (f"`{job}`, {n} readings held", f"gp/{job}/{{}}/{n}", tuned, "per_item")
+        for job, tuned in (("append", "reserved"), ("predict", "isokern"), ("fit", "isokern"))
+        for n in (16, 256)
+    ),
     ("Unweighting, 2^14 events", "unweight/small_batch/{}", "isokern", "seconds"),
     ("Unweighting, a large batch", "unweight/large_batch/{}", "isokern", "seconds"),
 )
@@ -35,7 +45,9 @@ def plain_kernels(gpu: Part, cpu: Part) -> Table:
     for job in ("inverse", "mean"):
         for n in (8, 32, 128, 256):
             name = f"linalg/{job}_f64_{n}/isokern"
-            both = (cells(part, name, name + "_plain", "ns_per_matrix", 1e-9) for part in (gpu, cpu))
+            both = (
+                cells(part, name, name + "_plain", "ns_per_matrix", 1e-9) for part in (gpu, cpu)
+            )
             yield [f"The {job}, n = {n}", *(cell for pair in both for cell in pair)]
 
 
@@ -49,7 +61,10 @@ def layouts(gpu: Part, cpu: Part) -> Table:
     yield ["n", *sizes]
     for place, part in (("GPU", gpu), ("CPU", cpu)):
         for job in ("inverse", "mean"):
-            yield [f"{place}, {job}", *relative_times(part, job, "isokern_layout_left", "isokern", sizes)]
+            yield [
+                f"{place}, {job}",
+                *relative_times(part, job, "isokern_layout_left", "isokern", sizes),
+            ]
 
 
 def kokkos_kernels(gpu: Part, cpu: Part) -> Table:
@@ -66,7 +81,13 @@ def kokkos_kernels(gpu: Part, cpu: Part) -> Table:
 
 
 def whole_calls(part: Part, *, on_gpu: bool) -> Table:
-    methods = {"cpp": "C++", "c": "C", "fortran": "Fortran", "python": "Python", "pytorch": "PyTorch"}
+    methods = {
+        "cpp": "C++",
+        "c": "C",
+        "fortran": "Fortran",
+        "python": "Python",
+        "pytorch": "PyTorch",
+    }
     methods |= {} if on_gpu else {"numpy": "NumPy"}
     shapes = GPU_SHAPES if on_gpu else SHAPES
     jobs = {

@@ -126,7 +126,7 @@ def matrices_on_gpu(gpu: Part, job: str) -> Table:
         ours, vendor, theirs = matrix_times(gpu, job, 64, size)
         single, _, their_single = matrix_times(gpu, job, 32, size)
         routes = gpu.methods(f"linalg/{job}_f64_{size}", "ns_per_matrix")
-        
+
         yield [
             size,
             number(ours),

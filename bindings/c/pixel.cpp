@@ -13,7 +13,7 @@ struct isokern_pixel_chain : c::Handle {  // NOLINT(readability-identifier-namin
   bool keeps_on_device = false;
   struct Results {
     std::unique_ptr<runtime::PixelOutputs> in_place;
-    runtime::PixelResults on_host;
+
     std::vector<std::int64_t> event_offsets;
   };
   c::ForEachThread<Results> results;
@@ -90,8 +90,8 @@ const Entry* entries_of(const Column& column) {
   return reinterpret_cast<const Entry*>(column.data());
 }
 
-template <class Results>
-isokern_pixel_results point_into(const Results& all, const std::int64_t* event_offsets) {
+isokern_pixel_results point_into(const runtime::PixelResultsInPlace& all,
+                                 const std::int64_t* event_offsets) {
   static_assert(sizeof(isokern_leaders) == sizeof(pixel::Leaders) &&
                 sizeof(isokern_share) == sizeof(pixel::Share));
   return {.faulty_digi = all.status.digi,
@@ -149,20 +149,15 @@ isokern_status isokern_pixel_chain_run(isokern_pixel_chain* chain, int64_t event
         to_columns(events, given, given.charge),
         links != nullptr ? std::optional(to_columns(events, *links, links->particle))
                          : std::nullopt);
-    const runtime::PixelResultsInPlace& in_place = own.in_place->in_place();
     if (held.keeps_on_device) {
-      *results = point_into(in_place, nullptr);
+      *results = point_into(own.in_place->in_place(), nullptr);
       return;
     }
     own.event_offsets.resize(events + 1);
-    const auto hand_over = [&](const auto& all) {
-      for (std::int64_t event = 0; event <= events; ++event) {
-        own.event_offsets[event] = all.clusters.first_of(event);
-      }
-      *results = point_into(all, own.event_offsets.data());
-    };
-    if (!runtime::is_on_gpu(in_place.clusters.module_offsets.data())) return hand_over(in_place);
-    own.on_host = own.in_place->fetch();
-    hand_over(own.on_host);
+    const runtime::PixelResultsInPlace all = own.in_place->on_host();
+    for (std::int64_t event = 0; event <= events; ++event) {
+      own.event_offsets[event] = all.clusters.first_of(event);
+    }
+    *results = point_into(all, own.event_offsets.data());
   });
 }

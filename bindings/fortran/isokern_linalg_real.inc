@@ -86,7 +86,7 @@ contains
     if (.not. begin(job, shape(matrices, c_int64_t), precision, present(outcome), status, &
                     positive_definite, triangle, sizes, statuses)) return
     width = 1
-    if (rank(right_sides) == 3) width = size(right_sides, 2)
+    if (rank(right_sides) == rank(matrices) .and. .not. present(sizes)) width = size(right_sides, 2)
     if (present(columns)) width = columns
     if (.not. holds_vectors(job, shape(right_sides, c_int64_t), width)) then
       call fail(isokern_invalid_argument, 'the shapes of the matrices and right_sides disagree', status)

@@ -82,6 +82,11 @@ module isokern_sky
     end function
   end interface
 
+  !> gfortran 12's own constructor garbles array sections with a stride.
+  interface isokern_points
+    module procedure points_of
+  end interface
+
   interface isokern_correlate
     module procedure correlate
   end interface
@@ -169,6 +174,17 @@ contains
     if (allocated(result%patch)) result%random_patch(:) = result%random_patch + 1
     call take_warnings(result%warnings, .not. present(status))
   end subroutine
+
+  type(isokern_points) function points_of(ra, dec, weight, patch) result(points)
+    real(c_double), intent(in) :: ra(:), dec(:)
+    real(c_double), intent(in), optional :: weight(:)
+    integer(c_int32_t), intent(in), optional :: patch(:)
+
+    allocate (points%ra, source=ra)
+    allocate (points%dec, source=dec)
+    if (present(weight)) allocate (points%weight, source=weight)
+    if (present(patch)) allocate (points%patch, source=patch)
+  end function
 
   subroutine provide(counts, weights, bins, counts_address, weights_address)
     integer(c_int64_t), allocatable, target, intent(out) :: counts(:)

@@ -39,7 +39,16 @@ std::uintptr_t card_stream() {
 
 void order_streams(std::uintptr_t earlier, std::uintptr_t later) {
   using Cuda = Gpu<Kokkos::Cuda>;
-  if (earlier == later) return;
+  // CUDA itself orders the legacy default stream with every blocking one.
+  static const bool ours_blocks = [] {
+    unsigned flags = 0;
+    Cuda::require_success(cudaStreamGetFlags(Kokkos::Cuda().cuda_stream(), &flags));
+    return (flags & cudaStreamNonBlocking) == 0;
+  }();
+  const auto is_legacy = [](std::uintptr_t stream) {
+    return stream == 0 || reinterpret_cast<cudaStream_t>(stream) == cudaStreamLegacy;
+  };
+  if (earlier == later || (ours_blocks && (is_legacy(earlier) || is_legacy(later)))) return;
   // A wait takes the event as it stands, so one serves every call.
   static cudaEvent_t event = nullptr;
   const auto lock = Cuda::turn_to_launch();

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <set>
 
+#include "column_names.hpp"
 #include "io/error.hpp"
 #include "io/table/table.hpp"
 
@@ -16,9 +17,6 @@ constexpr double max_scale = 1e22;  ///< The last power of ten that a double hol
 /// The library keeps tables with an entry for each module, and each phi bin, of each event.
 constexpr std::size_t max_table_entries = std::size_t{1} << 21;
 constexpr std::size_t max_batch_events = 1024;
-
-const Aliases module_names = {"module", "module_id", "det"};
-const Aliases row_names = {"row", "ch0"};
 
 /// The columns that digis and links have in common.
 struct PlaceColumns {
@@ -41,7 +39,7 @@ struct PlaceColumns {
 
   static PlaceColumns by_name(const Table& table) {
     const Columns& columns = table.columns();
-    const auto event = columns.find({"event", "event_id", "event_number", "ev", "evt"});
+    const auto event = columns.find(event_names);
     for (std::size_t k = 0; !event && k < columns.size(); ++k) {
       const std::string key = name_key(columns.name(k));
       if (!key.starts_with("ev") && key.find("event") == std::string::npos) continue;
@@ -52,8 +50,8 @@ struct PlaceColumns {
     return {event,
             columns.require(module_names),
             columns.require(row_names),
-            columns.require({"col", "column", "ch1"}),
-            columns.find({"run", "run_number"}),
+            columns.require(col_names),
+            columns.find(run_names),
             columns.find({"module"}) ? std::nullopt : columns.find({"layer_id"})};
   }
 
@@ -130,8 +128,7 @@ bool PixelEvents::read_digis(const std::string& path) {
   }
   PlaceColumns place = named ? PlaceColumns::by_name(table)
                              : PlaceColumns::by_order(table, columns.size() == 5, "charge");
-  const std::size_t charge =
-      named ? columns.require({"charge", "electrons", "value", "adc"}) : place.col + 1;
+  const std::size_t charge = named ? columns.require(charge_names) : place.col + 1;
   double largest = 0;
   bool whole = true;
   while (table.next()) {
@@ -164,8 +161,7 @@ bool PixelEvents::read_links(const std::string& path) {
   PlaceColumns place =
       named ? PlaceColumns::by_name(table)
             : PlaceColumns::by_order(table, columns.size() == 6, "particle_id[, pt]");
-  const std::size_t particle =
-      named ? columns.require({"particle_id", "particle", "track_id", "tkId"}) : place.col + 1;
+  const std::size_t particle = named ? columns.require(particle_names) : place.col + 1;
   std::optional<std::size_t> pt = columns.find({"pt"});
   if (!named && place.event) pt = particle + 1;
   has_pt_ = pt.has_value();

@@ -24,12 +24,12 @@ struct GatherArrays {
 
   struct Source {
     const Word* data;
+    Word* to;
     std::uint32_t first_word;
     std::uint32_t bytes;
   };
   Source sources[most];
   int count = 0;
-  Word* to = nullptr;
 
   ISOKERN_INLINE void operator()(std::int64_t word) const {
     int k = count - 1;
@@ -37,9 +37,9 @@ struct GatherArrays {
     const std::int64_t own = word - sources[k].first_word;
     const std::int64_t left = sources[k].bytes - own * std::int64_t{sizeof(Word)};
     if (left >= std::int64_t{sizeof(Word)}) {
-      to[word] = sources[k].data[own];
+      sources[k].to[own] = sources[k].data[own];
     } else {
-      for (int b = 0; b < left; ++b) to[word].bytes[b] = sources[k].data[own].bytes[b];
+      for (int b = 0; b < left; ++b) sources[k].to[own].bytes[b] = sources[k].data[own].bytes[b];
     }
   }
 };
@@ -91,16 +91,19 @@ void Call<Exec>::download() {
       detail::copy_bytes(exec_, copy.to, copy.from, copy.bytes, detail::Direction::to_host);
       continue;
     }
+    const std::size_t size = (copy.bytes + sizeof(Word) - 1) / sizeof(Word);
+    Word* pinned = copy.is_pinned ? static_cast<Word*>(copy.to)
+                                  : arrays_->template take_pinned<Word>(size).data();
     targets[gather.count] = copy.to;
-    gather.sources[gather.count++] = {static_cast<const Word*>(copy.from), words,
+    gather.sources[gather.count++] = {static_cast<const Word*>(copy.from), pinned, words,
                                       static_cast<std::uint32_t>(copy.bytes)};
-    words += (copy.bytes + sizeof(Word) - 1) / sizeof(Word);
+    words += size;
   }
-  if (words != 0) gather.to = arrays_->template take_pinned<Word>(words).data();
   detail::for_each("isokern::runtime::gather", exec_, words, gather);
   detail::fence("isokern::runtime::download", exec_);
-  for (int k = 0; words != 0 && k < gather.count; ++k) {
-    std::memcpy(targets[k], gather.to + gather.sources[k].first_word, gather.sources[k].bytes);
+  for (int k = 0; detail::is_gpu<Exec> && k < gather.count; ++k) {
+    const GatherArrays::Source& source = gather.sources[k];
+    if (targets[k] != source.to) std::memcpy(targets[k], source.to, source.bytes);
   }
 }
 

@@ -58,8 +58,8 @@ class Call {
 
   /// Has `finish` fill `to`, on the host, from the start of an allocation of the backend.
   template <class T>
-  void copy_back(const T* from, std::span<T> to) {
-    if (!to.empty()) downloads_.push_back({from, to.data(), to.size_bytes()});
+  void copy_back(const T* from, std::span<T> to, bool is_pinned = false) {
+    if (!to.empty()) downloads_.push_back({from, to.data(), to.size_bytes(), is_pinned});
   }
 
   /// Completes the outputs, and waits unless the caller's stream can.
@@ -70,6 +70,7 @@ class Call {
     const void* from;
     void* to;
     std::size_t bytes;
+    bool is_pinned;
   };
   struct Memory {
     explicit Memory(Schedule schedule) : for_kernels(schedule) {}

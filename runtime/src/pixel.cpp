@@ -15,6 +15,9 @@ class OutputsOn final : public PixelOutputs {
       : stages(schedule), exec_(exec), schedule_(schedule) {}
 
   [[nodiscard]] const PixelResultsInPlace& in_place() const override { return arrays; }
+  [[nodiscard]] PixelResultsInPlace on_host() const override {
+    return detail::is_gpu<Exec> ? pinned_copy(exec_, schedule_, arrays, stages->mirror) : arrays;
+  }
   [[nodiscard]] PixelResults fetch() const override { return host_copy(exec_, schedule_, arrays); }
 
   /// Two are kept, since a caller's loop holds the last results while it asks for the next.

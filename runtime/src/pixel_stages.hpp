@@ -61,7 +61,40 @@ struct PixelStages {
   pixel::Association<Exec> association;
   GrowingArray<pixel::Share, Exec> by_particle;
   pixel::Doublets<Exec> doublets;
+  Workspace<Exec> mirror;  ///< Holds a GPU's outputs in pinned memory.
 };
+
+/// The counts of `from`, and each array as `visit(array, from's)` sets it.
+template <class Results>
+Results with_each_column(const PixelResultsInPlace& from, const auto& visit) {
+  Results to;
+  to.status = from.status;
+  to.events = from.events;
+  to.module_ids = from.module_ids;
+  each_duplicates_column(to.duplicates, from.duplicates, visit);
+  each_clusters_column(to.clusters, from.clusters, visit);
+  each_hits_column(to.hits, from.hits, visit);
+  each_association_column(to.association, from.association, visit);
+  visit(to.association.by_particle, from.association.by_particle);
+  each_doublets_column(to.doublets, from.doublets, visit);
+  return to;
+}
+
+/// A copy that is valid until `mirror` is next used.
+template <class Exec>
+PixelResultsInPlace pinned_copy(const Exec& exec, Schedule schedule,
+                                const PixelResultsInPlace& from, Workspace<Exec>& mirror) {
+  Call call(exec, schedule);
+  detail::WorkspaceScope<Exec> scope(exec, mirror);
+  auto to = with_each_column<PixelResultsInPlace>(
+      from, [&]<class T>(std::span<const T>& column, std::span<const T> values) {
+        const std::span<T> room = scope.template take_pinned<T>(values.size());
+        call.copy_back(values.data(), room, true);
+        column = room;
+      });
+  call.finish();
+  return to;
+}
 
 template <class Exec>
 PixelResults host_copy(const Exec& exec, Schedule schedule, const PixelResultsInPlace& from) {
@@ -74,16 +107,7 @@ PixelResults host_copy(const Exec& exec, Schedule schedule, const PixelResultsIn
       column.assign(values.begin(), values.end());
     }
   };
-  PixelResults to;
-  to.status = from.status;
-  to.events = from.events;
-  to.module_ids = from.module_ids;
-  each_duplicates_column(to.duplicates, from.duplicates, copy);
-  each_clusters_column(to.clusters, from.clusters, copy);
-  each_hits_column(to.hits, from.hits, copy);
-  each_association_column(to.association, from.association, copy);
-  copy(to.association.by_particle, from.association.by_particle);
-  each_doublets_column(to.doublets, from.doublets, copy);
+  auto to = with_each_column<PixelResults>(from, copy);
   call.finish();
   return to;
 }

@@ -102,7 +102,8 @@ class Correlator {
   /// As many steps as leave each long enough to fill the machine.
   [[nodiscard]] std::int64_t steps_for(const Term& term) const {
     if (!job_.progress) return 1;
-    constexpr std::int64_t least_rows = detail::is_gpu<Exec> ? 1'000'000 : 8000;
+    const bool is_tuned = schedule_ == Schedule::tuned && detail::has_tuned_schedule<Exec>;
+    const std::int64_t least_rows = detail::is_gpu<Exec> ? 1'000'000 : is_tuned ? 8000 : 2000;
     const std::int64_t rows = std::max(term.first.size(), term.second.size());
     return std::clamp<std::int64_t>(rows / least_rows / job_.ranks->size(), 1, 1000);
   }

@@ -40,9 +40,13 @@ contains
   subroutine crosses_with_given_patches()
     real(c_double), parameter :: ra(4) = [0, 1, 2, 3], dec(4) = 0, edges(3) = [0.5, 1.5, 3.5]
     type(isokern_correlation) :: found, again
+    real(c_double) :: table(2, 2)
 
     call isokern_correlate(ra(:2), dec(:2), edges, found, ra, dec, cross=isokern_points([3d0], [0d0]))
     call expect(all(found%dd == [0, 2]) .and. all(found%rd == [1, 2]), 'cross counts')
+    table = reshape([3, 0, 2, 0], shape(table))
+    call isokern_correlate(ra(:1), dec(:1), edges, found, cross=isokern_points(table(1, :), table(2, :)))
+    call expect(all(found%dd == [0, 2]), 'cross sample with a stride')
     call isokern_correlate(ra, dec, edges(:2), found, ra, dec, jackknife=2)
     call expect(count(found%patch == 1) == 2 .and. count(found%patch == 2) == 2, 'patches')
     call isokern_correlate(ra, dec, edges(:2), again, ra, dec, patch=found%patch, &

@@ -153,6 +153,10 @@ void plan_linalg(const linalg::Sizes<Exec>& sizes) {
                            workspace);
     }
     linalg::factor<Real>(exec, sizes, {values}, structure, factors, workspace);
+    const linalg::Matrices<Real, Exec> by_rows{values, {linalg::Layout::row_major}};
+    linalg::invert<Real>(exec, sizes, by_rows, {structure}, {by_rows, status}, workspace);
+    linalg::factor<Real>(exec, sizes, by_rows, structure, {by_rows, factors.row_order, status},
+                         workspace);
   }
   linalg::solve<Real>(exec, sizes, factors, 1, {vectors});
   linalg::gaussian_forms<Real>(exec, sizes, {vectors, {values}},

@@ -8,6 +8,7 @@
 #include "factors.hpp"
 #include "gpu/gauss_jordan_panels.hpp"
 #include "gpu/gauss_jordan_registers.hpp"
+#include "gpu/gauss_jordan_staged.hpp"
 #include "gpu/ldl_panels.hpp"
 #include "gpu/ldl_registers.hpp"
 #include "support/knobs.hpp"
@@ -108,8 +109,13 @@ void eliminate(const Sizes<Host>& sizes, const detail::GaussJordan<double>& prob
                Workspace<Host>& workspace) {
   using namespace detail;
   with_task(problem, [&]<Task Does> {
-    GaussJordanInRegisters<double, Does, 4, 1, 2>{queue_of(sizes, -1, 4), problem}
-        .template launch<lanes>(Host());
+    if (few) {
+      GaussJordanStaged<double, Does, 4, 2>{queue_of(sizes, -1, 4), problem}.template launch<lanes>(
+          Host());
+    } else {
+      GaussJordanInRegisters<double, Does, 4, 1, 2>{queue_of(sizes, -1, 4), problem}
+          .template launch<lanes>(Host());
+    }
     GaussJordanInRegisters<double, Does, 4, 2, 8>{queue_of(sizes, 4, 8), problem}
         .template launch<lanes>(Host());
   });

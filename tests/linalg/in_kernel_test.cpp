@@ -178,7 +178,7 @@ struct SumTerms {
   KOKKOS_FUNCTION void operator()(
       const typename Kokkos::TeamPolicy<Exec>::member_type& member) const {
     sums(member.team_rank()) =
-        isokern::team::exact_sum(member, 2001, [](int i) { return cancelling_term(i); }).value();
+        team_exact_sum(member, 2001, [](int i) { return cancelling_term(i); }).value();
   }
 };
 

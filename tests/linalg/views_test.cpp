@@ -81,6 +81,23 @@ TYPED_TEST(Views, NothingOutsideASubviewIsWritten) {
   }
 }
 
+TYPED_TEST(Views, AnOutputMayOverlapTheInputInAnyWay) {
+  for (const int n : {3, 40}) {
+    const FlatBatch<double> flat(this->exec, 50, n, {});
+    const Kokkos::View<double***, Kokkos::LayoutRight, TypeParam> all("all", 51, n, n);
+    const auto from = [&](int first) {
+      const auto cut = [=](const auto& view) {
+        return Kokkos::subview(view, std::pair(first, first + 50), Kokkos::ALL, Kokkos::ALL);
+      };
+      return Window<std::remove_const_t<decltype(all)>, decltype(cut)>{all, cut};
+    };
+    from(0).fill(flat.matrices);
+    invert(this->exec, from(0).view(), from(1).view(), allocate<Status>(this->exec, "status", 50),
+           this->workspace);
+    EXPECT_TRUE(same_bits(from(1).packed(), flat.inverses));
+  }
+}
+
 TYPED_TEST(Views, CholeskyReadsTheTriangleThatItIsGiven) {
   using Make = Windows<TypeParam, Kokkos::LayoutLeft, false>;
   const auto a = Make::template of<double***>(2, 2, 2);

@@ -9,13 +9,11 @@ import os
 import pickle
 import signal
 
-
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal, assert_equal
 
 import isokern
-
 
 EVENT = "<event>\n 1 1 2.0 1 1 1\n 21 -1 0 0 0 0 0 0 1 1 0 0 9\n</event>\n"
 

@@ -22,7 +22,7 @@ def positive(*shape):
 def test_factors_and_determinants_are_numpys(backend, n):
     a, b = draw(2, 3, n, n), positive(4, n, n)
     found, (sign, logarithm) = isokern.slogdet(a, backend=backend), np.linalg.slogdet(a)
-    assert_array_equal(found.sign, sign)
+    assert_array_equal(next(iter(found)), sign)
     assert_allclose(found.logabsdet, logarithm, rtol=1e-11)
     assert_allclose(
         isokern.slogdet(b, spd=True, backend=backend).logabsdet, np.linalg.slogdet(b)[1]
@@ -78,6 +78,10 @@ def test_forms_broadcast_and_take_columns(backend, n):
         whole[0], (a[:, None] @ np.linalg.solve(b + np.eye(n) / 2, a[..., None])).ravel()
     )
     assert_array_equal(forms(a[..., None], b, 0.5, a[..., None], np.full((3, 1, 1), 2)), whole)
+    assert_array_equal(
+        forms(a[0], b[0], None, None, [1, 2]), forms(a[[0, 0]], b[0], None, None, [1, 2])
+    )
+    assert_array_equal(forms(a[0, :, None], b[[0] * 4]), forms(a[0], b[[0] * 4]))
     assert_array_equal(forms(a, b[0], None, a), forms(a, b[[0, 0, 0]], None, a))
     assert_array_equal(forms(a, b, None, d)[:, 1], forms(a, b, None, d[1].repeat(3, 0)))
 
@@ -110,7 +114,7 @@ def test_a_result_can_be_pickled_before_its_statuses_are_read():
             lambda: isokern.gaussian_forms(draw(2, 2), draw(2, 2, 2), draw(2, 1)),
         ),
         (
-            r"e has shape \(3,\)",
+            r"batch of e has shape \(3,\)",
             lambda: isokern.gaussian_forms(draw(2, 2), draw(2, 2, 2), e=draw(3)),
         ),
         ("each matrix's rows", lambda: isokern.solve([np.eye(1), np.eye(2)], [[1], [1]])),

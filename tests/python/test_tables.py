@@ -69,6 +69,37 @@ def test_digis_and_links_as_tables_with_events(table):
         isokern.pixel_chain(table({"event": [9, 7, 9], **places, "charge": [5, 6, 7]}))
 
 
+def test_no_column_that_tells_events_apart_is_passed_over():
+    digis = pd.DataFrame({"evt": [1, 2], "det": 5, "ch0": 1, "ch1": 1, "adc": 9, "tot": 4})
+    for table in (digis, digis.set_index("evt")):
+        assert list(isokern.pixel_chain(table).clusters.charge) == [9, 9]
+    assert list(isokern.pixel_chain(digis, charge="tot").clusters.charge) == [4, 4]
+    assert list(isokern.pixel_chain(digis, charge=[1, 2]).clusters.charge) == [1, 2]
+    for message, table in {
+        "several runs": digis.assign(run=[1, 2]),
+        "if column evnr is the event": digis.rename(columns={"evt": "evnr"}),
+        "two layers": digis.assign(layer_id=[1, 2]),
+    }.items():
+        with pytest.raises(ValueError, match=message):
+            isokern.pixel_chain(table)
+
+
+@pytest.mark.parametrize("ids", [[3, 2**32 - 1], [3, 2**63 + 1]])
+def test_a_list_keeps_every_id(ids):
+    assert isokern.pixel_chain(ids, [1, 1], [1, 1], [5, 5]).clusters.module.tolist() == ids
+
+
+def test_a_named_weight_holds_for_catalogues_too():
+    data, randoms = sky(1), sky(2)
+    expected = isokern.correlate(data, bins=EDGES, randoms=randoms, weight="w_fkp").omega
+    weighted = isokern.Catalogue(data, weight="w_fkp")
+    assert_array_equal(
+        isokern.correlate(weighted, bins=EDGES, randoms=randoms, weight="w_fkp").omega, expected
+    )
+    with pytest.raises(ValueError, match="made without weights"):
+        isokern.correlate(data, bins=EDGES, randoms=isokern.Catalogue(randoms), weight="w_fkp")
+
+
 @pytest.mark.parametrize("ids", [[0, 1, 2], [5, 70_000, 1_600_000], [7, 2**32 - 1, 2**64 - 1]])
 def test_any_ids_name_modules(backend, ids):
     rng = np.random.default_rng(0)

@@ -20,7 +20,7 @@ Outcome run(const TemporaryFolder& folder, const std::string& command) {
 std::vector<std::string> backend_names() {
   static const std::string info = run(TemporaryFolder(), "isokern info").output;
   std::vector<std::string> names;
-  for (const std::string name : {"serial", "openmp", "cuda"}) {
+  for (const std::string name : {"serial", "threads", "openmp", "cuda"}) {
     if (info.find("\n" + name + " ") != std::string::npos) names.push_back(name);
   }
   if (names.empty()) throw std::runtime_error("isokern info lists no backend");

@@ -51,6 +51,8 @@ struct Faults {
 
   static void fence(const char* label, std::uint32_t device, std::uint64_t* /*id*/) {
     constexpr std::uint32_t instance_bits = 0x1ffff;
+    // Unless a tool declines it, Kokkos fences before it reports a kernel.
+    if (std::string_view(label).starts_with("Kokkos::Tools")) return;
     if ((device & instance_bits) == 0) seen.push_back(std::string("global fence: ") + label);
   }
 

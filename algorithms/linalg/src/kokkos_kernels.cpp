@@ -67,11 +67,24 @@ struct OrderedRows {
   }
 };
 
-/// For a GPU: a team works on a matrix in its scratch.
+/// For a GPU: a team works on a matrix in its scratch. KokkosKernels runs along rows in some loops
+/// and down columns in others, so rows are padded to an odd length, which suits scratch for both.
 template <class Real>
 struct InvertInScratch {
+  using Strided = KernelView<Real**, Kokkos::LayoutStride>;
+
+  ISOKERN_INLINE static Strided view_of(const Matrix<Real>& matrix, int n) {
+    return Strided(matrix.data, Kokkos::LayoutStride(n, matrix.row_step, n, matrix.column_step));
+  }
+  /// Otherwise the factors, which the solves only read, wait in the output.
+  ISOKERN_INLINE static bool has_room_for_factors(std::size_t n) {
+    return 2 * sizeof(Real) * n * (n | 1) <= 40 << 10;
+  }
   static std::size_t scratch_bytes(std::size_t n) {
-    return 2 * scratch_size<Real>(n * n) + scratch_size<int>(Scaling::room * n);
+    const std::size_t square = scratch_size<Real>(n * (n | 1));
+    // A class of sizes may hold smaller matrices, which take two.
+    return std::max(square, std::min<std::size_t>(2 * square, (40 << 10) + 2 * scratch_alignment)) +
+           scratch_size<int>(Scaling::room * n);
   }
   /// KokkosKernels' team functions use no vector lanes.
   static TeamShape shape(int n) {
@@ -83,16 +96,23 @@ struct InvertInScratch {
   template <class Team>
   ISOKERN_INLINE void operator()(const Team& team, const Item& item, ScratchSpace& scratch) const {
     const int n = item.size;
-    const Square<Real> lu(scratch.take<Real>(n, n).data(), n, n);
-    const Square<Real> x(scratch.take<Real>(n, n).data(), n, n);
+    const Matrix<Real> x{scratch.take<Real>(n, n | 1).data(), n | 1, 1};
+    const Matrix<Real> lu = has_room_for_factors(n)
+                                ? Matrix<Real>{scratch.take<Real>(n, n | 1).data(), n | 1, 1}
+                                : problem.out[item];
     OrderedRows<Real> rows{&problem, item, {scratch.take<int>(Scaling::room * n).data(), n}};
-    rows.load(team, {lu.data(), n, 1});
-    batched::TeamLU<Team, Unblocked>::invoke(team, lu);
-    batched::TeamSetIdentity<Team>::invoke(team, x);
+    rows.load(team, x);
+    batched::TeamLU<Team, Unblocked>::invoke(team, view_of(x, n));
     team.team_barrier();
-    batched::TeamSolveLU<Team, batched::Trans::NoTranspose, Unblocked>::invoke(team, lu, x);
+    for_each_entry(team, n, n, [&](int i, int j) {
+      lu(i, j) = x(i, j);
+      x(i, j) = i == j ? 1 : 0;
+    });
     team.team_barrier();
-    rows.store(team, {x.data(), n, 1});
+    batched::TeamSolveLU<Team, batched::Trans::NoTranspose, Unblocked>::invoke(team, view_of(lu, n),
+                                                                               view_of(x, n));
+    team.team_barrier();
+    rows.store(team, x);
   }
 };
 

@@ -7,10 +7,11 @@
 
 namespace isokern::linalg::detail {
 
-template <class Real>
+/// `Matrices` says where they are, as Operand does.
+template <class Real, template <class> class Matrices = Operand>
 struct GaussJordan : GaussJordanRules<Real> {
-  Operand<const Real> in;
-  Operand<Real> out;
+  Matrices<const Real> in;
+  Matrices<Real> out;
   Status* status;
   Real* condition = nullptr;
   int* row_order = nullptr;  ///< Optional for an inverse.

@@ -1,9 +1,7 @@
-// The calls on Views. Kernels take any strides, and small matrices lose little by that. Larger ones
-// that are interleaved, as in LayoutLeft, would waste most of each cache line, and so pass through
-// a packed copy, a chunk of the batch at a time.
+// The calls on Views. Kernels take any strides. Where interleaved matrices, as in LayoutLeft, would
+// waste most of each cache line, they pass through a packed copy, a chunk of the batch at a time.
 
 #include <algorithm>
-#include <cstdlib>
 #include <isokern/core/detail/launch.hpp>
 #include <isokern/core/detail/packing.hpp>
 #include <isokern/linalg/detail/calls.hpp>
@@ -11,11 +9,6 @@
 
 namespace isokern::linalg::detail {
 namespace {
-
-int tune(const char* name, int usual) {
-  const char* t = std::getenv(name);
-  return t ? std::atoi(t) : usual;
-}
 
 template <class T>
 void require_extents(const char* name, const Strided<T>& view,
@@ -84,17 +77,52 @@ T* advanced(T* array, std::int64_t by) {
   return array != nullptr ? array + by : nullptr;
 }
 
+/// Whether the two may share memory, going by their first and last entries.
+template <class Real>
+bool may_overlap(const Strided<const Real>& a, const Strided<Real>& b) {
+  const auto is_before = [](const auto& first, const Real* start) {
+    const Real* last = first.data;
+    for (int axis = 0; axis < 3; ++axis) last += (first.extents[axis] - 1) * first.strides[axis];
+    return std::less<>()(last, start);
+  };
+  return a.size() != 0 && b.size() != 0 && !is_before(a, b.data) && !is_before(b, a.data);
+}
+
+template <class Real, class Exec>
+Strided<const Real> whole_copy(const Strided<const Real>& view, WorkspaceScope<Exec>& scope) {
+  const Strided<Real> copy = view.packed_at(scope.template take<Real>(view.size()).data());
+  copy_strided(scope.exec(), view, copy);
+  return copy.read_only();
+}
+
+/// The most rows at which a call reads, and writes, interleaved matrices where they lie.
+struct InPlaceRows {
+  int in;
+  int out;
+};
+
+// A GPU's cache gathers what its teams read of neighbouring matrices, but not what they write. Only
+// the small sizes of Gauss-Jordan elimination order their own stores.
+template <class Exec>
+constexpr InPlaceRows for_gauss_jordan =
+    is_gpu<Exec> ? InPlaceRows{max_size, 32} : InPlaceRows{16, 16};
+template <class Exec>
+constexpr InPlaceRows for_ldl = is_gpu<Exec> ? InPlaceRows{max_size, 0} : InPlaceRows{32, 16};
+
 /// Calls `run(calls, first, in, out)` on the matrices from number `first` on, until all are done.
 /// `out` may be empty.
 template <class Real, class Exec, class Run>
-void for_each_chunk(const Strided<const Real>& in, const Strided<Real>& out,
-                    int most_interleaved_rows, WorkspaceScope<Exec>& scope, const Run& run) {
-  const std::int64_t chunk_bytes = std::int64_t{tune("TUNE_CHUNK", is_gpu<Exec> ? 512 : 16)} << 20;
+void for_each_chunk(const Strided<const Real>& given, const Strided<Real>& out,
+                    InPlaceRows most_rows, WorkspaceScope<Exec>& scope, const Run& run) {
+  constexpr std::int64_t chunk_bytes = std::int64_t{is_gpu<Exec> ? 512 : 16} << 20;
   const Exec& exec = scope.exec();
+  // Kernels allow a result to replace its own matrix, but no other.
+  const bool is_in_place = given.data == out.data && std::ranges::equal(given.strides, out.strides);
+  const auto in = !is_in_place && may_overlap(given, out) ? whole_copy(given, scope) : given;
   const std::int64_t count = in.extents[0];
   const auto n = static_cast<int>(in.extents[1]);
-  const bool packs_in = !is_taken_in_place(in, tune("TUNE_IN", most_interleaved_rows));
-  const bool packs_out = !is_taken_in_place(out, tune("TUNE_OUT", most_interleaved_rows));
+  const bool packs_in = !is_taken_in_place(in, most_rows.in);
+  const bool packs_out = !is_taken_in_place(out, most_rows.out);
   std::int64_t most = count;
   Real* copy = nullptr;
   if (packs_in || packs_out) {
@@ -116,10 +144,6 @@ void for_each_chunk(const Strided<const Real>& in, const Strided<Real>& out,
   }
 }
 
-/// The most rows at which interleaved matrices are eliminated where they lie.
-constexpr int most_rows_for_gauss_jordan = 16;
-constexpr int most_rows_for_ldl = 32;
-
 }  // namespace
 
 template <class Real, class Exec>
@@ -133,7 +157,7 @@ void ViewCalls<Real, Exec>::invert(const In& a, Method method, const Strided<Rea
   WorkspaceScope<Exec> scope(exec, workspace);
   const PackedOutput<Status, Exec> statuses(status, scope);
   const PackedOutput<Real, Exec> conditions(condition, scope);
-  for_each_chunk(a.matrices, inverses, most_rows_for_gauss_jordan, scope,
+  for_each_chunk(a.matrices, inverses, for_gauss_jordan<Exec>, scope,
                  [&](const auto& calls, std::int64_t first, const auto& in, const auto& out) {
                    calls.invert({in, a.structure, a.triangle}, method, out, statuses.data() + first,
                                 advanced(conditions.data(), first), workspace);
@@ -153,7 +177,8 @@ void ViewCalls<Real, Exec>::factor(const In& a, const Strided<Real>& lu,
   WorkspaceScope<Exec> scope(exec, workspace);
   const PackedOutput<int, Exec> orders(row_order, scope);
   const PackedOutput<Status, Exec> statuses(status, scope);
-  for_each_chunk(a.matrices, lu, most_rows_for_gauss_jordan, scope,
+  for_each_chunk(a.matrices, lu,
+                 a.structure == Structure::general ? for_gauss_jordan<Exec> : for_ldl<Exec>, scope,
                  [&](const auto& calls, std::int64_t first, const auto& in, const auto& out) {
                    calls.factor({in, a.structure, a.triangle}, out,
                                 orders.data() + first * calls.sizes.largest(),
@@ -172,7 +197,7 @@ void ViewCalls<Real, Exec>::cholesky(const In& a, const Strided<Real>& lower,
   WorkspaceScope<Exec> scope(exec, workspace);
   const PackedOutput<Status, Exec> statuses(status, scope);
   // TakeRoots gives each matrix a team of its own, however small it is.
-  for_each_chunk(a.matrices, lower, 0, scope,
+  for_each_chunk(a.matrices, lower, {for_ldl<Exec>.in, 0}, scope,
                  [&](const auto& calls, std::int64_t first, const auto& in, const auto& out) {
                    calls.cholesky({in, a.structure, a.triangle}, out, statuses.data() + first,
                                   workspace);
@@ -204,7 +229,7 @@ void ViewCalls<Real, Exec>::gaussian_forms(
   const PackedOutput<Real, Exec> variances(variance, scope);
   const PackedOutput<Status, Exec> statuses(status, scope);
   for_each_chunk<Real>(
-      b.matrices, {}, most_rows_for_ldl, scope,
+      b.matrices, {}, for_ldl<Exec>, scope,
       [&](const auto& calls, std::int64_t first, const auto& in, const auto& /*out*/) {
         const auto of_chunk = [&](const Strided<const Real>& all) {
           return all.size() != 0 ? vectors_of(all.items(first, calls.sizes.count()))
@@ -241,7 +266,7 @@ void ViewCalls<Real, Exec>::solve(const Strided<const Real>& lu,
                : right_sides.packed_at(scope.template take<Real>(right_sides.size()).data());
   if (!in_place) copy_strided(exec, right_sides.read_only(), x);
   for_each_chunk<Real>(
-      lu, {}, most_interleaved_rows, scope,
+      may_overlap(lu, x) ? whole_copy(lu, scope) : lu, {}, {most_interleaved_rows, 0}, scope,
       [&](const auto& calls, std::int64_t first, const auto& in, const auto& /*out*/) {
         calls.solve(in, orders + first * calls.sizes.largest(),
                     operand_of(x.items(first, calls.sizes.count()), columns));
@@ -263,7 +288,7 @@ void ViewCalls<Real, Exec>::log_determinant(const Strided<const Real>& lu,
   const PackedOutput<Real, Exec> logarithms(log_magnitude, scope);
   const PackedOutput<Real, Exec> signs(sign, scope);
   for_each_chunk<Real>(
-      lu, {}, max_size, scope,
+      lu, {}, {max_size, 0}, scope,
       [&](const auto& calls, std::int64_t first, const auto& in, const auto& /*out*/) {
         calls.log_determinant(in, orders + first * calls.sizes.largest(), logarithms.data() + first,
                               advanced(signs.data(), first));

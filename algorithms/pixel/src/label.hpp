@@ -63,9 +63,11 @@ class SpanLabeller {
   /// In a table entry, the pixel occurs more than once; in a note, the digi only adds its charge.
   static constexpr std::uint32_t repeated = 1U << 30;
 
+  /// A thread has about two digis, and nvcc would unroll a TeamThreadRange for many.
   template <class Step>
   ISOKERN_INLINE void each_digi(const Step& step) const {
-    parallel_for(TeamThreadRange(team_, size_), step);
+    ISOKERN_NO_UNROLL
+    for (int k = team_.team_rank(); k < size_; k += team_.team_size()) step(k);
     team_.team_barrier();
   }
 

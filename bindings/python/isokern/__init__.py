@@ -8,7 +8,6 @@ file. Any thread may call, and other threads run meanwhile.
 """
 
 from . import _core, _pixel
-
 from ._gp import Fits, Predictions, SensorBank, SensorStatus
 from ._linalg import (
     CholeskyFactors,
@@ -61,16 +60,9 @@ def release_memory() -> None:
 
 
 __all__ = [
+    "Association",
     "Catalogue",
     "CholeskyFactors",
-    "LogDeterminants",
-    "PixelChain",
-    "Solutions",
-    "cholesky",
-    "release_memory",
-    "slogdet",
-    "solve",
-    "Association",
     "Clusters",
     "Correlation",
     "Doublets",
@@ -83,22 +75,29 @@ __all__ = [
     "Inverses",
     "LayerPair",
     "Links",
+    "LogDeterminants",
     "MatrixStatus",
+    "PixelChain",
     "PixelResults",
     "Points",
     "Predictions",
     "Sample",
     "SensorBank",
     "SensorStatus",
+    "Solutions",
     "Survivors",
     "Unweighter",
     "WeightStatistics",
     "backends",
+    "cholesky",
     "correlate",
     "find_duplicates",
     "gaussian_forms",
     "invert",
     "pixel_chain",
+    "release_memory",
+    "slogdet",
+    "solve",
     "unweight",
     "unweight_files",
 ]

@@ -87,6 +87,8 @@ def dtype_of(values: Array) -> DType:
 
 @in_default_mode
 def _to_numpy(name: str, values: Array) -> Array:
+    if values is None:
+        raise TypeError(f"{name} is missing")
     parts = values if isinstance(values, list | tuple) else [values]
     if any(map(np.ma.is_masked, parts)):
         raise ValueError(f"{name} has masked entries; fill them in or leave their rows out")
@@ -94,7 +96,15 @@ def _to_numpy(name: str, values: Array) -> Array:
         values = values.detach()
     if hasattr(values, "__dlpack__") and not hasattr(values, "__array__"):
         return np.from_dlpack(values)
-    return np.asarray(values)
+    array = np.asarray(values)
+    # NumPy makes floats of integers on both sides of 2^63.
+    if (
+        array.dtype.kind == "f"
+        and array.size
+        and all(type(part) is int and part >= 0 for part in parts)
+    ):
+        return np.array(values, UINT64)
+    return array
 
 
 def as_array(name: str, values: Array) -> Array:

@@ -13,6 +13,9 @@ version: str
 #: By job and name: the default, the help, and the words that the option takes.
 options: dict[str, dict[str, tuple[Any, str, list[str]]]]
 
+#: By role, the names of a column of digis or links.
+pixel_columns: dict[str, list[str]]
+
 class Backend:
     def __init__(self, name: str, /) -> None: ...
     @property

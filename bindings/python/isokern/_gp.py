@@ -110,7 +110,7 @@ class SensorBank(Uncopyable):
         sensors = whole("sensors", sensors, 0, 2**31 - 1)
         dimensions = whole("dimensions", dimensions, 1, 3)
         held = 0 if window is None else whole("window", window, 1)
-        kernels = [kernel] if isinstance(kernel, str) else [str(name) for name in kernel]
+        kernels = [str(name) for name in ([kernel] if isinstance(kernel, str) else kernel)]
         _for_each(sensors, "kernel", np.zeros(len(kernels)))
         given = {"variance": variance, "length": length, "noise": noise, "mean": mean}
         columns = [_for_each(sensors, name, values) for name, values in given.items()]

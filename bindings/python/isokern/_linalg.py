@@ -2,6 +2,7 @@
 
 import enum
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -86,6 +87,10 @@ class LogDeterminants(Deferred):
     status: NDArray[np.int32]
     step: NDArray[np.int32]
 
+    def __iter__(self) -> Iterator[Array]:
+        """For `sign, logabsdet = slogdet(a)`, as with NumPy."""
+        return iter((self.sign, self.logabsdet))
+
 
 @dataclass(frozen=True)
 class GaussianForms(Deferred):
@@ -109,6 +114,8 @@ class _Job:
         backend: Backend | None,
         options: dict[str, object],
     ) -> None:
+        if options["triangle"] in ("lower", "upper") and not options.get("spd", True):
+            raise ValueError("one triangle can hold only a positive definite matrix; give spd=True")
         self.real, self.inputs = real, inputs
         self.call = call = Call(backend_named(backend), *inputs)
         self.status = call.records(inputs[0], (*batch.shape, 2), INT32)
@@ -217,7 +224,8 @@ def solve(
     """Solves a x = b. `a` is as for `invert`, and the batches of `a` and `b` broadcast.
 
     `b` holds vectors if its shape is (n,), or that of `a` without the last axis, as in PyTorch;
-    otherwise matrices, (..., n, k). A single matrix is factored once for all of them.
+    otherwise matrices, (..., n, k). A single matrix is factored once for all of them. The status
+    is the matrix's: a `b` that is not finite, or an `x` out of range, shows in `x` alone.
     """
     batch = Matrices("a", a)
     options: dict[str, object] = {"spd": spd, "triangle": triangle}
@@ -264,16 +272,22 @@ def gaussian_forms(
     batch = Matrices("b", b)
     given = {"a": a, "c": c, "d": d}
     terms = {name: batch.vectors(name, x) for name, x in given.items() if x is not None}
-    shares_b = False
+    common, shares_b = batch.shape, False
     if batch.sizes is None:
         common = batch.common_shape({name: tuple(x.shape[:-1]) for name, x in terms.items()})
+    if e is not None:
+        given["e"], e = e, numbers("e", e, common)
+        common = batch.common_shape({"a": common, "e": tuple(e.shape)})
+    if batch.sizes is None:
         terms = {name: broadcast(x, (*common, batch.n)) for name, x in terms.items()}
         shares_b = batch.count == 1
         if not shares_b:
             batch.values = broadcast(batch.values, (*common, batch.n, batch.n))
         batch.shape = common
+    elif common != batch.shape:
+        raise ValueError(f"e has shape {common}, expected {batch.shape}")
     if e is not None:
-        given["e"], terms["e"] = e, numbers("e", e, batch.shape)
+        terms["e"] = broadcast(e, common)
     # As in NumPy, Python's own numbers take the precision of the arrays.
     typed = [x for name, x in terms.items() if type(given[name]) not in (int, float)]
     real = real_type(batch.values, *typed)

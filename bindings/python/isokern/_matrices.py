@@ -50,7 +50,9 @@ class Matrices:
         shape = tuple(values.shape)
         if not shape:
             return broadcast(values, (self.n if self.sizes is None else int(self.sizes.sum()),))
-        if len(shape) >= len(self.shape) + 2 and shape[-2:] == (self.n, 1):
+        # With fewer axes than the matrices, a last one of 1 may also mean a number for each of them.
+        is_plain = len(shape) >= len(self.shape) + 2 or (self.n > 1 and shape[:-1] != self.shape)
+        if is_plain and shape[-2:] == (self.n, 1):
             return computable(values).reshape(shape[:-1])
         if shape[-1] != self.n:
             raise ValueError(f"{name} has shape {shape}, expected {(*self.shape, self.n)}")
@@ -65,8 +67,8 @@ class Matrices:
                     common = np.broadcast_shapes(common, shape)
                 except ValueError:
                     raise ValueError(
-                        f"{name} has shape {shape} before its rows, which does not broadcast "
-                        f"with the batch of {self.name}, {common}"
+                        f"the batch of {name} has shape {shape}, which does not broadcast with that "
+                        f"of {self.name}, {common}"
                     ) from None
         return common
 
@@ -89,15 +91,9 @@ class Matrices:
 
 
 def numbers(name: str, values: Array, batch: Shape) -> Array:
-    """One for each matrix of `batch`; each may be a 1 x 1 matrix."""
+    """Numbers for the matrices of `batch`, without the axes that would make each a 1 x 1 matrix."""
     values = as_array(name, values)
     shape = tuple(values.shape)
-    if shape == batch:
-        return values
     if len(shape) > len(batch) and set(shape[len(batch) :]) == {1}:
-        values = computable(values).reshape(shape[: len(batch)])
-    own = tuple(values.shape)
-    fits = zip(own[::-1], batch[::-1], strict=False)
-    if len(own) > len(batch) or any(mine not in (1, its) for mine, its in fits):
-        raise ValueError(f"{name} has shape {shape}, expected {batch}")
-    return broadcast(values, batch)
+        return computable(values).reshape(shape[: len(batch)])
+    return values

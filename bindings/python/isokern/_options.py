@@ -10,7 +10,7 @@ from . import _core
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-def default(job: str, name: str) -> Any:  # noqa: ANN401
+def default(job: str, name: str) -> Any:
     """For a signature, whose annotation states the type."""
     return _core.options[job][name][0]
 

@@ -102,7 +102,7 @@ class PixelChain(Uncopyable):
         self._geometry, self._pairs, self._charge_scale = geometry, len(pairs), charge_scale
         self._has_wide_ids = geometry is not None and bool((geometry.ids >= 2**32 - 1).any())
         self._chain = _core.make_chain(
-            self._backend, options, charge_scale, geometry and geometry._table, pairs
+            self._backend, options, charge_scale, geometry._table if geometry else None, pairs
         )
 
     def __call__(
@@ -117,10 +117,11 @@ class PixelChain(Uncopyable):
     ) -> PixelResults:
         """The results for one batch. With `links`, each cluster gets its particles.
 
-        A module is named by any id of up to 64 bits. Event e has the digis from `event_offsets[e]`
-        up to `event_offsets[e + 1]`; by default all are one event. The digis may be a table with
-        the columns `module`, `row`, `col` and `charge`, and the links one with `particle` for the
-        last. A column `event`, by which a table is sorted, then takes the place of the offsets.
+        A module is named by any id of up to 64 bits; in an array of uint32, as in C, the highest
+        value marks a digi invalid. Event e has the digis from `event_offsets[e]` up to
+        `event_offsets[e + 1]`; by default all are one event. The digis and the links may be tables,
+        with the columns that `isokern pixel` reads, and `charge` may then name another. A column
+        `event`, by which a table is sorted, takes the place of the offsets.
         """
         given = Links(module, row, col, charge, event_offsets)
         outputs, events, is_on_gpu = self._run(given, links, duplicates_alone=False)
@@ -153,7 +154,7 @@ class PixelChain(Uncopyable):
             "keep": found["keep"].view(np.bool_),
             "modules": ids if len(ids) else np.arange(repeats.shape[1], dtype=np.uint64),
             "repeats": repeats,
-            "_is_sparse": len(found["module_ids"]) > 0,
+            "renumbered": len(found["module_ids"]) > 0,
         }
 
     def _ids(self, found: Fields) -> Array:
@@ -205,7 +206,7 @@ def _kept_chain(options: tuple[tuple[str, Any], ...]) -> PixelChain:
     return PixelChain(**dict(options))
 
 
-def _chain_for(**options: Any) -> PixelChain:  # noqa: ANN401
+def _chain_for(**options: Any) -> PixelChain:
     """The chain of an earlier call with the same options, if they are of kinds that compare."""
     for name in ("min_charge", "beam", "layer_pairs"):
         if type(options.get(name)) is list:

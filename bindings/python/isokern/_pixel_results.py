@@ -1,7 +1,7 @@
 """What the pixel stages take and give. Indices run through the whole batch, from 0."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -58,11 +58,12 @@ class Duplicates(Deferred):
     modules: NDArray[np.uint64]
     #: By event and place in `modules`: the pixels that occur more than once, and the digis on them.
     repeats: NDArray[np.uint32]
-    _is_sparse: bool = field(repr=False)
+    #: Whether `modules` are just the sparse ids that the digis name.
+    renumbered: bool
 
     @cached_property
     def _by_number(self) -> NDArray[np.uint32]:
-        if not self._is_sparse:
+        if not self.renumbered:
             return self.repeats
         if (highest := int(self.modules[-1])) >= 2**24:
             raise ValueError(

@@ -1,5 +1,6 @@
 """Pair counts on the sphere, and the angular correlation."""
 
+import os
 import warnings
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -112,6 +113,9 @@ class _Reader:
         weight, patch = self._given.values()
         if dec is None and column_names(ra) is not None:
             return self._table("", ra, first=True)
+        names_only = all(each is None or isinstance(each, str) for each in (weight, patch))
+        if isinstance(ra, Catalogue) and dec is None and names_only:
+            return self.other("", ra)
         if isinstance(weight, str) or isinstance(patch, str):
             raise ValueError("weight or patch names a column, but the data are no table")
         if dec is not None:
@@ -124,7 +128,15 @@ class _Reader:
         return self.other("", ra)
 
     def other(self, name: str, sample: Sample) -> "Points | Catalogue":
+        if isinstance(sample, str | os.PathLike):
+            raise TypeError(
+                f"{name}is a path; read the file into a table, or use `isokern correlate`"
+            )
         if isinstance(sample, Catalogue):
+            if isinstance(self._given["weight"], str) and not sample._is_weighted:
+                raise ValueError(
+                    f"weight names a column, but the {name}Catalogue was made without weights"
+                )
             return sample
         if not isinstance(sample, tuple) and column_names(sample) is not None:
             return self._table(name, sample, first=False)
@@ -160,11 +172,12 @@ class Catalogue(Uncopyable):
     ) -> None:
         reader = _Reader(weight, patch)
         points = reader.first(ra, dec)
-        if isinstance(points, Catalogue):
+        if not isinstance(points, Points):
             raise TypeError("the points are a Catalogue already")
         call = Call(backend_named(backend), *points)
         self._sorted = _core.make_catalogue(call.backend, call.stream, call.lend(*points))
         self._backend = call.backend
+        self._is_weighted = points.weight is not None
         self._size: int = points.ra.shape[0]
         for doubt in reader.doubts:
             warnings.warn(doubt, stacklevel=CALLER)

@@ -3,32 +3,51 @@
 from collections.abc import Mapping
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from ._libraries import Array
 
 Table: TypeAlias = Any
 
 
+def _index_names(table: Table) -> list[Any]:
+    levels = getattr(getattr(table, "index", None), "names", ())
+    return [name for name in levels if name is not None and name not in table.columns]
+
+
+def name_key(name: object) -> str:
+    """What is compared of a column's name."""
+    return "".join(filter(str.isalnum, str(name).lower()))
+
+
 def column_names(table: Table) -> list[Any] | None:
-    """None if it is no table."""
+    """None if it is no table. The named levels of a DataFrame's index count as columns."""
+    if type(table) is np.ndarray and table.dtype.names is None:
+        return None
     if isinstance(table, Mapping):
         return list(table)
     if names := getattr(getattr(table, "dtype", None), "names", None):
         return list(names)
     for attribute in ("column_names", "columns"):
         if hasattr(table, attribute):
-            return list(getattr(table, attribute))
+            return [*getattr(table, attribute), *_index_names(table)]
     return None
 
 
 def find_column(table: Table, *names: str) -> Array | None:
-    """The first of `names` that the table has, in any case of letters."""
+    """The first of `names` that the table has, whatever their case and punctuation."""
     present = column_names(table) or []
     for name in names:
-        alike = [each for each in present if str(each).lower() == name.lower()]
+        alike = [each for each in present if name_key(each) == name_key(name)]
         if len(alike) > 1 and alike.count(name) != 1:
             raise ValueError(f"the table has several columns {name}: {alike}")
         if alike:
-            return table[name if name in alike else alike[0]]
+            found = name if name in alike else alike[0]
+            return (
+                table.index.get_level_values(found)
+                if found in _index_names(table)
+                else table[found]
+            )
     return None
 
 

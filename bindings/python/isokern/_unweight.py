@@ -157,8 +157,8 @@ class Unweighter(Uncopyable):
 
     def finish(self) -> Sample:
         """The sample of all events so far; more may be pushed afterwards."""
-        *kept, totals = self._stream.finish()
-        return Sample(*kept, WeightStatistics(*totals))
+        index, weight, threshold, overweights, excess, totals = self._stream.finish()
+        return Sample(index, weight, threshold, overweights, excess, WeightStatistics(*totals))
 
     def _sample_of(self, weights: Array) -> Sample:
         """Of a stream that has no other batch. It stays on the GPU if the weights are there."""

@@ -1,8 +1,11 @@
 
 
+#include <nanobind/stl/map.h>
+
 #include <isokern/runtime/pixel.hpp>
 
 #include "calls.hpp"
+#include "io/pixel/column_names.hpp"
 #include "io/pixel/geometry.hpp"
 #include "options.hpp"
 
@@ -41,33 +44,38 @@ class Columns {
   Buffer<const Value> value_;
 };
 
+template <class T>
+std::vector<T> copy_of(std::span<const T> values) {
+  return {values.begin(), values.end()};
+}
+
 /// Records go over as bytes, to which the package gives their fields.
-nb::dict to_dict(runtime::PixelResults all) {
+nb::dict to_dict(const runtime::PixelResultsInPlace& all) {
   nb::dict result;
-  result["module_ids"] = to_numpy(std::move(all.module_ids));
-  result["keep"] = to_numpy(std::move(all.duplicates.keep));
-  result["repeats"] = to_numpy<std::uint32_t>(std::move(all.duplicates.repeats));
-  result["of_digi"] = to_numpy(std::move(all.clusters.of_digi));
-  result["module_offsets"] = to_numpy(std::move(all.clusters.module_offsets));
-  result["module"] = to_numpy(std::move(all.clusters.module));
-  result["size"] = to_numpy(std::move(all.clusters.size));
-  result["charge"] = to_numpy(std::move(all.clusters.charge));
-  result["box"] = to_numpy<std::uint16_t>(std::move(all.clusters.box));
+  result["module_ids"] = to_numpy(all.module_ids);
+  result["keep"] = to_numpy(copy_of(all.duplicates.keep));
+  result["repeats"] = to_numpy<std::uint32_t>(copy_of(all.duplicates.repeats));
+  result["of_digi"] = to_numpy(copy_of(all.clusters.of_digi));
+  result["module_offsets"] = to_numpy(copy_of(all.clusters.module_offsets));
+  result["module"] = to_numpy(copy_of(all.clusters.module));
+  result["size"] = to_numpy(copy_of(all.clusters.size));
+  result["charge"] = to_numpy(copy_of(all.clusters.charge));
+  result["box"] = to_numpy<std::uint16_t>(copy_of(all.clusters.box));
   if (!all.association.offsets.empty()) {
-    result["leaders"] = to_numpy<std::uint8_t>(std::move(all.association.leaders));
-    result["shares"] = to_numpy<std::uint8_t>(std::move(all.association.shares));
+    result["leaders"] = to_numpy<std::uint8_t>(copy_of(all.association.leaders));
+    result["shares"] = to_numpy<std::uint8_t>(copy_of(all.association.shares));
   }
   if (all.hits.bin_offsets.empty()) return result;
-  result["cluster"] = to_numpy(std::move(all.hits.cluster));
-  result["local_x"] = to_numpy(std::move(all.hits.local_x));
-  result["local_y"] = to_numpy(std::move(all.hits.local_y));
-  result["x"] = to_numpy(std::move(all.hits.x));
-  result["y"] = to_numpy(std::move(all.hits.y));
-  result["z"] = to_numpy(std::move(all.hits.z));
-  result["r"] = to_numpy(std::move(all.hits.r));
-  result["iphi"] = to_numpy(std::move(all.hits.iphi));
-  result["pair_offsets"] = to_numpy(std::move(all.doublets.pair_offsets));
-  result["doublets"] = to_numpy<std::uint32_t>(std::move(all.doublets.list));
+  result["cluster"] = to_numpy(copy_of(all.hits.cluster));
+  result["local_x"] = to_numpy(copy_of(all.hits.local_x));
+  result["local_y"] = to_numpy(copy_of(all.hits.local_y));
+  result["x"] = to_numpy(copy_of(all.hits.x));
+  result["y"] = to_numpy(copy_of(all.hits.y));
+  result["z"] = to_numpy(copy_of(all.hits.z));
+  result["r"] = to_numpy(copy_of(all.hits.r));
+  result["iphi"] = to_numpy(copy_of(all.hits.iphi));
+  result["pair_offsets"] = to_numpy(copy_of(all.doublets.pair_offsets));
+  result["doublets"] = to_numpy<std::uint32_t>(copy_of(all.doublets.list));
   return result;
 }
 
@@ -132,11 +140,15 @@ void bind_pixel(nb::module_& core) {
     const detail::DefaultFloatingPoint mode;
     return io::read_geometry(path);
   });
+  core.attr("pixel_columns") = std::map<std::string, std::vector<std::string_view>>{
+      {"event", io::event_names},      {"run", io::run_names}, {"module", io::module_names},
+      {"row", io::row_names},          {"col", io::col_names}, {"charge", io::charge_names},
+      {"particle", io::particle_names}};
   core.attr("options")["pixel"] = describe_options<runtime::PixelOptions>();
   nb::class_<Chain>(core, "Chain")
       .def("run", run_chain, nb::arg().none(), nb::arg(), nb::arg().none(), nb::arg());
   nb::class_<Outputs>(core, "PixelOutputs").def("fetch", [](const Outputs& outputs) {
-    return to_dict(run([&] { return outputs.get().fetch(); }));
+    return to_dict(run([&] { return outputs.get().on_host(); }));
   });
   core.def("make_chain", make_chain, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
 }

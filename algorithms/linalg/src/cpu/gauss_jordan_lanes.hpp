@@ -82,7 +82,8 @@ int eliminate_in_lanes(const GaussJordan<Real>& problem, const Item* items, int 
   const Matrix<V> a{vectors(scratch), 1, n};
   const LaneInputs<Real> in(problem.in, items);
   const bool one_triangle = problem.symmetric && !problem.checks_symmetry;
-  for (int j = 0; j < n; ++j) in.load(j, one_triangle ? j : 0, n, &a(0, j));
+  if (!one_triangle) in.load_all(n, a);
+  for (int j = 0; one_triangle && j < n; ++j) in.load(j, j, n, &a(0, j));
   const auto differ = problem.checks_symmetry ? lanes_that_differ<Real>(a, n) : Integers<Real>{};
   for (int j = 0; problem.symmetric && j < n; ++j) {
     for (int i = 0; i < j; ++i) a(i, j) = a(j, i);
@@ -111,7 +112,7 @@ int eliminate_in_lanes(const GaussJordan<Real>& problem, const Item* items, int 
   LaneProbes<Real> probes(problem.factor_only ? n : 0, from_magnitudes<Real>(rows.largest));
   for (int k = 0; k < n; ++k) {
     in.prefetch_next(k, 0, n);
-    for (const Matrix<Real>& out : outs) prefetch(&out(0, k), 0, n);
+    for (const Matrix<Real>& out : outs) prefetch(out.line(k), 0, n);
     PivotSearch<Real> search;
     for (int i = 0; i < n; ++i) search.offer(a(i, k), broadcast<Integer<Real>>(i), used[i]);
     const Integers<Real> p = problem.symmetric ? broadcast<Integer<Real>>(k) : search.row;

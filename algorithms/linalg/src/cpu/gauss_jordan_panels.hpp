@@ -111,8 +111,8 @@ class PanelElimination {
     Real r = prepare(first);
     for (int k = first; k < end; ++k) {
       // The next matrix of a packed batch, and this one's result.
-      prefetch(&in(0, k), std::ptrdiff_t{n_} * n_, n_);
-      prefetch(&out(0, k), 0, n_);
+      prefetch(in.line(k), std::ptrdiff_t{n_} * n_, n_);
+      prefetch(out.line(k), 0, n_);
       const int p = order_[k];
       V* m = vectors(&m_(0, k % panel_columns));
       for (int v = 0; v < rows; ++v) {

@@ -58,7 +58,7 @@ void eliminate_in_lanes(const Ldl<Real>& problem, const Item* items, int count, 
   const Matrix<V> w{vectors(scratch), 1, step};
   Integers<Real> differ = {};
   if (problem.checks_symmetry) {
-    for (int j = 0; j < n; ++j) b.load(j, 0, n, &w(0, j));
+    b.load_all(n, w);
     differ = lanes_that_differ<Real>(w, n);
   }
   Integers<Real> usable = broadcast(Integer<Real>{-1});

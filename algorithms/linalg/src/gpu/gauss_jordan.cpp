@@ -4,6 +4,7 @@
 #include "../schedules.hpp"
 #include "gauss_jordan_panels.hpp"
 #include "gauss_jordan_registers.hpp"
+#include "gauss_jordan_staged.hpp"
 #include "queues.hpp"
 
 namespace isokern::linalg::detail {
@@ -13,6 +14,17 @@ template <class Real, Task Does>
 struct InRegisters {
   template <int Columns, int MostParts, int WorkersPerThread = 1>
   using Kernel = GaussJordanInRegisters<Real, Does, Columns, MostParts, WorkersPerThread>;
+
+  /// Staged if that pays.
+  template <int Columns, int WorkersPerThread, int Teams, class Exec>
+  static void launch_small(Queues<Exec>& queues, int above, const GaussJordan<Real>& problem) {
+    if (problem.out.row_major || problem.out.spacing != 1) {
+      using Staged = GaussJordanStaged<Real, Does, Columns, WorkersPerThread>;
+      return queues.template launch<Staged, 128, Teams>(above, Columns, problem);
+    }
+    queues.template launch<Kernel<Columns, 1, WorkersPerThread>, 128, Teams>(above, Columns,
+                                                                             problem);
+  }
 
   template <class Exec>
   static void launch(Queues<Exec>& queues, const GaussJordan<Real>& problem) {
@@ -24,12 +36,12 @@ struct InRegisters {
     queues.template launch<Kernel<64, 1, rows>, single ? 128 : 64, single ? 3 : 6>(48, 64, problem);
     queues.template launch<Kernel<48, 1, 2>, 128, single ? 3 : 2>(40, 48, problem);
     queues.template launch<Kernel<40, 1, 2>, 128, single ? 4 : 2>(32, 40, problem);
-    queues.template launch<Kernel<32, 1>, 128, single ? 7 : 4>(24, 32, problem);
-    queues.template launch<Kernel<24, 1, rows>, 128, 5>(20, 24, problem);
-    queues.template launch<Kernel<20, 1, 2>, 128, single ? 6 : 4>(16, 20, problem);
-    queues.template launch<Kernel<16, 1, rows>, 128, 6>(8, 16, problem);
-    queues.template launch<Kernel<8, 1, rows>, 128, Does == Task::factors ? 8 : 7>(4, 8, problem);
-    queues.template launch<Kernel<4, 1, rows>, 128, single ? 8 : 7>(-1, 4, problem);
+    launch_small<32, 1, single ? 7 : 4>(queues, 24, problem);
+    launch_small<24, rows, 5>(queues, 20, problem);
+    launch_small<20, 2, single ? 6 : 4>(queues, 16, problem);
+    launch_small<16, rows, 6>(queues, 8, problem);
+    launch_small<8, rows, Does == Task::factors ? 8 : 7>(queues, 4, problem);
+    launch_small<4, rows, single ? 8 : 7>(queues, -1, problem);
   }
 };
 

@@ -13,7 +13,8 @@
 
 namespace isokern::linalg::detail {
 
-/// Finds a panel's pivots and multipliers. Each column gathers the steps before it.
+/// Finds a panel's pivots and multipliers. Each column gathers the steps before it within its block
+/// of columns, and each finished block is applied to those after it.
 template <class Real, int Panel>
 struct GaussJordanPanel {
   struct Scratch {
@@ -21,8 +22,34 @@ struct GaussJordanPanel {
     std::uint64_t keys[Panel];
   };
 
+  static constexpr int block = Panel < 16 ? Panel / 2 : 8;
+
   GaussJordanCopies<Real, Panel> copies;
   int first;
+
+  /// Applies the steps from `begin` to row i of the panel's later columns.
+  template <class Copy>
+  ISOKERN_INLINE void apply_block(const Copy& copy, const Scratch& scratch, int i, int begin,
+                                  int depth) const {
+    Real m[block];
+    ISOKERN_UNROLL
+    for (int s = 0; s < block; ++s) m[s] = copy.m(i, begin + s);
+    ISOKERN_NO_UNROLL
+    for (int left = begin + block; left < depth; left += block) {
+      Real values[block];
+      ISOKERN_UNROLL
+      for (int j = 0; j < block; ++j) values[j] = copy.a(i, first + min(left + j, depth - 1));
+      ISOKERN_UNROLL
+      for (int j = 0; j < block; ++j) {
+        if (left + j >= depth) break;
+        ISOKERN_UNROLL
+        for (int s = 0; s < block; ++s) {
+          values[j] = eliminated(values[j], m[s], scratch.pivot_rows[begin + s][left + j]);
+        }
+        copy.a(i, first + left + j) = values[j];
+      }
+    }
+  }
 
   template <class Team>
   ISOKERN_INLINE void operator()(const Team& team) const {
@@ -34,9 +61,15 @@ struct GaussJordanPanel {
     const int n = copy.item.size;
     const int depth = min(Panel, n - first);
     const auto updated = [&](int i, int j, int steps) {
+      const int begin = steps / block * block;
       Real value = copy.a(i, first + j);
-      for (int s = 0; s < steps; ++s)
-        value = eliminated(value, copy.m(i, s), scratch.pivot_rows[s][j]);
+      Real m[block - 1];
+      ISOKERN_UNROLL
+      for (int s = 0; s < block - 1; ++s) m[s] = begin + s < steps ? copy.m(i, begin + s) : Real{0};
+      ISOKERN_UNROLL
+      for (int s = 0; s < block - 1; ++s) {
+        if (begin + s < steps) value = eliminated(value, m[s], scratch.pivot_rows[begin + s][j]);
+      }
       return value;
     };
     for (int k = team.rank(); k < Panel; k += team.size()) scratch.keys[k] = 0;
@@ -69,6 +102,9 @@ struct GaussJordanPanel {
         copy.pivots[step] = pivot;
       }
       team.barrier();
+      if ((k + 1) % block != 0 || k + 1 >= depth) continue;
+      for (int i = team.rank(); i < n; i += team.size())
+        apply_block(copy, scratch, i, k + 1 - block, depth);
     }
 
     // The inverse's columns start as those of the identity, and are then updated like the rest.

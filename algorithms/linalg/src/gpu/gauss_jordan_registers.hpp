@@ -8,10 +8,11 @@
 
 namespace isokern::linalg::detail {
 
-template <class Real, Task Does, int Columns, int MostParts, int WorkersPerThread = 1>
+template <class Real, Task Does, int Columns, int MostParts, int WorkersPerThread = 1,
+          template <class> class Matrices = Operand>
 struct GaussJordanInRegisters
-    : GaussJordanResults<Real, Does, Columns, MostParts, WorkersPerThread> {
-  using Base = GaussJordanResults<Real, Does, Columns, MostParts, WorkersPerThread>;
+    : GaussJordanResults<Real, Does, Columns, MostParts, WorkersPerThread, Matrices> {
+  using Base = GaussJordanResults<Real, Does, Columns, MostParts, WorkersPerThread, Matrices>;
   using Base::Base;
   using Base::capacity, Base::factor_only, Base::one_part, Base::symmetric, Base::tag_mask,
       Base::takes_team, Base::width;

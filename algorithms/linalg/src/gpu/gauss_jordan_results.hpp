@@ -7,9 +7,11 @@
 
 namespace isokern::linalg::detail {
 
-template <class Real, Task Does, int Columns, int MostParts, int WorkersPerThread>
-struct GaussJordanResults : GaussJordanWorkers<Real, Does, Columns, MostParts, WorkersPerThread> {
-  using Base = GaussJordanWorkers<Real, Does, Columns, MostParts, WorkersPerThread>;
+template <class Real, Task Does, int Columns, int MostParts, int WorkersPerThread,
+          template <class> class Matrices>
+struct GaussJordanResults
+    : GaussJordanWorkers<Real, Does, Columns, MostParts, WorkersPerThread, Matrices> {
+  using Base = GaussJordanWorkers<Real, Does, Columns, MostParts, WorkersPerThread, Matrices>;
   using Base::Base;
   using Base::capacity, Base::factor_only, Base::symmetric;
   using Base::largest_of, Base::part_of, Base::problem, Base::slot_of;
@@ -82,7 +84,7 @@ struct GaussJordanResults : GaussJordanWorkers<Real, Does, Columns, MostParts, W
     for (int w = 0; w < WorkersPerThread; ++w) {
       const Worker& worker = workers[w];
       if (worker.row >= n) continue;
-      Real* const row = as_base(&out(worker.step(), 0));
+      Real* const row = Matrices<Real>::base(&out(worker.step(), 0));
       scratch.targets[worker.part].for_each([&](int s, int target) {
         if (target >= 0) row[target] = worker.a[s];
       });

@@ -16,7 +16,8 @@ enum class Task { inverse, symmetric_inverse, factors };
 
 /// For up to Columns * MostParts rows. A matrix in one part takes some lanes of a warp, if those
 /// are enough. Any other takes a team, and a warp's workers hold the same columns.
-template <class Real, Task Does, int Columns, int MostParts, int WorkersPerThread>
+template <class Real, Task Does, int Columns, int MostParts, int WorkersPerThread,
+          template <class> class Matrices>
 struct GaussJordanWorkers {
   static constexpr bool symmetric = Does == Task::symmetric_inverse;
   static constexpr bool factor_only = Does == Task::factors;
@@ -70,9 +71,9 @@ struct GaussJordanWorkers {
   using Workers = Worker[WorkersPerThread];
 
   Queue queue;
-  GaussJordan<Real> problem;
+  GaussJordan<Real, Matrices> problem;
 
-  GaussJordanWorkers(const Queue& matrices, const GaussJordan<Real>& of)
+  ISOKERN_INLINE GaussJordanWorkers(const Queue& matrices, const GaussJordan<Real, Matrices>& of)
       : queue(matrices), problem(of) {}
 
   ISOKERN_INLINE static unsigned part_of(unsigned column) { return column / Columns; }
@@ -108,7 +109,7 @@ struct GaussJordanWorkers {
   ISOKERN_INLINE static void load(const Matrix<const Real>& in, int n, Worker& worker) {
     const int left = worker.part * Columns;
     const int count = worker.row < n ? n - left : 0;
-    const Real* from = as_base(count > 0 ? &in(worker.row, left) : in.data);
+    const Real* from = Matrices<Real>::base(count > 0 ? &in(worker.row, left) : in.data);
     if (symmetric) {
       ISOKERN_UNROLL
       for (int s = 0; s < Columns; ++s) {
@@ -129,7 +130,8 @@ struct GaussJordanWorkers {
     for (int w = 0; w < WorkersPerThread; ++w) {
       const Worker& worker = workers[w];
       const int left = worker.part * Columns;
-      const Real* from = as_base(worker.row < n && left < n ? &in(worker.row, left) : in.data);
+      const Real* from =
+          Matrices<Real>::base(worker.row < n && left < n ? &in(worker.row, left) : in.data);
       ISOKERN_UNROLL
       for (int s = 0; s < Columns; ++s) {
         const bool above = left + s > worker.row && left + s < n;

@@ -28,17 +28,14 @@ struct TeamSum {
 
 }  // namespace detail
 
-namespace team {
-
 /// The exact sum of the finite doubles `term(i)` for i in [0, count), in every thread of a Kokkos
 /// team, all of which call this. It does not depend on the size of the team.
 template <class Member, class Term>
-KOKKOS_FUNCTION ExactSum exact_sum(const Member& team, int count, const Term& term) {
+KOKKOS_FUNCTION ExactSum team_exact_sum(const Member& team, int count, const Term& term) {
   ExactSum own;
   Kokkos::parallel_for(Kokkos::TeamThreadRange(team, count), [&](int i) { own += term(i); });
   detail::TeamSum::join(team, own);
   return own;
 }
 
-}  // namespace team
 }  // namespace isokern

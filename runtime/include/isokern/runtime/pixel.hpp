@@ -110,6 +110,8 @@ class PixelOutputs {
   virtual ~PixelOutputs() = default;
   /// Valid as long as this is.
   [[nodiscard]] virtual const PixelResultsInPlace& in_place() const = 0;
+  /// Likewise, but where the host can read them. A GPU copies them at each call.
+  [[nodiscard]] virtual PixelResultsInPlace on_host() const = 0;
   [[nodiscard]] virtual PixelResults fetch() const = 0;
 };
 

@@ -20,7 +20,8 @@ bool is_on_card(const void* address);
 /// The stream of Kokkos' default instance, as a cudaStream_t.
 std::uintptr_t card_stream();
 
-/// Has what is queued on stream `later` from now on wait for what `earlier` holds now.
+/// Has what is queued on stream `later` from now on wait for what `earlier` holds now. One of
+/// them is `card_stream()`.
 void order_streams(std::uintptr_t earlier, std::uintptr_t later);
 
 }  // namespace isokern::detail

@@ -25,6 +25,11 @@ struct Matrix {
     return symmetric && i < j ? (*this)(j, i) : (*this)(i, j);
   }
 
+  /// The start of column k, or of row k if rows have no gaps.
+  [[nodiscard]] ISOKERN_INLINE T* line(int k) const {
+    return data + k * (column_step == 1 ? row_step : column_step);
+  }
+
   [[nodiscard]] ISOKERN_INLINE Matrix transposed() const { return {data, column_step, row_step}; }
   [[nodiscard]] ISOKERN_INLINE Matrix<const T> read_only() const {
     return {data, row_step, column_step};
@@ -44,6 +49,12 @@ struct Operand {
   int columns = square;
   bool row_major = false;  ///< Whether a line is a row.
   int spacing = 1;         ///< From one entry of a line to the next.
+
+  /// For an address within a matrix, from which several entries are reached.
+  template <class Entry>
+  ISOKERN_INLINE static Entry* base(Entry* address) {
+    return as_base(address);
+  }
 
   [[nodiscard]] ISOKERN_INLINE bool is_square() const { return columns == square; }
 
@@ -82,8 +93,9 @@ struct OptionalVectors {
   int step = 1;
 
   ISOKERN_INLINE OptionalVector<Real> operator[](const Item& item) const {
-    if (data == nullptr) return {};
-    return {data + (stride != no_gaps ? item.index * stride : item.rows_before), step};
+    // A branch here would cost the largest kernels their last registers.
+    const std::int64_t offset = stride != no_gaps ? item.index * stride : item.rows_before;
+    return {data + offset * (data != nullptr), step};
   }
 };
 
