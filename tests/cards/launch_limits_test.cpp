@@ -122,6 +122,8 @@ void plan_pixel(std::int64_t events, std::int64_t digis_an_event, int modules) {
   for (std::int64_t k = 0; k <= events; ++k) digis.event_offsets.push_back(k * digis_an_event);
   pixel::Clusters<Exec> clusters;
   EXPECT_TRUE(pixel::find_clusters(exec, digis, detector, {}, clusters, workspace).ok());
+  EXPECT_TRUE(
+      pixel::find_duplicates(exec, digis, detector, {}, clusters.duplicates, workspace).ok());
   clusters.module.resize(exec, 1);
   pixel::Hits<Exec> hits;
   pixel::find_hits(exec, digis, clusters, detector, {}, hits, workspace);

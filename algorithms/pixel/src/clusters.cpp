@@ -136,10 +136,14 @@ class Labelling {
       tiles.push_back(tiles.back() +
                       ceil_div(event_offsets[event] - event_offsets[event - 1], shape.tile));
     }
-    const LabelByTeams kernel{job_, take_events(tiles, scope_), shape.tile, shape.capacity};
-    launch_teams<TeamBounds<1024, 1>>("isokern::pixel::find_clusters::label", exec_,
-                                      {kernel.tiles.items, shape.threads, kernel.scratch_bytes()},
-                                      kernel);
+    const auto launch = [&](const auto& kernel) {
+      launch_teams<TeamBounds<1024, 1>>("isokern::pixel::find_clusters::label", exec_,
+                                        {kernel.tiles.items, shape.threads, kernel.scratch_bytes()},
+                                        kernel);
+    };
+    const Events teams = take_events(tiles, scope_);
+    job_.mask_only ? launch(LabelByTeams<true>{job_, teams, shape.tile, shape.capacity})
+                   : launch(LabelByTeams<false>{job_, teams, shape.tile, shape.capacity});
 
     sum_when_publishing_ = !job_.mask_only && slots_ <= SumAndPublish::most_slots &&
                            SumAndPublish::scratch_bytes(slots_) <= scratch_limit<Exec>();

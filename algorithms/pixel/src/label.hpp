@@ -39,11 +39,12 @@ class SpanLabeller {
         note_(parent_.data() + size_, size_),
         table_(note_.data() + size_, std::size_t{tallies} * size_) {}
 
+  template <bool MaskOnly>
   ISOKERN_INLINE void run() const {
     each_digi([&](int k) { load(k); });
     each_digi([&](int k) { insert(k); });
     each_digi([&](int k) { resolve_and_join(k); });
-    if (job_.mask_only) return;
+    if (MaskOnly) return;
     each_digi([&](int k) { find_root(k); });
     each_digi([&](int k) { add_to_root(k); });
     stage_clusters();
@@ -63,11 +64,9 @@ class SpanLabeller {
   /// In a table entry, the pixel occurs more than once; in a note, the digi only adds its charge.
   static constexpr std::uint32_t repeated = 1U << 30;
 
-  /// A thread has about two digis, and nvcc would unroll a TeamThreadRange for many.
   template <class Step>
   ISOKERN_INLINE void each_digi(const Step& step) const {
-    ISOKERN_NO_UNROLL
-    for (int k = team_.team_rank(); k < size_; k += team_.team_size()) step(k);
+    parallel_for(TeamThreadRange(team_, size_), step);
     team_.team_barrier();
   }
 
@@ -261,19 +260,18 @@ class SpanLabeller {
                           {bound(min_row), bound(max_row), bound(min_col), bound(max_col)},
                           parent_(root) - root + 1,
                           job_.origin_of(begin_ + root)};
-    key_(root).pixel = place;
     job_.slot_of_staged[place] = slot;
     atomic_add(job_.cluster_counts + slot, 1);
   }
 
-  /// Numbers the roots that pass the cut, in order. A root's number replaces its pixel.
+  /// Numbers the roots that pass the cut, in order. A root's number replaces its pixel; any other
+  /// digi has the next number in place of its parent.
   ISOKERN_INLINE void stage_clusters() const {
+    each_digi([&](int k) { key_(k).pixel = is_passing_root(k) ? 0 : none; });
     parallel_scan(TeamThreadRange(team_, size_), [&](int k, int& clusters, bool final) {
-      const bool passes = is_passing_root(k);
+      const bool passes = key_(k).pixel != none;
       if (final) {
-        if (passes) stage(k, begin_ + clusters);
-        if (!passes) key_(k).pixel = none;
-        record_run(k, begin_ + clusters);
+        (passes ? key_(k).pixel : parent_(k)) = begin_ + clusters;
         if (k == size_ - 1) header_.clusters = clusters + passes;
       }
       clusters += passes;
@@ -281,6 +279,9 @@ class SpanLabeller {
     team_.team_barrier();
 
     each_digi([&](int k) {
+      const std::uint32_t place = key_(k).pixel;
+      if (place != none) stage(k, place);
+      record_run(k, place != none ? place : parent_(k));
       job_.staged_of_digi[begin_ + k] = note_(k) == none ? none : key_(note_(k) & ~repeated).pixel;
       if (k >= header_.clusters) job_.slot_of_staged[begin_ + k] = none;
     });
@@ -298,6 +299,8 @@ class SpanLabeller {
   KernelView<std::uint32_t*> table_;
 };
 
+/// `MaskOnly` is the job's own. Without the clusters' steps, a GPU has registers for more teams.
+template <bool MaskOnly>
 struct LabelByTeams {
   LabelJob job;
   Events tiles;  ///< A team to each.
@@ -326,11 +329,12 @@ struct LabelByTeams {
     ISOKERN_NO_UNROLL
     for (; span.begin < end; span = {span.end, end}) {
       if (span.size() <= capacity) {
-        SpanLabeller<Team, true>(team, job, event, span, header, words.data()).run();
+        SpanLabeller<Team, true>(team, job, event, span, header, words.data())
+            .template run<MaskOnly>();
       } else {
         SpanLabeller<Team, false>(team, job, event, span, header,
                                   job.words + words_per_digi * span.begin)
-            .run();
+            .template run<MaskOnly>();
       }
     }
   }

@@ -26,6 +26,10 @@ INT32, INT64 = np.dtype(np.int32), np.dtype(np.int64)
 UINT16, UINT32, UINT64 = np.dtype(np.uint16), np.dtype(np.uint32), np.dtype(np.uint64)
 
 
+#: The types of converted arrays that are not on the GPU.
+_ON_HOST = (np.ndarray, type(None))
+
+
 @functools.cache
 def backend_named(name: str | None) -> _core.Backend:
     return _core.Backend(str(name) if name else _core.backends()[-1])
@@ -44,8 +48,8 @@ class Call:
         self.stream: int | None = None
         #: The one library of the arrays on the GPU; HOST if there is none, or more than one.
         self.gpu: Library = HOST
-        found = {library_of(array): array for array in arrays if array is not None}
-        found.pop(HOST, None)
+        kinds = {type(array): array for array in arrays if type(array) not in _ON_HOST}
+        found = {library_of(array): array for array in kinds.values()}
         if found and not backend.is_gpu:
             raise ValueError(f"an array is in a GPU's memory, but the backend is {backend.name}")
         if len(found) == 1:
@@ -53,12 +57,16 @@ class Call:
             self.stream = self.gpu.stream(model)
 
     def lend(self, *arrays: Array) -> tuple[Any, ...]:
-        ordered = self.stream is not None
-        return tuple([library_of(array).lend(array, ordered=ordered) for array in arrays])
+        if self.stream is None:
+            return tuple(
+                [each if type(each) in _ON_HOST else library_of(each).lend(each) for each in arrays]
+            )
+        lend = self.gpu.lend_in_order
+        return tuple([each if type(each) in _ON_HOST else lend(each) for each in arrays])
 
     def records(self, model: Array, shape: Shape, dtype: DType) -> Array:
         """Room for results that `fetched` will give. It is beside `model` if the call can queue."""
-        library = library_of(model) if self.stream is not None else HOST
+        library = HOST if self.stream is None or type(model) is np.ndarray else self.gpu
         return library.empty(model, shape, dtype)
 
 
@@ -68,7 +76,7 @@ def fetched(records: Array) -> Array:
     if library is HOST:
         return records
     copy = np.empty(records.shape, library.dtype(records))
-    _core.fetch(library.lend(records, ordered=True), 0, copy.reshape(-1).view(np.uint8))
+    _core.fetch(library.lend_in_order(records), 0, copy.reshape(-1).view(np.uint8))
     return copy
 
 
@@ -158,8 +166,8 @@ def _cast(name: str, values: Array, dtype: DType) -> Array:
 def convert(name: str, values: Array, dtype: DType) -> Array:
     """`values` where they are, contiguous and of `dtype`; a copy only if they were not."""
     library = library_of(values)
-    if library is HOST and type(values) is np.ndarray and values.dtype is dtype:
-        return library.convert(values, dtype)
+    if library.is_ready(values, dtype):
+        return values
     values = as_array(name, values)
     if library.dtype(values) == dtype:
         return library.convert(values, dtype)

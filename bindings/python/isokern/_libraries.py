@@ -26,6 +26,10 @@ class Library:
         dtype: DType = values.dtype
         return dtype
 
+    def is_ready(self, values: Array, dtype: DType) -> bool:
+        """A quick test that there is nothing to convert."""
+        return type(values) is np.ndarray and values.dtype is dtype and values.flags.carray
+
     def convert(self, values: Array, dtype: DType) -> Array:
         """Contiguous and of `dtype`; a copy only if they were not."""
         values = np.asarray(values, dtype, order="C")
@@ -47,24 +51,23 @@ class Library:
         del values
         return None
 
-    def lend(self, values: Array, *, ordered: bool) -> object:
-        """For one call. Unless that is `ordered` with the library's stream, ours waits for it."""
-        del ordered
-        return values
+    def lend(self, values: Array) -> object:
+        """An array on the GPU for one call, whose stream first waits for the library's."""
+        return values.__dlpack__(stream=_core.cuda_stream())
+
+    def lend_in_order(self, values: Array) -> object:
+        """The same for a call that is queued on the library's stream."""
+        return values.__dlpack__(stream=-1)
 
 
-class _OnGpu(Library):
-    def lend(self, values: Array, *, ordered: bool) -> object:
-        return values.__dlpack__(stream=-1 if ordered else _core.cuda_stream())
-
-
-class _Cupy(_OnGpu):
+class _Cupy(Library):
     def __init__(self) -> None:
         self.module = importlib.import_module("cupy")
 
+    def is_ready(self, values: Array, dtype: DType) -> bool:
+        return bool(values.dtype == dtype and values.flags.c_contiguous)
+
     def convert(self, values: Array, dtype: DType) -> Array:
-        if values.dtype == dtype and values.flags.c_contiguous:
-            return values
         return self.module.asarray(values, dtype=dtype, order="C")
 
     def to_host(self, values: Array) -> Array:
@@ -75,7 +78,7 @@ class _Cupy(_OnGpu):
         return int(self.module.cuda.get_current_stream().ptr)
 
 
-class _Torch(_OnGpu):
+class _Torch(Library):
     def __init__(self) -> None:
         self.module = importlib.import_module("torch")
         self._to_dlpack = importlib.import_module("torch.utils.dlpack").to_dlpack
@@ -85,11 +88,11 @@ class _Torch(_OnGpu):
     def dtype(self, values: Array) -> DType:
         return self._to_numpy(values.dtype)
 
+    def is_ready(self, values: Array, dtype: DType) -> bool:
+        return values.dtype is self._to_torch(dtype) and bool(values.is_contiguous())
+
     def convert(self, values: Array, dtype: DType) -> Array:
-        wanted = self._to_torch(dtype)
-        if values.dtype is wanted and values.is_contiguous():
-            return values
-        return values.detach().to(wanted).contiguous()
+        return values.detach().to(self._to_torch(dtype)).contiguous()
 
     def extremes(self, values: Array) -> list[Any]:
         if self.dtype(values).kind == "u":  # PyTorch compares no unsigned type but the byte.
@@ -106,11 +109,14 @@ class _Torch(_OnGpu):
     def stream(self, values: Array) -> int:
         return int(self.module.cuda.current_stream(values.get_device()).cuda_stream)
 
-    def lend(self, values: Array, *, ordered: bool) -> object:
-        return self._to_dlpack(values) if ordered else super().lend(values.detach(), ordered=False)
+    def lend(self, values: Array) -> object:
+        return super().lend(values.detach())
+
+    def lend_in_order(self, values: Array) -> object:
+        return self._to_dlpack(values)
 
 
-class _Jax(_OnGpu):
+class _Jax(Library):
     def __init__(self) -> None:
         self._jax = importlib.import_module("jax")
         self.module = self._jax.numpy
@@ -162,7 +168,7 @@ class Foreign:
         return np.ndarray(self.shape, self.dtype, memory, -first, self.strides)
 
 
-class _Dlpack(_OnGpu):
+class _Dlpack(Library):
     def convert(self, values: Array, dtype: DType) -> Array:
         if values.dtype == dtype and values.is_contiguous():
             return values
@@ -199,11 +205,13 @@ def _on_gpu_of(kind: type) -> Library:
 
 def library_of(values: Array) -> Library:
     kind: type = type(values)
-    library = HOST if kind is np.ndarray else _on_gpu_of(kind)
-    if library is HOST or kind is Foreign or type(library) is _Cupy:
-        return library
+    if kind is np.ndarray:
+        return HOST
+    library = _on_gpu_of(kind)
     if type(library) is _Torch:
         return library if values.is_cuda else HOST
+    if library is HOST or kind is Foreign or type(library) is _Cupy:
+        return library
     try:
         return library if values.__dlpack_device__()[0] in _GPU_MEMORIES else HOST
     except BufferError:  # A JAX array spread over several devices, which NumPy gathers.

@@ -24,7 +24,7 @@ from ._arguments import (
     real_type,
 )
 from ._deferred import Deferred, Fields, deferred
-from ._libraries import Array, DType, Shape, library_of
+from ._libraries import HOST, Array, DType, Shape, library_of
 from ._matrices import Matrices, numbers
 from ._options import default, with_help
 
@@ -124,7 +124,10 @@ class _Job:
         )
 
     def empty(self, model: Array, shape: Shape) -> Array:
-        return library_of(model).empty(model, shape, self.real)
+        library = self.call.gpu
+        if library is HOST or type(model) is np.ndarray:
+            library = library_of(model)
+        return library.empty(model, shape, self.real)
 
     def run(self, name: str, outputs: list[Array], number: int = 0) -> None:
         status, *lent = self.call.lend(self.status, *outputs)
@@ -274,14 +277,17 @@ def gaussian_forms(
     terms = {name: batch.vectors(name, x) for name, x in given.items() if x is not None}
     common, shares_b = batch.shape, False
     if batch.sizes is None:
-        common = batch.common_shape({name: tuple(x.shape[:-1]) for name, x in terms.items()})
+        shapes = {name: tuple(x.shape)[:-1] for name, x in terms.items()}
+        common = batch.common_shape(shapes)
     if e is not None:
         given["e"], e = e, numbers("e", e, common)
         common = batch.common_shape({"a": common, "e": tuple(e.shape)})
     if batch.sizes is None:
-        terms = {name: broadcast(x, (*common, batch.n)) for name, x in terms.items()}
+        for name, shape in shapes.items():
+            if shape != common:
+                terms[name] = broadcast(terms[name], (*common, batch.n))
         shares_b = batch.count == 1
-        if not shares_b:
+        if not shares_b and batch.shape != common:
             batch.values = broadcast(batch.values, (*common, batch.n, batch.n))
         batch.shape = common
     elif common != batch.shape:

@@ -50,7 +50,7 @@ class Matrices:
         shape = tuple(values.shape)
         if not shape:
             return broadcast(values, (self.n if self.sizes is None else int(self.sizes.sum()),))
-        # With fewer axes than the matrices, a last one of 1 may also mean a number for each of them.
+        # With fewer axes than the matrices, (..., 1) may also mean a number for each of them.
         is_plain = len(shape) >= len(self.shape) + 2 or (self.n > 1 and shape[:-1] != self.shape)
         if is_plain and shape[-2:] == (self.n, 1):
             return computable(values).reshape(shape[:-1])
@@ -91,7 +91,7 @@ class Matrices:
 
 
 def numbers(name: str, values: Array, batch: Shape) -> Array:
-    """Numbers for the matrices of `batch`, without the axes that would make each a 1 x 1 matrix."""
+    """Numbers for the matrices of `batch`, which may be given as 1 x 1 matrices."""
     values = as_array(name, values)
     shape = tuple(values.shape)
     if len(shape) > len(batch) and set(shape[len(batch) :]) == {1}:

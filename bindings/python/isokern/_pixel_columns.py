@@ -24,7 +24,6 @@ from ._libraries import Array, DType
 from ._pixel_results import Links
 from ._tables import Table, column_names, find_column, name_key, need_column
 
-
 _NAMES = _core.pixel_columns
 
 
@@ -97,7 +96,8 @@ def _from_table(whose: str, table: Table, role: str, values: Array = None) -> Li
         pairs = np.unique(np.stack([np.asarray(module), np.asarray(layer)]), axis=1)
         if len(np.unique(pairs[0])) != pairs.shape[1]:
             raise ValueError(
-                f"{whose} has a module in two layers; number the modules through, in a column 'module'"
+                f"{whose} has a module in two layers; number the modules through, "
+                "in a column 'module'"
             )
     if values is None or isinstance(values, str):
         values = need_column(whose, table, *([values] if values else _NAMES[role]))

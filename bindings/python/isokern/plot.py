@@ -8,8 +8,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from ._gp import SensorBank
 from ._arguments import to_host
+from ._gp import SensorBank
 from ._libraries import Array
 from ._pixel_results import PixelResults
 from ._sky import Correlation

@@ -32,6 +32,11 @@ struct GaussJordanStaged {
   static constexpr int numbers_each = Columns * leading + 1;
   static constexpr std::size_t group_bytes = sizeof(typename Kernel::Scratch);
 
+  static constexpr int warps = 4;
+  /// A team on a host is one warp.
+  template <class Team>
+  static constexpr int groups_in = (Team::lanes == 32 ? warps : 1) * Team::lanes / width;
+
   Queue queue;
   GaussJordan<Real> problem;
 
@@ -41,7 +46,7 @@ struct GaussJordanStaged {
   template <class Team, class T, class Copy>
   ISOKERN_INLINE void for_each_line(const Team& team, const Operand<T>& matrices, Real* tiles,
                                     bool lower_only, const Copy& copy) const {
-    const unsigned groups = team.size() / width;
+    constexpr unsigned groups = groups_in<Team>;
     const unsigned rank = team.rank();
     const bool interleaved = matrices.stride > 0 && matrices.stride < queue.largest;
     const unsigned group = interleaved ? rank & (groups - 1) : rank / width;
@@ -64,8 +69,7 @@ struct GaussJordanStaged {
 
   template <class Team>
   ISOKERN_INLINE void operator()(const Team& team) const {
-    const int groups = team.size() / width;
-    Real* const tiles = team.template scratch<Real>(groups * group_bytes);
+    Real* const tiles = team.template scratch<Real>(groups_in<Team> * group_bytes);
     for_each_line(team, problem.in, tiles, Kernel::symmetric && !problem.checks_symmetry,
                   [](const Real* from, int from_step, Real* to, int to_step, int begin, int end) {
                     copy_line(from, from_step, to, to_step, begin, end);
@@ -103,7 +107,8 @@ struct GaussJordanStaged {
   void launch(const Exec& exec) const {
     launch_warp_teams<Lanes, Bounds>(
         "isokern::linalg::gauss_jordan::staged", exec,
-        group_shape<Exec, Lanes, width>(queue.count, 4, group_bytes + numbers_each * sizeof(Real)),
+        group_shape<Exec, Lanes, width>(queue.count, warps,
+                                        group_bytes + numbers_each * sizeof(Real)),
         *this);
   }
 };
