@@ -128,6 +128,7 @@ Route<Real> kokkos_kernels_route() {
     route.plan = in_team_scratch<Real, Exec>;
   } else {
     route.plan = interleaved_for_simd<Real>;
+    route.largest = 64;  // The blocked algorithms of version 3.4 give wrong answers beyond this.
   }
   return route;
 }

@@ -76,8 +76,11 @@ def kokkos_kernels(gpu: Part, cpu: Part) -> Table:
             ("isokern_kokkos_kernels", "`Method::kokkos_kernels`"),
             ("KokkosKernels", "KokkosKernels itself"),
         ):
-            each = (part.value(f"linalg/inverse_f64_{n}/{method}", "ns_per_matrix") for n in sizes)
-            yield [f"{place}, {label}", *map(number, each)]
+            routes = (part.methods(f"linalg/inverse_f64_{n}", "ns_per_matrix") for n in sizes)
+            yield [
+                f"{place}, {label}",
+                *(number(each[method]) if method in each else "" for each in routes),
+            ]
 
 
 def whole_calls(part: Part, *, on_gpu: bool) -> Table:

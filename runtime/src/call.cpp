@@ -48,11 +48,10 @@ struct GatherArrays {
 
 template <class Exec>
 Call<Exec>::Call(const Exec& exec, Schedule schedule)
-    : exec_(exec), memory_(schedule, schedule), arrays_(std::in_place, exec, memory_->for_arrays) {}
+    : exec_(exec), memory_(schedule, schedule), arrays_(exec, memory_->for_arrays) {}
 
 template <class Exec>
 Call<Exec>::~Call() {
-  arrays_.reset();
   const bool drops = std::uncaught_exceptions() != 0 ||
                      memory_->for_kernels.bytes() + memory_->for_arrays.bytes() > most_kept_bytes;
   if (drops || must_wait_) detail::fence("isokern::runtime::end", exec_);
@@ -75,7 +74,7 @@ void Call<Exec>::upload(std::span<const std::byte> from, void* to) {
   if (from.size() > most_staged_bytes) {
     return detail::copy_bytes(exec_, to, from.data(), from.size(), Direction::to_device);
   }
-  const auto staged = arrays_->template take_pinned<std::byte>(from.size());
+  const auto staged = arrays_.template take_pinned<std::byte>(from.size());
   std::memcpy(staged.data(), from.data(), from.size());
   detail::copy_bytes(exec_, to, staged.data(), staged.size(), Direction::from_pinned);
 }
@@ -93,7 +92,7 @@ void Call<Exec>::download() {
     }
     const std::size_t size = (copy.bytes + sizeof(Word) - 1) / sizeof(Word);
     Word* pinned = copy.is_pinned ? static_cast<Word*>(copy.to)
-                                  : arrays_->template take_pinned<Word>(size).data();
+                                  : arrays_.template take_pinned<Word>(size).data();
     targets[gather.count] = copy.to;
     gather.sources[gather.count++] = {static_cast<const Word*>(copy.from), pinned, words,
                                       static_cast<std::uint32_t>(copy.bytes)};

@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <isokern/core/workspace.hpp>
 #include <isokern/runtime/backend.hpp>
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -26,7 +25,7 @@ class Call {
   /// An array with unset entries, for the rest of the call.
   template <class T>
   Array<T, Exec> temporary(std::size_t size) {
-    return arrays_->template take<T>(size);
+    return arrays_.template take<T>(size);
   }
 
   /// `values` where kernels can read them: in place, or else a copy.
@@ -87,7 +86,7 @@ class Call {
 
   Exec exec_;
   Lease<Memory> memory_;
-  std::optional<detail::WorkspaceScope<Exec>> arrays_;
+  detail::WorkspaceScope<Exec> arrays_;
   std::vector<Copy> downloads_;
   bool must_wait_ = !OnStream::is_active();
 };

@@ -27,18 +27,19 @@ class Lease {
   Lease(const Lease&) = delete;
   Lease& operator=(const Lease&) = delete;
   ~Lease() {
-    if (object_) keep(typeid(T), schedule_, std::move(object_), MostKept);
+    if (is_kept_) keep(typeid(T), schedule_, std::move(object_), MostKept);
   }
 
   T& operator*() const { return *object_; }
   T* operator->() const { return object_.get(); }
 
-  /// Ends the lease and frees the object.
-  void discard() { object_.reset(); }
+  /// Has the object freed when the lease ends.
+  void discard() { is_kept_ = false; }
 
  private:
   Schedule schedule_;
   std::shared_ptr<T> object_;
+  bool is_kept_ = true;
 };
 
 }  // namespace isokern::runtime

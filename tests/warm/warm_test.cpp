@@ -93,7 +93,7 @@ std::vector<std::string> warm_faults_of(const Exec& exec, const std::function<vo
 template <class Exec>
 class WarmCall : public test::BackendTest<Exec> {
  public:
-  WarmCall() {
+  void SetUp() override {
     ISOKERN_IF_CUDA(if constexpr (detail::is_gpu<Exec>) this->exec =
                         Kokkos::Experimental::partition_space(Exec(), 1)[0];)
   }

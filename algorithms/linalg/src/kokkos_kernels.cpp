@@ -120,7 +120,7 @@ struct InvertInScratch {
 template <class Value, class Real>
 void invert_interleaved(const GaussJordan<Real>& problem, const Queue& queue, std::int64_t first,
                         int count, std::byte* scratch) {
-  constexpr int lanes = sizeof(Value) / sizeof(Real);
+  constexpr int lanes = sizeof(Value) / sizeof(Real);  // NOLINT(bugprone-sizeof-expression)
   const int n = queue[first].size;
   const Square<Value> lu(reinterpret_cast<Value*>(scratch), n, n);
   const Square<Value> x(lu.data() + lu.size(), n, n);

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <new>
 #include <set>
 #include <stdexcept>
 #include <thread>
@@ -86,7 +87,7 @@ ResidentBase::ResidentBase(std::shared_ptr<void> object) : object_(std::move(obj
 ResidentBase::~ResidentBase() {
   residents->erase(this);
   // The memory is the parent's to free.
-  if (is_forked) new std::shared_ptr<void>(std::move(object_));
+  if (is_forked) new (std::nothrow) std::shared_ptr<void>(std::move(object_));
 }
 
 }  // namespace isokern::python

@@ -71,7 +71,11 @@ void choose(T& member, const Option& option, std::string_view text) {
   const auto words = offered<Enum>(option);
   for (const auto& [word, meant] : words) {
     if (word != text) continue;
-    member = meant ? T(*meant) : T();
+    if constexpr (std::is_enum_v<T>) {
+      member = meant.value_or(member);
+    } else {
+      member = meant;
+    }
     return;
   }
   std::string message =

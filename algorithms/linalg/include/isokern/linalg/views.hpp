@@ -30,7 +30,7 @@ namespace detail {
 
 template <AnyView View>
 KOKKOS_FUNCTION const View& view_of(const View& view) {
-  return view;
+  return view;  // NOLINT(bugprone-return-const-ref-from-parameter)
 }
 template <class View>
 KOKKOS_FUNCTION const View& view_of(const OneTriangle<View>& input) {

@@ -12,8 +12,8 @@ namespace isokern::detail {
 inline constexpr int max_host_threads = 512;
 
 template <class Exec>
-inline constexpr bool has_several_threads =
-    true ISOKERN_IF_SERIAL(&&!std::is_same_v<Exec, Kokkos::Serial>);
+inline constexpr bool has_several_threads = true;
+ISOKERN_IF_SERIAL(template <> inline constexpr bool has_several_threads<Kokkos::Serial> = false;)
 
 /// Whether this thread can set the backend's other threads to work. It cannot inside an OpenMP
 /// region, or if a fork has copied it without them.

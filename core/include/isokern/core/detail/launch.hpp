@@ -43,7 +43,8 @@ void for_each(const std::string& label, const Exec& exec, std::int64_t count,
     if (count > 0) Gpu<Exec>::for_each(label, exec, count, functor);
   } else {
     for_each_stretch(label, exec, count, [&](std::int64_t begin, std::int64_t end) {
-      const Functor own = functor;  // No store can alias a copy, so it stays in registers.
+      // No store can alias a copy, so it stays in registers.
+      const Functor own = functor;  // NOLINT(performance-unnecessary-copy-initialization)
       for (std::int64_t i = begin; i < end; ++i) own(i);
     });
   }

@@ -67,7 +67,7 @@ void copy_strided(const Exec& exec, const Strided<const T>& from, const Strided<
   using Word = std::conditional_t<sizeof(T) == 2, std::uint16_t,
                                   std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>;
   static_assert(can_copy_strided<T>);
-  constexpr std::int64_t words = sizeof(T) / sizeof(Word);
+  constexpr std::int64_t words = sizeof(T) / sizeof(Word);  // NOLINT(bugprone-sizeof-expression)
   const auto as_words = [](auto* data, const auto& array) {
     const auto& [count, rows, columns] = array.extents;
     return Strided<std::remove_pointer_t<decltype(data)>>{

@@ -43,7 +43,8 @@ template <class Exec, class Kernel>
 void launch_sole_members(const std::string& label, const Exec& exec, const TeamShape& shape,
                          const Kernel& kernel) {
   for_each_stretch(label, exec, shape.teams, [&](std::int64_t begin, std::int64_t end) {
-    const Kernel own = kernel;  // As in for_each.
+    // A copy, as in for_each.
+    const Kernel own = kernel;  // NOLINT(performance-unnecessary-copy-initialization)
     std::byte* scratch = thread_scratch(shape.scratch_bytes);
     for (auto team = static_cast<int>(begin); team < end; ++team) {
       own(SoleMember{team, shape.teams, scratch});

@@ -88,13 +88,14 @@ class Equilibration {
   /// of 1. Leaves the columns unscaled.
   [[nodiscard]] ISOKERN_INLINE bool rows_suffice() const {
     const int n = scaling_.n;
-    return threads_.least(n, [&](int j) {
+    const std::uint64_t least = threads_.least(n, [&](int j) {
       columns()[j] = 0;
       int large = 0;
       ISOKERN_NO_UNROLL
       for (int i = 0; i < n; ++i) large += logarithm(a_(i, j)) > rows()[i] - 5 * octave;
       return 4 * large > 3 * n;
-    }) != 0;
+    });
+    return least != 0;
   }
 
   /// The three steps, after which the exponents are rounded to whole ones.

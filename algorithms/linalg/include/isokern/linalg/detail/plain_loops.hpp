@@ -77,14 +77,15 @@ ISOKERN_INLINE std::uint32_t largest_in_row(const Matrix<Real>& a, int n, int i)
 template <class Team, class Real>
 ISOKERN_INLINE bool has_small_row(const Team& team, const Matrix<Real>& a, int n,
                                   std::uint32_t largest) {
-  return largest_of(team, n, [&](int i) -> unsigned {
-           // One large entry clears a row.
-           std::uint32_t of_row = 0;
-           for (int j = 0; j < n && (of_row == 0 || is_small_row<Real>(of_row, largest)); ++j) {
-             of_row = max(of_row, magnitude(a(i, i + j < n ? i + j : i + j - n)));
-           }
-           return is_small_row<Real>(of_row, largest);
-         }) != 0;
+  const unsigned found = largest_of(team, n, [&](int i) -> unsigned {
+    // One large entry clears a row.
+    std::uint32_t of_row = 0;
+    for (int j = 0; j < n && (of_row == 0 || is_small_row<Real>(of_row, largest)); ++j) {
+      of_row = max(of_row, magnitude(a(i, i + j < n ? i + j : i + j - n)));
+    }
+    return is_small_row<Real>(of_row, largest);
+  });
+  return found != 0;
 }
 
 template <class Team, class Real>
