@@ -25,5 +25,5 @@ endforeach()
 
 if(SKBUILD)
   install(TARGETS _core DESTINATION isokern COMPONENT wheel)
-  install(TARGETS isokern_program DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT wheel)
+  
 endif()

@@ -27,7 +27,7 @@ check_installation() {
   for name in gp linalg pixel sky unweight runtime views team serial; do
     expect_output $name.cpp examples/example_$name
   done
-  printf '<event>\n 1 1 2.0 1 1 1\n 21 -1 0 0 0 0 0 0 1 1 0 0 9\n</event>\n' >one.lhe
+  printf '<init>\n2212 2212 1 1 0 0 0 0 4 1\n2 0 2 1\n</init>\n<event>\n 1 1 2.0 1 1 1\n 21 -1 0 0 0 0 0 0 1 1 0 0 9\n</event>\n' >one.lhe
   examples/example_event_files kept.lhe one.lhe | grep -x 'kept 1 of 1'
   expect_output invert.c examples/example_invert
 
