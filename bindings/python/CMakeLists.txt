@@ -25,5 +25,4 @@ endforeach()
 
 if(SKBUILD)
   install(TARGETS _core DESTINATION isokern COMPONENT wheel)
-  
 endif()
