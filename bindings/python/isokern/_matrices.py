@@ -67,8 +67,8 @@ class Matrices:
                     common = np.broadcast_shapes(common, shape)
                 except ValueError:
                     raise ValueError(
-                        f"the batch of {name} has shape {shape}, which does not broadcast with that "
-                        f"of {self.name}, {common}"
+                        f"the batch of {name} has shape {shape}, which does not broadcast with "
+                        f"that of {self.name}, {common}"
                     ) from None
         return common
 
