@@ -1,30 +1,45 @@
 #!/usr/bin/env bash
 # Takes a fresh Debian machine to a built isokern. Each step is skipped once it is done.
-#   ./bootstrap.sh packages   only installs what a build needs, as for `pip install`
-#   ./bootstrap.sh build      the library and build/bin/isokern
-#   ./bootstrap.sh demo       the same, then `isokern demo`
-#   ./bootstrap.sh test       also the Python package, the tests and the benchmarks; runs the tests
-#   ./bootstrap.sh sanitize   the C and C++ tests, by clang with ASan and UBSan, in build-sanitize/
-#   ./bootstrap.sh threads    the C and C++ tests on Kokkos' Threads backend, in build-threads/
-#   ./bootstrap.sh deb        a Debian package, in build-deb/
-# Further arguments go to CMake. A Kokkos on CMAKE_PREFIX_PATH is used if it has OpenMP or CUDA.
 set -euo pipefail
 cd "$(dirname "$0")"
-source cmake/debian.sh
+source cmake/cuda_kokkos.sh
+
+usage() {
+  cat <<'END'
+usage: ./bootstrap.sh ACTION [--gpu sm_80|none|auto] [CMake options]
+  packages   only installs what a build needs, as for `pip install`
+  build      the library and build/bin/isokern
+  demo       the same, then `isokern demo`
+  test       also the Python package, the tests and the benchmarks; runs the tests
+  cuda       as test, but in build-cuda/, and for sm_90 if there is no card
+  sanitize   the C and C++ tests, by clang with ASan and UBSan, in build-sanitize/
+  threads    the C and C++ tests on Kokkos' Threads backend, in build-threads/
+  deb        a Debian package for the CPU, in build-deb/
+build, demo and test take the Kokkos on CMAKE_PREFIX_PATH, or else build Debian's: for the GPU if there
+are nvcc and a card. --gpu names a card that is not here, or declines one; build/ remembers it.
+END
+}
+
+refuse() {
+  echo "bootstrap.sh: $*" >&2
+  usage >&2
+  exit 2
+}
 
 build_packages=(g++ gfortran cmake ninja-build ccache pkgconf libcli11-dev libfmt-dev
   nlohmann-json3-dev zlib1g-dev libcfitsio-dev libopenmpi-dev openmpi-bin python3-dev python3-venv)
 test_packages=(libgtest-dev libgmock-dev libbenchmark-dev librandom123-dev libopenblas-dev
-  libeigen3-dev libhepmc3-dev libgsl-dev make)
+  libeigen3-dev libhepmc3-dev libgsl-dev make qemu-user)
 jobs=${JOBS:-$(nproc)}
-export CCACHE_BASEDIR=$PWD # Lets checkouts share what they have compiled.
+export CCACHE_BASEDIR=$PWD # Lets checkouts and build folders share what they have compiled.
 
+# configure FOLDER [CMake options]
 configure() {
-  if [ ! -f build/build.ninja ]; then
-    provide_kokkos "$PWD/.deps" "$jobs" "$@"
-    export CMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH:+$CMAKE_PREFIX_PATH:}$PWD/.deps/kokkos
-  fi
-  cmake -S . -B build -G Ninja -DCMAKE_CXX_COMPILER_LAUNCHER="$(command -v ccache)" "$@"
+  cmake -S . -B "$1" -G Ninja -DCMAKE_CXX_COMPILER_LAUNCHER="$(command -v ccache)" "${@:2}" "${options[@]}"
+}
+
+choose_kokkos() {
+  cmake/choose_kokkos.sh "$PWD/.deps" "$PWD/$1" "${options[@]}"
 }
 
 provide_python() {
@@ -35,50 +50,80 @@ provide_python() {
   cp tests/requirements.txt .deps/venv/
 }
 
+# build_and_test FOLDER
+build_and_test() {
+  install_packages "${build_packages[@]}" "${test_packages[@]}"
+  choose_kokkos "$1"
+  provide_python
+  configure "$1" -DISOKERN_BUILD_TESTS=ON -DISOKERN_BUILD_BENCHMARKS=ON -DISOKERN_BUILD_PYTHON=ON \
+    -DPython_EXECUTABLE="$PWD/.deps/venv/bin/python"
+  cmake --build "$1" --parallel "$jobs"
+  local only=()
+  if ctest --test-dir "$1" --print-labels | grep -q without_gpu && [ -z "$(find_card)" ]; then
+    echo "There is no card here, so only the tests that need none run. Repeat this where there is one."
+    only=(--label-regex without_gpu)
+  fi
+  ctest --test-dir "$1" --output-on-failure --parallel "$jobs" "${only[@]}"
+}
+
 action=${1:-}
+options=()
+while shift && [ $# -gt 0 ]; do
+  case $1 in
+    --gpu | --gpu=*)
+      [[ $action =~ ^(build|demo|test|cuda)$ ]] || refuse "$action takes no --gpu"
+      if [ "$1" = --gpu ]; then shift; fi
+      [[ -n ${1:-} && $1 != --gpu= ]] || refuse "--gpu needs a value"
+      export ISOKERN_GPU=${1#--gpu=}
+      ;;
+    -h | --help) action=--help ;;
+    *) options+=("$1") ;;
+  esac
+done
+
 case $action in
   packages)
     install_packages "${build_packages[@]}"
     ;;
   build | demo)
     install_packages "${build_packages[@]}"
-    [ -f build/build.ninja ] && [ $# -eq 1 ] ||
-      configure -DISOKERN_BUILD_TESTS=OFF -DISOKERN_BUILD_BENCHMARKS=OFF "${@:2}"
+    choose_kokkos build
+    [[ -f build/CMakeCache.txt && -f build/build.ninja && ${#options[@]} -eq 0 ]] ||
+      configure build -DISOKERN_BUILD_TESTS=OFF -DISOKERN_BUILD_BENCHMARKS=OFF
     cmake --build build --parallel "$jobs"
     [ "$action" = build ] || build/bin/isokern demo
     ;;
   test)
-    install_packages "${build_packages[@]}" "${test_packages[@]}"
-    provide_python
-    configure -DISOKERN_BUILD_TESTS=ON -DISOKERN_BUILD_BENCHMARKS=ON -DISOKERN_BUILD_PYTHON=ON \
-      -DPython_EXECUTABLE="$PWD/.deps/venv/bin/python" "${@:2}"
-    cmake --build build --parallel "$jobs"
-    ctest --test-dir build --output-on-failure --parallel "$jobs"
+    build_and_test build
+    ;;
+  cuda)
+    card=$(find_card)
+    export ISOKERN_GPU=${ISOKERN_GPU:-${card:-sm_90}}
+    options+=(-DISOKERN_REQUIRE_BACKEND=CUDA)
+    build_and_test build-cuda
     ;;
   sanitize)
     install_packages "${build_packages[@]}" "${test_packages[@]}" clang-22 libclang-rt-22-dev \
       libomp-22-dev llvm-22
-    [ -d .deps/kokkos ] || build_debian_kokkos "$PWD/.deps" "$jobs"
+    build_cpu_kokkos "$PWD/.deps"
     CC=clang-22 CXX=clang++-22 cmake --preset sanitize \
-      -DCMAKE_CXX_COMPILER_LAUNCHER="$(command -v ccache)" "${@:2}"
+      -DCMAKE_CXX_COMPILER_LAUNCHER="$(command -v ccache)" "${options[@]}"
     cmake --build build-sanitize --parallel "$jobs"
     ctest --preset sanitize --parallel "$jobs"
     ;;
   threads)
     install_packages "${build_packages[@]}" "${test_packages[@]}"
-    [ -d .deps/threads/kokkos ] || build_debian_kokkos "$PWD/.deps/threads" "$jobs" PTHREAD
-    cmake --preset threads -DCMAKE_CXX_COMPILER_LAUNCHER="$(command -v ccache)" "${@:2}"
+    build_debian_kokkos "$PWD/.deps" kokkos-threads true -DKokkos_ENABLE_PTHREAD=ON
+    cmake --preset threads -DCMAKE_CXX_COMPILER_LAUNCHER="$(command -v ccache)" "${options[@]}"
     cmake --build build-threads --parallel "$jobs"
     ctest --preset threads
     ;;
   deb)
     install_packages "${build_packages[@]}" dpkg-dev file
-    [ -d .deps/kokkos ] || build_debian_kokkos "$PWD/.deps" "$jobs"
-    cmake --preset deb "${@:2}"
+    build_cpu_kokkos "$PWD/.deps"
+    cmake --preset deb "${options[@]}"
     cmake --build build-deb --parallel "$jobs" --target package
     ;;
-  *)
-    echo "usage: ./bootstrap.sh packages|build|demo|test|sanitize|threads|deb [CMake options]" >&2
-    exit 2
-    ;;
+  -h | --help) usage ;;
+  *) refuse "name an action" ;;
 esac

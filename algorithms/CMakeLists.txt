@@ -4,7 +4,7 @@ add_library(isokern::isokern ALIAS isokern_isokern)
 set_target_properties(isokern_isokern PROPERTIES EXPORT_NAME isokern)
 install(TARGETS isokern_isokern EXPORT isokern)
 
-# Every family's include path without Kokkos, for code that needs only plain option and result types.
+# The include paths of every family and of the runtime, for code that needs no Kokkos.
 add_library(isokern_headers INTERFACE)
 install(TARGETS isokern_headers EXPORT isokern)
 target_link_libraries(isokern_headers INTERFACE isokern::base)

@@ -6,7 +6,3 @@ foreach(program gauss_bench inverse_bench)
   target_link_libraries(${program} PRIVATE isokern_matrix_trial)
   install(TARGETS ${program})
 endforeach()
-
-if(SKBUILD)
-  install(TARGETS isokern_program DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT wheel)
-endif()

@@ -1,5 +1,11 @@
 find_package(benchmark REQUIRED)
 
+# The baselines are compiled as their users would compile them, for the machine at hand.
+if(NOT ISOKERN_ARCH)
+  set(ISOKERN_BASELINE_ARCH native CACHE STRING "The -march value of the benchmarks' baselines")
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-march=${ISOKERN_BASELINE_ARCH}>)
+endif()
+
 add_library(isokern_benchmark_support STATIC support/main.cpp)
 target_include_directories(isokern_benchmark_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(isokern_benchmark_support PUBLIC benchmark::benchmark isokern_data)

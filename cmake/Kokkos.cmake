@@ -1,20 +1,15 @@
 # Finds Kokkos and KokkosKernels, unless an enclosing project has already provided them.
 
-# pip builds without bootstrap.sh, so it takes that script's step here.
-if(SKBUILD)
-  execute_process(
-    COMMAND bash -c "source cmake/debian.sh && provide_kokkos \"$0\" $(nproc)" ${PROJECT_BINARY_DIR}/deps
-    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  list(APPEND CMAKE_PREFIX_PATH ${PROJECT_BINARY_DIR}/deps/kokkos)
-endif()
-
 if(NOT TARGET Kokkos::kokkos)
   find_package(Kokkos QUIET)
 endif()
 if(NOT TARGET Kokkos::kokkoskernels)
   find_package(KokkosKernels QUIET)
 endif()
-if(NOT TARGET Kokkos::kokkos OR NOT TARGET Kokkos::kokkoskernels)
+if(TARGET Kokkos::kokkos AND NOT TARGET Kokkos::kokkoskernels)
+  message(FATAL_ERROR "isokern found Kokkos in ${Kokkos_DIR}, but no KokkosKernels. "
+                      "Put one that was built with it on CMAKE_PREFIX_PATH.")
+elseif(NOT TARGET Kokkos::kokkos)
   message(
     FATAL_ERROR
       "isokern needs Kokkos and KokkosKernels, 3.4.01 or later, on CMAKE_PREFIX_PATH. On Debian, "
@@ -31,8 +26,3 @@ if(ISOKERN_REQUIRE_BACKEND AND NOT Kokkos_ENABLE_${ISOKERN_REQUIRE_BACKEND})
                       "Put one that has on CMAKE_PREFIX_PATH, and use a new build folder.")
 endif()
 message(STATUS "isokern: Kokkos ${Kokkos_VERSION} with ${Kokkos_DEVICES}")
-
-# Kokkos hands a compile command to nvcc only if it starts with the compiler itself.
-if(Kokkos_ENABLE_CUDA)
-  set(CMAKE_CXX_COMPILER_LAUNCHER "")
-endif()

@@ -3,10 +3,12 @@
 include(CMakePackageConfigHelpers)
 set(destination ${CMAKE_INSTALL_LIBDIR}/cmake/isokern)
 
+include(cmake/KokkosIdentity.cmake)
+isokern_kokkos_identity(kokkos_identity)
 configure_package_config_file(cmake/isokernConfig.cmake.in isokernConfig.cmake
                               INSTALL_DESTINATION ${destination})
 write_basic_package_version_file(isokernConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES ${PROJECT_BINARY_DIR}/isokernConfig.cmake
+install(FILES cmake/KokkosIdentity.cmake ${PROJECT_BINARY_DIR}/isokernConfig.cmake
               ${PROJECT_BINARY_DIR}/isokernConfigVersion.cmake DESTINATION ${destination})
 install(EXPORT isokern NAMESPACE isokern:: FILE isokernTargets.cmake DESTINATION ${destination})
 
@@ -25,7 +27,7 @@ if(ISOKERN_BUILD_APPS)
   if(Kokkos_ENABLE_CUDA)
     find_package(CUDAToolkit REQUIRED)
     string(APPEND runtime_libraries " -L${CUDAToolkit_LIBRARY_DIR} -L${CUDAToolkit_LIBRARY_DIR}/stubs"
-           " -lcudart -lcuda")
+           " -Wl,-rpath,${CUDAToolkit_LIBRARY_DIR} -lcudart -Wl,--as-needed -lcuda")
   endif()
   file(RELATIVE_PATH to_prefix ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})
   configure_file(cmake/isokern.pc.in isokern.pc @ONLY)

@@ -1,10 +1,14 @@
 # How this project's targets are declared. The options apply to this folder and below, and never to
 # code that links the library.
 
+include(${CMAKE_CURRENT_LIST_DIR}/SimdLevels.cmake)
+
 # No contraction: a*b+c must round twice on every backend, unless it is written as fma.
 # An enclosing project's -Ofast is undone first.
-set(isokern_cxx_options -fno-fast-math -ffp-contract=off -fno-math-errno -march=${ISOKERN_ARCH}
-                        -Wall -Wextra)
+set(isokern_cxx_options -fno-fast-math -ffp-contract=off -fno-math-errno -Wall -Wextra)
+if(ISOKERN_ARCH)
+  list(APPEND isokern_cxx_options -march=${ISOKERN_ARCH})
+endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${isokern_cxx_options}>")
 if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
   # Kernels join conditions with & and ask for unrolling that only a GPU needs, and libstdc++ 12
@@ -38,6 +42,14 @@ function(isokern_set_device_options target)
   if(Kokkos_ENABLE_CUDA)
     target_compile_options(${target} PRIVATE --fmad=false --expt-relaxed-constexpr)
   endif()
+  isokern_allow_nvcc(${target})
+endfunction()
+
+# Kokkos hands a compile command to nvcc only if it starts with the compiler itself, and not with ccache.
+function(isokern_allow_nvcc target)
+  if(Kokkos_ENABLE_CUDA)
+    set_target_properties(${target} PROPERTIES CXX_COMPILER_LAUNCHER "")
+  endif()
 endfunction()
 
 # Names isokern_<name> isokern::<name>, and installs it with the include/ of the current folder.
@@ -51,13 +63,15 @@ function(isokern_publish name scope)
   install(DIRECTORY include/ TYPE INCLUDE)
 endfunction()
 
-# isokern_add_library(<name> SOURCES ... [HOST_SOURCES ...] [LINK ...]) declares isokern::<name>.
-# HOST_SOURCES do not include Kokkos and go straight to the host compiler, even in a CUDA build.
+# isokern_add_library(<name> SOURCES ... [HOST_SOURCES ...] [SIMD_SOURCES ...] [LINK ...]) declares
+# isokern::<name>. HOST_SOURCES do not include Kokkos and go straight to the host compiler, even in a
+# CUDA build. So do SIMD_SOURCES, once for each level of SIMD.
 function(isokern_add_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;HOST_SOURCES;LINK")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;HOST_SOURCES;SIMD_SOURCES;LINK")
   add_library(isokern_${name} STATIC ${arg_SOURCES})
   target_link_libraries(isokern_${name} PUBLIC ${arg_LINK})
   isokern_set_device_options(isokern_${name})
+  target_compile_options(isokern_${name} PRIVATE ${isokern_flatten_options})
   isokern_publish(${name} PUBLIC)
   if(arg_HOST_SOURCES)
     add_library(isokern_${name}_host OBJECT ${arg_HOST_SOURCES})
@@ -65,6 +79,28 @@ function(isokern_add_library name)
     target_link_libraries(isokern_${name}_host PRIVATE isokern::base)
     target_sources(isokern_${name} PRIVATE $<TARGET_OBJECTS:isokern_${name}_host>)
   endif()
+  if(arg_SIMD_SOURCES)
+    isokern_add_simd_sources(isokern_${name} ${arg_SIMD_SOURCES})
+  endif()
+endfunction()
+
+# isokern_add_twin(<target> names...) declares one static library of those isokern::<name>, whose
+# Kokkos sources it compiles once more. It shares the objects of the rest.
+function(isokern_add_twin target)
+  add_library(${target} STATIC)
+  foreach(name IN LISTS ARGN)
+    get_target_property(folder isokern_${name} SOURCE_DIR)
+    get_target_property(sources isokern_${name} SOURCES)
+    list(TRANSFORM sources PREPEND ${folder}/ REGEX "^src/")
+    target_sources(${target} PRIVATE ${sources})
+    target_include_directories(${target} PUBLIC ${folder}/include)
+    if(TARGET isokern_${name}_sealed)
+      add_dependencies(${target} isokern_${name}_sealed)
+    endif()
+  endforeach()
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_compile_options(${target} PRIVATE ${isokern_flatten_options})
+  set_target_properties(${target} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 endfunction()
 
 # isokern_add_private_library(<name> sources...) declares isokern_<name>, which is not installed. Its

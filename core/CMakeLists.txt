@@ -4,9 +4,6 @@ add_library(isokern_base INTERFACE)
 target_compile_features(isokern_base INTERFACE cxx_std_20)
 isokern_publish(base INTERFACE)
 
-isokern_add_library(core SOURCES src/array.cpp src/card.cpp src/host_threads.cpp src/scan.cpp src/sort.cpp
-                    src/startup.cpp src/strided.cpp)
-if(Kokkos_ENABLE_CUDA)
-  target_sources(isokern_core PRIVATE src/gpu.cpp)
-endif()
+isokern_add_library(core SOURCES src/array.cpp src/card.cpp src/gpu.cpp src/host_threads.cpp src/scan.cpp src/sort.cpp
+                    src/startup.cpp src/strided.cpp HOST_SOURCES src/simd_level.cpp)
 target_link_libraries(isokern_core PUBLIC isokern::base Kokkos::kokkos)

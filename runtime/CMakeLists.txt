@@ -6,3 +6,4 @@ add_library(isokern_runtime STATIC src/backend.cpp src/bank.cpp src/call.cpp src
 isokern_use_kokkos(isokern_runtime)
 target_link_libraries(isokern_runtime PUBLIC isokern_headers PRIVATE isokern::isokern)
 isokern_publish(runtime PUBLIC)
+target_include_directories(isokern_headers INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)

@@ -15,7 +15,12 @@ class Info : public Command {
     };
     fact("isokern", ISOKERN_VERSION);
     fact("Kokkos", runtime::kokkos_version());
+#ifdef ISOKERN_ARCH
     fact("compiler", __VERSION__ ", -march=" ISOKERN_ARCH);
+#else
+    fact("compiler", __VERSION__);
+#endif
+    fact("SIMD", std::string(runtime::simd_level()));
 #ifdef ISOKERN_MPI
     fact("MPI", "built in");
 #else

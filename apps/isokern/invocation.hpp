@@ -17,6 +17,7 @@ using Json = nlohmann::ordered_json;
 
 /// The options that every command takes.
 struct CommonArguments {
+  std::optional<std::string> backend_name;  ///< Which runtime has it is not known while parsing.
   std::optional<runtime::Backend> backend;
   std::int64_t threads = 0;
   bool alone = false;

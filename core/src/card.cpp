@@ -1,18 +1,65 @@
+#include <algorithm>
+#include <cstdlib>
 #include <isokern/core/detail/card.hpp>
+#include <isokern/core/detail/floating_point.hpp>
 #include <isokern/core/detail/gpu.hpp>
 #include <isokern/core/error.hpp>
-#include <stdexcept>
 
 namespace isokern::detail {
 
 #ifdef KOKKOS_ENABLE_CUDA
 
-void require_card() {
+namespace {
+
+/// The card that Kokkos will take, of `count`: the one that is named, or one for each rank in turn.
+int card_to_take(int count) {
+  if (const char* named = std::getenv("KOKKOS_DEVICE_ID")) return std::atoi(named);
+  for (const char* variable : {"OMPI_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_RANK",
+                               "MPI_LOCALRANKID", "SLURM_LOCALID", "PMI_LOCAL_RANK"}) {
+    if (const char* rank = std::getenv(variable)) return std::atoi(rank) % count;
+  }
+  return 0;
+}
+
+std::string driver_fault(cudaError_t status) {
+  int driver = 0;
+  cudaDriverGetVersion(&driver);
+  if (driver == 0) return "no NVIDIA driver is installed";
+  if (status != cudaErrorInsufficientDriver) return cudaGetErrorString(status);
+  return "the driver serves CUDA " + std::to_string(driver / 1000) +
+         ", but this build is of CUDA " + std::to_string(CUDART_VERSION / 1000);
+}
+
+/// Kokkos runs only on the generation that it was compiled for.
+std::string generation_fault([[maybe_unused]] int card) {
+#ifdef __CUDA_ARCH_LIST__
+  int major = 0;
+  int minor = 0;
+  cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, card);
+  cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, card);
+  constexpr int built = std::min({__CUDA_ARCH_LIST__}) / 10;
+  if (built / 10 != major || built % 10 > minor) {
+    return "this build is for sm_" + std::to_string(built) + ", but the card is sm_" +
+           std::to_string(10 * major + minor);
+  }
+#endif
+  return "";
+}
+
+}  // namespace
+
+CardSearch find_card() {
+  const DefaultFloatingPoint mode;  // The driver does arithmetic of its own.
   int count = 0;
-  const cudaError_t status = cudaGetDeviceCount(&count);
-  if (status == cudaSuccess) return;
-  throw std::runtime_error(std::string("this build needs a GPU for every backend (") +
-                           cudaGetErrorString(status) + "); without one, use a host build");
+  if (const cudaError_t status = cudaGetDeviceCount(&count)) return {.fault = driver_fault(status)};
+  const int card = card_to_take(count);
+  if (card < 0 || card >= count) {
+    return {.fault = "there is no card number " + std::to_string(card)};
+  }
+  if (std::string fault = generation_fault(card); !fault.empty()) return {.fault = fault};
+  // This makes the context, for which a card may be too full, or reserved by another process.
+  const cudaError_t status = cudaSetDevice(card);
+  return {card, status == cudaSuccess ? "" : cudaGetErrorString(status)};
 }
 
 std::string describe_card() {
@@ -51,7 +98,7 @@ void order_streams(std::uintptr_t earlier, std::uintptr_t later) {
   if (earlier == later || (ours_blocks && (is_legacy(earlier) || is_legacy(later)))) return;
   // A wait takes the event as it stands, so one serves every call.
   static cudaEvent_t event = nullptr;
-  const auto lock = Cuda::turn_to_launch();
+  const auto lock = turn_to_launch();
   Cuda::select(Kokkos::Cuda());
   if (event == nullptr)
     Cuda::require_success(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
@@ -61,7 +108,7 @@ void order_streams(std::uintptr_t earlier, std::uintptr_t later) {
 
 #else
 
-void require_card() {}
+CardSearch find_card() { return {}; }
 std::string describe_card() { return "no GPU"; }
 int card_number() { return 0; }
 bool is_on_card(const void* /*address*/) { return false; }

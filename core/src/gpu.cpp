@@ -1,20 +1,33 @@
+#include <array>
 #include <isokern/core/detail/backends.hpp>
 #include <isokern/core/detail/gpu.hpp>
 #include <stdexcept>
 
 namespace isokern::detail {
 
-using Cuda = Gpu<Kokkos::Cuda>;
+#ifdef KOKKOS_ENABLE_CUDA
 
-std::unique_lock<std::mutex> Cuda::turn_to_launch() {
-  static std::mutex turn;
-  return std::unique_lock(turn);
-}
+using Cuda = Gpu<Kokkos::Cuda>;
 
 void Cuda::select(const Exec& exec) { require_success(cudaSetDevice(exec.cuda_device())); }
 
 void Cuda::require_success(cudaError_t error) {
   if (error != cudaSuccess) throw std::runtime_error(cudaGetErrorString(error));
+}
+
+Kokkos::Cuda Cuda::another_instance(const Exec& exec) {
+  const auto lock = turn_to_launch();
+#if KOKKOS_VERSION >= 30500
+  return Kokkos::Experimental::partition_space(exec, 1)[0];
+#else
+  // This Kokkos cannot own a stream. Instances share a few, which last as long as the process.
+  static std::array<cudaStream_t, 8> streams{};
+  static std::size_t made = 0;
+  cudaStream_t& stream = streams[made++ % streams.size()];
+  select(exec);
+  if (stream == nullptr) require_success(cudaStreamCreate(&stream));
+  return Exec(stream);
+#endif
 }
 
 // cudaMemcpyAsync does not promise to have read its source when it returns.
@@ -54,14 +67,13 @@ Cuda::Overlap::~Overlap() {
 
 const Kokkos::Cuda& Cuda::Overlap::instance() {
   if (!used_) {
-    if (!kept_) {
-      const auto lock = turn_to_launch();
-      kept_ = Kokkos::Experimental::partition_space(exec_, 1)[0];
-    }
+    if (!kept_) kept_ = another_instance(exec_);
     require_success(cudaStreamWaitEvent(kept_->cuda_stream(), event_));
     used_ = true;
   }
   return *kept_;
 }
+
+#endif
 
 }  // namespace isokern::detail

@@ -1,7 +1,9 @@
 #include <algorithm>
 #include <cstdint>
 #include <isokern/core/detail/launch.hpp>
+#include <isokern/core/detail/scan.hpp>
 #include <isokern/core/detail/sort.hpp>
+#include <isokern/core/detail/test_knobs.hpp>
 #include <isokern/core/error.hpp>
 #include <utility>
 
@@ -18,13 +20,14 @@ struct Records {
   Value* values;
 };
 
-constexpr int digit_bits = 11;
-constexpr std::int64_t digit_count = std::int64_t{1} << digit_bits;
-
-/// One pass of a least-digit-first radix sort. Each thread owns a contiguous chunk and a row of
-/// `cursors`: it counts its digits there, or, once they are offsets, moves its records to them.
-template <class Key, class Value>
+/// One pass of a least-digit-first radix sort. Each thread owns a contiguous chunk and a cursor for
+/// each digit: it counts its digits there, or, once they are offsets, moves its records to them.
+template <class Key, class Value, bool OnGpu>
 struct RadixPass {
+  /// A GPU has many threads, each with a short chunk.
+  static constexpr int digit_bits = OnGpu ? 4 : 11;
+  static constexpr std::int64_t digits = std::int64_t{1} << digit_bits;
+
   Records<Key, Value> from;
   Records<Key, Value> to;
   std::int64_t* cursors;
@@ -33,11 +36,15 @@ struct RadixPass {
   int shift;
   bool counting;
 
-  void operator()(std::int64_t chunk) const {
-    std::int64_t* cursor = cursors + chunk * digit_count;
+  /// On a GPU they lie in the order of their scan, and on a CPU each thread's lie together.
+  [[nodiscard]] ISOKERN_INLINE std::int64_t& cursor(std::int64_t chunk, std::int64_t digit) const {
+    return cursors[OnGpu ? digit * chunks + chunk : chunk * digits + digit];
+  }
+
+  ISOKERN_INLINE void operator()(std::int64_t chunk) const {
     const std::int64_t end = size * (chunk + 1) / chunks;
     for (std::int64_t i = size * chunk / chunks; i < end; ++i) {
-      const std::int64_t place = cursor[(from.keys[i] >> shift) % digit_count]++;
+      const std::int64_t place = cursor(chunk, (from.keys[i] >> shift) % digits)++;
       if (counting) continue;
       to.keys[place] = from.keys[i];
       to.values[place] = from.values[i];
@@ -47,18 +54,23 @@ struct RadixPass {
 
 /// Sorts back and forth between the two buffers, and returns the one that holds the result.
 template <class Key, class Value, class Exec>
-Records<Key, Value> radix_sort(const Exec& exec, Records<Key, Value> from, Records<Key, Value> to,
+Records<Key, Value> plain_sort(const Exec& exec, Records<Key, Value> from, Records<Key, Value> to,
                                std::int64_t size, int key_bits, WorkspaceScope<Exec>& scope) {
-  const auto chunks = std::clamp<std::int64_t>(size / (8 * digit_count), 1, concurrency(exec));
-  const auto cursors = scope.template take<std::int64_t>(chunks * digit_count);
-  for (int shift = 0; shift < key_bits; shift += digit_bits) {
-    RadixPass<Key, Value> pass{from, to, cursors.data(), size, chunks, shift, true};
+  using Pass = RadixPass<Key, Value, is_gpu<Exec>>;
+  const auto chunks = std::clamp<std::int64_t>(size / (8 * Pass::digits), 1, concurrency(exec));
+  const auto cursors = scope.template take<std::int64_t>(chunks * Pass::digits);
+  for (int shift = 0; shift < key_bits; shift += Pass::digit_bits) {
+    Pass pass{from, to, cursors.data(), size, chunks, shift, true};
     fill_zero(exec, cursors);
     for_each("isokern::core::sort_by_key::count", exec, chunks, pass);
-    std::int64_t offset = 0;
-    for (std::int64_t digit = 0; digit < digit_count; ++digit) {
-      for (std::int64_t chunk = 0; chunk < chunks; ++chunk) {
-        offset += std::exchange(cursors(chunk * digit_count + digit), offset);
+    if constexpr (is_gpu<Exec>) {
+      exclusive_sum<std::int64_t>(exec, cursors);
+    } else {
+      std::int64_t offset = 0;
+      for (std::int64_t digit = 0; digit < Pass::digits; ++digit) {
+        for (std::int64_t chunk = 0; chunk < chunks; ++chunk) {
+          offset += std::exchange(pass.cursor(chunk, digit), offset);
+        }
       }
     }
     pass.counting = false;
@@ -68,11 +80,18 @@ Records<Key, Value> radix_sort(const Exec& exec, Records<Key, Value> from, Recor
   return from;
 }
 
+template <class Key, class Value, class Exec>
+Records<Key, Value> radix_sort(const Exec& exec, Records<Key, Value> from, Records<Key, Value> to,
+                               std::int64_t size, int key_bits, WorkspaceScope<Exec>& scope) {
+  return plain_sort(exec, from, to, size, key_bits, scope);
+}
+
 #ifdef KOKKOS_ENABLE_CUDA
 template <class Key, class Value>
 Records<Key, Value> radix_sort(const Kokkos::Cuda& exec, Records<Key, Value> from,
                                Records<Key, Value> to, std::int64_t size, int key_bits,
                                WorkspaceScope<Kokkos::Cuda>& scope) {
+  if (test_knobs.plain_sort) return plain_sort(exec, from, to, size, key_bits, scope);
   cub::DoubleBuffer<Key> keys(from.keys, to.keys);
   cub::DoubleBuffer<Value> values(from.values, to.values);
   std::size_t bytes = 0;

@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <cstdlib>
 #include <future>
+#include <isokern/core/detail/card.hpp>
 #include <isokern/core/detail/floating_point.hpp>
 #include <isokern/core/detail/host_threads.hpp>
+#include <isokern/core/detail/simd_level.hpp>
 #include <optional>
+#include <stdexcept>
 #include <string>
 
 #ifdef KOKKOS_ENABLE_OPENMP
@@ -73,12 +76,19 @@ void outside_regions(const Work& work) {
 std::remove_reference_t<decltype(pool_of_this_thread())> pool = nullptr;
 
 void initialize_here(int threads) {
+  simd_level();  // A bad ISOKERN_SIMD is refused before any work.
+  const CardSearch card = find_card();
+  if (!card.fault.empty()) {
+    throw std::runtime_error(
+        "this program is built on a Kokkos for CUDA, which needs a GPU for every backend, and " +
+        card.fault);
+  }
 #ifdef KOKKOS_ENABLE_OPENMP
   const SettledThreads settled(threads);
   if (threads > 0) threads = settled.count();
 #endif
   const DefaultFloatingPoint mode;
-  Kokkos::initialize(quiet_settings(threads));
+  Kokkos::initialize(quiet_settings(threads, card.number));
   pool = pool_of_this_thread();
 }
 

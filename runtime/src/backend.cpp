@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstring>
 #include <isokern/core/array.hpp>
 #include <isokern/core/detail/card.hpp>
@@ -51,6 +52,16 @@ std::string describe(Backend backend) {
   return "CPU, " + std::to_string(threads) + (threads == 1 ? " thread" : " threads");
 }
 
+bool has_backend(std::string_view text) {
+  return std::ranges::any_of(backends(), [&](Backend backend) {
+    return name(backend) == text || name(backend.plain()) == text;
+  });
+}
+
+std::string gpu_fault() { return detail::find_card().fault; }
+
+std::string_view simd_level() { return name(detail::simd_level()); }
+
 std::string kokkos_version() { return detail::kokkos_version(); }
 
 bool is_out_of_memory(const std::exception& error) {
@@ -72,9 +83,7 @@ void fetch_bytes(std::span<const std::byte> from, void* to) {
 }
 
 ScopeGuard::ScopeGuard(int threads) : owns_kokkos_(!Kokkos::is_initialized()) {
-  if (!owns_kokkos_) return;
-  detail::require_card();
-  detail::initialize_quietly(threads);
+  if (owns_kokkos_) detail::initialize_quietly(threads);
 }
 
 ScopeGuard::~ScopeGuard() {

@@ -10,13 +10,15 @@
 #include <random>
 
 #include "support/backends.hpp"
+#include "support/knobs.hpp"
 
 namespace isokern::detail {
 namespace {
 
 ISOKERN_BACKEND_SUITE(Primitives);
 
-TYPED_TEST(Primitives, SortIsStable) {
+template <class Exec>
+void expect_stable_sort(const Exec& exec, Workspace<Exec>& workspace) {
   std::mt19937_64 engine(1);
   for (const std::size_t size : {0, 1, 2, 1000, 100'000}) {
     for (const int bits : {3, 22, 64}) {
@@ -24,17 +26,23 @@ TYPED_TEST(Primitives, SortIsStable) {
       for (auto& key : keys) key = engine() >> (64 - bits);
       std::vector<std::uint32_t> order(size);
       std::iota(order.begin(), order.end(), 0);
-      const auto sorted_keys = to_device(this->exec, keys);
-      const auto sorted_order = to_device(this->exec, order);
-      sort_by_key<std::uint64_t, std::uint32_t>(this->exec, sorted_keys, sorted_order, bits,
-                                                this->workspace);
+      const auto sorted_keys = to_device(exec, keys);
+      const auto sorted_order = to_device(exec, order);
+      sort_by_key<std::uint64_t, std::uint32_t>(exec, sorted_keys, sorted_order, bits, workspace);
       std::stable_sort(order.begin(), order.end(),
                        [&](std::uint32_t a, std::uint32_t b) { return keys[a] < keys[b]; });
       std::sort(keys.begin(), keys.end());
-      ASSERT_EQ(to_host(this->exec, sorted_order), order);
-      ASSERT_EQ(to_host(this->exec, sorted_keys), keys);
+      ASSERT_EQ(to_host(exec, sorted_order), order);
+      ASSERT_EQ(to_host(exec, sorted_keys), keys);
     }
   }
+}
+
+TYPED_TEST(Primitives, SortIsStable) { expect_stable_sort(this->exec, this->workspace); }
+
+TYPED_TEST(Primitives, SortWithoutAVendorsLibraryIsStable) {
+  const test::Knobs knobs({.plain_sort = true});
+  expect_stable_sort(this->exec, this->workspace);
 }
 
 TYPED_TEST(Primitives, ExclusiveSumPassesTwoToThe32) {

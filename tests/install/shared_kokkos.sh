@@ -25,8 +25,7 @@ share kernels "$KokkosKernels_DIR" "$KokkosKernels_DIR/../../libkokkoskernels.a"
 core_lib=$(echo "$PWD"/core/lib*)
 kernels_lib=$(echo "$PWD"/kernels/lib*)
 
-# With SKBUILD the Python module is installed too. The empty folder keeps it from providing a Kokkos.
-mkdir -p build/deps/kokkos
+# With SKBUILD the Python module is installed too.
 cmake -S "$project" -B build -G Ninja -DISOKERN_BUILD_TESTS=OFF -DISOKERN_BUILD_BENCHMARKS=OFF \
   -DISOKERN_BUILD_FORTRAN=OFF -DISOKERN_MPI=OFF -DSKBUILD=ON -DSKBUILD_SCRIPTS_DIR=bin \
   -DKokkos_DIR="$core_lib/cmake/Kokkos" \

@@ -24,6 +24,7 @@ function(isokern_expect_refusal name sentence)
   add_library(refused_${name} OBJECT EXCLUDE_FROM_ALL refused/${name}.cpp)
   target_link_libraries(refused_${name} PRIVATE isokern::linalg)
   target_compile_options(refused_${name} PRIVATE ${ARGN})
+  isokern_allow_nvcc(refused_${name})
   set_target_properties(refused_${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
   add_test(NAME refused_${name} COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target refused_${name})
   set_tests_properties(refused_${name} PROPERTIES PASS_REGULAR_EXPRESSION "isokern: ${sentence}"

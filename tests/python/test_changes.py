@@ -108,10 +108,9 @@ def test_a_signal_handler_may_use_the_bank_in_the_middle_of_a_change():
 def test_an_interrupt_leaves_the_old_event_file(tmp_path, monkeypatch):
     (tmp_path / "in").write_text(EVENT)
     (tmp_path / "out").write_text("old")
-    write = isokern._core.unweight_files
-    monkeypatch.setattr(
-        isokern._core, "unweight_files", lambda *given: SignalFirst()[None, write, given]
-    )
+    backend = type(isokern._runtimes.backend_named(None))
+    write = backend.unweight_files
+    monkeypatch.setattr(backend, "unweight_files", lambda *given: SignalFirst()[None, write, given])
     with interrupted():
         isokern.unweight_files(tmp_path / "in", tmp_path / "out", input_norm="average")
     assert (tmp_path / "out").read_text() == "old"

@@ -95,7 +95,7 @@ class WarmCall : public test::BackendTest<Exec> {
  public:
   void SetUp() override {
     ISOKERN_IF_CUDA(if constexpr (detail::is_gpu<Exec>) this->exec =
-                        Kokkos::Experimental::partition_space(Exec(), 1)[0];)
+                        detail::Gpu<Exec>::another_instance(Exec());)
   }
 
   /// Runs `test` with each schedule.

@@ -30,7 +30,7 @@ ISOKERN_INLINE void start_panel(const Team& team, const Prior& prior, const Slot
     if (!(may_use_simd && simd)) eliminate_earlier(slot, row, first);
   });
   if constexpr (may_use_simd) {
-    if (simd) eliminate_earlier_simd(slot, top, end, first);
+    if (simd) ISOKERN_CALL_FOR_LEVEL(eliminate_earlier_simd(slot, top, end, first));
   }
   team.team_barrier();
 }

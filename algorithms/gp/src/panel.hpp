@@ -2,6 +2,8 @@
 
 // One thread's work on a row's entries in a panel of columns. No Kokkos here.
 
+#include <isokern/core/detail/simd_level.hpp>
+
 #include "storage.hpp"
 
 namespace isokern::gp::detail {
@@ -52,7 +54,7 @@ ISOKERN_INLINE int width_before(int row, int first) { return core::min(row - fir
 
 /// Eliminates all columns before `first` from the sums of `row` in the panel there.
 /// A GPU runs this loop faster when it is compiled apart from the large kernel that calls it.
-ISOKERN_OUT_OF_LINE void eliminate_earlier(Slot slot, int row, int first) {
+ISOKERN_OUT_OF_LINE_ON_GPU void eliminate_earlier(Slot slot, int row, int first) {
   PanelRow sums;
   load_panel(slot, row, first, width_before(row, first), sums);
   const double* column = slot.column(0);
@@ -70,6 +72,7 @@ ISOKERN_OUT_OF_LINE void eliminate_earlier(Slot slot, int row, int first) {
 }
 
 /// The same for rows [top, end), multiples of the panel width, on one CPU thread's SIMD lanes.
-void eliminate_earlier_simd(const Slot& slot, int top, int end, int first);
+ISOKERN_DECLARE_FOR_EACH_LEVEL(void eliminate_earlier_simd(const Slot& slot, int top, int end,
+                                                           int first);)
 
 }  // namespace isokern::gp::detail

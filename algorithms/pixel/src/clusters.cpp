@@ -38,7 +38,8 @@ struct LabelStretch {
 
   void operator()(std::int64_t stretch) const {
     const Range digis = part_of<1>({0, job.events.items}, static_cast<int>(stretch), stretches);
-    if (digis.size() > 0) label_sequentially(job, digis, grids + stretch * grid_cells);
+    if (digis.size() == 0) return;
+    ISOKERN_CALL_FOR_LEVEL(label_sequentially(job, digis, grids + stretch * grid_cells));
   }
 };
 

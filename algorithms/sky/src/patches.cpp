@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <isokern/core/detail/floating_point.hpp>
+#include <isokern/core/detail/simd_level.hpp>
 #include <isokern/core/error.hpp>
 #include <isokern/sky/patches.hpp>
 #include <tuple>
@@ -64,9 +65,11 @@ void divide(std::span<Point> points, std::span<Cut> cuts, std::size_t first, std
   const auto start = [&](std::size_t patch) { return points.size() * patch / cuts.size(); };
   const auto own = points.subspan(start(first), start(last) - start(first));
   const Point normal = longest_axis(own);
-  std::ranges::nth_element(
-      own, own.begin() + (start(middle) - start(first)),
-      [&](const Point& a, const Point& b) { return comes_before(normal, a, b); });
+  core::at_simd_level([&] {
+    std::ranges::nth_element(
+        own, own.begin() + (start(middle) - start(first)),
+        [&](const Point& a, const Point& b) { return comes_before(normal, a, b); });
+  });
   cuts[middle] = {normal, points[start(middle)]};
   divide(points, cuts, first, middle);
   divide(points, cuts, middle, last);
@@ -85,10 +88,12 @@ Patches::Patches(std::span<const double> ra, std::span<const double> dec, std::i
                 max_patches);
   std::vector<Point> points;
   points.reserve(ra.size());
-  for (std::size_t row = 0; row < ra.size(); ++row) {
-    const Point point = checked_point(ra, dec, row);
-    if (weight.empty() || weight[row] != 0) points.push_back(point);
-  }
+  core::at_simd_level([&] {
+    for (std::size_t row = 0; row < ra.size(); ++row) {
+      const Point point = checked_point(ra, dec, row);
+      if (weight.empty() || weight[row] != 0) points.push_back(point);
+    }
+  });
   core::require(count <= std::ssize(points), count, " patches cannot be made of ", points.size(),
                 points.size() == ra.size() ? " points" : " points whose weight is not 0");
   cuts_.resize(count);
@@ -101,15 +106,17 @@ std::vector<std::int32_t> Patches::label(std::span<const double> ra,
   const core::DefaultFloatingPoint mode;
   core::require_size("dec", dec.size(), ra.size());
   std::vector<std::int32_t> labels(ra.size());
-  for (std::size_t row = 0; row < ra.size(); ++row) {
-    const Point point = checked_point(ra, dec, row);
-    std::int32_t first = 0;
-    for (auto last = static_cast<std::int32_t>(cuts_.size()); last - first >= 2;) {
-      const std::int32_t middle = (first + last) / 2;
-      (comes_before(cuts_[middle].normal, point, cuts_[middle].pivot) ? last : first) = middle;
+  core::at_simd_level([&] {
+    for (std::size_t row = 0; row < ra.size(); ++row) {
+      const Point point = checked_point(ra, dec, row);
+      std::int32_t first = 0;
+      for (auto last = static_cast<std::int32_t>(cuts_.size()); last - first >= 2;) {
+        const std::int32_t middle = (first + last) / 2;
+        (comes_before(cuts_[middle].normal, point, cuts_[middle].pivot) ? last : first) = middle;
+      }
+      labels[row] = first;
     }
-    labels[row] = first;
-  }
+  });
   return labels;
 }
 

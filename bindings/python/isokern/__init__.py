@@ -7,7 +7,7 @@ TypeError if they are of the wrong kind. A call that Ctrl-C interrupts changes n
 file. Any thread may call, and other threads run meanwhile.
 """
 
-from . import _core, _pixel
+from . import _core, _pixel, _runtimes
 from ._gp import Fits, Predictions, SensorBank, SensorStatus
 from ._linalg import (
     CholeskyFactors,
@@ -34,6 +34,7 @@ from ._pixel_results import (
     Links,
     PixelResults,
 )
+from ._runtimes import backends
 from ._sky import Catalogue, Correlation, Points, correlate
 from ._unweight import (
     FileReport,
@@ -48,15 +49,10 @@ from ._unweight import (
 __version__: str = _core.version
 
 
-def backends() -> list[str]:
-    """The backends of this build, slowest first."""
-    return _core.backends()
-
-
 def release_memory() -> None:
     """Frees the memory that calls keep so that a repeated one allocates none."""
     _pixel.forget_chains()
-    _core.release_memory()
+    _runtimes.release_memory()
 
 
 __all__ = [

@@ -1,6 +1,5 @@
 """From what users pass to what the compiled module takes."""
 
-import functools
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from . import _core
 from ._floating_point import in_default_mode
 from ._libraries import DLPACK, HOST, Array, DType, Foreign, Library, Shape, library_of
+from ._runtimes import for_gpu
 
 Backend: TypeAlias = Literal[
     "serial",
@@ -28,11 +28,6 @@ UINT16, UINT32, UINT64 = np.dtype(np.uint16), np.dtype(np.uint32), np.dtype(np.u
 
 #: The types of converted arrays that are not on the GPU.
 _ON_HOST = (np.ndarray, type(None))
-
-
-@functools.cache
-def backend_named(name: str | None) -> _core.Backend:
-    return _core.Backend(str(name) if name else _core.backends()[-1])
 
 
 class Call:
@@ -76,7 +71,7 @@ def fetched(records: Array) -> Array:
     if library is HOST:
         return records
     copy = np.empty(records.shape, library.dtype(records))
-    _core.fetch(library.lend_in_order(records), 0, copy.reshape(-1).view(np.uint8))
+    for_gpu().fetch(library.lend_in_order(records), 0, copy.reshape(-1).view(np.uint8))
     return copy
 
 

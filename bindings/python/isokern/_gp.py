@@ -8,14 +8,12 @@ from typing import Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _core
 from ._arguments import (
     FLOAT64,
     INT64,
     Backend,
     Call,
     as_array,
-    backend_named,
     column,
     computable,
     convert,
@@ -28,7 +26,8 @@ from ._deferred import Deferred, Fields, deferred
 from ._floating_point import in_default_mode
 from ._libraries import Array
 from ._options import default, with_help
-from ._process import Uncopyable, commit
+from ._resident import Uncopyable, commit
+from ._runtimes import backend_named
 from ._tables import column_names, need_column
 
 Kernel: TypeAlias = Literal["rbf", "matern12", "matern32", "matern52"]
@@ -118,7 +117,7 @@ class SensorBank(Uncopyable):
         self._backend = backend_named(backend)
         self._size = sensors
         self._dimensions = dimensions
-        self._bank = _core.make_bank(self._backend, kernels, parameters, dimensions, held)
+        self._bank = self._backend.make_bank(kernels, parameters, dimensions, held)
 
     def __len__(self) -> int:
         return self._size

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from . import _core
+from ._runtimes import for_gpu
 
 #: Anything that NumPy converts, or any array that has DLPack's methods, on the host or on the GPU.
 Array: TypeAlias = Any
@@ -53,7 +53,7 @@ class Library:
 
     def lend(self, values: Array) -> object:
         """An array on the GPU for one call, whose stream first waits for the library's."""
-        return values.__dlpack__(stream=_core.cuda_stream())
+        return values.__dlpack__(stream=for_gpu().cuda_stream())
 
     def lend_in_order(self, values: Array) -> object:
         """The same for a call that is queued on the library's stream."""
@@ -140,12 +140,12 @@ class Foreign:
 
     def __init__(self, source: Array) -> None:
         self.__dlpack__ = source.__dlpack__
-        kind, size, shape, strides = _core.describe(self._capsule())
+        kind, size, shape, strides = for_gpu().describe(self._capsule())
         self.dtype = np.dtype(f"{kind}{size}")
         self.shape, self.strides, self.ndim = tuple(shape), tuple(strides), len(shape)
 
     def _capsule(self) -> object:
-        return self.__dlpack__(stream=_core.cuda_stream())
+        return self.__dlpack__(stream=for_gpu().cuda_stream())
 
     def __len__(self) -> int:
         return self.shape[0]
@@ -164,7 +164,7 @@ class Foreign:
         reaches = [(n - 1) * stride for n, stride in zip(self.shape, self.strides, strict=True)]
         first = sum(reach for reach in reaches if reach < 0)
         memory = np.empty(sum(map(abs, reaches)) + self.dtype.itemsize, np.uint8)
-        _core.fetch(self._capsule(), first, memory)
+        for_gpu().fetch(self._capsule(), first, memory)
         return np.ndarray(self.shape, self.dtype, memory, -first, self.strides)
 
 

@@ -9,14 +9,12 @@ from typing import Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _core
 from ._arguments import (
     FLOAT32,
     INT32,
     Backend,
     Call,
     as_array,
-    backend_named,
     broadcast,
     computable,
     convert,
@@ -27,6 +25,7 @@ from ._deferred import Deferred, Fields, deferred
 from ._libraries import HOST, Array, DType, Shape, library_of
 from ._matrices import Matrices, numbers
 from ._options import default, with_help
+from ._runtimes import backend_named
 
 Method: TypeAlias = Literal["auto", "kokkos-kernels"]
 Triangle: TypeAlias = Literal["both", "lower", "upper"]
@@ -119,8 +118,8 @@ class _Job:
         self.real, self.inputs = real, inputs
         self.call = call = Call(backend_named(backend), *inputs)
         self.status = call.records(inputs[0], (*batch.shape, 2), INT32)
-        self.native = _core.Matrices(
-            call.backend, call.stream, real is FLOAT32, batch.count, batch.n, batch.sizes, options
+        self.native = call.backend.make_matrices(
+            call.stream, real is FLOAT32, batch.count, batch.n, batch.sizes, options
         )
 
     def empty(self, model: Array, shape: Shape) -> Array:

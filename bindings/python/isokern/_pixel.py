@@ -6,8 +6,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from . import _core
-from ._arguments import FLOAT64, Backend, Call, backend_named, column, computable, to_host, whole
+from ._arguments import FLOAT64, Backend, Call, column, computable, to_host, whole
 from ._deferred import Fields, deferred
 from ._floating_point import in_default_mode
 from ._libraries import HOST, Array, library_of
@@ -24,7 +23,8 @@ from ._pixel_results import (
     Links,
     PixelResults,
 )
-from ._process import Uncopyable
+from ._resident import Uncopyable
+from ._runtimes import backend_named
 from ._tables import Table
 
 Policy: TypeAlias = Literal["drop-all", "keep-first", "keep-last", "sum", "max"]
@@ -101,8 +101,8 @@ class PixelChain(Uncopyable):
         self._backend = backend_named(backend)
         self._geometry, self._pairs, self._charge_scale = geometry, len(pairs), charge_scale
         self._has_wide_ids = geometry is not None and bool((geometry.ids >= 2**32 - 1).any())
-        self._chain = _core.make_chain(
-            self._backend, options, charge_scale, geometry._table if geometry else None, pairs
+        self._chain = self._backend.make_chain(
+            options, charge_scale, geometry._table.lend() if geometry else None, pairs
         )
 
     def __call__(

@@ -8,13 +8,11 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _core
 from ._arguments import (
     FLOAT64,
     INT32,
     Backend,
     Call,
-    backend_named,
     column,
     computable,
     to_host,
@@ -23,7 +21,8 @@ from ._arguments import (
 from ._floating_point import CALLER, in_default_mode
 from ._libraries import Array
 from ._options import default, with_help
-from ._process import Uncopyable
+from ._resident import Uncopyable
+from ._runtimes import backend_named
 from ._tables import column_names, find_column, need_column
 
 Estimator: TypeAlias = Literal["landy-szalay", "natural", "davis-peebles", "hamilton"]
@@ -175,7 +174,7 @@ class Catalogue(Uncopyable):
         if not isinstance(points, Points):
             raise TypeError("the points are a Catalogue already")
         call = Call(backend_named(backend), *points)
-        self._sorted = _core.make_catalogue(call.backend, call.stream, call.lend(*points))
+        self._sorted = call.backend.make_catalogue(call.stream, call.lend(*points))
         self._backend = call.backend
         self._is_weighted = points.weight is not None
         self._size: int = points.ra.shape[0]
@@ -233,6 +232,8 @@ def correlate(
         made_on[0] if made_on and not backend else backend_named(backend),
         *(array for sample in samples if isinstance(sample, Points) for array in sample),
     )
+    if any(type(each) is not type(call.backend) for each in made_on):  # Of the other module.
+        raise ValueError("a catalogue was made on another backend")
     lent = [
         sample._sorted if isinstance(sample, Catalogue) else sample and call.lend(*sample)
         for sample in samples
@@ -244,7 +245,7 @@ def correlate(
         "jackknife": None if jackknife is None else whole("jackknife", jackknife),
         "cross_patch_weight": cross_patch_weight,
     }
-    found = _core.correlate(call.backend, call.stream, tuple(lent), edges, options)
+    found = call.backend.correlate(call.stream, tuple(lent), edges, options)
     for warning in reader.doubts + found.pop("warnings"):
         warnings.warn(warning, stacklevel=CALLER)
     if "covariance" in found:

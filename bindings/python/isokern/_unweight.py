@@ -10,13 +10,13 @@ from typing import Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _core
-from ._arguments import Backend, Call, as_array, backend_named, column, real_type, whole
+from ._arguments import Backend, Call, as_array, column, real_type, whole
 from ._deferred import Deferred, Fields, deferred
 from ._floating_point import in_default_mode
 from ._libraries import HOST, Array
 from ._options import default, with_help
-from ._process import Uncopyable, commit
+from ._resident import Uncopyable, commit
+from ._runtimes import backend_named
 
 Path: TypeAlias = str | os.PathLike[str]
 Norm: TypeAlias = Literal["average", "sum", "unit"]
@@ -128,7 +128,7 @@ class Unweighter(Uncopyable):
         rule, value = given[0] if given else ("largest", 0)
         self._backend = backend_named(backend)
         count, seed = whole("events", events or 0), _seed(seed)
-        self._stream = _core.make_stream(self._backend, rule, count, float(value), seed)
+        self._stream = self._backend.make_stream(rule, count, float(value), seed)
 
     def _lent(self, factors: Sequence[Array]) -> tuple[Call, tuple[object, ...]]:
         arrays = [as_array("a factor", factor) for factor in factors]
@@ -150,7 +150,7 @@ class Unweighter(Uncopyable):
         """Adds the events of a stream with the same options and other indices."""
         if not isinstance(other, Unweighter):
             raise TypeError(f"other is {other!r}, expected an Unweighter")
-        return commit[None, self._stream.merge, (other._stream,)]
+        return commit[None, self._stream.merge, (other._stream.partial(),)]
 
     def statistics(self) -> WeightStatistics:
         return WeightStatistics(*self._stream.statistics())
@@ -230,7 +230,7 @@ def unweight_files(
         "allow_truncated": allow_truncated,
         "allow_zero_nominal": allow_zero_nominal,
     }
-    report = _core.unweight_files(backend_named(backend), paths, os.fspath(output), options)
+    report = backend_named(backend).unweight_files(paths, os.fspath(output), options)
     for message in report.pop("warnings"):
         warnings.warn(message, stacklevel=2)
     return FileReport(**report)

@@ -55,12 +55,15 @@ nb::object to_numpy(std::vector<T> values) {
   return nb::ndarray<nb::numpy, Scalar>(held->data(), {size}, owner).cast();
 }
 
+/// Jobs are methods of a backend, and so go to the module whose runtime has it.
+using BackendClass = nb::class_<runtime::Backend>;
+
 // Each is defined in the file of its name.
 void bind_arrays(nb::module_& core);
-void bind_sky(nb::module_& core);
-void bind_pixel(nb::module_& core);
-void bind_linalg(nb::module_& core);
-void bind_gp(nb::module_& core);
-void bind_unweight(nb::module_& core);
+void bind_sky(nb::module_& core, BackendClass& backend);
+void bind_pixel(nb::module_& core, BackendClass& backend);
+void bind_linalg(nb::module_& core, BackendClass& backend);
+void bind_gp(nb::module_& core, BackendClass& backend);
+void bind_unweight(nb::module_& core, BackendClass& backend);
 
 }  // namespace isokern::python

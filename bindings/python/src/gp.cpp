@@ -53,14 +53,14 @@ void clear(Bank& bank, Sensors sensors) {
 
 }  // namespace
 
-void bind_gp(nb::module_& core) {
+void bind_gp(nb::module_& core, BackendClass& backend) {
   core.attr("options")["model"] = describe_options<runtime::ModelOptions>();
   nb::class_<Bank>(core, "Bank")
       .def("append", append, nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg())
       .def("predict", predict, nb::arg().none(), nb::arg(), nb::arg(), nb::arg())
       .def("summarize", summarize)
       .def("clear", clear);
-  core.def("make_bank", make_bank);
+  backend.def("make_bank", make_bank);
 }
 
 }  // namespace isokern::python

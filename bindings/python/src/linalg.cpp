@@ -39,15 +39,15 @@ struct Batch {
   }
 };
 
-void make_batch(Batch* self, runtime::Backend backend, Stream stream, bool is_float32,
-                std::int64_t count, int size, nb::handle sizes, const nb::dict& options) {
-  new (self) Batch{backend,
-                   stream,
-                   is_float32,
-                   count,
-                   size,
-                   buffer<const int>(sizes),
-                   options_from<runtime::MatrixOptions>(options)};
+Batch make_batch(runtime::Backend backend, Stream stream, bool is_float32, std::int64_t count,
+                 int size, nb::handle sizes, const nb::dict& options) {
+  return Batch{backend,
+               stream,
+               is_float32,
+               count,
+               size,
+               buffer<const int>(sizes),
+               options_from<runtime::MatrixOptions>(options)};
 }
 
 /// Adds `work` as a method that takes the inputs, the outputs, the statuses and a number.
@@ -63,11 +63,11 @@ void add_job(nb::class_<Batch>& batch, const char* name, Work work) {
 
 }  // namespace
 
-void bind_linalg(nb::module_& core) {
+void bind_linalg(nb::module_& core, BackendClass& backend) {
   core.attr("options")["matrices"] = describe_options<runtime::MatrixOptions>();
   nb::class_<Batch> batch(core, "Matrices");
-  batch.def("__init__", make_batch, nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(),
-            nb::arg().none(), nb::arg());
+  backend.def("make_matrices", make_batch, nb::arg().none(), nb::arg(), nb::arg(), nb::arg(),
+              nb::arg().none(), nb::arg());
   add_job(batch, "invert", [](const auto& jobs, auto in, auto out, auto status, auto /*unused*/) {
     jobs.invert(in(0), out(0), status, out(1));
   });

@@ -30,13 +30,17 @@ struct Commit {};
 
 }  // namespace
 
-NB_MODULE(_core, core) {  // NOLINT
+// NB_MODULE pastes its name, and so would not expand a macro.
+#define ISOKERN_NAMED_MODULE(name, variable) NB_MODULE(name, variable)
+
+ISOKERN_NAMED_MODULE(ISOKERN_MODULE, core) {  // NOLINT
   // Results that are alive at exit are no leak.
   nb::set_leak_warnings(false);
   nb::register_exception_translator(translate);
   core.attr("version") = ISOKERN_VERSION;
   core.attr("options") = nb::dict();
-  nb::class_<runtime::Backend>(core, "Backend")
+  BackendClass backend_class(core, "Backend");
+  backend_class
       .def("__init__",
            [](runtime::Backend* self, std::string_view name) {
              new (self) runtime::Backend(runtime::parse_backend(name));
@@ -48,6 +52,8 @@ NB_MODULE(_core, core) {  // NOLINT
     for (const runtime::Backend backend : runtime::backends()) names.push_back(name(backend));
     return names;
   });
+  core.def("has_backend", runtime::has_backend);
+  core.def("gpu_fault", runtime::gpu_fault, nb::call_guard<nb::gil_scoped_release>());
   core.def("release_memory", [] { run(runtime::release_memory); });
   core.def("shut_down", shut_down);
   core.def("after_fork", after_fork);
@@ -63,9 +69,9 @@ NB_MODULE(_core, core) {  // NOLINT
         return parts[0];
       });
   bind_arrays(core);
-  bind_sky(core);
-  bind_pixel(core);
-  bind_linalg(core);
-  bind_gp(core);
-  bind_unweight(core);
+  bind_sky(core, backend_class);
+  bind_pixel(core, backend_class);
+  bind_linalg(core, backend_class);
+  bind_gp(core, backend_class);
+  bind_unweight(core, backend_class);
 }

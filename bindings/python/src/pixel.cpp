@@ -80,11 +80,13 @@ nb::dict to_dict(const runtime::PixelResultsInPlace& all) {
 }
 
 std::unique_ptr<Chain> make_chain(runtime::Backend backend, const nb::dict& given,
-                                  double charge_scale, const io::Geometry* geometry,
+                                  double charge_scale,
+                                  const std::optional<nb::capsule>& lent_geometry,
                                   const std::vector<Pair>& pairs) {
   const auto options = options_from<runtime::PixelOptions>(given);
   runtime::PixelSetup setup = options.setup(charge_scale);
-  if (geometry != nullptr) {
+  if (lent_geometry) {
+    const auto* geometry = static_cast<const io::Geometry*>(lent_geometry->data());
     options.add_geometry(setup, geometry->modules, geometry->estimator, geometry->units_per_cm);
     setup.module_ids = geometry->ids;
   }
@@ -131,10 +133,11 @@ std::vector<int> layers_of(const io::Geometry& geometry) {
 
 }  // namespace
 
-void bind_pixel(nb::module_& core) {
+void bind_pixel(nb::module_& core, BackendClass& backend) {
   nb::class_<io::Geometry>(core, "Geometry")
       .def_ro("ids", &io::Geometry::ids)
       .def("layers", layers_of)
+      .def("lend", [](const io::Geometry& geometry) { return nb::capsule(&geometry); })
       .def("read_layer_pairs", read_layer_pairs);
   core.def("read_geometry", [](const std::string& path) {
     const detail::DefaultFloatingPoint mode;
@@ -150,7 +153,7 @@ void bind_pixel(nb::module_& core) {
   nb::class_<Outputs>(core, "PixelOutputs").def("fetch", [](const Outputs& outputs) {
     return to_dict(run([&] { return outputs.get().on_host(); }));
   });
-  core.def("make_chain", make_chain, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
+  backend.def("make_chain", make_chain, nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
 }
 
 }  // namespace isokern::python

@@ -93,11 +93,11 @@ nb::dict correlate(runtime::Backend backend, Stream stream, const nb::tuple& cat
 
 }  // namespace
 
-void bind_sky(nb::module_& core) {
+void bind_sky(nb::module_& core, BackendClass& backend) {
   core.attr("options")["correlate"] = describe_options<runtime::CorrelateOptions>();
   nb::class_<Catalogue>(core, "Catalogue");  // NOLINT(bugprone-unused-raii)
-  core.def("make_catalogue", make_catalogue, nb::arg(), nb::arg().none(), nb::arg());
-  core.def("correlate", correlate, nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg());
+  backend.def("make_catalogue", make_catalogue, nb::arg().none(), nb::arg());
+  backend.def("correlate", correlate, nb::arg().none(), nb::arg(), nb::arg(), nb::arg());
 }
 
 }  // namespace isokern::python

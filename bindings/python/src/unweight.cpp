@@ -75,8 +75,14 @@ void skip_to(Unweighter& unweighter, std::int64_t index) {
   });
 }
 
-void merge(Unweighter& unweighter, Unweighter& other) {
-  const Partial events = other.use({}, [](UnweightStream& own) { return own.partial(); });
+/// A capsule, since the stream that merges it may be of the other module.
+nb::capsule partial(Unweighter& unweighter) {
+  auto* events = new Partial(unweighter.use({}, [](UnweightStream& own) { return own.partial(); }));
+  return {events, [](void* held) noexcept { delete static_cast<Partial*>(held); }};
+}
+
+void merge(Unweighter& unweighter, const nb::capsule& other) {
+  const Partial& events = *static_cast<const Partial*>(other.data());
   unweighter.change(
       {}, [&](UnweightStream& own, const Confirm& confirm) { own.merge(events, confirm); });
 }
@@ -125,17 +131,18 @@ nb::dict unweight_files(runtime::Backend backend, std::vector<std::string> input
 
 }  // namespace
 
-void bind_unweight(nb::module_& core) {
+void bind_unweight(nb::module_& core, BackendClass& backend) {
   core.attr("options")["files"] = describe_options<event_files::Request>();
   nb::class_<Unweighter>(core, "Stream")
       .def("push", push, nb::arg().none(), nb::arg(), nb::arg(), nb::arg())
       .def("sample", sample, nb::arg().none(), nb::arg())
       .def("skip_to", skip_to)
+      .def("partial", partial)
       .def("merge", merge)
       .def("statistics", statistics)
       .def("finish", finish);
-  core.def("make_stream", make_stream);
-  core.def("unweight_files", unweight_files);
+  backend.def("make_stream", make_stream);
+  backend.def("unweight_files", unweight_files);
 }
 
 }  // namespace isokern::python

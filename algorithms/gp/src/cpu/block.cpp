@@ -2,7 +2,7 @@
 
 #include "../panel.hpp"
 
-namespace isokern::gp::detail {
+namespace isokern::gp::detail::ISOKERN_SIMD_LEVEL {
 namespace {
 
 // A tile's sums fill half of the SIMD registers.
@@ -48,4 +48,4 @@ void eliminate_earlier_simd(const Slot& slot, int top, int end, int first) {
   }
 }
 
-}  // namespace isokern::gp::detail
+}  // namespace isokern::gp::detail::ISOKERN_SIMD_LEVEL

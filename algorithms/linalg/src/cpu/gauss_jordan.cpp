@@ -2,7 +2,7 @@
 #include "gauss_jordan_panels.hpp"
 #include "schedule.hpp"
 
-namespace isokern::linalg::detail::cpu {
+namespace isokern::linalg::detail::cpu::ISOKERN_SIMD_LEVEL {
 
 template <class Real>
 std::size_t scratch_bytes(const GaussJordan<Real>& /*problem*/, int largest) {
@@ -24,4 +24,4 @@ template std::size_t scratch_bytes(const GaussJordan<double>&, int);
 template void eliminate(const GaussJordan<float>&, const Queue&, std::byte*);
 template void eliminate(const GaussJordan<double>&, const Queue&, std::byte*);
 
-}  // namespace isokern::linalg::detail::cpu
+}  // namespace isokern::linalg::detail::cpu::ISOKERN_SIMD_LEVEL

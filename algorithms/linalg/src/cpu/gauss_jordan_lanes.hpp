@@ -107,6 +107,7 @@ int eliminate_in_lanes(const GaussJordan<Real>& problem, const Item* items, int 
   V scales[largest_in_lanes];
   V pivots[largest_in_lanes];
   int order[lanes][largest_in_lanes];
+  assume(n > 0);  // Or GCC warns that the arrays may stay unset.
   std::fill_n(used, n, Integers<Real>{});
   std::fill_n(scales, n, broadcast(Real{1}));
   LaneProbes<Real> probes(problem.factor_only ? n : 0, from_magnitudes<Real>(rows.largest));

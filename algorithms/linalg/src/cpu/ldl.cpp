@@ -3,7 +3,7 @@
 #include "symmetry_check.hpp"
 #include "vector_loops.hpp"
 
-namespace isokern::linalg::detail::cpu {
+namespace isokern::linalg::detail::cpu::ISOKERN_SIMD_LEVEL {
 namespace {
 
 constexpr int largest_in_lanes = 32;
@@ -188,4 +188,4 @@ template std::size_t scratch_bytes(const Ldl<double>&, int);
 template void eliminate(const Ldl<float>&, const Queue&, std::byte*);
 template void eliminate(const Ldl<double>&, const Queue&, std::byte*);
 
-}  // namespace isokern::linalg::detail::cpu
+}  // namespace isokern::linalg::detail::cpu::ISOKERN_SIMD_LEVEL

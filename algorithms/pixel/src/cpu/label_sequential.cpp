@@ -7,7 +7,7 @@
 #include <isokern/core/detail/simd.hpp>
 #include <span>
 
-namespace isokern::pixel::detail {
+namespace isokern::pixel::detail::ISOKERN_SIMD_LEVEL {
 namespace {
 
 // Both maps give a pixel's cell, which holds its digi's index plus one. Threads go through digis in
@@ -364,4 +364,4 @@ void label_sequentially(const LabelJob& job, Range digis, std::uint32_t* grid) {
   stretch.close(digi);
 }
 
-}  // namespace isokern::pixel::detail
+}  // namespace isokern::pixel::detail::ISOKERN_SIMD_LEVEL

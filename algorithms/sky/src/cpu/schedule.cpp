@@ -5,7 +5,7 @@
 #include "edge.hpp"
 #include "polynomial_counter.hpp"
 
-namespace isokern::sky::detail {
+namespace isokern::sky::detail::ISOKERN_SIMD_LEVEL {
 namespace {
 
 template <class Amount>
@@ -100,4 +100,4 @@ void walk_on_the_heap(const Job& job, Amount* bins) {
 void count_with_simd(const Job& job, std::int64_t* bins) { walk_on_the_heap(job, bins); }
 void count_with_simd(const Job& job, Weighed* bins) { walk_on_the_heap(job, bins); }
 
-}  // namespace isokern::sky::detail
+}  // namespace isokern::sky::detail::ISOKERN_SIMD_LEVEL

@@ -38,6 +38,16 @@ std::string name(Backend backend);
 /// InvalidArgument if this build has no such backend.
 Backend parse_backend(std::string_view text);
 
+/// Whether `text` is the `name` of a backend of this build.
+bool has_backend(std::string_view text);
+
+/// Why a build for CUDA cannot run here; empty if it can, or if the build is for the CPU. It starts
+/// CUDA.
+std::string gpu_fault();
+
+/// The instructions that the CPU backends use here: "baseline", "avx2" or "avx512".
+std::string_view simd_level();
+
 /// The processor or card that `backend` runs on. Needs a ScopeGuard.
 std::string describe(Backend backend);
 

@@ -29,14 +29,27 @@
 #define ISOKERN_IF_CUDA(...)
 #endif
 
+#ifdef KOKKOS_ENABLE_HIP
+#define ISOKERN_IF_HIP(...) __VA_ARGS__
+#else
+#define ISOKERN_IF_HIP(...)
+#endif
+
 /// These expand `MACRO(Exec)` for each backend; sources instantiate their templates with them.
 #define ISOKERN_FOR_EACH_HOST(MACRO)       \
   ISOKERN_IF_SERIAL(MACRO(Kokkos::Serial)) \
   ISOKERN_IF_OPENMP(MACRO(Kokkos::OpenMP)) ISOKERN_IF_THREADS(MACRO(Kokkos::Threads))
-#define ISOKERN_FOR_EACH_GPU(MACRO) ISOKERN_IF_CUDA(MACRO(Kokkos::Cuda))
+#define ISOKERN_FOR_EACH_GPU(MACRO) \
+  ISOKERN_IF_CUDA(MACRO(Kokkos::Cuda)) ISOKERN_IF_HIP(MACRO(isokern::detail::hip::HIP))
 #define ISOKERN_FOR_EACH_BACKEND(MACRO) ISOKERN_FOR_EACH_HOST(MACRO) ISOKERN_FOR_EACH_GPU(MACRO)
 
 namespace isokern::detail {
+
+#if KOKKOS_VERSION >= 40000
+namespace hip = Kokkos;
+#else
+namespace hip = Kokkos::Experimental;
+#endif
 
 template <class Exec>
 inline constexpr bool is_gpu = !std::is_same_v<typename Exec::memory_space, Kokkos::HostSpace>;
@@ -48,15 +61,24 @@ ISOKERN_IF_SERIAL(template <> inline constexpr bool has_tuned_schedule<Kokkos::S
 ISOKERN_IF_OPENMP(template <> inline constexpr bool has_tuned_schedule<Kokkos::OpenMP> = true;)
 ISOKERN_IF_CUDA(template <> inline constexpr bool has_tuned_schedule<Kokkos::Cuda> = true;)
 
-/// Host memory that kernels on `Exec` can read and write, and that copies need not stage.
+/// Host memory that kernels can read and write as they do `Space`, and that copies need not stage.
+/// A GPU's memory that has no entry here does not compile.
+template <class Space>
+struct Pinned;
+template <>
+struct Pinned<Kokkos::HostSpace> : std::type_identity<Kokkos::HostSpace> {};
 #ifdef KOKKOS_ENABLE_CUDA
-template <class Exec>
-using PinnedSpace =
-    std::conditional_t<is_gpu<Exec>, Kokkos::CudaHostPinnedSpace, Kokkos::HostSpace>;
-#else
-template <class Exec>
-using PinnedSpace = Kokkos::HostSpace;
+template <class Space>
+  requires std::is_same_v<typename Space::execution_space, Kokkos::Cuda>
+struct Pinned<Space> : std::type_identity<Kokkos::CudaHostPinnedSpace> {};
 #endif
+#ifdef KOKKOS_ENABLE_HIP
+template <>
+struct Pinned<hip::HIPSpace> : std::type_identity<hip::HIPHostPinnedSpace> {};
+#endif
+
+template <class Exec>
+using PinnedSpace = typename Pinned<typename Exec::memory_space>::type;
 
 /// Waits for this instance alone. Host kernels have ended when their launch returns, and Kokkos'
 /// fence would wait for those of other threads.
@@ -97,7 +119,7 @@ inline bool started_threads_backend() {
 #endif
 
 /// What starts Kokkos without its warnings, which old versions print to standard output.
-inline auto quiet_settings(int threads) {
+inline auto quiet_settings(int threads, [[maybe_unused]] int card) {
 #if KOKKOS_VERSION >= 30700
   Kokkos::InitializationSettings settings;
   settings.set_disable_warnings(true);
@@ -106,11 +128,13 @@ inline auto quiet_settings(int threads) {
   Kokkos::InitArguments settings;
   settings.disable_warnings = true;
   if (threads > 0) settings.num_threads = threads;
+  ISOKERN_IF_CUDA(settings.device_id = card;)  // It knows fewer launchers than later ones do.
 #endif
   return settings;
 }
 
 /// Starts Kokkos on as many of `threads` as can be had; 0 leaves the count to OpenMP.
+/// Throws std::runtime_error if the build needs a card and has no usable one.
 /// This and finalize_kokkos work inside an OpenMP region too, and keep the caller's settings.
 void initialize_quietly(int threads);
 void finalize_kokkos();

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the runtime asks of the GPU itself. No Kokkos here. All but require_card need Kokkos
+// What the runtime asks of the GPU itself. No Kokkos here. All but find_card need Kokkos
 // running, and in a build for no GPU they say that there is none.
 
 #include <cstdint>
@@ -8,8 +8,13 @@
 
 namespace isokern::detail {
 
-/// Throws std::runtime_error if the build needs a card and finds none. Kokkos would abort.
-void require_card();
+struct CardSearch {
+  int number = 0;
+  std::string fault;  ///< Why the card cannot be used; empty if it can, or if the build needs none.
+};
+
+/// Starts CUDA, and tries the card that Kokkos would take. Kokkos itself would abort on a bad one.
+CardSearch find_card();
 
 std::string describe_card();
 int card_number();

@@ -50,7 +50,7 @@ class DefaultFloatingPoint {
 };
 
 /// For a function that a GPU may run too, which has only the one mode.
-#ifdef __CUDA_ARCH__
+#ifdef ISOKERN_GPU_PASS
 struct DefaultModeOnCpu {
   ISOKERN_INLINE DefaultModeOnCpu() {}
   template <class T>

@@ -3,6 +3,7 @@
 // Everything that the library asks of a GPU passes through here, from any thread.
 
 #include <Kokkos_Core.hpp>
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <mutex>
@@ -11,20 +12,20 @@
 
 namespace isokern::detail {
 
-/// Specialised for each GPU backend. A test stands in for one, to see every launch without a card.
+/// Kokkos' launches share caches and scratch that it does not lock, so threads queue their kernels
+/// one at a time. The kernels themselves may still overlap.
+inline std::unique_lock<std::mutex> turn_to_launch() {
+  static std::mutex turn;
+  return std::unique_lock(turn);
+}
+
+/// What Kokkos itself offers on any GPU.
 template <class Exec>
-struct Gpu;
-
-#ifdef KOKKOS_ENABLE_CUDA
-template <>
-struct Gpu<Kokkos::Cuda> {
-  using Exec = Kokkos::Cuda;
-
+struct AnyGpu {
   /// How many can be resident at once.
   static int threads(const Exec& exec) { return exec.concurrency(); }
-  static int multiprocessors(const Exec& exec) {
-    return exec.cuda_device_prop().multiProcessorCount;
-  }
+  /// An estimate, by which kernels only share out their work.
+  static int multiprocessors(const Exec& exec) { return std::max(threads(exec) / 2048, 1); }
 
   template <class Functor>
   static void for_each(const std::string& label, const Exec& exec, std::int64_t count,
@@ -49,14 +50,39 @@ struct Gpu<Kokkos::Cuda> {
     Kokkos::parallel_for(label, lightweight(policy), functor);
   }
 
-  /// Kokkos' launches share caches and scratch that it does not lock, so threads queue their
-  /// kernels one at a time. The kernels themselves may still overlap.
-  static std::unique_lock<std::mutex> turn_to_launch();
+ private:
+  using Range = Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>>;
+
+  /// Has a functor travel as a kernel argument. Otherwise Kokkos sends one of over 512 bytes
+  /// through constant memory, which waits for the previous such kernel.
+  template <class Policy>
+  static auto lightweight(const Policy& policy) {
+    return Kokkos::Experimental::require(policy,
+                                         Kokkos::Experimental::WorkItemProperty::HintLightWeight);
+  }
+};
+
+/// A vendor's own interface may add to that. A test stands in for it, to see every launch without a
+/// card.
+template <class Exec>
+struct Gpu : AnyGpu<Exec> {};
+
+#ifdef KOKKOS_ENABLE_CUDA
+template <>
+struct Gpu<Kokkos::Cuda> : AnyGpu<Kokkos::Cuda> {
+  using Exec = Kokkos::Cuda;
+
+  static int multiprocessors(const Exec& exec) {
+    return exec.cuda_device_prop().multiProcessorCount;
+  }
 
   /// Makes the card of `exec` this thread's current one, which CUDA's own calls go by.
   static void select(const Exec& exec);
 
   static void require_success(cudaError_t error);
+
+  /// An instance with a stream of its own, on the card of `exec`.
+  static Exec another_instance(const Exec& exec);
 
   /// Queues a copy to the card. `from` may be changed or freed on return.
   static void upload(const Exec& exec, void* to, const void* from, std::size_t bytes);
@@ -79,17 +105,6 @@ struct Gpu<Kokkos::Cuda> {
     cudaEvent_t event_ = nullptr;
     bool used_ = false;
   };
-
- private:
-  using Range = Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>>;
-
-  /// Has a functor travel as a kernel argument. Otherwise Kokkos sends one of over 512 bytes
-  /// through constant memory, which waits for the previous such kernel.
-  template <class Policy>
-  static auto lightweight(const Policy& policy) {
-    return Kokkos::Experimental::require(policy,
-                                         Kokkos::Experimental::WorkItemProperty::HintLightWeight);
-  }
 };
 #endif
 

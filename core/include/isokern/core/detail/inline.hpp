@@ -3,13 +3,29 @@
 // Item arithmetic is shared by Kokkos kernels and by SIMD sources that never see Kokkos or nvcc,
 // so it cannot use Kokkos' own annotations.
 #ifdef __CUDACC__
-#define ISOKERN_INLINE __host__ __device__ __forceinline__
-#define ISOKERN_OUT_OF_LINE __host__ __device__ inline __attribute__((noinline))
 #define ISOKERN_FUNCTION __host__ __device__ inline
+#define ISOKERN_INLINE __host__ __device__ __forceinline__
+#elif defined(__HIP__)
+#define ISOKERN_FUNCTION __attribute__((host, device)) inline
+#define ISOKERN_INLINE ISOKERN_FUNCTION __attribute__((always_inline))
 #else
 #define ISOKERN_FUNCTION inline
 #define ISOKERN_INLINE inline __attribute__((always_inline))
-#define ISOKERN_OUT_OF_LINE inline __attribute__((noinline))
+#endif
+
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+/// This pass of the compiler makes code for a GPU.
+#define ISOKERN_GPU_PASS
+#endif
+
+/// For a rare path. On a CPU it has only the baseline's instructions; see simd_level.hpp.
+#define ISOKERN_OUT_OF_LINE ISOKERN_FUNCTION __attribute__((noinline))
+
+/// Keeps a large function's registers from those of the kernel that calls it.
+#ifdef ISOKERN_GPU_PASS
+#define ISOKERN_OUT_OF_LINE_ON_GPU ISOKERN_OUT_OF_LINE
+#else
+#define ISOKERN_OUT_OF_LINE_ON_GPU ISOKERN_FUNCTION
 #endif
 
 /// Unrolls the next loop fully, so that the arrays it indexes stay in registers.

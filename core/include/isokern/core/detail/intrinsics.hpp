@@ -10,7 +10,7 @@
 namespace isokern::detail {
 
 /// Whether this pass of the compiler makes code for a GPU. Use it only inside a function.
-#ifdef __CUDA_ARCH__
+#ifdef ISOKERN_GPU_PASS
 inline constexpr bool in_gpu_code = true;
 #else
 inline constexpr bool in_gpu_code = false;
@@ -78,7 +78,7 @@ ISOKERN_INLINE void prefetch_global([[maybe_unused]] const void* address) {
 
 /// Asks a CPU to do the same. A GPU has other threads to hide the wait.
 ISOKERN_INLINE void prefetch_on_cpu([[maybe_unused]] const void* address) {
-#ifndef __CUDA_ARCH__
+#ifndef ISOKERN_GPU_PASS
   __builtin_prefetch(address);
 #endif
 }

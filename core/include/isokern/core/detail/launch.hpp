@@ -10,6 +10,7 @@
 #include <isokern/core/detail/floating_point.hpp>
 #include <isokern/core/detail/gpu.hpp>
 #include <isokern/core/detail/host_threads.hpp>
+#include <isokern/core/detail/simd_level.hpp>
 #include <string>
 
 namespace isokern::detail {
@@ -31,8 +32,20 @@ void for_each_stretch(const std::string& label, const Exec& exec, std::int64_t c
                       const Work& work) {
   if (count <= 0) return;
   const auto parts = static_cast<int>(std::min<std::int64_t>(count, host_threads(exec)));
-  const auto stretch = [&](int part) { work(count * part / parts, count * (part + 1) / parts); };
+  const auto stretch = [&](int part) {
+    at_simd_level(work, count * part / parts, count * (part + 1) / parts);
+  };
   run_parts(label, exec, parts, PartOfWork(stretch));
+}
+
+/// The work of a stretch. It does not name the backend, so that all of a CPU's share its code.
+template <class Functor>
+auto each_index_of_stretch(const Functor& functor) {
+  return [&functor](std::int64_t begin, std::int64_t end) {
+    // No store can alias a copy, so it stays in registers.
+    const Functor own = functor;  // NOLINT(performance-unnecessary-copy-initialization)
+    for (std::int64_t i = begin; i < end; ++i) own(i);
+  };
 }
 
 /// Calls `functor(i)` for i in [0, count).
@@ -42,11 +55,7 @@ void for_each(const std::string& label, const Exec& exec, std::int64_t count,
   if constexpr (is_gpu<Exec>) {
     if (count > 0) Gpu<Exec>::for_each(label, exec, count, functor);
   } else {
-    for_each_stretch(label, exec, count, [&](std::int64_t begin, std::int64_t end) {
-      // No store can alias a copy, so it stays in registers.
-      const Functor own = functor;  // NOLINT(performance-unnecessary-copy-initialization)
-      for (std::int64_t i = begin; i < end; ++i) own(i);
-    });
+    for_each_stretch(label, exec, count, each_index_of_stretch(functor));
   }
 }
 

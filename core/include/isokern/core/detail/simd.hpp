@@ -1,7 +1,8 @@
 #pragma once
 
 // The compiler's own vector types, as wide as the target allows, and every SIMD intrinsic of the
-// project, each beside its portable meaning. Only sources that nvcc never sees include this.
+// project, each beside its portable meaning. Only SIMD_SOURCES include this: nvcc never sees them,
+// and they are compiled once for each level of simd_level.hpp.
 
 #include <cmath>
 #include <cstdint>

@@ -38,18 +38,23 @@ struct TeamBounds {
       std::conditional_t<(Threads > 256), Kokkos::LaunchBounds<Threads>, Kokkos::LaunchBounds<>>>;
 };
 
-/// Deals the teams to the threads of a CPU backend, each of which is a whole team.
-template <class Exec, class Kernel>
-void launch_sole_members(const std::string& label, const Exec& exec, const TeamShape& shape,
-                         const Kernel& kernel) {
-  for_each_stretch(label, exec, shape.teams, [&](std::int64_t begin, std::int64_t end) {
-    // A copy, as in for_each.
+/// The work of a stretch of teams, as in for_each.
+template <class Kernel>
+auto each_team_of_stretch(const TeamShape& shape, const Kernel& kernel) {
+  return [&shape, &kernel](std::int64_t begin, std::int64_t end) {
     const Kernel own = kernel;  // NOLINT(performance-unnecessary-copy-initialization)
     std::byte* scratch = thread_scratch(shape.scratch_bytes);
     for (auto team = static_cast<int>(begin); team < end; ++team) {
       own(SoleMember{team, shape.teams, scratch});
     }
-  });
+  };
+}
+
+/// Deals the teams to the threads of a CPU backend, each of which is a whole team.
+template <class Exec, class Kernel>
+void launch_sole_members(const std::string& label, const Exec& exec, const TeamShape& shape,
+                         const Kernel& kernel) {
+  for_each_stretch(label, exec, shape.teams, each_team_of_stretch(shape, kernel));
 }
 
 template <class Kernel>
@@ -59,7 +64,11 @@ struct InDefaultMode {
   template <class Member>
   void operator()(const Member& member) const {
     const DefaultFloatingPoint mode;
-    kernel(member);
+    if constexpr (has_tuned_schedule<typename Member::execution_space>) {
+      kernel(member);  // Only tests come here.
+    } else {
+      at_simd_level([&] { kernel(member); });
+    }
   }
 };
 

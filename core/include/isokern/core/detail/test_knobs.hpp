@@ -9,6 +9,8 @@ struct TestKnobs {
   int team_threads = 1;
   /// If not 0, caps the scratch that a kernel plans for, so that it overflows into global memory.
   int scratch_bytes = 0;
+  /// Has CUDA sort as other GPUs do, without CUB.
+  bool plain_sort = false;
 };
 
 /// Those of the calls that this thread makes.

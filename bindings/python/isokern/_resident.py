@@ -1,8 +1,5 @@
-"""Ties Kokkos, which starts at the first call, to the life of the process."""
+"""What the classes that hold an object in a backend's memory share."""
 
-import atexit
-import os
-import threading
 from typing import NoReturn
 
 from . import _core
@@ -18,8 +15,3 @@ class Uncopyable:
         raise TypeError(
             f"a {type(self).__name__} lives in a backend's memory, and cannot be copied or pickled"
         )
-
-
-_core.set_main_thread(threading.main_thread().ident or 0)
-atexit.register(_core.shut_down)
-os.register_at_fork(after_in_child=_core.after_fork)

@@ -1,0 +1,31 @@
+# isokern_kokkos_identity(<variable>) lists what tells the Kokkos at hand from one that compiled code
+# cannot be mixed with: its version, backends, options and card. A copy in another place has the same.
+function(isokern_kokkos_identity variable)
+  get_target_property(folders Kokkos::kokkoscore INTERFACE_INCLUDE_DIRECTORIES)
+  list(TRANSFORM folders REPLACE "^\\$<BUILD_INTERFACE:(.*)>$" "\\1")
+  set(identity "")
+  foreach(folder IN LISTS folders)
+    if(NOT identity AND EXISTS "${folder}/KokkosCore_config.h")
+      file(STRINGS "${folder}/KokkosCore_config.h" identity REGEX "^#define KOKKOS_(VERSION |ENABLE_|ARCH_)")
+    endif()
+  endforeach()
+  list(TRANSFORM identity REPLACE "^#define KOKKOS_" "")
+  get_target_property(options Kokkos::kokkoscore INTERFACE_COMPILE_OPTIONS)
+  string(REGEX MATCH "sm_[0-9]+" card "${options}")
+  set(${variable} ${identity} ${card} PARENT_SCOPE)
+endfunction()
+
+# isokern_kokkos_difference(<variable> identity...) says how the Kokkos at hand differs from that one.
+# The variable is empty if it does not.
+function(isokern_kokkos_difference variable)
+  isokern_kokkos_identity(at_hand)
+  set(added ${at_hand})
+  set(lacking ${ARGN})
+  list(REMOVE_ITEM added ${ARGN} "")
+  list(REMOVE_ITEM lacking ${at_hand} "")
+  list(TRANSFORM added PREPEND "has ")
+  list(TRANSFORM lacking PREPEND "lacks ")
+  set(both ${added} ${lacking})
+  list(JOIN both ", " text)
+  set(${variable} "${text}" PARENT_SCOPE)
+endfunction()

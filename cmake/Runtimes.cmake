@@ -1,0 +1,14 @@
+# What the program and the Python package link. A CUDA Kokkos needs a card for every backend, so beside
+# it they get a second runtime, on ISOKERN_HOST_KOKKOS. They start on that one, and load the other only
+# for the GPU.
+#   isokern_first_runtime   the one that they start on
+#   isokern_cuda_runtime    the other, if there are two
+
+if(Kokkos_ENABLE_CUDA AND TARGET isokern_host_kokkos)
+  isokern_add_twin(isokern_first_runtime core sky pixel linalg gp unweight distributed runtime)
+  target_sources(isokern_first_runtime PRIVATE $<TARGET_OBJECTS:isokern_event_files_objects>)
+  target_link_libraries(isokern_first_runtime PRIVATE isokern_host_kokkos isokern_event_io)
+  add_library(isokern_cuda_runtime ALIAS isokern_event_files)
+else()
+  add_library(isokern_first_runtime ALIAS isokern_event_files)
+endif()

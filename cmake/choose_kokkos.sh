@@ -1,0 +1,111 @@
+#!/usr/bin/env bash
+# choose_kokkos.sh DEPS BUILD [CMake options] settles which Kokkos the folder BUILD uses, builds Debian's
+# into DEPS if need be, and says what it took. It leaves BUILD/kokkos_choice.cmake for Kokkos.cmake.
+# ISOKERN_GPU is a card such as sm_80, none, or auto; unset, it is what BUILD had before, or else auto.
+set -euo pipefail
+here=$(cd "$(dirname "$0")" && pwd)
+source "$here/cuda_kokkos.sh"
+deps=$1 build=$2 options=("${@:3}")
+choice=$build/kokkos_choice.cmake
+
+say() { echo "isokern: $*" >&2; }
+stop() {
+  say "$@"
+  exit 1
+}
+
+# earlier VARIABLE prints its value in the choice that BUILD has.
+earlier() {
+  [ ! -f "$choice" ] || sed -n "s/^set($1 \"\(.*\)\")$/\1/p" "$choice"
+}
+
+# Sets site_core, site_kernels, site_version and site_devices, which are empty without such a Kokkos,
+# and given_host.
+find_site_kokkos() {
+  rm -rf "$build/probe"
+  CMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH:-}:$(earlier site_prefixes) \
+    cmake -S "$here/probe" -B "$build/probe" -G Ninja --no-warn-unused-cli "${options[@]}" >/dev/null
+  source "$build/probe/site.sh"
+  rm -rf "$build/probe"
+}
+
+# The program and Python run their CPU backends on a second Kokkos, which does not know CUDA.
+choose_host_kokkos() {
+  host=${given_host:-$(earlier ISOKERN_HOST_KOKKOS)}
+  if [[ -n $host && $host != "$deps/kokkos" ]]; then
+    say "taking the Kokkos in $host for the CPU backends"
+  elif build_cpu_kokkos "$deps"; then
+    host=$deps/kokkos
+  else
+    host=""
+    say "there is no second Kokkos for machines without a GPU, so this build will need one." \
+      "To add it, give -DISOKERN_HOST_KOKKOS=PREFIX."
+  fi
+}
+
+take_site_kokkos() {
+  core=$site_core kernels=$site_kernels site_prefixes=$site_core:$site_kernels
+  say "taking the site's Kokkos $site_version, with $site_devices, from $site_core"
+  if [[ $site_devices == *CUDA* ]]; then
+    [ "$gpu" = auto ] || say "it builds for its own card, whether or not that is $gpu."
+    choose_host_kokkos
+  elif [[ $gpu == sm_* || ($gpu == auto && -n $(find_card)) ]]; then
+    say "it has no CUDA, so no GPU will be used. For one, take it off CMAKE_PREFIX_PATH and remove $build."
+  fi
+}
+
+take_debian_kokkos() {
+  local card=$gpu name=kokkos nvcc reason="as asked"
+  [ "$gpu" != auto ] || card=$(find_card)
+  if [ -z "$card" ]; then
+    reason="since nvidia-smi shows no card (name one with --gpu sm_80, or ISOKERN_GPU=sm_80 for pip)"
+  elif [ "$card" != none ]; then
+    nvcc=$(find_nvcc)
+    reason=$(obstacle "$card" "$nvcc")
+    if [ -z "$reason" ]; then
+      gpu=$card toolkit=${nvcc%/bin/nvcc} name=kokkos-$card-cuda$(nvcc_release "$nvcc")
+    elif [ "$gpu" = auto ]; then
+      reason="although there is a card: $reason"
+    else
+      stop "$reason"
+    fi
+  fi
+  if [ -n "$toolkit" ]; then
+    say "taking Debian's Kokkos, with CUDA for $card by $nvcc"
+  else
+    say "taking Debian's Kokkos, for the CPU alone, $reason"
+  fi
+  fetch_debian_kokkos "$deps" ||
+    stop "put Kokkos and KokkosKernels on CMAKE_PREFIX_PATH, from a site module, Spack or conda-forge."
+  if [ -n "$toolkit" ]; then
+    build_cuda_kokkos "$deps" "$name" "$card" "$nvcc"
+    choose_host_kokkos
+  else
+    build_cpu_kokkos "$deps"
+  fi
+  core=$deps/$name/lib/cmake/Kokkos kernels=$deps/$name/lib/cmake/KokkosKernels
+}
+
+gpu=${ISOKERN_GPU:-$(earlier chosen_gpu)}
+gpu=${gpu:-auto}
+[[ $gpu =~ ^(auto|none|sm_[1-9][0-9]{1,2})$ ]] || stop "the GPU is '$gpu', expected a card such as sm_80, none or auto."
+host="" toolkit="" site_prefixes=""
+mkdir -p "$build"
+find_site_kokkos
+if [ -z "$site_core" ]; then
+  take_debian_kokkos
+elif [[ $gpu == none && $site_devices == *CUDA* ]]; then
+  say "passing over the Kokkos in $site_core, which needs a GPU."
+  take_debian_kokkos
+else
+  take_site_kokkos
+fi
+
+# CMake's cache holds the paths of a Kokkos' scripts and of its CUDA.
+if [[ -f $choice && $(earlier Kokkos_DIR) != "$core" ]]; then
+  say "$build had another Kokkos, and is configured afresh."
+  rm -f "$build/CMakeCache.txt"
+fi
+printf 'set(%s "%s")\n' Kokkos_DIR "$core" KokkosKernels_DIR "$kernels" ISOKERN_HOST_KOKKOS "$host" \
+  ${toolkit:+CUDAToolkit_ROOT "$toolkit"} chosen_gpu "$gpu" site_prefixes "$site_prefixes" >"$choice.new"
+cmp -s "$choice.new" "$choice" && rm "$choice.new" || mv "$choice.new" "$choice"
