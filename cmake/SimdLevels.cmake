@@ -7,6 +7,13 @@ endif()
 set(isokern_avx2_options -mavx2 -mfma -mbmi -mbmi2 -mlzcnt -mpopcnt)
 set(isokern_avx512_options ${isokern_avx2_options} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
 
+# GNU's linker, which Clang may not use, has an option that is needed below.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  set(ISOKERN_GNU_LD ${CMAKE_LINKER})
+else()
+  find_program(ISOKERN_GNU_LD ld.bfd REQUIRED)
+endif()
+
 # at_simd_level inlines a whole kernel. GCC fails to where it has planned a clone of some function.
 set(isokern_flatten_options "$<$<CXX_COMPILER_ID:GNU>:-fno-ipa-sra;-fno-ipa-cp>")
 
@@ -33,7 +40,7 @@ function(isokern_add_simd_sources library)
     string(LENGTH ${level} letters) # A mangled name gives each part with its length.
     add_custom_command(
       OUTPUT ${sealed}
-      COMMAND ${CMAKE_LINKER} -r --force-group-allocation $<TARGET_OBJECTS:${compiled}> -o ${sealed}
+      COMMAND ${ISOKERN_GNU_LD} -r --force-group-allocation $<TARGET_OBJECTS:${compiled}> -o ${sealed}
       COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=_ZN7isokern*${letters}${level}* ${sealed}
       DEPENDS ${compiled} $<TARGET_OBJECTS:${compiled}>
       COMMAND_EXPAND_LISTS VERBATIM)

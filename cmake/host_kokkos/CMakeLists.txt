@@ -20,7 +20,7 @@ endif()
 # This definition would have the first Kokkos hand what uses this one to nvcc.
 foreach(property INTERFACE_COMPILE_DEFINITIONS INTERFACE_LINK_OPTIONS)
   get_property(values TARGET Kokkos::kokkoscore PROPERTY ${property})
-  list(FILTER values EXCLUDE REGEX KOKKOS_DEPENDENCE)
+  string(REPLACE KOKKOS_DEPENDENCE ISOKERN_HOST_KOKKOS values "${values}")
   set_property(TARGET Kokkos::kokkoscore PROPERTY ${property} "${values}")
 endforeach()
 

@@ -6,6 +6,7 @@ cd "$(dirname "$0")/../.."
 source cmake/debian_kokkos.sh
 install_packages cmake ninja-build hipcc
 
+export HCC_AMDGPU_TARGET=gfx908 # Or hipcc looks for a card.
 # This hipcc crashes on <regex> as C++20, which only Kokkos' own sources include.
 build_debian_kokkos "$PWD/.deps" kokkos-hip true -DCMAKE_CXX_COMPILER=hipcc -DCMAKE_CXX_STANDARD=17 \
   -DKokkos_ENABLE_HIP=ON -DKokkos_ARCH_VEGA908=ON

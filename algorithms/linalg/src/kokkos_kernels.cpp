@@ -162,6 +162,10 @@ struct InvertOnCpu {
   const GaussJordan<Real>& problem;
 
   void operator()(const Queue& queue, std::byte* scratch) const {
+    at_simd_level([&] { invert(queue, scratch); });
+  }
+
+  void invert(const Queue& queue, std::byte* scratch) const {
     for (std::int64_t first = 0; first < queue.count;) {
       const int n = queue[first].size;
       int count = 1;

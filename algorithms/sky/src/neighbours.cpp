@@ -25,8 +25,8 @@ void Neighbours::split(std::size_t first, std::size_t last) {
   for (const Landmark& mark : run) widen(low, high, mark.position);
   const Point sides = high - low;
   const std::size_t middle = first + run.size() / 2;
-  const auto axis = axes_[middle] =
-      std::ranges::max({&Point::x, &Point::y, &Point::z}, {}, [&](auto a) { return sides.*a; });
+  const auto axis = axes_[middle] = std::max({&Point::x, &Point::y, &Point::z},
+                                             [&](auto a, auto b) { return sides.*a < sides.*b; });
   std::ranges::nth_element(run, run.begin() + std::ssize(run) / 2, {},
                            [&](const Landmark& mark) { return mark.position.*axis; });
   split(first, middle);

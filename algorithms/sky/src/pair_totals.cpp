@@ -97,7 +97,8 @@ class Selection {
 }  // namespace
 
 bool detail::CatalogueSummary::occupies(int patch) const {
-  const auto own = std::ranges::equal_range(groups, patch, {}, &GroupSums::patch);
+  const std::span own(std::ranges::lower_bound(groups, patch, {}, &GroupSums::patch),
+                      std::ranges::upper_bound(groups, patch, {}, &GroupSums::patch));
   return patch < patches &&
          std::ranges::any_of(own, [](const GroupSums& group) { return group.squares > 0; });
 }

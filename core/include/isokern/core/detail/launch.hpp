@@ -26,7 +26,8 @@ int concurrency(const Exec& exec) {
   }
 }
 
-/// Cuts [0, count) evenly among the threads of a CPU backend, and calls `work(begin, end)` in each.
+/// Cuts [0, count) evenly among the threads of a CPU backend, and calls `work(begin, end)` in each,
+/// at this processor's level of SIMD.
 template <class Exec, class Work>
 void for_each_stretch(const std::string& label, const Exec& exec, std::int64_t count,
                       const Work& work) {
@@ -60,15 +61,17 @@ void for_each(const std::string& label, const Exec& exec, std::int64_t count,
 }
 
 /// As for_each on a host backend, for large tasks of uneven cost: idle threads take the next one.
-/// `functor` may call host-only code.
+/// `functor` may call host-only code, and chooses its level of SIMD itself.
 template <class Exec, class Functor>
 void for_each_task(const std::string& label, const Exec& exec, std::int64_t count,
                    const Functor& functor) {
   static_assert(!is_gpu<Exec>);
   std::atomic<std::int64_t> next = 0;
-  for_each_stretch(label, exec, count, [&](std::int64_t /*begin*/, std::int64_t /*end*/) {
+  const auto take_tasks = [&](int /*part*/) {
     for (std::int64_t task = next++; task < count; task = next++) functor(task);
-  });
+  };
+  const auto parts = static_cast<int>(std::min<std::int64_t>(count, host_threads(exec)));
+  if (parts > 0) run_parts(label, exec, parts, PartOfWork(take_tasks));
 }
 
 /// The scope of a public call: a profiling region, in the default floating-point mode.
