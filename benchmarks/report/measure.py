@@ -62,6 +62,9 @@ def possible_parts(
     counts = [count for count in (1, 2, 4, 8, 16) if count <= int(machine["cores"])]
     ranks = {"serial": counts[:4]} | ({"cuda": [1, 2, 4]} if "cuda" in machine else {})
     has_torch = importlib.util.find_spec("torch") is not None
+    levels = suites.SIMD_LEVELS[: suites.SIMD_LEVELS.index(machine["SIMD"]) + 1]
+    if "-march" in machine["compiler"]:  # Then the lower levels have its instructions too.
+        levels = levels[-1:]
     parts = (
         ("commands", True, lambda: commands.whole_commands(programs)),
         ("mpi", machine["MPI"] == "built in", lambda: commands.by_ranks(programs, ranks)),
@@ -69,6 +72,7 @@ def possible_parts(
         ("cuda-doors", "cuda" in machine and has_torch, lambda: through_doors(programs, "cuda")),
         ("serial-doors", "serial" in machine, lambda: through_doors(programs, "serial")),
         ("openmp", "openmp" in machine, lambda: suites.by_threads(programs, counts)),
+        ("simd", "serial" in machine, lambda: suites.by_levels(programs, levels)),
         ("serial", "serial" in machine, lambda: on_one_thread(programs)),
     )
     return {name: measure for name, possible, measure in parts if possible}
@@ -79,7 +83,7 @@ def main() -> None:
     parser.add_argument(
         "parts",
         nargs="*",
-        help="commands, mpi, cuda, cuda-doors, serial-doors, openmp, serial; default all",
+        help="commands, mpi, cuda, cuda-doors, serial-doors, openmp, simd, serial; default all",
     )
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--results", type=Path, default=FOLDER, help="the folder to write to")

@@ -4,11 +4,12 @@ import argparse
 import re
 import sys
 
+from . import build_tables as builds
 from . import interface_tables as interfaces
 from . import kernel_tables as kernels
 from . import program_tables as programs
 from .cells import Table, markdown
-from .results import FOLDER, PROJECT, Part
+from .results import PROJECT, Part, stored_parts
 
 PAGES = ("README.md", "docs/performance.md")
 MARKED = re.compile(r"(<!-- table: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -38,6 +39,8 @@ def tables(parts: dict[str, Part]) -> dict[str, Table]:
         "commands": programs.whole_commands(parts["commands"]),
         "threads": programs.threads(parts["openmp"]),
         "ranks": programs.ranks(parts["mpi"]),
+        "simd-levels": builds.simd_levels(parts["simd"], parts["native/simd"]),
+        "debian-kokkos": builds.debian_kokkos(parts),
     }
 
 
@@ -45,7 +48,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--check", action="store_true", help="only fail if a table is out of date")
     check = parser.parse_args().check
-    parts = {path.stem: Part.load(path) for path in sorted(FOLDER.glob("*.json"))}
+    parts = stored_parts()
     made = tables(parts)
     for page in PAGES:
         old = (PROJECT / page).read_text()

@@ -66,3 +66,11 @@ class Part:
         return (
             defaultdict(lambda: math.nan, found) if not found and NEEDS_DATA.match(job) else found
         )
+
+
+def stored_parts() -> dict[str, Part]:
+    """By path without the extension. Those in a folder are of a build to compare with."""
+    return {
+        str(path.relative_to(FOLDER).with_suffix("")): Part.load(path)
+        for path in sorted(FOLDER.rglob("*.json"))
+    }

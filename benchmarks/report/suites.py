@@ -1,5 +1,6 @@
 """Runs the Google Benchmark programs, each of which checks its answers."""
 
+import itertools
 import json
 import os
 import re
@@ -31,9 +32,20 @@ SCALED_JOBS = (
     "gp/fit/isokern/OpenMP/256",
     "unweight/large_batch/isokern",
 )
+SIMD_LEVELS = ("baseline", "avx2", "avx512")
+#: Patterns, by family, of the jobs that are timed at each level.
+JOBS_BY_LEVEL = {
+    "sky": "100k-by-500k/isokern/Serial",
+    "pixel": "(clusters|hits|doublets):simulated-x16/isokern/Serial",
+    "linalg": "(inverse|mean)_f64_(8|32|256)/isokern/Serial",
+    "gp": "(slide|predict|fit)/isokern/Serial/64/",
+    "unweight": "(small|large)_batch/isokern/Serial",
+}
 
 
-def run_suite(programs: Path, family: str, pattern: str, threads: int) -> Measurements:
+def run_suite(
+    programs: Path, family: str, pattern: str, threads: int, simd: str = ""
+) -> Measurements:
     """Those of a family's benchmarks whose names match `pattern`."""
     with tempfile.NamedTemporaryFile() as output:
         command = [
@@ -42,8 +54,12 @@ def run_suite(programs: Path, family: str, pattern: str, threads: int) -> Measur
             f"--benchmark_out={output.name}",
             "--benchmark_min_time=0.2",
         ]
-        one_blas_thread = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": str(threads)}
-        subprocess.run(command, check=True, env=os.environ | one_blas_thread)
+        settings = {
+            "OPENBLAS_NUM_THREADS": "1",
+            "OMP_NUM_THREADS": str(threads),
+            "ISOKERN_SIMD": simd,
+        }
+        subprocess.run(command, check=True, env=os.environ | settings)
         rows = json.load(output)["benchmarks"]
     return {
         re.sub(r"/(iterations:\d+|real_time|manual_time)", "", row["name"]): {
@@ -74,3 +90,18 @@ def by_threads(programs: Path, counts: list[int]) -> Measurements:
             (row,) = run_suite(programs, family, pattern, threads).values()
             found[f"{family}/{name}/{threads}"] = row
     return found
+
+
+def by_levels(programs: Path, levels: Sequence[str]) -> Measurements:
+    """Jobs on one thread, the best of three runs; each name ends in its level of SIMD."""
+    fastest: Measurements = {}
+    for repeat, level, (family, pattern) in itertools.product(
+        range(3), levels, JOBS_BY_LEVEL.items()
+    ):
+        if repeat > 0 and level == "baseline":  # It is slow, and nothing is decided by it.
+            continue
+        for name, row in run_suite(programs, family, pattern, 1, level).items():
+            key = f"{name.replace('/isokern/Serial', '')}/{level}"
+            if key not in fastest or row["seconds"] < fastest[key]["seconds"]:
+                fastest[key] = row
+    return fastest

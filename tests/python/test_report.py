@@ -1,10 +1,10 @@
 from benchmarks.report.cells import markdown
 from benchmarks.report.publish import tables
-from benchmarks.report.results import FOLDER, Part
+from benchmarks.report.results import stored_parts
 
 
 def test_tables_say_what_could_not_run_without_the_public_data():
-    parts = {path.stem: Part.load(path) for path in FOLDER.glob("*.json")}
+    parts = stored_parts()
     for part in parts.values():
         for name in [*part.measurements]:
             if any(word in name for word in ("course", "cms", "command/pixel", "command/unweight")):
