@@ -2,6 +2,7 @@
 // median over the iterations.
 
 #include <ctime>
+#include <isokern/core/detail/gpu.hpp>
 
 #include "linalg/own_routes.hpp"
 #include "linalg/sample.hpp"
@@ -99,8 +100,10 @@ void measure(benchmark::State& state, const Route<Real>& route, int size) {
 void measure_instances(benchmark::State& state, bool separate) {
   using Kokkos::Cuda;
   const std::vector<int> bounds = {256, 192, 128, 96, 64, 32, 16, 8, 0};
-  const auto instances =
-      Kokkos::Experimental::partition_space(Cuda(), std::vector(bounds.size() - 1, 1));
+  std::vector<Cuda> instances;
+  while (instances.size() + 1 < bounds.size()) {
+    instances.push_back(isokern::detail::Gpu<Cuda>::another_instance(Cuda()));
+  }
   std::vector<Workload<double, Cuda>> queues;
   std::vector<Calls<double, Cuda>> calls;
   std::size_t matrices = 0;

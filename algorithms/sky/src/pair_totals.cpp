@@ -3,6 +3,7 @@
 #include <isokern/core/error.hpp>
 #include <isokern/sky/pair_totals.hpp>
 #include <optional>
+#include <span>
 
 namespace isokern::sky {
 namespace {
