@@ -61,6 +61,8 @@ edit_for_cuda() {
     # With a static runtime and no link to the driver, what is built loads on any machine.
     replace_once cmake/Modules/FindTPLCUDA.cmake 'LINK_LIBRARIES CUDA::cuda_driver CUDA::cudart' \
       'LINK_LIBRARIES ${CUDA_cudart_static_LIBRARY} rt' &&
+    # This check of the host backend fails on any thread but the first.
+    replace_once $cuda/Kokkos_Cuda_Instance.cpp '#ifndef KOKKOS_IMPL_TURN_OFF_CUDA_HOST_INIT_CHECK' '#if 0' &&
     # As in current releases: a stream of its own, and the split of the cache left to the driver, whose
     # setting other libraries in the process share.
     replace_once $cuda/Kokkos_Cuda_Instance.cpp 'm_stream                    = stream;' \

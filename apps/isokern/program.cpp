@@ -65,7 +65,6 @@ Status run(Command& command, const Options& options, CommonArguments& arguments,
            const Launch& launch, const std::string& gpu_fault) {
   const distributed::Communicator& ranks = launch.ranks();
   arguments.backend = chosen_backend(arguments.backend_name, gpu_fault);
-  options.check_paths();
   detail::require(arguments.threads >= 0 && arguments.threads <= max_threads, "--threads is ",
                   arguments.threads, ", expected 1 to ", max_threads);
   require_same_job(launch, options);
@@ -119,6 +118,8 @@ Status run(int argc, char** argv, LoadCuda load_cuda) {
   std::exception_ptr bad_option;
   try {
     if (!line.parse(argc, argv)) return Status::done;
+    // Before CUDA and MPI open files, one of which might get the number of a closed descriptor.
+    std::ranges::find_if(options, &Options::chosen)->check_paths();
   } catch (const InvalidArgument&) {
     if (std::ranges::none_of(options, &Options::chosen)) throw;
     bad_option = std::current_exception();

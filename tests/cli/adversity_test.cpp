@@ -107,7 +107,10 @@ TEST_F(Adversity, TooLittleMemory) {
 
 TEST_F(Adversity, ACudaBuildWithNoGpu) {
   if (!has_gpu()) GTEST_SKIP() << "needs a CUDA build";
-  expect_failure("CUDA_VISIBLE_DEVICES= isokern correlate points -o result", 1, "needs a GPU");
+  // The status is 2 where the CPU would serve, and 1 in a build with no second runtime.
+  const bool falls_back = run(folder_, "CUDA_VISIBLE_DEVICES= isokern info").status == 0;
+  expect_failure("CUDA_VISIBLE_DEVICES= isokern correlate points --backend cuda -o result",
+                 falls_back ? 2 : 1, falls_back ? "needs a usable GPU" : "needs a GPU");
 }
 
 TEST_F(Adversity, InputPastALimitIsRefusedInLittleMemory) {

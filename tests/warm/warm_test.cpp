@@ -121,7 +121,8 @@ TYPED_TEST(WarmCall, TheHooksSeeALabelAndAnotherInstance) {
     Kokkos::parallel_for("bare", Kokkos::RangePolicy<TypeParam>(0, 1), Nothing{});
   });
   EXPECT_THAT(faults, testing::Contains("label: bare"));
-  if (detail::is_gpu<TypeParam>) {
+  // Kokkos 3.4 does not tell its hooks the instance.
+  if (detail::is_gpu<TypeParam> && KOKKOS_VERSION >= 30500) {
     EXPECT_THAT(faults, testing::Contains("other instance: bare"));
   }
 }

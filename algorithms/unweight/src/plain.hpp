@@ -46,10 +46,10 @@ struct SumAndList : Selection {
     magnitudes.empty_into({to.magnitudes, multiple});
     negative_magnitudes.empty_into({to.negative_magnitudes, multiple});
     squares.empty_into({to.squares, multiple});
-    if (nonzero != 0) Kokkos::atomic_add(&to.nonzero, multiple * nonzero);
-    if (negative != 0) Kokkos::atomic_add(&to.negative, multiple * negative);
+    if (nonzero != 0) atomic_add(&to.nonzero, multiple * nonzero);
+    if (negative != 0) atomic_add(&to.negative, multiple * negative);
     single(PerTeam(team), [&] {
-      Kokkos::atomic_fetch_max(&extremes->largest_bits, bit_cast<std::uint64_t>(largest));
+      atomic_max(&extremes->largest_bits, bit_cast<std::uint64_t>(largest));
       if (segment == 0) *next_extremes = {};
     });
   }
@@ -59,7 +59,7 @@ struct SumAndList : Selection {
     double weight[1];
     product.load<1>(event, 1, weight);
     if (abs(weight[0]) <= unweight::max_weight) return weight[0];
-    Kokkos::atomic_fetch_max(&extremes->invalid_distance, Extremes::last_index - index);
+    atomic_max(&extremes->invalid_distance, Extremes::last_index - index);
     return 0;
   }
 };

@@ -49,7 +49,7 @@ struct CountKeyDigits {
     });
     team.team_barrier();
     parallel_for(TeamThreadRange(team, int{bins}), [&](int bin) {
-      if (own(bin) != 0) Kokkos::atomic_add(histogram + bin, std::int64_t{own(bin)});
+      if (own(bin) != 0) atomic_add(histogram + bin, std::int64_t{own(bin)});
     });
   }
 };

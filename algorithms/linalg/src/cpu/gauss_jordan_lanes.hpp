@@ -107,9 +107,8 @@ int eliminate_in_lanes(const GaussJordan<Real>& problem, const Item* items, int 
   V scales[largest_in_lanes];
   V pivots[largest_in_lanes];
   int order[lanes][largest_in_lanes];
-  assume(n > 0);  // Or GCC warns that the arrays may stay unset.
   std::fill_n(used, n, Integers<Real>{});
-  std::fill_n(scales, n, broadcast(Real{1}));
+  std::fill_n(scales, max(n, 1), broadcast(Real{1}));  // Or GCC warns that it may stay unset.
   LaneProbes<Real> probes(problem.factor_only ? n : 0, from_magnitudes<Real>(rows.largest));
   for (int k = 0; k < n; ++k) {
     in.prefetch_next(k, 0, n);

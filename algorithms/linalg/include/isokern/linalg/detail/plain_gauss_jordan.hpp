@@ -155,6 +155,16 @@ class PlainGaussJordan {
         sum_inverse(team, {n_, product, before.asymmetry.coarseness<Real>()}), before);
   }
 
+  /// A single thread may keep the totals on its stack, where a GPU has no atomics.
+  template <class Team>
+  ISOKERN_INLINE void add_to_total(int which, std::uint64_t amount) const {
+    if constexpr (std::is_same_v<Team, isokern::detail::SoleMember>) {
+      totals_(which) += amount;
+    } else {
+      Kokkos::atomic_add(&totals_(which), amount);
+    }
+  }
+
   template <class Team>
   ISOKERN_INLINE InverseSums<Real> sum_inverse(const Team& team, InverseSums<Real> sums) const {
     const TeamLoops<Team> loops{team};
@@ -162,9 +172,9 @@ class PlainGaussJordan {
     loops.for_each(n_, [&](int k) {
       InverseSums<Real> of_row = sums;
       for (int j = 0; j < n_; ++j) of_row.add(matrix_(order_(j), k), a_(order_(k), j));
-      Kokkos::atomic_add(&totals_(0), of_row.sensitivity);
-      Kokkos::atomic_add(&totals_(1), of_row.trace);
-      Kokkos::atomic_add(&totals_(2), std::uint64_t{of_row.explains_product});
+      add_to_total<Team>(0, of_row.sensitivity);
+      add_to_total<Team>(1, of_row.trace);
+      add_to_total<Team>(2, std::uint64_t{of_row.explains_product});
     });
     sums.sensitivity = totals_(0);
     sums.trace = totals_(1);
