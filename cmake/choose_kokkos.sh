@@ -22,9 +22,10 @@ earlier() {
 # Sets site_core, site_kernels, site_version and site_devices, which are empty without such a Kokkos,
 # and given_host.
 find_site_kokkos() {
+  local printed
   rm -rf "$build/probe"
-  CMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH:-}:$(earlier site_prefixes) \
-    cmake -S "$here/probe" -B "$build/probe" -G Ninja --no-warn-unused-cli "${options[@]}" >/dev/null
+  printed=$(CMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH:-}:$(earlier site_prefixes) \
+    cmake -S "$here/probe" -B "$build/probe" -G Ninja "${options[@]}" 2>&1 >/dev/null) || stop "$printed"
   source "$build/probe/site.sh"
   rm -rf "$build/probe"
 }

@@ -23,7 +23,7 @@ build_debian_kokkos() {
   [ ! -d "$1/$2" ] || return 0
   fetch_debian_kokkos "$1" || return
   local work=$1/$2.work jobs=${JOBS:-$(nproc)}
-  local common=(-G Ninja --no-warn-unused-cli -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_STANDARD=20
+  local common=(-G Ninja -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_STANDARD=20
     -DCMAKE_POSITION_INDEPENDENT_CODE=ON -DCMAKE_INSTALL_LIBDIR=lib "-DCMAKE_INSTALL_PREFIX=$work/install"
     "${@:4}")
   rm -rf "$work" && mkdir -p "$work" && cp -r "$1/source/kokkos" "$work/" || return

@@ -274,7 +274,7 @@ TEST(Refusal, FindsBoundsThatOnlyALargeCardMeets) {
 
 int main(int argc, char** argv) {
   testing::InitGoogleTest(&argc, argv);
-  Kokkos::initialize(isokern::detail::quiet_settings(1));
+  Kokkos::initialize(isokern::detail::quiet_settings(1, 0));
   const int status = RUN_ALL_TESTS();
   Kokkos::finalize();
   return status;
