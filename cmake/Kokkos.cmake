@@ -25,4 +25,4 @@ if(ISOKERN_REQUIRE_BACKEND AND NOT Kokkos_ENABLE_${ISOKERN_REQUIRE_BACKEND})
   message(FATAL_ERROR "The Kokkos in ${Kokkos_DIR} has no ${ISOKERN_REQUIRE_BACKEND} backend. "
                       "Put one that has on CMAKE_PREFIX_PATH, and use a new build folder.")
 endif()
-message(STATUS "isokern: Kokkos ${Kokkos_VERSION} with ${Kokkos_DEVICES}")
+message(STATUS "isokern: Kokkos ${Kokkos_VERSION} with ${Kokkos_DEVICES}, in ${Kokkos_DIR}")

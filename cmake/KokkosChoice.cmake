@@ -18,3 +18,12 @@ if(SKBUILD)
                   RESULT_VARIABLE ignored)
 endif()
 include(${PROJECT_BINARY_DIR}/kokkos_choice.cmake OPTIONAL)
+
+if(DEFINED chosen_gpu AND IS_DIRECTORY "$CACHE{Kokkos_DIR}")
+  file(REAL_PATH "$CACHE{Kokkos_DIR}" asked)
+  file(REAL_PATH "${Kokkos_DIR}" chosen)
+  if(NOT asked STREQUAL chosen)
+    message(FATAL_ERROR "bootstrap.sh has set this folder up for the Kokkos in ${chosen}. "
+                        "For the one in ${asked}, give that option to bootstrap.sh, or use a new folder.")
+  endif()
+endif()

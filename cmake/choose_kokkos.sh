@@ -2,6 +2,7 @@
 # choose_kokkos.sh DEPS BUILD [CMake options] settles which Kokkos the folder BUILD uses, builds Debian's
 # into DEPS if need be, and says what it took. It leaves BUILD/kokkos_choice.cmake for Kokkos.cmake.
 # ISOKERN_GPU is a card such as sm_80, none, or auto; unset, it is what BUILD had before, or else auto.
+# ISOKERN_KOKKOS=debian passes over a site's Kokkos.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 source "$here/cuda_kokkos.sh"
@@ -14,25 +15,30 @@ stop() {
   exit 1
 }
 
-# earlier VARIABLE prints its value in the choice that BUILD has.
+# earlier VARIABLE prints its value in the choice that BUILD has, or else in its cache.
 earlier() {
-  [ ! -f "$choice" ] || sed -n "s/^set($1 \"\(.*\)\")$/\1/p" "$choice"
+  if [ -f "$choice" ]; then
+    sed -n "s/^set($1 \"\(.*\)\")$/\1/p" "$choice"
+  elif [ -f "$build/CMakeCache.txt" ]; then
+    sed -n "s/^$1:[A-Z]*=\(\/.*\)/\1/p" "$build/CMakeCache.txt"
+  fi
 }
 
 # Sets site_core, site_kernels, site_version and site_devices, which are empty without such a Kokkos,
 # and given_host.
 find_site_kokkos() {
-  local printed
+  local printed remembered=""
+  [[ $(earlier Kokkos_DIR) == "$deps"/* ]] || remembered=$(earlier Kokkos_DIR):$(earlier KokkosKernels_DIR)
   rm -rf "$build/probe"
-  printed=$(CMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH:-}:$(earlier site_prefixes) \
-    cmake -S "$here/probe" -B "$build/probe" -G Ninja "${options[@]}" 2>&1 >/dev/null) || stop "$printed"
+  printed=$(CMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH:-}:$remembered \
+    cmake -S "$here/probe" -B "$build/probe" -G Ninja "${options[@]}" 2>&1 >/dev/null) || stop "$printed"$'\n'"To pass over that Kokkos, set ISOKERN_KOKKOS=debian."
   source "$build/probe/site.sh"
   rm -rf "$build/probe"
 }
 
 # The program and Python run their CPU backends on a second Kokkos, which does not know CUDA.
 choose_host_kokkos() {
-  host=${given_host:-$(earlier ISOKERN_HOST_KOKKOS)}
+  host=${given_host:-${ISOKERN_HOST_KOKKOS:-$(earlier ISOKERN_HOST_KOKKOS)}}
   if [[ -n $host && $host != "$deps/kokkos" ]]; then
     say "taking the Kokkos in $host for the CPU backends"
   elif build_cpu_kokkos "$deps"; then
@@ -40,18 +46,18 @@ choose_host_kokkos() {
   else
     host=""
     say "there is no second Kokkos for machines without a GPU, so this build will need one." \
-      "To add it, give -DISOKERN_HOST_KOKKOS=PREFIX."
+      "To add it, set ISOKERN_HOST_KOKKOS to the prefix of a static one without CUDA."
   fi
 }
 
 take_site_kokkos() {
-  core=$site_core kernels=$site_kernels site_prefixes=$site_core:$site_kernels
+  core=$site_core kernels=$site_kernels
   say "taking the site's Kokkos $site_version, with $site_devices, from $site_core"
   if [[ $site_devices == *CUDA* ]]; then
     [ "$gpu" = auto ] || say "it builds for its own card, whether or not that is $gpu."
     choose_host_kokkos
   elif [[ $gpu == sm_* || ($gpu == auto && -n $(find_card)) ]]; then
-    say "it has no CUDA, so no GPU will be used. For one, take it off CMAKE_PREFIX_PATH and remove $build."
+    say "it has no CUDA, so no GPU will be used. To build Debian's for one, set ISOKERN_KOKKOS=debian."
   fi
 }
 
@@ -61,7 +67,7 @@ take_debian_kokkos() {
   if [ -z "$card" ]; then
     reason="since nvidia-smi shows no card (name one with --gpu sm_80, or ISOKERN_GPU=sm_80 for pip)"
   elif [ "$card" != none ]; then
-    nvcc=$(find_nvcc)
+    nvcc=$(find_nvcc "$card")
     reason=$(obstacle "$card" "$nvcc")
     if [ -z "$reason" ]; then
       gpu=$card toolkit=${nvcc%/bin/nvcc} name=kokkos-$card-cuda$(nvcc_release "$nvcc")
@@ -90,9 +96,14 @@ take_debian_kokkos() {
 gpu=${ISOKERN_GPU:-$(earlier chosen_gpu)}
 gpu=${gpu:-auto}
 [[ $gpu =~ ^(auto|none|sm_[1-9][0-9]{1,2})$ ]] || stop "the GPU is '$gpu', expected a card such as sm_80, none or auto."
-host="" toolkit="" site_prefixes=""
+host="" toolkit=""
 mkdir -p "$build"
-find_site_kokkos
+site_core="" given_host=""
+case ${ISOKERN_KOKKOS:-site} in
+  site) find_site_kokkos ;;
+  debian) ;;
+  *) stop "ISOKERN_KOKKOS is '$ISOKERN_KOKKOS', expected site or debian." ;;
+esac
 if [ -z "$site_core" ]; then
   take_debian_kokkos
 elif [[ $gpu == none && $site_devices == *CUDA* ]]; then
@@ -103,10 +114,11 @@ else
 fi
 
 # CMake's cache holds the paths of a Kokkos' scripts and of its CUDA.
-if [[ -f $choice && $(earlier Kokkos_DIR) != "$core" ]]; then
-  say "$build had another Kokkos, and is configured afresh."
+if [[ -n $(earlier Kokkos_DIR) && ($(earlier Kokkos_DIR) != "$core" ||
+  (-n $toolkit && $(earlier CUDAToolkit_ROOT) != "$toolkit")) ]]; then
+  say "$build had another Kokkos or CUDA, and is configured afresh."
   rm -f "$build/CMakeCache.txt"
 fi
 printf 'set(%s "%s")\n' Kokkos_DIR "$core" KokkosKernels_DIR "$kernels" ISOKERN_HOST_KOKKOS "$host" \
-  ${toolkit:+CUDAToolkit_ROOT "$toolkit"} chosen_gpu "$gpu" site_prefixes "$site_prefixes" >"$choice.new"
+  ${toolkit:+CUDAToolkit_ROOT "$toolkit"} chosen_gpu "$gpu" >"$choice.new"
 cmp -s "$choice.new" "$choice" && rm "$choice.new" || mv "$choice.new" "$choice"

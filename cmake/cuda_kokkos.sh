@@ -1,20 +1,25 @@
 # Debian's Kokkos 3.4.01 for CUDA: which card to build for, with which nvcc, and the edits that it needs.
 source "$(dirname "${BASH_SOURCE[0]}")/debian_kokkos.sh"
 
-# Prints the generation of the newest card, such as sm_80, or nothing.
+# Prints the name, such as sm_80, that serves all cards of the newest generation here, or nothing.
 find_card() {
   { nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null || true; } |
-    sed -nE 's/^([0-9]+)\.([0-9])$/\1\2/p' | sort -n | tail -n 1 | sed 's/^/sm_/'
+    sort -t . -k 1,1nr -k 2,2n | sed -nE 's/^([0-9]+)\.([0-9])$/sm_\1\2/p' | sed -n 1p
 }
 
-# Prints the path of nvcc, or nothing.
+# find_nvcc CARD prints the first nvcc that builds for that card, or else the first of all, or nothing.
 find_nvcc() {
-  PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin command -v nvcc || true
+  local all nvcc
+  mapfile -t all < <(PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin type -aP nvcc)
+  for nvcc in "${all[@]}"; do
+    [ -n "$(obstacle "$1" "$nvcc")" ] || { echo "$nvcc" && return; }
+  done
+  echo "${all[0]:-}"
 }
 
 # nvcc_release NVCC prints a number such as 13.0.
 nvcc_release() {
-  "$1" --version | sed -nE 's/.*release ([0-9]+\.[0-9]+).*/\1/p'
+  { "$1" --version 2>/dev/null || true; } | sed -nE 's/.*release ([0-9]+\.[0-9]+).*/\1/p'
 }
 
 # obstacle CARD NVCC prints why that nvcc, which may be missing, cannot build for that card, or nothing.
@@ -30,8 +35,10 @@ obstacle() {
     return
   fi
   release=$(nvcc_release "$2")
-  known=$("$2" --list-gpu-code | sort -V | xargs)
-  if [ "${release%.*}" -lt 12 ]; then
+  known=$({ "$2" --list-gpu-code 2>/dev/null || true; } | sort -V | xargs)
+  if [ -z "$release" ]; then
+    echo "$2 does not run. Get CUDA 12 or later $sources."
+  elif [ "${release%.*}" -lt 12 ]; then
     echo "$2 is of CUDA $release, which lacks C++20. Get CUDA 12 or later $sources."
   elif [[ " $known " != *" $1 "* ]]; then
     echo "$2 is of CUDA $release, which builds for $known, and not for $1." \
@@ -61,6 +68,7 @@ edit_for_cuda() {
     # With a static runtime and no link to the driver, what is built loads on any machine.
     replace_once cmake/Modules/FindTPLCUDA.cmake 'LINK_LIBRARIES CUDA::cuda_driver CUDA::cudart' \
       'LINK_LIBRARIES ${CUDA_cudart_static_LIBRARY} rt' &&
+    replace_once cmake/Modules/FindTPLCUDA.cmake 'FOUND_CUDA_DRIVER FALSE' 'FOUND_CUDA_DRIVER TRUE' &&
     # This check of the host backend fails on any thread but the first.
     replace_once $cuda/Kokkos_Cuda_Instance.cpp '#ifndef KOKKOS_IMPL_TURN_OFF_CUDA_HOST_INIT_CHECK' '#if 0' &&
     # As in current releases: a stream of its own, and the split of the cache left to the driver, whose
@@ -73,7 +81,9 @@ edit_for_cuda() {
 
 # build_cuda_kokkos DEPS NAME CARD NVCC
 build_cuda_kokkos() {
-  local card=$3 nvcc=$4
+  local card=$3 nvcc=$4 wrapper=$1/$2/bin/nvcc_wrapper
+  # An installation holds the paths of its CUDA.
+  if [ -f "$wrapper" ] && ! grep -qF "nvcc_compiler=$nvcc " "$wrapper"; then rm -rf "${1:?}/$2"; fi
   build_debian_kokkos "$1" "$2" edit_for_cuda -DKokkos_ENABLE_OPENMP=ON -DKokkos_ENABLE_CUDA=ON \
     -DKokkos_ENABLE_CUDA_LAMBDA=ON "-DKokkos_ARCH_${card^^}=ON" "-DCUDAToolkit_ROOT=${nvcc%/bin/nvcc}" \
     -DKokkosKernels_ENABLE_TPL_CUBLAS=OFF -DKokkosKernels_ENABLE_TPL_CUSPARSE=OFF

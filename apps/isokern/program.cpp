@@ -44,7 +44,12 @@ std::optional<runtime::Backend> chosen_backend(const std::optional<std::string>&
   if (!name) return std::nullopt;
   detail::require(gpu_fault.empty() || (*name != "cuda" && *name != "cuda:plain"), "--backend ",
                   *name, " needs a usable GPU: ", gpu_fault);
-  return runtime::parse_backend(*name);
+  try {
+    return runtime::parse_backend(*name);
+  } catch (const InvalidArgument& error) {
+    if (gpu_fault.empty()) throw;
+    throw InvalidArgument(fmt::format("{}, and cuda where there is a usable GPU", error.what()));
+  }
 }
 
 /// One warning for all ranks, with the reason of the lowest that has fallen back on the CPU.

@@ -3,6 +3,18 @@
 cmake_minimum_required(VERSION 3.22)
 project(probe LANGUAGES CXX)
 
+# Relative paths were given from the project's own folder.
+foreach(name CMAKE_PREFIX_PATH Kokkos_DIR Kokkos_ROOT KokkosKernels_DIR KokkosKernels_ROOT ISOKERN_HOST_KOKKOS)
+  set(paths "")
+  foreach(path IN LISTS ${name})
+    cmake_path(ABSOLUTE_PATH path BASE_DIRECTORY ${PROJECT_SOURCE_DIR}/../.. NORMALIZE)
+    list(APPEND paths ${path})
+  endforeach()
+  if(paths)
+    set(${name} ${paths} CACHE STRING "" FORCE)
+  endif()
+endforeach()
+
 set(CMAKE_CXX_EXTENSIONS OFF)
 find_package(Kokkos QUIET)
 # Debian's binary package is nobody's choice: it has only the Serial backend.

@@ -2,7 +2,7 @@
 # Checks which Kokkos bootstrap.sh and pip take, with stand-ins for nvidia-smi and nvcc. Debian's builds
 # are there as empty folders, and the site's are CMake files alone, so nothing is compiled.
 source "$(dirname "$0")/common.sh"
-unset CMAKE_PREFIX_PATH ISOKERN_GPU Kokkos_DIR Kokkos_ROOT KokkosKernels_DIR KokkosKernels_ROOT
+unset CMAKE_PREFIX_PATH ISOKERN_{GPU,KOKKOS,HOST_KOKKOS} Kokkos_DIR Kokkos_ROOT KokkosKernels_DIR KokkosKernels_ROOT
 mkdir -p tools toolkit/bin deps/{source,kokkos,kokkos-sm_{70,120}-cuda12.9,kokkos-sm_{80,90}-cuda13.0}
 ln -s /usr/bin/* tools/
 ln -sf "$(command -v cmake)" "$(command -v ninja)" tools/
@@ -29,7 +29,8 @@ site() {
   done
 }
 
-choose() { "$project/cmake/choose_kokkos.sh" "$PWD/deps" "$PWD/build" 2>&1 | tr -s ' \n' ' ' >said; }
+options=()
+choose() { "$project/cmake/choose_kokkos.sh" "$PWD/deps" "$PWD/build" "${options[@]}" 2>&1 | tr -s ' \n' ' ' >said; }
 fail() {
   echo "line ${BASH_LINENO[1]}: $1, after: $(<said)" >&2
   exit 1
@@ -63,10 +64,18 @@ ISOKERN_GPU=A100 stops "expected a card such as sm_80"
 machine "7.5 9.0" 13.0 75 80 90
 takes deps/kokkos-sm_90-cuda13.0 deps/kokkos "with CUDA for sm_90"
 ISOKERN_GPU=none takes deps/kokkos "" "as asked"
+machine "8.6 8.0 7.5" 13.0 80 86
+takes deps/kokkos-sm_80-cuda13.0 deps/kokkos "with CUDA for sm_80"
 machine 12.0 12.9 70 120
 takes deps/kokkos-sm_120-cuda12.9 deps/kokkos "with CUDA for sm_120"
 machine 7.0 13.0 75 80 90
 takes deps/kokkos "" "not for sm_70. CUDA 12.9 builds"
+machine 7.0 12.9 70
+printf '#!/bin/sh\nexit 1\n' >tools/nvcc && chmod +x tools/nvcc
+takes deps/kokkos-sm_70-cuda12.9 deps/kokkos "by $PWD/toolkit/bin/nvcc" # The first on PATH is of no use.
+rm toolkit/bin/nvcc
+stops "nvcc does not run"
+rm tools/nvcc
 machine 8.0 11.8 80
 takes deps/kokkos "" "lacks C++20"
 machine 8.0
@@ -82,6 +91,18 @@ takes cpu "" "the site's Kokkos 4.7.1"
 CMAKE_PREFIX_PATH=$PWD/cuda ISOKERN_GPU=sm_80 takes cuda deps/kokkos "it builds for its own card"
 CMAKE_PREFIX_PATH=$PWD/cuda ISOKERN_GPU=none takes deps/kokkos "" "passing over"
 CMAKE_PREFIX_PATH=$PWD/lone stops "but no KokkosKernels"
+CMAKE_PREFIX_PATH=$PWD/lone ISOKERN_KOKKOS=debian takes deps/kokkos "" "as asked"
+
+# A relative path, and a folder that CMake alone has configured.
+machine ""
+options=("-DCMAKE_PREFIX_PATH=$(realpath --relative-to="$project" cpu)")
+takes cpu "" "the site's Kokkos"
+options=()
+machine ""
+mkdir build
+printf '%s_DIR:PATH=%s\n' Kokkos "$PWD/cpu/lib/cmake/Kokkos" KokkosKernels "$PWD/cpu/lib/cmake/KokkosKernels" \
+  >build/CMakeCache.txt
+takes cpu "" "the site's Kokkos"
 
 # A source that the edits do not fit.
 machine 8.6 13.0 86

@@ -28,4 +28,4 @@ expect_refusal() {
   grep -o "isokern was built with another Kokkos than this application's, which.* $2[,.]" said
 }
 expect_refusal '/define KOKKOS_ENABLE_SERIAL/d' 'lacks ENABLE_SERIAL'
-expect_refusal 's/define KOKKOS_VERSION .*/define KOKKOS_VERSION 99999/' 'has VERSION 99999'
+expect_refusal 's/define KOKKOS_VERSION .*/define KOKKOS_VERSION 99999/' 'is release 9.99.99'

@@ -83,7 +83,13 @@ def backend_named(name: str | None) -> _core.Backend:
             module = _loaded[-1]
         elif name in ("cuda", "cuda:plain"):
             raise ValueError(f"the backend {name} needs a usable GPU: {fault}")
-        elif name in (None, "plain") and not _has_warned:
+        elif name not in (None, "plain"):
+            here = ", ".join(_core.backends())
+            raise ValueError(
+                f"this build has no backend '{name}'; it has {here}, "
+                "and cuda where there is a usable GPU"
+            )
+        elif not _has_warned:
             _has_warned = True
             _warn(f"running on the CPU, with the same results, for want of a usable GPU: {fault}")
     return module.Backend(name or module.backends()[-1])
