@@ -6,7 +6,7 @@ from .cells import Table, duration, times
 from .results import Part
 from .suites import SIMD_LEVELS
 
-#: The methods, in the names of measurements, that are not the library's.
+#: The methods, in the names of measurements, that are the library's.
 OURS = ("isokern", "plain", "reserved", "scattered", "growing", "cpp", "c", "fortran", "python")
 SLOWER = 1.1
 

@@ -17,8 +17,10 @@ def machines(parts: dict[str, Part]) -> Table:
     yield ["Part", "CPU", "GPU", "Kokkos", "Compiler"]
     by_machine: dict[tuple[str, ...], list[str]] = {}
     for name, part in parts.items():
+        if "/" in name:  # A build to compare with, which its own section describes.
+            continue
         facts = part.machine
-        cpu = f"{facts['cpu']}, {facts['cores']} cores"
+        cpu = f"{facts['cpu']}, {facts['cores']} core{'' if facts['cores'] == '1' else 's'}"
         row = (cpu, facts.get("cuda", ""), facts["Kokkos"], facts["compiler"])
         by_machine.setdefault(row, []).append(name)
     for described, names in by_machine.items():
