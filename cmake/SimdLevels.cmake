@@ -32,6 +32,10 @@ function(isokern_add_simd_sources library)
     target_link_libraries(${compiled} PRIVATE isokern::base)
     target_compile_definitions(${compiled} PRIVATE ISOKERN_SIMD_LEVEL=${level})
     target_compile_options(${compiled} PRIVATE ${isokern_${level}_options} -fno-lto)
+    if(CMAKE_CXX_COMPILER_ID STREQUAL Clang AND ISOKERN_SANITIZE)
+      # Otherwise AddressSanitizer's list of globals relies on the groups that are dissolved below.
+      target_compile_options(${compiled} PRIVATE -fno-sanitize-address-globals-dead-stripping)
+    endif()
     if(NOT level STREQUAL highest)
       set_target_properties(${compiled} PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # The linter sees one.
     endif()

@@ -31,7 +31,8 @@ find_site_kokkos() {
   [[ $(earlier Kokkos_DIR) == "$deps"/* ]] || remembered=$(earlier Kokkos_DIR):$(earlier KokkosKernels_DIR)
   rm -rf "$build/probe"
   printed=$(CMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH:-}:$remembered \
-    cmake -S "$here/probe" -B "$build/probe" -G Ninja "${options[@]}" 2>&1 >/dev/null) || stop "$printed"$'\n'"To pass over that Kokkos, set ISOKERN_KOKKOS=debian."
+    cmake -S "$here/probe" -B "$build/probe" -G Ninja "${options[@]}" 2>&1 >/dev/null) ||
+    stop "$printed"$'\n'"To pass over that Kokkos, set ISOKERN_KOKKOS=debian."
   source "$build/probe/site.sh"
   rm -rf "$build/probe"
 }
@@ -82,7 +83,7 @@ take_debian_kokkos() {
   else
     say "taking Debian's Kokkos, for the CPU alone, $reason"
   fi
-  fetch_debian_kokkos "$deps" ||
+  [ -d "$deps/$name" ] || fetch_debian_kokkos "$deps" ||
     stop "put Kokkos and KokkosKernels on CMAKE_PREFIX_PATH, from a site module, Spack or conda-forge."
   if [ -n "$toolkit" ]; then
     build_cuda_kokkos "$deps" "$name" "$card" "$nvcc"
@@ -96,9 +97,8 @@ take_debian_kokkos() {
 gpu=${ISOKERN_GPU:-$(earlier chosen_gpu)}
 gpu=${gpu:-auto}
 [[ $gpu =~ ^(auto|none|sm_[1-9][0-9]{1,2})$ ]] || stop "the GPU is '$gpu', expected a card such as sm_80, none or auto."
-host="" toolkit=""
+host="" toolkit="" site_core="" given_host=""
 mkdir -p "$build"
-site_core="" given_host=""
 case ${ISOKERN_KOKKOS:-site} in
   site) find_site_kokkos ;;
   debian) ;;

@@ -148,7 +148,7 @@ class Foreign:
         return self.__dlpack__(stream=for_gpu().cuda_stream())
 
     def __len__(self) -> int:
-        return self.shape[0]
+        return int(self.shape[0])
 
     def is_contiguous(self) -> bool:
         step = self.dtype.itemsize
