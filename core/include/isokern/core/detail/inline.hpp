@@ -6,7 +6,8 @@
 #define ISOKERN_FUNCTION __host__ __device__ inline
 #define ISOKERN_INLINE __host__ __device__ __forceinline__
 #elif defined(__HIP__)
-#define ISOKERN_FUNCTION __attribute__((host, device)) inline
+#include <hip/hip_runtime.h>  // The device's own memcpy and mathematical functions.
+#define ISOKERN_FUNCTION __host__ __device__ inline
 #define ISOKERN_INLINE ISOKERN_FUNCTION __attribute__((always_inline))
 #else
 #define ISOKERN_FUNCTION inline
