@@ -13,7 +13,14 @@ import isokern
 
 def run(script):
     prelude = "import os, signal, threading, time, numpy as np, isokern\n"
-    command = [sys.executable, "-c", prelude + textwrap.dedent(script)]
+    # A build for CUDA says so where it has no GPU.
+    command = [
+        sys.executable,
+        "-W",
+        "ignore:running on the CPU",
+        "-c",
+        prelude + textwrap.dedent(script),
+    ]
     done = subprocess.run(command, capture_output=True, text=True, timeout=120, check=False)
     return done.returncode, done.stdout, done.stderr
 
