@@ -1,5 +1,6 @@
 """The tables that compare builds: with Debian's Kokkos or a current one, portable or native."""
 
+import math
 from collections.abc import Iterator
 
 from .cells import Table, duration, times
@@ -16,7 +17,7 @@ def simd_levels(portable: Part, native: Part) -> Table:
     for name in native.measurements:
         job = name.rpartition("/")[0]
         own = portable.methods(job)
-        ratios = [own[level] / native.value(name) for level in reversed(SIMD_LEVELS)]
+        ratios = [own.get(level, math.nan) / native.value(name) for level in reversed(SIMD_LEVELS)]
         yield [f"`{job}`", duration(native.value(name)), *map(times, ratios)]
 
 

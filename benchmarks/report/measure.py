@@ -83,7 +83,8 @@ def main() -> None:
     parser.add_argument(
         "parts",
         nargs="*",
-        help="commands, mpi, cuda, cuda-doors, serial-doors, openmp, simd, serial; default all",
+        help="commands, mpi, cuda, cuda-doors, serial-doors, openmp, serial; default all. "
+        "Also simd, which is of use only beside another build",
     )
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--results", type=Path, default=FOLDER, help="the folder to write to")
@@ -96,7 +97,7 @@ def main() -> None:
     if unknown := set(arguments.parts) - set(parts):
         parser.error(f"cannot measure {', '.join(unknown)} here, only {', '.join(parts)}")
     arguments.results.mkdir(parents=True, exist_ok=True)
-    for name in arguments.parts or parts:
+    for name in arguments.parts or [name for name in parts if name != "simd"]:
         Part(machine, parts[name]()).store(arguments.results / f"{name}.json")
 
 

@@ -39,7 +39,7 @@ def tables(parts: dict[str, Part]) -> dict[str, Table]:
         "commands": programs.whole_commands(parts["commands"]),
         "threads": programs.threads(parts["openmp"]),
         "ranks": programs.ranks(parts["mpi"]),
-        "simd-levels": builds.simd_levels(parts["simd"], parts["native/simd"]),
+        "simd-levels": builds.simd_levels(parts["portable/simd"], parts["native/simd"]),
         "debian-kokkos": builds.debian_kokkos(parts),
     }
 

@@ -6,7 +6,7 @@ import os
 import re
 import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from .results import Measurements
@@ -54,11 +54,9 @@ def run_suite(
             f"--benchmark_out={output.name}",
             "--benchmark_min_time=0.2",
         ]
-        settings = {
-            "OPENBLAS_NUM_THREADS": "1",
-            "OMP_NUM_THREADS": str(threads),
-            "ISOKERN_SIMD": simd,
-        }
+        settings = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": str(threads)}
+        if simd:
+            settings["ISOKERN_SIMD"] = simd
         subprocess.run(command, check=True, env=os.environ | settings)
         rows = json.load(output)["benchmarks"]
     return {
@@ -70,13 +68,18 @@ def run_suite(
     }
 
 
-def on_backend(programs: Path, backend: str, families: Sequence[str] = FAMILIES) -> Measurements:
-    """One backend's benchmarks, whose names leave it out. Of repeated ones the fastest counts."""
+def fastest_of(runs: Iterable[Measurements]) -> Measurements:
     fastest: Measurements = {}
-    for family in families:
-        for name, row in run_suite(programs, family, f"/{backend}", 1).items():
+    for run in runs:
+        for name, row in run.items():
             if name not in fastest or row["seconds"] < fastest[name]["seconds"]:
                 fastest[name] = row
+    return fastest
+
+
+def on_backend(programs: Path, backend: str, families: Sequence[str] = FAMILIES) -> Measurements:
+    """One backend's benchmarks, whose names leave it out. Of repeated ones the fastest counts."""
+    fastest = fastest_of(run_suite(programs, family, f"/{backend}", 1) for family in families)
     return {name.replace(f"/{backend}", ""): row for name, row in fastest.items()}
 
 
@@ -94,14 +97,13 @@ def by_threads(programs: Path, counts: list[int]) -> Measurements:
 
 def by_levels(programs: Path, levels: Sequence[str]) -> Measurements:
     """Jobs on one thread, the best of three runs; each name ends in its level of SIMD."""
-    fastest: Measurements = {}
-    for repeat, level, (family, pattern) in itertools.product(
-        range(3), levels, JOBS_BY_LEVEL.items()
-    ):
-        if repeat > 0 and level == "baseline":  # It is slow, and nothing is decided by it.
-            continue
-        for name, row in run_suite(programs, family, pattern, 1, level).items():
-            key = f"{name.replace('/isokern/Serial', '')}/{level}"
-            if key not in fastest or row["seconds"] < fastest[key]["seconds"]:
-                fastest[key] = row
-    return fastest
+
+    def timed(level: str, family: str) -> Measurements:
+        rows = run_suite(programs, family, JOBS_BY_LEVEL[family], 1, level)
+        return {f"{name.replace('/isokern/Serial', '')}/{level}": row for name, row in rows.items()}
+
+    return fastest_of(
+        timed(level, family)
+        for repeat, level, family in itertools.product(range(3), levels, JOBS_BY_LEVEL)
+        if repeat == 0 or level != "baseline"  # It is slow, and nothing is decided by it.
+    )
