@@ -27,7 +27,8 @@ refuse() {
 }
 
 build_packages=(g++ gfortran cmake ninja-build ccache pkgconf libcli11-dev libfmt-dev
-  nlohmann-json3-dev zlib1g-dev libcfitsio-dev libopenmpi-dev openmpi-bin python3-dev python3-venv)
+  nlohmann-json3-dev zlib1g-dev libcfitsio-dev libhdf5-dev libyaml-cpp-dev libhowardhinnant-date-dev
+  libopenmpi-dev openmpi-bin python3-dev python3-venv)
 test_packages=(libgtest-dev libgmock-dev libbenchmark-dev librandom123-dev libopenblas-dev
   libeigen3-dev libhepmc3-dev libgsl-dev make qemu-user)
 jobs=${JOBS:-$(nproc)}

@@ -1,21 +1,32 @@
 # File formats. Nothing here includes Kokkos.
 find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
+find_path(ISOKERN_DATE_INCLUDE_DIR date/date.h REQUIRED)
 pkg_check_modules(cfitsio REQUIRED IMPORTED_TARGET cfitsio)
+pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-cpp)
+pkg_search_module(hdf5 REQUIRED IMPORTED_TARGET hdf5-serial>=1.10.7 hdf5>=1.10.7)
 
 # What isokern::event_files needs is installed with it.
-add_library(isokern_event_io STATIC output.cpp source.cpp table/cells.cpp lhe/event.cpp lhe/header.cpp
-            lhe/origin.cpp lhe/reader.cpp lhe/text.cpp)
+add_library(isokern_event_io STATIC formats.cpp output.cpp source.cpp temporary.cpp table/cells.cpp
+            lhe/event.cpp lhe/header.cpp lhe/origin.cpp lhe/reader.cpp lhe/text.cpp)
 target_include_directories(isokern_event_io PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 target_link_libraries(isokern_event_io PUBLIC isokern_headers fmt::fmt PRIVATE ZLIB::ZLIB)
 install(TARGETS isokern_event_io EXPORT isokern)
 
 isokern_add_private_library(
-  io
-  table/angle_columns.cpp table/angles.cpp table/catalogue.cpp table/catalogue_comments.cpp
-  table/columns.cpp table/csv.cpp table/dates.cpp table/layout.cpp table/lines.cpp
-  table/readings.cpp table/table.cpp table/weight_column.cpp
-  fits/fits.cpp
-  npy/arrays.cpp npy/matrices.cpp npy/mats.cpp npy/npy.cpp
-  pixel/events.cpp pixel/geometry.cpp)
-target_link_libraries(isokern_io PUBLIC isokern_event_io PRIVATE ZLIB::ZLIB PkgConfig::cfitsio)
+  io print.cpp workers.cpp
+  table/binary_rows.cpp table/chunks.cpp table/columns.cpp table/csv.cpp table/ecsv.cpp table/labels.cpp
+  table/layout.cpp table/options.cpp table/part.cpp table/part_parser.cpp table/roles.cpp table/row.cpp
+  table/table.cpp
+  fits/fits.cpp hdf5/tables.cpp
+  npy/arrays.cpp npy/header.cpp npy/matrices.cpp npy/mats.cpp npy/npy.cpp npy/table.cpp
+  catalogue/angle_columns.cpp catalogue/angles.cpp catalogue/binary_file.cpp catalogue/catalogue.cpp
+  catalogue/catalogue_comments.cpp catalogue/point_columns.cpp catalogue/weight_column.cpp
+  readings/dates.cpp readings/gathered.cpp readings/queries.cpp readings/reading_columns.cpp
+  readings/readings.cpp readings/time_columns.cpp readings/time_scale.cpp
+  pixel/event_store.cpp pixel/events.cpp pixel/geometry.cpp pixel/numbering.cpp pixel/other_columns.cpp
+  pixel/pixel_rows.cpp pixel/trackml.cpp)
+target_include_directories(isokern_io SYSTEM PRIVATE ${ISOKERN_DATE_INCLUDE_DIR})
+target_link_libraries(isokern_io PUBLIC isokern_event_io Threads::Threads
+                      PRIVATE PkgConfig::cfitsio PkgConfig::hdf5 PkgConfig::yaml)

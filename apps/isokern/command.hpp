@@ -18,6 +18,8 @@ class Command {
   virtual ~Command() = default;
   virtual void declare(Options& options) = 0;
   virtual Status run(Invocation& invocation) = 0;
+  /// The extensions of what it writes after -o.
+  [[nodiscard]] virtual Options::Formats formats() const { return {"csv"}; }
 };
 
 // Each is defined in the file of its name.

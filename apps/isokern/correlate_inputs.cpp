@@ -12,20 +12,38 @@ using detail::require;
 using io::AngleUnit;
 
 void CorrelateInputs::declare(Options& options) {
-  options.input("data", files_[data].path, "A text table or FITS file of RA and Dec").required();
-  options.input("randoms", files_[randoms].path, "Random points over the same footprint");
-  options.input("--cross", files_[cross].path, "A second sample, to cross-correlate with");
-  options.input("--cross-randoms", files_[cross_randoms].path,
-                "The randoms of the cross sample (default: those of the data)");
-  options.value("--ra", ra_, "The column of RA: a name, or a number from 1").shown_as("COL");
-  options.value("--dec", dec_, "The column of Dec: a name, or a number from 1").shown_as("COL");
-  options.value("--patch", patch_, "Take errors from the patches in this column of every file")
-      .shown_as("COL");
+  options
+      .input("data", first_data_,
+             "A table of RA and Dec: text, FITS, HDF5 or .npy; - is standard input")
+      .required();
+  options.inputs("randoms", files_[randoms].paths,
+                 "Random points over the same footprint; several files are joined");
+  options.inputs("--more-data", files_[data].paths,
+                 "A further file that is joined to the data; may be repeated");
+  options.inputs("--cross", files_[cross].paths,
+                 "A second sample, to cross-correlate with; may be repeated");
+  options.inputs("--cross-randoms", files_[cross_randoms].paths,
+                 "The randoms of the cross sample (default: those of the data); may be repeated");
+  tables_.declare(options);
+  tables_.declare_hdu(options);
   const char* weight_defaults[roles] = {"none", "the column named like the data's",
                                         "the column named like the data's",
                                         "the column named like the randoms' or the cross sample's"};
   for (const Role role : {data, randoms, cross, cross_randoms}) {
     CatalogueFile& file = files_[role];
+    const auto declare_column = [&](const std::string& name, std::string& choice, const char* what,
+                                    const char* of_all) {
+      options
+          .value(file.prefix + name, choice,
+                 role == data ? of_all
+                              : fmt::format("The column of {} in {}, in place of --{}", what,
+                                            file.whose, name))
+          .shown_as("COL");
+    };
+    declare_column("ra", file.ra, "RA", "The column of RA: a name, or a number from 1");
+    declare_column("dec", file.dec, "Dec", "The column of Dec: a name, or a number from 1");
+    declare_column("patch", file.patch, "patches",
+                   "Take errors from the patches in this column of every file");
     options
         .value(file.prefix + "weight", file.weight,
                fmt::format("The weights of {} (default: {})", file.whose, weight_defaults[role]))
@@ -44,7 +62,10 @@ void CorrelateInputs::declare(Options& options) {
 void CorrelateInputs::check_usage() const {
   require(!given(cross_randoms) || (given(cross) && given(randoms)),
           "--cross-randoms needs --cross, and a file of randoms for the data");
-  for (const CatalogueFile& file : files_) {
+  for (const CatalogueFile& file : std::span(files_).subspan(randoms)) {
+    require(file.given() || (file.ra + file.dec + file.patch).empty(), file.prefix, "ra, ",
+            file.prefix, "dec and ", file.prefix, "patch need a file of ", file.whose);
+    require(file.patch.empty() || has_patch_column(), file.prefix, "patch needs --patch");
     const bool can_be_weighed =
         file.given() || (&file == &files_[cross_randoms] && shares_randoms());
     require((can_be_weighed || file.weight.empty()) && (file.given() || !file.unit), file.prefix,
@@ -66,53 +87,64 @@ std::vector<const io::Catalogue*> CorrelateInputs::weighed_like(Role role) const
 io::CatalogueChoices CorrelateInputs::choices_for(Role role) const {
   const CatalogueFile& file = files_[role];
   const CatalogueFile& unit_giver = file.unit ? file : files_[data];
+  const CatalogueFile& first = files_[data];
+  const bool has_own_positions = role == data || !file.ra.empty() || !file.dec.empty();
+  const bool has_own_patch = role == data || !file.patch.empty();
   return {.unit = unit_giver.unit,
-          .ra = ra_,
-          .dec = dec_,
+          .ra = (has_own_positions ? file : first).ra,
+          .dec = (has_own_positions ? file : first).dec,
           .weight = file.weight,
-          .patch = patch_,
+          .patch = (has_own_patch ? file : first).patch,
           .unit_option = unit_giver.prefix + "unit",
-          .weight_option = file.prefix + "weight",
-          .first = role == data ? nullptr : &files_[data].rows,
+          .prefix = file.prefix,
+          .positions_like = has_own_positions ? nullptr : &first.rows,
+          .patch_like = has_own_patch ? nullptr : &first.rows,
           .weighed_like = weighed_like(role)};
 }
 
-void CorrelateInputs::weigh_shared_randoms() {
+void CorrelateInputs::weigh_shared_randoms(Invocation& invocation) {
   CatalogueFile& own = files_[cross_randoms];
   const CatalogueFile& shared = files_[randoms];
   if (files_[cross].weight.empty() && own.weight.empty()) return;
-  require(std::filesystem::is_regular_file(shared.path), shared.path,
-          " is read again for the weights of the cross randoms, which a pipe cannot be; save it as "
-          "a file");
-  own.unit = shared.unit;
-  io::Catalogue rows = io::read_catalogue(shared.path, choices_for(cross_randoms));
+  for (const std::string& path : shared.paths) {
+    require(std::filesystem::is_regular_file(path), path,
+            " is read again for the weights of the cross randoms, which a pipe cannot be; save it "
+            "as a file");
+  }
+  std::tie(own.unit, own.ra, own.dec, own.patch) =
+      std::tie(shared.unit, shared.ra, shared.dec, shared.patch);
+  io::Catalogue rows =
+      io::read_catalogue(tables_.files(shared.paths, invocation), choices_for(cross_randoms));
   if (rows.weight == shared.rows.weight) return;
-  own.path = shared.path;
+  own.paths = shared.paths;
   own.rows = std::move(rows);
 }
 
 void CorrelateInputs::require_no_lost_weights(Role footprint, Role points) const {
   const CatalogueFile& file = files_[footprint];
   const CatalogueFile& sample = files_[points];
+  if (!file.given()) return;
   // Where both have such a column, leaving both out is a choice.
   const bool only_these =
       sample.rows.weight_column.empty() && sample.rows.unused_weight_column.empty();
-  require(!only_these || !file.weight.empty() || file.rows.unused_weight_column.empty(), file.path,
-          " has weights in column ", file.rows.unused_weight_column, " and ", sample.path,
-          " has none; give ", file.prefix, "weight ", file.rows.unused_weight_column, ", or ",
-          file.prefix, "weight none for weights of 1");
+  require(!only_these || !file.weight.empty() || file.rows.unused_weight_column.empty(),
+          file.path(), " has weights in column ", file.rows.unused_weight_column, " and ",
+          sample.path(), " has none; give ", file.prefix, "weight ", file.rows.unused_weight_column,
+          ", or ", file.prefix, "weight none for weights of 1");
 }
 
 void CorrelateInputs::read(Invocation& invocation) {
+  files_[data].paths.insert(files_[data].paths.begin(), first_data_);
   for (const Role role : {data, randoms, cross, cross_randoms}) {
     CatalogueFile& file = files_[role];
     const io::Catalogue& rows = file.rows;
     if (file.given()) {
-      file.rows = io::read_catalogue(file.path, choices_for(role));
-      if (rows.ra.empty()) invocation.warn(file.path + " has no rows");
-      for (const std::string& doubt : rows.doubts) invocation.warn(doubt);
+      file.rows = io::read_catalogue(tables_.files(file.paths, invocation), choices_for(role));
+      for (const io::FileReport& each : rows.files) {
+        if (each.rows == each.skipped) invocation.warn(each.path + " has no rows");
+      }
     } else if (role == cross_randoms && shares_randoms()) {
-      weigh_shared_randoms();
+      weigh_shared_randoms(invocation);
     }
     if (!file.given()) continue;
     std::string weights = rows.weight_column.empty() ? "all 1" : "column " + rows.weight_column;
@@ -120,12 +152,13 @@ void CorrelateInputs::read(Invocation& invocation) {
       weights += fmt::format("; column {} is not used, as {}weight does not name it",
                              rows.unused_weight_column, file.prefix);
     }
-    invocation.summary()[file.role] = {{"file", file.path},
+    invocation.summary()[file.role] = {{"file", file.path()},
                                        {"rows", rows.ra.size()},
                                        {"columns", rows.position_columns},
                                        {"unit", io::name(rows.unit)},
                                        {"weights", weights}};
   }
+  for (const CatalogueFile& file : files_) summarise_files(file.rows.files, file.role, invocation);
   require_no_lost_weights(randoms, data);
   require_no_lost_weights(cross_randoms, cross);
   if (has_patch_column()) share_patches();
@@ -133,7 +166,7 @@ void CorrelateInputs::read(Invocation& invocation) {
 
 void CorrelateInputs::require_rows_for(std::int64_t patches) const {
   const CatalogueFile& file = files_[randoms];
-  require(patches <= std::ssize(file.rows.ra), "--jackknife is ", patches, ", but ", file.path,
+  require(patches <= std::ssize(file.rows.ra), "--jackknife is ", patches, ", but ", file.path(),
           " has only ", file.rows.ra.size(), " rows");
 }
 
@@ -148,7 +181,8 @@ void CorrelateInputs::share_patches() {
   all.reserve(files_.size());
   for (CatalogueFile& file : files_) all.push_back(&file.rows);
   io::share_patch_names(all);
-  require(all.front()->patch_names.size() >= 2, "column ", patch_, " must name at least 2 patches");
+  require(all.front()->patch_names.size() >= 2, "column ", files_[data].patch,
+          " must name at least 2 patches");
 }
 
 runtime::CorrelationJob CorrelateInputs::job() const {

@@ -7,22 +7,28 @@
 #include <string>
 
 #include "invocation.hpp"
-#include "io/table/catalogue.hpp"
+#include "io/catalogue/catalogue.hpp"
 #include "options.hpp"
+#include "table_arguments.hpp"
 
 namespace isokern::cli {
 
-/// One file of `correlate`: what the user said of it, and then its rows.
+/// One catalogue of `correlate`: what the user said of it, and then its rows.
 struct CatalogueFile {
   std::string role;    ///< Its name in the summary and among the patch labels.
   std::string prefix;  ///< Of its own options.
   std::string whose;   ///< For their help.
-  std::string path = {};
+  std::vector<std::string> paths = {};
+  std::string ra = {};
+  std::string dec = {};
+  std::string patch = {};
   std::string weight = {};
   std::optional<io::AngleUnit> unit = {};
   io::Catalogue rows = {};
 
-  [[nodiscard]] bool given() const { return !path.empty(); }
+  [[nodiscard]] bool given() const { return !paths.empty(); }
+  /// For messages.
+  [[nodiscard]] const std::string& path() const { return paths.front(); }
 };
 
 /// The catalogues of `correlate`, and the options that say how each is read.
@@ -41,7 +47,7 @@ class CorrelateInputs {
   void take_patches(std::vector<std::vector<std::int32_t>> patches);
 
   [[nodiscard]] bool given(Role role) const { return files_[role].given(); }
-  [[nodiscard]] bool has_patch_column() const { return !patch_.empty(); }
+  [[nodiscard]] bool has_patch_column() const { return !files_[data].patch.empty(); }
   [[nodiscard]] std::span<const CatalogueFile> files() const { return files_; }
   /// A job that refers to the rows.
   [[nodiscard]] runtime::CorrelationJob job() const;
@@ -53,7 +59,7 @@ class CorrelateInputs {
     return given(cross) && given(randoms) && !given(cross_randoms);
   }
   /// Makes the randoms' file that of the cross randoms too, if these take other weights from it.
-  void weigh_shared_randoms();
+  void weigh_shared_randoms(Invocation& invocation);
   void require_no_lost_weights(Role footprint, Role points) const;
   void share_patches();
 
@@ -62,9 +68,8 @@ class CorrelateInputs {
        {"randoms", "--random-", "the randoms"},
        {"cross", "--cross-", "the cross sample"},
        {"cross_randoms", "--cross-random-", "the cross randoms"}}};
-  std::string ra_;
-  std::string dec_;
-  std::string patch_;
+  std::string first_data_;
+  TableArguments tables_;
 };
 
 }  // namespace isokern::cli

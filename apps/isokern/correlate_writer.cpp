@@ -47,8 +47,12 @@ void write_patch_labels(io::Output& output, std::span<const CatalogueFile> files
   csv.row("catalogue", "row", "patch");
   for (const CatalogueFile& file : files) {
     const io::Catalogue& rows = file.rows;
+    auto skipped = rows.skipped_rows.begin();
+    std::int64_t row_in_files = 0;
     for (std::size_t row = 0; row < rows.patch.size(); ++row) {
-      csv.add(file.role, row);
+      for (; skipped != rows.skipped_rows.end() && *skipped == row_in_files; ++skipped)
+        ++row_in_files;
+      csv.add(file.role, row_in_files++);
       const std::int32_t patch = rows.patch[row];
       rows.patch_names.empty() ? csv.row(patch) : csv.row(io::UserText{rows.patch_names[patch]});
     }

@@ -5,52 +5,18 @@
 #include <map>
 
 #include "command.hpp"
+#include "gp_writer.hpp"
+#include "io/readings/dates.hpp"
 #include "io/table/cells.hpp"
-#include "io/table/csv.hpp"
-#include "io/table/dates.hpp"
-#include "io/table/readings.hpp"
 #include "progress.hpp"
+#include "table_arguments.hpp"
 
 namespace isokern::cli {
 namespace {
 
 using detail::require;
 
-/// Times, and whether they are written as dates.
-class Times {
- public:
-  Times(std::span<const double> values, bool dated)
-      : values_(values),
-        dated_(dated),
-        with_time_(std::ranges::any_of(values, [](double t) { return t != std::floor(t); })) {}
-
-  void write(io::CsvWriter& csv, std::size_t k) const {
-    if (dated_) return csv.add(io::format_date(values_[k], with_time_));
-    csv.add(values_[k]);
-  }
-
- private:
-  std::span<const double> values_;
-  bool dated_;
-  bool with_time_;
-};
-
-/// Reads the times on a command line, and remembers which kinds it met.
-struct TimeParser {
-  std::string a_date;
-  std::string a_number;
-  std::string no_count_of_days;  ///< Such as 2024 or 20240301.
-
-  double operator()(const std::string& option, const std::string& text) {
-    const auto date = io::parse_date(text);
-    const double time = date ? *date : io::parse_number(text).value_or(NAN);
-    require(std::isfinite(time), option, " has '", text,
-            "', expected a finite number or a date such as 2024-03-01");
-    (date ? a_date : a_number) = option + " " + text;
-    if (!date && (time < 1e4 || time >= 1e7)) no_count_of_days = a_number;
-    return time;
-  }
-};
+constexpr std::int64_t max_predictions = 2'000'000'000;
 
 /// Names the first two sensors that differ only in case or punctuation.
 void warn_of_alike_names(std::span<const std::string> names, Invocation& invocation) {
@@ -64,92 +30,139 @@ void warn_of_alike_names(std::span<const std::string> names, Invocation& invocat
   }
 }
 
+/// A bare length that is far below every spacing was meant in another unit, and would make each
+/// answer the prior.
+void check_bare_length(double length, const io::Readings& readings) {
+  double spacing = INFINITY;
+  for (std::size_t s = 0; s < readings.names.size(); ++s) {
+    for (std::int64_t k = readings.starts[s] + 1; k < readings.starts[s + 1]; ++k) {
+      if (readings.times[k] > readings.times[k - 1])
+        spacing = std::min(spacing, readings.times[k] - readings.times[k - 1]);
+    }
+  }
+  const bool counts_seconds = readings.scale.from_1970 && !readings.scale.dated;
+  require(std::isinf(spacing) || length * (counts_seconds ? 2 : 50) >= spacing, "--length ", length,
+          " is in the unit of the times, which are at least ", spacing,
+          " apart, so no reading would bear on another; write it with its unit, as in 6h",
+          readings.scale.unit ? "" : ", and give --time-unit");
+}
+
 class Gp : public Command {
-  std::string path_;
+  std::vector<std::string> paths_;
+  TableArguments tables_;
   io::ReadingsOptions selection_;
   runtime::ModelOptions options_;
-  gp::Model model_;
-  std::vector<std::string> at_;
-  std::optional<std::string> from_;
-  std::optional<std::string> to_;
-
+  std::string length_;
+  std::optional<std::string> at_;
   std::optional<std::int64_t> memory_;
   bool one_step_ = false;
 
   void declare(Options& options) override {
     options.name("gp", "Fit a Gaussian process to each sensor's readings, and predict");
-    options.input("READINGS", path_, "A table of sensor, time and value, in any order").required();
-    options.of_job(options_);
-    for (const char* name : {"--kernel", "--variance", "--length", "--noise"}) {
-      options.named(name).required();
-    }
-    options.value("--at", at_, "Predict at these times, numbers or ISO dates")
-        .shown_as("T0,T1,...");
+    options
+        .inputs("READINGS", paths_,
+                "Tables of sensor, time and value, in any order; - is standard input")
+        .required();
+    options_.each_option([&](auto& member, const runtime::Option& option) {
+      if (std::string_view(option.name) != "length") return options.add(member, option);
+      options.value("--length", length_, option.help).shown_as(option.placeholder);
+    });
+    for (const char* name : {"--kernel", "--variance", "--length"}) options.named(name).required();
+    options.value("--at", at_, "Predict at these times, on this grid, or at those of a file")
+        .shown_as("T0,T1,...|FROM:TO:STEP|FILE");
+    options.further_inputs([this] {
+      return at_ && !io::states_times(*at_) ? std::vector{*at_} : std::vector<std::string>();
+    });
     options.flag("--one-step", one_step_, "Predict each reading from strictly earlier ones");
-    options.value("--from", from_, "Use only readings at or after this time").shown_as("T");
-    options.value("--to", to_, "Use only readings before this time").shown_as("T");
-
-    options
-        .value("--sensor-column", selection_.sensor_column,
-               "The column of sensors: a name, or a number from 1")
-        .shown_as("COL");
-    options
-        .value("--time-column", selection_.time_column,
-               "The column of times: a name, or a number from 1")
-        .shown_as("COL");
-    options
-        .value("--value-column", selection_.value_column,
-               "The column of values: a name, or a number from 1")
-        .shown_as("COL");
+    options.value("--from", selection_.from, "Use only readings at or after this time")
+        .shown_as("T");
+    options.value("--to", selection_.to, "Use only readings before this time").shown_as("T");
     options
         .value("--memory", memory_,
                "The memory for the sensors that are fitted at once (default: 1024; 4096 on a GPU)")
         .shown_as("MIB");
+    declare_reading(options);
+  }
+
+  void declare_reading(Options& options) {
+    options
+        .parsed("--time-unit",
+                "The unit of times that are plain numbers (default: by the column's name, or that "
+                "of times since 1970)",
+                [this](const std::string& text) {
+                  selection_.times.unit = io::parse_time_unit(text);
+                  require(selection_.times.unit.has_value(), "--time-unit is '", text,
+                          "', expected ns, us, ms, s, min, h, d, w or y");
+                })
+        .shown_as("UNIT");
+    options
+        .parsed("--zone", "The zone of all times that name none (default: UTC)",
+                [this](const std::string& text) {
+                  selection_.times.zone = io::parse_zone(text);
+                  require(selection_.times.zone.has_value(), "--zone is '", text,
+                          "', expected UTC or an offset such as +09:00");
+                })
+        .shown_as("+HH:MM|UTC");
+    options.flag("--sensor-per-file", selection_.sensor_per_file,
+                 "Start each sensor's name with that of its file");
+    io::ColumnChoices& columns = selection_.columns;
+    declare_role(options, columns, "sensor",
+                 "The sensor's name; several columns are joined, and none makes a single series");
+    declare_role(
+        options, columns, "time",
+        "The time; or a date and a time of day; or the year, month, day, hour, minute and second");
+    declare_role(options, columns, "value", "The values; each of several columns is a sensor");
+    declare_role(options, columns, "noise",
+                 "Each reading's own noise, as a variance, which is added to --noise");
+    declare_role(options, columns, "sigma", "Each reading's own noise, as a standard deviation");
+    declare_role(options, columns, "x",
+                 "With y, the place of a reading, which is then its input in place of the time");
+    declare_role(options, columns, "y", "With x, the place of a reading");
+    tables_.declare(options);
+    tables_.declare_date_format(options);
   }
 
   Status run(Invocation& invocation) override {
-    require(at_.empty() == one_step_, "give either --at T0,T1,... or --one-step");
+    require(at_.has_value() != one_step_, "give either --at T0,T1,... or --one-step");
     require(options_.window.value_or(1) >= 1, "--window is ", options_.window.value_or(1),
             ", expected 1 or more");
     require(memory_.value_or(1) >= 1 && memory_.value_or(1) <= 1 << 30, "--memory is ",
             memory_.value_or(1), ", expected 1 to ", 1 << 30, " MiB");
-    model_ = options_.model();
-    gp::validate(model_);
-    TimeParser parse;
-    std::vector<double> at;
-    at.reserve(at_.size());
-    for (const std::string& text : at_) at.push_back(parse("--at", text));
-    const Times queries(at, parse.a_number.empty());
-    if (from_) selection_.from = parse("--from", *from_);
-    if (to_) selection_.to = parse("--to", *to_);
-    require(selection_.from <= selection_.to, "--from ", from_.value_or(""), " is after --to ",
-            to_.value_or(""));
+    selection_.needs_noise = !options_.noise;
+    options_.noise = options_.noise.value_or(0);
+    options_.length = io::TimeScale{.unit = 1}.length_of("--length", length_);
+    gp::validate(options_.model());
 
-    const io::Readings readings = io::read_readings(path_, selection_);
-    check(readings, parse, invocation);
-    const std::vector<gp::Prediction> predictions = predict(invocation, readings, at);
+    const io::Readings readings = read(invocation);
+    std::optional<io::Queries> queries;
+    if (at_) queries = read_queries(*at_, readings, invocation);
+    const gp::Model model = model_for(readings);
+    const std::vector<gp::Prediction> predictions = predict(invocation, model, readings, queries);
     if (!invocation.leads()) return Status::done;
-    const std::int64_t failed = write(invocation.output(), readings, predictions,
-                                      one_step_ ? Times(readings.times, readings.dated) : queries);
+    const std::int64_t failed =
+        write_predictions(invocation, model, readings, queries ? &*queries : nullptr, predictions);
     Json& summary = invocation.summary();
+    if (readings.scale.unit && !readings.has_places)
+      summary["length_seconds"] = model.length * *readings.scale.unit;
     summary["sensors"] = readings.names.size();
     summary["readings"] = readings.times.size();
     summary["missing"] = readings.missing;
     summary["outside_range"] = readings.excluded;
+    summary["simultaneous"] = readings.simultaneous;
     summary["failed"] = failed;
     return failed == 0 ? Status::done : Status::items_failed;
   }
 
-  void check(const io::Readings& readings, const TimeParser& given, Invocation& invocation) const {
-    require(readings.dated || readings.names.empty() || given.a_date.empty(), given.a_date,
-            " is a date, but the times in ", path_, " are plain numbers");
-    require(!readings.dated || given.no_count_of_days.empty(), "the readings have dates, so write ",
-            given.no_count_of_days, " as a date such as 2024-03-01");
-    if (readings.dated && !given.a_number.empty()) {
-      invocation.warn("the readings have dates, so " + given.a_number +
-                      " counts days from 1970-01-01");
-    }
-    for (const std::string& doubt : readings.doubts) invocation.warn(doubt);
+  io::Readings read(Invocation& invocation) const {
+    io::Readings readings = io::read_readings(tables_.files(paths_, invocation), selection_);
+    summarise_files(readings.files, "readings", invocation);
+    // With no rows, any time will do.
+    if (readings.names.empty()) readings.scale = {.unit = io::seconds_a_day, .from_1970 = true};
+    require(
+        readings.has_times || !(one_step_ || options_.window || selection_.from || selection_.to),
+        "--one-step, --window, --from and --to need a column of times");
+    warn_of_day_counts("--from", selection_.from, readings, invocation);
+    warn_of_day_counts("--to", selection_.to, readings, invocation);
     warn_of_alike_names(readings.names, invocation);
     for (std::size_t s = 0; s < readings.names.size(); ++s) {
       const std::int64_t count = readings.starts[s + 1] - readings.starts[s];
@@ -157,44 +170,53 @@ class Gp : public Command {
               readings.names[s], "' has ", count, " readings, and the limit is ", gp::max_readings,
               " at a time; use --window, or --from and --to");
     }
+    return readings;
   }
 
-  [[nodiscard]] std::vector<gp::Prediction> predict(const Invocation& invocation,
-                                                    const io::Readings& readings,
-                                                    std::span<const double> at) const {
+  static void warn_of_day_counts(const std::string& option, const std::optional<std::string>& text,
+                                 const io::Readings& readings, Invocation& invocation) {
+    if (!readings.scale.dated || !text ||
+        !io::parse_number(text->substr(0, text->find_first_of(",:"))))
+      return;
+    invocation.warn("the readings have dates, so " + option + " " + *text +
+                    " counts days from 1970-01-01");
+  }
+
+  io::Queries read_queries(const std::string& at, const io::Readings& readings,
+                           Invocation& invocation) const {
+    const bool is_stated = io::states_times(at);
+    io::Queries queries =
+        is_stated ? io::parse_queries(at, readings)
+                  : io::read_queries(tables_.file(at, invocation), selection_, readings);
+    if (is_stated) warn_of_day_counts("--at", at, readings, invocation);
+    summarise_files(queries.files, "queries", invocation);
+    require(!queries.starts.empty() ||
+                std::ssize(queries.at) * std::ssize(readings.names) <= max_predictions,
+            "--at asks for more predictions than the limit of ", max_predictions);
+    return queries;
+  }
+
+  gp::Model model_for(const io::Readings& readings) {
+    const bool is_bare = io::parse_number(length_).has_value();
+    require(is_bare || !readings.has_places, "--length ", length_,
+            " is a time, but the inputs are x and y; give a plain number in their unit");
+    options_.length = readings.scale.length_of("--length", length_);
+    const gp::Model model = options_.model();
+    if (is_bare && !readings.has_places) check_bare_length(model.length, readings);
+    return model;
+  }
+
+  [[nodiscard]] std::vector<gp::Prediction> predict(
+      const Invocation& invocation, const gp::Model& model, const io::Readings& readings,
+      const std::optional<io::Queries>& queries) const {
     ProgressBar bar("gp");
-    const runtime::SensorSeries series{readings.starts, readings.times, readings.values};
-    const runtime::GpOptions options{model_, options_.window.value_or(0), memory_.value_or(0) << 20,
+    const runtime::SensorSeries series{readings.starts, readings.times,  readings.values,
+                                       readings.noise,  readings.places, readings.has_places};
+    const runtime::GpOptions options{model, options_.window.value_or(0), memory_.value_or(0) << 20,
                                      [&](double done) { bar.update(done); }, &invocation.ranks()};
-    return one_step_ ? runtime::predict_one_step(invocation.backend(), series, options)
-                     : runtime::predict_at(invocation.backend(), series, at, options);
-  }
-
-  /// Returns how many rows failed.
-  std::int64_t write(io::Output& output, const io::Readings& readings,
-                     const std::vector<gp::Prediction>& predictions, const Times& times) const {
-    io::CsvWriter csv(output);
-    csv.add("sensor", "t", "n", "mean", "variance", "lml", "status");
-    if (one_step_) csv.add("value", "z");
-    csv.row();
-    std::int64_t failed = 0;
-    for (std::size_t s = 0, k = 0; s < readings.names.size(); ++s) {
-      for (const std::size_t end = one_step_ ? readings.starts[s + 1] : k + at_.size(); k < end;
-           ++k) {
-        const auto& [mean, variance, fit] = predictions[k];
-        const double z =
-            one_step_ ? runtime::z_score(model_, predictions[k], readings.values[k]) : 0;
-        const bool no_score = fit.status == gp::Status::ok && !std::isfinite(z);
-        const gp::Status status = no_score ? gp::Status::not_finite : fit.status;
-        if (status != gp::Status::ok) ++failed;
-        csv.add(io::UserText{readings.names[s]});
-        times.write(csv, one_step_ ? k : k % at_.size());
-        csv.add(fit.readings, mean, variance, fit.log_likelihood, name(status));
-        if (one_step_) csv.add(readings.values[k], z);
-        csv.row();
-      }
-    }
-    return failed;
+    return queries ? runtime::predict_at(invocation.backend(), series, queries->at, options,
+                                         queries->starts)
+                   : runtime::predict_one_step(invocation.backend(), series, options);
   }
 };
 

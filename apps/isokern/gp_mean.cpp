@@ -3,14 +3,17 @@
 
 #include "command.hpp"
 #include "io/npy/matrices.hpp"
+#include "io/print.hpp"
 #include "io/table/csv.hpp"
 #include "matrix_report.hpp"
+#include "table_arguments.hpp"
 
 namespace isokern::cli {
 namespace {
 
 class GpMean : public Command {
   std::string folder_;
+  TableArguments text_;
   linalg::Triangle triangle_ = linalg::Triangle::both;
 
   void declare(Options& options) override {
@@ -20,10 +23,11 @@ class GpMean : public Command {
         .required()
         .shown_as("FOLDER");
     options.add(triangle_, runtime::MatrixOptions::triangle_option);
+    text_.declare_for_text(options);
   }
 
   Status run(Invocation& invocation) override {
-    const io::GaussianFolder terms(folder_);
+    const io::GaussianFolder terms(text_.file(folder_, invocation));
     MatrixReport report(terms.b);
     const distributed::Communicator& ranks = invocation.ranks();
     const distributed::ItemRange own = distributed::share_evenly(ranks, terms.b.count);
@@ -38,12 +42,15 @@ class GpMean : public Command {
                                         triangle_);
     forms = {ranks.join(forms.mean), ranks.join(forms.variance), ranks.join(forms.status), {}};
     if (!invocation.leads()) return Status::done;
-    io::CsvWriter csv(invocation.output());
-    csv.row("index", "mean", "variance", "status");
-    for (std::int64_t k = 0; k < terms.b.count; ++k) {
-      report.add(k, forms.status[k]);
-      csv.row(k, forms.mean[k], forms.variance[k], name(forms.status[k].outcome));
-    }
+    invocation.output().write("index,mean,variance,status\n");
+    io::print_in_order(invocation.workers(), invocation.output(), terms.b.count, 4096,
+                       [&](std::string& text, std::size_t begin, std::size_t end) {
+                         io::CsvWriter csv(text);
+                         for (std::size_t k = begin; k < end; ++k)
+                           csv.row(k, forms.mean[k], forms.variance[k],
+                                   name(forms.status[k].outcome));
+                       });
+    for (std::int64_t k = 0; k < terms.b.count; ++k) report.add(k, forms.status[k]);
     return report.finish(invocation);
   }
 };

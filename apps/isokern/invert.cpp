@@ -7,12 +7,14 @@
 #include "io/npy/matrices.hpp"
 #include "io/table/csv.hpp"
 #include "matrix_report.hpp"
+#include "table_arguments.hpp"
 
 namespace isokern::cli {
 namespace {
 
 class Invert : public Command {
-  std::string path_;
+  std::vector<std::string> paths_;
+  TableArguments text_;
   std::string status_path_;
   runtime::MatrixOptions options_;
   bool float32_ = false;
@@ -20,16 +22,23 @@ class Invert : public Command {
   void declare(Options& options) override {
     options.name("invert",
                  "Invert each matrix of a file; writes .mats, or .npy by the name after -o");
-    options.input("MATRICES", path_, ".mats or .npy, plain or gzip").required();
+    options.inputs("MATRICES", paths_, ".mats or .npy files, plain or gzip; - is standard input")
+        .required();
+    text_.declare_for_text(options);
     options.of_job(options_);
     options.flag("--float32", float32_, "Compute and write in float32");
     options.output("--status", status_path_, "Also write index,status,condition for each matrix");
   }
 
+  [[nodiscard]] Options::Formats formats() const override { return {"mats", "npy"}; }
+
   Status run(Invocation& invocation) override {
     detail::require(options_.spd || options_.triangle == linalg::Triangle::both,
                     "--triangle needs --spd");
-    io::SquareMatrices matrices(io::read_array(path_));
+    std::vector<io::InputFile> files;
+    files.reserve(paths_.size());
+    for (const std::string& path : paths_) files.push_back(text_.file(path, invocation));
+    io::SquareMatrices matrices = io::read_matrices(files);
     MatrixReport report(matrices);
     if (float32_) {
       invert(invocation, matrices,
@@ -65,9 +74,12 @@ class Invert : public Command {
       if (!status.failed()) largest_condition = std::max(largest_condition, result.condition[k]);
       if (statuses) statuses->row(k, name(status.outcome), result.condition[k]);
     }
-    const auto write =
-        io::is_npy(invocation.arguments().output) ? io::write_npy<Real> : io::write_mats<Real>;
-    write(invocation.output(), matrices.shape, result.matrices);
+    if (io::is_npy(invocation.arguments().output)) {
+      io::write_npy<Real>(invocation.output(), matrices.shape, result.matrices);
+    } else {
+      io::write_mats<Real>(invocation.output(), matrices.shape, result.matrices,
+                           invocation.workers());
+    }
     invocation.summary()["largest_condition"] = largest_condition;
   }
 };

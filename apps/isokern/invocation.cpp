@@ -37,8 +37,11 @@ void show(const Json& summary) {
 }  // namespace
 
 Invocation::Invocation(const std::string& command, const CommonArguments& arguments,
-                       const distributed::Communicator& ranks)
-    : ranks_(ranks), arguments_(arguments) {
+                       const distributed::Communicator& ranks, int threads)
+    : ranks_(ranks),
+      arguments_(arguments),
+      workers_(threads, {ranks.rank(), ranks.size(),
+                         [&ranks](const std::string& bytes) { return ranks.join(bytes); }}) {
   open(arguments.output);
   if (!arguments.summary.empty()) summary_file_ = &open(arguments.summary);
   summary_["command"] = command;

@@ -10,6 +10,7 @@
 #include <string>
 
 #include "io/output.hpp"
+#include "io/workers.hpp"
 
 namespace isokern::cli {
 
@@ -23,6 +24,7 @@ struct CommonArguments {
   bool alone = false;
   std::string output;
   std::string summary;
+  std::vector<std::string> inputs;  ///< The files and folders that it reads.
 };
 
 /// One run of a command. Its files appear only when the command has returned.
@@ -30,10 +32,13 @@ struct CommonArguments {
 class Invocation {
  public:
   Invocation(const std::string& command, const CommonArguments& arguments,
-             const distributed::Communicator& ranks);
+             const distributed::Communicator& ranks, int threads);
 
   [[nodiscard]] const distributed::Communicator& ranks() const { return ranks_; }
   [[nodiscard]] bool leads() const { return ranks_.rank() == 0; }
+
+  /// Every rank must read the same files with these, in the same order.
+  io::Workers& workers() { return workers_; }
 
   /// The backend asked for, or else the fastest.
   [[nodiscard]] runtime::Backend backend() const;
@@ -61,6 +66,7 @@ class Invocation {
   runtime::Stopwatch stopwatch_;
   const distributed::Communicator& ranks_;
   CommonArguments arguments_;
+  io::Workers workers_;
   std::list<io::Output> outputs_;
   std::set<int> descriptors_;
   io::Output* summary_file_ = nullptr;

@@ -74,12 +74,19 @@ Launch::Launch(bool alone) {
 Launch::World::~World() = default;
 #endif
 
-int Launch::default_threads() const {
-  if (ranks_on_node_ == 1 || std::getenv("OMP_NUM_THREADS") != nullptr) return 0;
+int usable_cores() {
+  const char* asked = std::getenv("OMP_NUM_THREADS");
+  if (const long count = asked != nullptr ? std::strtol(asked, nullptr, 10) : 0; count > 0)
+    return static_cast<int>(std::min(count, 4096L));
   cpu_set_t allowed{};
   sched_getaffinity(0, sizeof(allowed), &allowed);
+  return CPU_COUNT(&allowed);
+}
+
+int Launch::default_threads() const {
+  if (ranks_on_node_ == 1 || std::getenv("OMP_NUM_THREADS") != nullptr) return 0;
   const int part = static_cast<int>(std::thread::hardware_concurrency()) / ranks_on_node_;
-  return std::max(std::min(part, CPU_COUNT(&allowed)), 1);
+  return std::max(std::min(part, usable_cores()), 1);
 }
 
 }  // namespace isokern::cli

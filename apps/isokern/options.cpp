@@ -11,6 +11,7 @@
 #include <regex>
 #include <set>
 
+#include "io/formats.hpp"
 #include "io/output.hpp"
 #include "io/table/cells.hpp"
 
@@ -80,6 +81,11 @@ Options::Option& Options::Option::shown_as(const std::string& placeholder) {
   return *this;
 }
 
+Options::Option& Options::Option::in_group(const std::string& heading) {
+  option_->group(heading);
+  return *this;
+}
+
 void Options::name(const std::string& name, const std::string& description) {
   app_ = app_->add_subcommand(name, description);
 }
@@ -91,11 +97,19 @@ Options::Option Options::input(const std::string& name, std::string& path,
 
 Options::Option Options::inputs(const std::string& name, std::vector<std::string>& paths,
                                 const std::string& help) {
-  return Option(inputs_.emplace_back(app_->add_option(name, paths, help))).shown_as("FILE");
+  CLI::Option* option = inputs_.emplace_back(app_->add_option(name, paths, help));
+  if (name.starts_with('-')) option->allow_extra_args(false);
+  return Option(option).shown_as("FILE");
 }
 
-Options::Option Options::output(const std::string& name, std::string& path,
-                                const std::string& help) {
+Options::Option Options::repeated(const std::string& name, std::vector<std::string>& values,
+                                  const std::string& help) {
+  return Option(app_->add_option(name, values, help)->allow_extra_args(false));
+}
+
+Options::Option Options::output(const std::string& name, std::string& path, const std::string& help,
+                                Formats formats) {
+  formats_.push_back(std::move(formats));
   return Option(outputs_.emplace_back(app_->add_option(name, path, help))).shown_as("FILE");
 }
 
@@ -189,11 +203,27 @@ std::vector<Argument> Options::arguments() const {
       }
     }
   }
+  if (!further_inputs_) return all;
+  for (const std::string& path : further_inputs_())
+    all.push_back({Argument::Role::input, "a further input", path});
   return all;
 }
 
+std::vector<std::string> Options::input_paths() const {
+  std::vector<std::string> paths = values_of(inputs_);
+  if (further_inputs_) std::ranges::copy(further_inputs_(), std::back_inserter(paths));
+  return paths;
+}
+
 void Options::check_paths() const {
-  std::vector<std::string> taken = values_of(inputs_);
+  for (std::size_t k = 0; k < outputs_.size(); ++k) {
+    for (const std::string& output : outputs_[k]->results())
+      io::require_fitting_name(output, formats_[k]);
+  }
+  std::vector<std::string> taken = input_paths();
+  require(std::ranges::count(taken, "-") <= 1,
+          "standard input can be read only once; save it as a file");
+  std::erase(taken, "-");
   for (const std::string& input : taken) require(!input.empty(), "an input's name is empty");
   for (const std::string& output : values_of(outputs_)) {
     require(!output.empty(), "an output's name is empty");

@@ -37,10 +37,14 @@ class Options {
     Option& required();
     /// What the help calls the value.
     Option& shown_as(const std::string& placeholder);
+    /// The heading under which the help lists it.
+    Option& in_group(const std::string& heading);
 
    private:
     CLI::Option* option_;
   };
+
+  using Formats = std::vector<std::string_view>;
 
   explicit Options(CLI::App& program) : app_(&program) {}
 
@@ -50,7 +54,17 @@ class Options {
   /// Files or folders to read, and a file to write. No output may replace an input.
   Option input(const std::string& name, std::string& path, const std::string& help);
   Option inputs(const std::string& name, std::vector<std::string>& paths, const std::string& help);
-  Option output(const std::string& name, std::string& path, const std::string& help);
+  /// `formats` are the extensions of what it writes there; a name that promises another is refused.
+  Option output(const std::string& name, std::string& path, const std::string& help,
+                Formats formats = {"csv"});
+  /// Says that the command also reads the files that `find` returns after parsing.
+  void further_inputs(std::function<std::vector<std::string>()> find) {
+    further_inputs_ = std::move(find);
+  }
+
+  /// An option that takes one value each time that it is given.
+  Option repeated(const std::string& name, std::vector<std::string>& values,
+                  const std::string& help);
 
   void flag(const std::string& name, bool& value, const std::string& help);
 
@@ -125,8 +139,12 @@ class Options {
   [[nodiscard]] bool chosen() const;
   [[nodiscard]] std::string command_name() const;
   [[nodiscard]] std::vector<Argument> arguments() const;
-  /// After parsing: throws InvalidArgument if an output is also an input or another output.
+  [[nodiscard]] std::vector<std::string> input_paths() const;
+  /// After parsing: throws InvalidArgument if an output is also an input or another output, or has
+  /// the name of another format.
   void check_paths() const;
+
+  static std::vector<std::string> split_list(const std::string& text);
 
  private:
   static std::string spelled(const runtime::Option& option);
@@ -135,13 +153,15 @@ class Options {
   static void parse(const std::string& name, const std::string& text, double& value);
   static void parse(const std::string& name, const std::string& text, std::int64_t& value);
   static void parse(const std::string& name, const std::string& text, std::uint64_t& value);
-  static std::vector<std::string> split_list(const std::string& text);
+
   Option one_of(const std::string& name, const std::vector<std::string>& words,
                 const std::string& help, const std::function<void(std::size_t)>& store);
 
   CLI::App* app_;
   std::vector<CLI::Option*> inputs_;
   std::vector<CLI::Option*> outputs_;
+  std::vector<Formats> formats_;  ///< Of each output.
+  std::function<std::vector<std::string>()> further_inputs_;
 };
 
 class CommandLine {

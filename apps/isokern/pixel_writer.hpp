@@ -19,16 +19,18 @@ struct PixelPaths {
 };
 
 /// Writes the tables of `isokern pixel`. Clusters and hits are numbered within their event, so
-/// that no output depends on where batches end.
+/// that no output depends on where batches end. Each row ends with what else tells its event apart.
 class PixelWriter {
  public:
   /// Opens the files and writes their headers.
-  PixelWriter(Invocation& invocation, const PixelPaths& paths, bool with_links);
+  PixelWriter(Invocation& invocation, const PixelPaths& paths, const io::PixelEvents& events);
 
   void write(const io::PixelBatch& batch, const runtime::PixelResults& results,
-             const std::vector<pixel::LayerPair>& pairs, double charge_scale) const;
+             const std::vector<pixel::LayerPair>& pairs) const;
 
  private:
+  io::Workers& workers_;
+  const io::PixelEvents& events_;
   io::Output* clusters_;
   io::Output* repeats_;
   io::Output* labels_;

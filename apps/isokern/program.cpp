@@ -21,9 +21,10 @@ namespace {
 
 constexpr std::int64_t max_threads = 4096;
 
-void declare_common(Options& options, CommonArguments& arguments) {
-  options.output("-o,--output", arguments.output, "Where results go (default: standard output)");
-  options.output("--summary", arguments.summary, "Also store the summary, as JSON");
+void declare_common(const Command& command, Options& options, CommonArguments& arguments) {
+  options.output("-o,--output", arguments.output, "Where results go (default: standard output)",
+                 command.formats());
+  options.output("--summary", arguments.summary, "Also store the summary, as JSON", {"json"});
   options
       .parsed(
           "--backend",
@@ -31,7 +32,9 @@ void declare_common(Options& options, CommonArguments& arguments) {
           "cuda:plain, they are those in plain Kokkos",
           [&](const std::string& text) { arguments.backend_name = text; })
       .shown_as("serial|openmp|threads|cuda|plain");
-  options.value("--threads", arguments.threads, "The threads of a CPU backend (default: all)")
+  options
+      .value("--threads", arguments.threads,
+             "The threads that parse and print, and those of a CPU backend (default: all)")
       .shown_as("N");
   options.flag("--alone", arguments.alone,
                "Do the whole job in this process, even under mpirun or srun (or ISOKERN_ALONE=1)");
@@ -73,15 +76,18 @@ Status run(Command& command, const Options& options, CommonArguments& arguments,
   detail::require(arguments.threads >= 0 && arguments.threads <= max_threads, "--threads is ",
                   arguments.threads, ", expected 1 to ", max_threads);
   require_same_job(launch, options);
-  Invocation invocation(options.command_name(), arguments, ranks);
+  arguments.inputs = options.input_paths();
+  const int threads =
+      arguments.threads != 0 ? static_cast<int>(arguments.threads) : launch.default_threads();
+  Invocation invocation(options.command_name(), arguments, ranks,
+                        threads != 0 ? threads : usable_cores());
   tell_of_fallback(invocation, gpu_fault);
   if (launch.is_later_call()) {
     invocation.warn(
         "a launcher lets each rank start MPI once, so this later call does its whole job alone; "
         "give --alone to say so, or launch each call by itself to share its work");
   }
-  const runtime::ScopeGuard guard(arguments.threads != 0 ? static_cast<int>(arguments.threads)
-                                                         : launch.default_threads());
+  const runtime::ScopeGuard guard(threads);
   const Status status = ranks.together([&] { return command.run(invocation); });
   invocation.finish();
   return status;
@@ -117,7 +123,7 @@ Status run(int argc, char** argv, LoadCuda load_cuda) {
   CommonArguments arguments;
   for (const auto& command : all) {
     command->declare(options.emplace_back(line.program()));
-    declare_common(options.back(), arguments);
+    declare_common(*command, options.back(), arguments);
   }
   // A rank whose command has a bad option still meets the others, which would wait for it.
   std::exception_ptr bad_option;

@@ -74,6 +74,7 @@ struct Copy {
 
 Copy find_copy(const Launch& launch, const std::string& path) {
   const int rank = launch.ranks().rank();
+  require(path != "-", "several ranks cannot all read standard input; save it as a file");
   struct stat file{};
   const bool found = stat(path.c_str(), &file) == 0;
   const std::string cause = std::strerror(errno);

@@ -1,6 +1,12 @@
 #include "runtime/src/event_files/unweight.hpp"
 
+#include <unistd.h>
+
+#include <algorithm>
+
 #include "command.hpp"
+#include "io/source.hpp"
+#include "io/temporary.hpp"
 #include "progress.hpp"
 
 namespace isokern::cli {
@@ -40,7 +46,8 @@ void summarise(const event_files::Report& report, Json& summary) {
 class Unweight : public Command {
   void declare(Options& options) override {
     options.name("unweight", "Unweight Les Houches event files, keeping their cross section");
-    options.inputs("IN", request_.inputs, "Les Houches files, plain or gzip").required();
+    options.inputs("IN", request_.inputs, "Les Houches files, plain or gzip; - is standard input")
+        .required();
     options.of_job(request_);
     options
         .value("--batch", request_.batch,
@@ -48,9 +55,17 @@ class Unweight : public Command {
         .shown_as("N");
   }
 
+  [[nodiscard]] Options::Formats formats() const override { return {"lhe", "xml"}; }
+
   Status run(Invocation& invocation) override {
     ProgressBar bar("unweight");
     event_files::Request request = request_;
+    if (const auto piped = std::ranges::find(request.inputs, "-"); piped != request.inputs.end()) {
+      // An input is read twice, so a copy takes the place of the pipe.
+      io::Source source(*piped);
+      dup2(io::TemporaryFile(source).descriptor(), STDIN_FILENO);
+      *piped = "/dev/stdin";
+    }
 
     request.backend = invocation.backend();
     request.ranks = &invocation.ranks();

@@ -65,12 +65,15 @@ pixel::LinkTable invent_links(const std::vector<reference::Digi>& digis,
 bool has_cms_event() { return std::filesystem::exists(data_path("pixel/cms_ttbar_digis.csv.gz")); }
 
 PixelSample cms_events(int events) {
-  const io::Geometry geometry = io::read_geometry(data_path("pixel/cms_modules.csv.gz"));
-  io::PixelEvents file(data_path("pixel/cms_ttbar_digis.csv.gz"), "", &geometry);
-  const pixel::DigiTable read = file.next(1).value_or(io::PixelBatch{}).digis;
+  const io::Geometry geometry = io::read_geometry(data_path("pixel/cms_modules.csv.gz").string());
+  io::PixelEvents file({{data_path("pixel/cms_ttbar_digis.csv.gz").string()}}, &geometry);
+  io::PixelBatch batch;
+  file.load(file.next(1), false, batch);
+  const pixel::DigiTable& read = batch.digis;
   PixelSample one;
-  one.setup = whole_chain(geometry.modules,
-                          io::read_layer_pairs(data_path("pixel/cms_layer_pairs.csv"), geometry));
+  one.setup =
+      whole_chain(geometry.modules,
+                  io::read_layer_pairs(data_path("pixel/cms_layer_pairs.csv").string(), geometry));
   std::vector<reference::Digi> distinct;
   for (std::int64_t k = 0; k < read.size(); ++k) {
     distinct.push_back({read.module[k], read.row[k], read.col[k], read.charge[k]});

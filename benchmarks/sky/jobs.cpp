@@ -17,17 +17,17 @@ namespace {
 std::vector<std::int64_t> expected(const std::string& file, const std::string& name,
                                    std::int64_t sum) {
   if (!std::filesystem::exists(data_path("sky/" + file))) return {sum};
-  io::Table table(data_path("sky/" + file));
+  io::Table table(data_path("sky/" + file).string());
   const std::size_t column = table.columns().select(name);
   std::vector<std::int64_t> counts;
-  while (table.next()) counts.push_back(table.integer(column));
+  table.for_each([&](io::Row& row) { counts.push_back(row.integer(column)); });
   return counts;
 }
 
-io::Catalogue to_catalogue(generators::SkyPoints points) {
+io::Catalogue to_catalogue(const generators::SkyPoints& points) {
   io::Catalogue catalogue;
-  catalogue.ra = std::move(points.ra);
-  catalogue.dec = std::move(points.dec);
+  catalogue.ra.assign(points.ra.begin(), points.ra.end());
+  catalogue.dec.assign(points.dec.begin(), points.dec.end());
   return catalogue;
 }
 
@@ -89,8 +89,8 @@ SkyJob course_job() {
   const auto counts = [](const char* name, std::int64_t sum) {
     return expected("expected_course_720.csv", name, sum);
   };
-  return {{io::read_catalogue(data_path("sky/data_100k_arcmin.txt.gz"), choices),
-           io::read_catalogue(data_path("sky/flat_100k_arcmin.txt.gz"), choices)},
+  return {{io::read_catalogue(data_path("sky/data_100k_arcmin.txt.gz").string(), choices),
+           io::read_catalogue(data_path("sky/flat_100k_arcmin.txt.gz").string(), choices)},
           sky::Bins::linear(0, 180, 720),
           {{0, 0, counts("DD", 4'999'950'000)},
            {0, 1, counts("DR", 10'000'000'000)},

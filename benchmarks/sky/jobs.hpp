@@ -5,7 +5,7 @@
 #include <isokern/sky/pair_totals.hpp>
 #include <vector>
 
-#include "io/table/catalogue.hpp"
+#include "io/catalogue/catalogue.hpp"
 
 namespace isokern::bench {
 

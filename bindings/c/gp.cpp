@@ -54,9 +54,10 @@ isokern_status isokern_bank_append(isokern_bank* bank, int64_t count, const int6
                                    isokern_prediction* forecasts) {
   return c::guarded([&] {
     const isokern_bank& own = c::created(bank, "bank");
-    own.sensors->append(
-        array(sensors, count, "sensors"), array(inputs, count * own.dimensions, "inputs"),
-        array(values, count, "values"), c::optional_array(as_predictions(forecasts), count), {});
+    own.sensors->append(array(sensors, count, "sensors"),
+                        array(inputs, count * own.dimensions, "inputs"),
+                        array(values, count, "values"), {},
+                        c::optional_array(as_predictions(forecasts), count), {});
   });
 }
 

@@ -3,137 +3,185 @@
 #include <fitsio.h>
 #include <fmt/format.h>
 
-#include <array>
+#include <algorithm>
 #include <cmath>
-#include <filesystem>
 
 #include "io/error.hpp"
-#include "io/source.hpp"
 #include "io/table/cells.hpp"
+#include "io/temporary.hpp"
 
 namespace isokern::io {
+namespace {
 
-bool is_fits(const std::string& path) {
-  constexpr std::string_view signature = "SIMPLE  =";
-  std::array<char, signature.size()> start{};
-  std::error_code absent;
-  if (std::filesystem::is_regular_file(path, absent)) Source(path).read(start);
-  return std::string_view(start.data(), start.size()) == signature;
-}
-
-struct FitsTable::Handle {
-  fitsfile* file = nullptr;
-
-  ~Handle() {
+class FitsFile {
+ public:
+  /// cfitsio reads meanings into a name, such as those of `~`, `[1]` and `.Z`, so it never sees
+  /// one.
+  FitsFile(std::string path, int descriptor) : path_(std::move(path)) {
+    int status = 0;
+    check(fits_open_diskfile(&file_, name_of_descriptor(descriptor).c_str(), READONLY, &status));
+  }
+  FitsFile(const FitsFile&) = delete;
+  FitsFile& operator=(const FitsFile&) = delete;
+  ~FitsFile() {
     int ignored = 0;
-    if (file != nullptr) fits_close_file(file, &ignored);
+    fits_close_file(file_, &ignored);
   }
-};
 
-FitsTable::FitsTable(std::string path, const std::function<bool(const Columns&)>& wanted)
-    : path_(std::move(path)), handle_(std::make_shared<Handle>()) {
-  int status = 0;
-  // Unlike fits_open_file, this takes brackets and "://" in a name literally.
-  check(fits_open_diskfile(&handle_->file, path_.c_str(), READONLY, &status));
-  int units = 0;
-  check(fits_get_num_hdus(handle_->file, &units, &status));
-  int first_table = 0;
-  for (int number = 2; number <= units; ++number) {
-    if (!enter(number)) continue;
-    if (wanted(columns_)) return;
-    if (first_table == 0) first_table = number;
+  [[nodiscard]] fitsfile* get() const { return file_; }
+  [[nodiscard]] const std::string& path() const { return path_; }
+
+  void check(int status) const {
+    if (status == 0) return;
+    char message[FLEN_STATUS];
+    fits_get_errstatus(status, message);
+    const bool short_file = status == END_OF_FILE || status == READ_ERROR;
+    throw InputError(path_,
+                     fmt::format("cannot read it as FITS: {}{}", message,
+                                 short_file ? "; it may be cut short, so copy it again" : ""));
   }
-  if (first_table == 0) throw InputError(path_, "this FITS file holds no table, or is cut short");
-  enter(first_table);
-}
 
-bool FitsTable::enter(int number) {
-  int status = 0;
-  int type = 0;
-  check(fits_movabs_hdu(handle_->file, number, &type, &status));
-  if (type == IMAGE_HDU) return false;
-  int count = 0;
-  LONGLONG rows = 0;
-  fits_get_num_cols(handle_->file, &count, &status);
-  check(fits_get_num_rowsll(handle_->file, &rows, &status));
-  std::vector<std::string> names(count);
-  for (int column = 0; column < count; ++column) names[column] = keyword("TTYPE", column);
-  columns_ = Columns(path_, count, std::move(names));
-  rows_ = rows;
-  return true;
-}
-
-void FitsTable::check(int status) const {
-  if (status == 0) return;
-  char message[FLEN_STATUS];
-  fits_get_errstatus(status, message);
-  const bool short_file = status == END_OF_FILE || status == READ_ERROR;
-  throw InputError(path_, fmt::format("cannot read it as FITS: {}{}", message,
-                                      short_file ? "; it may be cut short, so copy it again" : ""));
-}
-
-std::string FitsTable::keyword(const char* stem, std::size_t column) const {
-  char value[FLEN_VALUE] = "";
-  int absent = 0;
-  fits_read_key_str(handle_->file, fmt::format("{}{}", stem, column + 1).c_str(), value, nullptr,
-                    &absent);
-  return std::string(trim(value));
-}
-
-double FitsTable::number(std::size_t column) {
-  Chunk& chunk = chunks_[column];
-  if (row_ >= chunk.first_row + std::ssize(chunk.values)) {
-    const int number = static_cast<int>(column) + 1;
+  /// Goes to a header-data unit, of which the primary one is 0. False if it is no table.
+  bool enter(int unit) const {  // NOLINT(*-nodiscard)
     int status = 0;
     int type = 0;
-    long repeat = 0;
+    check(fits_movabs_hdu(file_, unit + 1, &type, &status));
+    return type != IMAGE_HDU;
+  }
+
+  /// Empty if the unit lacks it.
+  [[nodiscard]] std::string keyword(const std::string& name) const {
+    char value[FLEN_VALUE] = "";
+    int absent = 0;
+    fits_read_key_str(file_, name.c_str(), value, nullptr, &absent);
+    return std::string(trim(value));
+  }
+  [[nodiscard]] std::string keyword(const char* stem, std::size_t column) const {
+    return keyword(fmt::format("{}{}", stem, column + 1));
+  }
+
+ private:
+  std::string path_;
+  fitsfile* file_ = nullptr;
+};
+
+class FitsTable final : public BinaryTable {
+ public:
+  FitsTable(std::shared_ptr<FitsFile> file, int unit) : file_(std::move(file)), unit_(unit) {
+    int status = 0;
+    int count = 0;
     long buffered_rows = 0;
-    fits_get_coltype(handle_->file, number, &type, &repeat, nullptr, &status);
-    check(fits_get_rowsize(handle_->file, &buffered_rows, &status));
-    if (repeat != 1 || type < 0 || type == TSTRING || type == TCOMPLEX || type == TDBLCOMPLEX) {
-      throw InputError(path_, fmt::format("column {} has format {}, expected one number a row",
-                                          columns_.name(column), keyword("TFORM", column)));
+    fits_get_num_cols(file_->get(), &count, &status);
+    fits_get_rowsize(file_->get(), &buffered_rows, &status);
+    file_->check(fits_get_num_rowsll(file_->get(), &rows_, &status));
+    rows_at_a_time = std::max(buffered_rows, 1L);
+    std::vector<std::string> types(count);
+    std::vector<std::string> units(count);
+    for (int k = 0; k < count; ++k) {
+      types[k] = file_->keyword("TTYPE", k);
+      units[k] = file_->keyword("TUNIT", k);
+      if (units[k].empty()) units[k] = file_->keyword("TCUNI", k);
     }
-    chunk.first_row = row_;
-    chunk.values.resize(std::min<std::int64_t>(buffered_rows, rows_ - row_));
+    columns = Columns(file_->path(), count, std::move(types), std::move(units));
+    names = {std::to_string(unit)};
+    if (std::string name = file_->keyword("EXTNAME"); !name.empty())
+      names.push_back(std::move(name));
+  }
+
+  [[nodiscard]] std::int64_t rows(std::size_t /*column*/) const override { return rows_; }
+
+  void read_numbers(std::size_t column, std::int64_t first, std::span<double> values) override {
+    const int type = type_of(column);
+    if (type == TSTRING || type == TLOGICAL) refuse(column, "one number");
     double undefined = NAN;
     int any_undefined = 0;
-    check(fits_read_col(handle_->file, TDOUBLE, number, row_ + 1, 1, std::ssize(chunk.values),
-                        &undefined, chunk.values.data(), &any_undefined, &status));
+    int status = 0;
+    file_->check(fits_read_col(file_->get(), TDOUBLE, static_cast<int>(column) + 1, first + 1, 1,
+                               std::ssize(values), &undefined, values.data(), &any_undefined,
+                               &status));
   }
-  const double value = chunk.values[row_ - chunk.first_row];
-  if (!std::isfinite(value)) fail(column, "is not a finite number; remove the row");
-  return value;
-}
 
-std::string FitsTable::text(std::size_t column) const {
-  const int number = static_cast<int>(column) + 1;
+  void read_texts(std::size_t column, std::int64_t first, std::span<std::string> texts) override {
+    // As text, cfitsio would give a number in its display format, which may round it or show stars.
+    switch (const int type = type_of(column)) {
+      case TLONGLONG: return read_as<LONGLONG>(type, column, first, texts);
+      case TULONGLONG: return read_as<ULONGLONG>(type, column, first, texts);
+      case TLOGICAL: return read_as<signed char>(type, column, first, texts);
+      case TSTRING: return read_strings(column, first, texts);
+      default: return read_as<double>(TDOUBLE, column, first, texts);
+    }
+  }
+
+ private:
+  [[noreturn]] void refuse(std::size_t column, std::string_view expected) const {
+    throw InputError(file_->path(),
+                     fmt::format("column {} has format {}, expected {} a row", columns.name(column),
+                                 file_->keyword("TFORM", column), expected));
+  }
+
+  /// Refuses bits, complex numbers and arrays.
+  [[nodiscard]] int type_of(std::size_t column) const {
+    file_->enter(unit_);
+    int status = 0;
+    int stored = 0;
+    int scaled = 0;
+    long repeat = 0;
+    long width = 0;
+    fits_get_coltype(file_->get(), static_cast<int>(column) + 1, &stored, &repeat, &width, &status);
+    file_->check(fits_get_eqcoltype(file_->get(), static_cast<int>(column) + 1, &scaled, nullptr,
+                                    nullptr, &status));
+    const bool is_one = repeat == 1 || (stored == TSTRING && repeat == width);
+    if (!is_one || stored <= TBIT || stored == TCOMPLEX || stored == TDBLCOMPLEX)
+      refuse(column, "one number or name");
+    return scaled;
+  }
+
+  template <class T>
+  void read_as(int type, std::size_t column, std::int64_t first, std::span<std::string> texts) {
+    std::vector<T> values(texts.size());
+    std::vector<char> is_null(texts.size());
+    int any_null = 0;
+    int status = 0;
+    file_->check(fits_read_colnull(file_->get(), type, static_cast<int>(column) + 1, first + 1, 1,
+                                   std::ssize(texts), values.data(), is_null.data(), &any_null,
+                                   &status));
+    for (std::size_t k = 0; k < texts.size(); ++k)
+      texts[k] = is_null[k] != 0 ? "" : fmt::format("{}", values[k]);
+  }
+
+  void read_strings(std::size_t column, std::int64_t row, std::span<std::string> texts) {
+    const int number = static_cast<int>(column) + 1;
+    int status = 0;
+    long width = 0;
+    file_->check(fits_get_coltype(file_->get(), number, nullptr, nullptr, &width, &status));
+    std::string room(width + FLEN_VALUE, '\0');
+    for (std::string& text : texts) {
+      char* cell = room.data();
+      int any_null = 0;
+      file_->check(fits_read_col(file_->get(), TSTRING, number, ++row, 1, 1, nullptr,
+                                 static_cast<void*>(&cell), &any_null, &status));
+      text = trim(cell);
+    }
+  }
+
+  std::shared_ptr<FitsFile> file_;
+  int unit_;
+  LONGLONG rows_ = 0;
+};
+
+}  // namespace
+
+BinaryTables fits_tables(const std::string& path, int descriptor) {
+  const auto file = std::make_shared<FitsFile>(path, descriptor);
   int status = 0;
-  int type = 0;
-  int any_undefined = 0;
-  check(fits_get_eqcoltype(handle_->file, number, &type, nullptr, nullptr, &status));
-  // As text, cfitsio would give a number in its display format, which may round it or show stars.
-  const auto exact = [&](int as, auto value) {
-    check(fits_read_col(handle_->file, as, number, row_ + 1, 1, 1, nullptr, &value, &any_undefined,
-                        &status));
-    return fmt::format("{}", value);
-  };
-  if (type == TLONGLONG) return exact(type, LONGLONG{});
-  if (type == TULONGLONG) return exact(type, ULONGLONG{});
-  if (type != TSTRING && type != TLOGICAL && type > 0 && type <= TDOUBLE)
-    return exact(TDOUBLE, 0.0);
-  int width = 0;
-  check(fits_get_col_display_width(handle_->file, number, &width, &status));
-  std::string value(width + FLEN_VALUE, '\0');
-  char* cell = value.data();
-  check(fits_read_col(handle_->file, TSTRING, number, row_ + 1, 1, 1, nullptr,
-                      static_cast<void*>(&cell), &any_undefined, &status));
-  return std::string(trim(cell));
-}
-
-void FitsTable::fail(std::size_t column, std::string_view complaint) const {
-  throw InputError(path_, fmt::format("row {}: column {}: '{}' {}", row_ + 1, columns_.name(column),
-                                      text(column), complaint));
+  int units = 0;
+  file->check(fits_get_num_hdus(file->get(), &units, &status));
+  BinaryTables tables;
+  for (int unit = 1; unit < units; ++unit) {
+    if (file->enter(unit)) tables.push_back(std::make_unique<FitsTable>(file, unit));
+  }
+  if (tables.empty()) throw InputError(path, "this FITS file holds no table, or is cut short");
+  return tables;
 }
 
 }  // namespace isokern::io

@@ -6,13 +6,16 @@
 #include <algorithm>
 
 #include "io/error.hpp"
+#include "io/formats.hpp"
 
 namespace isokern::io {
 
 bool is_npy(const std::string& path) { return path.ends_with(".npy") || path.ends_with(".npy.gz"); }
 
-NumberArray read_array(const std::string& path) {
-  return is_npy(path) ? read_npy(path) : read_mats(path);
+NumberArray read_array(const InputFile& file) {
+  Source source(file.path);
+  const bool is_binary = recognise(source.path(), source.peek(signature_bytes)) == Format::npy;
+  return is_binary || is_npy(file.path) ? read_npy(source) : read_mats(file, source);
 }
 
 std::string describe(const Shape& shape) {

@@ -8,6 +8,8 @@
 #include <vector>
 
 #include "io/output.hpp"
+#include "io/source.hpp"
+#include "io/table/options.hpp"
 
 namespace isokern::io {
 
@@ -22,17 +24,18 @@ struct NumberArray {
   std::vector<double> values;  ///< The last index runs fastest. May hold NaN and infinities.
 };
 
-/// Whether the name ends in .npy or .npy.gz. Any other file is taken to be .mats.
+/// Whether the name ends in .npy or .npy.gz.
 bool is_npy(const std::string& path);
 
 /// These throw InputError. Memory is taken as numbers arrive, not on a header's word.
-NumberArray read_array(const std::string& path);
-NumberArray read_mats(const std::string& path);
-NumberArray read_npy(const std::string& path);
+NumberArray read_array(const InputFile& file);
+NumberArray read_mats(const InputFile& file, Source& source);
+NumberArray read_npy(Source& source);
 
 /// Real is float or double. In .mats, all axes before the last two become the count.
 template <class Real>
-void write_mats(Output& output, const Shape& shape, std::span<const Real> values);
+void write_mats(Output& output, const Shape& shape, std::span<const Real> values,
+                Workers& workers = Workers::one());
 template <class Real>
 void write_npy(Output& output, const Shape& shape, std::span<const Real> values);
 

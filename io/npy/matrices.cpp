@@ -17,7 +17,7 @@ Shape without_ones(Shape shape) {
 }
 
 /// `length` numbers for each matrix of `b`, as columns, rows or a plain list.
-std::vector<double> read_vectors(const std::string& folder, const std::string& stem,
+std::vector<double> read_vectors(const InputFile& folder, const std::string& stem,
                                  const SquareMatrices& b, int length) {
   NumberArray array = read_array(folder, stem);
   Shape expected(b.shape.begin(), b.shape.end() - 2);
@@ -59,12 +59,29 @@ std::optional<std::string> find_array(const std::string& folder, const std::stri
   return found;
 }
 
-NumberArray read_array(const std::string& folder, const std::string& stem) {
-  if (const auto path = find_array(folder, stem)) return read_array(*path);
-  throw InputError(folder, fmt::format("it has no {0}.mats, {0}.mats.gz or {0}.npy", stem));
+NumberArray read_array(const InputFile& folder, const std::string& stem) {
+  if (const auto path = find_array(folder.path, stem))
+    return read_array({*path, folder.options, *folder.workers});
+  throw InputError(folder.path, fmt::format("it has no {0}.mats, {0}.mats.gz or {0}.npy", stem));
 }
 
-GaussianFolder::GaussianFolder(const std::string& folder)
+SquareMatrices read_matrices(std::span<const InputFile> files) {
+  SquareMatrices all(read_array(files.front()));
+  for (const InputFile& file : files.subspan(1)) {
+    const SquareMatrices more(read_array(file));
+    if (more.size != all.size) {
+      throw InputError(more.path, fmt::format("its matrices have {} rows, but those of {} have {}",
+                                              more.size, all.path, all.size));
+    }
+    all.count += more.count;
+    all.shape = {all.count, all.size, all.size};
+    count_values(more.path, all.shape);
+    all.values.insert(all.values.end(), more.values.begin(), more.values.end());
+  }
+  return all;
+}
+
+GaussianFolder::GaussianFolder(const InputFile& folder)
     : b(read_array(folder, "b")),
       a(read_vectors(folder, "a", b, b.size)),
       c(read_vectors(folder, "c", b, b.size)),

@@ -25,7 +25,10 @@ struct SquareMatrices : NumberArray {
 std::optional<std::string> find_array(const std::string& folder, const std::string& stem);
 
 /// As find_array, but absence is an error too.
-NumberArray read_array(const std::string& folder, const std::string& stem);
+NumberArray read_array(const InputFile& folder, const std::string& stem);
+
+/// Those of all `files`, which must be of one size.
+SquareMatrices read_matrices(std::span<const InputFile> files);
 
 /// The terms of a' (b + diag c)^-1 d and e - a' (b + diag c)^-1 a.
 struct GaussianFolder {
@@ -35,7 +38,7 @@ struct GaussianFolder {
   std::vector<double> d;
   std::vector<double> e;
 
-  explicit GaussianFolder(const std::string& folder);
+  explicit GaussianFolder(const InputFile& folder);
 };
 
 }  // namespace isokern::io

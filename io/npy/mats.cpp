@@ -1,113 +1,145 @@
 #include <fmt/compile.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <isokern/core/detail/math.hpp>
-#include <iterator>
 
 #include "io/error.hpp"
+#include "io/formats.hpp"
 #include "io/npy/arrays.hpp"
-#include "io/source.hpp"
-#include "io/table/cells.hpp"
+#include "io/print.hpp"
+#include "io/table/table.hpp"
 
 namespace isokern::io {
 namespace {
 
-/// The words of a text file, without `#` comments. A line may be of any length.
+constexpr std::size_t max_word_bytes = 4096;
+constexpr std::string_view header_rule =
+    "a .mats file starts with three whole numbers: count rows columns";
+
+/// The words of a text, without comments. A line may be of any length.
 class Words {
  public:
-  explicit Words(const std::string& path) : source_(path), buffer_(buffer_bytes(1U << 16)) {
-    refill();
-    drop_byte_order_mark(unread_);
+  Words(const std::string& path, const TableOptions& options) : path_(path), options_(options) {
+    for (const unsigned char c :
+         {' ', '\t', '\n', '\v', '\f', '\r', '\0', options.separator, options.comment[0]})
+      ends_word_[c] = true;
   }
 
-  /// Moves to the next word; false at the end.
-  bool next() {
-    word_.clear();
-    for (bool in_comment = false; !unread_.empty() || refill(); unread_.remove_prefix(1)) {
-      const char c = unread_.front();
-      if (ends_word(c)) {
-        if (!word_.empty()) break;
-        if (c == '\r' || (c == '\n' && previous_ != '\r')) ++line_;
-        in_comment = c == '#' || (in_comment && c != '\r' && c != '\n');
-      } else if (!in_comment) {
-        const auto end = std::ranges::find_if(unread_, [](char next) { return ends_word(next); });
-        const auto length = static_cast<std::size_t>(end - unread_.begin());
-        word_ += unread_.substr(0, length);
-        unread_.remove_prefix(length - 1);
-        if (word_.size() > max_word_bytes) fail("is too long for a number");
+  /// Calls `take` with each word until it returns false, and returns the rest, as Parser::parse
+  /// does.
+  std::string_view scan(std::string_view text, Stop stop, Part& part, const auto& take) const {
+    const bool may_go_on = stop == Stop::anywhere;
+    const char* const end = text.data() + text.size();
+    for (const char* at = text.data(); at != end;) {
+      const char* next = at;
+      while (next != end && !ends_word_[static_cast<unsigned char>(*next)]) ++next;
+      if (next != at) {
+        if (static_cast<std::size_t>(next - at) > max_word_bytes)
+          fail(part, {at, next}, "is too long for a number");
+        if (next == end && may_go_on) return {at, end};
+        if (!take(std::string_view(at, next))) return {next, end};
+      } else if (*next == '\0') {
+        refuse_nul_bytes(path_);
+      } else if (*next == options_.comment[0]) {
+        next += first_line({at, end}).bare;
+        if (next == end && may_go_on) return {at, 1};
+      } else if (*next++ == '\r' && next == end && may_go_on) {
+        return {at, end};
+      } else if (*at == '\n' || (*at == '\r' && (next == end || *next != '\n'))) {
+        ++part.tally.lines;
       }
-      previous_ = c;
+      at = next;
     }
-    return !word_.empty();
+    return {};
   }
 
-  [[nodiscard]] const std::string& word() const { return word_; }
+  [[nodiscard]] std::optional<double> number(std::string_view word) const {
+    return parse_number(word, options_.decimal == ',');
+  }
 
-  [[noreturn]] void fail(std::string_view complaint) const {
-    const bool punctuated = word_.find_first_of(",;\"") != std::string::npos;
-    throw InputError(
-        source_.path(), line_,
-        fmt::format(
-            "'{:.40}' {}{}", word_, complaint,
-            punctuated ? "; use decimal points, and only spaces or tabs between numbers" : ""));
+  [[noreturn]] void fail(const Part& part, std::string_view word,
+                         std::string_view complaint) const {
+    const bool punctuated = word.find_first_of(",;\"") != std::string::npos;
+    throw InputError(path_, part.before.lines + part.tally.lines + 1,
+                     fmt::format("'{}' {}{}", word.substr(0, 40), complaint,
+                                 punctuated ? "; use decimal points, and only spaces or tabs "
+                                              "between numbers, or give --separator or --decimal"
+                                            : ""));
   }
 
  private:
-  static constexpr std::size_t max_word_bytes = 4096;
-
-  static bool ends_word(char c) {
-    return c <= '#' && (c == ' ' || c == '#' || (c >= '\t' && c <= '\r'));
-  }
-
-  bool refill() {
-    unread_ = {buffer_.data(), source_.read(buffer_)};
-    if (unread_.find('\0') != std::string_view::npos) {
-      throw InputError(source_.path(),
-                       "it holds NUL bytes, as binary and UTF-16 files do; save it as UTF-8 text, "
-                       "or end a NumPy file's name in .npy");
-    }
-    return !unread_.empty();
-  }
-
-  Source source_;
-  std::vector<char> buffer_;
-  std::string_view unread_;
-  std::string word_;
-  std::int64_t line_ = 1;
-  char previous_ = 0;
+  const std::string& path_;
+  const TableOptions& options_;
+  std::array<bool, 256> ends_word_{};
 };
 
-Shape read_header(Words& words, const std::string& path) {
-  constexpr std::string_view rule =
-      "a .mats file starts with three whole numbers: count rows columns";
+/// Leaves `source` after the header, and counts its lines in `part`.
+Shape read_header(Source& source, const Words& words, Part& part) {
   Shape shape;
-  while (shape.size() < 3) {
-    if (!words.next()) throw InputError(path, fmt::format("it ends too soon; {}", rule));
-    const double extent = parse_number(words.word()).value_or(-1);
-    if (!(extent >= 0 && extent < 0x1p62) || extent != std::trunc(extent)) {
-      words.fail(fmt::format("is not a size; {}", rule));
-    }
+  const auto take = [&](std::string_view word) {
+    const double extent = words.number(word).value_or(-1);
+    if (!(extent >= 0 && extent < 0x1p62) || extent != std::trunc(extent))
+      words.fail(part, word, fmt::format("is not a size; {}", header_rule));
     shape.push_back(static_cast<std::int64_t>(extent));
+    return shape.size() < 3;
+  };
+  for (std::size_t room = buffer_bytes(1U << 16); room <= std::size_t{1} << 24; room *= 2) {
+    std::string_view text = source.peek(room);
+    const std::size_t size = text.size();
+    drop_byte_order_mark(text);
+    shape.clear();
+    part.tally = {};
+    const std::string_view rest =
+        words.scan(text, size < room ? Stop::at_file_end : Stop::anywhere, part, take);
+    if (shape.size() == 3) {
+      source.skip(size - rest.size());
+      return shape;
+    }
+    if (size < room)
+      throw InputError(source.path(), fmt::format("it ends too soon; {}", header_rule));
   }
-  return shape;
+  throw InputError(source.path(), "no header starts within the limit of 16 MiB");
 }
 
 }  // namespace
 
-NumberArray read_mats(const std::string& path) {
-  Words words(path);
-  NumberArray array{path, read_header(words, path), {}};
+NumberArray read_mats(const InputFile& file, Source& source) {
+  const std::string& path = source.path();
+  require_plain_text(path, source.peek(signature_bytes));
+  source.decode_from(file.options.encoding);
+  skip_lines(source, file.options.skip_rows);
+  const Words words(path, file.options);
+  Part header;
+  header.before.lines = file.options.skip_rows;
+  NumberArray array{path, read_header(source, words, header), {}};
+  header.tally.lines += file.options.skip_rows;
   const std::int64_t expected = count_values(path, array.shape);
-  while (words.next()) {
-    const auto value = parse_number(words.word());
-    if (!value) words.fail("is not a float64 number");
-    if (std::ssize(array.values) == expected) {
-      words.fail(fmt::format("follows the {} numbers that the header states; correct the header",
-                             describe(array.shape)));
+  if (const auto extent = source.extent())
+    array.values.reserve(std::min(expected, extent->size / 2 + 1));
+
+  const auto parse = [&](std::string_view text, Stop stop, Part& part) {
+    return words.scan(text, stop, part, [&](std::string_view word) {
+      const std::optional<double> value =
+          file.options.missing.is_empty_or_added(word) ? NAN : words.number(word);
+      if (!value) words.fail(part, word, "is not a float64 number");
+      if (part.before.rows + part.tally.rows++ == expected) {
+        words.fail(part, word,
+                   fmt::format("follows the {} numbers that the header states; correct the header",
+                               describe(array.shape)));
+      }
+      part.add(*value);
+      return true;
+    });
+  };
+  const auto take = [&](Parts parts) {
+    for (Part* part : parts) {
+      const auto values = part->records<double>();
+      array.values.insert(array.values.end(), values.begin(), values.end());
     }
-    array.values.push_back(*value);
-  }
+  };
+  parse_in_chunks(source, *file.workers, header.tally, {parse, take, expected});
   if (std::ssize(array.values) < expected) {
     throw InputError(path, fmt::format("the header states {} = {} numbers but {} follow; the file "
                                        "is cut off or the header is wrong",
@@ -117,23 +149,26 @@ NumberArray read_mats(const std::string& path) {
 }
 
 template <class Real>
-void write_mats(Output& output, const Shape& shape, std::span<const Real> values) {
+void write_mats(Output& output, const Shape& shape, std::span<const Real> values,
+                Workers& workers) {
   std::int64_t count = 1;
   for (std::size_t axis = 0; axis + 2 < shape.size(); ++axis) count *= shape[axis];
   const auto columns = static_cast<std::size_t>(shape.back());
   output.write(fmt::format("{}\t{}\t{}\n", count, shape[shape.size() - 2], columns));
-  fmt::memory_buffer line;
-  for (std::size_t start = 0; start < values.size(); start += columns) {
-    line.clear();
-    for (const Real value : values.subspan(start, columns)) {
-      fmt::format_to(fmt::appender(line), FMT_COMPILE("{}\t"), detail::canonical(value));
-    }
-    line[line.size() - 1] = '\n';
-    output.write({line.data(), line.size()});
-  }
+  print_in_order(workers, output, values.size(), 1U << 13,
+                 [&](std::string& text, std::size_t begin, std::size_t end) {
+                   constexpr std::size_t longest_number = 32;
+                   text.resize((end - begin) * longest_number);
+                   char* next = text.data();
+                   for (std::size_t k = begin; k < end; ++k) {
+                     next = fmt::format_to(next, FMT_COMPILE("{}"), detail::canonical(values[k]));
+                     *next++ = (k + 1) % columns == 0 ? '\n' : '\t';
+                   }
+                   text.resize(next - text.data());
+                 });
 }
 
-template void write_mats(Output&, const Shape&, std::span<const float>);
-template void write_mats(Output&, const Shape&, std::span<const double>);
+template void write_mats(Output&, const Shape&, std::span<const float>, Workers&);
+template void write_mats(Output&, const Shape&, std::span<const double>, Workers&);
 
 }  // namespace isokern::io

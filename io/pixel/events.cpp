@@ -1,13 +1,13 @@
 #include "io/pixel/events.hpp"
 
-#include <fmt/format.h>
-
+#include <algorithm>
 #include <cmath>
+#include <filesystem>
+#include <numeric>
 #include <set>
 
-#include "column_names.hpp"
 #include "io/error.hpp"
-#include "io/table/table.hpp"
+#include "io/pixel/column_names.hpp"
 
 namespace isokern::io {
 namespace {
@@ -18,205 +18,284 @@ constexpr double max_scale = 1e22;  ///< The last power of ten that a double hol
 constexpr std::size_t max_table_entries = std::size_t{1} << 21;
 constexpr std::size_t max_batch_events = 1024;
 
-/// The columns that digis and links have in common.
-struct PlaceColumns {
-  std::optional<std::size_t> event;
-  std::size_t module;
-  std::size_t row;
-  std::size_t col;
-  std::optional<std::size_t> run = {};
-  /// TrackML's module_id starts again in each of these.
-  std::optional<std::size_t> layer = {};
-  std::string first_run = {};
-  std::map<std::uint64_t, std::string> layer_of_module = {};
-
-  /// A comment above the table that names no module is a title.
-  static bool are_named(const Table& table) {
-    const Columns& columns = table.columns();
-    return columns.named() &&
-           (!table.names_may_be_prose() || columns.find(module_names) || columns.find(row_names));
+/// The events' numbers in the names of the files; none unless each has its own.
+std::vector<std::optional<std::uint64_t>> numbers_in_names(const PixelFiles& files) {
+  std::vector<std::optional<std::uint64_t>> numbers;
+  numbers.reserve(files.digis.size());
+  for (const InputFile& file : files.digis) numbers.push_back(event_in_name(file.path));
+  const std::set distinct(numbers.begin(), numbers.end());
+  if (distinct.size() != numbers.size() || distinct.contains(std::nullopt) ||
+      files.digi_options.parts != PartsAre::unstated) {
+    numbers.assign(numbers.size(), std::nullopt);
   }
-
-  static PlaceColumns by_name(const Table& table) {
-    const Columns& columns = table.columns();
-    const auto event = columns.find(event_names);
-    for (std::size_t k = 0; !event && k < columns.size(); ++k) {
-      const std::string key = name_key(columns.name(k));
-      if (!key.starts_with("ev") && key.find("event") == std::string::npos) continue;
-      throw InputError(table.path(), fmt::format("if column {} is the event, call it 'event'; "
-                                                 "if not, remove it",
-                                                 columns.name(k)));
-    }
-    return {event,
-            columns.require(module_names),
-            columns.require(row_names),
-            columns.require(col_names),
-            columns.find(run_names),
-            columns.find({"module"}) ? std::nullopt : columns.find({"layer_id"})};
-  }
-
-  static PlaceColumns by_order(Table& table, bool has_event, const std::string& rest) {
-    table.take_in_order((has_event ? "event, module, row, col, " : "module, row, col, ") + rest);
-    return has_event ? PlaceColumns{0, 1, 2, 3} : PlaceColumns{std::nullopt, 0, 1, 2};
-  }
-
-  [[nodiscard]] PixelRow read(Table& table) {
-    if (run && first_run.empty()) first_run = table.text(*run);
-    if (run && table.text(*run) != first_run) {
-      table.fail(*run,
-                 "is a second run, whose events would be merged with the first's; give each "
-                 "run its own file, or number the events through and remove this column");
-    }
-    if (layer && layer_of_module.try_emplace(table.id(module), table.text(*layer)).first->second !=
-                     table.text(*layer)) {
-      table.fail(module, "is in two layers; number the modules through, in a column 'module'");
-    }
-    const auto index = [&](std::size_t column) {
-      const std::int64_t value = table.integer(column);
-      if (value < 0 || value >= pixel::max_pixels_across) {
-        table.fail(column, fmt::format("is outside module {}: rows and columns run from 0 to {}",
-                                       table.text(module), pixel::max_pixels_across - 1));
-      }
-      return static_cast<std::uint16_t>(value);
-    };
-    return {event ? table.id(*event) : 0, table.id(module), 0, 0, index(row), index(col)};
-  }
-
-  void check(const Table& table, const PixelRow& digi, const Geometry& geometry) const {
-    const auto index = geometry.index_of(digi.module);
-    if (!index) table.fail(module, "is a module that " + geometry.path + " does not list");
-    const pixel::Module& sensor = geometry.modules[index.value_or(0)];
-    if (digi.row < sensor.rows.pixels && digi.col < sensor.cols.pixels) return;
-    table.fail(digi.row >= sensor.rows.pixels ? row : col,
-               fmt::format("is outside module {}, which has {} rows and {} columns, from 0",
-                           digi.module, sensor.rows.pixels, sensor.cols.pixels));
-  }
-};
-
-[[noreturn]] void refuse_without_header(const Table& table, std::string_view header) {
-  throw InputError(table.path(),
-                   fmt::format("{}; add one that names {}", table.columns().describe(), header));
+  return numbers;
 }
 
-std::uint32_t index_in(const std::vector<std::uint64_t>& ids, std::uint64_t id) {
-  return place_in(ids, id).value_or(pixel::invalid_module);
+void unpack(PixelRow& link, int bits) {
+  const std::uint32_t channel = std::uint32_t{link.row} << 16 | link.col;
+  link.row = static_cast<std::uint16_t>(channel >> bits);
+  link.col = static_cast<std::uint16_t>(channel & ((1U << bits) - 1));
+}
+
+void sort_distinct(std::vector<std::uint64_t>& codes) {
+  std::ranges::sort(codes);
+  codes.erase(std::unique(codes.begin(), codes.end()), codes.end());
+}
+
+/// Gives a batch's modules their numbers: places in the geometry, or else in the sorted `fired`.
+class ModuleNumbers {
+ public:
+  ModuleNumbers(const std::vector<std::uint64_t>& codes, const std::vector<std::uint64_t>* fired)
+      : codes_(codes), fired_(fired) {}
+
+  std::uint32_t operator()(std::uint32_t key) {
+    if (std::exchange(key_, key) == key) return number_;
+    if (key == pixel::invalid_module) return number_ = key;
+    return number_ = fired_ != nullptr
+                         ? place_in(*fired_, codes_[key]).value_or(pixel::invalid_module)
+                         : static_cast<std::uint32_t>(codes_[key]);
+  }
+
+ private:
+  const std::vector<std::uint64_t>& codes_;
+  const std::vector<std::uint64_t>* fired_;
+  std::uint32_t key_ = pixel::invalid_module;
+  std::uint32_t number_ = pixel::invalid_module;
+};
+
+/// Sizes the columns that digis and links have in common.
+template <class Table>
+void make_room(Table& table, std::span<const Event> events, const auto& size_of) {
+  table.event_offsets.assign(1, 0);
+  for (const Event& event : events)
+    table.event_offsets.push_back(table.event_offsets.back() + size_of(event));
+  table.module.resize(table.event_offsets.back());
+  table.row.resize(table.module.size());
+  table.col.resize(table.module.size());
+}
+
+template <class Table>
+void fill_places(Table& table, std::size_t event, std::span<const PixelRow> rows,
+                 ModuleNumbers numbers) {
+  std::int64_t to = table.event_offsets[event];
+  for (const PixelRow& row : rows) {
+    table.module[to] = numbers(row.module);
+    table.row[to] = row.row;
+    table.col[to++] = row.col;
+  }
 }
 
 }  // namespace
 
-PixelEvents::PixelEvents(const std::string& digis_path, const std::string& links_path,
-                         const Geometry* geometry)
-    : geometry_(geometry), has_links_(!links_path.empty()) {
-  const bool digis_name_events = read_digis(digis_path);
-  event_ids_ = digis_.events();
-  if (!has_links_ || read_links(links_path) == digis_name_events) return;
-  const std::vector<std::uint64_t> link_events = links_.events();
-  if (event_ids_.size() > 1 || link_events.size() > 1) {
-    throw InputError(digis_name_events ? links_path : digis_path,
-                     fmt::format("it has no column 'event', but {} holds several events; add one",
-                                 digis_name_events ? digis_path : links_path));
-  }
-  if (!link_events.empty()) only_link_event_ = link_events.front();
-}
-
-bool PixelEvents::read_digis(const std::string& path) {
-  Table table(path);
-  const Columns& columns = table.columns();
-  const bool named = PlaceColumns::are_named(table);
-  if (!named && columns.size() != 4 && columns.size() != 5) {
-    refuse_without_header(table, "[event,]module,row,col,charge");
-  }
-  PlaceColumns place = named ? PlaceColumns::by_name(table)
-                             : PlaceColumns::by_order(table, columns.size() == 5, "charge");
-  const std::size_t charge = named ? columns.require(charge_names) : place.col + 1;
-  double largest = 0;
-  bool whole = true;
-  while (table.next()) {
-    PixelRow digi = place.read(table);
-    if (geometry_ != nullptr) place.check(table, digi, *geometry_);
-    digi.value = table.number(charge);
-    if (digi.value < 0 || digi.value > max_charge) {
-      table.fail(charge, "is not a charge from 0 to 4294967295");
-    }
-    largest = std::max(largest, digi.value);
-    whole = whole && digi.value == std::rint(digi.value);
-    digis_.add(digi);
-  }
-  digis_.close();
-  doubts_ = table.doubts();
-  while (!whole && charge_scale_ < max_scale && largest * (10 * charge_scale_) <= max_charge) {
+PixelEvents::PixelEvents(const PixelFiles& files, const Geometry* geometry)
+    : workers_(*files.digis.front().workers),
+      geometry_(geometry),
+      digis_(PixelRows::Kind::digis, files.digi_options, geometry),
+      links_(PixelRows::Kind::links, files.link_options, geometry) {
+  read_files(files);
+  digis_.store.close();
+  links_.store.close();
+  list_ = list_events(digis_, has_links() ? &links_ : nullptr);
+  codes_ = code_modules(digis_, links_, geometry);
+  check_other_columns();
+  if (links_.has_packed_channels) channel_bits_ = find_channel_bits();
+  while (!digis_.has_whole_charges && charge_scale_ < max_scale &&
+         digis_.largest_charge * (10 * charge_scale_) <= max_charge) {
     charge_scale_ *= 10;
   }
-  return place.event.has_value();
 }
 
-bool PixelEvents::read_links(const std::string& path) {
-  Table table(path);
-  const Columns& columns = table.columns();
-  const bool named = PlaceColumns::are_named(table);
-  // Five columns could have either the event or the pt.
-  if (!named && columns.size() != 4 && columns.size() != 6) {
-    refuse_without_header(table, "[event,]module,row,col,particle_id[,pt]");
+void PixelEvents::read_files(const PixelFiles& files) {
+  const auto numbers = numbers_in_names(files);
+  std::size_t joined = 0;
+  for (std::size_t k = 0; k < files.digis.size(); ++k) {
+    Table table(files.digis[k]);
+    if (digis_.needs_hits(table)) {
+      read_trackml(files, k, table, numbers[k]);
+      ++joined;
+    } else {
+      digis_.read(table, numbers[k], nullptr);
+    }
   }
-  PlaceColumns place =
-      named ? PlaceColumns::by_name(table)
-            : PlaceColumns::by_order(table, columns.size() == 6, "particle_id[, pt]");
-  const std::size_t particle = named ? columns.require(particle_names) : place.col + 1;
-  std::optional<std::size_t> pt = columns.find({"pt"});
-  if (!named && place.event) pt = particle + 1;
-  has_pt_ = pt.has_value();
-  while (table.next()) {
-    PixelRow link = place.read(table);
-    link.particle = table.id(particle);
-    if (pt && link.particle != pixel::noise) link.value = table.number(*pt);
-    links_.add(link);
+  if (joined != 0 &&
+      (joined != files.digis.size() || (has_links() && links_.files.size() != joined))) {
+    throw InputError(files.digis.front().path,
+                     "only some of the events have TrackML's files of hits, or of truth, beside "
+                     "them; give those that are alike");
   }
-  links_.close();
-  std::ranges::copy(table.doubts(), std::back_inserter(doubts_));
-  return place.event.has_value();
+  for (std::size_t k = 0; joined == 0 && k < files.links.size(); ++k) {
+    Table table(files.links[k]);
+    links_.read(table, files.links.size() == numbers.size() ? numbers[k] : std::nullopt, nullptr);
+  }
 }
 
-std::optional<PixelBatch> PixelEvents::next(std::int64_t rows) {
-  if (next_event_ == event_ids_.size()) return std::nullopt;
-  PixelBatch batch;
-  std::vector<std::vector<PixelRow>> digis;
-  std::vector<std::vector<PixelRow>> links;
-  std::set<std::uint64_t> fired;
+void PixelEvents::read_trackml(const PixelFiles& files, std::size_t k, Table& cells,
+                               std::optional<std::uint64_t> number) {
+  const auto found = files.beside.find(files.digis[k].path);
+  if (found == files.beside.end() || !found->second.hits) {
+    throw InputError(cells.path(),
+                     "it names hits and no modules, as TrackML's NAME-cells.csv does, but there is "
+                     "no NAME-hits.csv beside it; give --trackml-hits, or --module-column");
+  }
+  const PixelFiles::Beside& beside = found->second;
+  HitTable hits;
+  const auto join = [&](const std::optional<InputFile>& file,
+                        FileReport (HitTable::*read)(Table&)) {
+    if (!file) return;
+    Table table(*file);
+    joined_files_.push_back((hits.*read)(table));
+  };
+  join(beside.hits, &HitTable::read_hits);
+  digis_.read(cells, number, &hits);
+
+  detail::require(files.links.empty() || files.links.size() == files.digis.size(),
+                  "give --links once for each file of cells");
+  if (!files.links.empty() && files.links[k].path != files.digis[k].path) {
+    Table given(files.links[k]);
+    const bool is_truth = given.columns().find({"hit_id"}) && !given.columns().find(row_names);
+    if (!is_truth) return links_.read(given, number, links_.needs_hits(given) ? &hits : nullptr);
+    joined_files_.push_back(hits.read_truth(given));
+  } else {
+    join(beside.truth, &HitTable::read_truth);
+  }
+  if (!hits.has_truth() && files.links.empty()) return;
+  if (hits.has_truth()) join(beside.particles, &HitTable::read_particles);
+  if (!std::filesystem::is_regular_file(files.digis[k].path)) {
+    throw InputError(cells.path(),
+                     "it is read again for its truth, which a pipe cannot be; save it as a file");
+  }
+  Table again(files.digis[k]);
+  links_.read(again, number, &hits);
+}
+
+void PixelEvents::read_event(const Event& event, Rows& rows) const {
+  rows.digis.clear();
+  rows.links.clear();
+  digis_.store.read(event.digis, rows.digis);
+  for (const std::uint32_t each : event.links) links_.store.read(each, rows.links);
+}
+
+void PixelEvents::each_event(std::span<const Event> events,
+                             const std::function<void(std::size_t, Rows&)>& visit) const {
+  const std::size_t tasks =
+      digis_.store.size() < 1 << 14 ? 1 : std::min(events.size(), workers_.round());
+  workers_.for_each(tasks, [&](std::size_t task) {
+    thread_local Rows rows;
+    for (std::size_t k = events.size() * task / tasks; k < events.size() * (task + 1) / tasks;
+         ++k) {
+      read_event(events[k], rows);
+      visit(k, rows);
+    }
+  });
+}
+
+void PixelEvents::check_other_columns() const {
+  if (digis_.others.empty()) return;
+  each_event(list_.events, [&](std::size_t, Rows& rows) {
+    std::erase_if(rows.digis,
+                  [](const PixelRow& digi) { return digi.module == pixel::invalid_module; });
+    digis_.others.check(rows.digis);
+  });
+}
+
+/// CMSSW has had both packings. The right one puts the links on fired pixels.
+int PixelEvents::find_channel_bits() const {
+  std::map<int, std::int64_t> matches;
+  Rows rows;
+  for (const Event& event : list_.events) {
+    read_event(event, rows);
+    std::set<std::tuple<std::uint64_t, int, int>> fired;
+    for (const PixelRow& digi : rows.digis) {
+      if (digi.module != pixel::invalid_module)
+        fired.emplace(codes_.of_digis[digi.module], digi.row, digi.col);
+    }
+    for (const int bits : {10, 11}) {
+      for (PixelRow link : rows.links) {
+        unpack(link, bits);
+        matches[bits] += fired.contains({codes_.of_links[link.module], link.row, link.col}) ? 1 : 0;
+      }
+    }
+    if (std::abs(matches[10] - matches[11]) > 1000) break;
+  }
+  const auto [few, many] = std::minmax(matches[10], matches[11]);
+  if (many > 2 * few || links_.store.size() == 0) return matches[10] > matches[11] ? 10 : 11;
+  throw InputError(links_.files.front().path,
+                   "the digis do not show how its channels are packed; give --channel-bits, which "
+                   "is 10 in today's CMSSW and was 11");
+}
+
+std::int64_t PixelEvents::size_of_links(const Event& event) const {
+  std::int64_t count = 0;
+  for (const std::uint32_t each : event.links) count += links_.store.size_of(each);
+  return count;
+}
+
+std::span<const Event> PixelEvents::next(std::int64_t rows) {
+  const auto rest = std::span(list_.events).subspan(next_event_);
+  std::size_t count = 0;
+  std::size_t taken = 0;
   const auto entries_per_event = [&] {
-    return geometry_ == nullptr ? fired.size()
+    return geometry_ == nullptr ? std::min(taken, codes_.of_digis.size())
                                 : geometry_->ids.size() + geometry_->layers * pixel::phi_bins;
   };
-  while (rows > 0 && next_event_ < event_ids_.size() && digis.size() < max_batch_events &&
-         digis.size() * entries_per_event() < max_table_entries) {
-    const std::uint64_t event = batch.event_ids.emplace_back(event_ids_[next_event_++]);
-    rows -= std::ssize(digis.emplace_back(digis_.rows_of(event)));
-    rows -= std::ssize(links.emplace_back(links_.rows_of(only_link_event_.value_or(event))));
-    if (geometry_ != nullptr) continue;
-    for (const PixelRow& digi : digis.back()) fired.insert(digi.module);
+  for (; std::cmp_less(taken, rows) && count < std::min(rest.size(), max_batch_events) &&
+         count * entries_per_event() < max_table_entries;
+       ++count) {
+    taken += digis_.store.size_of(rest[count].digis) + size_of_links(rest[count]);
   }
-  batch.module_ids =
-      geometry_ != nullptr ? geometry_->ids : std::vector(fired.begin(), fired.end());
-  if (has_links_) batch.links.emplace();
-  for (std::size_t k = 0; k < digis.size(); ++k) append_event(digis[k], links[k], batch);
-  return batch;
+  next_event_ += count;
+  return rest.first(count);
 }
 
-void PixelEvents::append_event(const std::vector<PixelRow>& digis,
-                               const std::vector<PixelRow>& links, PixelBatch& batch) {
-  for (const PixelRow& digi : digis) {
-    const double charge = std::rint(digi.value * charge_scale_);
-    if (charge / charge_scale_ != digi.value) ++rounded_charges_;
-    batch.digis.add(index_in(batch.module_ids, digi.module), digi.row, digi.col,
-                    static_cast<std::uint32_t>(charge));
+std::vector<std::uint64_t> PixelEvents::fired_modules(std::span<const Event> events) const {
+  std::vector<std::vector<std::uint64_t>> by_event(events.size());
+  each_event(events, [&](std::size_t k, Rows& rows) {
+    std::uint32_t last = pixel::invalid_module;
+    for (const PixelRow& digi : rows.digis) {
+      if (std::exchange(last, digi.module) != digi.module)
+        by_event[k].push_back(codes_.of_digis[digi.module]);
+    }
+    sort_distinct(by_event[k]);
+  });
+  std::vector<std::uint64_t> fired;
+  for (const auto& own : by_event) fired.insert(fired.end(), own.begin(), own.end());
+  sort_distinct(fired);
+  return fired;
+}
+
+void PixelEvents::load(std::span<const Event> events, bool with_pt, PixelBatch& batch) const {
+  batch.events = events;
+  batch.module_ids = geometry_ != nullptr ? codes_.shown_ids : fired_modules(events);
+  const std::vector<std::uint64_t>* fired = geometry_ != nullptr ? nullptr : &batch.module_ids;
+  make_room(batch.digis, events,
+            [&](const Event& event) { return digis_.store.size_of(event.digis); });
+  batch.digis.charge.resize(batch.digis.module.size());
+  if (has_links()) {
+    pixel::LinkTable& links = batch.links ? *batch.links : batch.links.emplace();
+    make_room(links, events, [&](const Event& event) { return size_of_links(event); });
+    links.particle.resize(links.module.size());
   }
-  batch.digis.end_event();
-  auto& pt = batch.pt.emplace_back();
-  if (!batch.links) return;
-  for (const PixelRow& link : links) {
-    batch.links->add(index_in(batch.module_ids, link.module), link.row, link.col, link.particle);
-    if (has_pt_) pt.try_emplace(link.particle, link.value);
-  }
-  batch.links->end_event();
+  batch.pt.assign(events.size(), {});
+  std::vector<std::int64_t> rounded(events.size());
+  each_event(events, [&](std::size_t k, Rows& rows) {
+    fill_places(batch.digis, k, rows.digis, {codes_.of_digis, fired});
+    std::uint32_t* charges = batch.digis.charge.data() + batch.digis.event_offsets[k];
+    for (const PixelRow& digi : rows.digis) {
+      const double charge =
+          digis_.has_whole_charges ? digi.value : std::rint(digi.value * charge_scale_);
+      if (!digis_.has_whole_charges && charge / charge_scale_ != digi.value) ++rounded[k];
+      *charges++ = static_cast<std::uint32_t>(charge);
+    }
+    if (!batch.links) return;
+    std::uint64_t* particles = batch.links->particle.data() + batch.links->event_offsets[k];
+    for (PixelRow& link : rows.links) {
+      if (channel_bits_) unpack(link, *channel_bits_);
+      *particles++ = link.tag;
+      if (with_pt) batch.pt[k].try_emplace(link.tag, link.value);
+    }
+    fill_places(*batch.links, k, rows.links, {codes_.of_links, fired});
+  });
+  batch.rounded_charges = std::reduce(rounded.begin(), rounded.end());
 }
 
 }  // namespace isokern::io

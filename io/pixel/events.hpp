@@ -5,79 +5,93 @@
 #include <map>
 #include <optional>
 #include <string>
-#include <utility>
 #include <vector>
 
-#include "io/pixel/event_store.hpp"
-#include "io/pixel/geometry.hpp"
+#include "io/pixel/numbering.hpp"
 
 namespace isokern::io {
 
-/// A digi or a link as its file has it.
-struct PixelRow {
-  std::uint64_t event;
-  std::uint64_t module;
-  std::uint64_t particle;
-  double value;  ///< A digi's charge; a link's pt.
-  std::uint16_t row;
-  std::uint16_t col;
+struct PixelFiles {
+  std::vector<InputFile> digis;
+  std::vector<InputFile> links = {};
+  /// TrackML's files, by the name of their cells. Those of `links` overrule the `truth`.
+  struct Beside {
+    std::optional<InputFile> hits, truth, particles;
+  };
+  std::map<std::string, Beside> beside = {};
+  RowOptions digi_options = {};
+  RowOptions link_options = {};
 };
 
 /// Whole events, as the library takes them.
 struct PixelBatch {
-  std::vector<std::uint64_t> event_ids;
+  std::span<const Event> events;
   std::vector<std::uint64_t> module_ids;  ///< What the files call each module of the tables.
   pixel::DigiTable digis;
   std::optional<pixel::LinkTable> links;
-  /// For each event, the first pt given for each particle.
+  /// For each event, the first pt given for each particle; only if it is asked for.
   std::vector<std::map<std::uint64_t, double>> pt;
+  std::int64_t rounded_charges = 0;  ///< Those with more decimals than the scale keeps.
 };
 
-/// A file of digis, and perhaps one of links, as batches in ascending order of event. The
-/// constructor reads and checks both files; it throws InputError.
+/// Files of digis, and perhaps of links, as batches in ascending order of event. The constructor
+/// reads and checks all files; it throws InputError.
 class PixelEvents {
  public:
-  /// `links_path` may be empty. `geometry` may be null, and must outlive this.
-  PixelEvents(const std::string& digis_path, const std::string& links_path,
-              const Geometry* geometry);
+  /// `geometry` may be null, and must outlive this.
+  PixelEvents(const PixelFiles& files, const Geometry* geometry);
 
-  /// The next events, up to the one that brings their digis and links to `rows`.
-  std::optional<PixelBatch> next(std::int64_t rows);
+  /// The next events, up to the one that brings their digis and links to `rows`; none at the end.
+  std::span<const Event> next(std::int64_t rows);
+  /// Makes `batch` hold `events`.
+  void load(std::span<const Event> events, bool with_pt, PixelBatch& batch) const;
 
   /// The part of the events that `next` has given.
   [[nodiscard]] double done() const {
-    return event_ids_.empty() ? 1 : double(next_event_) / double(event_ids_.size());
+    return list_.events.empty() ? 1 : double(next_event_) / double(list_.events.size());
   }
-  [[nodiscard]] std::int64_t rows() const { return digis_.size() + links_.size(); }
-  [[nodiscard]] std::int64_t digis() const { return digis_.size(); }
+
+  [[nodiscard]] const PixelRows& digis() const { return digis_; }
+  [[nodiscard]] const PixelRows& links() const { return links_; }
+  [[nodiscard]] bool has_links() const { return !links_.files.empty(); }
+  [[nodiscard]] const std::vector<FileReport>& joined_files() const { return joined_files_; }
+  [[nodiscard]] std::span<const EventField> further_fields() const { return list_.further_fields; }
+  [[nodiscard]] bool has_packed_module_ids() const { return codes_.are_packed; }
+  /// Those of the links' packed channels; nothing if they have none.
+  [[nodiscard]] std::optional<int> channel_bits() const { return channel_bits_; }
 
   /// A batch's charges are the file's times this power of ten: 1 if they are all whole numbers,
   /// else the highest that keeps them within 32 bits.
   [[nodiscard]] double charge_scale() const { return charge_scale_; }
-  /// How many charges of the batches so far had more decimals than that keeps.
-  [[nodiscard]] std::int64_t rounded_charges() const { return rounded_charges_; }
-
-  /// Signs that a file was misread.
-  [[nodiscard]] const std::vector<std::string>& doubts() const { return doubts_; }
 
  private:
-  /// Each returns whether the file has an event column.
-  bool read_digis(const std::string& path);
-  bool read_links(const std::string& path);
-  void append_event(const std::vector<PixelRow>& digis, const std::vector<PixelRow>& links,
-                    PixelBatch& batch);
+  struct Rows {
+    Column<PixelRow> digis;
+    Column<PixelRow> links;
+  };
 
+  void read_files(const PixelFiles& files);
+  void read_trackml(const PixelFiles& files, std::size_t k, Table& cells,
+                    std::optional<std::uint64_t> number);
+  void check_other_columns() const;
+  [[nodiscard]] int find_channel_bits() const;
+  void read_event(const Event& event, Rows& rows) const;
+  [[nodiscard]] std::int64_t size_of_links(const Event& event) const;
+  [[nodiscard]] std::vector<std::uint64_t> fired_modules(std::span<const Event> events) const;
+  /// Calls `visit(k, rows)` for each of `events`, on several threads.
+  void each_event(std::span<const Event> events,
+                  const std::function<void(std::size_t, Rows&)>& visit) const;
+
+  Workers& workers_;
   const Geometry* geometry_;
-  EventStore<PixelRow> digis_;
-  EventStore<PixelRow> links_;
-  bool has_links_;
-  bool has_pt_ = false;
-  std::optional<std::uint64_t> only_link_event_;  ///< If just one of the files names its event.
-  std::vector<std::uint64_t> event_ids_;
+  PixelRows digis_;
+  PixelRows links_;
+  std::vector<FileReport> joined_files_;
+  EventList list_;
+  ModuleCodes codes_;
+  std::optional<int> channel_bits_;
   std::size_t next_event_ = 0;
   double charge_scale_ = 1;
-  std::int64_t rounded_charges_ = 0;
-  std::vector<std::string> doubts_;
 };
 
 }  // namespace isokern::io

@@ -5,8 +5,12 @@
 #include <isokern/pixel/types.hpp>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <utility>
 #include <vector>
+
+#include "io/pixel/keys.hpp"
+#include "io/table/table.hpp"
 
 namespace isokern::io {
 
@@ -20,23 +24,36 @@ std::optional<std::uint32_t> place_in(const std::vector<T>& sorted, const T& val
 inline constexpr int max_layers = 1024;
 inline constexpr std::size_t max_layer_pairs = 4096;
 
-/// A table of modules in CMS's layout or in TrackML's, and what goes with that layout.
+/// A table of modules, and the defaults that go with its names.
 struct Geometry {
-  std::string path;
-  std::vector<std::uint64_t> ids;  ///< What files call the modules, in ascending order.
+  FileReport file;
+  /// The modules' ids in ascending order: the table's own, or else those of ModuleKey::packed.
+  std::vector<std::uint64_t> ids;
   std::vector<pixel::Module> modules;
   int layers = 0;
-  /// In TrackML's layout, each layer's volume_id and layer_id, in ascending order.
+  /// In a table with volumes, each layer's volume_id and layer_id, in ascending order.
   std::vector<std::pair<std::int64_t, std::int64_t>> layer_ids;
   pixel::Estimator estimator = pixel::Estimator::centroid;
   double units_per_cm = 1;
+  /// Places in `ids` by the other names of a module.
+  std::unordered_map<std::uint64_t, std::uint32_t> by_det_id;
+  std::unordered_map<std::uint64_t, std::uint32_t> by_packed_id;
+  bool has_own_ids = true;
 
-  [[nodiscard]] std::optional<std::uint32_t> index_of(std::uint64_t id) const;
+  [[nodiscard]] std::optional<std::uint32_t> index_of(const ModuleKey& key) const;
+  /// Whether `key` is how CMS marks a digi invalid, and this a geometry in CMS's names.
+  [[nodiscard]] bool marks_invalid(const ModuleKey& key) const;
 };
 
-Geometry read_geometry(const std::string& path);
+/// Throws InputError.
+Geometry read_geometry(Table& table, const ColumnChoices& choices);
+inline Geometry read_geometry(const InputFile& file, const ColumnChoices& choices = {"", {}}) {
+  Table table(file);
+  return read_geometry(table, choices);
+}
 
 /// `inner` and `outer` are layers' numbers; beside `inner_volume` and `outer_volume`, layer_ids.
-std::vector<pixel::LayerPair> read_layer_pairs(const std::string& path, const Geometry& geometry);
+std::vector<pixel::LayerPair> read_layer_pairs(const InputFile& file, const Geometry& geometry,
+                                               const ColumnChoices& choices = {"", {}});
 
 }  // namespace isokern::io

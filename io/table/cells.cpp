@@ -29,6 +29,42 @@ bool unquote(char*& in, const char* end, char*& out) {
   return false;
 }
 
+/// Quotes are heeded only in text that may be changed.
+template <class Char>
+bool split_cells(Char* in, const char* end, char separator, std::string_view comment,
+                 std::vector<std::string_view>& cells) {
+  cells.clear();
+  const bool by_blanks = separator == blanks;
+  const char other_end = by_blanks ? '\t' : separator;
+  const auto ends_cell = [=](char c) { return c == separator || c == other_end; };
+  const char comment_start = comment.empty() ? '\n' : comment.front();
+  bool closed = true;
+  while (true) {
+    while (in != end && is_blank(*in) && (by_blanks || *in != separator)) ++in;
+    if (by_blanks && (in == end || (*in == comment_start && is_comment({in, end}, comment))))
+      return closed;
+    Char* const start = in;
+    const char* stop = nullptr;
+    if constexpr (!std::is_const_v<Char>) {
+      if (in != end && *in == '"') {
+        char* out = in;
+        closed = unquote(in, end, out);
+        while (in != end && !ends_cell(*in)) *out++ = *in++;
+        stop = out;
+      }
+    }
+    if (stop != nullptr) {
+      cells.push_back(trim({start, stop}));
+    } else {
+      while (in != end && !ends_cell(*in)) ++in;
+      for (stop = in; stop != start && is_blank(stop[-1]);) --stop;
+      cells.emplace_back(start, stop - start);
+    }
+    if (in == end) return closed;
+    ++in;
+  }
+}
+
 }  // namespace
 
 std::string_view trim(std::string_view text) {
@@ -37,40 +73,33 @@ std::string_view trim(std::string_view text) {
   return text;
 }
 
-bool is_comment(std::string_view text) {
+bool spells(std::string_view text, std::string_view word) {
+  return std::ranges::equal(text, word, {},
+                            [](unsigned char c) { return static_cast<char>(std::tolower(c)); });
+}
+
+LineLength first_line(std::string_view text) {
+  const auto ends_line = [](char c) { return c == '\n' || c == '\r'; };
+  const auto bare = static_cast<std::size_t>(std::ranges::find_if(text, ends_line) - text.begin());
+  return {bare, std::min(text.size(), bare + (text.substr(bare).starts_with("\r\n") ? 2 : 1))};
+}
+
+bool is_comment(std::string_view text, std::string_view mark) {
   constexpr std::string_view errors[] = {"#N/A",   "#DIV/0!", "#VALUE!", "#REF!",
                                          "#NAME?", "#NUM!",   "#NULL!"};
   text = trim(text);
-  return text.starts_with('#') &&
+  return !mark.empty() && text.starts_with(mark) &&
          std::ranges::none_of(errors, [&](auto error) { return text.starts_with(error); });
 }
 
-bool split(std::string& line, char separator, std::vector<std::string_view>& cells) {
-  cells.clear();
-  const bool by_blanks = separator == blanks;
-  char* in = line.data();
-  const char* end = in + line.size();
-  const char other_end = by_blanks ? '\t' : separator;
-  const auto ends_cell = [=](char c) { return c == separator || c == other_end; };
-  bool closed = true;
-  while (true) {
-    while (in != end && is_blank(*in) && (by_blanks || *in != separator)) ++in;
-    if (by_blanks && (in == end || (*in == '#' && is_comment({in, end})))) return closed;
-    char* const start = in;
-    if (in != end && *in == '"') {
-      char* out = in;
-      closed = unquote(in, end, out);
-      while (in != end && !ends_cell(*in)) *out++ = *in++;
-      cells.push_back(trim({start, out}));
-    } else {
-      while (in != end && !ends_cell(*in)) ++in;
-      const char* stop = in;
-      while (stop != start && is_blank(stop[-1])) --stop;
-      cells.emplace_back(start, stop - start);
-    }
-    if (in == end) return closed;
-    ++in;
-  }
+bool split(std::string& line, char separator, std::vector<std::string_view>& cells,
+           std::string_view comment) {
+  return split_cells(line.data(), line.data() + line.size(), separator, comment, cells);
+}
+
+void split_unquoted(std::string_view line, char separator, std::vector<std::string_view>& cells,
+                    std::string_view comment) {
+  split_cells(line.data(), line.data() + line.size(), separator, comment, cells);
 }
 
 std::optional<double> parse_number(std::string_view text, bool decimal_comma) {

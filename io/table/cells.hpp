@@ -10,17 +10,33 @@
 
 namespace isokern::io {
 
-/// As a separator: any run of spaces and tabs, with `#` starting a comment.
+/// As a separator: any run of spaces and tabs. A comment may then also end a line.
 inline constexpr char blanks = ' ';
+
+inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+/// Whether `text` is `word`, which is in lower case, in any case.
+bool spells(std::string_view text, std::string_view word);
 
 std::string_view trim(std::string_view text);
 
-/// Whether `text` starts with `#`, other than as a spreadsheet's error such as `#N/A` does.
-bool is_comment(std::string_view text);
+/// Whether `text` starts with `mark`, other than as a spreadsheet's error such as `#N/A` does.
+bool is_comment(std::string_view text, std::string_view mark);
 
 /// Splits `line` into trimmed `cells`, which point into it: quotes are removed in place.
 /// Returns false if a quoted cell is still open at the end.
-bool split(std::string& line, char separator, std::vector<std::string_view>& cells);
+bool split(std::string& line, char separator, std::vector<std::string_view>& cells,
+           std::string_view comment = {});
+/// The same for a line that has no quotes.
+void split_unquoted(std::string_view line, char separator, std::vector<std::string_view>& cells,
+                    std::string_view comment = {});
+
+/// The length of the first line of `text`, and the length with its end, which is LF, CRLF or CR.
+struct LineLength {
+  std::size_t bare;
+  std::size_t whole;
+};
+LineLength first_line(std::string_view text);
 
 /// The correctly rounded value of all of `text`, which may be `+1.5`, `1.5D3`, `nan` or `inf`.
 std::optional<double> parse_number(std::string_view text, bool decimal_comma = false);

@@ -18,7 +18,11 @@ struct UserText {
 /// Writes CSV rows: integers as integers, floats in the shortest form that reads back exactly.
 class CsvWriter {
  public:
-  explicit CsvWriter(Output& output) : output_(output) {}
+  explicit CsvWriter(Output& output) : output_(&output), row_(own_) {}
+  /// Appends the rows to `text`.
+  explicit CsvWriter(std::string& text) : row_(text) {}
+  CsvWriter(const CsvWriter&) = delete;
+  CsvWriter& operator=(const CsvWriter&) = delete;
 
   /// Appends cells to the current row.
   template <class... Cells>
@@ -31,7 +35,8 @@ class CsvWriter {
   void row(const Cells&... cells) {
     add(cells...);
     row_.back() = '\n';
-    output_.write(row_);
+    if (output_ == nullptr) return;
+    output_->write(row_);
     row_.clear();
   }
 
@@ -48,8 +53,9 @@ class CsvWriter {
     append(static_cast<std::int64_t>(value));
   }
 
-  Output& output_;
-  std::string row_;
+  Output* output_ = nullptr;
+  std::string own_;
+  std::string& row_;
 };
 
 }  // namespace isokern::io

@@ -1,10 +1,11 @@
 #include "io/table/layout.hpp"
 
 #include <algorithm>
-#include <iterator>
 #include <set>
 
-#include "io/table/angles.hpp"
+#include "io/catalogue/angles.hpp"
+#include "io/error.hpp"
+#include "io/table/ecsv.hpp"
 
 namespace isokern::io {
 namespace {
@@ -13,7 +14,7 @@ namespace {
 struct Row {
   std::size_t line = 0;
   std::size_t width = 0;  ///< With those cells.
-  std::vector<std::string> cells;
+  Cells cells;
   std::vector<bool> is_value;  ///< A number, a date or the like: what no column is called.
   std::ptrdiff_t numbers = 0;
 
@@ -29,63 +30,74 @@ struct Row {
 };
 using Rows = std::span<const Row>;
 
-bool is_date_or_missing(std::string_view cell) {
-  const std::string key = name_key(cell);
-  const bool date_or_time = cell.find_first_of("0123456789") == 0 &&
-                            cell.find_first_not_of("0123456789-+/:. TZ") == std::string_view::npos;
-  return date_or_time || key == "na" || key == "null" || key == "none";
-}
+/// The first lines of a file, as rows.
+struct Lines {
+  std::span<const std::string> text;
+  const TableOptions& options;
+  bool has_numbered_rows = true;
 
-Row to_row(std::string line, char separator) {
-  std::vector<std::string_view> cells;
-  split(line, separator, cells);
-  Row row;
-  row.width = cells.size();
-  while (!cells.empty() && cells.back().empty()) cells.pop_back();
-  for (const std::string_view cell : cells) {
-    // Between spaces, `RA (deg)` is one name.
-    if (separator == blanks && !row.cells.empty() && !row.is_value.back() &&
-        cell.find_first_of("([") == 0) {
-      row.cells.back().append(cell);
-      continue;
+  [[nodiscard]] bool is_value(std::string_view cell) const {
+    if (cell.find_first_not_of('-') == std::string_view::npos) return false;
+    const bool is_date =
+        is_digit(cell.front()) &&
+        cell.find_first_not_of("0123456789-+/:.,' TZUCAPM") == std::string_view::npos &&
+        cell.find_first_of("-/:.,") != std::string_view::npos;
+    return is_date || options.missing.has(cell);
+  }
+
+  [[nodiscard]] Row row(std::string line, char separator, std::string_view comment = {}) const {
+    std::vector<std::string_view> cells;
+    split(line, separator, cells, comment);
+    Row made;
+    made.width = cells.size();
+    while (!cells.empty() && cells.back().empty()) cells.pop_back();
+    for (const std::string_view cell : cells) {
+      // Between spaces, `RA (deg)` is one name.
+      if (separator == blanks && !made.cells.empty() && !made.is_value.back() &&
+          cell.find_first_of("([") == 0) {
+        made.cells.back().append(cell);
+        continue;
+      }
+      made.cells.emplace_back(cell);
+      const bool number = parse_number(cell, separator != ',').has_value();
+      made.is_value.push_back(number || is_value(cell));
+      made.numbers += number ? 1 : 0;
     }
-    row.cells.emplace_back(cell);
-    const bool number = parse_number(cell, separator != ',').has_value();
-    row.is_value.push_back(number || is_date_or_missing(cell));
-    row.numbers += number ? 1 : 0;
+    return made;
   }
-  return row;
-}
 
-std::vector<Row> to_rows(std::span<const std::string> lines, char separator) {
-  std::vector<Row> rows;
-  for (std::size_t line = 0; line < lines.size(); ++line) {
-    if (is_comment(lines[line])) continue;
-    Row row = to_row(lines[line], separator);
-    row.line = line;
-    if (!row.cells.empty()) rows.push_back(std::move(row));
+  [[nodiscard]] std::vector<Row> rows(char separator) const {
+    std::vector<Row> all;
+    for (std::size_t line = 0; line < text.size(); ++line) {
+      const bool is_marked = is_comment(text[line], options.comment);
+      if (is_marked && !(has_numbered_rows && is_numbered_row(text[line], separator))) continue;
+      Row made = row(text[line], separator, is_marked ? "" : options.comment);
+      made.line = line;
+      if (!made.cells.empty()) all.push_back(std::move(made));
+    }
+    return all;
   }
-  return rows;
-}
+};
 
 /// The rows least likely to be titles.
 Rows later_half(Rows rows) { return rows.subspan(rows.size() / 2); }
 
 /// Whether each row is several numbers and nothing else.
-bool holds_only_numbers(std::span<const std::string> lines, char separator) {
-  const auto rows = to_rows(lines, separator);
+bool holds_only_numbers(const Lines& lines, char separator) {
+  const auto rows = lines.rows(separator);
   return std::ranges::all_of(later_half(rows), [](const Row& row) {
     return row.numbers > 1 && row.numbers == row.filled();
   });
 }
 
 /// The delimiter that sets the most numbers apart. Blanks come last, as text cells hold them too.
-char choose_separator(std::span<const std::string> lines) {
+char choose_separator(const Lines& lines) {
   char best = blanks;
   std::pair<std::ptrdiff_t, std::ptrdiff_t> best_score;
-  for (const char separator : {'\t', ';', ',', blanks}) {
+  for (const char separator : {'\t', ';', '|', ',', blanks}) {
     if (separator == blanks && best_score.first > 0) break;
-    const auto rows = to_rows(lines, separator);
+    if (separator == lines.options.decimal) continue;
+    const auto rows = lines.rows(separator);
     decltype(best_score) score;
     for (const Row& row : later_half(rows)) {
       if (row.filled() < 2) continue;
@@ -103,13 +115,15 @@ char choose_separator(std::span<const std::string> lines) {
   return best;
 }
 
-/// The last row with the commonest pattern of values and text.
+/// The last row with the commonest pattern of values and text, and of those with most values.
 const Row& typical_row(Rows rows) {
   const Rows candidates = later_half(rows);
-  return *std::max_element(candidates.rbegin(), candidates.rend(), [&](const Row& a, const Row& b) {
-    return std::ranges::count(candidates, a.is_value, &Row::is_value) <
-           std::ranges::count(candidates, b.is_value, &Row::is_value);
-  });
+  const auto rank = [&](const Row& row) {
+    return std::tuple(row.values() > 0,
+                      std::ranges::count(candidates, row.is_value, &Row::is_value), row.values());
+  };
+  return *std::max_element(candidates.rbegin(), candidates.rend(),
+                           [&](const Row& a, const Row& b) { return rank(a) < rank(b); });
 }
 
 /// Whether `row` has a value wherever `typical` has. Rows of text alone compare by length.
@@ -120,6 +134,15 @@ bool has_values_of(const Row& typical, const Row& row) {
   }
   // A title may end or start with a number, where a data row has one.
   return typical.values() > 1 || row.cells.size() == typical.cells.size();
+}
+
+/// How many names `row` has where `typical` has values.
+int names_over_values(const Row& row, const Row& typical) {
+  int count = 0;
+  for (std::size_t k = 0; k < std::min(row.cells.size(), typical.cells.size()); ++k) {
+    count += typical.is_value[k] && !row.is_value[k] && !row.cells[k].empty() ? 1 : 0;
+  }
+  return count;
 }
 
 /// Whether every cell but the empty ones is in brackets, or all say the same. Below a row that
@@ -141,144 +164,214 @@ std::optional<std::int64_t> lone_integer(const Row& row) {
   return value >= 0 ? value : std::nullopt;
 }
 
-/// Whether the last of `rows` is the header of a joined file: data follow an earlier copy of it.
-bool repeats_after_data(Rows rows) {
-  const auto first = std::ranges::find(rows, rows.back().cells, &Row::cells);
-  return std::any_of(first, rows.end(), [](const Row& row) { return row.values() > 0; });
-}
-
-/// Takes the names from the last row of `above` that can be a header, and returns how many rows
-/// that accounts for. A row of units and a rule of dashes may follow it, as in VizieR's tables.
-std::size_t read_header(Rows above, std::size_t width, Layout& layout) {
-  const auto names_columns = [&](const Row& row) {
-    if (row.values() > 0 || row.is_rule()) return false;
-    return layout.separator == blanks ? row.cells.size() == width : row.filled() >= 2;
-  };
-  for (std::size_t end = above.size(); end > 0; --end) {
-    const Row& row = above[end - 1];
-    if (!names_columns(row) || repeats_after_data(above.first(end))) continue;
-    layout.names = row.cells;
-    layout.names_may_be_prose = layout.separator == blanks;
-    const bool ruled = end < above.size() && above[end].is_rule();
-    const bool follows_names =
-        end >= 2 && names_columns(above[end - 2]) && above[end - 2].line + 1 == row.line;
-    if (follows_names && (ruled || holds_units(row, above[end - 2].cells.size() >= width))) {
-      layout.names = above[end - 2].cells;
-      for (std::size_t k = 0; k < std::min(row.cells.size(), layout.names.size()); ++k) {
-        const std::string& unit = row.cells[k];
-        layout.names[k] += unit.find_first_of("([") == 0 || unit.empty() ? unit : "[" + unit + "]";
-      }
-    }
-    return ruled ? end + 1 : end;
-  }
-  return 0;
-}
-
-/// Whether `row` starts with two names, and has one where `typical` has a value. Its later names
-/// may look like values, as the band 3.6 and the element Na do.
-bool is_mixed_header(const Row& row, const Row& typical) {
-  const std::size_t width = typical.cells.size();
-  if (width < 3 || row.cells.size() != width || row.filled() != std::ssize(row.cells)) return false;
-  const auto names = std::ranges::find(row.is_value, true) - row.is_value.begin();
-  return names >= 2 &&
-         std::count(typical.is_value.begin(), typical.is_value.begin() + names, true) > 0;
-}
-
 /// Whether `header`, which is `text`, leaves a first column of row numbers unnamed. Between spaces,
 /// pandas and R write it so: with a space in front, or with quoted names.
 bool skips_row_numbers(const Row& header, std::string_view text, Rows below) {
   if (header.values() > 0 || header.cells.size() < 2 || text.find_first_of(" \"") != 0)
     return false;
   std::set<std::optional<std::int64_t>> seen{std::nullopt};
-  return std::ranges::all_of(below, [&](const Row& row) {
+  return !below.empty() && std::ranges::all_of(below, [&](const Row& row) {
     return row.width == header.cells.size() + 1 &&
            seen.insert(parse_integer<std::int64_t>(row.cells.front())).second;
   });
 }
 
-/// Takes the names from the last comment of `lines`, if it has one word for each column.
-void read_comment_header(std::span<const std::string> lines, Layout& layout) {
-  const auto comment = std::find_if(lines.rbegin(), lines.rend(), is_comment);
-  if (comment == lines.rend()) return;
-  const std::string text = comment->substr(comment->find('#') + 1);
-  for (const char separator : {',', ';', '\t', blanks}) {
-    const Row row = to_row(text, separator);
-    if (row.cells.size() != layout.columns || row.values() > 0) continue;
-    layout.names = row.cells;
-    layout.names_may_be_prose = true;
-    return;
-  }
-}
-
-/// Astropy's ECSV states a column's unit in comments: `# - {name: ra, unit: rad, datatype: ...}`,
-/// or `# - name: ra` and then `#   unit: rad`.
-void add_ecsv_units(std::span<const std::string> lines, Layout& layout) {
-  if (lines.empty() || !lines.front().starts_with("# %ECSV")) return;
-  std::string comments;
-  for (const std::string& line : lines) comments.append(line).append("\n");
-  for (std::string& name : layout.names) {
-    for (const std::string& lead :
-         {"# - {name: " + name + ", unit: ", "# - name: " + name + "\n#   unit: "}) {
-      const std::size_t at = comments.find(lead);
-      if (at == std::string::npos) continue;
-      const std::string rest = comments.substr(at + lead.size());
-      name.append("[").append(rest.substr(0, rest.find_first_of(",}\n"))).append("]");
-    }
-  }
-}
-
 /// Whether a row above a table with no header is a row count or prose.
 bool is_preamble(const Row& row, const Row& typical) {
-  if (lone_integer(row) || row.values() == 0) return true;
+  if (lone_integer(row)) return true;
+  if (row.values() == 0)
+    return row.width != typical.width || row.filled() == static_cast<std::ptrdiff_t>(row.width) ||
+           row.filled() < 2 || names_over_values(row, typical) > 0;
   const bool cut_short =
       std::ranges::mismatch(row.is_value, typical.is_value).in1 == row.is_value.end();
   return !cut_short && row.width != typical.width && !row.is_value.front() &&
          row.values() < typical.values();
 }
 
+class Detector {
+ public:
+  Detector(const Lines& lines, char separator) : lines_(lines), rows_(lines.rows(separator)) {
+    layout_.separator = separator;
+    layout_.first_row = lines.text.size();
+  }
+
+  Layout run(HeaderRow stated) {
+    if (rows_.empty()) return layout_;
+    if (rows_.size() == 1 && lone_integer(rows_.front()) && lines_.options.may_state_rows &&
+        stated == HeaderRow::detect) {
+      layout_.stated_rows = lone_integer(rows_.front());
+      layout_.body = lines_.text.size();
+      return layout_;
+    }
+    const Row& typical = typical_row(rows_);
+    std::size_t preamble = 0;
+    if (stated == HeaderRow::first) preamble = take_header(0, typical);
+    if (stated == HeaderRow::detect) preamble = find_header(typical);
+    layout_.columns = layout_.names.empty() ? typical.cells.size() : layout_.names.size();
+    // pandas calls columns without names 0, 1, 2.
+    if (stated == HeaderRow::first && rows_.front().numbers == rows_.front().filled())
+      layout_.names.clear();
+    part_at(preamble, stated == HeaderRow::detect && lines_.options.may_state_rows);
+    if (layout_.names.empty() && stated == HeaderRow::detect) read_comment_header();
+    return layout_;
+  }
+
+ private:
+  [[nodiscard]] bool names_columns(const Row& row, const Row& typical) const {
+    if (row.values() > 0 || row.is_rule()) return false;
+    if (typical.values() > 0 && names_over_values(row, typical) == 0) return false;
+    return layout_.separator == blanks ? row.cells.size() == typical.cells.size()
+                                       : row.filled() >= 2;
+  }
+
+  /// Whether row `k` gives the units of the one above it, as in VizieR's tables.
+  [[nodiscard]] bool gives_units(std::size_t k, const Row& typical) const {
+    if (k == 0 || k >= rows_.size() || !names_columns(rows_[k], typical) ||
+        rows_[k - 1].line + 1 != rows_[k].line)
+      return false;
+    return (k + 1 < rows_.size() && rows_[k + 1].is_rule()) ||
+           holds_units(rows_[k], rows_[k - 1].cells.size() >= typical.cells.size());
+  }
+
+  /// Takes the names from row `k`, and returns the row after it, its units and a rule below them.
+  std::size_t take_header(std::size_t k, const Row& typical) {
+    const Row& row = rows_[k++];
+    layout_.names = layout_.header = row.cells;
+    if (skips_row_numbers(row, lines_.text[row.line], Rows(rows_).subspan(k)))
+      layout_.names.emplace(layout_.names.begin());
+    if (typical.values() > 0 && gives_units(k, typical)) {
+      const Cells& units = rows_[k++].cells;
+      for (std::size_t c = 0; c < std::min(units.size(), layout_.names.size()); ++c) {
+        layout_.names[c] +=
+            units[c].find_first_of("([") == 0 || units[c].empty() ? units[c] : "[" + units[c] + "]";
+      }
+    }
+    return k < rows_.size() && rows_[k].is_rule() && rows_[k].filled() == std::ssize(rows_[k].cells)
+               ? k + 1
+               : k;
+  }
+
+  /// The header is the last row of names above the first row of data. Returns the row after it.
+  std::size_t find_header(const Row& typical) {
+    const auto like_typical = [&](const Row& row) { return has_values_of(typical, row); };
+    const std::size_t first_typical = std::ranges::find_if(rows_, like_typical) - rows_.begin();
+    const bool spaced = layout_.separator == blanks;
+    // Where no cell is a value, the first full row is the header.
+    for (std::size_t k = first_typical + (typical.values() == 0 ? 1 : 0); k-- > 0;) {
+      const bool has_row_numbers =
+          skips_row_numbers(rows_[k], lines_.text[rows_[k].line], Rows(rows_).subspan(k + 1));
+      if (!names_columns(rows_[k], typical) && !has_row_numbers) continue;
+      if (gives_units(k, typical) && names_columns(rows_[k - 1], typical)) continue;
+      if (std::ranges::count(Rows(rows_).first(k), rows_[k].cells, &Row::cells) > 0) continue;
+      layout_.names_may_be_prose = spaced;
+      return take_header(k, typical);
+    }
+    std::size_t k = 0;
+    while (k < first_typical && is_preamble(rows_[k], typical)) ++k;
+    // Some names may look like values, as the band 3.6, the element Na and a sensor 101 do.
+    const Row& row = rows_[k];
+    const int names = names_over_values(row, typical);
+    if (names == 0 || row.is_value.front() || row.cells.size() != typical.cells.size() ||
+        row.cells.size() < 3)
+      return k;
+    layout_.names_may_be_data = names == 1;
+    return take_header(k, typical);
+  }
+
+  void part_at(std::size_t preamble, bool may_state_rows) {
+    for (const Row& row : Rows(rows_).first(preamble)) {
+      const auto count = may_state_rows ? lone_integer(row) : std::nullopt;
+      if (count) layout_.stated_rows = count;
+      if (!count && row.cells != layout_.header && row.values() == 0)
+        layout_.above.push_back(row.cells);
+      layout_.body = row.line + 1;
+    }
+    if (preamble < rows_.size()) layout_.first_row = rows_[preamble].line;
+    layout_.starts_with_names = true;
+    for (const Row& row : Rows(rows_).subspan(preamble)) {
+      if (row.is_value.front() && !lines_.options.missing.has(row.cells.front()))
+        layout_.starts_with_names = false;
+      if (row.width < layout_.columns || row.cells == layout_.header ||
+          std::ranges::count(layout_.above, row.cells) > 0)
+        continue;
+      layout_.sample.emplace_back(row.cells).resize(layout_.columns);
+    }
+  }
+
+  /// Takes the names from the last comment above the rows that has one word for each column.
+  void read_comment_header() {
+    for (std::size_t line = layout_.first_row; line-- > 0;) {
+      if (!is_comment(lines_.text[line], lines_.options.comment)) continue;
+      const std::string text(trim(lines_.text[line]).substr(lines_.options.comment.size()));
+      for (const char separator : {',', ';', '\t', blanks}) {
+        const Row row = lines_.row(text, separator);
+        if (row.cells.size() != layout_.columns || row.values() > 0 || row.is_rule()) continue;
+        layout_.names = row.cells;
+        layout_.names_may_be_prose = true;
+        return;
+      }
+    }
+  }
+
+  const Lines& lines_;
+  std::vector<Row> rows_;
+  Layout layout_;
+};
+
+std::optional<EcsvHeader> read_ecsv_header(const std::string& path,
+                                           std::span<const std::string> lines) {
+  if (lines.empty() || !lines.front().starts_with("# %ECSV")) return std::nullopt;
+  std::string yaml;
+  for (const std::string& line : lines.subspan(1)) {
+    if (!line.empty() && line.front() != '#') break;
+    if (line.starts_with("# ")) yaml.append(line, 2).append("\n");
+  }
+  return parse_ecsv_header(path, yaml);
+}
+
 }  // namespace
 
-Layout detect_layout(std::span<const std::string> lines) {
-  Layout layout;
-  layout.separator = choose_separator(lines);
-  layout.first_row = lines.size();
-  const auto rows = to_rows(lines, layout.separator);
-  if (rows.empty()) return layout;
-  if (rows.size() == 1 && lone_integer(rows.front())) {
-    layout.stated_rows = lone_integer(rows.front());
-    return layout;
-  }
+Cells cells_of_comment(std::string_view line, std::string_view mark, char separator) {
+  std::string text(trim(line).substr(mark.size()));
+  std::vector<std::string_view> cells;
+  split(text, separator, cells);
+  return {cells.begin(), cells.end()};
+}
 
-  const Row& typical = typical_row(rows);
-  const auto like_typical = [&](const Row& row) { return has_values_of(typical, row); };
-  const std::size_t first_typical = std::ranges::find_if(rows, like_typical) - rows.begin();
-  // Where no cell is a value, the first full row is the header.
-  const bool all_text = typical.values() == 0;
-  const Rows above = Rows(rows).first(first_typical + (all_text ? 1 : 0));
-  std::size_t preamble = read_header(above, typical.cells.size(), layout);
-  if (preamble == 0 && first_typical > 0) {
-    const Row& last = rows[first_typical - 1];
-    const bool spaced = layout.separator == blanks;
-    if (spaced && skips_row_numbers(last, lines[last.line], Rows(rows).subspan(first_typical))) {
-      layout.names = last.cells;
-      layout.names.emplace(layout.names.begin());
-      layout.names_may_be_prose = true;
-    } else if (!spaced && first_typical == 1 && is_mixed_header(last, typical)) {
-      layout.names = last.cells;
-      layout.names_may_be_data = true;
-    }
-    if (!layout.names.empty()) preamble = first_typical;
+bool is_numbered_row(std::string_view line, char separator) {
+  if (line.size() < 2 || line[0] != '#' || !is_digit(line[1])) return false;
+  const Cells cells = cells_of_comment(line, "#", separator);
+  const auto is_number = [](const std::string& cell) {
+    return parse_number(cell, true).has_value();
+  };
+  return std::ranges::all_of(cells.front(), is_digit) &&
+         std::ranges::count_if(cells, is_number) > 1;
+}
+
+Layout detect_layout(const std::string& path, std::span<const std::string> text,
+                     const TableOptions& options) {
+  const std::optional<EcsvHeader> ecsv = read_ecsv_header(path, text);
+  Lines lines{text, options, false};
+  if (lines.rows(blanks).size() < 2) lines.has_numbered_rows = true;
+  const char separator = options.separator != 0 ? options.separator
+                         : ecsv                 ? ecsv->delimiter
+                                                : choose_separator(lines);
+  const HeaderRow header =
+      ecsv && options.header == HeaderRow::detect ? HeaderRow::first : options.header;
+  Layout layout = Detector(lines, separator).run(header);
+  if (lines.has_numbered_rows != layout.starts_with_names) {
+    lines.has_numbered_rows = layout.starts_with_names;
+    layout = Detector(lines, separator).run(header);
   }
-  if (preamble == 0) {
-    while (preamble < first_typical && is_preamble(rows[preamble], typical)) ++preamble;
+  if (!options.names.empty()) {
+    layout.names = options.names;
+    layout.columns = options.names.size();
+    for (Cells& row : layout.sample) row.resize(layout.columns);
   }
-  for (const Row& row : Rows(rows).first(preamble)) {
-    if (const auto count = lone_integer(row)) layout.stated_rows = count;
+  for (std::size_t k = 0; ecsv && k < layout.names.size(); ++k) {
+    const auto unit = ecsv->units.find(layout.names[k]);
+    layout.units.push_back(unit == ecsv->units.end() ? "" : unit->second);
   }
-  if (preamble < rows.size()) layout.first_row = rows[preamble].line;
-  layout.columns = layout.names.empty() ? typical.cells.size() : layout.names.size();
-  if (layout.names.empty()) read_comment_header(lines.first(layout.first_row), layout);
-  add_ecsv_units(lines.first(layout.first_row), layout);
   return layout;
 }
 

@@ -2,90 +2,88 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <set>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "io/table/columns.hpp"
+#include "io/source.hpp"
+#include "io/table/chunks.hpp"
 #include "io/table/layout.hpp"
-#include "io/table/lines.hpp"
+#include "io/table/roles.hpp"
+#include "io/table/row.hpp"
 
 namespace isokern::io {
 
-/// Streams the rows of a text table; docs/command-line.md lists the forms it takes. Every failure
-/// throws an InputError that names the file, the line and the value.
+inline constexpr std::size_t max_line_bytes = buffer_bytes(1U << 20);
+
+/// A text table, whose rows are read once; docs/input.md lists the forms it takes. Failures throw
+/// InputError.
 ///
 ///     Table table(path);
 ///     const std::size_t charge = table.columns().require({"charge", "adc"});
-///     while (table.next()) charges.push_back(table.number(charge));
+///     table.for_each([&](Row& row) { charges.push_back(row.number(charge)); });
 class Table {
  public:
-  explicit Table(const std::string& path);
+  explicit Table(const InputFile& file) : Table(file, Source(file.path)) {}
+  Table(const InputFile& file, Source source);
 
+  [[nodiscard]] const std::string& path() const { return source_.path(); }
+  [[nodiscard]] const TableOptions& options() const { return options_; }
+  [[nodiscard]] Workers& workers() const { return workers_; }
   /// A file with neither header nor rows has no columns.
   [[nodiscard]] const Columns& columns() const { return columns_; }
   /// Whether the column names may really be a title: a comment, or words between spaces.
   [[nodiscard]] bool names_may_be_prose() const { return layout_.names_may_be_prose; }
-
   /// The lines above the first row: comments, titles and the header.
-  [[nodiscard]] std::span<const std::string> preamble() const {
-    return std::span(first_lines_).first(layout_.first_row);
-  }
+  [[nodiscard]] std::span<const std::string> preamble() const { return preamble_; }
+  [[nodiscard]] bool has_rows() const { return has_rows_; }
+  /// The cells of a column in the first rows, but for those that are missing.
+  [[nodiscard]] std::vector<std::string_view> sample(std::size_t column) const;
+  /// About how many rows there are; 0 if the size of the file does not tell.
+  [[nodiscard]] std::size_t expected_rows() const { return expected_rows_; }
 
-  /// Moves to the next row; false at the end.
-  bool next();
+  /// With `skip_missing`, a row is left out if one of `columns` is missing, or one of `names`
+  /// empty.
+  void need(std::vector<std::size_t> columns, std::vector<std::size_t> names = {});
 
-  /// Cells of the current row. Text is trimmed and unquoted, and valid until the next row.
-  [[nodiscard]] std::string_view text(std::size_t column) const { return cells_[column]; }
-  /// A finite number.
-  [[nodiscard]] double number(std::size_t column);
-  /// Whole numbers. `12.0` and `1.2e1` are too, but not where digits may have been lost.
-  [[nodiscard]] std::int64_t integer(std::size_t column);
-  [[nodiscard]] std::uint64_t id(std::size_t column);
+  /// `parse` makes records of a row. It runs on several threads, as a copy for each part, and may
+  /// see a row twice, or a line that is none. `take` then gets the parts that count, in order.
+  void read(const std::function<void(Row&, Part&)>& parse, const std::function<void(Parts)>& take);
+  /// Calls `visit` once for each row, in order.
+  void for_each(const std::function<void(Row&)>& visit);
 
-  /// Throws "file:line: column NAME: 'VALUE' `complaint`" for the current row.
-  [[noreturn]] void fail(std::size_t column, std::string_view complaint) const;
-
-  /// Signs in the rows so far that the table is misread, each with its file and cure.
-  [[nodiscard]] const std::vector<std::string>& doubts() const { return doubts_; }
-  void doubt(std::string_view sign);
   /// Says that the columns are taken to be `order`, which is a doubt if they have names.
   void take_in_order(std::string_view order);
 
-  [[nodiscard]] const std::string& path() const { return lines_.path(); }
-  [[nodiscard]] std::int64_t line() const { return line_; }
+  /// After reading.
+  [[nodiscard]] const Tally& tally() const { return tally_; }
+  [[nodiscard]] FileReport report(const Roles& roles) const;
 
  private:
-  std::optional<std::string_view> next_line();
-  void split_row(std::string_view line);
+  void read(const std::function<void(Row&, Part&)>& parse, const std::function<void(Parts)>& take,
+            bool in_order);
   void check_whole_table();
-  void check_decimal_mark(std::size_t column);
-  template <class Integer>
-  Integer whole_number(std::size_t column);
+  void doubt(std::string_view sign);
 
-  Lines lines_;
-  std::vector<std::string> first_lines_;  ///< Read ahead for the layout, and then replayed.
+  Source source_;
+  TableOptions options_;
+  Workers& workers_;
+  std::vector<std::string> preamble_;
   Layout layout_;
   Columns columns_;
-  std::string row_;
-  std::vector<std::string_view> cells_;
-  std::int64_t line_ = 0;
-  std::int64_t rows_ = 0;
-  char decimal_mark_ = 0;
-  /// Between semicolons, 1.234 beside 56 is ambiguous until some number shows a decimal mark.
-  bool points_may_group_;
-  struct Spellings {
-    std::int64_t line_with_point = 0;
-    bool whole = false;
-  };
-  std::vector<Spellings> spellings_;
-  std::set<std::string> labels_of_totals_;
-  std::int64_t last_total_line_ = 0;  ///< Of the last row that was the first with such a label.
-  std::int64_t last_row_line_ = 0;
-  bool doubted_quote_ = false;
+  bool has_rows_ = false;
+  std::size_t expected_rows_ = 0;
+  std::vector<std::size_t> needed_;
+  std::vector<std::size_t> needed_names_;
+  Tally tally_;
   std::vector<std::string> doubts_;
 };
+
+/// Passes over `count` lines.
+void skip_lines(Source& source, std::int64_t count);
+
+[[noreturn]] void refuse_nul_bytes(const std::string& path);
 
 }  // namespace isokern::io

@@ -17,21 +17,23 @@ class BankOn final : public SensorBank {
   BankOn& operator=(const BankOn&) = delete;
   ~BankOn() override { detail::fence("isokern::runtime::bank::free", exec_); }
 
-  void append(Sensors sensors, Numbers inputs, Numbers values, std::span<gp::Prediction> forecasts,
-              const Confirm& confirm) override {
+  void append(Sensors sensors, Numbers inputs, Numbers values, Numbers noise,
+              std::span<gp::Prediction> forecasts, const Confirm& confirm) override {
+    const bool is_plain = forecasts.empty() && noise.empty() && !confirm;
+    std::vector<gp::Prediction> unwanted(forecasts.empty() && !is_plain ? sensors.size() : 0);
     Call call(exec_, schedule_);
     const auto at = call.input(inputs);
     const auto read = call.input(values);
-    const auto room = call.output(forecasts);
-    if (confirm) {
-      bank_.append(exec_, sensors, at, read, room, call.workspace(), [&] {
-        call.finish();
-        confirm();
-      });
-    } else if (forecasts.empty()) {
+    const auto finish_and_confirm = [&] {
+      call.finish();
+      confirm();
+    };
+    if (is_plain) {
       bank_.append(exec_, sensors, at, read, call.workspace());
     } else {
-      bank_.append(exec_, sensors, at, read, room, call.workspace());
+      bank_.append(exec_, sensors, at, read, call.input(noise),
+                   call.output(forecasts.empty() ? std::span(unwanted) : forecasts),
+                   call.workspace(), confirm ? Confirm(finish_and_confirm) : Confirm());
     }
     call.finish();
   }

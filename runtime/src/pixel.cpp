@@ -91,6 +91,7 @@ class Batch {
     pixel::find_doublets(exec_, stages_.hits, setup_.pairs, setup_.doublets, stages_.doublets,
                          call_.workspace());
     each_doublets_column(found_.doublets, stages_.doublets, point_to);
+    if (!setup_.lists_doublets) found_.doublets.list = {};
   }
 
   std::unique_ptr<PixelOutputs> finish() {

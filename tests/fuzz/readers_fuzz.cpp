@@ -7,12 +7,13 @@
 #include <cstdlib>
 #include <isokern/core/error.hpp>
 
+#include "io/catalogue/catalogue.hpp"
+#include "io/formats.hpp"
 #include "io/lhe/event.hpp"
 #include "io/lhe/header.hpp"
 #include "io/npy/arrays.hpp"
 #include "io/pixel/events.hpp"
-#include "io/table/catalogue.hpp"
-#include "io/table/readings.hpp"
+#include "io/readings/queries.hpp"
 
 namespace isokern::io {
 namespace {
@@ -26,13 +27,37 @@ void may_refuse(const Read& read) {
   }
 }
 
+void pixels(const std::string& path) {
+  const PixelFiles::Beside beside{path, path, path};
+  PixelEvents events({{path}, {path}, {{path, beside}}}, nullptr);
+  PixelBatch batch;
+  while (events.done() < 1) events.load(events.next(10), true, batch);
+}
+
+void readings(const InputFile& file) {
+  const Readings found = read_readings({&file, 1}, {});
+  read_queries(file, {}, found);
+}
+
 void table(const std::string& path) {
+  TableOptions stated{.separator = ';',
+                      .decimal = ',',
+                      .header = HeaderRow::first,
+                      .skip_missing = true,
+                      .date_format = "%d/%m/%y %H:%M",
+                      .encoding = "CP1252"};
+  stated.missing.add("-1");
   may_refuse([&] { read_catalogue(path, {}); });
-  may_refuse([&] { read_catalogue(path, {AngleUnit::arcmin, "1", "2", "3", "4"}); });
-  may_refuse([&] { read_readings(path, {}); });
+  may_refuse([&] { read_catalogue({path, stated}, {AngleUnit::arcmin, "1", "2", "3", "4"}); });
+  may_refuse([&] { readings(path); });
+  may_refuse([&] { readings({path, stated}); });
   may_refuse([&] { read_geometry(path); });
-  PixelEvents events(path, path, nullptr);
-  while (events.next(10)) continue;
+  pixels(path);
+}
+
+void arrays(const std::string& path) {
+  may_refuse([&] { read_array(path); });
+  may_refuse([&] { read_catalogue(path, {{}, "1", "2", "", "3"}); });
 }
 
 void les_houches(const std::string& path) {
@@ -54,9 +79,12 @@ void les_houches(const std::string& path) {
 }
 
 void read(const std::string& reader, const std::string& path) {
+  // Other libraries read these.
+  const Format format = recognise(path, Source(path).peek(signature_bytes));
+  if (format == Format::fits || format == Format::hdf5) return;
   if (reader == "table") return table(path);
   if (reader == "lhe") return les_houches(path);
-  reader == "npy" ? read_npy(path) : read_mats(path);
+  reader == "npy" ? arrays(path) : static_cast<void>(read_array(path));
 }
 
 }  // namespace

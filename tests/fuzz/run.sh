@@ -22,11 +22,13 @@ seed() {
 }
 seed table 6 "$data"/{pixel/*.csv*,sky/*.{csv,gz},gp/pm10/readings.csv.gz}
 printf '\xef\xbb\xbfTitle\n2\n"id";date;value\r\n"a\n""";2024-03-01T12:30+01:00;1,5D3\n' >build-fuzz/table/saved
+seed table 30 "$data"/../cases/{tables,gp,pixel}/*
 seed lhe 150 "$data"/lhe/*.gz
 mkdir -p build-fuzz/{mats,npy}
 printf '1 2 2 # note\r\n+1 2D3\nnan inf\n' >build-fuzz/mats/small
 .deps/venv/bin/python -c "import numpy as np
-np.save('build-fuzz/npy/plain', np.eye(2)); np.save('build-fuzz/npy/other', np.ones((3, 2, 2), '>i2', 'F'))"
+np.save('build-fuzz/npy/plain', np.eye(2)); np.save('build-fuzz/npy/records', np.ones(2, 'f8,>f4,U2,(2,)i1'))
+np.save('build-fuzz/npy/other', np.ones((3, 2, 2), '>i2', 'F'))"
 
 for reader; do
   READER=$reader build-fuzz/bin/fuzz_readers "build-fuzz/$reader" -max_total_time="$seconds" \

@@ -123,11 +123,13 @@ TEST(GpCommand, DatesCountInDaysUtc) {
   folder.write("r.csv", "sensor,day,value\na,19781,1.5\na,19782.5,2\na,19783.25,-1\n");
   const std::string by_number = run(folder, small + "--at 19784").output;
   ASSERT_THAT(by_number, HasSubstr("19784,3,"));
-  folder.write("r.csv",
-               "\xEF\xBB\xBFStation;Date;PM10\r\na;2024-02-28;1,5\r\na;2024-02-29 12:00;2\r\n"
-               "a;2024-03-01T08:00:00+02:00;-1\r\n");
-  EXPECT_EQ(run(folder, small + "--at 2024-03-02 | sed s/2024-03-02/19784/").output, by_number);
-  EXPECT_THAT(run(folder, small + "--one-step --from 2024-03-01").output,
+  folder.write(
+      "r.csv",
+      "\xEF\xBB\xBFStation;Date;PM10\r\na;2024-02-28T00:00Z;1,5\r\na;2024-02-29 12:00 UTC;2\r\n"
+      "a;2024-03-01T08:00:00+02:00;-1\r\n");
+  EXPECT_EQ(run(folder, small + "--at 2024-03-02 --zone UTC | sed s/2024-03-02/19784/").output,
+            by_number);
+  EXPECT_THAT(run(folder, small + "--one-step --from 2024-03-01T00:00Z").output,
               HasSubstr("\n\"a\",2024-03-01T06:00:00Z,0,"));
 }
 
@@ -143,7 +145,8 @@ TEST(GpCommand, RefusesColumnsThatWouldBeMisreadUntilTheyAreChosen) {
   const TemporaryFolder folder;
   const Row cases[] = {
       {"id,place,t,value\n1,a,1,5\n2,a,2,6\n", "makes each row a sensor", "--sensor-column place"},
-      {"sensor,day,value\na,20240229,5\na,20240301,6\n", "look like dates", "--time-column day"}};
+      {"sensor,day,value\na,01/02/2024,5\na,02/02/2024,6\n", "the day or the month first",
+       "--date-format %d/%m/%Y"}};
   for (const Row& doubtful : cases) {
     folder.write("r.csv", doubtful[0]);
     expect_refusal(folder, small + "--one-step", doubtful[1]);
@@ -174,10 +177,10 @@ TEST(GpCommand, RefusesBadInputAndWritesNothing) {
       {"a,1,2\n", "--at 1 --window 0", "--window is 0"},
       {"a,1,2\n", "--at 1 --from 3 --to 2", "is after --to"},
       {"a,1,2\n", "--at 2024-01-01", "is a date, but"},
-      {"a,1,2\na,2,nan\n", "--at 1", "r.csv:3: column value: 'nan'"},
+      {"a,1,2\na,2,inf\n", "--at 1", "r.csv:3: column value: 'inf'"},
       {"a,1,2\n,2,3\n", "--at 1", "name the sensor"},
-      {"a,01/02/2024,2\n", "--at 1", "'01/02/2024' is neither"},
-      {"a,2023-02-29,2\n", "--at 1", "'2023-02-29' is neither"},
+      {"a,01/02/2024,2\n", "--one-step", "'01/02/2024', may have the day or the month first"},
+      {"a,2023-02-29,2\n", "--one-step", "'2023-02-29' is neither"},
       {"a,2024-01-01,2\na,5,2\n", "--at 1", "mixes dates and numbers"},
       {"a,2024-01-01,2\n", "--at 20240102", "write --at 20240102 as a date"},
       {"a,2023-01-01,2\n", "--one-step --from 2024", "write --from 2024 as a date"},

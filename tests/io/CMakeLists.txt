@@ -1,2 +1,2 @@
-isokern_add_test(io SOURCES output_test.cpp replacement_test.cpp source_test.cpp table_test.cpp
+isokern_add_test(io SOURCES chunks_test.cpp output_test.cpp replacement_test.cpp source_test.cpp table_test.cpp
                  LINK isokern_io)

@@ -19,7 +19,7 @@ std::vector<double> read_pairs(const std::string& path) {
   const std::size_t a = named ? table.columns().require({"a"}) : 0;
   const std::size_t b = named ? table.columns().require({"b"}) : 1;
   std::vector<double> values;
-  while (table.next()) values.insert(values.end(), {table.number(a), table.number(b)});
+  table.for_each([&](Row& row) { values.insert(values.end(), {row.number(a), row.number(b)}); });
   return values;
 }
 
@@ -81,14 +81,15 @@ TEST(Table, FirstRowsThatEndInAnEmptyCellAreNoTitles) {
 }
 
 TEST(Table, DoubtsWhatItMayHaveMisread) {
-  for (const auto& [text, sign] : {std::pair("0,1,2\n5,6,7\n", "pandas' header"),
-                                   std::pair("x,--,3\n1,2,3\n4,5,6\n", "taken as the header"),
-                                   std::pair("a;b\n22.019;1\n1.600;2\n", "decimals or thousands"),
-                                   std::pair("a,n\n1,x\n2,\"\n3,\"\n4,y\n5,z\n", "ditto mark")}) {
+  for (const auto& [text, sign] :
+       {std::pair("0,1,2\n5,6,7\n", "pandas' header"),
+        std::pair("a,n\nx,1\n#y,2\n", "look like rows"),
+        std::pair("a;b\n22.019;1\n1.600;2\n", "decimals or thousands")}) {
     const test::TemporaryFolder folder;
     Table table(folder.write("t", text));
-    while (table.next()) static_cast<void>(table.number(0));
-    EXPECT_THAT(table.doubts(), ElementsAre(HasSubstr(sign)));
+    table.for_each(
+        [](Row& row) { static_cast<void>(row.number(is_digit(row.text(0).front()) ? 0 : 1)); });
+    EXPECT_THAT(table.report(Roles(table.columns(), {})).doubts, ElementsAre(HasSubstr(sign)));
   }
 }
 
@@ -100,7 +101,7 @@ TEST(Table, MayHaveNoRows) {
 
 TEST(Table, NamesWhatIsWrong) {
   const std::pair<std::string, std::string> cases[] = {
-      {"a,b\n1,2\n3,NaN\n", "t.csv:3: column b: 'NaN' is not a finite number"},
+      {"a,b\n1,2\n3,NaN\n", "t.csv:3: column b: 'NaN' is a missing value"},
       {"nan nan\n1 2\n3 4\n", "t.csv:1: column 1: 'nan'"},
       {"a b\nNA NA\n1 2\n3 4\n", "t.csv:2: column a: 'NA'"},
       {"s,a,b\nx,2020-01-01,\nx,2020-01-02,1\n", "t.csv:2: column a: '2020-01-01'"},
@@ -120,6 +121,8 @@ TEST(Table, NamesWhatIsWrong) {
       {"n,a,b\nx,1,2\ny,3,4\nTotal:,4,6\n\n", "t.csv:4: the last row looks like one of totals"},
       {"n,a,b\nx,1,2\nTotal,1,2\nAverage,1,2\n", "t.csv:4: the last row looks like one of totals"},
       {"# n a b\nx 1\nx 2 5\nx 3 6\n", "t.csv:2: the row 'x | 1' has 2 cells"},
+      {"a,b,n\n1,1,x\n2,2,\"\n3,3,\"\n4,4,y\n", "t.csv:3: a quote stands alone"},
+      {"a,b\n1,2\nb,a\n3,4\n", "t.csv:3: this header has the columns in another order"},
       {"a,A,b\n1,2,3\n", "columns 1 and 2 are both called 'a'"},
       {"a,c\n1,2\n", "no column is called 'b'; its columns are a, c"},
       {std::string("a\0,\0b\0", 6), "UTF-16"},
@@ -134,16 +137,20 @@ TEST(Table, KeepsEveryDigitOfAnId) {
   const test::TemporaryFolder folder;
   Table table(
       folder.write("t", "id,n\n18446744073709551615,-1.2e1\n9007199254740993.0,7\n4.5E+15,1.5\n"));
-  ASSERT_TRUE(table.next());
-  EXPECT_EQ(table.id(0), 18446744073709551615U);
-  EXPECT_EQ(table.integer(1), -12);
-  EXPECT_THAT(error_of([&] { return table.integer(0); }), HasSubstr("does not fit"));
-  EXPECT_THAT(error_of([&] { return table.id(1); }), HasSubstr("is negative"));
-  ASSERT_TRUE(table.next());
-  EXPECT_EQ(table.id(0), 9007199254740993U);
-  ASSERT_TRUE(table.next());
-  EXPECT_THAT(error_of([&] { return table.id(0); }), HasSubstr("may have lost digits"));
-  EXPECT_THAT(error_of([&] { return table.integer(1); }), HasSubstr("not a whole number"));
+  table.for_each([](Row& row) {
+    if (row.line() == 2) {
+      EXPECT_EQ(row.id(0), 18446744073709551615U);
+      EXPECT_EQ(row.integer(1), -12);
+      EXPECT_THAT(error_of([&] { return row.integer(0); }), HasSubstr("does not fit"));
+      EXPECT_THAT(error_of([&] { return row.id(1); }), HasSubstr("is negative"));
+    } else if (row.line() == 3) {
+      EXPECT_EQ(row.id(0), 9007199254740993U);
+    } else {
+      EXPECT_THAT(error_of([&] { return row.id(0); }), HasSubstr("may have lost digits"));
+      EXPECT_THAT(error_of([&] { return row.integer(1); }), HasSubstr("not a whole number"));
+    }
+  });
+  EXPECT_EQ(table.tally().rows, 3);
 }
 
 TEST(Table, ColumnsAreChosenByNameOrNumber) {

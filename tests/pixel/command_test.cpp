@@ -8,8 +8,8 @@
 #include <nlohmann/json.hpp>
 
 #include "io/pixel/events.hpp"
-#include "io/table/table.hpp"
 #include "support/program.hpp"
+#include "support/rows.hpp"
 #include "validation/reference/pixel.hpp"
 
 namespace isokern::test {
@@ -28,10 +28,8 @@ std::string data(const std::string& name) { return data_path("pixel/" + name); }
 
 Columns read_columns(const std::string& path) {
   Columns columns;
-  for (io::Table table(path); table.next();) {
-    for (std::size_t k = 0; k < table.columns().size(); ++k) {
-      columns[table.columns().name(k)].push_back(table.number(k));
-    }
+  for (const auto& [name, cells] : read_cells(path)) {
+    for (const std::string& cell : cells) columns[name].push_back(std::stod(cell));
   }
   return columns;
 }
@@ -166,12 +164,11 @@ TEST_F(PixelCommand, NeverMergesEventsThatItCannotTellApart) {
        {std::pair("EventNumber,module,row,col,adc\n1,0,1,1,2\n2,0,1,1,3\n", "events: 2"),
         std::pair("# run one of CMS\n0 1 1 2\n", "clusters: 1"),
         std::pair(" module row col charge\n0 7 10 10 500\n1 7 10 11 600\n", "events: 1"),
-        std::pair("layer_id,module_id,ch0,ch1,value\n2,1,1,1,2\n4,1,1,2,2\n",
-                  "number the modules through"),
+        std::pair("layer_id,module_id,ch0,ch1,value\n2,1,1,1,2\n4,1,1,2,2\n", "clusters: 2"),
         std::pair("layer_id,module_id,ch0,ch1,value\n2,1,1,1,2\n4,2,1,2,2\n", "clusters: 2"),
         std::pair("0,1,2,3\n7,1,1,2\n", "pandas' header"),
-        std::pair("iEvent,module,row,col,adc\n1,0,1,1,2\n", "call it 'event'"),
-        std::pair("run,event,module,row,col,adc\n1,1,0,1,1,2\n2,1,0,1,1,3\n", "a second run")}) {
+        std::pair("iEvent,module,row,col,adc\n1,0,1,1,2\n2,5,9,9,2\n", "column iEvent tells apart"),
+        std::pair("run,event,module,row,col,adc\n1,1,0,1,1,2\n2,1,0,1,1,3\n", "events: 2")}) {
     folder.write("d.csv", text);
     EXPECT_THAT(run(folder, "isokern pixel d.csv").errors, HasSubstr(words));
   }
@@ -187,18 +184,15 @@ TEST_F(PixelCommand, NeverMatchesModulesByTheOrderOfRows) {
 }
 
 TEST(EventStore, KeepsEachEventsOrderThroughItsFile) {
-  struct Row {
-    std::uint64_t event;
-    std::uint64_t serial;
-  };
-  io::EventStore<Row> store(7);
-  for (std::uint64_t k = 0; k < 100; ++k) store.add({(100 - k) % 3 * 10, k});
+  io::EventStore store(7);
+  for (std::uint32_t k = 0; k < 100; ++k)
+    store.extend(1, io::Workers::one()).front() = {(100 - k) % 3 * 10, 0, 0, 0, 0, k};
   store.close();
-  EXPECT_THAT(store.events(), testing::ElementsAre(0, 10, 20));
-  const std::vector<Row> rows = store.rows_of(10);
+  io::Column<io::PixelRow> rows;
+  store.read(10, rows);
   ASSERT_EQ(rows.size(), 34);
-  for (std::size_t k = 0; k < rows.size(); ++k) EXPECT_EQ(rows[k].serial, 3 * k);
-  EXPECT_TRUE(store.rows_of(5).empty());
+  for (std::size_t k = 0; k < rows.size(); ++k) EXPECT_EQ(rows[k].tag, 3 * k);
+  EXPECT_EQ(store.size_of(5), 0);
 }
 
 TEST_F(PixelCommand, ReproducesThePublishedClusterFigures) {
@@ -207,19 +201,19 @@ TEST_F(PixelCommand, ReproducesThePublishedClusterFigures) {
             " > plus.gz && gzip -dc " + data("trackml_cells.csv.gz") +
             " | sed 's/^[0-9]*,/0,/' > folded.csv");
   expect_cluster_figures(data("cms_ttbar_digis.csv.gz"), expected("cms_ttbar"));
-  expect_cluster_figures("plus.gz", expected("cms_ttbar_plus_extra_digis"));
+  expect_cluster_figures("plus.gz --parts joined", expected("cms_ttbar_plus_extra_digis"));
   expect_cluster_figures(data("trackml_cells.csv.gz"), expected("trackml"));
   expect_cluster_figures("folded.csv", expected("trackml_folded"));
 
   const json summary = on_every_backend("folded.csv --links folded.csv --duplicates keep-first");
   std::map<std::string, std::uint64_t> sums;
-  for (io::Table table(folder.path() / "c.csv"); table.next();) {
-    sums["sum_first_particle_id_mod_1000003"] += table.id(5) % 1000003;
-    sums["sum_n1"] += table.id(6);
-    sums["sum_second_particle_id_mod_1000003"] += table.id(7) % 1000003;
-    sums["sum_n2"] += table.id(8);
-    sums["first_place_ties"] += table.id(6) != 0 && table.id(6) == table.id(8) ? 1 : 0;
-  }
+  io::Table((folder.path() / "c.csv").string()).for_each([&](io::Row& row) {
+    sums["sum_first_particle_id_mod_1000003"] += row.id(5) % 1000003;
+    sums["sum_n1"] += row.id(6);
+    sums["sum_second_particle_id_mod_1000003"] += row.id(7) % 1000003;
+    sums["sum_n2"] += row.id(8);
+    sums["first_place_ties"] += row.id(6) != 0 && row.id(6) == row.id(8) ? 1 : 0;
+  });
   const json folded = expected("trackml_folded");
   ASSERT_EQ(sums.size(), 5);
   for (const auto& [name, sum] : sums) EXPECT_EQ(folded[name], sum) << name;

@@ -14,7 +14,8 @@ if [ ! -d "$root" ]; then
   for_arm=(private_apt "$work" deb -o APT::Architecture=arm64 -o APT::Architectures=arm64)
   "${for_arm[@]}" update
   "${for_arm[@]}" install --download-only --no-install-recommends libc6-dev libstdc++6 libgomp1 \
-    libcli11-dev libfmt-dev nlohmann-json3-dev zlib1g-dev libcfitsio-dev
+    libcli11-dev libfmt-dev nlohmann-json3-dev zlib1g-dev libcfitsio-dev libhdf5-dev libyaml-cpp-dev \
+    libhowardhinnant-date-dev
   for package in "$work"/cache/archives/*.deb; do dpkg-deb --extract "$package" "$work/root"; done
   find "$work/root" -type l -lname '/*' -exec sh -c 'ln -srfn "$0$(readlink "$1")" "$1"' "$work/root" {} \;
   mv "$work/root" "$root"

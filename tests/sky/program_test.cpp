@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "fits_writer.hpp"
-#include "io/table/table.hpp"
+#include "support/rows.hpp"
 #include "validation/generators/sky.hpp"
 
 namespace isokern::test {
@@ -41,20 +41,17 @@ class Correlate : public testing::Test {
   /// Compares a column of out.csv with one of an expected file.
   void expect_column(const std::string& name, const std::string& file, const std::string& column,
                      double tolerance = 0) const {
-    io::Table found(folder.path() / "out.csv");
-    io::Table expected(data_path("sky/" + file));
-    while (expected.next()) {
-      ASSERT_TRUE(found.next());
-      const std::size_t ours = found.columns().select(name);
-      const std::size_t theirs = expected.columns().select(column);
-      if (expected.text(theirs) == "nan") {
-        EXPECT_EQ(found.text(ours), "nan");
+    const auto found = read_cells(folder.path() / "out.csv").at(name);
+    const auto expected = read_cells(data_path("sky/" + file)).at(column);
+    ASSERT_EQ(found.size(), expected.size());
+    for (std::size_t k = 0; k < found.size(); ++k) {
+      if (expected[k] == "nan") {
+        EXPECT_EQ(found[k], "nan");
       } else {
-        const double value = expected.number(theirs);
-        EXPECT_NEAR(found.number(ours), value, tolerance * std::abs(value)) << name << found.line();
+        const double value = std::stod(expected[k]);
+        EXPECT_NEAR(std::stod(found[k]), value, tolerance * std::abs(value)) << name << k;
       }
     }
-    EXPECT_FALSE(found.next());
   }
 };
 
@@ -136,13 +133,15 @@ TEST_F(Correlate, TakesColumnsAndUnitsAsFilesGiveThem) {
       {"RA (arcsec),Dec (arcsec)\n54000,0\n108000,0\n", "--unit arcsec"},
       {"RA (J2000),Dec (J2000)\n15,0\n30,0\n", ""},
       {"ra,dec\nh,deg\n1,0\n2,0\n", ""},
-      {"# %ECSV 1.0\n# - {name: ra, unit: rad, datatype: float64}\n"
+      {"# %ECSV 1.0\n# ---\n# datatype:\n# - {name: ra, unit: rad, datatype: float64}\n"
        "# - {name: dec, unit: rad, datatype: float64}\nra dec\n0.25 0\n0.52 0\n",
        ""},
-      {"# %ECSV 1.0\n# - name: ra\n#   unit: hourangle\n# - name: dec\n#   unit: deg\nra dec\n1 "
+      {"# %ECSV 1.0\n# ---\n# datatype:\n# - name: ra\n#   unit: hourangle\n# - name: dec\n#   "
+       "unit: deg\nra dec\n1 "
        "0\n2 0\n",
        ""},
       {"ra_h,dec\n1,0\n2,0\n", ""},
+      {"# dec ra\n# mock 2 of 9\n0 15\n0 30\n", ""},
       {"7 0 15\n8 0 30\n", "--ra 3 --dec 2"},
       {fits_file({{{"RA", "arcmin", {900, 1800}}, {"DEC", "arcmin", {0, 0}}}}), ""}};
   for (const auto& [bytes, options] : forms) {
@@ -161,7 +160,7 @@ TEST_F(Correlate, RefusesBadInputWithItsCause) {
       {"x,y\n1,2\n", "", "its columns are x, y"},
       {"ra_rad,dec_rad\n1,1\n", "--unit deg", "is in rad, but --unit is deg"},
       {"ra_rad,dec\n1,1\n", "", "states no unit"},
-      {fits_file({{{"RA", "Mpc", {1}}, {"DEC", "", {1}}}}), "", "TUNIT 'Mpc'"},
+      {fits_file({{{"RA", "Mpc", {1}}, {"DEC", "", {1}}}}), "", "the unit 'Mpc'"},
       {fits_file({{{"RA", "", {1, NAN}}, {"DEC", "", {1, 2}}}}), "", "row 2: column RA"},
       {fits_file({}), "", "holds no table"},
       {"ra (mas),dec (mas)\n1,1\n", "", "ra (mas) has an unknown unit"},
@@ -190,8 +189,7 @@ TEST_F(Correlate, RefusesBadInputWithItsCause) {
 TEST_F(Correlate, RefusesAFileWhoseCommentsContradictTheDefaults) {
   for (const auto& [bytes, sign, cure] :
        {std::tuple("# Columns: ra_rad dec_rad\n1 1\n", "'rad'", " --unit rad"),
-        std::tuple("# positions in arcmin\nra,dec\n1,1\n", "'arcmin'", " --unit arcmin"),
-        std::tuple("# dec ra\n# mock 2 of 9\n1 1\n", "Dec first", " --ra 2 --dec 1")}) {
+        std::tuple("# positions in arcmin\nra,dec\n1,1\n", "'arcmin'", " --unit arcmin")}) {
     folder.write("a", bytes);
     const auto refused = correlate("a");
     EXPECT_EQ(refused.status, 2);
@@ -264,8 +262,9 @@ TEST_F(Correlate, ItsOwnPatchLabelsGiveTheSameErrors) {
   EXPECT_THAT(made.output, StartsWith("lo_deg,hi_deg,DD,DR,RR,omega,omega_err\n"));
   EXPECT_THAT(read_file(folder.path() / "c.csv"),
               testing::MatchesRegex("bin0,bin1\n([^,]+,[^,]+\n){2}"));
-  io::Table labels(folder.path() / "l.csv");
-  write([&] { return labels.next() ? fmt::format("{}.0", labels.integer(2) - 1) : ""; });
+  const auto labels = read_cells(folder.path() / "l.csv").at("patch");
+  std::size_t next = 0;
+  write([&] { return fmt::format("{}.0", std::stoi(labels.at(next++)) - 1); });
   EXPECT_EQ(correlate(job + "--patch region").output, made.output);
 }
 

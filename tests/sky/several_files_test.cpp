@@ -5,9 +5,9 @@
 #include <cmath>
 
 #include "fits_writer.hpp"
-#include "io/table/table.hpp"
 #include "square.hpp"
 #include "support/program.hpp"
+#include "support/rows.hpp"
 
 namespace isokern::test {
 namespace {
@@ -36,8 +36,8 @@ class SeveralFiles : public testing::Test {
     const Outcome outcome = run(folder, "isokern correlate -o out.csv " + arguments);
     EXPECT_EQ(outcome.status, 0) << outcome.errors;
     EXPECT_THAT(outcome.errors, Not(HasSubstr("warning")));
-    io::Table table(folder.path() / "out.csv");
-    return table.next() ? table.number(table.columns().select(column)) : NAN;
+    const auto cells = read_cells(folder.path() / "out.csv")[column];
+    return cells.empty() ? NAN : std::stod(cells.front());
   }
 
   [[nodiscard]] std::string refusal(const std::string& arguments) const {

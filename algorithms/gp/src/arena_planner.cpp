@@ -105,7 +105,8 @@ std::int32_t ArenaPlanner::capacity_for(std::int64_t rows) const {
 }
 
 std::int64_t ArenaPlanner::doubles(std::int64_t capacity) const {
-  return sensor_bytes(capacity, options_.dimensions) / static_cast<std::int64_t>(sizeof(double));
+  return sensor_bytes(capacity, options_.stored_dimensions()) /
+         static_cast<std::int64_t>(sizeof(double));
 }
 
 std::vector<std::int64_t> ArenaPlanner::rows_held() const {

@@ -116,9 +116,12 @@ struct Evidence {
 /// small when the values lean on a direction that no single pivot reveals. So a larger noise never
 /// fails.
 ISOKERN_INLINE Pivot make_pivot(const Prior& prior, const Evidence& before, const Moments& moments,
-                                const Point& input, double value, int row) {
-  if (!is_finite(input) || !core::is_finite(value)) return {0, 0, Status::not_finite};
-  const double square = moments.variance + prior.noise;
+                                const Point& input, double value, double own_noise, int row) {
+  if (!is_finite(input) || !core::is_finite(value) || !(own_noise >= 0 && own_noise <= 1e100)) {
+    return {0, 0, Status::not_finite};
+  }
+  const double noise = prior.noise + own_noise;
+  const double square = moments.variance + noise;
   const double rounding = (row + 2048) * 0x1p-52 * prior.variance;
   if (!(square > rounding)) return {0, 0, Status::not_positive_definite};
   const double reciprocal = 1 / core::sqrt(square);
@@ -126,7 +129,7 @@ ISOKERN_INLINE Pivot make_pivot(const Prior& prior, const Evidence& before, cons
   if (!core::is_finite(weight * weight)) return {0, 0, Status::not_finite};
   Evidence after = before;
   after.add(reciprocal, weight, value - prior.mean);
-  if (prior.noise <= rounding && core::is_finite(after.squares) &&
+  if (noise <= rounding && core::is_finite(after.squares) &&
       after.squares * rounding > after.deviations) {
     return {0, 0, Status::not_positive_definite};
   }

@@ -35,12 +35,19 @@ void Bank<Exec>::append(const Exec& exec, Sensors sensors, const Inputs& inputs,
                         const Values& values, Workspace<Exec>& workspace) {
   core::WorkspaceScope<Exec> scope(exec, workspace);
   engine_->append(exec, sensors.on_host(exec), packed_inputs(inputs, engine_->dimensions(), scope),
-                  core::packed(values, scope), std::nullopt, workspace);
+                  core::packed(values, scope), {}, std::nullopt, workspace);
 }
 
 template <class Exec>
 void Bank<Exec>::append(const Exec& exec, Sensors sensors, const Inputs& inputs,
                         const Values& values, const Predictions& forecasts,
+                        Workspace<Exec>& workspace, const Confirm& confirm) {
+  append(exec, std::move(sensors), inputs, values, Values(), forecasts, workspace, confirm);
+}
+
+template <class Exec>
+void Bank<Exec>::append(const Exec& exec, Sensors sensors, const Inputs& inputs,
+                        const Values& values, const Values& noise, const Predictions& forecasts,
                         Workspace<Exec>& workspace, const Confirm& confirm) {
   core::WorkspaceScope<Exec> scope(exec, workspace);
   const core::PackedOutput<Prediction, Exec> output(forecasts, scope);
@@ -49,8 +56,8 @@ void Bank<Exec>::append(const Exec& exec, Sensors sensors, const Inputs& inputs,
     confirm();
   };
   engine_->append(exec, sensors.on_host(exec), packed_inputs(inputs, engine_->dimensions(), scope),
-                  core::packed(values, scope), output.array(), workspace,
-                  confirm ? Confirm(hand_over) : Confirm());
+                  core::packed(values, scope), core::packed(noise, scope), output.array(),
+                  workspace, confirm ? Confirm(hand_over) : Confirm());
   if (!confirm) output.copy_back();
 }
 

@@ -55,7 +55,8 @@ ISOKERN_INLINE void close_panel(const Prior& prior, const Slot& slot, int first,
   for (int row = first; row <= last; ++row) {
     const Moments moments = advance_row(slot, row, first, row - first);
     report(row, moments, Progress{evidence, row, row, Status::ok});
-    const Pivot pivot = make_pivot(prior, evidence, moments, slot.input(row), slot.value(row), row);
+    const Pivot pivot = make_pivot(prior, evidence, moments, slot.input(row), slot.value(row),
+                                   slot.own_noise(row), row);
     if (pivot.status != Status::ok) {
       slot.column(last)[last] = 0;
       return;

@@ -41,11 +41,17 @@ class Engine {
   }
 
   void append(const Exec& exec, Sensors sensors, Array<const double, Exec> inputs,
-              Array<const double, Exec> values, std::optional<Array<Prediction, Exec>> forecasts,
-              Workspace<Exec>& workspace, const Confirm& confirm = {}) {
+              Array<const double, Exec> values, Array<const double, Exec> noise,
+              std::optional<Array<Prediction, Exec>> forecasts, Workspace<Exec>& workspace,
+              const Confirm& confirm = {}) {
     const core::Region region("isokern::gp::append");
     core::require_size("inputs", inputs.size(), sensors.size() * options_.dimensions);
     core::require_size("values", values.size(), sensors.size());
+    if (noise.size() != 0) {
+      core::require(options_.own_noise,
+                    "readings have a noise, but the bank was made without own_noise");
+      core::require_size("noise", noise.size(), sensors.size());
+    }
     if (forecasts) core::require_size("forecasts", forecasts->size(), sensors.size());
     last_exec_ = exec;
     const AppendPlan& plan = plan_append(exec, sensors, values, workspace);
@@ -61,6 +67,7 @@ class Engine {
                             copy_of(plan.order),
                             inputs.data(),
                             values.data(),
+                            noise.size() != 0 ? noise.data() : nullptr,
                             forecasts ? forecasts->data() : nullptr,
                             any_missing_.data()};
     if (confirm) {
@@ -117,7 +124,7 @@ class Engine {
   static constexpr bool gpu = core::is_gpu<Exec>;
 
   [[nodiscard]] Store store() const {
-    return {sensors_.data(), arena_.data(), options_.dimensions};
+    return {sensors_.data(), arena_.data(), options_.dimensions, options_.stored_dimensions() + 1};
   }
 
   [[nodiscard]] int window() const {
@@ -159,8 +166,8 @@ class Engine {
     const std::vector<std::int32_t> sliding = planner_.sliding(plan);
     const bool slides_later = options_.window > 0 && plan.most_added == 1;
     const std::size_t copied = slides_later ? 0 : sliding.size();
-    const std::int64_t slot_size =
-        sensor_bytes(options_.window + 1, options_.dimensions) / std::int64_t{sizeof(double)};
+    const std::int64_t slot_size = sensor_bytes(options_.window + 1, options_.stored_dimensions()) /
+                                   std::int64_t{sizeof(double)};
     const std::int32_t* sliders = scope.take_copy(sliding).data();
     Progress* progress = scope.template take<Progress>(runs).data();
     double* slots = scope.template take<double>(copied * slot_size).data();

@@ -18,6 +18,7 @@ struct Arrivals {
   const std::int32_t* order;  ///< Null for the identity.
   const double* inputs;
   const double* values;
+  const double* noise;         ///< Null if no reading has its own.
   Prediction* forecasts;       ///< Null if they are not wanted.
   std::uint32_t* any_missing;  ///< Set to 1 by a missing reading.
 
@@ -40,6 +41,8 @@ struct Arrivals {
       slot.reading(row)[d] = inputs[k * slot.dimensions() + d];
     }
     slot.value(row) = values[k];
+    if (slot.has_own_noise())
+      slot.reading(row)[slot.dimensions() + 1] = noise != nullptr ? noise[k] : 0.0;
   }
 };
 
@@ -174,7 +177,7 @@ struct Relocate {
     const Move move = moves[item];
     Sensor& sensor = store.sensors[move.sensor];
     const Slot from = store.slot(sensor);
-    const Slot to(arena + move.offset, move.capacity, store.dimensions);
+    const Slot to(arena + move.offset, move.capacity, store.dimensions, store.reading_size);
     const int rows = sensor.progress.factored;
     const int numbers = sensor.progress.readings * from.reading_size();
     parallel_for(TeamThreadRange(team, numbers),

@@ -61,7 +61,8 @@ ISOKERN_INLINE Moments factor_row(const Team& team, const Prior& prior, const Sl
   const int row = progress.factored;
   const Point input = slot.input(row);
   const Moments moments = substitute<true>(team, prior, slot, row, input, sums);
-  const Pivot pivot = make_pivot(prior, progress.evidence, moments, input, slot.value(row), row);
+  const Pivot pivot = make_pivot(prior, progress.evidence, moments, input, slot.value(row),
+                                 slot.own_noise(row), row);
   progress.status = pivot.status;
   if (pivot.status == Status::ok) {
     progress.evidence.add(pivot.reciprocal, pivot.weight, slot.value(row) - prior.mean);

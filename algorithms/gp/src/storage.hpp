@@ -26,21 +26,27 @@ struct Sensor {
   Progress progress;
 };
 
-/// A sensor's part of the arena: its readings (input, then value), its weights, and L packed by
-/// columns, so that neighbouring threads or SIMD lanes read neighbouring rows. The diagonal holds
-/// reciprocals.
+/// A sensor's part of the arena: its readings (input, value, and perhaps own noise), its weights,
+/// and L packed by columns, so that neighbouring threads or SIMD lanes read neighbouring rows. The
+/// diagonal holds reciprocals.
 class Slot {
  public:
-  ISOKERN_INLINE Slot(double* start, int capacity, int dimensions)
-      : start_(start), capacity_(capacity), dimensions_(dimensions) {}
+  ISOKERN_INLINE Slot(double* start, int capacity, int dimensions, int reading_size)
+      : start_(start), capacity_(capacity), dimensions_(dimensions), reading_size_(reading_size) {}
 
   [[nodiscard]] ISOKERN_INLINE int dimensions() const { return dimensions_; }
-  [[nodiscard]] ISOKERN_INLINE int reading_size() const { return dimensions_ + 1; }
+  [[nodiscard]] ISOKERN_INLINE int reading_size() const { return reading_size_; }
   [[nodiscard]] ISOKERN_INLINE double* reading(int i) const { return start_ + i * reading_size(); }
   [[nodiscard]] ISOKERN_INLINE Point input(int i) const {
     return load_point(reading(i), dimensions_);
   }
   [[nodiscard]] ISOKERN_INLINE double& value(int i) const { return reading(i)[dimensions_]; }
+  [[nodiscard]] ISOKERN_INLINE bool has_own_noise() const {
+    return reading_size_ > dimensions_ + 1;
+  }
+  [[nodiscard]] ISOKERN_INLINE double own_noise(int i) const {
+    return has_own_noise() ? reading(i)[dimensions_ + 1] : 0.0;
+  }
   [[nodiscard]] ISOKERN_INLINE double* weights() const { return reading(capacity_); }
 
   /// Entry i of the result is L(i, j), for i >= j.
@@ -54,6 +60,7 @@ class Slot {
   double* start_;
   int capacity_;
   int dimensions_;
+  int reading_size_;
 };
 
 /// A bank as kernels see it.
@@ -61,9 +68,10 @@ struct Store {
   Sensor* sensors;
   double* arena;
   int dimensions;
+  int reading_size;
 
   [[nodiscard]] ISOKERN_INLINE Slot slot(const Sensor& sensor) const {
-    return {arena + sensor.offset, sensor.capacity, dimensions};
+    return {arena + sensor.offset, sensor.capacity, dimensions, reading_size};
   }
 };
 

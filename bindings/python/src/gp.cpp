@@ -2,6 +2,7 @@
 #include <isokern/runtime/gp.hpp>
 
 #include "calls.hpp"
+#include "io/readings/dates.hpp"
 #include "options.hpp"
 
 namespace isokern::python {
@@ -16,7 +17,8 @@ using Records = const Buffer<double>&;
 /// `parameters` has a row of variance, length, noise and mean for each sensor. `kernels` has a name
 /// for each, or one for all.
 std::unique_ptr<Bank> make_bank(runtime::Backend backend, const std::vector<std::string>& kernels,
-                                Numbers parameters, int dimensions, std::int64_t window) {
+                                Numbers parameters, int dimensions, std::int64_t window,
+                                bool own_noise) {
   std::vector<gp::Kernel> chosen(kernels.size());
   for (std::size_t k = 0; k < kernels.size(); ++k)
     runtime::choose(chosen[k], {"kernel", ""}, kernels[k]);
@@ -25,14 +27,18 @@ std::unique_ptr<Bank> make_bank(runtime::Backend backend, const std::vector<std:
     const double* row = parameters.data() + 4 * sensor;
     models.push_back({chosen.at(chosen.size() > 1 ? sensor : 0), row[0], row[1], row[2], row[3]});
   }
-  return Bank::made_by([&] { return runtime::sensor_bank(backend, models, {dimensions, window}); });
+  return Bank::made_by(
+      [&] { return runtime::sensor_bank(backend, models, {dimensions, window, 0, own_noise}); });
 }
 
 void append(Bank& bank, Stream stream, Sensors sensors, Numbers inputs, Numbers values,
-            Records forecasts) {
+            Records forecasts, nb::handle noise) {
+  std::optional<Buffer<const double>> own_noise;
+  if (!noise.is_none()) own_noise = buffer<const double>(noise);
   bank.change(stream, [&](SensorBank& own, const Confirm& confirm) {
-    own.append(view(sensors), view(inputs), view(values), records<gp::Prediction>(forecasts),
-               confirm);
+    own.append(view(sensors), view(inputs), view(values),
+               own_noise ? view(*own_noise) : std::span<const double>(),
+               records<gp::Prediction>(forecasts), confirm);
   });
 }
 
@@ -55,8 +61,13 @@ void clear(Bank& bank, Sensors sensors) {
 
 void bind_gp(nb::module_& core, BackendClass& backend) {
   core.attr("options")["model"] = describe_options<runtime::ModelOptions>();
+  core.def("parse_duration", [](const std::string& text) {
+    const detail::DefaultFloatingPoint mode;
+    return io::parse_duration(text);
+  });
   nb::class_<Bank>(core, "Bank")
-      .def("append", append, nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg())
+      .def("append", append, nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
+           nb::arg().none())
       .def("predict", predict, nb::arg().none(), nb::arg(), nb::arg(), nb::arg())
       .def("summarize", summarize)
       .def("clear", clear);

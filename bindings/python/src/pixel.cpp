@@ -131,22 +131,50 @@ std::vector<int> layers_of(const io::Geometry& geometry) {
   return layers;
 }
 
+/// The geometry's id for what a table calls a module; pixel::invalid_module if CMS marks it so.
+std::optional<std::uint64_t> id_of(const io::Geometry& geometry, std::uint64_t module,
+                                   std::optional<std::uint64_t> layer,
+                                   std::optional<std::uint64_t> volume, bool is_called_module) {
+  using Key = io::ModuleKey;
+  const Key key{module, layer.value_or(0), volume.value_or(0),
+                Key::traits_of(layer.has_value(), volume.has_value(), is_called_module)};
+  if (const auto index = geometry.index_of(key)) return geometry.ids[*index];
+  return geometry.marks_invalid(key) ? std::optional<std::uint64_t>(pixel::invalid_module)
+                                     : std::nullopt;
+}
+
+/// From the file `path`; or, if there is `text`, from that, whose columns are `names`.
+io::Geometry read_geometry(const std::string& path, const std::optional<std::string>& text,
+                           const std::vector<std::string>& names,
+                           std::optional<double> units_per_cm) {
+  const detail::DefaultFloatingPoint mode;
+  const io::TableOptions written{.separator = ',', .header = io::HeaderRow::none, .names = names};
+  io::Table table({path, text ? written : io::TableOptions()},
+                  text ? io::Source(path, *text) : io::Source(path));
+  io::Geometry geometry = io::read_geometry(table, {"", {}});
+  geometry.units_per_cm = units_per_cm.value_or(geometry.units_per_cm);
+  return geometry;
+}
+
 }  // namespace
 
 void bind_pixel(nb::module_& core, BackendClass& backend) {
   nb::class_<io::Geometry>(core, "Geometry")
       .def_ro("ids", &io::Geometry::ids)
       .def("layers", layers_of)
+      .def("id_of", id_of, nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg())
       .def("lend", [](const io::Geometry& geometry) { return nb::capsule(&geometry); })
       .def("read_layer_pairs", read_layer_pairs);
-  core.def("read_geometry", [](const std::string& path) {
-    const detail::DefaultFloatingPoint mode;
-    return io::read_geometry(path);
-  });
+  core.def("read_geometry", read_geometry, nb::arg(), nb::arg().none(), nb::arg(),
+           nb::arg().none());
+  core.def("is_no_key", [](const std::string& name) { return io::is_no_key(name); });
   core.attr("pixel_columns") = std::map<std::string, std::vector<std::string_view>>{
-      {"event", io::event_names},      {"run", io::run_names}, {"module", io::module_names},
-      {"row", io::row_names},          {"col", io::col_names}, {"charge", io::charge_names},
-      {"particle", io::particle_names}};
+      {"event", io::event_names},       {"run", io::run_names},
+      {"module", io::module_names},     {"row", io::row_names},
+      {"col", io::col_names},           {"charge", io::charge_names},
+      {"particle", io::particle_names}, {"lumi", io::lumi_names},
+      {"time", io::time_names},         {"layer", io::layer_names},
+      {"volume", io::volume_names},     {"global_module", io::global_module_names}};
   core.attr("options")["pixel"] = describe_options<runtime::PixelOptions>();
   nb::class_<Chain>(core, "Chain")
       .def("run", run_chain, nb::arg().none(), nb::arg(), nb::arg().none(), nb::arg());

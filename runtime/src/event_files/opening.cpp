@@ -82,7 +82,9 @@ std::vector<std::string> paths_with_content(const Request& request) {
   std::vector<std::string> paths;
   for (const std::string& path : request.inputs) {
     if (std::error_code unknown; std::filesystem::is_other(path, unknown)) {
-      throw io::InputError(path, "a pipe or device cannot be read twice; save it as a file");
+      throw io::InputError(path,
+                           "a pipe or device cannot be read twice; save it as a file, or give the "
+                           "program - for standard input");
     }
     if (!is_empty(path)) {
       paths.push_back(path);

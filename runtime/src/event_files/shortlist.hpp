@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "io/lhe/reader.hpp"
-#include "io/pixel/spool.hpp"
+#include "io/spool.hpp"
 
 namespace isokern::event_files {
 

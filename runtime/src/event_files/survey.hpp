@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "input.hpp"
-#include "io/pixel/spool.hpp"
+#include "io/spool.hpp"
 
 namespace isokern::event_files {
 

@@ -10,6 +10,7 @@
 
 #include "copy.hpp"
 #include "description.hpp"
+#include "io/formats.hpp"
 
 namespace isokern::event_files {
 namespace {
@@ -116,6 +117,7 @@ Report unweight_files(const Request& request, const std::string& path) {
     require(!std::filesystem::equivalent(input, path, missing), "the output ", path,
             " would replace an input; choose another name");
   }
+  io::require_fitting_name(path, std::array<std::string_view, 2>{"lhe", "xml"});
   io::Output output(path);
   Report report = unweight_files(request, output);
   output.close();

@@ -17,8 +17,9 @@ class SensorBank {
 
   virtual ~SensorBank() = default;
 
-  /// `forecasts` may be empty. Those on the host are complete when `confirm` is called.
-  virtual void append(Sensors sensors, Numbers inputs, Numbers values,
+  /// `noise` may be empty, and so may `forecasts`. Those on the host are complete when `confirm` is
+  /// called.
+  virtual void append(Sensors sensors, Numbers inputs, Numbers values, Numbers noise,
                       std::span<gp::Prediction> forecasts, const Confirm& confirm) = 0;
   virtual void predict(Sensors sensors, Numbers inputs, std::span<gp::Prediction> predictions) = 0;
   virtual void summarize(std::span<gp::Fit> fits) = 0;

@@ -31,7 +31,10 @@ struct ModelOptions {
   void each_option(const auto& visit) {
     visit(kernel, Option{"kernel", "How readings correlate over time"});
     visit(variance, Option{"variance", "The variance of the latent function", "V"});
-    visit(length, Option{"length", "The length scale; in days for dates", "L"});
+    visit(length, Option{"length",
+                         "The length scale: in the unit of the times, which is days for dates, or "
+                         "with a unit, as 6h",
+                         "L"});
     visit(noise, Option{"noise", "The variance of a reading's error", "S2"});
     visit(mean, Option{"mean", "The prior mean", "M"});
     visit(window, Option{"window", "Use only so many of each sensor's last readings", "N"});
@@ -50,6 +53,12 @@ struct SensorSeries {
   std::span<const std::int64_t> starts;
   std::span<const double> times;
   std::span<const double> values;
+  /// If given, each reading's own noise, which is added to the model's.
+  std::span<const double> noise = {};
+  /// With `has_places`, x and y of each reading. They are then the inputs, and times only order the
+  /// readings.
+  std::span<const double> places = {};
+  bool has_places = false;
 };
 
 struct GpOptions {
@@ -65,15 +74,19 @@ struct GpOptions {
   const distributed::Communicator* ranks = &distributed::alone();
 };
 
-/// Entry s * at.size() + q is sensor s at time at[q].
+/// `at` has a time for each query, or x and y if the readings have places. Every sensor answers
+/// them all, one sensor after another; or, with `starts`, sensor s answers [starts[s], starts[s +
+/// 1]).
 std::vector<gp::Prediction> predict_at(Backend backend, const SensorSeries& series,
-                                       std::span<const double> at, const GpOptions& options);
+                                       std::span<const double> at, const GpOptions& options,
+                                       std::span<const std::int64_t> starts = {});
 
 /// For each reading, the prediction from its sensor's strictly earlier ones.
 std::vector<gp::Prediction> predict_one_step(Backend backend, const SensorSeries& series,
                                              const GpOptions& options);
 
 /// How many standard deviations, noise included, `value` lies above its prediction.
-double z_score(const gp::Model& model, const gp::Prediction& prediction, double value);
+double z_score(const gp::Model& model, const gp::Prediction& prediction, double value,
+               double own_noise = 0);
 
 }  // namespace isokern::runtime

@@ -27,6 +27,8 @@ struct PixelSetup {
   /// Without `modules`: whether sparse ids are numbered anew in each batch, so that memory follows
   /// the digis. If not, every id up to the highest is a module, and there are at most 2^24.
   bool numbers_sparse_ids = true;
+  /// If not, the results only count the doublets, and so a GPU need not send them.
+  bool lists_doublets = true;
 };
 
 template <>

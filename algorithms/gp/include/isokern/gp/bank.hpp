@@ -88,6 +88,12 @@ class Bank {
               const Predictions& forecasts, Workspace<Exec>& workspace,
               const Confirm& confirm = {});
 
+  /// As above, for a bank with `own_noise`: `noise(k)` is added to the model's for reading k. One
+  /// that is not from 0 to 1e100 fails its sensor as `not_finite`.
+  void append(const Exec& exec, Sensors sensors, const Inputs& inputs, const Values& values,
+              const Values& noise, const Predictions& forecasts, Workspace<Exec>& workspace,
+              const Confirm& confirm = {});
+
   /// Predicts at each input, in O(n^2). A sensor with no readings gives its prior.
   void predict(const Exec& exec, Sensors sensors, const Inputs& inputs,
                const Predictions& predictions, Workspace<Exec>& workspace) const;

@@ -39,6 +39,11 @@ struct Options {
   std::int64_t window = 0;
   /// Every sensor has room for this many readings from the start, and until then nothing moves.
   std::int64_t reserve = 0;
+  /// Each reading may have a noise of its own, added to its model's, which takes 8 bytes to hold.
+  bool own_noise = false;
+
+  /// As `sensor_bytes` counts them: an own noise takes the room of a coordinate.
+  [[nodiscard]] constexpr int stored_dimensions() const { return dimensions + (own_noise ? 1 : 0); }
 };
 
 /// The memory that a sensor's readings and their triangle fill.

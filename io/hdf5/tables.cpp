@@ -1,0 +1,254 @@
+#include "io/hdf5/tables.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <cstring>
+#include <map>
+
+#include "io/hdf5/handle.hpp"
+#include "io/table/cells.hpp"
+#include "io/table/ecsv.hpp"
+
+namespace isokern::io {
+namespace {
+
+using hdf5::checked;
+using hdf5::Handle;
+
+/// Where a column lies.
+struct Place {
+  std::string dataset;
+  std::int64_t rows = 0;
+  std::string member = {};  ///< Of a compound.
+  int row_axis = 0;
+  hsize_t index = 0;  ///< Along the other axis of an array that has two.
+};
+
+class File {
+ public:
+  File(std::string path, const std::string& name) : path_(std::move(path)), file_(open(name)) {}
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] Handle own(hid_t id) const { return {path_, id}; }
+  [[nodiscard]] Handle dataset(const std::string& name) const {
+    return own(H5Dopen2(file_, name.c_str(), H5P_DEFAULT));
+  }
+
+  /// All datasets, by name.
+  [[nodiscard]] std::vector<std::string> datasets() const {
+    std::vector<std::string> names;
+    const auto note = [](hid_t root, const char* name, const H5L_info_t* link, void* list) {
+      const hid_t object =
+          link->type == H5L_TYPE_HARD ? H5Oopen(root, name, H5P_DEFAULT) : H5I_INVALID_HID;
+      if (object < 0) return link->type == H5L_TYPE_HARD ? herr_t{-1} : herr_t{0};
+      if (H5Iget_type(object) == H5I_DATASET)
+        static_cast<std::vector<std::string>*>(list)->push_back(std::string("/") + name);
+      return H5Oclose(object);
+    };
+    checked(path_, H5Lvisit(file_, H5_INDEX_NAME, H5_ITER_INC, note, &names));
+    return names;
+  }
+
+  [[nodiscard]] std::vector<hsize_t> shape(hid_t dataset) const {
+    const Handle space = own(H5Dget_space(dataset));
+    std::vector<hsize_t> extents(checked(path_, H5Sget_simple_extent_ndims(space)));
+    checked(path_, H5Sget_simple_extent_dims(space, extents.data(), nullptr));
+    return extents;
+  }
+
+  /// Fills `texts` from strings of `type`, fixed or variable, which `read(type, room)` gives.
+  void read_strings(hid_t type, std::span<std::string> texts, const auto& read) const {
+    const Handle native = own(H5Tget_native_type(type, H5T_DIR_DEFAULT));
+    if (H5Tis_variable_str(type) > 0) {
+      std::vector<char*> pointers(texts.size());
+      read(native, static_cast<void*>(pointers.data()));
+      for (std::size_t k = 0; k < texts.size(); ++k) {
+        if (pointers[k] != nullptr) texts[k] = trim(pointers[k]);
+        H5free_memory(pointers[k]);
+      }
+      return;
+    }
+    const std::size_t size = H5Tget_size(native);
+    std::vector<char> room(texts.size() * size);
+    read(native, room.data());
+    for (std::size_t k = 0; k < texts.size(); ++k)
+      texts[k] = trim({&room[k * size], strnlen(&room[k * size], size)});
+  }
+
+  /// The attribute `unit` or `units`; empty without one.
+  [[nodiscard]] std::string unit(hid_t dataset) const {
+    std::string text;
+    for (const char* name : {"unit", "units", "Unit", "Units"}) {
+      if (H5Aexists(dataset, name) <= 0) continue;
+      const Handle attribute = own(H5Aopen(dataset, name, H5P_DEFAULT));
+      const Handle type = own(H5Aget_type(attribute));
+      if (H5Tget_class(type) != H5T_STRING ||
+          H5Sget_simple_extent_npoints(own(H5Aget_space(attribute))) != 1)
+        continue;
+      read_strings(type, {&text, 1},
+                   [&](hid_t as, void* room) { checked(path_, H5Aread(attribute, as, room)); });
+    }
+    return text;
+  }
+
+  /// The units that Astropy has stored beside the table `name`.
+  [[nodiscard]] std::map<std::string, std::string> astropy_units(const std::string& name) const {
+    const std::string meta = name + ".__table_column_meta__";
+    if (H5Lexists(file_, meta.c_str(), H5P_DEFAULT) <= 0) return {};
+    const Handle lines = dataset(meta);
+    std::string yaml;
+    const Handle type = own(H5Dget_type(lines));
+    const std::size_t size = H5Tget_size(type);
+    if (H5Tget_class(type) != H5T_STRING || H5Tis_variable_str(type) > 0) return {};
+    std::vector<char> room(H5Sget_simple_extent_npoints(own(H5Dget_space(lines))) * size);
+    checked(path_, H5Dread(lines, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, room.data()));
+    for (std::size_t at = 0; at < room.size(); at += size)
+      yaml.append(&room[at], strnlen(&room[at], size)).append("\n");
+    return parse_ecsv_header(path_, yaml).units;
+  }
+
+ private:
+  [[nodiscard]] Handle open(const std::string& name) const {
+    H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+    const Handle access = own(H5Pcreate(H5P_FILE_ACCESS));
+    H5Pset_file_locking(access, false, true);  // Many clusters' file systems have no locks.
+    constexpr std::size_t chunk_cache = std::size_t{64} << 20;
+    H5Pset_cache(access, 0, 10007, chunk_cache, 1);
+    return own(H5Fopen(name.c_str(), H5F_ACC_RDONLY, access));
+  }
+
+  std::string path_;
+  Handle file_;
+};
+
+class Hdf5Table final : public BinaryTable {
+ public:
+  Hdf5Table(std::shared_ptr<File> file, const std::string& name) : file_(std::move(file)) {
+    names = {name.empty() ? "/" : name, name.empty() ? "/" : name.substr(1)};
+  }
+
+  void add(Place place, std::string name = {}, std::string unit = {}) {
+    places_.push_back(std::move(place));
+    if (!name.empty()) column_names_.push_back(std::move(name));
+    units_.push_back(std::move(unit));
+  }
+  void close() { columns = Columns(file_->path(), places_.size(), column_names_, units_); }
+
+  [[nodiscard]] std::int64_t rows(std::size_t column) const override {
+    return places_[column].rows;
+  }
+
+  void read_numbers(std::size_t column, std::int64_t first, std::span<double> values) override {
+    const H5T_class_t kind = H5Tget_class(type_of(column));
+    if (kind != H5T_FLOAT && kind != H5T_INTEGER) {
+      throw InputError(file_->path(), fmt::format("column {} does not hold one number a row",
+                                                  columns.name(column)));
+    }
+    read(column, first, values.size(), H5T_NATIVE_DOUBLE, values.data());
+  }
+
+  void read_texts(std::size_t column, std::int64_t first, std::span<std::string> texts) override {
+    const Handle type = type_of(column);
+    const auto fetch = [&](hid_t as, void* room) { read(column, first, texts.size(), as, room); };
+    const auto print = [&]<class T>(hid_t as, T) {
+      std::vector<T> values(texts.size());
+      fetch(as, values.data());
+      for (std::size_t k = 0; k < texts.size(); ++k) texts[k] = fmt::format("{}", values[k]);
+    };
+    if (H5Tget_class(type) == H5T_STRING) return file_->read_strings(type, texts, fetch);
+    if (H5Tget_class(type) != H5T_INTEGER) return print(H5T_NATIVE_DOUBLE, 0.0);
+    H5Tget_sign(type) == H5T_SGN_NONE ? print(H5T_NATIVE_UINT64, std::uint64_t{})
+                                      : print(H5T_NATIVE_INT64, std::int64_t{});
+  }
+
+ private:
+  /// It stays open, and with it its cache of unpacked chunks.
+  hid_t dataset_of(std::size_t column) {
+    const std::string& name = places_[column].dataset;
+    if (!open_.contains(name)) open_.emplace(name, file_->dataset(name));
+    return open_.at(name);
+  }
+
+  Handle type_of(std::size_t column) {
+    Handle type = file_->own(H5Dget_type(dataset_of(column)));
+    const std::string& member = places_[column].member;
+    if (member.empty()) return type;
+    return file_->own(H5Tget_member_type(type, H5Tget_member_index(type, member.c_str())));
+  }
+
+  void read(std::size_t column, hsize_t first, hsize_t count, hid_t as, void* room) {
+    const Place& place = places_[column];
+    const hid_t dataset = dataset_of(column);
+    const Handle from = file_->own(H5Dget_space(dataset));
+    std::array<hsize_t, 2> start{place.index, place.index};
+    std::array<hsize_t, 2> extents{1, 1};
+    start[place.row_axis] = first;
+    extents[place.row_axis] = count;
+    checked(file_->path(), H5Sselect_hyperslab(from, H5S_SELECT_SET, start.data(), nullptr,
+                                               extents.data(), nullptr));
+    const Handle to =
+        file_->own(H5Screate_simple(H5Sget_simple_extent_ndims(from), extents.data(), nullptr));
+    const Handle record = file_->own(H5Tcreate(H5T_COMPOUND, H5Tget_size(as)));
+    if (!place.member.empty())
+      checked(file_->path(), H5Tinsert(record, place.member.c_str(), 0, as));
+    checked(file_->path(), H5Dread(dataset, place.member.empty() ? as : hid_t{record}, to, from,
+                                   H5P_DEFAULT, room));
+  }
+
+  std::shared_ptr<File> file_;
+  std::vector<Place> places_;
+  std::vector<std::string> column_names_;
+  std::vector<std::string> units_;
+  std::map<std::string, Handle> open_;
+};
+
+void add_members(const File& file, const std::string& name, hid_t type, std::int64_t rows,
+                 Hdf5Table& table) {
+  std::map<std::string, std::string> units = file.astropy_units(name);
+  for (int k = 0; k < H5Tget_nmembers(type); ++k) {
+    const std::unique_ptr<char, herr_t (*)(void*)> member(H5Tget_member_name(type, k),
+                                                          H5free_memory);
+    if (!member || *member == '\0')
+      throw InputError(file.path(), name + " has a column without a name");
+    table.add({name, rows, member.get()}, member.get(), units[member.get()]);
+  }
+}
+
+}  // namespace
+
+BinaryTables hdf5_tables(const std::string& path, const std::string& name_to_open) {
+  const auto file = std::make_shared<File>(path, name_to_open);
+  std::map<std::string, std::unique_ptr<Hdf5Table>> by_name;
+  const auto table = [&](const std::string& name) -> Hdf5Table& {
+    if (!by_name[name]) by_name[name] = std::make_unique<Hdf5Table>(file, name);
+    return *by_name[name];
+  };
+  for (const std::string& name : file->datasets()) {
+    const Handle dataset = file->dataset(name);
+    const Handle type = file->own(H5Dget_type(dataset));
+    const std::vector<hsize_t> extents = file->shape(dataset);
+    const std::vector<std::int64_t> shape(extents.begin(), extents.end());
+    const std::size_t slash = name.rfind('/');
+    if (shape.size() == 1 && H5Tget_class(type) == H5T_COMPOUND) {
+      add_members(*file, name, type, shape[0], table(name));
+    } else if (shape.size() == 1 && !name.ends_with("__table_column_meta__")) {
+      table(name.substr(0, slash))
+          .add({name, shape[0]}, name.substr(slash + 1), file->unit(dataset));
+    } else if (shape.size() == 2) {
+      const int axis = holds_a_column_in_each_row(shape[0], shape[1]) ? 1 : 0;
+      for (hsize_t k = 0; shape[1 - axis] <= most_unnamed_columns && k < extents[1 - axis]; ++k) {
+        table(name).add({name, shape[axis], "", axis, k}, "", file->unit(dataset));
+      }
+    }
+  }
+  BinaryTables tables;
+  for (auto& [name, each] : by_name) {
+    each->close();
+    tables.push_back(std::move(each));
+  }
+  if (tables.empty()) throw InputError(path, "this HDF5 file holds no table");
+  return tables;
+}
+
+}  // namespace isokern::io

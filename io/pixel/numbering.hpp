@@ -1,0 +1,41 @@
+#pragma once
+
+// From the keys that rows have to the events and the modules that they mean.
+
+#include <cstdint>
+#include <vector>
+
+#include "io/pixel/pixel_rows.hpp"
+
+namespace isokern::io {
+
+struct Event {
+  EventKey key;
+  std::uint32_t digis;               ///< Its number among the digis' events.
+  std::vector<std::uint32_t> links;  ///< Those among the links'.
+};
+
+struct EventList {
+  std::vector<Event> events;  ///< In the order of the output.
+  /// Those beyond the event's own number that are needed to tell them apart.
+  std::vector<EventField> further_fields;
+};
+
+/// `links` may be null. Throws InputError if keys could mean several things.
+EventList list_events(const PixelRows& digis, const PixelRows* links);
+
+/// For each of the rows' module keys, its place in the geometry; without one, its id.
+struct ModuleCodes {
+  static constexpr std::uint64_t unknown_place = UINT64_MAX;
+
+  std::vector<std::uint64_t> of_digis;
+  std::vector<std::uint64_t> of_links;
+  /// With a geometry: what the digis call each of its modules.
+  std::vector<std::uint64_t> shown_ids;
+  bool are_packed = false;  ///< Whether ids are those of ModuleKey::packed.
+};
+
+/// Throws InputError if different modules would get one code.
+ModuleCodes code_modules(const PixelRows& digis, const PixelRows& links, const Geometry* geometry);
+
+}  // namespace isokern::io

@@ -1,0 +1,116 @@
+#include "io/pixel/other_columns.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "io/error.hpp"
+#include "io/pixel/column_names.hpp"
+
+namespace isokern::io {
+
+bool is_no_key(std::string_view name) {
+  const std::string key = name_key(name);
+  const auto has = [&](std::string_view word) { return key.find(word) != std::string::npos; };
+  return key.empty() || is_counter_or_note(key) || is_among(key, charge_names) ||
+         is_among(key, particle_names) ||
+         is_among(key, {"x", "y", "z", "r", "pt", "eta", "phi", "q", "tot", "toa", "pdg", "pid",
+                        "label", "channel"}) ||
+         std::ranges::any_of(
+             Aliases{"hit", "measurement", "cluster", "clus", "particle", "track", "truth", "sim",
+                     "pdg", "adc", "charge", "energy", "weight", "fraction"},
+             has);
+}
+
+bool counts_rows(const Table& table, std::size_t column) {
+  const auto cells = table.sample(column);
+  for (std::size_t k = 1; k < cells.size(); ++k) {
+    if (cells[k] == cells[k - 1] || (k > 1 && cells[k] == cells[k - 2])) return false;
+  }
+  return cells.size() >= 3;
+}
+
+void OtherColumns::watch(const Table& table, const Roles& roles, std::size_t pixel_column) {
+  current_.clear();
+  const Columns& columns = table.columns();
+  for (const std::size_t column : roles.free()) {
+    const auto cells = table.sample(column);
+    const auto is_fraction = [](std::string_view cell) {
+      return std::fmod(parse_number(cell, true).value_or(0), 1) != 0;
+    };
+    if ((columns.named() && is_no_key(columns.key(column))) ||
+        std::ranges::any_of(cells, is_fraction))
+      continue;
+    std::size_t changes = 0;
+    for (std::size_t k = 1; k < cells.size(); ++k) changes += cells[k] != cells[k - 1] ? 1 : 0;
+    const std::string_view key = columns.key(column);
+    const bool names_events = key.find("event") != std::string_view::npos || key.starts_with("ev");
+    // Keys stand in front, or stay the same for many rows.
+    if (!names_events &&
+        (counts_rows(table, column) || (column > pixel_column && 2 * changes > cells.size())))
+      continue;
+    const bool is_within_module = is_among(key, {"chip", "roc", "fe", "link", "fed"});
+    const Watched own{table.path(), columns.name(column),
+                      names_events                                 ? Reach::whole_event
+                      : column < pixel_column && !is_within_module ? Reach::touching_pixels
+                                                                   : Reach::same_pixel};
+    const std::size_t place =
+        std::ranges::find(watched_, own.name, &Watched::name) - watched_.begin();
+    if (place == watched_.size()) watched_.push_back(own);
+    current_.emplace_back(column, place % slots);
+  }
+}
+
+std::uint64_t OtherColumns::fingerprint(const Row& row) const {
+  std::array<std::uint16_t, slots> prints{};
+  for (const auto& [column, slot] : current_) {
+    // Whole numbers under 1,000, and any that differ in one digit, never share a print.
+    for (const char c : row.text(column)) prints[slot] = 31 * prints[slot] + c;
+    if (prints[slot] == 0) prints[slot] = 1;
+  }
+  return std::bit_cast<std::uint64_t>(prints);
+}
+
+void OtherColumns::refuse(std::size_t slot) const {
+  std::string names = watched_[slot].name;
+  for (std::size_t k = slot + slots; k < watched_.size(); k += slots)
+    names += " or " + watched_[k].name;
+  throw InputError(
+      watched_[slot].path,
+      fmt::format(
+          "column {0} tells apart digis that would be merged; choose it with --event-column, "
+          "--module-column, --layer-column or --time-column, or give --ignore-column '{0}'",
+          names));
+}
+
+void OtherColumns::check(std::span<PixelRow> digis) const {
+  const auto pixel_of = [](const PixelRow& digi) {
+    return std::tuple<std::uint32_t, int, int>(digi.module, digi.row, digi.col);
+  };
+  bool is_sorted = false;
+  for (std::size_t slot = 0; slot < std::min(slots, watched_.size()); ++slot) {
+    const auto differ = [&](const PixelRow& a, const PixelRow& b) {
+      const auto first = static_cast<std::uint16_t>(a.tag >> (16 * slot));
+      const auto second = static_cast<std::uint16_t>(b.tag >> (16 * slot));
+      return first != second && first != 0 && second != 0;
+    };
+    if (std::ranges::adjacent_find(digis, differ) == digis.end()) continue;
+    const Reach reach = watched_[slot].reach;
+    if (reach == Reach::whole_event) refuse(slot);
+    if (!std::exchange(is_sorted, true)) std::ranges::sort(digis, {}, pixel_of);
+    for (auto digi = digis.begin(); digi + 1 != digis.end(); ++digi) {
+      if (pixel_of(digi[0]) == pixel_of(digi[1]) && differ(digi[0], digi[1])) refuse(slot);
+      if (reach == Reach::same_pixel) continue;
+      for (const auto& [down, right] : {std::pair(0, 1), {1, -1}, {1, 0}, {1, 1}}) {
+        const std::tuple<std::uint32_t, int, int> beside(digi->module, digi->row + down,
+                                                         digi->col + right);
+        const auto other = std::ranges::lower_bound(digi, digis.end(), beside, {}, pixel_of);
+        if (other != digis.end() && pixel_of(*other) == beside && differ(*digi, *other))
+          refuse(slot);
+      }
+    }
+  }
+}
+
+}  // namespace isokern::io

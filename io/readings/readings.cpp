@@ -1,0 +1,392 @@
+#include "io/readings/readings.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+#include <numeric>
+
+#include "io/error.hpp"
+#include "io/readings/gathered.hpp"
+#include "io/readings/reading_columns.hpp"
+
+namespace isokern::io {
+namespace {
+
+struct Range {
+  double from = -INFINITY;
+  double to = INFINITY;
+
+  [[nodiscard]] bool has(double time) const { return time >= from && time < to; }
+};
+
+Range range_of(const ReadingsOptions& options, const TimeScale& scale) {
+  Range range;
+  if (options.from) range.from = scale.time_of("--from", *options.from);
+  if (options.to) range.to = scale.time_of("--to", *options.to);
+  detail::require(range.from <= range.to, "--from ", options.from.value_or(""), " is after --to ",
+                  options.to.value_or(""));
+  return range;
+}
+
+/// Makes a record of doubles for each reading of a row: its series, its two times, its value, and
+/// then the row's `shared_` numbers, which are its noise, its place and a hash of each other
+/// column.
+class RowParser {
+ public:
+  static constexpr std::size_t own_numbers = 4;
+
+  RowParser(const Table& table, const ReadingColumns& at, std::string file_name, Range range)
+      : table_(table), at_(at), time_(at.time), file_name_(std::move(file_name)), range_(range) {}
+
+  void operator()(Row& row, Part& part) {
+    const RowTime time = time_.read(row);
+    bool has_shared = false;
+    for (const std::size_t column : at_.values) {
+      const double series = part.labels[0].number(label(row, column));
+      const double value = row.number_or_nan(column) + 0.0;
+      if (!range_.has(time.day_first) && !range_.has(time.month_first)) continue;
+      if (!has_shared && !std::isnan(value)) read_shared(row);
+      has_shared |= !std::isnan(value);
+      shared_.resize((at_.noise ? 1 : 0) + at_.place.size() + at_.others.size());
+      part.add(std::array<double, own_numbers>{series, time.day_first, time.month_first, value});
+      for (const double number : shared_) part.add(number);
+    }
+  }
+
+ private:
+  std::string_view label(const Row& row, std::size_t value_column) {
+    label_ = file_name_;
+    const auto add = [&](std::string_view word) {
+      label_.append(label_.empty() ? "" : "/").append(word);
+    };
+    for (const std::size_t column : at_.sensor) {
+      if (table_.options().missing.is_empty_or_added(row.text(column)))
+        row.fail(column,
+                 "is missing; name the sensor, or give --skip-missing to leave out such rows");
+      add(row.text(column));
+    }
+    if (at_.values.size() > 1 || label_.empty())
+      add(table_.columns().named() ? table_.columns().name(value_column)
+          : at_.values.size() > 1  ? std::to_string(value_column + 1)
+                                   : "value");
+    for (const std::size_t column : at_.known_keys) (label_ += key_mark).append(row.text(column));
+    return label_;
+  }
+
+  void read_shared(Row& row) {
+    shared_.clear();
+    if (at_.noise) {
+      const double noise = row.number(*at_.noise);
+      if (noise < 0 ||
+          shared_.emplace_back(at_.noise_is_sigma ? noise * noise : noise + 0.0) > 1e100)
+        row.fail(*at_.noise, "is no noise from 0 to 1e100");
+    }
+    for (const std::size_t column : at_.place) shared_.push_back(row.number(column) + 0.0);
+    for (const std::size_t column : at_.others)
+      shared_.push_back(
+          static_cast<std::uint32_t>(std::hash<std::string_view>()(row.text(column))) | 1U);
+  }
+
+  const Table& table_;
+  const ReadingColumns& at_;
+  TimeColumns time_;
+  std::string file_name_;
+  Range range_;
+  std::string label_;
+  std::vector<double> shared_;
+};
+
+/// -9999 and the like are how archives write a missing reading, unless a sensor has others so low.
+std::int64_t drop_sentinels(Column<double>& values, std::span<const std::uint32_t> sensor_of,
+                            std::size_t sensors) {
+  const auto is_sentinel = [](double value) {
+    return value <= -999 && std::ranges::count(std::array{-999.0, -999.9, -999.99, -9999.0, -9999.9,
+                                                          -9999.99, -99999.0, -999999.0},
+                                               value) > 0;
+  };
+  std::vector<double> lowest(sensors);
+  for (std::size_t k = 0; k < values.size(); ++k) {
+    if (values[k] < lowest[sensor_of[k]] && !is_sentinel(values[k]))
+      lowest[sensor_of[k]] = values[k];
+  }
+  std::int64_t dropped = 0;
+  for (std::size_t k = 0; k < values.size(); ++k) {
+    if (!is_sentinel(values[k]) || lowest[sensor_of[k]] < values[k] / 2) continue;
+    values[k] = NAN;
+    ++dropped;
+  }
+  return dropped;
+}
+
+class ReadingsReader {
+ public:
+  explicit ReadingsReader(const ReadingsOptions& options) : options_(options) {}
+
+  void read(const InputFile& file) {
+    Table table(file);
+    ReadingColumns at(table, options_);
+    std::vector<std::size_t> needed = at.time.columns();
+    needed.insert(needed.end(), at.place.begin(), at.place.end());
+    if (at.noise) needed.push_back(*at.noise);
+    table.need(needed, at.sensor);
+    const bool has_rows = table.has_rows();
+    const Range range = has_rows ? range_of(options_, at.time.scale()) : Range{};
+    if (has_rows) join(table, at);
+
+    const std::size_t first = all_.time.size();
+    const std::uint32_t series_before = all_.series.size();
+    month_first_.clear();
+    const std::string name = options_.sensor_per_file ? name_of(file.path) : "";
+    table.read(RowParser(table, at, name, range),
+               [&](Parts parts) { take(table, at, first, parts); });
+    if (at.time.is_month_first(table)) std::ranges::copy(month_first_, all_.time.begin() + first);
+    if (has_rows) join_zones(table, at.time.final_scale(table));
+    const std::int64_t rows = table.tally().rows - table.tally().skipped.count;
+    cells_ += rows * std::ssize(at.values);
+    check_sensors(table, at, rows, all_.series.size() - series_before,
+                  std::span(all_.time).subspan(first));
+    readings_.files.push_back(table.report(at.roles));
+    for (const std::size_t column : at.known_keys)
+      key_columns_.emplace_back(readings_.files.size() - 1, table.columns().name(column));
+  }
+
+  Readings finish(Workers& workers, bool has_sentinels) {
+    const Range range = all_.series.size() == 0 ? Range{} : range_of(options_, readings_.scale);
+    number_sensors();
+    if (const auto count = has_sentinels
+                               ? drop_sentinels(all_.value, all_.series_of, readings_.names.size())
+                               : 0) {
+      readings_.files.front().doubts.push_back(
+          fmt::format("{} values such as -9999, far below their sensors' others, count as missing; "
+                      "give --missing none if they are readings",
+                      count));
+    }
+    const Order order = sort(workers, range);
+    check_other_columns(all_, order, readings_.names, named_sensors_);
+    gather(workers, order);
+    readings_.excluded = cells_ - std::ssize(readings_.times) - readings_.missing;
+    return std::move(readings_);
+  }
+
+ private:
+  static std::string name_of(std::filesystem::path path) {
+    return (path.extension() == ".gz" ? path.stem() : path).stem();
+  }
+
+  /// Files that are joined must mean the same by their columns.
+  void join(const Table& table, const ReadingColumns& at) {
+    std::vector<std::string> keys;
+    keys.reserve(at.known_keys.size());
+    for (const std::size_t column : at.known_keys) keys.emplace_back(table.columns().key(column));
+    const TimeScale& scale = at.time.scale();
+    if (first_path_.empty()) {
+      first_path_ = table.path();
+      known_keys_ = keys;
+      has_noise_ = at.noise.has_value();
+      readings_.scale = scale;
+      readings_.has_times = !at.time.empty();
+      readings_.has_places = !at.place.empty();
+    }
+    named_sensors_ &= !at.sensor.empty();
+    const bool same_times = readings_.has_times != at.time.empty() &&
+                            scale.dated == readings_.scale.dated &&
+                            scale.unit == readings_.scale.unit;
+    if (same_times && keys == known_keys_ && has_noise_ == at.noise.has_value() &&
+        readings_.has_places != at.place.empty())
+      return;
+    throw InputError(table.path(),
+                     fmt::format("its {} those of {}, so the two cannot be joined",
+                                 same_times ? "columns of keys, noise or places are not"
+                                            : "times are of another kind than",
+                                 first_path_));
+  }
+
+  void join_zones(const Table& table, const TimeScale& own) {
+    TimeScale& scale = readings_.scale;
+    scale.has_offsets |= own.has_offsets;
+    scale.has_local_times |= own.has_local_times;
+    if (scale.has_offsets && scale.has_local_times) {
+      throw InputError(
+          table.path(),
+          "some files name their zone and some do not; give the zone of those with --zone");
+    }
+  }
+
+  void take(const Table& table, const ReadingColumns& at, std::size_t first, Parts parts) {
+    std::vector<Column<double>*> shared;
+    if (at.noise) shared.push_back(&all_.noise);
+    if (!at.place.empty()) shared.insert(shared.end(), {&all_.x, &all_.y});
+    std::vector<OtherColumn*> others;
+    others.reserve(at.others.size());
+    for (const std::size_t column : at.others) {
+      others.push_back(
+          &all_.others
+               .try_emplace(table.columns().name(column),
+                            OtherColumn{table.path(), !holds_numbers(table, column), {}})
+               .first->second);
+    }
+    const std::size_t width = RowParser::own_numbers + shared.size() + others.size();
+    const auto series = merge_labels(table.workers(), parts, 0, all_.series);
+    const auto places = places_of(parts, width * sizeof(double), all_.time.size());
+    if (places.back() > INT32_MAX)
+      throw InputError(table.path(), "its readings are past the limit of 2^31");
+    all_.series_of.resize(places.back());
+    month_first_.resize(places.back() - first);
+    for (Column<double>* column : {&all_.time, &all_.value}) column->resize(places.back());
+    for (Column<double>* column : shared) column->resize(places.back());
+    for (auto& [name, column] : all_.others) column.hashes.resize(places.back());
+    table.workers().for_each(parts.size(), [&](std::size_t p) {
+      const double* number = parts[p]->records<double>().data();
+      for (std::size_t k = places[p]; k < places[p + 1]; ++k) {
+        all_.series_of[k] = series[p][static_cast<std::size_t>(*number++)];
+        all_.time[k] = *number++;
+        month_first_[k - first] = *number++;
+        all_.value[k] = *number++;
+        for (Column<double>* column : shared) (*column)[k] = *number++;
+        for (OtherColumn* column : others)
+          column->hashes[k] = static_cast<std::uint32_t>(*number++);
+      }
+    });
+  }
+
+  /// Refuses a guess of the sensors that the times contradict.
+  void check_sensors(const Table& table, const ReadingColumns& at, std::int64_t rows,
+                     std::int64_t new_series, std::span<const double> times) {
+    if (times.empty() || at.time.empty()) return;
+    const auto [earliest, latest] = std::ranges::minmax(times);
+    if (!at.sensor.empty()) {
+      if (rows < 2 || new_series != rows * std::ssize(at.values) || earliest == latest ||
+          table.columns().key(at.sensor.front()) != "id" || !options_.columns.of("sensor").empty())
+        return;
+      throw InputError(table.path(),
+                       "column id makes each row a sensor of its own; give --sensor-column, with "
+                       "none for a single series");
+    }
+    if (at.is_wide && at.place.empty()) {
+      std::vector<double> distinct;
+      for (std::size_t k = 0; k < times.size(); k += at.values.size()) distinct.push_back(times[k]);
+      std::ranges::sort(distinct);
+      if (3 * (std::unique(distinct.begin(), distinct.end()) - distinct.begin()) <=
+              2 * std::ssize(distinct) &&
+          at.known_keys.empty()) {
+        throw InputError(table.path(),
+                         "its times repeat, so its columns may not be a sensor each; give "
+                         "--value-column, and --sensor-column if one names sensors");
+      }
+    }
+    for (const auto& [path, span] : unnamed_spans_) {
+      if (options_.sensor_per_file || new_series != 0 || earliest >= span.to || latest <= span.from)
+        continue;
+      throw InputError(
+          table.path(),
+          fmt::format("it names no sensor, and its times overlap those of {}; give "
+                      "--sensor-per-file, or join the files with cat if they are of one sensor",
+                      path));
+    }
+    unnamed_spans_.emplace_back(table.path(), Range{earliest, latest});
+  }
+
+  /// Names the sensors, and makes `series_of` their numbers.
+  void number_sensors() {
+    std::vector<bool> varies(known_keys_.size());
+    const std::vector<std::string> names = name_series(all_.series, varies);
+    for (const auto& [file, name] : key_columns_) {
+      const auto key = std::ranges::find(known_keys_, name_key(name));
+      if (key == known_keys_.end() || !varies[key - known_keys_.begin()]) continue;
+      std::erase(readings_.files[file].unused, name);
+      readings_.files[file].roles.emplace_back("sensor", name);
+    }
+    std::vector<std::string>& sorted = readings_.names = names;
+    std::ranges::sort(sorted);
+    sorted.erase(std::unique(sorted.begin(), sorted.end()), sorted.end());
+    std::vector<std::uint32_t> numbers;
+    numbers.reserve(names.size());
+    for (const std::string& name : names)
+      numbers.push_back(std::ranges::lower_bound(sorted, name) - sorted.begin());
+    for (std::uint32_t& series : all_.series_of) series = numbers[series];
+  }
+
+  Order sort(Workers& workers, Range range) {
+    Order order{std::vector<std::int64_t>(readings_.names.size() + 1), {}};
+    const auto each_kept = [&](const auto& visit) {
+      for (std::uint32_t k = 0; k < all_.time.size(); ++k) {
+        if (range.has(all_.time[k]) && !std::isnan(all_.value[k])) visit(k);
+      }
+    };
+    each_kept([&](std::uint32_t k) { ++order.starts[all_.series_of[k] + 1]; });
+    std::partial_sum(order.starts.begin(), order.starts.end(), order.starts.begin());
+    readings_.missing =
+        std::ranges::count_if(all_.time, [&](double time) { return range.has(time); }) -
+        order.starts.back();
+    order.readings.resize(order.starts.back());
+    std::vector<std::int64_t> next = order.starts;
+    each_kept([&](std::uint32_t k) { order.readings[next[all_.series_of[k]]++] = k; });
+    const auto comes_first = [&](std::uint32_t a, std::uint32_t b) {
+      for (const Column<double>* column :
+           {&all_.time, &all_.x, &all_.y, &all_.value, &all_.noise}) {
+        if (!column->empty() && (*column)[a] != (*column)[b]) return (*column)[a] < (*column)[b];
+      }
+      return false;
+    };
+    each_sensor(workers, [&](std::size_t s) {
+      const auto own = std::span(order.readings).subspan(order.starts[s], order.of(s).size());
+      if (!std::ranges::is_sorted(own, comes_first)) std::ranges::sort(own, comes_first);
+    });
+    return order;
+  }
+
+  void gather(Workers& workers, const Order& order) {
+    const std::size_t count = order.readings.size();
+    readings_.starts = order.starts;
+    readings_.times.resize(count);
+    readings_.values.resize(count);
+    readings_.noise.resize(has_noise_ ? count : 0);
+    readings_.places.resize(readings_.has_places ? 2 * count : 0);
+    std::vector<std::int64_t> simultaneous(readings_.names.size());
+    each_sensor(workers, [&](std::size_t s) {
+      for (std::int64_t to = order.starts[s]; to < order.starts[s + 1]; ++to) {
+        const std::uint32_t from = order.readings[to];
+        if (to > order.starts[s] && has_one_input(all_, from, order.readings[to - 1]))
+          ++simultaneous[s];
+        readings_.times[to] = all_.time[from];
+        readings_.values[to] = all_.value[from];
+        if (has_noise_) readings_.noise[to] = all_.noise[from];
+        if (readings_.has_places)
+          std::ranges::copy(std::array{all_.x[from], all_.y[from]}, &readings_.places[2 * to]);
+      }
+    });
+    readings_.simultaneous = std::reduce(simultaneous.begin(), simultaneous.end());
+  }
+
+  void each_sensor(Workers& workers, const std::function<void(std::size_t)>& visit) const {
+    const std::size_t sensors = readings_.names.size();
+    const std::size_t tasks = std::min({sensors, workers.round(), all_.time.size() / 16384 + 1});
+    workers.for_each(tasks, [&](std::size_t task) {
+      for (std::size_t s = sensors * task / tasks; s < sensors * (task + 1) / tasks; ++s) visit(s);
+    });
+  }
+
+  const ReadingsOptions& options_;
+  Readings readings_;
+  Gathered all_;
+  Column<double> month_first_;  ///< The other times of the file that is being read.
+  std::int64_t cells_ = 0;
+  std::string first_path_;
+  std::vector<std::string> known_keys_;
+  std::vector<std::pair<std::size_t, std::string>> key_columns_;  ///< Each with its file.
+  std::vector<std::pair<std::string, Range>> unnamed_spans_;
+  bool has_noise_ = false;
+  bool named_sensors_ = true;
+};
+
+}  // namespace
+
+Readings read_readings(std::span<const InputFile> files, const ReadingsOptions& options) {
+  ReadingsReader reader(options);
+  for (const InputFile& file : files) reader.read(file);
+  return reader.finish(*files.front().workers, files.front().options.missing.has_usual());
+}
+
+}  // namespace isokern::io
