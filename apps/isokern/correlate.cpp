@@ -52,6 +52,7 @@ class Correlate : public Command {
         covariance_path_.empty() ? nullptr : &invocation.open(covariance_path_);
     io::Output* labels = labels_path_.empty() ? nullptr : &invocation.open(labels_path_);
     inputs_.read(invocation);
+    invocation.note_end_of_reading();
     if (options_.jackknife) inputs_.require_rows_for(*options_.jackknife);
 
     const runtime::Stopwatch stopwatch;

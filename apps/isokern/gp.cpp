@@ -134,6 +134,7 @@ class Gp : public Command {
     gp::validate(options_.model());
 
     const io::Readings readings = read(invocation);
+    invocation.note_end_of_reading();
     std::optional<io::Queries> queries;
     if (at_) queries = read_queries(*at_, readings, invocation);
     const gp::Model model = model_for(readings);

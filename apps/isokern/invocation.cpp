@@ -36,6 +36,10 @@ void show(const Json& summary) {
 
 }  // namespace
 
+std::string printable(const std::string& text) {
+  return Json::parse(to_text(text)).get<std::string>();
+}
+
 Invocation::Invocation(const std::string& command, const CommonArguments& arguments,
                        const distributed::Communicator& ranks, int threads)
     : ranks_(ranks),
@@ -80,7 +84,7 @@ void Invocation::drop_other_ranks_outputs() {
 
 void Invocation::warn(const std::string& message) {
   if (!leads()) return;
-  std::cerr << fmt::format("isokern: warning: {}\n", message);
+  std::cerr << fmt::format("isokern: warning: {}\n", printable(message));
   stored_summary_["warnings"].push_back(message);
 }
 

@@ -27,6 +27,9 @@ struct CommonArguments {
   std::vector<std::string> inputs;  ///< The files and folders that it reads.
 };
 
+/// `text` with a mark in place of bytes that are not UTF-8.
+std::string printable(const std::string& text);
+
 /// One run of a command. Its files appear only when the command has returned.
 /// Of several ranks, only the first has files and a summary.
 class Invocation {
@@ -60,10 +63,17 @@ class Invocation {
   /// Shown at once, and listed under "warnings" in the stored summary.
   void warn(const std::string& message);
 
+  /// Stores how long the command has run so far, as the time that its reading took.
+  void note_end_of_reading() {
+    stored_summary_["reading_seconds"] = stopwatch_.seconds() - started_;
+  }
+  /// Call when the command starts.
+  void start() { started_ = stopwatch_.seconds(); }
   void finish();
 
  private:
   runtime::Stopwatch stopwatch_;
+  double started_ = 0;
   const distributed::Communicator& ranks_;
   CommonArguments arguments_;
   io::Workers workers_;

@@ -235,6 +235,10 @@ void Options::check_paths() const {
     }
     taken.push_back(output);
   }
+  for (std::size_t k = 0; k < outputs_.size(); ++k) {
+    for (const std::string& output : outputs_[k]->results())
+      io::require_fitting_name(output, formats_[k]);
+  }
 }
 
 CommandLine::CommandLine()

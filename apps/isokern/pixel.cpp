@@ -79,6 +79,7 @@ class Pixel : public Command {
     std::vector<pixel::LayerPair> pairs =
         geometry ? read_pairs(*geometry, invocation) : std::vector<pixel::LayerPair>();
     io::PixelEvents events(inputs_.files(invocation), geometry ? &*geometry : nullptr);
+    invocation.note_end_of_reading();
     PixelInputs::summarise(events, invocation);
     fit_options_to(events);
     runtime::PixelSetup setup = options_.setup(events.charge_scale());

@@ -88,6 +88,7 @@ Status run(Command& command, const Options& options, CommonArguments& arguments,
         "give --alone to say so, or launch each call by itself to share its work");
   }
   const runtime::ScopeGuard guard(threads);
+  invocation.start();
   const Status status = ranks.together([&] { return command.run(invocation); });
   invocation.finish();
   return status;
@@ -103,7 +104,7 @@ void end_by_signal(int number) {
 template <class Work>
 Status reporting(bool speaks, const Work& work) {
   const auto report = [=](Status status, const char* message) {
-    if (speaks) std::fprintf(stderr, "isokern: %s\n", message);
+    if (speaks) std::fprintf(stderr, "isokern: %s\n", printable(message).c_str());
     return status;
   };
   try {

@@ -34,7 +34,7 @@ void set_header(const std::string& text, io::TableOptions& options) {
   if (const auto line = io::parse_integer<std::int32_t>(text)) {
     require(*line >= 1, "--header is ", text,
             ", but lines count from 1; give no for a table without one");
-    options.header = io::HeaderRow::first;
+    options.header = io::HeaderRow::first_line;
     options.skip_rows += *line - 1;
   } else if (text != "yes" && text != "no" && text != "none") {
     options.names = Options::split_list(text);

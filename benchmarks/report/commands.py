@@ -122,7 +122,12 @@ def whole_commands(programs: Path) -> Measurements:
             if data is not None and not data.exists():
                 continue
             with tempfile.TemporaryDirectory() as inputs:
-                row = run(launch, job(Path(inputs) / "input", scale), folder)
+                arguments = job(Path(inputs) / "input", scale)
+                row = run(launch, arguments, folder)
+                if scale == 10:
+                    row["cpu_seconds"] = run(launch, arguments + " --backend openmp", folder)[
+                        "seconds"
+                    ]
                 size = sum(path.stat().st_size for path in Path(inputs).iterdir())
             found[f"command/{job.__name__}/{scale}"] = row | {"bytes": size}
     return found
@@ -139,6 +144,7 @@ def by_ranks(programs: Path, counts: dict[str, list[int]]) -> Measurements:
             for ranks in all_ranks:
                 launch = ["mpirun", "-n", str(ranks), str(programs / "isokern")]
                 job = f"correlate {folder}/octant --bins log:0.01:10:20 --backend {backend}"
+                job += " --threads 1"
                 found[f"mpi/{backend}/{ranks}"] = run(launch, job, folder)
                 outputs.add((folder / "out").read_bytes())
     if len(outputs) != 1:

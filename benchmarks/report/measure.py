@@ -34,6 +34,12 @@ def on_one_thread(programs: Path) -> Measurements:
     return found
 
 
+def reading(programs: Path, cores: int) -> Measurements:
+    from .reading import tables
+
+    return tables(programs, cores)
+
+
 def on_gpu(programs: Path) -> Measurements:
     found = suites.on_backend(programs, "Cuda")
     if importlib.util.find_spec("torch") is not None:
@@ -62,11 +68,13 @@ def possible_parts(
     counts = [count for count in (1, 2, 4, 8, 16) if count <= int(machine["cores"])]
     ranks = {"serial": counts[:4]} | ({"cuda": [1, 2, 4]} if "cuda" in machine else {})
     has_torch = importlib.util.find_spec("torch") is not None
+    has_pyarrow = importlib.util.find_spec("pyarrow") is not None
     levels = suites.SIMD_LEVELS[: suites.SIMD_LEVELS.index(machine["SIMD"]) + 1]
     if "-march" in machine["compiler"]:  # Then the lower levels have its instructions too.
         levels = levels[-1:]
     parts = (
         ("commands", True, lambda: commands.whole_commands(programs)),
+        ("reading", has_pyarrow, lambda: reading(programs, counts[-1])),
         ("mpi", machine["MPI"] == "built in", lambda: commands.by_ranks(programs, ranks)),
         ("cuda", "cuda" in machine, lambda: on_gpu(programs)),
         ("cuda-doors", "cuda" in machine and has_torch, lambda: through_doors(programs, "cuda")),
@@ -83,7 +91,7 @@ def main() -> None:
     parser.add_argument(
         "parts",
         nargs="*",
-        help="commands, mpi, cuda, cuda-doors, serial-doors, openmp, serial; default all. "
+        help="commands, reading, mpi, cuda, cuda-doors, serial-doors, openmp, serial; default all. "
         "Also simd, which is of use only beside another build",
     )
     parser.add_argument("--build", type=Path, default=Path("build"))

@@ -33,14 +33,43 @@ def whole_commands(part: Part) -> Table:
         size = megabytes(part.value(name, "bytes")) if job in COMMANDS else ""
         return [size, duration(part.value(name)), megabytes(part.value(name, "peak_bytes"))]
 
-    yield ["Command", "Input", "Time", "Host memory", "Ten times the input", "Time", "Host memory"]
-    yield ["`info`: start-up alone", *cells("info", 1), "", "", ""]
+    yield [
+        "Command",
+        "Input",
+        "Time",
+        "Host memory",
+        "Ten times the input",
+        "Time",
+        "Host memory",
+        "With `--backend openmp`",
+    ]
+    yield ["`info`: start-up alone", *cells("info", 1), "", "", "", ""]
     label = target(
         "`correlate`: the course files; target 1.5 s", part.value("command/course/1") > 1.5
     )
-    yield [label, *cells("course", 1), "", "", ""]
+    yield [label, *cells("course", 1), "", "", "", ""]
     for job, label in COMMANDS.items():
-        yield [label, *cells(job, 1), *cells(job, 10)]
+        yield [
+            label,
+            *cells(job, 1),
+            *cells(job, 10),
+            duration(part.value(f"command/{job}/10", "cpu_seconds")),
+        ]
+
+
+def reading(part: Part) -> Table:
+    yield ["Table", "Size", "Threads", "isokern", "`pyarrow.csv`", "Speed, over pyarrow's"]
+    for job in dict.fromkeys(name.rpartition("/")[0] for name in part.measurements):
+        table, threads = job.removeprefix("reading/").split(":")
+        size, seconds = part.value(f"{job}/isokern", "bytes"), part.methods(job)
+        rates = [f"{size / seconds[method] / 1e6:,.0f} MB/s" for method in ("isokern", "pyarrow")]
+        yield [
+            table,
+            megabytes(size),
+            threads,
+            *rates,
+            times(seconds["pyarrow"] / seconds["isokern"]),
+        ]
 
 
 def speedups(part: Part) -> dict[str, dict[int, float]]:

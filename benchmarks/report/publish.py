@@ -37,6 +37,7 @@ def tables(parts: dict[str, Part]) -> dict[str, Table]:
         "sensors": kernels.sensors(gpu),
         "unweighting": kernels.unweighting(gpu, cpu),
         "commands": programs.whole_commands(parts["commands"]),
+        "reading": programs.reading(parts["reading"]),
         "threads": programs.threads(parts["openmp"]),
         "ranks": programs.ranks(parts["mpi"]),
         "simd-levels": builds.simd_levels(parts["portable/simd"], parts["native/simd"]),

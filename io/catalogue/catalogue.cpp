@@ -24,9 +24,20 @@ std::string patch_name(std::string_view cell) {
   return whole ? std::to_string(static_cast<std::int64_t>(number)) : std::string(cell);
 }
 
+bool is_set(const Row& row, std::size_t mask) {
+  return spells(row.text(mask), "true") || row.text(mask) == "1";
+}
+bool is_set(const BinaryRow& row, std::size_t mask) { return row.number(mask) != 0; }
+
 /// Adds RA, Dec, and the weight and the patch if there are such columns, as a double each.
 template <class AnyRow>
-void add_point(const PointColumns& at, AnyRow& row, Part& part) {
+void add_point(const PointColumns& at, bool skip_missing, AnyRow& row, Part& part) {
+  for (const std::size_t mask : at.masks) {
+    if (!is_set(row, mask)) continue;
+    if (!skip_missing)
+      row.fail(mask, "marks a missing value; give --skip-missing to leave out such rows");
+    return part.skip_row();
+  }
   const std::array position{to_degrees(row.number(at.ra), at.ra_unit),
                             to_degrees(row.number(at.dec), at.dec_unit)};
   if (std::abs(position[0]) > 1e9) row.fail(at.ra, "is past the limit of 1e9 degrees");
@@ -83,8 +94,9 @@ class CatalogueReader {
         roles, !table.columns().named() || table.names_may_be_prose(), table.expected_rows());
     const std::size_t first = catalogue_.ra.size();
     table.need(roles.taken());
-    table.read([&](Row& row, Part& part) { add_point(at, row, part); },
-               [&](Parts parts) { take(table.workers(), table.path(), at, parts); });
+    table.read(
+        [&](Row& row, Part& part) { add_point(at, table.options().skip_missing, row, part); },
+        [&](Parts parts) { take(table.workers(), table.path(), at, parts); });
     if (!choices_.unit && at.dec_unit == AngleUnit::deg) {
       check_mentioned_units(table, at.dec, std::span(catalogue_.ra).subspan(first),
                             std::span(catalogue_.dec).subspan(first));
@@ -98,7 +110,7 @@ class CatalogueReader {
     const PointColumns at = start_file(roles, !table.columns.named(), 0);
     const Tally tally = read_rows(
         table, options, roles.taken(), at.patch,
-        [&](BinaryRow& row, Part& part) { add_point(at, row, part); },
+        [&](BinaryRow& row, Part& part) { add_point(at, options.skip_missing, row, part); },
         [&](Parts parts) { take(Workers::one(), table.columns.path(), at, parts); });
     FileReport report = roles.report();
     if (!table.names.empty())

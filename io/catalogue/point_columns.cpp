@@ -194,6 +194,12 @@ PointColumns choose_point_columns(Roles& roles, const CatalogueChoices& choices,
                                  columns.name(weight.value_or(0)), choices.prefix));
   }
   if (weight) roles.assign("weight", *weight);
+  std::vector<std::size_t> masks;
+  for (const std::size_t column : roles.taken()) {
+    const auto mask = columns.find({columns.name(column) + ".mask"});
+    if (mask && columns.name(*mask).ends_with(".mask"))
+      masks.push_back(roles.assign("mask", *mask));
+  }
   return {at.ra,
           at.dec,
           ra_unit,
@@ -201,7 +207,8 @@ PointColumns choose_point_columns(Roles& roles, const CatalogueChoices& choices,
           weight,
           patch,
           !unnamed || has_positions(columns, {}, false),
-          std::move(doubts)};
+          std::move(doubts),
+          std::move(masks)};
 }
 
 }  // namespace isokern::io

@@ -17,6 +17,8 @@ struct PointColumns {
   std::optional<std::size_t> patch;
   bool named;  ///< As in Catalogue.
   std::vector<std::string> doubts;
+  /// Astropy's columns NAME.mask for the others, which say that a value is missing.
+  std::vector<std::size_t> masks;
 };
 
 /// `unnamed` says that the columns' names, if any, may be a title.

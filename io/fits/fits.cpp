@@ -2,6 +2,7 @@
 
 #include <fitsio.h>
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
@@ -179,6 +180,16 @@ BinaryTables fits_tables(const std::string& path, int descriptor) {
   BinaryTables tables;
   for (int unit = 1; unit < units; ++unit) {
     if (file->enter(unit)) tables.push_back(std::make_unique<FitsTable>(file, unit));
+  }
+  // cfitsio stops in silence at anything that is no whole extension.
+  LONGLONG end = 0;
+  file->check(fits_get_hduaddrll(file->get(), nullptr, nullptr, &end, &status));
+  std::string next(8, '\0');
+  if (pread(descriptor, next.data(), next.size(), end) > 0 &&
+      (next == "SIMPLE  " || next == "XTENSION")) {
+    throw InputError(path, next == "XTENSION"
+                               ? "its last extension is cut short or damaged; copy it again"
+                               : "it is several FITS files joined with cat; give them one by one");
   }
   if (tables.empty()) throw InputError(path, "this FITS file holds no table, or is cut short");
   return tables;

@@ -2,10 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstring>
 #include <map>
 
+#include "io/catalogue/angles.hpp"
 #include "io/hdf5/handle.hpp"
 #include "io/table/cells.hpp"
 #include "io/table/ecsv.hpp"
@@ -76,20 +79,47 @@ class File {
       texts[k] = trim({&room[k * size], strnlen(&room[k * size], size)});
   }
 
-  /// The attribute `unit` or `units`; empty without one.
-  [[nodiscard]] std::string unit(hid_t dataset) const {
-    std::string text;
+  /// The texts in the attribute `unit` or `units` of an object; none without one.
+  [[nodiscard]] std::vector<std::string> units(const std::string& object) const {
+    std::vector<std::string> texts;
     for (const char* name : {"unit", "units", "Unit", "Units"}) {
-      if (H5Aexists(dataset, name) <= 0) continue;
-      const Handle attribute = own(H5Aopen(dataset, name, H5P_DEFAULT));
+      if (H5Aexists_by_name(file_, object.c_str(), name, H5P_DEFAULT) <= 0) continue;
+      const Handle attribute =
+          own(H5Aopen_by_name(file_, object.c_str(), name, H5P_DEFAULT, H5P_DEFAULT));
       const Handle type = own(H5Aget_type(attribute));
-      if (H5Tget_class(type) != H5T_STRING ||
-          H5Sget_simple_extent_npoints(own(H5Aget_space(attribute))) != 1)
-        continue;
-      read_strings(type, {&text, 1},
-                   [&](hid_t as, void* room) { checked(path_, H5Aread(attribute, as, room)); });
+      if (H5Tget_class(type) != H5T_STRING) continue;
+      texts.resize(checked(path_, H5Sget_simple_extent_npoints(own(H5Aget_space(attribute)))));
+      if (!texts.empty())
+        read_strings(type, texts,
+                     [&](hid_t as, void* room) { checked(path_, H5Aread(attribute, as, room)); });
     }
-    return text;
+    return texts;
+  }
+
+  /// That of column `k` of the `count` in a dataset. One that is stated for several columns, or for
+  /// their group, counts only if it is an angle's.
+  [[nodiscard]] std::string unit(const std::string& dataset, std::size_t k,
+                                 std::size_t count) const {
+    std::vector<std::string> texts = units(dataset);
+    if (texts.size() == count) return texts[k];
+    if (texts.empty()) texts = units(dataset.substr(0, dataset.rfind('/') + 1));
+    return texts.size() == 1 && parse_unit(texts[0]) ? texts[0] : "";
+  }
+
+  /// Refuses a dataset that the library cannot unpack.
+  void require_filters(hid_t dataset) const {
+    const Handle creation = own(H5Dget_create_plist(dataset));
+    for (int k = 0; k < H5Pget_nfilters(creation); ++k) {
+      std::array<char, 64> name{};
+      std::size_t values = 0;
+      const H5Z_filter_t filter = H5Pget_filter2(creation, k, nullptr, &values, nullptr,
+                                                 name.size() - 1, name.data(), nullptr);
+      if (H5Zfilter_avail(filter) > 0) continue;
+      throw InputError(path_,
+                       fmt::format("it is compressed by the filter '{}', for which HDF5 has no "
+                                   "plugin here; save it with gzip, or set HDF5_PLUGIN_PATH",
+                                   name.data()));
+    }
   }
 
   /// The units that Astropy has stored beside the table `name`.
@@ -141,11 +171,18 @@ class Hdf5Table final : public BinaryTable {
 
   void read_numbers(std::size_t column, std::int64_t first, std::span<double> values) override {
     const H5T_class_t kind = H5Tget_class(type_of(column));
-    if (kind != H5T_FLOAT && kind != H5T_INTEGER) {
+    if (kind != H5T_FLOAT && kind != H5T_INTEGER && kind != H5T_ENUM) {
       throw InputError(file_->path(), fmt::format("column {} does not hold one number a row",
                                                   columns.name(column)));
     }
     read(column, first, values.size(), H5T_NATIVE_DOUBLE, values.data());
+    // netCDF marks its missing values so.
+    if (H5Aexists(dataset_of(column), "_FillValue") <= 0) return;
+    const Handle attribute = file_->own(H5Aopen(dataset_of(column), "_FillValue", H5P_DEFAULT));
+    double fill = NAN;
+    if (H5Sget_simple_extent_npoints(file_->own(H5Aget_space(attribute))) == 1)
+      H5Aread(attribute, H5T_NATIVE_DOUBLE, &fill);
+    std::ranges::replace(values, fill, NAN);
   }
 
   void read_texts(std::size_t column, std::int64_t first, std::span<std::string> texts) override {
@@ -166,7 +203,8 @@ class Hdf5Table final : public BinaryTable {
   /// It stays open, and with it its cache of unpacked chunks.
   hid_t dataset_of(std::size_t column) {
     const std::string& name = places_[column].dataset;
-    if (!open_.contains(name)) open_.emplace(name, file_->dataset(name));
+    if (!open_.contains(name))
+      file_->require_filters(open_.emplace(name, file_->dataset(name)).first->second);
     return open_.at(name);
   }
 
@@ -211,7 +249,9 @@ void add_members(const File& file, const std::string& name, hid_t type, std::int
                                                           H5free_memory);
     if (!member || *member == '\0')
       throw InputError(file.path(), name + " has a column without a name");
-    table.add({name, rows, member.get()}, member.get(), units[member.get()]);
+    table.add({name, rows, member.get()}, member.get(),
+              units.contains(member.get()) ? units[member.get()]
+                                           : file.unit(name, k, H5Tget_nmembers(type)));
   }
 }
 
@@ -230,15 +270,23 @@ BinaryTables hdf5_tables(const std::string& path, const std::string& name_to_ope
     const std::vector<hsize_t> extents = file->shape(dataset);
     const std::vector<std::int64_t> shape(extents.begin(), extents.end());
     const std::size_t slash = name.rfind('/');
+    if (name.ends_with("/block0_values")) {
+      throw InputError(
+          path,
+          "it is in pandas' own layout of HDF5, which is not read here; pandas.read_hdf gives a "
+          "table that isokern takes in Python, and that to_csv saves");
+    }
     if (shape.size() == 1 && H5Tget_class(type) == H5T_COMPOUND) {
       add_members(*file, name, type, shape[0], table(name));
-    } else if (shape.size() == 1 && !name.ends_with("__table_column_meta__")) {
+    } else if ((shape.size() == 1 || (shape.size() == 2 && shape[1] == 1)) &&
+               !name.ends_with("__table_column_meta__")) {
       table(name.substr(0, slash))
-          .add({name, shape[0]}, name.substr(slash + 1), file->unit(dataset));
+          .add({name, shape[0]}, name.substr(slash + 1), file->unit(name, 0, 1));
     } else if (shape.size() == 2) {
       const int axis = holds_a_column_in_each_row(shape[0], shape[1]) ? 1 : 0;
       for (hsize_t k = 0; shape[1 - axis] <= most_unnamed_columns && k < extents[1 - axis]; ++k) {
-        table(name).add({name, shape[axis], "", axis, k}, "", file->unit(dataset));
+        table(name).add({name, shape[axis], "", axis, k}, "",
+                        file->unit(name, k, extents[1 - axis]));
       }
     }
   }

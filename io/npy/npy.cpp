@@ -33,9 +33,10 @@ NumberArray read_npy(Source& source) {
   const NpyField& type = header.fields.front();
   if (!type.name.empty() || !type.is_number()) {
     throw InputError(
-        path, fmt::format(
-                  "its type is {}, expected float64, float32 or integers; save array.astype(float)",
-                  type.name.empty() ? type.type.substr(0, 40) : "a record"));
+        path,
+        fmt::format(
+            "its type is '{}', expected float64, float32 or integers; save array.astype(float)",
+            type.name.empty() ? type.type.substr(0, 40) : "a record"));
   }
   NumberArray array{path, header.shape, {}};
   std::string bytes;

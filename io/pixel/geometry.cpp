@@ -78,6 +78,9 @@ class AxisColumns {
       row.fail(*pitch_, fmt::format("makes {} pixels across the module, expected 1 to {}", pixels,
                                     pixel::max_pixels_across));
     }
+    if (half_length_ && !chip_pixels_ && std::abs(2 * half_length / axis.pitch - pixels) > 1) {
+      row.fail(*half_length_, "is not half the length of the module's pixels");
+    }
     axis.pixels = static_cast<std::uint16_t>(pixels);
     if (chip_pixels_)
       axis.chip_pixels = static_cast<std::uint16_t>(between(row, *chip_pixels_, 0, axis.pixels));
@@ -180,6 +183,26 @@ class ModuleColumns {
   std::vector<std::size_t> vectors_;  ///< x, y and z of the centre, u, v and perhaps w.
 };
 
+/// The unit of all lengths, which columns may state.
+double units_per_cm(const Roles& roles) {
+  const Columns& columns = roles.columns();
+  const auto stated = [&](std::size_t k) {
+    return columns.unit(k).empty() ? std::string(bracketed_unit(columns.name(k))) : columns.unit(k);
+  };
+  const auto centre = columns.find({"cx"});
+  const std::string unit = centre && !stated(*centre).empty() ? stated(*centre)
+                           : columns.find({"rot_xu"})         ? "mm"
+                                                              : "cm";
+  for (const std::size_t column : roles.taken()) {
+    const std::string own = stated(column);
+    if (!own.ends_with('m') || (own == unit && (own == "cm" || own == "mm"))) continue;
+    throw InputError(columns.path(),
+                     fmt::format("column {} is in {}; give all lengths in cm, or all in mm",
+                                 columns.name(column), own));
+  }
+  return unit == "mm" ? 10 : 1;
+}
+
 struct Entry {
   std::uint64_t id;
   ModuleKey local;
@@ -254,7 +277,7 @@ Geometry read_geometry(Table& table, const ColumnChoices& choices) {
   geometry.has_own_ids = !volume || columns.key(id) != "moduleid";
   geometry.estimator =
       shape.has_charge_width() ? pixel::Estimator::edge : pixel::Estimator::centroid;
-  geometry.units_per_cm = columns.find({"rot_xu"}) ? 10 : 1;
+  geometry.units_per_cm = units_per_cm(roles);
   std::vector<Entry> entries;
   std::map<std::array<std::uint64_t, 3>, bool> seen;
   table.need(roles.taken());

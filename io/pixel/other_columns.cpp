@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "io/error.hpp"
 #include "io/pixel/column_names.hpp"
@@ -46,9 +47,11 @@ void OtherColumns::watch(const Table& table, const Roles& roles, std::size_t pix
     for (std::size_t k = 1; k < cells.size(); ++k) changes += cells[k] != cells[k - 1] ? 1 : 0;
     const std::string_view key = columns.key(column);
     const bool names_events = key.find("event") != std::string_view::npos || key.starts_with("ev");
-    // Keys stand in front, or stay the same for many rows.
-    if (!names_events &&
-        (counts_rows(table, column) || (column > pixel_column && 2 * changes > cells.size())))
+    // Keys stand in front; or else each value holds for a run of rows, and unlike a flag's never
+    // returns.
+    const bool has_runs =
+        2 * changes <= cells.size() && changes < std::set(cells.begin(), cells.end()).size();
+    if (!names_events && (counts_rows(table, column) || (column > pixel_column && !has_runs)))
       continue;
     const bool is_within_module = is_among(key, {"chip", "roc", "fe", "link", "fed"});
     const Watched own{table.path(), columns.name(column),

@@ -159,6 +159,7 @@ std::optional<Date> DateFormat::parse(std::string_view text) {
   auto offset = chrono::minutes::min();
   date::from_stream(*stream_, pattern_.c_str(), fields, static_cast<std::string*>(nullptr),
                     &offset);
+  if (fields.ymd.day() == date::day(0)) fields.ymd = fields.ymd.year() / fields.ymd.month() / 1;
   if (stream_->fail() || stream_->rdbuf()->in_avail() > 0 || !fields.ymd.ok() ||
       !fields.tod.in_conventional_range())
     return std::nullopt;

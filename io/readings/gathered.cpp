@@ -50,9 +50,11 @@ std::vector<std::string> name_series(const Labels& series, std::vector<bool>& va
   std::map<std::string_view, std::vector<std::string_view>> first_of;
   for (std::uint32_t k = 0; !varies.empty() && k < series.size(); ++k) {
     const auto parts = parts_of(series[k]);
-    const auto& first = first_of.try_emplace(parts.front(), parts).first->second;
-    for (std::size_t key = 0; key < varies.size(); ++key)
-      varies[key] = varies[key] || parts[key + 1] != first[key + 1];
+    auto& first = first_of.try_emplace(parts.front(), parts).first->second;
+    for (std::size_t key = 1; key < parts.size(); ++key) {
+      if (first[key].empty()) first[key] = parts[key];
+      if (!parts[key].empty() && parts[key] != first[key]) varies[key - 1] = true;
+    }
   }
   std::vector<std::string> names(series.size());
   for (std::uint32_t k = 0; k < series.size(); ++k) {
@@ -66,12 +68,11 @@ std::vector<std::string> name_series(const Labels& series, std::vector<bool>& va
 }
 
 void check_other_columns(const Gathered& all, const Order& order,
-                         std::span<const std::string> names, bool named_sensors) {
+                         std::span<const std::string> names) {
   for (const auto& [name, column] : all.others) {
     for (std::size_t sensor = 0; sensor < names.size(); ++sensor) {
       const auto readings = order.of(sensor);
-      const std::size_t texts =
-          !named_sensors && column.is_text ? count_distinct(column, readings) : 0;
+      const std::size_t texts = column.may_name_sensors ? count_distinct(column, readings) : 0;
       if (!(texts > 1 && 2 * texts <= readings.size()) && !acts_as_key(all, column, readings))
         continue;
       throw InputError(column.path, fmt::format("column {0} tells apart readings of '{1}' that "

@@ -17,6 +17,8 @@ namespace isokern::io {
 struct OtherColumn {
   std::string path;
   bool is_text = false;
+  /// Its file names no sensors, and it stands before the values, as their names would.
+  bool may_name_sensors = false;
   std::vector<std::uint32_t> hashes;
 };
 
@@ -54,8 +56,8 @@ inline bool has_one_input(const Gathered& all, std::uint32_t a, std::uint32_t b)
 }
 
 /// Throws InputError if one of the other columns tells apart readings that would be merged.
-/// Without `named_sensors`, any column of recurring text may be their names.
+
 void check_other_columns(const Gathered& all, const Order& order,
-                         std::span<const std::string> names, bool named_sensors);
+                         std::span<const std::string> names);
 
 }  // namespace isokern::io

@@ -129,6 +129,14 @@ Queries read_queries(const InputFile& file, const ReadingsOptions& options,
     throw InputError(table.path(),
                      "no column is called 'time', or holds dates; " + columns.describe());
 
+  for (const std::size_t column : roles.free()) {
+    const auto is_sensor = [&](std::string_view cell) {
+      return std::ranges::binary_search(readings.names, cell);
+    };
+    if (sensor.empty() && !holds_numbers(table, column) &&
+        std::ranges::all_of(table.sample(column), is_sensor))
+      sensor = {roles.assign("sensor", column)};
+  }
   std::vector<std::vector<RowTime>> inputs(sensor.empty() ? 1 : readings.names.size());
   table.need(roles.taken());
   table.for_each([&](Row& row) {
@@ -148,11 +156,13 @@ Queries read_queries(const InputFile& file, const ReadingsOptions& options,
   Queries queries{
       .at = {}, .starts = {0}, .dated = time.scale().dated, .files = {table.report(roles)}};
   if (place.empty()) check_times(table, time.final_scale(table), readings.scale);
+  const double units =
+      time.scale().unit && readings.scale.unit ? *time.scale().unit / *readings.scale.unit : 1;
   const bool month_first = time.is_month_first(table);
   for (const std::vector<RowTime>& own : inputs) {
     for (const RowTime& each : own) {
       const double input = month_first ? each.month_first : each.day_first;
-      queries.at.push_back(queries.dated ? readings.scale.of_days(input) : input);
+      queries.at.push_back(queries.dated ? readings.scale.of_days(input) : input * units);
     }
     queries.starts.push_back(std::ssize(queries.at) / (place.empty() ? 1 : 2));
   }

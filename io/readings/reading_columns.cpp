@@ -3,20 +3,22 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "io/error.hpp"
 
 namespace isokern::io {
 namespace {
 
-const Aliases value_names{"value", "reading", "measurement", "state", "val"};
+const Aliases value_names{"value", "reading", "measurement", "val"};
 const Aliases key_names{"parameter",  "param",  "variable", "quantity",    "pollutant",
                         "component",  "metric", "field",    "measurement", "channel",
                         "unit",       "units",  "sensor",   "sensor_id",   "station",
                         "station_id", "site",   "site_id",  "device",      "device_id"};
-const Aliases measured_names{"temp",    "temperature", "humidity", "rh",         "pressure",
-                             "battery", "voltage",     "rssi",     "snr",        "noise",
-                             "sigma",   "error",       "err",      "uncertainty"};
+const Aliases harmless_names{"temp",    "temperature", "humidity",   "rh",      "pressure",
+                             "battery", "voltage",     "rssi",       "weekday", "dow",
+                             "season",  "weather",     "snr",        "noise",   "sigma",
+                             "error",   "err",         "uncertainty"};
 
 /// Three columns without names are the sensor, the time and the value, and two the last of those.
 bool assume_order(Table& table, Roles& roles) {
@@ -61,6 +63,15 @@ bool holds_numbers(const Table& table, std::size_t column) {
          std::ssize(cells);
 }
 
+bool holds_few_ids(const Table& table, std::size_t column) {
+  const auto cells = table.sample(column);
+  const std::size_t distinct = std::set(cells.begin(), cells.end()).size();
+  const auto is_whole = [](std::string_view cell) {
+    return parse_integer<std::int64_t>(cell).has_value();
+  };
+  return distinct > 1 && 8 * distinct <= cells.size() && std::ranges::all_of(cells, is_whole);
+}
+
 ReadingColumns::ReadingColumns(Table& table, const ReadingsOptions& options)
     : roles(table.columns(), options.columns),
       by_position(assume_order(table, roles)),
@@ -94,15 +105,16 @@ void ReadingColumns::choose_values(const Table& table) {
   const Columns& columns = table.columns();
   values = roles.chosen("value", columns.size());
   const std::vector<std::size_t> free = roles.free();
-  const auto named = columns.find(value_names);
+  const auto named = columns.find({"entity_id"}) && columns.find({"state"})
+                         ? columns.find({"state"})
+                         : columns.find(value_names);
   if (values.empty() && named && roles.is_free(*named)) values = {*named};
   if (values.empty() && free.size() == 1) values = free;
   if (values.empty()) {
     // What is left holds the values, whatever quantity it is named after.
     std::ranges::copy_if(free, std::back_inserter(values), [&](std::size_t k) {
-      const bool is_unnamed = columns.named() && columns.key(k).empty();
-      return !is_unnamed && !is_counter_or_note(columns.key(k)) && holds_numbers(table, k) &&
-             !is_among(columns.key(k), key_names);
+      return !columns.is_blank(k) && !is_counter_or_note(columns.key(k)) &&
+             holds_numbers(table, k) && !is_among(columns.key(k), key_names);
     });
     is_wide = values.size() > 1;
     if (values.empty() || (is_wide && (!sensor.empty() || noise || !columns.named()))) {
@@ -110,7 +122,21 @@ void ReadingColumns::choose_values(const Table& table) {
                                          "; choose one or several with --value-column");
     }
   }
-  for (const std::size_t column : values) roles.assign("value", column);
+  if (is_wide && holds_few_ids(table, values.front())) {
+    throw InputError(
+        table.path(),
+        fmt::format(
+            "column {} may number the sensors, or be one; give --sensor-column or --value-column",
+            columns.name(values.front())));
+  }
+  std::set<std::string> names;
+  for (const std::size_t column : values) {
+    if (!names.insert(columns.name(roles.assign("value", column))).second) {
+      throw InputError(table.path(), fmt::format("two columns of values are called '{}'; rename "
+                                                 "one, or name the header's line with --header",
+                                                 columns.name(column)));
+    }
+  }
 }
 
 void ReadingColumns::sort_the_rest(const Table& table) {
@@ -119,8 +145,8 @@ void ReadingColumns::sort_the_rest(const Table& table) {
     const std::string_view key = columns.key(column);
     if (is_among(key, key_names)) {
       known_keys.push_back(column);
-    } else if (!(columns.named() && key.empty()) && !is_counter_or_note(key) &&
-               !is_among(key, measured_names)) {
+    } else if (!columns.is_blank(column) && !is_counter_or_note(key) &&
+               !is_among(key, harmless_names)) {
       others.push_back(column);
     }
   }

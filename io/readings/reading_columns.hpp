@@ -40,5 +40,7 @@ struct ReadingColumns {
 
 /// Whether most of a column's first cells that are not missing are numbers.
 bool holds_numbers(const Table& table, std::size_t column);
+/// Whether they are a few whole numbers, which recur as the ids of sensors would.
+bool holds_few_ids(const Table& table, std::size_t column);
 
 }  // namespace isokern::io

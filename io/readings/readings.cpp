@@ -164,7 +164,7 @@ class ReadingsReader {
                       count));
     }
     const Order order = sort(workers, range);
-    check_other_columns(all_, order, readings_.names, named_sensors_);
+    check_other_columns(all_, order, readings_.names);
     gather(workers, order);
     readings_.excluded = cells_ - std::ssize(readings_.times) - readings_.missing;
     return std::move(readings_);
@@ -189,7 +189,7 @@ class ReadingsReader {
       readings_.has_times = !at.time.empty();
       readings_.has_places = !at.place.empty();
     }
-    named_sensors_ &= !at.sensor.empty();
+
     const bool same_times = readings_.has_times != at.time.empty() &&
                             scale.dated == readings_.scale.dated &&
                             scale.unit == readings_.scale.unit;
@@ -221,11 +221,11 @@ class ReadingsReader {
     std::vector<OtherColumn*> others;
     others.reserve(at.others.size());
     for (const std::size_t column : at.others) {
-      others.push_back(
-          &all_.others
-               .try_emplace(table.columns().name(column),
-                            OtherColumn{table.path(), !holds_numbers(table, column), {}})
-               .first->second);
+      const bool is_text = !holds_numbers(table, column);
+      const bool may_name_sensors = at.sensor.empty() && column < at.values.front() &&
+                                    (is_text || holds_few_ids(table, column));
+      const OtherColumn other{table.path(), is_text, may_name_sensors, {}};
+      others.push_back(&all_.others.try_emplace(table.columns().name(column), other).first->second);
     }
     const std::size_t width = RowParser::own_numbers + shared.size() + others.size();
     const auto series = merge_labels(table.workers(), parts, 0, all_.series);
@@ -378,7 +378,6 @@ class ReadingsReader {
   std::vector<std::pair<std::size_t, std::string>> key_columns_;  ///< Each with its file.
   std::vector<std::pair<std::string, Range>> unnamed_spans_;
   bool has_noise_ = false;
-  bool named_sensors_ = true;
 };
 
 }  // namespace

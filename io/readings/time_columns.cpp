@@ -52,8 +52,10 @@ bool holds_clocks(const Table& table, std::size_t column) {
 }
 
 [[noreturn]] void refuse_several(const Table& table) {
-  throw InputError(table.path(), "several columns could be the time: " +
-                                     table.columns().describe() + "; choose with --time-column");
+  throw InputError(
+      table.path(),
+      "several columns could be the time: " + table.columns().describe() +
+          "; choose with --time-column, and give --date-format if it is a date in an unusual form");
 }
 
 }  // namespace
@@ -71,6 +73,7 @@ TimeColumns::TimeColumns(const Table& table, Roles& roles, const TimeOptions& op
   scale_.zone = options.zone;
   if (empty()) return;
   choose_form(table, options);
+  if (scale_.dated) find_zone(table, roles);
   if (scale_.dated || roles.is_chosen("time")) return;
   for (const std::size_t column : roles.free()) {
     const auto cells = table.sample(column);
@@ -111,6 +114,9 @@ void TimeColumns::find_by_name(const Table& table, Roles& roles) {
       refuse_several(table);
     return;
   }
+  if (has_whole_date)
+    std::erase_if(columns_,
+                  [&](std::size_t k) { return columns.name(k) == "T" && !holds_dates(table, k); });
   if (columns_.size() == 2) {
     if (!is_among(columns.key(columns_[0]), date_names) && !is_day(columns_[0]))
       std::swap(columns_[0], columns_[1]);
@@ -159,7 +165,40 @@ void TimeColumns::choose_form(const Table& table, const TimeOptions& options) {
   }
   scale_.dated = scale_.from_1970 = form_ != Form::number;
   scale_.unit = scale_.dated ? seconds_a_day : options.unit;
-  if (!scale_.dated) choose_unit(table);
+  if (scale_.dated) return;
+  const auto has_six_digits = [](std::string_view cell) {
+    return cell.size() == 6 && std::ranges::all_of(cell, is_digit);
+  };
+  if (!options.unit && is_among(table.columns().key(first), date_names) &&
+      all_in_sample(table, first, has_six_digits)) {
+    throw InputError(table.path(),
+                     fmt::format("its dates, such as '{}', have six digits; give --date-format "
+                                 "%Y%m or %y%m%d, or --time-unit if they are numbers",
+                                 cells.front()));
+  }
+  choose_unit(table);
+}
+
+void TimeColumns::find_zone(const Table& table, const Roles& roles) {
+  const Columns& columns = table.columns();
+  const std::string name = columns.name(columns_.back());
+  if (const std::size_t at = std::min(name.find("GMT"), name.find("UTC"));
+      !scale_.zone && at != std::string::npos) {
+    const auto zone =
+        parse_zone(name.substr(at, name.find_first_not_of("0123456789+-:", at + 3) - at));
+    if (zone != 0) scale_.zone = zone;
+  }
+  for (const std::size_t column : roles.free()) {
+    const auto is_utc = [](std::string_view cell) { return cell == "0" || parse_zone(cell) == 0; };
+    const bool is_zone = is_among(columns.key(column), {"tz", "tz_cd", "timezone", "utc_offset"}) &&
+                         !scale_.zone && !all_in_sample(table, column, is_utc);
+    if (!is_zone && columns.key(column) != "ampm") continue;
+    throw InputError(table.path(),
+                     fmt::format("column {} belongs to the time; add it to --time-column with a "
+                                 "--date-format that has {}, or give {}--ignore-column",
+                                 columns.name(column), is_zone ? "%z" : "%I and %p",
+                                 is_zone ? "--zone or " : ""));
+  }
 }
 
 void TimeColumns::choose_unit(const Table& table) {
@@ -209,7 +248,9 @@ Date TimeColumns::read_parts(Row& row) const {
   const auto day =
       day_number(year, row.integer(columns_[1]), parts == 3 ? row.integer(columns_[2]) : 1);
   if (year < 1000) row.fail(columns_[0], "is no year of four digits; give --date-format");
-  if (!day) row.fail(columns_[parts - 1], "makes no real date");
+  if (!day)
+    row.fail(columns_[parts - 1],
+             "makes no real date as a year, month and day; for another form, give --date-format");
   Date date{day, day};
   add_time_of_day(row, parts, date);
   return date;

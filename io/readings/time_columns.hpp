@@ -40,6 +40,8 @@ class TimeColumns {
   void find_by_name(const Table& table, Roles& roles);
   void choose_form(const Table& table, const TimeOptions& options);
   void choose_unit(const Table& table);
+  /// Takes one that the name of the column states, and refuses a column of zones.
+  void find_zone(const Table& table, const Roles& roles);
   [[nodiscard]] Date read_date(Row& row);
   [[nodiscard]] Date read_parts(Row& row) const;
   void add_time_of_day(Row& row, std::size_t first, Date& date) const;

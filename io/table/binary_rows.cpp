@@ -59,8 +59,7 @@ Tally read_rows(BinaryTable& table, const TableOptions& options,
     for (row.place = 0; row.place < count; ++row.place, ++part.tally.rows) {
       if (options.skip_missing &&
           std::ranges::any_of(needed, [&](std::size_t k) { return row.is_missing(k); })) {
-        part.skipped.push_back(part.tally.rows);
-        part.tally.skipped.add(0);
+        part.skip_row();
       } else {
         parse(row, part);
       }

@@ -38,6 +38,10 @@ class Columns {
   [[nodiscard]] std::string_view key(std::size_t column) const { return keys_[column]; }
   /// What the format states as the unit, apart from the name; empty if it states none.
   [[nodiscard]] const std::string& unit(std::size_t column) const { return units_[column]; }
+  /// Whether the header leaves it without a name, as pandas does its row numbers.
+  [[nodiscard]] bool is_blank(std::size_t column) const {
+    return named() && names_[column].empty();
+  }
   [[nodiscard]] bool is_ignored(std::size_t column) const { return ignored_[column]; }
 
   /// The column with the best of `aliases`. Two columns of that name are an error.

@@ -69,6 +69,9 @@ struct Lines {
   [[nodiscard]] std::vector<Row> rows(char separator) const {
     std::vector<Row> all;
     for (std::size_t line = 0; line < text.size(); ++line) {
+      if (separator == blanks && all.empty() && text[line].find_first_of("|\\") == 0) {
+        continue;  // IPAC's header.
+      }
       const bool is_marked = is_comment(text[line], options.comment);
       if (is_marked && !(has_numbered_rows && is_numbered_row(text[line], separator))) continue;
       Row made = row(text[line], separator, is_marked ? "" : options.comment);
@@ -92,6 +95,10 @@ bool holds_only_numbers(const Lines& lines, char separator) {
 
 /// The delimiter that sets the most numbers apart. Blanks come last, as text cells hold them too.
 char choose_separator(const Lines& lines) {
+  const auto has_bar = [](const std::string& line) { return line.starts_with('|'); };
+  if (std::ranges::any_of(lines.text, has_bar) &&
+      lines.text.back().find_first_of("|,;") == std::string::npos)
+    return blanks;
   char best = blanks;
   std::pair<std::ptrdiff_t, std::ptrdiff_t> best_score;
   for (const char separator : {'\t', ';', '|', ',', blanks}) {
@@ -205,6 +212,14 @@ class Detector {
     }
     const Row& typical = typical_row(rows_);
     std::size_t preamble = 0;
+    if (stated == HeaderRow::first && typical.values() > 0 &&
+        has_values_of(typical, rows_.front())) {
+      // The header that the user means may be a comment.
+      layout_.columns = typical.cells.size();
+      layout_.first_row = rows_.front().line;
+      read_comment_header();
+      if (!layout_.names.empty()) stated = HeaderRow::none;
+    }
     if (stated == HeaderRow::first) preamble = take_header(0, typical);
     if (stated == HeaderRow::detect) preamble = find_header(typical);
     layout_.columns = layout_.names.empty() ? typical.cells.size() : layout_.names.size();
@@ -226,9 +241,11 @@ class Detector {
 
   /// Whether row `k` gives the units of the one above it, as in VizieR's tables.
   [[nodiscard]] bool gives_units(std::size_t k, const Row& typical) const {
-    if (k == 0 || k >= rows_.size() || !names_columns(rows_[k], typical) ||
-        rows_[k - 1].line + 1 != rows_[k].line)
-      return false;
+    if (k == 0 || k >= rows_.size() || rows_[k - 1].line + 1 != rows_[k].line) return false;
+    const Row& row = rows_[k];
+    if (row.values() == 0 && row.cells.front().empty() && names_over_values(row, typical) > 0)
+      return true;
+    if (!names_columns(row, typical)) return false;
     return (k + 1 < rows_.size() && rows_[k + 1].is_rule()) ||
            holds_units(rows_[k], rows_[k - 1].cells.size() >= typical.cells.size());
   }
@@ -239,16 +256,18 @@ class Detector {
     layout_.names = layout_.header = row.cells;
     if (skips_row_numbers(row, lines_.text[row.line], Rows(rows_).subspan(k)))
       layout_.names.emplace(layout_.names.begin());
-    if (typical.values() > 0 && gives_units(k, typical)) {
-      const Cells& units = rows_[k++].cells;
+    // A logger may write a further row below the units, with how each value was taken.
+    const bool has_two =
+        k < rows_.size() && names_columns(rows_[k], typical) && gives_units(k + 1, typical);
+    if (typical.values() > 0 && (has_two || gives_units(k, typical))) {
+      const Cells& units = rows_[k].cells;
+      k += has_two ? 2 : 1;
       for (std::size_t c = 0; c < std::min(units.size(), layout_.names.size()); ++c) {
         layout_.names[c] +=
             units[c].find_first_of("([") == 0 || units[c].empty() ? units[c] : "[" + units[c] + "]";
       }
     }
-    return k < rows_.size() && rows_[k].is_rule() && rows_[k].filled() == std::ssize(rows_[k].cells)
-               ? k + 1
-               : k;
+    return k < rows_.size() && rows_[k].is_rule() ? k + 1 : k;
   }
 
   /// The header is the last row of names above the first row of data. Returns the row after it.
@@ -261,7 +280,11 @@ class Detector {
       const bool has_row_numbers =
           skips_row_numbers(rows_[k], lines_.text[rows_[k].line], Rows(rows_).subspan(k + 1));
       if (!names_columns(rows_[k], typical) && !has_row_numbers) continue;
-      if (gives_units(k, typical) && names_columns(rows_[k - 1], typical)) continue;
+      const bool is_below_names = k > 0 && names_columns(rows_[k - 1], typical);
+      if (is_below_names && gives_units(k, typical)) continue;
+      if (is_below_names && rows_[k - 1].width == typical.width &&
+          rows_[k - 1].filled() >= rows_[k].filled() && gives_units(k + 1, typical))
+        continue;
       if (std::ranges::count(Rows(rows_).first(k), rows_[k].cells, &Row::cells) > 0) continue;
       layout_.names_may_be_prose = spaced;
       return take_header(k, typical);
@@ -279,6 +302,9 @@ class Detector {
   }
 
   void part_at(std::size_t preamble, bool may_state_rows) {
+    for (std::size_t line = 0; line < rows_.front().line; ++line) {
+      if (lines_.text[line].find_first_of("|\\") == 0) layout_.body = line + 1;
+    }
     for (const Row& row : Rows(rows_).first(preamble)) {
       const auto count = may_state_rows ? lone_integer(row) : std::nullopt;
       if (count) layout_.stated_rows = count;
@@ -298,8 +324,21 @@ class Detector {
     }
   }
 
+  /// IPAC's tables have names, types and units in rows between bars, and spaces between cells.
+  bool read_ipac_header() {
+    std::vector<Cells> barred;
+    for (const std::string& line : lines_.text.first(layout_.first_row)) {
+      if (line.starts_with('|')) barred.push_back(lines_.row(line.substr(1), '|').cells);
+    }
+    if (barred.empty() || barred.front().size() != layout_.columns) return false;
+    layout_.names = barred.front();
+    if (barred.size() > 2 && barred[2].size() <= layout_.columns) layout_.units = barred[2];
+    return true;
+  }
+
   /// Takes the names from the last comment above the rows that has one word for each column.
   void read_comment_header() {
+    if (read_ipac_header()) return;
     for (std::size_t line = layout_.first_row; line-- > 0;) {
       if (!is_comment(lines_.text[line], lines_.options.comment)) continue;
       const std::string text(trim(lines_.text[line]).substr(lines_.options.comment.size()));

@@ -30,7 +30,8 @@ class MissingValues {
   bool has_usual_ = true;
 };
 
-enum class HeaderRow { detect, first, none };
+/// `first_line` is the header even if it is a comment.
+enum class HeaderRow { detect, first, first_line, none };
 
 /// What the user has said of a table, in place of what would be detected.
 struct TableOptions {

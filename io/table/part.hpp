@@ -61,6 +61,12 @@ struct alignas(64) Part {
     return {reinterpret_cast<Record*>(bytes.data()), bytes.size() / sizeof(Record)};
   }
 
+  /// Notes that the row which is being parsed is left out.
+  void skip_row() {
+    tally.skipped.add(tally.lines);
+    skipped.push_back(tally.rows);
+  }
+
   void start_after(const Tally& earlier);
 };
 

@@ -75,8 +75,7 @@ class PartParser {
       tally.last_total = bit_of_total(row_.cells.front()) & ~tally.totals;
       tally.totals |= tally.last_total;
       if (lacks_a_value()) {
-        tally.skipped.add(tally.lines);
-        part_.skipped.push_back(tally.rows);
+        part_.skip_row();
       } else {
         parse(row_, part_);
       }

@@ -86,6 +86,12 @@ Table::Table(const InputFile& file, Source source)
   source_.decode_from(options_.encoding);
   skip_lines(source_, options_.skip_rows);
   FirstLines lines = peek_lines(source_, options_);
+  if (options_.header == HeaderRow::first_line) {
+    options_.header = HeaderRow::first;
+    if (!lines.text.empty() && is_comment(lines.text[0], options_.comment)) {
+      lines.text[0] = std::string(trim(trim(lines.text[0]).substr(options_.comment.size())));
+    }
+  }
   layout_ = detect_layout(path(), lines.text, options_);
   columns_ = Columns(path(), layout_.columns, layout_.names, layout_.units);
   if (layout_.names_may_be_data) columns_.doubt_names();

@@ -83,6 +83,22 @@ TEST_F(UnderMpirun, CorrelatePublicCatalogues) {
                     {4});
 }
 
+TEST_F(UnderMpirun, RanksShareTheParsingOfManyBlocks) {
+  std::string digis = "event,module,row,col,charge,note\n";
+  for (int k = 0; k < 60000; ++k) {
+    digis += fmt::format("{},{},{},{},{},{}\n", k / 700, k % 31, k * 7 % 19, k % 17, k,
+                         k % 5 == 4 && k > 300 ? "\"a\n1,1,1,1,1,b\"" : "c");
+  }
+  const std::string path = inputs.write("many.csv", digis);
+  ASSERT_EQ(run(inputs, "gzip -k many.csv").status, 0);
+  expect_same_bytes("pixel --duplicates sum " + path, {3});
+  expect_same_bytes("pixel --duplicates sum " + path + ".gz", {2});
+  inputs.write("many.csv", digis + "1,1,1,1,x,c\n" + digis + "1,1,1,1,y,c\n");
+  EXPECT_THAT(run(inputs, "mpirun -n 3 isokern pixel many.csv").errors,
+              HasSubstr(fmt::format("many.csv:{}: column charge: 'x'",
+                                    std::ranges::count(digis, '\n') + 1)));
+}
+
 TEST_F(UnderMpirun, Pixel) {
   std::string digis = "event,module,row,col,charge,particle_id\n";
   for (int k = 0; k < 3000; ++k) {

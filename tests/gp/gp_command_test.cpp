@@ -192,7 +192,7 @@ TEST(GpCommand, RefusesBadInputAndWritesNothing) {
     EXPECT_FALSE(std::filesystem::exists(folder.path() / "out.csv"));
   }
   EXPECT_THAT(run(folder, small + "--at 1 --window 10").output, HasSubstr("\"a\",1,10,"));
-  folder.write("r.csv", "station,date,T,value\na,2024-01-01,5,1\n");
+  folder.write("r.csv", "station,date,t,value\na,2024-01-01,5,1\n");
   expect_refusal(folder, small + "--one-step", "--time-column");
 }
 

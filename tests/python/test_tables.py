@@ -3,6 +3,7 @@
 import inspect
 import typing
 
+import astropy.units as u
 import numpy as np
 import pandas as pd
 import pytest
@@ -75,13 +76,52 @@ def test_no_column_that_tells_events_apart_is_passed_over():
         assert list(isokern.pixel_chain(table).clusters.charge) == [9, 9]
     assert list(isokern.pixel_chain(digis, charge="tot").clusters.charge) == [4, 4]
     assert list(isokern.pixel_chain(digis, charge=[1, 2]).clusters.charge) == [1, 2]
-    for message, table in {
-        "several runs": digis.assign(run=[1, 2]),
-        "if column evnr is the event": digis.rename(columns={"evt": "evnr"}),
-        "two layers": digis.assign(layer_id=[1, 2]),
-    }.items():
-        with pytest.raises(ValueError, match=message):
-            isokern.pixel_chain(table)
+    one = digis.assign(evt=1)
+    for table in (one.assign(run=[1, 2]), one.assign(lumi=[1, 2]), one.assign(layer_id=[1, 2])):
+        assert list(isokern.pixel_chain(table).clusters.charge) == [9, 9]
+    for name in ("evnr", "frame"):
+        with pytest.raises(ValueError, match=f"column {name} tells apart"):
+            isokern.pixel_chain(digis.rename(columns={"evt": name}))
+    uproot = (
+        digis.drop(columns="evt").assign(entry=[0, 1], subentry=0).set_index(["entry", "subentry"])
+    )
+    assert list(isokern.pixel_chain(uproot).clusters.event_offsets) == [0, 1, 2]
+
+
+def test_acts_cells_are_summed_and_their_times_kept_apart():
+    cells = pd.DataFrame(
+        {
+            "geometry_id": 2**60,
+            "channel0": 1,
+            "channel1": 1,
+            "timestamp": [0, 0, 25],
+            "value": [1, 2, 4],
+        }
+    )
+    assert list(isokern.pixel_chain(cells).clusters.charge) == [3, 4]
+    assert list(isokern.pixel_chain(cells, duplicates="drop-all").clusters.charge) == [4]
+
+
+def test_a_geometry_from_arrays_knows_det_ids_and_invalid_digis():
+    shifts = dict.fromkeys(["shift_x", "shift_y", "charge_width_x", "charge_width_y"], 0)
+    geometry = isokern.Geometry(
+        module=[0, 1],
+        det_id=[303042564, 303042568],
+        layer=[0, 1],
+        centre=[[3, 0, 0], [7, 0, 0]],
+        u=[0, 1, 0],
+        v=[0, 0, 1],
+        rows=672,
+        cols=434,
+        pitch_x=0.0025,
+        pitch_y=0.01,
+        **shifts,
+    )
+    digis = {"detId": [303042568, 9999], "row": [100, 0], "col": [200, 0], "adc": [50, 0]}
+    hits = isokern.pixel_chain(digis, geometry=geometry).hits
+    assert (*hits.x, *hits.y, *hits.z) == pytest.approx((7, -0.58875, -0.165))
+    with pytest.raises(ValueError, match="no gains"):
+        isokern.pixel_chain(digis, geometry=geometry, min_charge=4000)
 
 
 @pytest.mark.parametrize("ids", [[3, 2**32 - 1], [3, 2**63 + 1]])
@@ -125,6 +165,59 @@ def test_readings_as_a_table():
     readings = pd.DataFrame({"sensor": [1], "time": [0], "value": [4]})
     bank.append(readings)
     assert bank.predict(readings).mean == 3
+
+
+def test_dates_and_lengths_with_units(backend):
+    def forecasts(length, t, value=(1.0, np.nan, 3.0)):
+        bank = isokern.SensorBank(
+            1, kernel="matern32", variance=3, length=length, noise=1, backend=backend
+        )
+        found = bank.append(0, t, value)
+        return [*found.mean, *found.variance]
+
+    expected = forecasts(0.25, 19783 + np.array([0, 0.125, 0.25]))
+    dates = pd.date_range("2024-03-01", periods=3, freq="3h")
+    tokyo = dates.tz_localize("UTC").tz_convert("Asia/Tokyo")
+    for t in (
+        dates,
+        dates.to_numpy().astype("M8[h]"),
+        pd.Series(tokyo),
+        list(tokyo),
+        dates - dates[0],
+        [0, 3, 6] * u.hour,
+    ):
+        for length in ("6h", pd.Timedelta("6h"), np.timedelta64(6, "h"), 360 * u.min):
+            assert forecasts(length, t) == expected
+    for value in (
+        [1, None, 3],
+        pd.Series([1, pd.NA, 3], dtype="Float64"),
+        np.ma.array([1, 2, 3], mask=[0, 1, 0]),
+    ):
+        assert forecasts(0.25, dates, value) == expected
+    bank = isokern.SensorBank(1, kernel="rbf", variance=1, length="1d", noise=1)
+    bank.append(0, tokyo, [1, 2, 3])
+    for t, message in (
+        (dates, "without a zone"),
+        ([1.0], "plain numbers"),
+        (tokyo.insert(0, pd.NaT), "NaT"),
+    ):
+        with pytest.raises(ValueError, match=message):
+            bank.predict(0, t)
+
+
+@pytest.mark.parametrize("window", [None, 20])
+def test_a_noise_for_each_reading(backend, window):
+    t, value, noise = np.random.default_rng(1).uniform(0, 5, (3, 50))
+    model = {"kernel": "matern12", "variance": 2, "length": 1, "noise": 0.5}
+    bank = isokern.SensorBank(1, **model, window=window, own_noise=True, backend=backend)
+    bank.append(0, t[:3], value[:3], noise[:3])
+    bank.append(0, t[3:], value[3:], noise[3:])
+    t, value, noise = (each[-(window or 50) :] for each in (t, value, noise))
+    covariance = 2 * np.exp(-abs(t[:, None] - t)) + np.diag(0.5 + noise)
+    expected = 2 * np.exp(-abs(t - 2.5)) @ np.linalg.solve(covariance, value)
+    assert bank.predict(0, 2.5).mean == pytest.approx(expected, rel=1e-12)
+    with pytest.raises(ValueError, match="own_noise"):
+        isokern.SensorBank(1, **model).append(0, 0, 1, 1)
 
 
 class OnlyDlpack:

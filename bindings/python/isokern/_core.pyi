@@ -27,7 +27,13 @@ class Backend:
         self, stream: _Stream, catalogues: _Arrays, edges: object, options: _Options, /
     ) -> dict[str, Any]: ...
     def make_bank(
-        self, kernels: list[str], parameters: object, dimensions: int, window: int, /
+        self,
+        kernels: list[str],
+        parameters: object,
+        dimensions: int,
+        window: int,
+        own_noise: bool,
+        /,
     ) -> Bank: ...
     def make_chain(
         self,
@@ -78,7 +84,14 @@ class Matrices: ...
 
 class Bank:
     def append(
-        self, stream: _Stream, sensors: object, inputs: object, values: object, out: object, /
+        self,
+        stream: _Stream,
+        sensors: object,
+        inputs: object,
+        values: object,
+        out: object,
+        noise: object,
+        /,
     ) -> None: ...
     def predict(self, stream: _Stream, sensors: object, inputs: object, out: object, /) -> None: ...
     def summarize(self, out: object, /) -> None: ...
@@ -87,10 +100,17 @@ class Bank:
 class Geometry:
     ids: list[int]
     def layers(self) -> list[int]: ...
+    def id_of(
+        self, module: int, layer: int | None, volume: int | None, is_called_module: bool, /
+    ) -> int | None: ...
     def lend(self) -> object: ...  # For either module, and only while this exists.
     def read_layer_pairs(self, path: str, /) -> list[_Pair]: ...
 
-def read_geometry(path: str, /) -> Geometry: ...
+def read_geometry(
+    path: str, text: str | None, names: list[str], units_per_cm: float | None, /
+) -> Geometry: ...
+def is_no_key(name: str, /) -> bool: ...
+def parse_duration(text: str, /) -> float | None: ...  # In seconds.
 
 class PixelOutputs:
     def fetch(self) -> dict[str, Any]: ...

@@ -23,6 +23,7 @@ from ._pixel_results import (
     Links,
     PixelResults,
 )
+from ._pixel_tables import is_of_acts, require_cuts_in_counts
 from ._resident import Uncopyable
 from ._runtimes import backend_named
 from ._tables import Table
@@ -52,7 +53,8 @@ class PixelChain(Uncopyable):
     """Takes digis to clusters; with a `geometry` to hits, and with `layer_pairs` to doublets.
 
     It keeps the geometry in the backend's memory, so make it once and call it for each batch.
-    Charges are whole numbers, or else are rounded to multiples of 1 / `charge_scale`.
+    Charges are whole numbers, or else are rounded to multiples of 1 / `charge_scale`. Without
+    `duplicates`, a table of ACTS cells takes "sum", and all else "drop-all".
     """
 
     @with_help("pixel")
@@ -60,7 +62,7 @@ class PixelChain(Uncopyable):
     def __init__(
         self,
         *,
-        duplicates: Policy = _DUPLICATES,
+        duplicates: Policy | None = None,
         connectivity: Connectivity = _CONNECTIVITY,
         min_charge: float | Sequence[float] = (),
         charge_scale: float = 1,
@@ -90,7 +92,7 @@ class PixelChain(Uncopyable):
                 "layer_pairs, position, beam and a min_charge for each layer need a geometry"
             )
         options = {
-            "duplicates": duplicates,
+            "duplicates": duplicates or _DUPLICATES,
             "connectivity": whole("connectivity", connectivity),
             "min_charge": cuts,
             "position": position,
@@ -98,12 +100,15 @@ class PixelChain(Uncopyable):
             "max_z0": max_z0,
             "min_radius": min_radius,
         }
-        self._backend = backend_named(backend)
+        self._backend = chosen = backend_named(backend)
         self._geometry, self._pairs, self._charge_scale = geometry, len(pairs), charge_scale
         self._has_wide_ids = geometry is not None and bool((geometry.ids >= 2**32 - 1).any())
-        self._chain = self._backend.make_chain(
-            options, charge_scale, geometry._table.lend() if geometry else None, pairs
+        self._cuts = cuts
+        self._make_chain = lambda **changes: chosen.make_chain(
+            options | changes, charge_scale, geometry._table.lend() if geometry else None, pairs
         )
+        self._chain = self._make_chain()
+        self._acts_chain = None if duplicates is None else self._chain
 
     def __call__(
         self,
@@ -120,8 +125,8 @@ class PixelChain(Uncopyable):
         A module is named by any id of up to 64 bits; in an array of uint32, as in C, the highest
         value marks a digi invalid. Event e has the digis from `event_offsets[e]` up to
         `event_offsets[e + 1]`; by default all are one event. The digis and the links may be tables,
-        with the columns that `isokern pixel` reads, and `charge` may then name another. A column
-        `event`, by which a table is sorted, takes the place of the offsets.
+        with the columns that `isokern pixel` reads, and `charge` may then name another. The columns
+        of run, lumi, event and time, by which a table is sorted, take the place of the offsets.
         """
         given = Links(module, row, col, charge, event_offsets)
         outputs, events, is_on_gpu = self._run(given, links, duplicates_alone=False)
@@ -134,9 +139,16 @@ class PixelChain(Uncopyable):
         self, given: Links, links: Sequence[Array] | Table | None, *, duplicates_alone: bool
     ) -> tuple[Any, int, bool]:
         """The outputs, the number of events, and whether the digis were on the GPU."""
-        digis, truth = columns_of(given, links, self._charge_scale, has_wide_ids=self._has_wide_ids)
+        digis, truth = columns_of(
+            given, links, self._charge_scale, self._geometry, has_wide_ids=self._has_wide_ids
+        )
         call = Call(self._backend, *digis, *(truth or ()))
-        faulty, outputs = self._chain.run(
+        chain = self._chain
+        if given.row is None:
+            require_cuts_in_counts(given, self._cuts)
+            if is_of_acts(given.module):
+                chain = self._acts_chain = self._acts_chain or self._make_chain(duplicates="sum")
+        faulty, outputs = chain.run(
             call.stream, call.lend(*digis), truth and call.lend(*truth), duplicates_alone
         )
         if faulty >= 0:
@@ -231,7 +243,7 @@ def find_duplicates(
     charge: Array = None,
     *,
     event_offsets: Array | None = None,
-    duplicates: Policy = _DUPLICATES,
+    duplicates: Policy | None = None,
     backend: Backend | None = None,
 ) -> Duplicates:
     """The first stage of `pixel_chain` alone: the pixels that occur more than once in an event."""
@@ -251,7 +263,7 @@ def pixel_chain(
     charge: Array = None,
     *,
     event_offsets: Array | None = None,
-    duplicates: Policy = _DUPLICATES,
+    duplicates: Policy | None = None,
     connectivity: Connectivity = _CONNECTIVITY,
     min_charge: float | Sequence[float] = (),
     charge_scale: float = 1,

@@ -1,16 +1,20 @@
 """What the pixel stages take and give. Indices run through the whole batch, from 0."""
 
+import csv
+import io
 import os
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
+from ._arguments import as_array, to_host
 from ._deferred import Deferred
-from ._libraries import Array
+from ._libraries import HOST, Array, library_of
+from ._tables import Table, column_names, find_column, name_key
 
 
 class LayerPair(NamedTuple):
@@ -26,11 +30,56 @@ class LayerPair(NamedTuple):
     max_dr: float
 
 
-class Geometry:
-    """A table of modules, read from a file in CMS's layout or in TrackML's."""
+def _as_text(columns: dict[str, Array]) -> tuple[str, list[str]]:
+    """Rows that read back exactly, and their names, so that arrays get the checks of a file."""
+    for name, prefix in (("centre", "c"), ("u", "u"), ("v", "v"), ("w", "w")):
+        if name in columns:
+            vectors = to_host(as_array(name, columns.pop(name)))
+            if vectors.shape[-1:] != (3,):
+                raise ValueError(f"{name} has shape {vectors.shape}, expected (modules, 3)")
+            columns |= {prefix + axis: vectors[..., k] for k, axis in enumerate("xyz")}
+    arrays = [
+        np.atleast_1d(to_host(each) if library_of(each) is not HOST else each)
+        for each in columns.values()
+    ]
+    cells = [
+        (each.astype(int) if each.dtype == bool else each).tolist()
+        for each in np.broadcast_arrays(*arrays)
+    ]
+    text = io.StringIO()
+    csv.writer(text).writerows(zip(*cells, strict=True))
+    return text.getvalue(), list(columns)
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
-        self._table = _core.read_geometry(os.fspath(path))
+
+class Geometry:
+    """A table of modules: a file, a table such as a DataFrame, or its columns as keywords.
+
+    The columns are those that `isokern pixel --geometry` reads. One number serves all modules, and
+    `centre`, `u`, `v` and `w`, of shape (modules, 3), stand for three columns each. `unit` is that
+    of the lengths, and sets the default cuts.
+    """
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str] | Table = None,
+        *,
+        unit: Literal["cm", "mm"] | None = None,
+        **columns: Array,
+    ) -> None:
+        if unit not in (None, "cm", "mm"):
+            raise ValueError(f"unit is {unit!r}, expected 'cm' or 'mm'")
+        units_per_cm = {None: None, "cm": 1.0, "mm": 10.0}[unit]
+        if path is None or column_names(path) is not None:
+            columns = {
+                str(name): find_column(path, name)
+                for name in column_names(path) or ()
+                if name_key(name)
+            } | columns
+            self._table = _core.read_geometry("the geometry", *_as_text(columns), units_per_cm)
+        elif columns:
+            raise TypeError("give a file or columns, not both")
+        else:
+            self._table = _core.read_geometry(os.fspath(path), None, [], units_per_cm)
         #: The modules' ids, in ascending order, and their layers, from 0.
         self.ids: NDArray[np.uint64] = np.array(self._table.ids, np.uint64)
         self.layers: NDArray[np.int64] = np.array(self._table.layers(), np.int64)
