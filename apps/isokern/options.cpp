@@ -216,10 +216,6 @@ std::vector<std::string> Options::input_paths() const {
 }
 
 void Options::check_paths() const {
-  for (std::size_t k = 0; k < outputs_.size(); ++k) {
-    for (const std::string& output : outputs_[k]->results())
-      io::require_fitting_name(output, formats_[k]);
-  }
   std::vector<std::string> taken = input_paths();
   require(std::ranges::count(taken, "-") <= 1,
           "standard input can be read only once; save it as a file");

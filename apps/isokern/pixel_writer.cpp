@@ -29,8 +29,8 @@ class EventRows {
   void clusters(io::CsvWriter csv) const {
     const runtime::PixelResults::Association& truth = results_.association;
     for (std::uint32_t cluster = first_; cluster < end_; ++cluster) {
-      csv.add(id_, module_of(cluster), cluster - first_, clusters_.size[cluster],
-              charge_of(cluster));
+      csv.add(id_, module_of(cluster), cluster - first_, clusters_.size[cluster]);
+      charge_scale_ == 1 ? csv.add(clusters_.charge[cluster]) : csv.add(charge_of(cluster));
       if (batch_.links) {
         const auto [particle1, particle2, n1, n2] = truth.leaders[cluster];
         csv.add(particle1, n1, particle2, n2, truth.offsets[cluster + 1] - truth.offsets[cluster]);

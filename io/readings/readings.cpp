@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <filesystem>
 #include <numeric>
@@ -13,6 +14,8 @@
 
 namespace isokern::io {
 namespace {
+
+constexpr double highest_sentinel = -999;
 
 struct Range {
   double from = -INFINITY;
@@ -57,6 +60,10 @@ class RowParser {
 
  private:
   std::string_view label(const Row& row, std::size_t value_column) {
+    const bool is_one_cell = at_.sensor.size() == 1 && at_.values.size() == 1 &&
+                             at_.known_keys.empty() && file_name_.empty();
+    if (is_one_cell && !table_.options().missing.is_empty_or_added(row.text(at_.sensor.front())))
+      return row.text(at_.sensor.front());
     label_ = file_name_;
     const auto add = [&](std::string_view word) {
       label_.append(label_.empty() ? "" : "/").append(word);
@@ -102,9 +109,10 @@ class RowParser {
 std::int64_t drop_sentinels(Column<double>& values, std::span<const std::uint32_t> sensor_of,
                             std::size_t sensors) {
   const auto is_sentinel = [](double value) {
-    return value <= -999 && std::ranges::count(std::array{-999.0, -999.9, -999.99, -9999.0, -9999.9,
-                                                          -9999.99, -99999.0, -999999.0},
-                                               value) > 0;
+    return value <= highest_sentinel &&
+           std::ranges::count(
+               std::array{-999.0, -999.9, -999.99, -9999.0, -9999.9, -9999.99, -99999.0, -999999.0},
+               value) > 0;
   };
   std::vector<double> lowest(sensors);
   for (std::size_t k = 0; k < values.size(); ++k) {
@@ -138,9 +146,21 @@ class ReadingsReader {
     const std::size_t first = all_.time.size();
     const std::uint32_t series_before = all_.series.size();
     month_first_.clear();
+    if (first == 0 && !options_.from && !options_.to) {
+      const std::size_t expected =
+          (table.expected_rows() + table.expected_rows() / 8) * at.values.size();
+      all_.series_of.reserve(expected);
+      for (Column<double>* column : {&all_.time, &all_.value}) column->reserve(expected);
+    }
+    has_two_times_ = at.time.may_be_month_first(table);
     const std::string name = options_.sensor_per_file ? name_of(file.path) : "";
     table.read(RowParser(table, at, name, range),
                [&](Parts parts) { take(table, at, first, parts); });
+    if (at.time.is_month_first(table) && !has_two_times_) {
+      throw InputError(
+          table.path(),
+          "its first dates start with the year, and later ones with the month; write them alike");
+    }
     if (at.time.is_month_first(table)) std::ranges::copy(month_first_, all_.time.begin() + first);
     if (has_rows) join_zones(table, at.time.final_scale(table));
     const std::int64_t rows = table.tally().rows - table.tally().skipped.count;
@@ -154,8 +174,8 @@ class ReadingsReader {
 
   Readings finish(Workers& workers, bool has_sentinels) {
     const Range range = all_.series.size() == 0 ? Range{} : range_of(options_, readings_.scale);
-    number_sensors();
-    if (const auto count = has_sentinels
+    number_sensors(workers);
+    if (const auto count = has_sentinels && has_low_values_
                                ? drop_sentinels(all_.value, all_.series_of, readings_.names.size())
                                : 0) {
       readings_.files.front().doubts.push_back(
@@ -233,7 +253,7 @@ class ReadingsReader {
     if (places.back() > INT32_MAX)
       throw InputError(table.path(), "its readings are past the limit of 2^31");
     all_.series_of.resize(places.back());
-    month_first_.resize(places.back() - first);
+    month_first_.resize(has_two_times_ ? places.back() - first : 0);
     for (Column<double>* column : {&all_.time, &all_.value}) column->resize(places.back());
     for (Column<double>* column : shared) column->resize(places.back());
     for (auto& [name, column] : all_.others) column.hashes.resize(places.back());
@@ -242,8 +262,10 @@ class ReadingsReader {
       for (std::size_t k = places[p]; k < places[p + 1]; ++k) {
         all_.series_of[k] = series[p][static_cast<std::size_t>(*number++)];
         all_.time[k] = *number++;
-        month_first_[k - first] = *number++;
+        if (has_two_times_) month_first_[k - first] = *number;
+        ++number;
         all_.value[k] = *number++;
+        if (all_.value[k] <= highest_sentinel) has_low_values_ = true;
         for (Column<double>* column : shared) (*column)[k] = *number++;
         for (OtherColumn* column : others)
           column->hashes[k] = static_cast<std::uint32_t>(*number++);
@@ -255,10 +277,11 @@ class ReadingsReader {
   void check_sensors(const Table& table, const ReadingColumns& at, std::int64_t rows,
                      std::int64_t new_series, std::span<const double> times) {
     if (times.empty() || at.time.empty()) return;
+    if (!at.sensor.empty() && new_series != rows * std::ssize(at.values)) return;
     const auto [earliest, latest] = std::ranges::minmax(times);
     if (!at.sensor.empty()) {
-      if (rows < 2 || new_series != rows * std::ssize(at.values) || earliest == latest ||
-          table.columns().key(at.sensor.front()) != "id" || !options_.columns.of("sensor").empty())
+      if (rows < 2 || earliest == latest || table.columns().key(at.sensor.front()) != "id" ||
+          !options_.columns.of("sensor").empty())
         return;
       throw InputError(table.path(),
                        "column id makes each row a sensor of its own; give --sensor-column, with "
@@ -289,7 +312,7 @@ class ReadingsReader {
   }
 
   /// Names the sensors, and makes `series_of` their numbers.
-  void number_sensors() {
+  void number_sensors(Workers& workers) {
     std::vector<bool> varies(known_keys_.size());
     const std::vector<std::string> names = name_series(all_.series, varies);
     for (const auto& [file, name] : key_columns_) {
@@ -305,24 +328,50 @@ class ReadingsReader {
     numbers.reserve(names.size());
     for (const std::string& name : names)
       numbers.push_back(std::ranges::lower_bound(sorted, name) - sorted.begin());
-    for (std::uint32_t& series : all_.series_of) series = numbers[series];
+    const std::size_t tasks = tasks_for(workers);
+    workers.for_each(tasks, [&](std::size_t task) {
+      for (std::size_t k = first_of(task, tasks); k < first_of(task + 1, tasks); ++k)
+        all_.series_of[k] = numbers[all_.series_of[k]];
+    });
+  }
+
+  /// A counting sort, in which each task counts and then places a stretch of the readings.
+  Order group_by_sensor(Workers& workers, Range range) {
+    const std::size_t sensors = readings_.names.size();
+    const std::size_t tasks =
+        std::min(tasks_for(workers), all_.time.size() / (8 * sensors + 1) + 1);
+    std::vector<std::vector<std::int64_t>> next(tasks);
+    std::atomic<std::int64_t> in_range = 0;
+    const auto each_kept = [&](const auto& visit) {
+      in_range = 0;
+      workers.for_each(tasks, [&](std::size_t task) {
+        next[task].resize(sensors);
+        std::int64_t count = 0;
+        for (std::size_t k = first_of(task, tasks), end = first_of(task + 1, tasks); k < end; ++k) {
+          if (!range.has(all_.time[k])) continue;
+          ++count;
+          if (!std::isnan(all_.value[k])) visit(next[task][all_.series_of[k]]++, k);
+        }
+        in_range += count;
+      });
+    };
+    each_kept([](std::int64_t, std::size_t) {});
+    Order order{{0}, {}};
+    for (std::size_t s = 0; s < sensors; ++s) {
+      std::int64_t place = order.starts.back();
+      for (std::vector<std::int64_t>& own : next) place += std::exchange(own[s], place);
+      order.starts.push_back(place);
+    }
+    order.readings.resize(order.starts.back());
+    each_kept([&](std::int64_t place, std::size_t k) {
+      order.readings[place] = static_cast<std::uint32_t>(k);
+    });
+    readings_.missing = in_range - order.starts.back();
+    return order;
   }
 
   Order sort(Workers& workers, Range range) {
-    Order order{std::vector<std::int64_t>(readings_.names.size() + 1), {}};
-    const auto each_kept = [&](const auto& visit) {
-      for (std::uint32_t k = 0; k < all_.time.size(); ++k) {
-        if (range.has(all_.time[k]) && !std::isnan(all_.value[k])) visit(k);
-      }
-    };
-    each_kept([&](std::uint32_t k) { ++order.starts[all_.series_of[k] + 1]; });
-    std::partial_sum(order.starts.begin(), order.starts.end(), order.starts.begin());
-    readings_.missing =
-        std::ranges::count_if(all_.time, [&](double time) { return range.has(time); }) -
-        order.starts.back();
-    order.readings.resize(order.starts.back());
-    std::vector<std::int64_t> next = order.starts;
-    each_kept([&](std::uint32_t k) { order.readings[next[all_.series_of[k]]++] = k; });
+    Order order = group_by_sensor(workers, range);
     const auto comes_first = [&](std::uint32_t a, std::uint32_t b) {
       for (const Column<double>* column :
            {&all_.time, &all_.x, &all_.y, &all_.value, &all_.noise}) {
@@ -360,9 +409,16 @@ class ReadingsReader {
     readings_.simultaneous = std::reduce(simultaneous.begin(), simultaneous.end());
   }
 
+  [[nodiscard]] std::size_t tasks_for(const Workers& workers) const {
+    return std::min(workers.round(), all_.time.size() / 16384 + 1);
+  }
+  [[nodiscard]] std::size_t first_of(std::size_t task, std::size_t tasks) const {
+    return all_.time.size() * task / tasks;
+  }
+
   void each_sensor(Workers& workers, const std::function<void(std::size_t)>& visit) const {
     const std::size_t sensors = readings_.names.size();
-    const std::size_t tasks = std::min({sensors, workers.round(), all_.time.size() / 16384 + 1});
+    const std::size_t tasks = std::min(sensors, tasks_for(workers));
     workers.for_each(tasks, [&](std::size_t task) {
       for (std::size_t s = sensors * task / tasks; s < sensors * (task + 1) / tasks; ++s) visit(s);
     });
@@ -378,6 +434,8 @@ class ReadingsReader {
   std::vector<std::pair<std::size_t, std::string>> key_columns_;  ///< Each with its file.
   std::vector<std::pair<std::string, Range>> unnamed_spans_;
   bool has_noise_ = false;
+  bool has_two_times_ = false;
+  std::atomic<bool> has_low_values_ = false;
 };
 
 }  // namespace

@@ -318,11 +318,29 @@ RowTime TimeColumns::read(Row& row) {
         row.number(column) + 0.0;  // Adding 0 turns -0 into 0, which sorting could not tell apart.
     return {time, time};
   }
-  const Date date = read_date(row);
+  const std::string_view cell = row.text(columns_.front());
+  const std::string_view day(last_day_.data(), last_day_.size());
+  Date& date = last_date_;
+  if (!cell.starts_with(day) || !add_clock(cell.substr(day.size()), date)) {
+    date = read_date(row);
+    const bool has_usual_form = columns_.size() == 1 && format_.pattern().empty() &&
+                                cell.size() > day.size() && (cell[10] == 'T' || cell[10] == ' ') &&
+                                is_digit(cell[9]) && form_ == Form::date;
+    last_day_ = {};
+    if (has_usual_form) cell.copy(last_day_.data(), last_day_.size());
+  }
   check_against_earlier(row, date);
   const std::int64_t either = date.day_first.value_or(date.month_first.value_or(0));
   const int zone = scale_.zone.value_or(0);
   return {date.days(either, zone), date.days(date.month_first.value_or(either), zone)};
+}
+
+bool TimeColumns::may_be_month_first(const Table& table) const {
+  if (form_ != Form::date) return false;
+  const auto cells = table.sample(columns_.front());
+  return cells.empty() || std::ranges::any_of(cells, [](std::string_view cell) {
+           return cell.find_first_of("/-") < 3;
+         });
 }
 
 bool TimeColumns::is_month_first(const Table& table) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <vector>
 
@@ -29,6 +30,8 @@ class TimeColumns {
   [[nodiscard]] const TimeScale& scale() const { return scale_; }
 
   RowTime read(Row& row);
+  /// Whether the first rows have a date such as 01/02/2024, or none at all.
+  [[nodiscard]] bool may_be_month_first(const Table& table) const;
 
   /// After all rows: which of the two times counts. Throws InputError if nothing tells.
   [[nodiscard]] bool is_month_first(const Table& table) const;
@@ -51,6 +54,9 @@ class TimeColumns {
   Form form_ = Form::number;
   DateFormat format_;
   TimeScale scale_;
+  /// The start of the last cell with a time of day, as in "2024-03-01T", and what it means.
+  std::array<char, 11> last_day_{};
+  Date last_date_;
 };
 
 /// Whether the first rows have dates in a column.

@@ -1,8 +1,11 @@
 #include "io/table/cells.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cctype>
 #include <charconv>
+#include <cstdint>
+#include <cstring>
 
 namespace isokern::io {
 namespace {
@@ -27,6 +30,16 @@ bool unquote(char*& in, const char* end, char*& out) {
     *out++ = *in;
   }
   return false;
+}
+
+/// The highest bit of each of eight bytes that is `wanted`.
+std::uint64_t find_in_eight(const char* bytes, char wanted) {
+  constexpr std::uint64_t ones = 0x0101010101010101;
+  constexpr std::uint64_t low_bits = 0x7f * ones;
+  std::uint64_t word = 0;
+  std::memcpy(&word, bytes, sizeof(word));
+  word ^= static_cast<unsigned char>(wanted) * ones;
+  return ~(((word & low_bits) + low_bits) | word | low_bits);
 }
 
 /// Quotes are heeded only in text that may be changed.
@@ -79,8 +92,11 @@ bool spells(std::string_view text, std::string_view word) {
 }
 
 LineLength first_line(std::string_view text) {
-  const auto ends_line = [](char c) { return c == '\n' || c == '\r'; };
-  const auto bare = static_cast<std::size_t>(std::ranges::find_if(text, ends_line) - text.begin());
+  std::size_t bare = 0;
+  while (text.size() - bare >= 8 &&
+         (find_in_eight(&text[bare], '\n') | find_in_eight(&text[bare], '\r')) == 0)
+    bare += 8;
+  while (bare < text.size() && text[bare] != '\n' && text[bare] != '\r') ++bare;
   return {bare, std::min(text.size(), bare + (text.substr(bare).starts_with("\r\n") ? 2 : 1))};
 }
 
@@ -99,7 +115,35 @@ bool split(std::string& line, char separator, std::vector<std::string_view>& cel
 
 void split_unquoted(std::string_view line, char separator, std::vector<std::string_view>& cells,
                     std::string_view comment) {
-  split_cells(line.data(), line.data() + line.size(), separator, comment, cells);
+  const char* const end = line.data() + line.size();
+  if (separator == blanks) {
+    split_cells(line.data(), end, separator, comment, cells);
+    return;
+  }
+  cells.clear();
+  const char* start = line.data();
+  const auto end_cell = [&](const char* stop) {
+    const bool is_bare = stop == start || (*start > ' ' && stop[-1] > ' ');
+    const std::string_view cell = is_bare ? std::string_view(start, stop) : trim({start, stop});
+    cells.emplace_back(cell.data(), cell.size());
+    start = stop + 1;
+  };
+  const char* at = start;
+  for (; end - at >= 8; at += 8) {
+    for (std::uint64_t found = find_in_eight(at, separator); found != 0; found &= found - 1)
+      end_cell(at + std::countr_zero(found) / 8);
+  }
+  if (at != end && line.size() >= 8) {
+    // The last eight bytes, less those that have been searched.
+    for (std::uint64_t found = find_in_eight(end - 8, separator) >> 8 * (8 - (end - at));
+         found != 0; found &= found - 1)
+      end_cell(at + std::countr_zero(found) / 8);
+  } else {
+    for (; at != end; ++at) {
+      if (*at == separator) end_cell(at);
+    }
+  }
+  end_cell(end);
 }
 
 std::optional<double> parse_number(std::string_view text, bool decimal_comma) {

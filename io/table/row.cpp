@@ -22,6 +22,35 @@ bool may_group_thousands(std::string_view text) {
   return mark >= 1 && mark <= 3 && text.size() == mark + 4 && text.front() != '0';
 }
 
+/// Adds the digits at `at` to `number`, which overflows beyond 19, and returns where they end.
+const char* add_digits(const char* at, const char* end, std::uint64_t& number) {
+  for (; at != end && is_digit(*at); ++at) number = 10 * number + (*at - '0');
+  return at;
+}
+
+struct ShortDecimal {
+  double value;
+  bool has_point;
+};
+
+/// Most cells have at most 15 digits and no exponent. Their digits and their power of ten are then
+/// exact doubles, so one division rounds correctly, in half the time of std::from_chars.
+std::optional<ShortDecimal> parse_short_decimal(std::string_view cell) {
+  constexpr double powers[] = {1,   1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                               1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+  const bool is_negative = cell.starts_with('-');
+  cell.remove_prefix(is_negative ? 1 : 0);
+  if (cell.empty() || cell.size() > 15 || !is_digit(cell.front())) return std::nullopt;
+  const char* const end = cell.data() + cell.size();
+  std::uint64_t digits = 0;
+  const char* const point = add_digits(cell.data(), end, digits);
+  if (point != end && (*point != '.' || add_digits(point + 1, end, digits) != end))
+    return std::nullopt;
+  const auto whole = static_cast<double>(static_cast<std::int64_t>(digits));
+  const double size = point == end ? whole : whole / powers[end - point - 1];
+  return ShortDecimal{is_negative ? -size : size, point != end};
+}
+
 }  // namespace
 
 void check_order_of_names(const Columns& columns, std::span<const std::string_view> cells,
@@ -99,8 +128,13 @@ void Row::check_decimal_mark(std::size_t column) {
 
 double Row::number_or_nan(std::size_t column) {
   const std::string_view cell = cells[column];
-  if (options_.decimal == 0 && noted(sign::decimal_point) && noted(sign::sure_mark) &&
-      !options_.missing.has_numbers()) {
+  const bool has_points =
+      options_.decimal == '.' || (noted(sign::decimal_point) && noted(sign::sure_mark));
+  if (const auto usual =
+          options_.missing.has_numbers() ? std::nullopt : parse_short_decimal(cell)) {
+    if (!usual->has_point) part_.tally.columns_with_wholes |= bit_of_column(column);
+    if (!usual->has_point || has_points) return usual->value;
+  } else if (has_points && !options_.missing.has_numbers()) {
     double value = 0;
     const auto [stop, error] = std::from_chars(cell.data(), cell.data() + cell.size(), value);
     if (error == std::errc() && stop == cell.data() + cell.size() && std::isfinite(value))
@@ -131,6 +165,12 @@ double Row::number(std::size_t column) {
 template <class Integer>
 Integer Row::whole_number(std::size_t column) {
   std::string_view cell = cells[column];
+  const char* const end = cell.data() + cell.size();
+  if (std::uint64_t digits = 0; !cell.empty() && cell.size() <= 18 &&
+                                add_digits(cell.data(), end, digits) == end &&
+                                !options_.missing.has_numbers()) {
+    return static_cast<Integer>(digits);
+  }
   if (cell.ends_with(".0")) cell.remove_suffix(2);
   const auto exact = parse_integer<Integer>(cell);
   if (exact && !(options_.missing.has_numbers() && is_missing(column))) return *exact;

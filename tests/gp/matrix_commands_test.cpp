@@ -162,7 +162,7 @@ TEST(Invert, RefusesBadFilesAndWritesNothing) {
       {"m.mats", "1 1 1\n1\n2\n", "m.mats:3: '2' follows"},
       {"m.mats", "1 1 1\n1,5\n", "use decimal points"},
       {"m.mats", "999999999999 99 99\n", "more than the limit"},
-      {"m.mats", good, "NUL bytes"},
+      {"m.mats", good.substr(1), "NUL bytes"},
       {"m.npy", "1 1 1\n1\n", "not a .npy file"},
       {"m.npy", good.substr(0, good.size() - 1), "cut off"},
       {"m.npy", good + good, "one array to a file"},

@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <random>
+
 #include "io/error.hpp"
 #include "io/output.hpp"
 #include "support/files.hpp"
@@ -151,6 +153,20 @@ TEST(Table, KeepsEveryDigitOfAnId) {
     }
   });
   EXPECT_EQ(table.tally().rows, 3);
+}
+
+TEST(Table, ShortDecimalsRoundAsTheCLibraryDoes) {
+  std::mt19937_64 random(1);
+  std::string text = "a,b\n";
+  std::vector<double> expected;
+  for (int k = 0; k < 40000; ++k) {
+    std::string cell = std::to_string(random() >> (8 + random() % 50));
+    cell.insert(1 + random() % cell.size(), ".");
+    if (random() % 2 == 0) cell.insert(0, "-");
+    expected.push_back(std::strtod(cell.c_str(), nullptr));
+    text += cell + (k % 2 == 0 ? "," : "\n");
+  }
+  EXPECT_EQ(read_text(text), expected);
 }
 
 TEST(Table, ColumnsAreChosenByNameOrNumber) {

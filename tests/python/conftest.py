@@ -53,7 +53,7 @@ class Program:
         for outcome in outcomes:
             assert (outcome.returncode, outcome.stdout) == (0, outcomes[0].stdout), outcome.stderr
         self.summary = json.loads((self.folder / "s.json").read_text())
-        return pd.read_csv(io.StringIO(outcomes[0].stdout), float_precision="round_trip")
+        return pd.read_csv(io.StringIO(outcomes[0].stdout))
 
     def everywhere(self, arguments):
         return self.table(arguments, backends=isokern.backends())
