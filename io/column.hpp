@@ -1,9 +1,21 @@
 #pragma once
 
+#include <sys/mman.h>
+
+#include <cstdint>
 #include <memory>
 #include <vector>
 
 namespace isokern::io {
+
+/// Asks for huge pages under a large array. First touching small ones takes longer than parsing on
+/// many cores.
+inline void advise_huge_pages(void* start, std::size_t bytes) {
+  constexpr std::size_t huge = std::size_t{1} << 21;
+  const std::size_t skipped = -reinterpret_cast<std::uintptr_t>(start) % huge;
+  if (bytes >= 4 * huge)
+    madvise(static_cast<char*>(start) + skipped, (bytes - skipped) / huge * huge, MADV_HUGEPAGE);
+}
 
 template <class T>
 struct UnsetAllocator : std::allocator<T> {
@@ -11,6 +23,12 @@ struct UnsetAllocator : std::allocator<T> {
   struct rebind {  // NOLINT(readability-identifier-naming)
     using other = UnsetAllocator<U>;
   };
+
+  T* allocate(std::size_t count) {
+    T* const room = std::allocator<T>::allocate(count);
+    advise_huge_pages(room, count * sizeof(T));
+    return room;
+  }
 
   template <class U>
   void construct(U* place) {

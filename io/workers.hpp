@@ -32,6 +32,7 @@ class Workers {
   static Workers& one();
 
   [[nodiscard]] const Ranks& ranks() const { return ranks_; }
+  [[nodiscard]] bool is_one_thread() const { return threads_ == 1; }
   /// So many tasks at a time keep all threads busy.
   [[nodiscard]] std::size_t round() const { return 4 * threads_; }
 

@@ -105,7 +105,7 @@ def run(launch: list[str], arguments: str, folder: Path) -> dict[str, float]:
     seconds = time.perf_counter() - start
     if status != 0:
         raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), command)
-    inner = {k: v for k, v in json.loads(summary.read_text()).items() if k == "counting_seconds"}
+    inner = {k: v for k, v in json.loads(summary.read_text()).items() if k.endswith("ing_seconds")}
     return {"seconds": seconds, "peak_bytes": 1024 * usage.ru_maxrss, **inner}
 
 

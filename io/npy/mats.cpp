@@ -5,6 +5,7 @@
 #include <cmath>
 #include <isokern/core/detail/math.hpp>
 
+#include "io/column.hpp"
 #include "io/error.hpp"
 #include "io/formats.hpp"
 #include "io/npy/arrays.hpp"
@@ -118,6 +119,8 @@ NumberArray read_mats(const InputFile& file, Source& source) {
   const std::int64_t expected = count_values(path, array.shape);
   if (const auto extent = source.extent())
     array.values.reserve(std::min(expected, extent->size / 2 + 1));
+
+  advise_huge_pages(array.values.data(), array.values.capacity() * sizeof(double));
 
   const auto parse = [&](std::string_view text, Stop stop, Part& part) {
     return words.scan(text, stop, part, [&](std::string_view word) {

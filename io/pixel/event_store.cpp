@@ -4,33 +4,41 @@
 
 namespace isokern::io {
 
+void EventStore::spill(const Workers& workers) {
+  if (spilling_.valid()) spilling_.get();
+  const TemporaryFile& file = file_ ? *file_ : file_.emplace();
+  leaving_.swap(rows_);
+  rows_.clear();
+  const auto policy =
+      workers.is_one_thread() ? std::launch::deferred : std::launch::async | std::launch::deferred;
+  spilling_ = std::async(policy, [this, &file, first = spilled_] {
+    index(leaving_, first);
+    file.write(first * sizeof(PixelRow), std::as_bytes(std::span(leaving_)));
+  });
+  spilled_ += std::ssize(leaving_);
+}
+
+void EventStore::close() {
+  if (spilling_.valid()) spilling_.get();
+  leaving_ = Column<PixelRow>();
+  index(rows_, spilled_);
+}
+
 std::span<PixelRow> EventStore::extend(std::size_t count, Workers& workers) {
-  if (!rows_.empty() && rows_.size() + count > rows_in_memory_) {
-    index_rows();
-    if (!file_) file_.emplace();
-    const TemporaryFile& file = *file_;
-    const auto bytes = std::as_bytes(std::span(rows_));
-    constexpr std::size_t each = std::size_t{1} << 21;
-    workers.for_each((bytes.size() + each - 1) / each, [&](std::size_t k) {
-      file.write(spilled_ * sizeof(PixelRow) + k * each,
-                 bytes.subspan(k * each, std::min(each, bytes.size() - k * each)));
-    });
-    spilled_ += std::ssize(rows_);
-    rows_.clear();
-  }
+  if (!rows_.empty() && rows_.size() + count > rows_in_memory_) spill(workers);
   if (rows_.size() + count > 1 << 14) rows_.reserve(rows_in_memory_);
   rows_.resize(rows_.size() + count);
   return std::span(rows_).last(count);
 }
 
-void EventStore::index_rows() {
-  if (!std::ranges::is_sorted(rows_, {}, &PixelRow::event))
-    std::ranges::stable_sort(rows_, {}, &PixelRow::event);
-  for (auto begin = rows_.begin(); begin != rows_.end();) {
+void EventStore::index(Column<PixelRow>& rows, std::int64_t first) {
+  if (!std::ranges::is_sorted(rows, {}, &PixelRow::event))
+    std::ranges::stable_sort(rows, {}, &PixelRow::event);
+  for (auto begin = rows.begin(); begin != rows.end();) {
     const auto end =
-        std::ranges::upper_bound(begin, rows_.end(), begin->event, {}, &PixelRow::event);
+        std::ranges::upper_bound(begin, rows.end(), begin->event, {}, &PixelRow::event);
     if (pieces_.size() <= begin->event) pieces_.resize(begin->event + 1);
-    pieces_[begin->event].push_back({spilled_ + (begin - rows_.begin()), end - begin});
+    pieces_[begin->event].push_back({first + (begin - rows.begin()), end - begin});
     begin = end;
   }
 }

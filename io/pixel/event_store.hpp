@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <future>
 #include <optional>
 #include <span>
 #include <vector>
@@ -23,8 +24,8 @@ struct PixelRow {
 };
 
 /// Takes rows in any order of their events, and gives back one event at a time with its rows in the
-/// order they came. All but about `rows_in_memory` wait in a file, so a table is parsed once, may
-/// come from a pipe, and may be larger than memory.
+/// order they came. All but at most twice `rows_in_memory` wait in a file, so a table is parsed
+/// once, may come from a pipe, and may be larger than memory.
 class EventStore {
  public:
   explicit EventStore(std::size_t rows_in_memory = std::size_t{1} << 20)
@@ -33,7 +34,7 @@ class EventStore {
   /// Room for so many more rows, which the caller fills before the next call.
   std::span<PixelRow> extend(std::size_t count, Workers& workers);
   /// Call once, after the last rows are filled.
-  void close() { index_rows(); }
+  void close();
 
   [[nodiscard]] std::int64_t size() const { return spilled_ + std::ssize(rows_); }
   [[nodiscard]] std::int64_t size_of(std::uint32_t event) const;
@@ -46,13 +47,17 @@ class EventStore {
     std::int64_t count;
   };
 
-  void index_rows();
+  void index(Column<PixelRow>& rows, std::int64_t first);
+  void spill(const Workers& workers);
 
   std::size_t rows_in_memory_;
   Column<PixelRow> rows_;
   std::optional<TemporaryFile> file_;
   std::int64_t spilled_ = 0;
   std::vector<std::vector<Piece>> pieces_;  ///< By event.
+  /// These rows are written while the next are parsed.
+  Column<PixelRow> leaving_;
+  std::future<void> spilling_;
 };
 
 }  // namespace isokern::io

@@ -330,7 +330,7 @@ class ReadingsReader {
       numbers.push_back(std::ranges::lower_bound(sorted, name) - sorted.begin());
     const std::size_t tasks = tasks_for(workers);
     workers.for_each(tasks, [&](std::size_t task) {
-      for (std::size_t k = first_of(task, tasks); k < first_of(task + 1, tasks); ++k)
+      for (std::size_t k = first_of(task, tasks), end = first_of(task + 1, tasks); k < end; ++k)
         all_.series_of[k] = numbers[all_.series_of[k]];
     });
   }
