@@ -1,12 +1,29 @@
 #include "pixel_inputs.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <isokern/core/error.hpp>
 #include <set>
 
+#include "io/pixel/column_names.hpp"
+
 namespace isokern::cli {
 
+namespace {
+
 using detail::require;
+
+/// Whether a file has its modules, and so needs no others. One that cannot be read may not.
+bool names_modules(const std::string& path) {
+  try {
+    return std::filesystem::is_regular_file(path) &&
+           io::Table(path).columns().find(io::module_names);
+  } catch (const InvalidArgument&) {
+    return false;
+  }
+}
+
+}  // namespace
 
 void PixelInputs::declare(Options& options) {
   options
@@ -72,6 +89,7 @@ void PixelInputs::declare(Options& options) {
 std::vector<std::string> PixelInputs::files_beside() const {
   std::vector<std::string> paths;
   for (const std::string& cells : digis_) {
+    if (cells.find("cells") == std::string::npos || names_modules(cells)) continue;
     for (const char* kind : {"hits", "truth", "particles"}) {
       if (const auto path = io::file_beside(cells, kind)) paths.push_back(*path);
     }

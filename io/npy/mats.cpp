@@ -89,6 +89,7 @@ Shape read_header(Source& source, const Words& words, Part& part) {
   for (std::size_t room = buffer_bytes(1U << 16); room <= std::size_t{1} << 24; room *= 2) {
     std::string_view text = source.peek(room);
     const std::size_t size = text.size();
+    if (text.find('\0') != std::string_view::npos) refuse_nul_bytes(source.path());
     drop_byte_order_mark(text);
     shape.clear();
     part.tally = {};

@@ -189,8 +189,8 @@ class RowParser {
     const bool row_is_outside = index[0] < 0 || index[0] >= rows;
     if (row_is_outside || index[1] < 0 || index[1] >= cols) {
       row.fail(at_.channel.value_or((row_is_outside ? at_.row : at_.col).value_or(0)),
-               fmt::format("is outside module {}, which has {} rows and {} columns, from 0",
-                           module_.module, rows, cols));
+               fmt::format("is outside module {}, whose rows run from 0 to {} and columns to {}",
+                           module_.module, rows - 1, cols - 1));
     }
     made.row = static_cast<std::uint16_t>(index[0]);
     made.col = static_cast<std::uint16_t>(index[1]);

@@ -95,7 +95,7 @@ TEST_F(Adversity, TooLittleMemory) {
       "isokern gp --kernel rbf --variance 1 --length 1 --noise 1 --at 0 -o result";
   if (has_gpu()) {
     // 64 sensors of 3.6 GB.
-    expect_failure("seq 0 1919999 | awk '{ print $1 % 64, $1, 1 }' >readings; " + gp +
+    expect_failure("seq 0 1919999 | awk '{ print $1 % 64, int($1 / 64), 1 }' >readings; " + gp +
                        " readings --memory 1000000",
                    1, "out of memory");
   } else if (!memory_cap().empty()) {

@@ -185,3 +185,10 @@ def test_any_threads_give_the_same_bytes(program):
     )
     assert one == many
     assert sum(int(line.rpartition(",")[2]) for line in one.split()[1:]) == charge.sum()
+
+
+def test_cells_that_name_their_modules_leave_other_files_alone(program):
+    program.write("cells.csv", "module,ch0,ch1,value,hit_id\n0,1,1,5,9\n")
+    program.write("g", f"{CMS}\n{MODULE}\n")
+    for _ in range(2):
+        assert list(program.table("pixel cells.csv --geometry g --hits hits.csv").charge) == [5]

@@ -104,9 +104,12 @@ class PixelChain(Uncopyable):
         self._geometry, self._pairs, self._charge_scale = geometry, len(pairs), charge_scale
         self._has_wide_ids = geometry is not None and bool((geometry.ids >= 2**32 - 1).any())
         self._cuts = cuts
-        self._make_chain = lambda **changes: chosen.make_chain(
-            options | changes, charge_scale, geometry._table.lend() if geometry else None, pairs
-        )
+
+        def make_chain(**changes: str) -> Any:
+            lent = geometry._table.lend() if geometry else None
+            return chosen.make_chain(options | changes, charge_scale, lent, pairs)
+
+        self._make_chain = make_chain
         self._chain = self._make_chain()
         self._acts_chain = None if duplicates is None else self._chain
 

@@ -210,7 +210,8 @@ def from_tables(
     if not tables:
         return digis, made.get("links")
     keys = {whose: _module_key(whose, table) for whose, table in tables.items()}
-    fields = {"digis": {}} | {whose: _event_fields(whose, table) for whose, table in tables.items()}
+    fields: dict[str, dict[str, Array]] = {"digis": {}}
+    fields |= {whose: _event_fields(whose, table) for whose, table in tables.items()}
     if "time" not in fields["digis"]:  # A link's own time is that of its hit.
         fields.get("links", {}).pop("time", None)
     are_packed = geometry is None and any(map(_repeats_numbers, keys.values()))

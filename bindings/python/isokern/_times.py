@@ -95,7 +95,7 @@ def with_nan_for_missing(values: Array) -> Array:
     if _is_plain(values) or values is None:
         return values
     if np.ma.isMaskedArray(values) and values.dtype.kind in "biuf":
-        return values.astype(float).filled(np.nan)
+        return np.ma.filled(values.astype(float), np.nan)
     if (
         isinstance(values, list | tuple)
         or getattr(values, "dtype", None) == np.dtype(object)
