@@ -74,8 +74,8 @@ def possible_parts(
         levels = levels[-1:]
     parts = (
         ("commands", True, lambda: commands.whole_commands(programs)),
-        ("reading", has_pyarrow, lambda: reading(programs, counts[-1])),
         ("mpi", machine["MPI"] == "built in", lambda: commands.by_ranks(programs, ranks)),
+        ("reading", has_pyarrow, lambda: reading(programs, counts[-1])),
         ("cuda", "cuda" in machine, lambda: on_gpu(programs)),
         ("cuda-doors", "cuda" in machine and has_torch, lambda: through_doors(programs, "cuda")),
         ("serial-doors", "serial" in machine, lambda: through_doors(programs, "serial")),
@@ -91,7 +91,7 @@ def main() -> None:
     parser.add_argument(
         "parts",
         nargs="*",
-        help="commands, reading, mpi, cuda, cuda-doors, serial-doors, openmp, serial; default all. "
+        help="commands, mpi, reading, cuda, cuda-doors, serial-doors, openmp, serial; default all. "
         "Also simd, which is of use only beside another build",
     )
     parser.add_argument("--build", type=Path, default=Path("build"))
