@@ -24,7 +24,7 @@ isokern_add_private_library(
   catalogue/angle_columns.cpp catalogue/angles.cpp catalogue/binary_file.cpp catalogue/catalogue.cpp
   catalogue/catalogue_comments.cpp catalogue/point_columns.cpp catalogue/weight_column.cpp
   readings/dates.cpp readings/gathered.cpp readings/queries.cpp readings/reading_columns.cpp
-  readings/readings.cpp readings/time_columns.cpp readings/time_scale.cpp
+  readings/readings.cpp readings/sorter.cpp readings/time_columns.cpp readings/time_scale.cpp
   pixel/event_store.cpp pixel/events.cpp pixel/geometry.cpp pixel/numbering.cpp pixel/other_columns.cpp
   pixel/pixel_rows.cpp pixel/trackml.cpp)
 target_include_directories(isokern_io SYSTEM PRIVATE ${ISOKERN_DATE_INCLUDE_DIR})

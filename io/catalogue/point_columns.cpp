@@ -102,7 +102,7 @@ Positions settle_positions(const Columns& columns, const CatalogueChoices& choic
 std::optional<AngleUnit> unit_in_brackets(const Columns& columns, std::size_t column) {
   const std::string name = columns.name(column);
   const Aliases frames = {"j2000", "2000", "b1950", "1950", "icrs", "fk5", "fk4"};
-  bool understood = bracketed_unit(name).empty();
+  bool understood = bracketed_unit(name).find_first_not_of('-') == std::string_view::npos;
   for (const std::string& word : words_of(bracketed_unit(name))) {
     if (const auto unit = parse_unit(word)) return unit;
     understood |= std::ranges::count(frames, word) > 0;

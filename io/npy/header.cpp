@@ -83,9 +83,9 @@ class Literal {
     if (field.type[1] == 'U') field.bytes *= 4;
     field.is_array = may_be_array && trim(rest_).starts_with('(');
     const std::int64_t count = field.is_array ? count_values(path_, shape()) : 1;
-    if (field.bytes < 0 || field.bytes > max_item_bytes ||
-        (header.item_bytes += field.bytes * count) > max_item_bytes)
-      fail();
+    if (field.bytes < 0 || field.bytes > max_item_bytes) fail();
+    header.item_bytes += field.bytes * count;
+    if (header.item_bytes > max_item_bytes) fail();
     if (!may_be_array || !field.name.empty()) header.fields.push_back(std::move(field));
   }
 
@@ -132,7 +132,7 @@ std::string NpyField::text(const char* at) const {
     wide.decode_from(swapped ? "UTF-32BE" : "UTF-32LE");
     characters = wide.peek(bytes);
   }
-  return std::string(trim(characters.c_str()));
+  return std::string(trim(std::string_view(characters).substr(0, characters.find('\0'))));
 }
 
 void refuse_cut_off(const std::string& path) {

@@ -46,10 +46,10 @@ class Words {
       } else if (*next == options_.comment[0]) {
         next += first_line({at, end}).bare;
         if (next == end && may_go_on) return {at, 1};
-      } else if (*next++ == '\r' && next == end && may_go_on) {
-        return {at, end};
-      } else if (*at == '\n' || (*at == '\r' && (next == end || *next != '\n'))) {
-        ++part.tally.lines;
+      } else {
+        ++next;
+        if (*at == '\r' && next == end && may_go_on) return {at, end};
+        if (*at == '\n' || (*at == '\r' && (next == end || *next != '\n'))) ++part.tally.lines;
       }
       at = next;
     }

@@ -23,6 +23,7 @@ const Aliases harmless_names{"temp",    "temperature", "humidity",   "rh",      
 /// Three columns without names are the sensor, the time and the value, and two the last of those.
 bool assume_order(Table& table, Roles& roles) {
   const Columns& columns = table.columns();
+  if (columns.size() == 0) throw InputError(table.path(), "it is empty");
   const bool is_title = table.names_may_be_prose() && !columns.find(sensor_names) &&
                         !columns.find(value_names) &&
                         !columns.find({"time", "day", "t", "timestamp", "datetime", "date", "x"});

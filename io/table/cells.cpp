@@ -117,7 +117,7 @@ void split_unquoted(std::string_view line, char separator, std::vector<std::stri
                     std::string_view comment) {
   const char* const end = line.data() + line.size();
   if (separator == blanks) {
-    split_cells(line.data(), end, separator, comment, cells);
+    split_cells(line.data(), line.data() + line.size(), separator, comment, cells);
     return;
   }
   cells.clear();

@@ -1,7 +1,6 @@
 #include "io/table/chunks.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <mutex>
 
 #include "io/error.hpp"
@@ -48,8 +47,7 @@ void put_range(std::string& message, const Range& values) {
 template <class T>
 T get(std::string_view& message) {
   T value;
-  std::memcpy(&value, message.data(), sizeof(T));
-  message.remove_prefix(sizeof(T));
+  message.remove_prefix(message.copy(reinterpret_cast<char*>(&value), sizeof(T)));
   return value;
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <cstring>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -36,7 +35,7 @@ class Labels {
   template <class Key>
   [[nodiscard]] Key key(std::uint32_t k) const {
     Key found;
-    std::memcpy(&found, (*this)[k].data(), sizeof(Key));
+    (*this)[k].copy(reinterpret_cast<char*>(&found), sizeof(Key));
     return found;
   }
 

@@ -36,7 +36,7 @@ struct Layout {
 
 /// Works out what `options` leave open from the first lines of a file. A line that could be a
 /// damaged data row is never taken for a title, so that reading it fails.
-Layout detect_layout(const std::string& path, std::span<const std::string> lines,
+Layout detect_layout(const std::string& path, std::span<const std::string> text,
                      const TableOptions& options);
 
 /// The cells of a line that starts like a comment, without its mark.

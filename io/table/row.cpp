@@ -43,7 +43,7 @@ std::optional<ShortDecimal> parse_short_decimal(std::string_view cell) {
   if (cell.empty() || cell.size() > 15 || !is_digit(cell.front())) return std::nullopt;
   const char* const end = cell.data() + cell.size();
   std::uint64_t digits = 0;
-  const char* const point = add_digits(cell.data(), end, digits);
+  const char* const point = add_digits(end - cell.size(), end, digits);
   if (point != end && (*point != '.' || add_digits(point + 1, end, digits) != end))
     return std::nullopt;
   const auto whole = static_cast<double>(static_cast<std::int64_t>(digits));
@@ -167,7 +167,7 @@ Integer Row::whole_number(std::size_t column) {
   std::string_view cell = cells[column];
   const char* const end = cell.data() + cell.size();
   if (std::uint64_t digits = 0; !cell.empty() && cell.size() <= 18 &&
-                                add_digits(cell.data(), end, digits) == end &&
+                                add_digits(end - cell.size(), end, digits) == end &&
                                 !options_.missing.has_numbers()) {
     return static_cast<Integer>(digits);
   }
