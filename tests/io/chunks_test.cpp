@@ -5,7 +5,7 @@
 
 #include <random>
 
-#include "io/error.hpp"
+#include "errors.hpp"
 #include "io/npy/arrays.hpp"
 #include "io/print.hpp"
 #include "io/table/table.hpp"
@@ -53,15 +53,6 @@ std::vector<double> read(const std::string& path, int threads) {
                  std::ranges::copy(part->records<double>(), std::back_inserter(values));
              });
   return values;
-}
-
-std::string error_of(const std::function<void()>& action) {
-  try {
-    action();
-  } catch (const InputError& error) {
-    return error.what();
-  }
-  return "no error";
 }
 
 TEST(Chunks, AnyThreadsGiveTheRowsOfOne) {

@@ -4,7 +4,7 @@
 
 #include <random>
 
-#include "io/error.hpp"
+#include "errors.hpp"
 #include "io/output.hpp"
 #include "support/files.hpp"
 
@@ -27,16 +27,6 @@ std::vector<double> read_pairs(const std::string& path) {
 
 std::vector<double> read_text(std::string_view text) {
   return read_pairs(test::TemporaryFolder().write("t.csv", text));
-}
-
-template <class Action>
-std::string error_of(const Action& action) {
-  try {
-    action();
-  } catch (const InputError& error) {
-    return error.what();
-  }
-  return "no error";
 }
 
 TEST(Table, ReadsTheFormsInWhichPeopleSaveIt) {
