@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <isokern/core/detail/inline.hpp>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -18,6 +19,26 @@ inline std::unique_lock<std::mutex> turn_to_launch() {
   static std::mutex turn;
   return std::unique_lock(turn);
 }
+
+/// A thread of a team that has a multiprocessor and all its scratch, which is several times what
+/// Kokkos grants. It has the names of a member of Kokkos' teams.
+struct LargeTeamMember {
+  int team;
+  int teams;
+  int rank;
+  int size;
+  std::byte* scratch;
+
+  [[nodiscard]] ISOKERN_INLINE int league_rank() const { return team; }
+  [[nodiscard]] ISOKERN_INLINE int league_size() const { return teams; }
+  [[nodiscard]] ISOKERN_INLINE int team_rank() const { return rank; }
+  [[nodiscard]] ISOKERN_INLINE int team_size() const { return size; }
+  ISOKERN_INLINE static void team_barrier() {
+#ifdef __CUDA_ARCH__
+    __syncthreads();
+#endif
+  }
+};
 
 /// What Kokkos itself offers on any GPU.
 template <class Exec>
@@ -68,12 +89,41 @@ template <class Exec>
 struct Gpu : AnyGpu<Exec> {};
 
 #ifdef KOKKOS_ENABLE_CUDA
+template <int Threads, class Functor>
+__global__ void __launch_bounds__(Threads, 1)
+    large_team_kernel(const __grid_constant__ Functor functor) {
+  extern __shared__ __align__(16) std::byte large_team_scratch[];
+  functor(LargeTeamMember{static_cast<int>(blockIdx.x), static_cast<int>(gridDim.x),
+                          static_cast<int>(threadIdx.x), Threads, large_team_scratch});
+}
+
 template <>
 struct Gpu<Kokkos::Cuda> : AnyGpu<Kokkos::Cuda> {
   using Exec = Kokkos::Cuda;
 
   static int multiprocessors(const Exec& exec) {
     return exec.cuda_device_prop().multiProcessorCount;
+  }
+
+  /// The most scratch of a large team.
+  static std::size_t large_scratch(const Exec& exec) {
+    return exec.cuda_device_prop().sharedMemPerBlockOptin;
+  }
+
+  /// Calls `functor(const LargeTeamMember&)` in each of the `Threads` threads of `teams` teams.
+  template <int Threads, class Functor>
+  static void launch_large_teams(const std::string& label, const Exec& exec, int teams,
+                                 std::size_t scratch_bytes, const Functor& functor) {
+    const auto lock = turn_to_launch();
+    select(exec);
+    const auto kernel = large_team_kernel<Threads, Functor>;
+    require_success(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                         static_cast<int>(scratch_bytes)));
+    std::uint64_t launch = 0;
+    Kokkos::Tools::beginParallelFor(label, Kokkos::Tools::Experimental::device_id(exec), &launch);
+    kernel<<<teams, Threads, scratch_bytes, exec.cuda_stream()>>>(functor);
+    Kokkos::Tools::endParallelFor(launch);
+    require_success(cudaGetLastError());
   }
 
   /// Makes the card of `exec` this thread's current one, which CUDA's own calls go by.

@@ -106,6 +106,17 @@ ISOKERN_INLINE float approximate_sqrt(float x) {
 #endif
 }
 
+/// 1 / sqrt(x), likewise.
+ISOKERN_INLINE float approximate_reciprocal_sqrt(float x) {
+#ifdef __CUDA_ARCH__
+  float root;
+  asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(root) : "f"(x));
+  return root;
+#else
+  return 1 / __builtin_sqrtf(x);
+#endif
+}
+
 // Relaxed atomics on 32- and 64-bit integers, in scratch or global memory; each returns the old
 // value. Kokkos' own are generic device-wide instructions, twice as slow on scratch.
 

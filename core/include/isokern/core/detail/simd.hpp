@@ -4,6 +4,7 @@
 // project, each beside its portable meaning. Only SIMD_SOURCES include this: nvcc never sees them,
 // and they are compiled once for each level of simd_level.hpp.
 
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <isokern/core/detail/math.hpp>
@@ -153,6 +154,45 @@ inline Vector<float> vector_sqrt(Vector<float> x) {
 #else
   for (int k = 0; k < width<float>; ++k) x[k] = std::sqrt(x[k]);
   return x;
+#endif
+}
+
+/// 1 / sqrt(x) within 2^-22, relatively, for normal x. At 0 it is infinite or NaN.
+inline Vector<float> vector_reciprocal_sqrt(Vector<float> x) {
+#if ISOKERN_VECTOR_BYTES == 64
+  // One of Newton's steps from 14 bits.
+  const Vector<float> guess = _mm512_maskz_rsqrt14_ps(0xffff, x);
+  return fma(guess * 0.5F, fma(-(x * guess), guess, broadcast(1.0F)), guess);
+#else
+  return 1 / vector_sqrt(x);
+#endif
+}
+
+/// Moves the lanes that have a bit in `lanes` to the front, in their order. The rest are unset.
+inline Vector<std::uint32_t> compressed(Vector<std::uint32_t> words, std::uint32_t lanes) {
+#if ISOKERN_VECTOR_BYTES == 64
+  return Vector<std::uint32_t>(
+      _mm512_mask_compress_epi32(__m512i(words), static_cast<__mmask16>(lanes), __m512i(words)));
+#elif ISOKERN_VECTOR_BYTES == 32
+  static constexpr auto sources = [] {
+    std::array<std::int64_t, 256> table{};  // A byte for each lane.
+    for (int set = 0; set < 256; ++set) {
+      for (int lane = 7; lane >= 0; --lane) {
+        if ((set >> lane & 1) != 0) table[set] = table[set] << 8 | lane;
+      }
+    }
+    return table;
+  }();
+  return Vector<std::uint32_t>(_mm256_permutevar8x32_epi32(
+      __m256i(words), _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(sources[lanes]))));
+#else
+  Vector<std::uint32_t> front = words;
+  std::uint32_t next = 0;
+  for (int k = 0; k < width<std::uint32_t>; ++k) {
+    front[next] = words[k];
+    next += lanes >> k & 1;
+  }
+  return front;
 #endif
 }
 

@@ -26,11 +26,12 @@ struct Prefix {
 /// One thread's view of its team, which is made of warps of `Lanes` threads. On a GPU a warp is the
 /// hardware's; on a host the team is a single warp whose lanes exchange values through scratch.
 /// Every lane of a warp must reach each warp operation, and every thread each `barrier`.
-template <class Exec, int Lanes>
+template <class Exec, int Lanes,
+          class TeamMember = std::conditional_t<Lanes == 1, SoleMember,
+                                                typename Kokkos::TeamPolicy<Exec>::member_type>>
 class WarpTeam {
  public:
-  using Member =
-      std::conditional_t<Lanes == 1, SoleMember, typename Kokkos::TeamPolicy<Exec>::member_type>;
+  using Member = TeamMember;
   static constexpr int lanes = Lanes;
   static_assert(is_gpu<Exec> ? Lanes == 32 : Lanes <= 2);
 
