@@ -20,7 +20,8 @@ struct CatalogueOn final : SkyCatalogue {
     Call call(exec, schedule);
     points.assign(exec,
                   {call.input(rows.ra), call.input(rows.dec), call.input(rows.weight),
-                   call.input(rows.patch)},
+                   call.input(rows.patch), call.input(rows.distance), call.input(rows.redshift),
+                   rows.omega_m, call.input(rows.x), call.input(rows.y), call.input(rows.z)},
                   call.workspace());
   }
 };

@@ -67,6 +67,8 @@ void sum(const Communicator& ranks, sky::PairTotals& totals) {
     }
     require_equal(ranks, "counts", std::ssize(raw.counts));
     require_equal(ranks, "sums of weights", std::ssize(raw.weights));
+    require_equal(ranks, "sums of separations", std::ssize(raw.separations));
+    sum_wide(ranks, raw.separations);
     ranks.sum(raw.counts);
     sum_wide(ranks, raw.weights);
   });

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <isokern/core/detail/floating_point.hpp>
+#include <isokern/core/detail/math.hpp>
 #include <isokern/core/error.hpp>
 #include <isokern/sky/pair_totals.hpp>
 #include <optional>
@@ -42,6 +43,8 @@ double patch_weight(const detail::CatalogueSummary& summary, int patch) {
   }
   return sum;
 }
+
+double orders(const RawTotals& raw) { return raw.both_orders ? 2 : 1; }
 
 /// Some of the pairs, as a few entries of the totals with their signs.
 class Selection {
@@ -136,11 +139,31 @@ double PairTotals::weight(std::size_t bin, int left_out) const {
                       (bin == 0 && raw_.holds_zero ? moments(raw_.first, left_out).squares : 0));
 }
 
+double PairTotals::separation_sum(std::size_t bin) const {
+  const core::DefaultFloatingPoint mode;
+  require(has_separations(), "the pairs were counted without mean_separation");
+  require(bin < bins(), "bin is ", bin, ", but there are ", bins());
+  int exponent = raw_.first.unit_exponent + raw_.second.unit_exponent;
+  double sum = 0;
+  for (std::size_t entry = bin; entry < raw_.separations.size(); entry += bins()) {
+    sum += raw_.separations[entry].scaled(exponent);
+    exponent -= detail::band_bits;
+  }
+  return mode.settled(sum * raw_.separation_units[bin] *
+                      (self_pairs_ && raw_.one_catalogue ? 2 : 1));
+}
+
+double PairTotals::mean_separation(std::size_t bin) const {
+  const core::DefaultFloatingPoint mode;
+  const double sum = separation_sum(bin);
+  return mode.settled(weight(bin) == 0 ? core::canonical_nan<double>() : sum / weight(bin));
+}
+
 double PairTotals::total_weight(int left_out) const {
   const core::DefaultFloatingPoint mode;
   if (!has_patch(left_out)) left_out = no_patch;
   const Moments first = moments(raw_.first, left_out);
-  if (raw_.one_catalogue && !self_pairs_) return mode.settled(first.pairs);
+  if (raw_.one_catalogue && !self_pairs_) return mode.settled(orders(raw_) * first.pairs);
   const double all = first.weights * moments(raw_.second, left_out).weights;
   if (shared_points() == 0) return mode.settled(all);
   return mode.settled(all - Selection::without_patch(raw_, bins(), left_out).weight());
@@ -159,7 +182,7 @@ double PairTotals::total_crossing_weight(int patch) const {
   const core::DefaultFloatingPoint mode;
   if (!has_patch(patch)) return 0;
   const double outward = patch_weight(raw_.first, patch) * moments(raw_.second, patch).weights;
-  if (raw_.one_catalogue && !self_pairs_) return mode.settled(outward);
+  if (raw_.one_catalogue && !self_pairs_) return mode.settled(orders(raw_) * outward);
   const double all =
       outward + patch_weight(raw_.second, patch) * moments(raw_.first, patch).weights;
   if (shared_points() == 0) return mode.settled(all);
@@ -168,12 +191,15 @@ double PairTotals::total_crossing_weight(int patch) const {
 
 PairTotals& PairTotals::operator+=(const PairTotals& share) {
   require(bins() == share.bins() && patches() == share.patches() &&
-              raw_.weights.size() == share.raw_.weights.size(),
+              raw_.weights.size() == share.raw_.weights.size() &&
+              raw_.separations.size() == share.raw_.separations.size(),
           "a share with ", share.bins(), " bins and ", share.patches(),
           " patches is not of the count with ", bins(), " and ", patches(),
           ", or its weights differ");
   for (std::size_t k = 0; k < raw_.counts.size(); ++k) raw_.counts[k] += share.raw_.counts[k];
   for (std::size_t k = 0; k < raw_.weights.size(); ++k) raw_.weights[k] += share.raw_.weights[k];
+  for (std::size_t k = 0; k < raw_.separations.size(); ++k)
+    raw_.separations[k] += share.raw_.separations[k];
   return *this;
 }
 

@@ -51,12 +51,18 @@ class SkyCatalogue {
 
 /// As sky::Points.
 struct SkyRows {
-  std::span<const double> ra;
-  std::span<const double> dec;
+  std::span<const double> ra = {};
+  std::span<const double> dec = {};
   std::span<const double> weight = {};
   std::span<const std::int32_t> patch = {};
   /// If not null, it stands for the columns.
   const SkyCatalogue* sorted = nullptr;
+  std::span<const double> distance = {};
+  std::span<const double> redshift = {};
+  std::optional<double> omega_m = {};
+  std::span<const double> x = {};
+  std::span<const double> y = {};
+  std::span<const double> z = {};
 };
 
 /// It keeps no reference to `rows`.

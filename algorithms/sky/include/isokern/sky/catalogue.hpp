@@ -7,20 +7,32 @@
 #include <isokern/sky/detail/summary.hpp>
 #include <isokern/sky/detail/tree.hpp>
 #include <isokern/sky/patches.hpp>
+#include <optional>
 #include <utility>
 
 namespace isokern::sky {
 
-/// A catalogue's rows, in the memory of `Exec`. Each column is any View of rank 1.
+/// A catalogue's rows, in the memory of `Exec`. Each column is any View of rank 1. The positions
+/// are one of these, and the other columns of position stay empty:
+///   on the sky   ra and dec
+///   in space     ra, dec and distance;  ra, dec, redshift and omega_m;  or x, y and z
 template <class Exec>
 struct Points {
-  StridedArray<const double, Exec> ra;   ///< Degrees, of any sign, up to 1e9 in size.
-  StridedArray<const double, Exec> dec;  ///< Degrees, from -90 to 90.
+  StridedArray<const double, Exec> ra = {};   ///< Degrees, of any sign, up to 1e9 in size.
+  StridedArray<const double, Exec> dec = {};  ///< Degrees, from -90 to 90.
   /// Empty for weights of 1. Otherwise each is 0, or of either sign and from 1e-100 to 1e100 in
   /// size.
   StridedArray<const double, Exec> weight = {};
   /// Empty, or each row's jackknife patch, from 0 up to but not including `max_patches`.
   StridedArray<const std::int32_t, Exec> patch = {};
+  StridedArray<const double, Exec> distance = {};  ///< From 0 to 1e30.
+  /// From 0 to `max_redshift`. It stands for its `comoving_distance` with `omega_m`.
+  StridedArray<const double, Exec> redshift = {};
+  std::optional<double> omega_m = {};
+  /// Up to 1e30 in size. The observer, if the bins have one, is at the origin.
+  StridedArray<const double, Exec> x = {};
+  StridedArray<const double, Exec> y = {};
+  StridedArray<const double, Exec> z = {};
 };
 
 /// Patches of the points, such as a sample's randoms; see the constructor. Waits for `exec`.
@@ -36,7 +48,8 @@ Array<std::int32_t, Exec> label_patches(const Exec& exec, const Patches& patches
   return to_device(exec, patches.label(to_host(exec, points.ra), to_host(exec, points.dec)));
 }
 
-/// Points sorted for counting, to be used any number of times. It keeps no reference to its input.
+/// Points sorted for counting, to be used any number of times: those on the sky with bins of angle,
+/// and those in space with any other. It keeps no reference to its input.
 template <class Exec>
 class Catalogue {
  public:

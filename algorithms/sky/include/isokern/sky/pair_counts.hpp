@@ -13,13 +13,16 @@ struct CountOptions {
   /// Counts only share number `share` of `shares`, which cost about the same and sum to the whole.
   std::int64_t share = 0;
   std::int64_t shares = 1;
-  /// For `total_pairs` of two catalogues: rows closer than this many degrees are one point, and
-  /// make no pair. `same_point_separation` gives the value.
+  /// For `total_pairs` of two catalogues: rows closer than this, in degrees or in the unit of
+  /// length, are one point, and make no pair. `same_point_separation` gives the value.
   double same_point = 0;
+  /// Has `total_pairs` also sum the separations in each bin, which takes a slower, second pass.
+  bool mean_separation = false;
 };
 
-/// Sets counts(k) to the number of unordered pairs of distinct rows whose separation is in bin k.
-/// Does not wait for `exec`. Throws InvalidArgument unless `counts` has one entry a bin.
+/// Sets counts(k) to the number of unordered pairs of distinct rows whose separation is in bin k;
+/// of ordered pairs if the bins are oriented. Does not wait for `exec`. Throws InvalidArgument
+/// unless `counts` has one entry a bin, and the points are on the sky or in space as the bins are.
 template <class Exec>
 void count_pairs(const Exec& exec, const Catalogue<Exec>& catalogue, const Bins& bins,
                  const CountOptions& options, const StridedArray<std::int64_t, Exec>& counts,

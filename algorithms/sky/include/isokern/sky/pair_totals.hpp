@@ -12,17 +12,21 @@ class PairTotals;
 namespace detail {
 
 /// Sums over pairs, indexed by [band,] row and column. The columns are the bins, and then the pairs
-/// of a point with itself that two catalogues have. Shares of a count differ only in `counts` and
-/// `weights`.
+/// of a point with itself that two catalogues have. Shares of a count differ only in `counts`,
+/// `weights` and `separations`.
 struct RawTotals {
   CatalogueSummary first;
   CatalogueSummary second;
   bool one_catalogue = false;
-  bool holds_zero = false;
+  bool both_orders = false;  ///< Each pair of the one catalogue is counted twice.
+  bool holds_zero = false;   ///< The first bin includes the pairs of the last column.
   std::size_t bins = 0;
   int patches = 0;
   std::vector<std::int64_t> counts;
   std::vector<Wide> weights;  ///< Empty if neither catalogue has any.
+  /// By band and bin, for all pairs; empty unless they were asked for.
+  std::vector<Wide> separations;
+  std::vector<double> separation_units;  ///< By bin: what scales its sum.
 
   /// The rows: all pairs, those with a member in `patch`, and those with only one there.
   static constexpr int all = 0;
@@ -53,7 +57,7 @@ class PairTotals {
   /// Whether either catalogue has a row in `patch` whose weight is not 0.
   [[nodiscard]] bool occupies(int patch) const;
   [[nodiscard]] bool weighted() const { return !raw_.weights.empty(); }
-  /// Whether these are the unordered pairs of one catalogue, or of two with the same rows.
+  /// Whether these are the pairs within one catalogue, or of two with the same rows.
   [[nodiscard]] bool of_one_catalogue() const { return raw_.one_catalogue; }
   /// How many pairs of two different catalogues are left out for being of a point with itself.
   [[nodiscard]] std::int64_t shared_points() const;
@@ -62,6 +66,13 @@ class PairTotals {
   [[nodiscard]] std::int64_t count(std::size_t bin, int left_out = no_patch) const;
   /// Off by less than 1e-9 of the sum of the products' sizes.
   [[nodiscard]] double weight(std::size_t bin, int left_out = no_patch) const;
+
+  /// Whether the count had `mean_separation`. Otherwise the next two throw InvalidArgument.
+  [[nodiscard]] bool has_separations() const { return !raw_.separations.empty(); }
+  /// The sum over the bin's pairs of their weight times theta, r, s or rp.
+  [[nodiscard]] double separation_sum(std::size_t bin) const;
+  /// That over `weight`; NaN if the weight is 0.
+  [[nodiscard]] double mean_separation(std::size_t bin) const;
 
   /// The weight of all pairs at any separation, which normalises `weight`.
   [[nodiscard]] double total_weight(int left_out = no_patch) const;

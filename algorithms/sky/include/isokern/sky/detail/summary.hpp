@@ -30,12 +30,16 @@ struct Digests {
 /// One of a few thousand rows, none of weight 0, that are taken at even steps along the sorted
 /// catalogue. They show where it lies, and where its patches do.
 struct Landmark {
-  Vector<double> position;
+  Vector<double> position;  ///< A unit vector, unless the catalogue is in space.
   int patch;
 };
 
+/// How a catalogue's positions were given. Those in space are kept as x, y and z.
+enum class Coordinates { angles, angles_and_distances, cartesian };
+
 /// What the host knows of a catalogue.
 struct CatalogueSummary {
+  Coordinates coordinates = Coordinates::angles;
   bool weighted = false;
   int unit_exponent = 0;  ///< Of band 0.
   int bands = 1;
@@ -45,6 +49,7 @@ struct CatalogueSummary {
   Digests digests;
   std::shared_ptr<const std::vector<Landmark>> landmarks;  ///< May be null if there are none.
 
+  [[nodiscard]] bool in_space() const { return coordinates != Coordinates::angles; }
   /// Whether a row of `patch` has a weight other than 0.
   [[nodiscard]] bool occupies(int patch) const;
 };
