@@ -6,7 +6,7 @@
 #include <isokern/runtime/backend.hpp>
 #include <isokern/runtime/options.hpp>
 #include <isokern/sky/bins.hpp>
-#include <isokern/sky/estimators.hpp>
+#include <isokern/sky/counts.hpp>
 #include <memory>
 #include <optional>
 #include <span>
@@ -32,14 +32,20 @@ struct CorrelateOptions {
   bool self_pairs = false;
   std::optional<std::int64_t> jackknife = {};
   sky::CrossPatchWeight cross_patch_weight = sky::CrossPatchWeight::match;
+  bool split_randoms = false;
+  bool mean_separation = false;
 
   void each_option(const auto& visit) {
-    visit(estimator, Option{"estimator", "The estimator of omega"});
+    visit(estimator, Option{"estimator", "The estimator of the correlation"});
     visit(self_pairs, Option{"self_pairs", "Count ordered pairs, and each row with itself"});
     visit(jackknife, Option{"jackknife", "Take errors from so many patches of the randoms", "K"});
     visit(cross_patch_weight,
           Option{"cross_patch_weight",
                  "How the jackknife weighs pairs across patches, as in TreeCorr"});
+    visit(split_randoms,
+          Option{"split_randoms", "Count RR within each file of randoms, and sum the files"});
+    visit(mean_separation,
+          Option{"mean_separation", "Also give the mean separation of the data's pairs in a bin"});
   }
 };
 
@@ -49,7 +55,8 @@ class SkyCatalogue {
   virtual ~SkyCatalogue() = default;
 };
 
-/// As sky::Points.
+/// As sky::Points, but in a job a patch may be any number, such as a HEALPix pixel. There may be
+/// `sky::max_patches` different ones.
 struct SkyRows {
   std::span<const double> ra = {};
   std::span<const double> dec = {};
@@ -71,31 +78,52 @@ std::unique_ptr<SkyCatalogue> sky_catalogue(Backend backend, const SkyRows& rows
 struct SkySample {
   SkyRows data;
   std::optional<SkyRows> randoms = {};
+  /// Further files of randoms. They are joined to `randoms`, unless the job has `split_randoms`.
+  std::vector<SkyRows> more_randoms = {};
 };
 
 struct CorrelationJob {
   SkySample first;
-  /// For a cross-correlation; without randoms of its own it shares those of `first`.
+  /// For a cross-correlation; without randoms of its own it shares those of `first`. If only
+  /// `second` has randoms the estimator must be Davis-Peebles, and just DD and DR are counted.
   std::optional<SkySample> second = {};
   CorrelateOptions options = {};
   /// Called now and then with the part done, from 0 to 1. It may throw, to stop the job.
   std::function<void(double)> progress = {};
   /// They share the tiles, and each gets the whole result.
   const distributed::Communicator* ranks = &distributed::alone();
+  /// If not empty, each row's `patch` is an index into these labels.
+  std::vector<std::string> patch_names = {};
+  /// Earlier results. A term that one of them has, in any role, is not counted again.
+  std::vector<sky::Counts> reuse = {};
+};
+
+/// No term of the job is in `CorrelationJob::reuse[index()]`. The message gives the likely cause.
+class NothingToReuse : public InvalidArgument {
+ public:
+  NothingToReuse(std::size_t index, const std::string& message)
+      : InvalidArgument(message), index_(index) {}
+  [[nodiscard]] std::size_t index() const { return index_; }
+
+ private:
+  std::size_t index_;
 };
 
 struct Correlation {
-  sky::PairTotals dd;
-  sky::PairTotals dr;  ///< These three have no bins without randoms.
-  sky::PairTotals rd;
-  sky::PairTotals rr;
-  std::vector<double> omega;                ///< Empty without randoms.
-  std::optional<sky::Jackknife> jackknife;  ///< With patches and randoms: errors and covariance.
-  /// With the option `jackknife`, each row's patch: of the first data, of its randoms, and then of
-  /// the second sample likewise.
+  sky::Counts counts;
+  /// With the option `jackknife`, each row's patch: of the first data, of its randoms through all
+  /// their files (empty if it has none), and then of the second sample likewise.
   std::vector<std::vector<std::int32_t>> patches;
   std::vector<std::string> warnings;  ///< Of input that is doubtful.
+  std::vector<sky::Term> reused;      ///< The terms that were taken from `CorrelationJob::reuse`.
 
+  // All that follows is about to be removed: use `counts`.
+  sky::PairTotals dd;
+  sky::PairTotals dr;
+  sky::PairTotals rd;
+  sky::PairTotals rr;
+  std::vector<double> omega;
+  std::optional<sky::Jackknife> jackknife;
   [[nodiscard]] bool has_randoms() const { return rr.bins() != 0; }
   [[nodiscard]] bool weighted() const {
     return dd.weighted() || dr.weighted() || rd.weighted() || rr.weighted();
@@ -103,8 +131,8 @@ struct Correlation {
   [[nodiscard]] sky::Terms terms() const { return {dd, dr, rd, rr}; }
 };
 
-/// Throws sky::Mismatch before it counts. With randoms, points that two catalogues share are found,
-/// and not paired with themselves.
+/// Throws sky::Mismatch and NothingToReuse before it counts. With randoms or in a box, points that
+/// two catalogues share are found, and not paired with themselves.
 Correlation correlate(Backend backend, const CorrelationJob& job, const sky::Bins& bins);
 
 }  // namespace isokern::runtime
