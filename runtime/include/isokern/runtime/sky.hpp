@@ -16,6 +16,19 @@
 namespace isokern::runtime {
 
 template <>
+inline constexpr auto words_for<sky::Mode> =
+    std::to_array<Word<sky::Mode>>({{"theta", sky::Mode::theta},
+                                    {"r", sky::Mode::r},
+                                    {"smu", sky::Mode::smu},
+                                    {"rppi", sky::Mode::rppi}});
+template <>
+inline constexpr auto words_for<sky::LineOfSight> =
+    std::to_array<Word<sky::LineOfSight>>({{"midpoint", sky::LineOfSight::midpoint},
+                                           {"first", sky::LineOfSight::first},
+                                           {"x", sky::LineOfSight::x},
+                                           {"y", sky::LineOfSight::y},
+                                           {"z", sky::LineOfSight::z}});
+template <>
 inline constexpr auto words_for<sky::Estimator> =
     std::to_array<Word<sky::Estimator>>({{"landy-szalay", sky::Estimator::landy_szalay},
                                          {"natural", sky::Estimator::natural},
