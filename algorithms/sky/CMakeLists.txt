@@ -3,5 +3,6 @@ isokern_add_library(
   SOURCES src/catalogue.cpp src/pair_counts.cpp src/shared_points.cpp
   HOST_SOURCES src/bins.cpp src/estimators.cpp src/fold.cpp src/mismatch.cpp src/neighbours.cpp
                src/pair_totals.cpp src/patch_agreement.cpp src/patches.cpp src/rounding.cpp
+               src/binned_pairs.cpp src/counts.cpp src/projections.cpp src/statistic.cpp
   SIMD_SOURCES src/cpu/schedule.cpp
   LINK isokern::core)

@@ -19,7 +19,7 @@ ISOKERN_INLINE std::uint64_t bits_of(double value) {
 struct DigestTile {
   Tree tree;
   RowGroups groups;
-  Digests* digests;
+  Digests* digests;  ///< By patch.
 
   KOKKOS_FUNCTION void operator()(std::int64_t tile) const {
     const std::int64_t first = tile * tile_size;
@@ -34,10 +34,10 @@ struct DigestTile {
           hashed(hashed(hashed(0, bits_of(p.x)), bits_of(p.y)), bits_of(p.z));
       const double weight = tree.weights != nullptr ? double(tree.weights[i]) * unit : 1;
       positions += position;
-      rows += hashed(position + group.patch, bits_of(weight));
+      rows += hashed(position, bits_of(weight));
     }
-    core::atomic_add(&digests->positions, positions);
-    core::atomic_add(&digests->rows, rows);
+    core::atomic_add(&digests[group.patch].positions, positions);
+    core::atomic_add(&digests[group.patch].rows, rows);
   }
 };
 
@@ -74,13 +74,17 @@ void summarise(const Exec& exec, const Tree& tree, const RowGroups& groups, std:
   const std::int64_t count = std::min<std::int64_t>(
       size, std::max(least_landmarks, landmarks_a_patch * std::min(summary.patches, groups.size)));
   core::WorkspaceScope<Exec> scope(exec, workspace);
-  const auto digests = scope.template take_zeroed<Digests>(1);
+  const auto digests = scope.template take_zeroed<Digests>(std::max(summary.patches, 1));
   const auto picked = scope.template take<Landmark>(count);
   core::for_each("isokern::sky::catalogue::digest", exec, tree.tiles(),
                  DigestTile{tree, groups, digests.data()});
   core::for_each("isokern::sky::catalogue::pick_landmarks", exec, count,
                  PickLandmark{tree, groups, size, count, picked.data()});
-  summary.digests = core::read(exec, digests, 0);
+  summary.patch_digests = to_host(exec, digests);
+  for (const Digests& patch : summary.patch_digests) {
+    summary.digests.positions += patch.positions;
+    summary.digests.rows = hashed(summary.digests.rows, patch.rows);
+  }
   std::vector<Landmark> landmarks = to_host(exec, picked);
   std::erase_if(landmarks, [](const Landmark& mark) { return mark.patch == PickLandmark::none; });
   summary.landmarks = std::make_shared<const std::vector<Landmark>>(std::move(landmarks));

@@ -18,13 +18,14 @@ struct CatalogueDigest {
   auto operator<=>(const CatalogueDigest&) const = default;
 };
 
-/// All that decides a count, other than its bins.
+/// All that decides a count, other than its bins. Unless those are oriented, the lesser digest is
+/// the first.
 struct PairSource {
   CatalogueDigest first;
   CatalogueDigest second;  ///< The first again, for the pairs within one catalogue.
   double same_point = 0;   ///< As in `CountOptions`.
 
-  bool operator==(const PairSource&) const = default;
+  auto operator<=>(const PairSource&) const = default;
 };
 
 /// One term of an estimator, such as DR, as plain numbers.
@@ -59,13 +60,15 @@ struct BinnedPairs {
   bool operator==(const BinnedPairs&) const = default;
 };
 
-/// `labels` has one for each patch number; by default the numbers are the labels.
-CatalogueDigest digest(const detail::CatalogueSummary& catalogue,
-                       std::span<const std::string> labels = {});
+/// The source of the pairs of two catalogues, which may be one. `labels` has one for each patch
+/// number; by default the numbers are the labels.
+PairSource source_of(const detail::CatalogueSummary& first, const detail::CatalogueSummary& second,
+                     const Bins& bins, std::span<const std::string> labels = {},
+                     double same_point = 0);
 
-/// The numbers of `totals`, which was counted with `same_point`.
-BinnedPairs binned_pairs(const PairTotals& totals, std::span<const std::string> labels = {},
-                         double same_point = 0);
+/// The numbers of `totals`, which was counted in `bins` with `same_point`.
+BinnedPairs binned_pairs(const PairTotals& totals, const Bins& bins,
+                         std::span<const std::string> labels = {}, double same_point = 0);
 
 /// Adds the pairs of other catalogues in the same bins, and their norms, as for split randoms.
 /// Patches of the same label are one.

@@ -20,11 +20,10 @@ inline constexpr std::array all_terms{Term::dd, Term::dr, Term::rd, Term::rr};
 const char* name_of(Term term);
 
 /// The terms of one job, such as one cap of a survey. Those that it lacks are null.
-///   no randoms                DD
-///   no randoms, in a box      DD, and an analytic RR
-///   one sample has randoms    DD and DR, for Davis-Peebles
-///   else                      all four; for one sample RD is DR again, unless the bins are
-///   oriented
+///   no randoms               DD
+///   no randoms, in a box     DD, and an analytic RR
+///   one sample has randoms   DD and DR, for Davis-Peebles
+///   else                     all four; one sample's RD is its DR, unless the bins are oriented
 struct Region {
   std::array<std::shared_ptr<const BinnedPairs>, all_terms.size()> terms = {};
   /// The labels of the patches that the jackknife leaves out, in order.

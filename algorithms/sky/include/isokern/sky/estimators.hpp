@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <isokern/sky/mismatch.hpp>
 #include <isokern/sky/pair_totals.hpp>
+#include <isokern/sky/statistic.hpp>
 #include <vector>
 
 namespace isokern::sky {
@@ -46,25 +47,21 @@ enum class CrossPatchWeight {
 /// errors.
 class Jackknife {
  public:
-  static constexpr std::size_t max_covariance_bins = 5000;
+  static constexpr std::size_t max_covariance_bins = Statistic::max_covariance_size;
 
   /// Throws InvalidArgument unless the terms have at least two patches, and Mismatch if a sample
   /// does not overlap its randoms, or if the catalogues' patches are not the same regions.
   Jackknife(Estimator estimator, const Terms& terms,
             CrossPatchWeight cross_patch_weight = CrossPatchWeight::match);
 
-  [[nodiscard]] int patches() const { return patches_; }
+  [[nodiscard]] int patches() const { return static_cast<int>(omega_.patches.size()); }
   /// The standard error of each bin.
-  [[nodiscard]] std::vector<double> errors() const;
+  [[nodiscard]] std::vector<double> errors() const { return omega_.errors(); }
   /// Row after row. Throws InvalidArgument past `max_covariance_bins`.
-  [[nodiscard]] std::vector<double> covariance() const;
+  [[nodiscard]] std::vector<double> covariance() const { return omega_.covariance(); }
 
  private:
-  [[nodiscard]] double covariance(std::size_t first, std::size_t second) const;
-
-  std::size_t bins_;
-  int patches_;
-  std::vector<double> deviations_;  ///< From the mean, by bin and patch.
+  Statistic omega_;
 };
 
 }  // namespace isokern::sky

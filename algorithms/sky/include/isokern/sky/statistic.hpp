@@ -31,4 +31,8 @@ struct Statistic {
 /// InvalidArgument unless they have the same patches.
 Statistic joint(std::span<const Statistic> parts);
 
+namespace detail {
+void require_two_patches(std::size_t patches);
+}  // namespace detail
+
 }  // namespace isokern::sky

@@ -47,6 +47,8 @@ struct CatalogueSummary {
   std::vector<GroupSums> groups;
   std::vector<std::int64_t> patch_sizes;  ///< One entry if the points have no patches.
   Digests digests;
+  /// As `patch_sizes`. They do not depend on a patch's number. Saved counts rest on their bits.
+  std::vector<Digests> patch_digests;
   std::shared_ptr<const std::vector<Landmark>> landmarks;  ///< May be null if there are none.
 
   [[nodiscard]] bool in_space() const { return coordinates != Coordinates::angles; }
