@@ -5,7 +5,7 @@ find_package(ZLIB REQUIRED)
 find_path(ISOKERN_DATE_INCLUDE_DIR date/date.h REQUIRED)
 pkg_check_modules(cfitsio REQUIRED IMPORTED_TARGET cfitsio)
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-cpp)
-pkg_search_module(hdf5 REQUIRED IMPORTED_TARGET hdf5-serial>=1.10.7 hdf5>=1.10.7)
+pkg_search_module(isokern_hdf5 REQUIRED IMPORTED_TARGET GLOBAL hdf5-serial>=1.10.7 hdf5>=1.10.7)
 
 # What isokern::event_files needs is installed with it.
 add_library(isokern_event_io STATIC formats.cpp output.cpp source.cpp temporary.cpp table/cells.cpp
@@ -13,6 +13,11 @@ add_library(isokern_event_io STATIC formats.cpp output.cpp source.cpp temporary.
 target_include_directories(isokern_event_io PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 target_link_libraries(isokern_event_io PUBLIC isokern_headers fmt::fmt PRIVATE ZLIB::ZLIB)
 install(TARGETS isokern_event_io EXPORT isokern)
+
+# And so is what isokern::count_files needs.
+add_library(isokern_stored_io STATIC hdf5/stored_file.cpp)
+target_link_libraries(isokern_stored_io PUBLIC isokern_event_io PRIVATE PkgConfig::isokern_hdf5)
+install(TARGETS isokern_stored_io EXPORT isokern)
 
 isokern_add_private_library(
   io print.cpp workers.cpp
@@ -29,4 +34,4 @@ isokern_add_private_library(
   pixel/pixel_rows.cpp pixel/trackml.cpp)
 target_include_directories(isokern_io SYSTEM PRIVATE ${ISOKERN_DATE_INCLUDE_DIR})
 target_link_libraries(isokern_io PUBLIC isokern_event_io Threads::Threads
-                      PRIVATE PkgConfig::cfitsio PkgConfig::hdf5 PkgConfig::yaml)
+                      PRIVATE PkgConfig::cfitsio PkgConfig::isokern_hdf5 PkgConfig::yaml)
