@@ -1,6 +1,6 @@
 isokern_add_library(
   sky
-  SOURCES src/catalogue.cpp src/pair_counts.cpp src/shared_points.cpp
+  SOURCES src/catalogue.cpp src/pair_counts.cpp src/patch_labels.cpp src/shared_points.cpp
   HOST_SOURCES src/bins.cpp src/estimators.cpp src/fold.cpp src/mismatch.cpp src/neighbours.cpp
                src/pair_totals.cpp src/patch_agreement.cpp src/patches.cpp src/rounding.cpp
                src/binned_pairs.cpp src/counts.cpp src/projections.cpp src/statistic.cpp

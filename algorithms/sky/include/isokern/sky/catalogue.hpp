@@ -35,18 +35,18 @@ struct Points {
   StridedArray<const double, Exec> z = {};
 };
 
-/// Patches of the points, such as a sample's randoms; see the constructor. Waits for `exec`.
+/// Patches of the points, such as a sample's randoms; see the constructors. Points with ra and dec
+/// are cut on the sky, whatever their distance. Those with x, y and z are cut in space, within the
+/// periodic `box` if there is one. Waits for `exec`.
 template <class Exec>
-Patches make_patches(const Exec& exec, const Points<Exec>& points, std::int64_t count) {
-  return {to_host(exec, points.ra), to_host(exec, points.dec), count, to_host(exec, points.weight)};
-}
+Patches make_patches(const Exec& exec, const Points<Exec>& points, std::int64_t count,
+                     const std::optional<std::array<double, 3>>& box = {});
 
-/// The patch of each point, for `Points::patch`. Waits for `exec`.
+/// The patch of each point, for `Points::patch`. The points may have another form than those that
+/// were cut, but patches in space need points in space. Waits for `exec`.
 template <class Exec>
 Array<std::int32_t, Exec> label_patches(const Exec& exec, const Patches& patches,
-                                        const Points<Exec>& points) {
-  return to_device(exec, patches.label(to_host(exec, points.ra), to_host(exec, points.dec)));
-}
+                                        const Points<Exec>& points);
 
 /// Points sorted for counting, to be used any number of times: those on the sky with bins of angle,
 /// and those in space with any other. It keeps no reference to its input.

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <isokern/sky/detail/tree.hpp>
+#include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace isokern::sky {
@@ -15,10 +18,17 @@ struct Cut {
   Vector<double> normal;
   Vector<double> pivot;
 };
+
+struct Division {
+  bool in_space = false;
+  Vector<double> box = {};     ///< The sides, or 0 if there is none.
+  std::vector<Cut> cuts = {};  ///< Entry p parts patch p - 1 from patch p; entry 0 is unused.
+};
 }  // namespace detail
 
-/// A division of the sphere into compact patches. Arrays are on the host, in degrees; lengths that
-/// differ, or a position that `Points` does not allow, throw InvalidArgument.
+/// A division of the sphere, or of space, into compact patches. Arrays are on the host, and angles
+/// in degrees; lengths that differ, or a position that `Points` does not allow, throw
+/// InvalidArgument. `make_patches` and `label_patches` do the same for `Points`, in parallel.
 class Patches {
  public:
   /// Cuts the points across their longest axis, again and again, into `count` patches that differ
@@ -27,13 +37,24 @@ class Patches {
   /// is from 1 to `max_patches`, and at most the other rows.
   Patches(std::span<const double> ra, std::span<const double> dec, std::int64_t count,
           std::span<const double> weight = {});
+  /// The same in space. In a periodic `box`, a point has the patch of its images.
+  Patches(std::span<const double> x, std::span<const double> y, std::span<const double> z,
+          std::int64_t count, std::span<const double> weight = {},
+          const std::optional<std::array<double, 3>>& box = {});
+  explicit Patches(detail::Division division) : division_(std::move(division)) {}
 
-  /// The patch of each point, from 0.
+  /// The patch of each point, from 0. Throws InvalidArgument for patches in space.
   [[nodiscard]] std::vector<std::int32_t> label(std::span<const double> ra,
                                                 std::span<const double> dec) const;
+  /// Patches on the sky go by a point's direction from the origin.
+  [[nodiscard]] std::vector<std::int32_t> label(std::span<const double> x,
+                                                std::span<const double> y,
+                                                std::span<const double> z) const;
+
+  [[nodiscard]] const detail::Division& division() const { return division_; }
 
  private:
-  std::vector<detail::Cut> cuts_;  ///< Entry p parts patch p - 1 from patch p; entry 0 is unused.
+  detail::Division division_;
 };
 
 }  // namespace isokern::sky
