@@ -44,10 +44,11 @@ class Cubes {
 
 /// An entry has the high bits of a cube's hash above the number of a point of `tree`. Its first
 /// place depends on those bits alone, so cubes that share them always share an entry.
+template <class Grid>
 struct CubeTable {
   static constexpr std::uint64_t empty = 0;
   Tree tree;
-  Cubes cubes;
+  Grid cubes;
   std::uint64_t* entries;
   int size_bits;
   std::uint64_t point_mask;
@@ -57,6 +58,16 @@ struct CubeTable {
   }
   [[nodiscard]] KOKKOS_FUNCTION std::uint64_t* entry(std::uint64_t key, std::uint64_t probe) const {
     return entries + (((key >> (64 - size_bits)) + probe) & ((std::uint64_t{1} << size_bits) - 1));
+  }
+
+  /// The point that stands for the cube of `key`, or -1.
+  [[nodiscard]] KOKKOS_FUNCTION std::int64_t find(std::uint64_t key) const {
+    std::uint64_t found = *entry(key, 0);
+    for (std::uint64_t probe = 1; (found & ~point_mask) != key; ++probe) {
+      if (found == empty) return -1;
+      found = *entry(key, probe);
+    }
+    return static_cast<std::int64_t>(found & point_mask);
   }
 
   /// Calls `visit(point, key)` for the points of a leaf of `of`.
@@ -78,18 +89,20 @@ struct CubeTable {
   }
 };
 
+template <class Grid>
 struct EnterLeaf {
-  CubeTable table;
-  ClosePairs* found;
+  CubeTable<Grid> table;
+  std::int64_t stride;
+  std::int64_t* cubes_found;
 
   KOKKOS_FUNCTION void operator()(std::int64_t leaf) const {
     std::int64_t cubes = 0;
-    table.for_each_key(table.tree, leaf, [&](std::int64_t point, std::uint64_t key) {
+    table.for_each_key(table.tree, leaf * stride, [&](std::int64_t point, std::uint64_t key) {
       for (std::uint64_t probe = 0;; ++probe) {
         std::uint64_t* entry = table.entry(key, probe);
         const std::uint64_t old =
-            core::atomic_compare_exchange(entry, CubeTable::empty, key | point);
-        if (old == CubeTable::empty) {
+            core::atomic_compare_exchange(entry, CubeTable<Grid>::empty, key | point);
+        if (old == CubeTable<Grid>::empty) {
           ++cubes;
           return;
         }
@@ -99,12 +112,28 @@ struct EnterLeaf {
         }
       }
     });
-    core::atomic_add(&found->cubes, cubes);
+    core::atomic_add(cubes_found, cubes);
   }
 };
 
+/// Enters every `stride`th leaf of `tree`, which is not empty, and counts their cubes on the
+/// device.
+template <class Grid, class Exec>
+CubeTable<Grid> make_cube_table(const Tree& tree, const Grid& grid, std::int64_t stride,
+                                std::int64_t* cubes_found, core::WorkspaceScope<Exec>& scope) {
+  const std::int64_t leaves = core::ceil_div(tree.nodes(0), stride);
+  const auto points = static_cast<std::uint64_t>(leaves * leaf_size);
+  const int size_bits = core::bit_width(points + points / 2);
+  const auto entries = scope.template take_zeroed<std::uint64_t>(std::size_t{1} << size_bits);
+  const auto slots = static_cast<std::uint64_t>(tree.nodes(0) * leaf_size);
+  const CubeTable<Grid> table{tree, grid, entries.data(), size_bits, std::bit_ceil(slots) - 1};
+  core::for_each("isokern::sky::close_pairs::enter", scope.exec(), leaves,
+                 EnterLeaf<Grid>{table, stride, cubes_found});
+  return table;
+}
+
 struct MeasureLeaf {
-  CubeTable table;
+  CubeTable<Cubes> table;
   Tree tree;
   double chords_squared[rings];  ///< Where each ring ends.
   ClosePairs* found;
@@ -112,12 +141,8 @@ struct MeasureLeaf {
   KOKKOS_FUNCTION void operator()(std::int64_t leaf) const {
     int within[rings] = {};
     table.for_each_key(tree, leaf, [&](std::int64_t point, std::uint64_t key) {
-      std::uint64_t entry = *table.entry(key, 0);
-      for (std::uint64_t probe = 1; (entry & ~table.point_mask) != key; ++probe) {
-        if (entry == CubeTable::empty) return;
-        entry = *table.entry(key, probe);
-      }
-      const auto other = static_cast<std::int64_t>(entry & table.point_mask);
+      const std::int64_t other = table.find(key);
+      if (other < 0) return;
       const double chord_squared = squared(tree.point(point) - table.tree.point(other));
       ISOKERN_UNROLL
       for (int ring = 0; ring < rings; ++ring) {
@@ -138,19 +163,14 @@ template <class Exec>
 ClosePairs find_close_pairs(const Exec& exec, const Tree& small, const Tree& large,
                             const std::array<double, rings - 1>& ends, double side,
                             Workspace<Exec>& workspace) {
-  const auto points = static_cast<std::uint64_t>(small.nodes(0) * leaf_size);
-  const int size_bits = core::bit_width(points + points / 2);
   core::WorkspaceScope<Exec> scope(exec, workspace);
-  const auto entries = scope.template take_zeroed<std::uint64_t>(std::size_t{1} << size_bits);
   const auto found = scope.template take_zeroed<ClosePairs>(1);
-  const CubeTable table{small, Cubes(side), entries.data(), size_bits, std::bit_ceil(points) - 1};
+  const auto table = make_cube_table(small, Cubes(side), 1, &found.data()->cubes, scope);
   MeasureLeaf measure{table, large, {}, found.data()};
   for (int ring = 0; ring < rings; ++ring) {
     const double chord = (ring < rings - 1 ? ends[ring] : 2 * side) * core::radians_per_degree;
     measure.chords_squared[ring] = chord * chord;
   }
-  core::for_each("isokern::sky::close_pairs::enter", exec, small.nodes(0),
-                 EnterLeaf{table, found.data()});
   core::for_each("isokern::sky::close_pairs::measure", exec, large.nodes(0), measure);
   return core::read(exec, found, 0);
 }

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "outline.hpp"
+#include "periodic.hpp"
 #include "shared_points.hpp"
 
 namespace isokern::sky::detail {
@@ -15,65 +16,51 @@ namespace {
 
 using Point = Vector<double>;
 
-/// How many landmarks are tried against another catalogue's footprint.
-constexpr std::size_t trials = 512;
-/// The share of a sample outside its randoms that is doubtful, and that is no overlap.
-constexpr double doubtful_outside = 0.02;
-constexpr double disjoint_outside = 0.95;
-
 /// A sample and its randoms.
+struct Pairing {
+  Member sample;
+  Member randoms;
+};
+
+/// The same in one aspect.
 struct Comparison {
+  Comparison(const Pairing& pair, Aspect aspect)
+      : sample(pair.sample, aspect), randoms(pair.randoms, aspect) {}
+
   Outline sample;
   Outline randoms;
 };
 
 /// The first sample's, and the second's if that is another.
-std::vector<Comparison> samples_with_randoms(const Samples& samples) {
+std::vector<Pairing> samples_with_randoms(const Samples& samples) {
+  const Point box = sides_of(samples.box);
   const bool shared = same_rows(*samples.randoms, *samples.cross_randoms);
-  std::vector<Comparison> list;
-  list.reserve(2);
-  list.push_back({{*samples.data, "the data"}, {*samples.randoms, "the randoms"}});
+  const Member randoms{*samples.randoms, "the randoms", box};
+  std::vector<Pairing> list{{{*samples.data, "the data", box}, randoms}};
   if (!shared || !same_rows(*samples.data, *samples.cross)) {
-    list.push_back(
-        {{*samples.cross, "the cross sample"},
-         shared ? list.front().randoms : Outline(*samples.cross_randoms, "the cross randoms")});
+    list.push_back({{*samples.cross, "the cross sample", box},
+                    shared ? randoms : Member{*samples.cross_randoms, "the cross randoms", box}});
   }
   return list;
 }
 
-/// Those of some landmarks that fail a test.
-struct Strays {
-  std::size_t tried = 0;
-  std::size_t failed = 0;
-  Point example{};
-
-  void add(bool fails, const Point& point) {
-    ++tried;
-    if (fails && failed++ == 0) example = point;
-  }
-  [[nodiscard]] double share() const { return tried == 0 ? 0 : double(failed) / double(tried); }
-  [[nodiscard]] std::string percentage() const {
-    return joined((200 * failed + tried) / (2 * tried), "%");
-  }
-};
-
-/// The landmarks of `sample` that lie outside `footprint` by more than the chord `margin`.
-Strays outside(Landmarks sample, const Neighbours& footprint, double margin = 0) {
-  Strays strays;
-  if (footprint.size() < least_outline) return strays;
-  for (const Landmark& mark : thinned(sample, trials)) {
-    const auto [nearest] = footprint.nearest<1>(mark.position);
-    strays.add(nearest.chord_squared > margin * margin && !covers(footprint, nearest),
-               mark.position);
-  }
-  return strays;
+/// The aspects in which a sample is compared with its randoms, the most telling first.
+std::vector<Aspect> aspects_of(const Pairing& pair) {
+  using enum Aspect;
+  const Coordinates sample = pair.sample.summary.coordinates;
+  const Coordinates randoms = pair.randoms.summary.coordinates;
+  if (sample == Coordinates::angles || randoms == Coordinates::angles) return {direction};
+  const bool is_survey = squared(pair.sample.box) == 0 &&
+                         (sample != Coordinates::cartesian || randoms != Coordinates::cartesian);
+  if (is_survey) return {direction, distance, volume};
+  return {x, y, z, distance, volume};
 }
 
 /// The randoms that are far from the sample. A clustered one has voids, which are told from missing
 /// regions by being small beside the whole.
-Strays bare(Landmarks randoms, const Neighbours& footprint) {
+Strays bare(Landmarks randoms, const Neighbours& footprint, Aspect aspect = Aspect::direction) {
   const Landmarks sample = footprint.landmarks();
-  constexpr double widest_void = 0.3;
+  const double widest_void = aspect == Aspect::direction ? 0.3 : 0.5;
   if (sample.size() < least_outline) return {};
   Point sum{};
   for (const Landmark& mark : sample) sum = sum + mark.position;
@@ -125,7 +112,7 @@ const Outline* misread(const OtherUnits& units, const Comparison& pair, const St
   constexpr double most = 0.5;
   constexpr double few = 0.1;
   const auto& [sample, randoms] = pair;
-  if (strays.tried == 0) return nullptr;
+  if (strays.tried == 0 || sample.aspect != Aspect::direction) return nullptr;
   if (strays.share() > most) {
     const Neighbours wide(read_in(units, randoms.landmarks));
     if (wide.size() >= least_outline && outside(sample.landmarks, wide).share() < few &&
@@ -155,16 +142,72 @@ Strays require_overlap(const Comparison& pair) {
     throw Mismatch(
         Mismatch::Kind::footprints,
         joined(fault, strays.percentage(), " of ", sample.name, " is outside them, as at ",
-               place_of(strays.example), ", while they lie at ",
-               place_of(randoms.map[randoms.map.size() / 2].position)));
+               sample.place(strays.example), ", while they lie at ",
+               randoms.place(randoms.map[randoms.map.size() / 2].position)));
   }
   return strays;
 }
 
-void require_same_patches(std::span<const Comparison> pairs) {
+Doubts compare_footprints(const Comparison& pair) {
+  const auto& [sample, randoms] = pair;
+  const char* estimate = sample.summary.in_space() ? "xi" : "omega";
+  const auto doubt = [&](const Strays& found, const char* who, const char* verb,
+                         const char* other) {
+    return joined(found.percentage(), " of ", who, verb, " outside the ",
+                  sample.aspect == Aspect::direction ? "footprint" : "volume", " of ", other,
+                  ", as at ", sample.place(found.example), "; ", estimate,
+                  " takes that for clustering");
+  };
+  Doubts doubts;
+  const Strays strays = require_overlap(pair);
+  if (strays.share() > doubtful_outside) {
+    doubts.of_sample = doubt(strays, sample.name, " is", randoms.name);
+  }
+  const Strays unmatched = bare(randoms.landmarks, sample.map, sample.aspect);
+  if (is_doubtful(unmatched, randoms.landmarks, sample.map)) {
+    doubts.of_randoms = doubt(unmatched, randoms.name, " are", sample.name);
+  }
+  return doubts;
+}
+
+void require_overlap(const Pairing& pair) {
+  for (const Aspect aspect : aspects_of(pair)) {
+    const Comparison seen(pair, aspect);
+    if (is_one_number(aspect)) {
+      compare_ranges(seen.sample, seen.randoms);
+    } else {
+      require_overlap(seen);
+    }
+  }
+}
+
+/// Throws as `require_overlap` does. One mismatch shows in several aspects, so each way round only
+/// the first is noted, but a survey's footprint and its distances are two matters.
+void note_doubts(const Pairing& pair, std::vector<std::string>& notes) {
+  const std::vector<Aspect> aspects = aspects_of(pair);
+  const bool has_footprint = aspects.front() == Aspect::direction;
+  bool sample_noted = false;
+  bool randoms_noted = false;
+  for (const Aspect aspect : aspects) {
+    const Comparison seen(pair, aspect);
+    const Doubts doubts = is_one_number(aspect) ? compare_ranges(seen.sample, seen.randoms)
+                                                : compare_footprints(seen);
+    // A survey's voids would pass for missing volume, as most of its rows may be in a small part.
+    if (has_footprint && aspect == Aspect::volume) continue;
+    const auto note = [&](const std::string& doubt, bool& noted) {
+      if (doubt.empty() || (noted && !has_footprint)) return;
+      notes.push_back(doubt);
+      noted = true;
+    };
+    note(doubts.of_sample, sample_noted);
+    note(doubts.of_randoms, randoms_noted);
+  }
+}
+
+void require_same_patches(std::span<const Pairing> pairs) {
   for (const auto& [sample, randoms] : pairs) require_same_patches(sample, randoms);
-  const Outline& randoms = pairs.front().randoms;
-  const Outline& cross_randoms = pairs.back().randoms;
+  const Member& randoms = pairs.front().randoms;
+  const Member& cross_randoms = pairs.back().randoms;
   if (!same_rows(randoms.summary, cross_randoms.summary))
     require_same_patches(cross_randoms, randoms);
 }
@@ -182,9 +225,9 @@ std::size_t patches_holding(Landmarks landmarks) {
 }
 
 /// Whether a sample is in under half the patches that as many of the first randoms would be in.
-void note_few_patches(const Outline& sample, const CatalogueSummary& randoms,
+void note_few_patches(const Member& sample, const CatalogueSummary& randoms,
                       std::vector<std::string>& doubts) {
-  const Landmarks landmarks = sample.landmarks;
+  const Landmarks landmarks = landmarks_of(sample.summary);
   if (sample.summary.patches == 0 || landmarks.empty()) return;
   const auto spread = static_cast<double>(patches_holding(landmarks_of(randoms)));
   double expected = 0;
@@ -201,49 +244,23 @@ void note_few_patches(const Outline& sample, const CatalogueSummary& randoms,
 }  // namespace
 
 void require_overlap(const Samples& samples) {
-  for (const Comparison& pair : samples_with_randoms(samples)) require_overlap(pair);
+  const core::DefaultFloatingPoint mode;
+  for (const Pairing& pair : samples_with_randoms(samples)) require_overlap(pair);
 }
 
 void require_overlap_and_same_patches(const Samples& samples) {
-  const std::vector<Comparison> pairs = samples_with_randoms(samples);
-  for (const Comparison& pair : pairs) require_overlap(pair);
-  require_same_patches(pairs);
-}
-
-void require_bins_beyond_rounding(double same_point, const Bins& bins, const char* catalogues) {
   const core::DefaultFloatingPoint mode;
-  // The copies take with them the true pairs that are as close: 1 in 400 of such a bin's.
-  constexpr double least_first_bin = 20;
-  const bool from_zero = holds_zero(bins);
-  const double least_edge = from_zero ? least_first_bin * same_point : same_point;
-  if (same_point <= exact_copy_degrees || bins.edges()[from_zero ? 1 : 0] >= least_edge) return;
-  throw Mismatch(Mismatch::Kind::rounding,
-                 joined(catalogues, " share points, but rounded up to ", same_point,
-                        " degrees apart, which these bins cannot tell from true pairs; give both "
-                        "the same digits, or start the bins at ",
-                        1.001 * same_point, " or more, or at 0 with a next edge of ",
-                        1.001 * least_first_bin * same_point, " or more"));
+  require_overlap(samples);
+  require_same_patches(samples_with_randoms(samples));
 }
 
 std::vector<std::string> check(const Samples& samples) {
   const core::DefaultFloatingPoint mode;
   std::vector<std::string> doubts;
-  const std::vector<Comparison> pairs = samples_with_randoms(samples);
-  for (const Comparison& pair : pairs) {
-    const auto& [sample, randoms] = pair;
-    const Strays strays = require_overlap(pair);
-    if (strays.share() > doubtful_outside) {
-      doubts.push_back(joined(strays.percentage(), " of ", sample.name,
-                              " is outside the footprint of ", randoms.name, ", as at ",
-                              place_of(strays.example), "; omega takes that for clustering"));
-    }
-    const Strays unmatched = bare(randoms.landmarks, sample.map);
-    if (is_doubtful(unmatched, randoms.landmarks, sample.map)) {
-      doubts.push_back(joined(unmatched.percentage(), " of ", randoms.name,
-                              " are outside the footprint of ", sample.name, ", as at ",
-                              place_of(unmatched.example), "; omega takes that for clustering"));
-    }
-    note_few_patches(sample, *samples.randoms, doubts);
+  const std::vector<Pairing> pairs = samples_with_randoms(samples);
+  for (const Pairing& pair : pairs) {
+    note_doubts(pair, doubts);
+    note_few_patches(pair.sample, *samples.randoms, doubts);
   }
   require_same_patches(pairs);
   return doubts;

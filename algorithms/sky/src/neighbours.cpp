@@ -9,7 +9,7 @@ namespace isokern::sky::detail {
 using Point = Vector<double>;
 
 Neighbours::Neighbours(std::span<const Landmark> landmarks) {
-  // The sort along the curve has put repeated positions side by side.
+  // Landmarks are sorted, so repeated positions are side by side.
   std::ranges::unique_copy(
       landmarks, std::back_inserter(marks_),
       [](const Landmark& a, const Landmark& b) { return squared(a.position - b.position) == 0; });

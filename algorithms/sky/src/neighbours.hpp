@@ -2,6 +2,7 @@
 
 #include <array>
 #include <isokern/sky/detail/summary.hpp>
+#include <limits>
 #include <span>
 #include <vector>
 
@@ -28,13 +29,12 @@ class Neighbours {
   template <std::size_t Count>
   [[nodiscard]] std::array<Found, Count> nearest(const Vector<double>& point) const {
     std::array<Found, Count> found;
-    found.fill({beyond_sphere, 0});
+    found.fill({std::numeric_limits<double>::infinity(), 0});
     search(point, 0, size(), found);
     return found;
   }
 
  private:
-  static constexpr double beyond_sphere = 5;
   static constexpr std::size_t bucket = 8;
 
   void split(std::size_t first, std::size_t last);

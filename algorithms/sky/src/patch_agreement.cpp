@@ -14,18 +14,41 @@ namespace {
 
 using Point = Vector<double>;
 
+/// For rows on one great circle or plane, which rounding puts to either side.
+constexpr double margin = 1e-6;
+
+Point cross(const Point& a, const Point& b) {
+  return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
+}
+
 /// Whether no great circle through `point` has all the `steps` from it on one side.
 bool is_surrounded(const Point& point, std::span<const Point> steps) {
   const auto has_one_to_its_right = [&](const Point& a) {
-    const Point left{point.y * a.z - point.z * a.y, point.z * a.x - point.x * a.z,
-                     point.x * a.y - point.y * a.x};
-    // The margin is for rows on one great circle, which rounding puts to either side.
-    constexpr double margin = 1e-6;
+    const Point left = cross(point, a);
     return std::ranges::any_of(steps, [&](const Point& b) {
       return dot(left, b) < -margin * core::sqrt(squared(a) * squared(b));
     });
   };
   return !steps.empty() && std::ranges::all_of(steps, has_one_to_its_right);
+}
+
+/// Whether no plane through a point has all the `steps` from it on one side.
+bool is_enclosed(std::span<const Point> steps) {
+  bool spans_a_plane = false;
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    for (const Point& b : steps.first(i)) {
+      const Point normal = cross(steps[i], b);
+      if (squared(normal) <= margin * margin * squared(steps[i]) * squared(b)) continue;
+      const auto has_one_on = [&](double side) {
+        return std::ranges::any_of(steps, [&](const Point& c) {
+          return side * dot(normal, c) > margin * core::sqrt(squared(normal) * squared(c));
+        });
+      };
+      if (!has_one_on(1) || !has_one_on(-1)) return false;
+      spans_a_plane = true;
+    }
+  }
+  return spans_a_plane;
 }
 
 /// How a row lies among a crowd of landmarks.
@@ -35,19 +58,21 @@ struct Standing {
   bool alone = false;
 };
 
-/// `Skipped` is 1 if `mark` is itself in `map`.
+/// `Skipped` is 1 if `mark` is itself in `outline`.
 template <std::size_t Skipped>
-Standing standing_of(const Landmark& mark, const Neighbours& map) {
+Standing standing_of(const Landmark& mark, const Outline& outline) {
+  const Neighbours& map = outline.map;
+  const bool on_sky = outline.aspect == Aspect::direction;
   const auto around = map.nearest<Neighbours::crowd + Skipped>(mark.position);
   const int other = map[around[Skipped].index].patch;
   if (other == mark.patch) return {};
   std::vector<Point> steps;
   for (const auto& [chord_squared, index] : around) {
-    const bool is_near = chord_squared != 0 && chord_squared < 1.0;
+    const bool is_near = chord_squared != 0 && (!on_sky || chord_squared < 1.0);
     if (is_near && map[index].patch == other) steps.push_back(map[index].position - mark.position);
   }
   const auto is_fellow = [&](const auto& found) { return map[found.index].patch == mark.patch; };
-  return {is_surrounded(mark.position, steps),
+  return {on_sky ? is_surrounded(mark.position, steps) : is_enclosed(steps),
           std::none_of(around.begin() + Skipped, around.end(), is_fellow)};
 }
 
@@ -86,7 +111,7 @@ std::vector<Witness> witnesses(const Outline& tried, const Outline& judge, std::
     const auto [nearest] = judge.map.nearest<1>(mark.position);
     if (!seen.emplace(nearest.index, mark.patch).second) continue;
     Standing standing;
-    if (judge.map[nearest.index].patch != mark.patch) standing = standing_of<0>(mark, judge.map);
+    if (judge.map[nearest.index].patch != mark.patch) standing = standing_of<0>(mark, judge);
     standing.alone = standing.alone && compares_with_randoms;
     if ((standing.astray || standing.alone) && !covers(judge.map, nearest)) continue;
     list.push_back({mark, nearest.index, standing, mapped[mark.patch]});
@@ -94,9 +119,10 @@ std::vector<Witness> witnesses(const Outline& tried, const Outline& judge, std::
   return list;
 }
 
-/// A witness out of place, if more are than the shapes of the patches in `map` explain.
-const Witness* find_disagreement(std::span<const Witness> list, const Neighbours& map) {
+/// A witness out of place, if more are than the shapes of the patches in `judge` explain.
+const Witness* find_disagreement(std::span<const Witness> list, const Outline& judge) {
   constexpr int least = 6;
+  const Neighbours& map = judge.map;
   Tally all;
   for (const Witness& witness : list) all.add(witness.standing);
   if (std::max(all.astray, all.alone) < least) return nullptr;
@@ -105,7 +131,7 @@ const Witness* find_disagreement(std::span<const Witness> list, const Neighbours
   Tally own;
   std::map<int, Tally> own_in;
   for (std::size_t k = 0; k < map.size(); ++k) {
-    at_home[k] = standing_of<1>(map[k], map);
+    at_home[k] = standing_of<1>(map[k], judge);
     for (Tally* tally : {&own, &own_in[map[k].patch]}) tally->add(at_home[k]);
   }
   Tally beside;
@@ -130,27 +156,58 @@ const Witness* find_disagreement(std::span<const Witness> list, const Neighbours
     return found.astray >= (own_in[patch].tried < Neighbours::crowd ? 3 * least : least) &&
            found.rate() > 0.4 + 3 * std::max(chance, own_in[patch].rate());
   };
+  // Most of a patch's volume is too near its faces for the landmarks to enclose.
+  const auto is_mostly_alone = [&](int patch) {
+    const Tally& found = found_in[patch];
+    const Tally& home = own_in[patch];
+    return judge.aspect == Aspect::volume && home.tried >= Neighbours::crowd &&
+           found.alone >= 2 * least && alone_beyond(found, 0.4 + 3 * home.alone / home.tried);
+  };
   const auto example = std::ranges::find_if(list, [&](const Witness& witness) {
-    return (witness.standing.alone && many_alone) ||
+    return (witness.standing.alone && (many_alone || is_mostly_alone(witness.mark.patch))) ||
            (witness.standing.astray && (many_astray || is_mostly_astray(witness.mark.patch)));
   });
   return example != list.end() ? &*example : nullptr;
 }
 
+/// How many of some landmarks have their nearest neighbour in another patch.
+std::size_t on_borders(const Outline& outline) {
+  if (outline.map.size() < least_outline) return 0;
+  return std::ranges::count_if(thinned(outline.landmarks, 4 * trials), [&](const Landmark& mark) {
+    const auto [self, nearest] = outline.map.nearest<2>(mark.position);
+    return outline.map[self.index].patch != mark.patch ||
+           outline.map[nearest.index].patch != mark.patch;
+  });
+}
+
+/// A survey's patches are usually regions of the sky, but may be cut in distance too.
+Aspect aspect_of_patches(const Member& sample, const Member& randoms) {
+  if (!sample.summary.in_space() || !randoms.summary.in_space()) return Aspect::direction;
+  if (squared(randoms.box) > 0) return Aspect::volume;
+  const std::size_t on_sky = on_borders({randoms, Aspect::direction});
+  const std::size_t in_volume = on_borders({randoms, Aspect::volume});
+  // The two are equal for a thin shell, in which nothing is enclosed.
+  return on_sky <= in_volume ? Aspect::direction : Aspect::volume;
+}
+
 }  // namespace
 
-void require_same_patches(const Outline& sample, const Outline& randoms) {
-  if (sample.summary.patches == 0 || randoms.summary.patches == 0) return;
+void require_same_patches(const Member& sample_rows, const Member& random_rows) {
+  if (sample_rows.summary.patches == 0 || random_rows.summary.patches == 0) return;
+  const Aspect aspect = aspect_of_patches(sample_rows, random_rows);
+  const Outline sample(sample_rows, aspect);
+  const Outline randoms(random_rows, aspect);
   const auto require = [&](const Outline& tried, const Outline& judge, std::size_t count) {
     if (judge.map.size() < least_outline) return;
     const std::vector<Witness> list = witnesses(tried, judge, count, &judge == &randoms);
-    const Witness* example = find_disagreement(list, judge.map);
+    const Witness* example = find_disagreement(list, judge);
     if (example == nullptr) return;
-    throw Mismatch(Mismatch::Kind::patches,
-                   joined("the patches of ", sample.name, " and of ", randoms.name,
-                          " disagree: at ", place_of(example->mark.position), ", for one, patch ",
-                          example->mark.patch, " of ", tried.name, " lies amid patch ",
-                          judge.map[example->nearest].patch, " of ", judge.name));
+    throw Mismatch(
+        Mismatch::Kind::patches,
+        joined("the patches of ", sample.name, " and of ", randoms.name, " disagree: at ",
+               tried.place(example->mark.position), ", for one, patch ", example->mark.patch,
+               " of ", tried.name, " lies amid patch ", judge.map[example->nearest].patch, " of ",
+               judge.name));
   };
   const auto patches = static_cast<std::size_t>(std::ranges::count_if(
       randoms.summary.patch_sizes, [](std::int64_t size) { return size > 0; }));

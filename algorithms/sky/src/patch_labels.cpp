@@ -56,17 +56,17 @@ void place_rows(const Exec& exec, const Division& division, const Points<Exec>& 
   const auto pack = [&](const auto& column) {
     return column.size() != 0 ? core::packed(column, scope).data() : nullptr;
   };
-  const PlaceColumns columns{pack(points.ra),       pack(points.dec), pack(points.distance),
-                             pack(points.redshift), pack(points.x),   pack(points.y),
-                             pack(points.z),        points.omega_m.value_or(-1)};
+  const PlaceColumns columns{
+      pack(points.ra), pack(points.dec), pack(points.distance), pack(points.redshift),
+      pack(points.x),  pack(points.y),   pack(points.z),        points.omega_m.value_or(-1)};
   core::require(!division.in_space || columns.redshift == nullptr ||
                     (columns.omega_m >= 0 && columns.omega_m <= 1),
                 "redshifts need an omega_m from 0 to 1");
   const auto first_bad_row = scope.take_copy(std::array{PlaceRow::no_row});
-  core::for_each("isokern::sky::patches::place", exec, static_cast<std::int64_t>(rows_of(points)),
-                 PlaceRow{placer_for(division, columns), places, labels,
-                          scope.take_copy(division.cuts).data(),
-                          static_cast<std::int32_t>(division.cuts.size()), first_bad_row.data()});
+  core::for_each(
+      "isokern::sky::patches::place", exec, static_cast<std::int64_t>(rows_of(points)),
+      PlaceRow{placer_for(division, columns), places, labels, scope.take_copy(division.cuts).data(),
+               static_cast<std::int32_t>(division.cuts.size()), first_bad_row.data()});
   const std::uint64_t row = core::read(exec, first_bad_row, 0);
   if (row == PlaceRow::no_row) return;
   refuse_place(columns, row, [&](const double* column) {

@@ -192,14 +192,14 @@ void cut(Division& division, std::vector<Point> places, std::span<const double> 
 
 Patches::Patches(std::span<const double> ra, std::span<const double> dec, std::int64_t count,
                  std::span<const double> weight)
-    : division_(detail::divided(detail::start_division(false, {}, count), detail::host_rows(ra, dec),
-                        weight)) {}
+    : division_(detail::divided(detail::start_division(false, {}, count),
+                                detail::host_rows(ra, dec), weight)) {}
 
 Patches::Patches(std::span<const double> x, std::span<const double> y, std::span<const double> z,
                  std::int64_t count, std::span<const double> weight,
                  const std::optional<std::array<double, 3>>& box)
-    : division_(detail::divided(detail::start_division(true, box, count), detail::host_rows(x, y, z),
-                        weight)) {}
+    : division_(detail::divided(detail::start_division(true, box, count),
+                                detail::host_rows(x, y, z), weight)) {}
 
 std::vector<std::int32_t> Patches::label(std::span<const double> ra,
                                          std::span<const double> dec) const {

@@ -69,13 +69,39 @@ double step_of(std::span<const double> degrees) {
   return step;
 }
 
+double step_of_lengths(std::vector<double> sizes) {
+  const double largest = std::ranges::max(sizes);
+  if (largest < 1e-100) return 0;
+  const bool is_float32 =
+      std::ranges::all_of(sizes, [](double size) { return size == static_cast<float>(size); });
+  // Decimals stay so in a unit that gives the values the size of angles.
+  double unit = 1;
+  while (largest * unit > 100) unit /= 10;
+  while (largest * unit <= 10) unit *= 10;
+  for (double& size : sizes) size *= unit;
+  return std::max(Written(sizes, 1).step() / unit, is_float32 ? float32_step * largest : 0);
+}
+
 }  // namespace
+
+Vector<double> coordinate_steps(const CatalogueSummary& summary) {
+  const std::vector<Landmark> marks = thinned(landmarks_of(summary), 256);
+  if (marks.empty() || summary.coordinates != Coordinates::cartesian) return {};
+  const auto along = [&](double Vector<double>::* axis) {
+    std::vector<double> sizes;
+    sizes.reserve(marks.size());
+    for (const Landmark& mark : marks) sizes.push_back(std::abs(mark.position.*axis));
+    return step_of_lengths(std::move(sizes));
+  };
+  return {along(&Vector<double>::x), along(&Vector<double>::y), along(&Vector<double>::z)};
+}
 
 Rounding rounding_of(const CatalogueSummary& summary) {
   std::vector<double> signed_ra;
   std::vector<double> positive_ra;
   std::vector<double> dec;
   for (const Landmark& mark : thinned(landmarks_of(summary), 256)) {
+    if (squared(mark.position) == 0) continue;
     const Degrees place = to_degrees(mark.position);
     signed_ra.push_back(std::abs(place.ra));
     positive_ra.push_back(place.positive_ra());

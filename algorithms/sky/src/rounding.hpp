@@ -14,4 +14,8 @@ struct Rounding {
 /// units. A step is that of the largest values, and at most 0.1 degrees.
 Rounding rounding_of(const CatalogueSummary& summary);
 
+/// The same for the x, y and z of a catalogue that has those, in their unit. A step is at most a
+/// hundredth of the largest value.
+Vector<double> coordinate_steps(const CatalogueSummary& summary);
+
 }  // namespace isokern::sky::detail

@@ -9,6 +9,7 @@
 #include "access.hpp"
 #include "chance.hpp"
 #include "close_pairs.hpp"
+#include "copies_in_space.hpp"
 #include "rounding.hpp"
 
 namespace isokern::sky {
@@ -109,8 +110,13 @@ bool is_coarse_copy(const Exec& exec, const Catalogue<Exec>& small, const Catalo
 
 template <class Exec>
 SamePoint same_point_separation(const Exec& exec, const Catalogue<Exec>& first,
-                                const Catalogue<Exec>& second, Workspace<Exec>& workspace) {
+                                const Catalogue<Exec>& second, Workspace<Exec>& workspace,
+                                const Space& space) {
   const core::Region region("isokern::sky::same_point_separation");
+  if (first.summary().in_space() != second.summary().in_space()) return {};
+  if (first.summary().in_space()) {
+    return detail::same_point_in_space(exec, first, second, space, workspace);
+  }
   const auto for_both = [](double degrees) { return SamePoint{degrees, degrees}; };
   if (first.summary().digests.positions == second.summary().digests.positions) {
     return for_both(detail::exact_copy_degrees);
@@ -157,9 +163,10 @@ SamePoint same_point_separation(const Exec& exec, const Catalogue<Exec>& first,
   return {gauge.ends[kind], is_pile(0) ? detail::exact_copy_degrees : 0};
 }
 
-#define ISOKERN_INSTANTIATE(Exec)                                               \
-  template SamePoint same_point_separation(const Exec&, const Catalogue<Exec>&, \
-                                           const Catalogue<Exec>&, Workspace<Exec>&);
+#define ISOKERN_INSTANTIATE(Exec)                                                    \
+  template SamePoint same_point_separation(const Exec&, const Catalogue<Exec>&,      \
+                                           const Catalogue<Exec>&, Workspace<Exec>&, \
+                                           const Space&);
 ISOKERN_FOR_EACH_BACKEND(ISOKERN_INSTANTIATE)
 
 }  // namespace isokern::sky

@@ -33,6 +33,7 @@ struct Samples {
   const CatalogueSummary* randoms;
   const CatalogueSummary* cross;
   const CatalogueSummary* cross_randoms;
+  std::optional<std::array<double, 3>> box = {};  ///< That of the bins.
 };
 
 /// These throw Mismatch.

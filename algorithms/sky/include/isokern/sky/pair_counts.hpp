@@ -52,7 +52,8 @@ PairTotals total_pairs(const Exec& exec, const Catalogue<Exec>& first,
                        Workspace<Exec>& workspace);
 
 /// Values for `CountOptions::same_point`. Each is 0 unless far more positions coincide than chance
-/// explains; then 1e-9, or if they were rounded differently a little more than that moves them.
+/// explains; then 1e-9 degrees, or in space 1e-12 of the coordinates' size, or if they were rounded
+/// differently a little more than that moves them.
 struct SamePoint {
   /// For a count with randoms, where any pile of close pairs must be one of copies.
   double with_randoms = 0;
@@ -61,9 +62,11 @@ struct SamePoint {
   double between_samples = 0;
 };
 
-/// Judges two catalogues from all their rows. Waits for `exec`.
+/// Judges two catalogues from all their rows. In a periodic box, give the `space()` of the bins, so
+/// that an image of a point is that point. Waits for `exec`.
 template <class Exec>
 SamePoint same_point_separation(const Exec& exec, const Catalogue<Exec>& first,
-                                const Catalogue<Exec>& second, Workspace<Exec>& workspace);
+                                const Catalogue<Exec>& second, Workspace<Exec>& workspace,
+                                const Space& space = {});
 
 }  // namespace isokern::sky
