@@ -20,6 +20,11 @@ if(TARGET isokern::event_files)
   target_link_libraries(example_event_files PRIVATE isokern::event_files)
 endif()
 
+if(TARGET isokern::count_files)
+  add_executable(example_saved_counts saved_counts.cpp)
+  target_link_libraries(example_saved_counts PRIVATE isokern::count_files)
+endif()
+
 add_executable(example_invert invert.c)
 target_link_libraries(example_invert PRIVATE isokern::c)
 

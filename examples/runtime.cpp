@@ -15,7 +15,8 @@ int main() {
   const runtime::Correlation found =
       runtime::correlate(backend, {.first = {data, randoms}, .options = {sky::Estimator::natural}},
                          sky::Bins({0.5, 1.5}));
-  std::cout << found.dd.count(0) << ' ' << found.omega[0] << '\n';  // Prints: 1 1
+  std::cout << found.counts.pairs(sky::Term::dd).counts[0] << ' ' << found.counts.xi().values[0]
+            << '\n';  // Prints: 1 1
 
   const std::vector<std::int64_t> starts{0, 1};
   const std::vector<double> times{0};

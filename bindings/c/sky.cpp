@@ -31,11 +31,9 @@ runtime::SkyRows to_rows(const isokern_points& points) {
           optional_array(points.weight, points.count), optional_array(points.patch, points.count)};
 }
 
-void write(const sky::PairTotals& totals, std::int64_t* counts, double* weights) {
-  for (std::size_t bin = 0; bin < totals.bins(); ++bin) {
-    if (counts != nullptr) counts[bin] = totals.count(bin);
-    if (weights != nullptr) weights[bin] = totals.weight(bin);
-  }
+void write(const sky::Counts& all, sky::Term term, std::int64_t* counts, double* weights) {
+  if (counts != nullptr) std::ranges::copy(all.pairs(term).counts, counts);
+  if (weights != nullptr) std::ranges::copy(all.pairs(term).weights, weights);
 }
 
 runtime::SkySample to_sample(const isokern_points& points, const isokern_points* randoms) {
@@ -55,6 +53,8 @@ bool wants_any(Pointers... arrays) {
 }
 
 void require_provided_for(const runtime::CorrelationJob& job, const isokern_correlation& out) {
+  detail::require(job.first.randoms || !job.second || !job.second->randoms,
+                  "the cross sample has randoms, but the first has none");
   const bool errors = wants_any(out.omega_err, out.covariance);
   detail::require(job.first.randoms || !(errors || wants_any(out.omega, out.dr, out.rd, out.rr,
                                                              out.dr_w, out.rd_w, out.rr_w)),
@@ -74,17 +74,18 @@ void correlate(const char* backend, const runtime::CorrelationJob& job, std::int
   const auto given = array(edges, bins + 1, "edges");
   const runtime::Correlation found =
       runtime::correlate(c::backend_named(backend), job, sky::Bins({given.begin(), given.end()}));
-  if (const auto& jackknife = found.jackknife) {
-    if (out.covariance != nullptr) std::ranges::copy(jackknife->covariance(), out.covariance);
-    if (out.omega_err != nullptr) std::ranges::copy(jackknife->errors(), out.omega_err);
+  if (wants_any(out.omega, out.omega_err, out.covariance)) {
+    const sky::Statistic omega = found.counts.xi();
+    if (out.covariance != nullptr) std::ranges::copy(omega.covariance(), out.covariance);
+    if (out.omega_err != nullptr) std::ranges::copy(omega.errors(), out.omega_err);
+    if (out.omega != nullptr) std::ranges::copy(omega.values, out.omega);
   }
-  if (out.omega != nullptr) std::ranges::copy(found.omega, out.omega);
   if (out.patch != nullptr) std::ranges::copy(found.patches[0], out.patch);
   if (out.random_patch != nullptr) std::ranges::copy(found.patches[1], out.random_patch);
-  write(found.dd, out.dd, out.dd_w);
-  write(found.dr, out.dr, out.dr_w);
-  write(found.rd, out.rd, out.rd_w);
-  write(found.rr, out.rr, out.rr_w);
+  write(found.counts, sky::Term::dd, out.dd, out.dd_w);
+  write(found.counts, sky::Term::dr, out.dr, out.dr_w);
+  write(found.counts, sky::Term::rd, out.rd, out.rd_w);
+  write(found.counts, sky::Term::rr, out.rr, out.rr_w);
   for (const std::string& warning : found.warnings) latest_warnings.append(warning).append("\n");
 }
 

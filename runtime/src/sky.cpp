@@ -1,16 +1,27 @@
 #include <algorithm>
-#include <array>
 #include <isokern/distributed/totals.hpp>
 #include <isokern/runtime/sky.hpp>
 #include <isokern/sky/pair_counts.hpp>
-#include <isokern/sky/patches.hpp>
-#include <isokern/sky/samples.hpp>
+#include <map>
 
 #include "call.hpp"
 #include "dispatch.hpp"
+#include "sky_plan.hpp"
+#include "sky_reuse.hpp"
 
 namespace isokern::runtime {
 namespace {
+
+using Role = SkyInputs::Role;
+using SharedPairs = std::shared_ptr<const sky::BinnedPairs>;
+
+template <class Exec>
+sky::Points<Exec> points_on(Call<Exec>& call, const SkyRows& rows) {
+  return {call.input(rows.ra),    call.input(rows.dec),      call.input(rows.weight),
+          call.input(rows.patch), call.input(rows.distance), call.input(rows.redshift),
+          rows.omega_m,           call.input(rows.x),        call.input(rows.y),
+          call.input(rows.z)};
+}
 
 template <class Exec>
 struct CatalogueOn final : SkyCatalogue {
@@ -18,13 +29,48 @@ struct CatalogueOn final : SkyCatalogue {
 
   void assign(const Exec& exec, Schedule schedule, const SkyRows& rows) {
     Call call(exec, schedule);
-    points.assign(exec,
-                  {call.input(rows.ra), call.input(rows.dec), call.input(rows.weight),
-                   call.input(rows.patch), call.input(rows.distance), call.input(rows.redshift),
-                   rows.omega_m, call.input(rows.x), call.input(rows.y), call.input(rows.z)},
-                  call.workspace());
+    points.assign(exec, points_on(call, rows), call.workspace());
   }
 };
+
+void require_randoms_for_jackknife(bool has_randoms, const sky::Bins& bins) {
+  detail::require(has_randoms, "a jackknife needs randoms",
+                  bins.space().box ? ", in a box too: against an analytic RR, the estimates that "
+                                     "leave out a patch scatter far too much"
+                                   : "");
+}
+
+/// Cuts the first randoms that there are into `count` patches, and points all files at their
+/// labels, which it returns as `Correlation::patches` has them.
+template <class Exec>
+std::vector<std::vector<std::int32_t>> assign_patches(const Exec& exec, Schedule schedule,
+                                                      SkyInputs& inputs, std::int64_t count,
+                                                      const sky::Bins& bins) {
+  const auto& randoms =
+      inputs.files[inputs.files[Role::randoms].empty() ? Role::cross_randoms : Role::randoms];
+  require_randoms_for_jackknife(!randoms.empty(), bins);
+  const sky::Patches patches = [&] {
+    const JoinedRows joined(randoms);
+    Call call(exec, schedule);
+    return sky::make_patches(exec, points_on(call, joined.rows()), count, bins.space().box);
+  }();
+  std::vector<std::vector<std::int32_t>> labels(inputs.files.size());
+  for (std::size_t role = 0; role < labels.size(); ++role) {
+    std::vector<std::size_t> starts{0};
+    for (const SkyRows& rows : inputs.files[role]) {
+      Call call(exec, schedule);
+      const auto own = to_host(exec, sky::label_patches(exec, patches, points_on(call, rows)));
+      labels[role].insert(labels[role].end(), own.begin(), own.end());
+      starts.push_back(labels[role].size());
+    }
+    for (std::size_t k = 0; k + 1 < starts.size(); ++k) {
+      inputs.files[role][k].patch =
+          std::span(labels[role]).subspan(starts[k], starts[k + 1] - starts[k]);
+    }
+  }
+  while (inputs.files[labels.size() - 1].empty()) labels.pop_back();
+  return labels;
+}
 
 template <class Exec>
 class Correlator {
@@ -36,62 +82,82 @@ class Correlator {
   ~Correlator() {
     // Sorting more than these hides the allocations, and their memory is better given back.
     constexpr std::int64_t most_kept_points = 1 << 24;
-    if (points_sorted_ > most_kept_points) own_.discard();
+    if (points_sorted_ > most_kept_points || own_->size() > catalogues_.size()) own_.discard();
   }
 
   Correlation run() {
-    const bool crossed = job_.second.has_value();
-    const bool own_randoms = crossed && job_.second->randoms;
-    const Catalogue none;
-    const Catalogue& data = sorted(job_.first.data);
-    const Catalogue& randoms = job_.first.randoms ? sorted(*job_.first.randoms) : none;
-    const Catalogue& cross = job_.second ? sorted(job_.second->data) : data;
-    const Catalogue& cross_randoms =
-        job_.second && job_.second->randoms ? sorted(*job_.second->randoms) : randoms;
+    sort_catalogues();
     Call call(exec_, schedule_);
     workspace_ = &call.workspace();
+    result_.warnings = check_catalogues(summaries_, bins_, labels_);
+    sky::Region region = outline_region(summaries_, labels_, job_.options.jackknife.has_value());
+    const std::vector<PlannedTerm> terms = plan_terms(summaries_, bins_);
+    const bool is_analytic = terms.size() == 1 && bins_.space().box;
+    if (is_analytic) require_randoms_for_jackknife(summaries_[Role::data][0]->patches == 0, bins_);
+    seeks_shared_points_ = (terms.size() > 1 || is_analytic) && !job_.options.self_pairs;
 
-    Correlation result;
-    std::vector<Term> terms{{result.dd, data, cross, !crossed, "the data and the cross sample"}};
-    if (job_.first.randoms) {
-      result.warnings = sky::check_samples(data, randoms, cross, cross_randoms);
-      terms.push_back(
-          {result.dr, data, cross_randoms, false,
-           own_randoms ? "the data and the cross randoms" : "the data and the randoms"});
-      if (crossed) {
-        terms.push_back({result.rd, randoms, cross, false, "the randoms and the cross sample"});
-      }
-      terms.push_back(
-          {result.rr, randoms, cross_randoms, !own_randoms, "the randoms and the cross randoms"});
-      for (Term& term : terms) find_shared_points(term, result);
+    fill(region, terms);
+    const CorrelateOptions& options = job_.options;
+    sky::Recipe recipe{options.estimator, options.cross_patch_weight, job_.second.has_value(),
+                       options.self_pairs};
+    if (is_analytic) {
+      region[sky::Term::rr] = std::make_shared<const sky::BinnedPairs>(
+          sky::uniform_pairs(bins_, region[sky::Term::dd]->norm));
+      recipe.estimator = sky::Estimator::natural;
     }
-    for (const Term& term : terms) all_pairs_ += term.pairs();
-    for (const Term& term : terms) count(term);
-    for (const Term& term : terms) distributed::sum(*job_.ranks, term.totals);
-    if (!job_.second) result.rd = result.dr;
-    return result;
+    result_.counts = sky::Counts(bins_, {std::move(region)}, recipe);
+    // TEMPORARY begin
+    if (counted_.size() == 3 && !job_.second)
+      counted_.insert(counted_.begin() + 1, sky::PairTotals(counted_[1]));
+    if (counted_.size() != 4) counted_.resize(1);
+    counted_.resize(4);
+    result_.dd = counted_[0], result_.dr = counted_[1], result_.rd = counted_[2],
+    result_.rr = counted_[3];
+    if (result_.has_randoms()) {
+      result_.omega = result_.counts.xi().values;
+      if (result_.rr.patches() != 0)
+        result_.jackknife.emplace(options.estimator, result_.terms(), options.cross_patch_weight);
+    }
+    // TEMPORARY end
+    return std::move(result_);
   }
 
  private:
   using Catalogue = sky::Catalogue<Exec>;
 
-  struct Term {
-    sky::PairTotals& totals;
-    const Catalogue& first;
-    const Catalogue& second;
+  /// One count of a term.
+  struct Part {
+    const Catalogue* first;
+    const Catalogue* second;
     bool is_auto;
-    const char* catalogues;
-    double same_point = 0;
+    double same_point;
+    sky::PairSource source;
 
     [[nodiscard]] double pairs() const {
-      return double(first.size()) * double(second.size()) / (is_auto ? 2 : 1);
+      return double(first->size()) * double(second->size()) / (is_auto ? 2 : 1);
     }
   };
 
+  void sort_catalogues() {
+    SkyInputs inputs(job_, bins_);
+    if (const auto& count = job_.options.jackknife) {
+      result_.patches = assign_patches(exec_, schedule_, inputs, *count, bins_);
+    }
+    for (std::size_t role = 0; role < inputs.files.size(); ++role) {
+      for (const SkyRows& rows : inputs.files[role]) {
+        const Catalogue& catalogue = sorted(rows);
+        catalogues_[role].push_back(&catalogue);
+        summaries_[role].push_back(&catalogue.summary());
+      }
+    }
+    labels_ = std::move(inputs.labels);
+  }
+
   const Catalogue& sorted(const SkyRows& rows) {
     if (rows.sorted == nullptr) {
+      if (catalogues_used_ == own_->size()) own_->emplace_back();
       CatalogueOn<Exec>& own = own_->at(catalogues_used_++);
-      points_sorted_ += std::ssize(rows.ra);
+      points_sorted_ += std::ssize(rows.ra) + std::ssize(rows.x);
       own.assign(exec_, schedule_, rows);
       return own.points;
     }
@@ -100,82 +166,153 @@ class Correlator {
     return given->points;
   }
 
-  /// As many steps as leave each long enough to fill the machine.
-  [[nodiscard]] std::int64_t steps_for(const Term& term) const {
+  /// In the order of their sources, so that the order of the files changes no bit of their sum.
+  std::vector<Part> parts_of(const PlannedTerm& term) {
+    std::vector<Part> parts;
+    for (const auto& [first, second] : term.parts) {
+      Part part{catalogues_[first.role][first.index],
+                catalogues_[second.role][second.index],
+                first == second,
+                0,
+                {}};
+      if (seeks_shared_points_ && !part.is_auto) {
+        const auto [known, is_new] = same_points_.try_emplace(std::minmax(first, second));
+        if (is_new) known->second = find_shared_points(term, first, second);
+        part.same_point = known->second;
+      }
+      part.source = sky::source_of(part.first->summary(), part.second->summary(), bins_, labels_,
+                                   part.same_point);
+      parts.push_back(part);
+    }
+    std::ranges::sort(parts, {}, &Part::source);
+    return parts;
+  }
+
+  double find_shared_points(const PlannedTerm& term, SkyFile first, SkyFile second) {
+    if (second < first) std::swap(first, second);
+    const sky::SamePoint found = sky::same_point_separation(
+        exec_, *catalogues_[first.role][first.index], *catalogues_[second.role][second.index],
+        *workspace_, bins_.space());
+    const double same_point =
+        term.term == sky::Term::dd ? found.between_samples : found.with_randoms;
+    if (same_point != found.with_randoms) {
+      result_.warnings.emplace_back(
+          std::string("many points of the data and the cross sample are ") +
+          (bins_.mode() == sky::Mode::theta ? "under an arcsecond apart, by"
+                                            : "very close, but apart by") +
+          " more than their rounding; they count as pairs, so if they are the same objects, give "
+          "both files the same positions");
+    }
+    sky::detail::require_bins_beyond_rounding(same_point, bins_, term.catalogues);
+    return same_point;
+  }
+
+  /// Takes each term from the counts to reuse, or from an earlier term, or else counts it.
+  void fill(sky::Region& region, const std::vector<PlannedTerm>& terms) {
+    std::vector<std::vector<Part>> parts;
+    std::vector<WantedPairs> wanted;
+    for (const PlannedTerm& term : terms) {
+      wanted.push_back(
+          {{}, term.is_mirrored, term.term == sky::Term::dd && job_.options.mean_separation});
+      for (const Part& part : parts.emplace_back(parts_of(term))) {
+        wanted.back().sources.push_back(part.source);
+      }
+    }
+    std::vector<SharedPairs> found = find_reusable(job_, bins_, wanted);
+    require_same_plan(*job_.ranks, wanted, found);
+
+    // DD comes first, so a term with separations is never made from one without.
+    const auto first_alike = [&](std::size_t k) -> std::size_t {
+      return std::ranges::find(wanted, wanted[k].sources, &WantedPairs::sources) - wanted.begin();
+    };
+    for (std::size_t k = 0; k < terms.size(); ++k) {
+      if (found[k] || first_alike(k) != k) continue;
+      for (const Part& part : parts[k]) all_pairs_ += part.pairs();
+    }
+    for (std::size_t k = 0; k < terms.size(); ++k) {
+      const sky::Term term = terms[k].term;
+      const bool is_dr_again = term == sky::Term::rd && !job_.second && first_alike(k) != k;
+      if (found[k] && !is_dr_again) result_.reused.push_back(term);
+      if (!found[k]) {
+        found[k] = adapted(first_alike(k) == k ? count(parts[k], wanted[k].has_separations)
+                                               : found[first_alike(k)],
+                           wanted[k], bins_);
+      }
+      region[term] = found[k];
+    }
+  }
+
+  /// As many steps as leave each long enough to fill the machine, and to outweigh bringing its
+  /// totals to the host.
+  [[nodiscard]] std::int64_t steps_for(const Part& part) const {
     if (!job_.progress) return 1;
     const bool is_tuned = schedule_ == Schedule::tuned && detail::has_tuned_schedule<Exec>;
     const std::int64_t least_rows = detail::is_gpu<Exec> ? 1'000'000 : is_tuned ? 8000 : 2000;
-    const std::int64_t rows = std::max(term.first.size(), term.second.size());
-    return std::clamp<std::int64_t>(rows / least_rows / job_.ranks->size(), 1, 1000);
+    const std::int64_t rows = std::max(part.first->size(), part.second->size());
+    const int ranks = job_.ranks->size();
+    constexpr double free_entries = 2e6;
+    constexpr double pairs_an_entry = detail::is_gpu<Exec> ? 1e8 : 1e6;
+    const int patches = std::max(part.first->summary().patches, part.second->summary().patches);
+    const double affordable = std::max(free_entries, part.pairs() / pairs_an_entry / ranks) /
+                              (double(bins_.size()) * (1 + 2 * patches));
+    return std::clamp<std::int64_t>(
+        std::min(rows / least_rows / ranks, static_cast<std::int64_t>(affordable)), 1, 1000);
   }
 
-  void find_shared_points(Term& term, Correlation& result) {
-    if (term.is_auto || job_.options.self_pairs) return;
-    const sky::SamePoint found =
-        sky::same_point_separation(exec_, term.first, term.second, *workspace_);
-    term.same_point = &term.totals == &result.dd ? found.between_samples : found.with_randoms;
-    if (term.same_point != found.with_randoms) {
-      result.warnings.emplace_back(
-          "many points of the data and the cross sample are under an arcsecond apart, by more than "
-          "their rounding; they count as pairs, so if they are the same objects, give both files "
-          "the same positions");
-    }
-    sky::detail::require_bins_beyond_rounding(term.same_point, bins_, term.catalogues);
-  }
-
-  void count(const Term& term) {
+  sky::PairTotals count(const Part& part, bool mean_separation) {
     const distributed::Communicator& ranks = *job_.ranks;
-    const std::int64_t steps = steps_for(term);
+    const std::int64_t steps = steps_for(part);
+    sky::PairTotals totals;
     for (std::int64_t step = 0; step < steps; ++step) {
       const sky::CountOptions options{step * ranks.size() + ranks.rank(), steps * ranks.size(),
-                                      term.same_point};
-      const sky::PairTotals share =
-          term.is_auto
-              ? sky::total_pairs(exec_, term.first, bins_, options, *workspace_)
-              : sky::total_pairs(exec_, term.first, term.second, bins_, options, *workspace_);
-      step == 0 ? term.totals = share : term.totals += share;
-      pairs_done_ += term.pairs() / double(steps);
+                                      part.same_point, mean_separation};
+      sky::PairTotals share =
+          part.is_auto
+              ? sky::total_pairs(exec_, *part.first, bins_, options, *workspace_)
+              : sky::total_pairs(exec_, *part.first, *part.second, bins_, options, *workspace_);
+      step == 0 ? totals = std::move(share) : totals += share;
+      pairs_done_ += part.pairs() / double(steps);
       if (job_.progress) job_.progress(pairs_done_ / std::max(all_pairs_, 1.0));
     }
-    if (job_.options.self_pairs) term.totals.include_self_pairs();
+    distributed::sum(ranks, totals);
+    if (job_.options.self_pairs) totals.include_self_pairs();
+    // TEMPORARY begin
+    if (bins_.mode() == sky::Mode::theta && job_.reuse.empty() && !job_.options.split_randoms)
+      counted_.push_back(totals);
+    // TEMPORARY end
+    return totals;
+  }
+
+  SharedPairs count(const std::vector<Part>& parts, bool mean_separation) {
+    const auto sum = std::make_shared<sky::BinnedPairs>();
+    for (const Part& part : parts) {
+      sky::BinnedPairs pairs =
+          sky::binned_pairs(count(part, mean_separation), bins_, labels_, part.same_point);
+      &part == parts.data() ? *sum = std::move(pairs) : *sum += pairs;
+    }
+    return sum;
   }
 
   Exec exec_;
   Schedule schedule_;
   const CorrelationJob& job_;
   const sky::Bins& bins_;
-  Lease<std::array<CatalogueOn<Exec>, 4>, 4> own_;
-  int catalogues_used_ = 0;
+  Lease<std::deque<CatalogueOn<Exec>>, 4> own_;
+  std::size_t catalogues_used_ = 0;
   std::int64_t points_sorted_ = 0;
+  std::array<std::vector<const Catalogue*>, 4> catalogues_;
+  Summaries summaries_;
+  std::vector<std::string> labels_;
   Workspace<Exec>* workspace_ = nullptr;
+  bool seeks_shared_points_ = false;
+  std::map<std::pair<SkyFile, SkyFile>, double> same_points_;
   double all_pairs_ = 0;
   double pairs_done_ = 0;
+  Correlation result_;
+  // TEMPORARY begin
+  std::vector<sky::PairTotals> counted_;
+  // TEMPORARY end
 };
-
-/// Cuts the first sample's randoms into `count` patches, and points all rows of `job` at their
-/// labels, which it returns.
-std::vector<std::vector<std::int32_t>> assign_patches(CorrelationJob& job, std::int64_t count) {
-  if (!job.first.randoms) throw InvalidArgument("a jackknife needs randoms");
-  SkyRows& randoms = *job.first.randoms;
-  detail::require(count >= 2, "a jackknife needs at least 2 patches, not ", count);
-
-  std::vector<SkyRows*> all{&job.first.data, &randoms};
-  if (job.second) all.push_back(&job.second->data);
-  if (job.second && job.second->randoms) all.push_back(&*job.second->randoms);
-  for (const SkyRows* rows : all) {
-    detail::require(rows->sorted == nullptr,
-                    "a sorted catalogue has the patches that it was made with; give each its "
-                    "`patch`, or give the columns themselves with `jackknife`");
-    detail::require(rows->patch.empty(), "give a number of patches or each row's patch, not both");
-  }
-  const sky::Patches patches(fetch(randoms.ra), fetch(randoms.dec), count, fetch(randoms.weight));
-  std::vector<std::vector<std::int32_t>> labels;
-  labels.reserve(all.size());
-  for (SkyRows* rows : all) {
-    rows->patch = labels.emplace_back(patches.label(fetch(rows->ra), fetch(rows->dec)));
-  }
-  return labels;
-}
 
 }  // namespace
 
@@ -188,25 +325,9 @@ std::unique_ptr<SkyCatalogue> sky_catalogue(Backend backend, const SkyRows& rows
 }
 
 Correlation correlate(Backend backend, const CorrelationJob& job, const sky::Bins& bins) {
-  const CorrelateOptions& options = job.options;
-  if (job.second) {
-    detail::require(job.first.randoms || !job.second->randoms,
-                    "the cross sample has randoms, but the first has none");
-    detail::require(!options.self_pairs, "a cross-correlation has no self-pairs");
-  }
-  CorrelationJob labelled = job;
-  std::vector<std::vector<std::int32_t>> patches;
-  if (options.jackknife) patches = assign_patches(labelled, *options.jackknife);
-  Correlation result = on_backend(backend, [&](const auto& exec) {
-    return Correlator(exec, backend.schedule, labelled, bins).run();
+  return on_backend(backend, [&](const auto& exec) {
+    return Correlator(exec, backend.schedule, job, bins).run();
   });
-  result.patches = std::move(patches);
-  if (!result.has_randoms()) return result;
-  result.omega = sky::omega(options.estimator, result.terms());
-  if (result.rr.patches() != 0) {
-    result.jackknife.emplace(options.estimator, result.terms(), options.cross_patch_weight);
-  }
-  return result;
 }
 
 }  // namespace isokern::runtime

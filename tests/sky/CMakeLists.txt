@@ -1,4 +1,4 @@
-isokern_add_test(sky KOKKOS TWO_CORES SOURCES counts_test.cpp shared_points_test.cpp
+isokern_add_test(sky KOKKOS TWO_CORES SOURCES counts_test.cpp shared_points_test.cpp terms_test.cpp
                  LINK isokern::sky isokern_reference_sky)
 isokern_add_test(sky_host
                  SOURCES estimators_test.cpp filter_test.cpp mismatch_test.cpp program_test.cpp
@@ -7,3 +7,7 @@ isokern_add_test(sky_host
 foreach(target test_sky test_sky_host)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/algorithms/sky/src)
 endforeach()
+
+isokern_add_test(sky_correlations SOURCES correlations_test.cpp saved_counts_test.cpp
+                 LINK isokern::count_files isokern_reference_sky PkgConfig::isokern_hdf5)
+target_compile_definitions(test_sky_correlations PRIVATE ISOKERN_SKY_TESTS="${CMAKE_CURRENT_SOURCE_DIR}")

@@ -79,14 +79,15 @@ TEST(SkyEstimators, EqualRecountsWithEachPatchLeftOut) {
         std::tuple(false, match, matched), std::tuple(true, match, matched)}) {
     runtime::CorrelationJob job{{view(d1), view(r1)}};
     if (cross) job.second = {view(d2), view(r2)};
-    const runtime::Correlation totals = correlate(job, bins);
+    const sky::Counts counts = correlate(job, bins).counts;
     for (const Estimator estimator : {Estimator::landy_szalay, Estimator::natural,
                                       Estimator::davis_peebles, Estimator::hamilton}) {
       const auto without = [&](int patch) {
         return recount(estimator, d1, r1, cross ? &d2 : nullptr, cross ? &r2 : nullptr, bins, patch,
                        kept);
       };
-      EXPECT_THAT(sky::omega(estimator, totals.terms()), Pointwise(DoubleNear(1e-12), without(-1)));
+      const sky::Statistic omega = counts.with(estimator, weighting).xi();
+      EXPECT_THAT(omega.values, Pointwise(DoubleNear(1e-12), without(-1)));
 
       const std::vector<double> samples[] = {without(0), without(1), without(2), without(3)};
       const auto deviation = [&](int k, int bin) {
@@ -99,23 +100,24 @@ TEST(SkyEstimators, EqualRecountsWithEachPatchLeftOut) {
           covariance[entry] += 0.75 * deviation(k, entry / 3) * deviation(k, entry % 3);
         }
       }
-      const sky::Jackknife jackknife(estimator, totals.terms(), weighting);
-      EXPECT_THAT(jackknife.covariance(), Pointwise(DoubleNear(1e-13), covariance));
-      EXPECT_NEAR(jackknife.errors()[1], std::sqrt(covariance[4]), 1e-12);
+      EXPECT_THAT(omega.covariance(), Pointwise(DoubleNear(1e-13), covariance));
+      EXPECT_NEAR(omega.errors()[1], std::sqrt(covariance[4]), 1e-12);
     }
   }
 }
 
 TEST(SkyEstimators, SelfPairsAreOrderedAndWeighed) {
   const SkyRows rows{{0, 1.5, 50}, {0, 0, 0}, {2, 3, 5}, {0, 0, 1}};
-  const auto totals =
-      correlate({.first = {view(rows)}, .options = {.self_pairs = true}}, sky::Bins({0, 1, 2})).dd;
-  EXPECT_THAT((std::array{totals.count(0), totals.count(1), totals.count(0, 1)}),
-              ElementsAre(3, 2, 2));
-  EXPECT_THAT((std::array{totals.weight(0), totals.weight(1), totals.weight(0, 1)}),
-              ElementsAre(38, 12, 13));
-  EXPECT_THAT((std::array{totals.total_weight(), totals.total_weight(1)}), ElementsAre(100, 25));
-  EXPECT_EQ(totals.total_crossing_weight(1), 50);
+  const sky::Counts counts =
+      correlate({.first = {view(rows)}, .options = {.self_pairs = true}}, sky::Bins({0, 1, 2}))
+          .counts;
+  const sky::BinnedPairs& dd = counts.pairs(sky::Term::dd);
+  EXPECT_THAT(dd.counts, ElementsAre(3, 2));
+  EXPECT_THAT(dd.weights, ElementsAre(38, 12));
+  EXPECT_THAT(dd.outside, ElementsAre(25, 0, 13, 12));
+  EXPECT_EQ(dd.norm, 100);
+  EXPECT_THAT(dd.outside_norms, ElementsAre(25, 25));
+  EXPECT_THAT(dd.crossing_norms, ElementsAre(50, 50));
 }
 
 TEST(SkyEstimators, SimpleJackknifeErrorsAreTheSizeOfTheScatterBetweenMocks) {
@@ -130,11 +132,13 @@ TEST(SkyEstimators, SimpleJackknifeErrorsAreTheSizeOfTheScatterBetweenMocks) {
     SkyRows data = to_rows(model.draw(mock));
     SkyRows randoms = to_rows(generators::uniform_sky(4000, 1000 + mock));
     for (SkyRows* rows : {&data, &randoms}) rows->patch = patches.label(rows->ra, rows->dec);
-    const auto totals = correlate({{view(data), view(randoms)}}, bins);
-    const auto omega = sky::omega(Estimator::landy_szalay, totals.terms());
-    const auto errors =
-        sky::Jackknife(Estimator::landy_szalay, totals.terms(), sky::CrossPatchWeight::simple)
-            .errors();
+    const sky::Statistic estimate =
+        correlate({.first = {view(data), view(randoms)},
+                   .options = {.cross_patch_weight = sky::CrossPatchWeight::simple}},
+                  bins)
+            .counts.xi();
+    const std::vector<double>& omega = estimate.values;
+    const std::vector<double> errors = estimate.errors();
     for (int bin = 0; bin < 3; ++bin) {
       squares[bin] +=
           std::pow(omega[bin] - model.omega(bins.edges()[bin], bins.edges()[bin + 1]), 2);

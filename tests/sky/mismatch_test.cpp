@@ -198,9 +198,7 @@ TEST(SkyPatches, OweNothingToRowsOfNoWeight) {
   const auto errors = [](const SkyRows& data, const SkyRows& randoms, int patches) {
     runtime::CorrelationJob job{{view(data), view(randoms)}};
     if (patches != 0) job.options.jackknife = patches;
-    const runtime::Correlation totals = correlate(job, sky::Bins({0.1, 0.5, 1}));
-    EXPECT_THAT(totals.warnings, IsEmpty());
-    return sky::Jackknife(sky::Estimator::landy_szalay, totals.terms()).errors();
+    return correlate(job, sky::Bins({0.1, 0.5, 1})).counts.xi().errors();
   };
   const SkyRows data = with_weight(Square().draw(1000, 1), 1);
   const SkyRows randoms = with_weight(Square().draw(2000, 2), 1);

@@ -22,17 +22,22 @@ runtime::SkyRows view(const reference::SkyRows& rows) {
   return {rows.ra, rows.dec, rows.weight, rows.patch};
 }
 
-/// Adds `totals` to the answer, with and without patch 1.
-void audit(const sky::PairTotals& totals, const reference::SkyRows& first,
-           const reference::SkyRows* second, const sky::Bins& bins, Answer& answer) {
-  for (const int left_out : {sky::PairTotals::no_patch, 1}) {
-    if (left_out >= totals.patches()) continue;
+/// Adds `pairs` to the answer, with and without patch 1. `unweighted` are the same pairs, counted
+/// without weights.
+void audit(const sky::BinnedPairs& pairs, const sky::BinnedPairs& unweighted,
+           const reference::SkyRows& first, const reference::SkyRows* second, const sky::Bins& bins,
+           Answer& answer) {
+  for (const int left_out : {-1, 1}) {
+    if (left_out >= std::ssize(pairs.patches)) continue;
     const auto expected = reference::sum_pairs(first, second, bins.edges(), left_out);
     for (std::size_t bin = 0; bin < bins.size(); ++bin) {
-      const double weight = totals.weight(bin, left_out);
-      answer.digest.add(totals.count(bin, left_out)).add(weight);
+      const std::size_t entry = bins.size() + bin;
+      const std::int64_t count =
+          left_out < 0 ? pairs.counts[bin] : static_cast<std::int64_t>(unweighted.outside[entry]);
+      const double weight = left_out < 0 ? pairs.weights[bin] : pairs.outside[entry];
+      answer.digest.add(count).add(weight);
       answer.matches_reference &=
-          totals.count(bin, left_out) == expected.counts[bin] &&
+          count == expected.counts[bin] &&
           std::abs(weight - expected.weights[bin]) <= 1e-9 * expected.sizes[bin];
     }
   }
@@ -55,15 +60,19 @@ Answer validate(runtime::Backend backend, const sky::Bins& bins, bool survey_gra
       data.weight.push_back(3 * detail::uniform(3, 0, i) - 0.5);
     }
   }
-  const auto totals = runtime::correlate(backend, {{view(data), view(randoms)}}, bins);
+  runtime::CorrelationJob job{{view(data), view(randoms)}};
+  const sky::Counts counts = runtime::correlate(backend, job, bins).counts;
+  job.first.data.weight = {};
+  const sky::Counts unweighted =
+      survey_grade ? runtime::correlate(backend, job, bins).counts : counts;
   Answer answer{{}, true};
-  audit(totals.dd, data, nullptr, bins, answer);
-  audit(totals.dr, data, &randoms, bins, answer);
-  answer.digest.add(sky::omega(sky::Estimator::landy_szalay, totals.terms()));
+  using sky::Term;
+  audit(counts.pairs(Term::dd), unweighted.pairs(Term::dd), data, nullptr, bins, answer);
+  audit(counts.pairs(Term::dr), unweighted.pairs(Term::dr), data, &randoms, bins, answer);
+  answer.digest.add(counts.xi().values);
   if (survey_grade) {
     for (const auto weight : {sky::CrossPatchWeight::simple, sky::CrossPatchWeight::match}) {
-      answer.digest.add(
-          sky::Jackknife(sky::Estimator::landy_szalay, totals.terms(), weight).errors());
+      answer.digest.add(counts.with(sky::Estimator::landy_szalay, weight).xi().errors());
     }
   }
   return answer;
@@ -87,7 +96,7 @@ Demonstration demonstrate(runtime::Backend backend) {
   for (auto* rows : {&data, &randoms}) rows->patch = patches.label(rows->ra, rows->dec);
 
   const runtime::Stopwatch stopwatch;
-  const auto totals = runtime::correlate(backend, {{view(data), view(randoms)}}, bins);
+  const auto counts = runtime::correlate(backend, {{view(data), view(randoms)}}, bins).counts;
   Demonstration shown{.job = fmt::format("{} galaxies in Gaussian clusters, against {} randoms",
                                          data.ra.size(), randoms.ra.size()),
                       .lines = {fmt::format("{:>13} {:>9} {:>8} {:>8} {:>12}", "degrees", "DD",
@@ -95,14 +104,16 @@ Demonstration demonstrate(runtime::Backend backend) {
                       .check = "omega is within 4 jackknife errors of the closed form in every bin",
                       .passed = true,
                       .seconds = stopwatch.seconds()};
-  const auto omega = sky::omega(sky::Estimator::landy_szalay, totals.terms());
-  const auto errors = sky::Jackknife(sky::Estimator::landy_szalay, totals.terms()).errors();
+  const sky::Statistic estimate = counts.xi();
+  const std::vector<double>& omega = estimate.values;
+  const std::vector<double> errors = estimate.errors();
   for (std::size_t bin = 0; bin < bins.size(); ++bin) {
     const double low = bins.edges()[bin];
     const double high = bins.edges()[bin + 1];
     const double known = model.omega(low, high);
     shown.lines.push_back(fmt::format("{:>5.2f} to {:.2f} {:>9} {:>8.4f} {:>8.4f} {:>12.4f}", low,
-                                      high, totals.dd.count(bin), omega[bin], errors[bin], known));
+                                      high, counts.pairs(sky::Term::dd).counts[bin], omega[bin],
+                                      errors[bin], known));
     shown.passed &= std::abs(omega[bin] - known) <= 4 * errors[bin];
   }
   return shown;

@@ -35,11 +35,13 @@ struct Comparison {
 std::vector<Pairing> samples_with_randoms(const Samples& samples) {
   const Point box = sides_of(samples.box);
   const bool shared = same_rows(*samples.randoms, *samples.cross_randoms);
-  const Member randoms{*samples.randoms, "the randoms", box};
-  std::vector<Pairing> list{{{*samples.data, "the data", box}, randoms}};
+  const Member randoms{*samples.randoms, "the randoms", box, samples.labels};
+  std::vector<Pairing> list{{{*samples.data, "the data", box, samples.labels}, randoms}};
   if (!shared || !same_rows(*samples.data, *samples.cross)) {
-    list.push_back({{*samples.cross, "the cross sample", box},
-                    shared ? randoms : Member{*samples.cross_randoms, "the cross randoms", box}});
+    list.push_back(
+        {{*samples.cross, "the cross sample", box, samples.labels},
+         shared ? randoms
+                : Member{*samples.cross_randoms, "the cross randoms", box, samples.labels}});
   }
   return list;
 }

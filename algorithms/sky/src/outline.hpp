@@ -35,6 +35,11 @@ struct Member {
   const CatalogueSummary& summary;
   const char* name;
   Vector<double> box;  ///< The sides, or 0 if there is none.
+  std::span<const std::string> labels = {};
+
+  [[nodiscard]] std::string label(int patch) const {
+    return patch < std::ssize(labels) ? labels[patch] : std::to_string(patch);
+  }
 };
 
 struct Outline : Member {

@@ -205,9 +205,9 @@ void require_same_patches(const Member& sample_rows, const Member& random_rows) 
     throw Mismatch(
         Mismatch::Kind::patches,
         joined("the patches of ", sample.name, " and of ", randoms.name, " disagree: at ",
-               tried.place(example->mark.position), ", for one, patch ", example->mark.patch,
-               " of ", tried.name, " lies amid patch ", judge.map[example->nearest].patch, " of ",
-               judge.name));
+               tried.place(example->mark.position), ", for one, patch ",
+               tried.label(example->mark.patch), " of ", tried.name, " lies amid patch ",
+               judge.label(judge.map[example->nearest].patch), " of ", judge.name));
   };
   const auto patches = static_cast<std::size_t>(std::ranges::count_if(
       randoms.summary.patch_sizes, [](std::int64_t size) { return size > 0; }));

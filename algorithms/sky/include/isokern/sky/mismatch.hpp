@@ -34,6 +34,7 @@ struct Samples {
   const CatalogueSummary* cross;
   const CatalogueSummary* cross_randoms;
   std::optional<std::array<double, 3>> box = {};  ///< That of the bins.
+  std::span<const std::string> labels = {};       ///< For messages: of each patch number, or empty.
 };
 
 /// These throw Mismatch.

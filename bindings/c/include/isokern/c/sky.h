@@ -17,7 +17,7 @@ typedef struct isokern_points {
   const double* ra; /* Degrees. */
   const double* dec;
   const double* weight; /* NULL for weights of 1. */
-  const int32_t* patch; /* NULL, or each row's jackknife patch, from 0. */
+  const int32_t* patch; /* NULL, or each row's jackknife patch, of any number. */
 } isokern_points;
 
 enum {
