@@ -76,7 +76,7 @@ std::vector<std::int64_t> Communicator::each(std::int64_t value) const {
   return values;
 }
 
-const Communicator& alone() {
+const Communicator& alone() noexcept {
   static const Alone instance;
   return instance;
 }

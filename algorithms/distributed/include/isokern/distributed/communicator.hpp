@@ -115,6 +115,6 @@ class Communicator {
 };
 
 /// This process as the only rank.
-const Communicator& alone();
+const Communicator& alone() noexcept;
 
 }  // namespace isokern::distributed
