@@ -27,7 +27,8 @@ isokern_add_private_library(
   fits/fits.cpp hdf5/tables.cpp
   npy/arrays.cpp npy/header.cpp npy/matrices.cpp npy/mats.cpp npy/npy.cpp npy/table.cpp
   catalogue/angle_columns.cpp catalogue/angles.cpp catalogue/binary_file.cpp catalogue/catalogue.cpp
-  catalogue/catalogue_comments.cpp catalogue/point_columns.cpp catalogue/weight_column.cpp
+  catalogue/catalogue_comments.cpp catalogue/point_columns.cpp catalogue/point_row.cpp catalogue/quantity.cpp
+  catalogue/selection.cpp catalogue/space_columns.cpp catalogue/weight_column.cpp
   readings/dates.cpp readings/gathered.cpp readings/queries.cpp readings/reading_columns.cpp
   readings/readings.cpp readings/sorter.cpp readings/time_columns.cpp readings/time_scale.cpp
   pixel/event_store.cpp pixel/events.cpp pixel/geometry.cpp pixel/numbering.cpp pixel/other_columns.cpp

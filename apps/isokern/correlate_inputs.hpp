@@ -6,60 +6,49 @@
 #include <span>
 #include <string>
 
-#include "invocation.hpp"
-#include "io/catalogue/catalogue.hpp"
-#include "options.hpp"
+#include "correlate_catalogue.hpp"
 #include "table_arguments.hpp"
 
 namespace isokern::cli {
 
-/// One catalogue of `correlate`: what the user said of it, and then its rows.
-struct CatalogueFile {
-  std::string role;    ///< Its name in the summary and among the patch labels.
-  std::string prefix;  ///< Of its own options.
-  std::string whose;   ///< For their help.
-  std::vector<std::string> paths = {};
-  std::string ra = {};
-  std::string dec = {};
-  std::string patch = {};
-  std::string weight = {};
-  std::optional<io::AngleUnit> unit = {};
-  io::Catalogue rows = {};
-
-  [[nodiscard]] bool given() const { return !paths.empty(); }
-  /// For messages.
-  [[nodiscard]] const std::string& path() const { return paths.front(); }
-};
-
-/// The catalogues of `correlate`, and the options that say how each is read.
+/// The catalogues of `correlate`, and the rules by which each follows the options of another.
 class CorrelateInputs {
  public:
   enum Role { data, randoms, cross, cross_randoms, roles };
 
   void declare(Options& options);
-  /// Throws InvalidArgument if the files and options given do not go together.
-  void check_usage() const;
+  /// Throws InvalidArgument if the files and options given do not go together, or with `bins`.
+  void check_usage(const sky::Bins& bins) const;
   /// Also puts each file's columns in the summary.
-  void read(Invocation& invocation);
+  void read(const sky::Bins& bins, Invocation& invocation);
   /// Throws InvalidArgument if the randoms are too few for so many patches.
   void require_rows_for(std::int64_t patches) const;
   /// Gives the rows of the files, in their order, the patches that a job has cut, if it has.
   void take_patches(std::vector<std::vector<std::int32_t>> patches);
 
   [[nodiscard]] bool given(Role role) const { return files_[role].given(); }
+  [[nodiscard]] bool has_randoms() const { return given(randoms) || given(cross_randoms); }
   [[nodiscard]] bool has_patch_column() const { return !files_[data].patch.empty(); }
+  /// Whether any catalogue is placed by RA and Dec.
+  [[nodiscard]] bool has_angles() const;
   [[nodiscard]] std::span<const CatalogueFile> files() const { return files_; }
   /// A job that refers to the rows.
-  [[nodiscard]] runtime::CorrelationJob job() const;
+  [[nodiscard]] runtime::CorrelationJob job(const runtime::CorrelateOptions& options) const;
 
  private:
-  [[nodiscard]] io::CatalogueChoices choices_for(Role role) const;
-  [[nodiscard]] std::vector<const io::Catalogue*> weighed_like(Role role) const;
+  void check_own_options(Role role) const;
+  void check_positions(Role role, const sky::Bins& bins) const;
+  void check_omega_m(const sky::Bins& bins) const;
+  [[nodiscard]] io::CatalogueChoices choices_for(Role role, const sky::Bins& bins) const;
+  /// The catalogues that `role` follows if it lacks an option of its own.
+  [[nodiscard]] std::vector<Role> leaders(Role role, bool randoms_have_it, bool cross_has_it) const;
+  [[nodiscard]] Role selected_like(Role role) const;
   [[nodiscard]] bool shares_randoms() const {
     return given(cross) && given(randoms) && !given(cross_randoms);
   }
-  /// Makes the randoms' file that of the cross randoms too, if these take other weights from it.
-  void weigh_shared_randoms(Invocation& invocation);
+  /// Makes the randoms' files those of the cross randoms too, if these take other rows or weights
+  /// from them.
+  void read_shared_randoms(const sky::Bins& bins, Invocation& invocation);
   void require_no_lost_weights(Role footprint, Role points) const;
   void share_patches();
 
@@ -69,6 +58,7 @@ class CorrelateInputs {
        {"cross", "--cross-", "the cross sample"},
        {"cross_randoms", "--cross-random-", "the cross randoms"}}};
   std::string first_data_;
+  std::optional<double> omega_m_;
   TableArguments tables_;
 };
 

@@ -3,40 +3,115 @@
 #include "io/table/csv.hpp"
 
 namespace isokern::cli {
+namespace {
 
-void write_correlation(io::Output& output, const sky::Bins& bins,
-                       const runtime::Correlation& totals, bool cross,
-                       std::span<const double> omega, std::span<const double> errors) {
-  std::vector<std::pair<std::string, const sky::PairTotals*>> terms{{"DD", &totals.dd}};
-  if (totals.has_randoms()) {
-    terms.emplace_back("DR", &totals.dr);
-    if (cross) terms.emplace_back("RD", &totals.rd);
-    terms.emplace_back("RR", &totals.rr);
+using sky::Mode;
+using sky::Term;
+
+/// The names of the columns that go with a mode.
+struct Names {
+  const char* first_edges;
+  const char* second_edges;
+  const char* mean;
+  std::string correlation;
+};
+
+Names names_for(Mode mode) {
+  switch (mode) {
+    case Mode::r: return {"r_lo,r_hi", nullptr, "mean_r", "xi"};
+    case Mode::smu: return {"s_lo,s_hi", "mu_lo,mu_hi", "mean_s", "xi"};
+    case Mode::rppi: return {"rp_lo,rp_hi", "pi_lo,pi_hi", "mean_rp", "xi"};
+    case Mode::theta: break;
   }
-  const auto weighted_terms = std::span(terms).first(totals.weighted() ? terms.size() : 0);
+  return {"lo_deg,hi_deg", nullptr, "mean_deg", "omega"};
+}
+
+/// Those that were counted. Of one sample RD is DR again, or DR mirrored, unless the line of sight
+/// is the first point's.
+std::vector<Term> shown_terms(const sky::Counts& counts) {
+  const bool rd_differs =
+      counts.recipe().is_cross || counts.bins().space().line_of_sight == sky::LineOfSight::first;
+  std::vector<Term> terms;
+  for (const Term term : sky::all_terms) {
+    if (counts.has(term) && !counts.pairs(term).is_analytic() && (term != Term::rd || rd_differs))
+      terms.push_back(term);
+  }
+  return terms;
+}
+
+std::vector<double> errors_of(const sky::Statistic& statistic) {
+  return statistic.patches.empty() ? std::vector<double>() : statistic.errors();
+}
+
+}  // namespace
+
+void write_bins(io::Output& output, const sky::Counts& counts, const sky::Statistic& xi) {
+  const sky::Bins& bins = counts.bins();
+  const Names names = names_for(bins.mode());
+  const std::vector<Term> terms = shown_terms(counts);
+  const auto weighted_terms = std::span(terms).first(counts.weighted() ? terms.size() : 0);
+  const std::vector<double> errors = errors_of(xi);
+  const auto means = counts.has_separations() ? counts.mean_separations() : std::vector<double>();
 
   io::CsvWriter csv(output);
-  csv.add("lo_deg", "hi_deg");
-  for (const auto& [name, term] : terms) csv.add(name);
-  if (!omega.empty()) csv.add("omega");
-  for (const auto& [name, term] : weighted_terms) csv.add(name + "_w");
-  if (!errors.empty()) csv.add("omega_err");
+  csv.add(names.first_edges);
+  if (names.second_edges != nullptr) csv.add(names.second_edges);
+  for (const Term term : terms) csv.add(sky::name_of(term));
+  if (!xi.values.empty()) csv.add(names.correlation);
+  for (const Term term : weighted_terms) csv.add(sky::name_of(term) + std::string("_w"));
+  if (!errors.empty()) csv.add(names.correlation + "_err");
+  if (!means.empty()) csv.add(names.mean);
   csv.row();
   for (std::size_t bin = 0; bin < bins.size(); ++bin) {
-    csv.add(bins.edges()[bin], bins.edges()[bin + 1]);
-    for (const auto& [name, term] : terms) csv.add(term->count(bin));
-    if (!omega.empty()) csv.add(omega[bin]);
-    for (const auto& [name, term] : weighted_terms) csv.add(term->weight(bin));
+    const std::size_t row = bin / bins.columns();
+    const std::size_t column = bin % bins.columns();
+    csv.add(bins.edges()[row], bins.edges()[row + 1]);
+    if (names.second_edges != nullptr)
+      csv.add(bins.second_edges()[column], bins.second_edges()[column + 1]);
+    for (const Term term : terms) csv.add(counts.pairs(term).counts[bin]);
+    if (!xi.values.empty()) csv.add(xi.values[bin]);
+    for (const Term term : weighted_terms) csv.add(counts.pairs(term).weights[bin]);
     if (!errors.empty()) csv.add(errors[bin]);
+    if (!means.empty()) csv.add(means[bin]);
     csv.row();
   }
 }
 
-void write_covariance(io::Output& output, std::size_t bins, std::span<const double> matrix) {
+void write_projection(io::Output& output, const sky::Counts& counts,
+                      const NamedStatistic& projection) {
+  const sky::Bins& bins = counts.bins();
+  const Names names = names_for(bins.mode());
+  const std::vector<double>& values = projection.statistic.values;
+  const std::vector<double> errors = errors_of(projection.statistic);
+  const auto means =
+      counts.has_separations() ? counts.mean_row_separations() : std::vector<double>();
+
   io::CsvWriter csv(output);
-  for (std::size_t bin = 0; bin < bins; ++bin) csv.add("bin" + std::to_string(bin));
+  csv.add(names.first_edges);
+  for (const std::string& name : projection.names) csv.add(name);
+  if (!errors.empty()) {
+    for (const std::string& name : projection.names) csv.add(name + "_err");
+  }
+  if (!means.empty()) csv.add(names.mean);
+  csv.row();
+  for (std::size_t row = 0; row < bins.rows(); ++row) {
+    csv.add(bins.edges()[row], bins.edges()[row + 1]);
+    for (const std::vector<double>* runs : {&values, &errors, &means}) {
+      for (std::size_t k = row; k < runs->size(); k += bins.rows()) csv.add((*runs)[k]);
+    }
+    csv.row();
+  }
+}
+
+void write_covariance(io::Output& output, const NamedStatistic& of) {
+  const std::vector<double> matrix = of.statistic.covariance();
+  const std::size_t size = of.statistic.values.size();
+  const std::size_t run = size / std::max<std::size_t>(of.names.size(), 1);
+  io::CsvWriter csv(output);
+  for (std::size_t k = 0; k < size; ++k)
+    csv.add((of.names.empty() ? "" : of.names[k / run] + "_") + "bin" + std::to_string(k % run));
   for (std::size_t k = 0; k < matrix.size(); ++k) {
-    if (k % bins == 0) csv.row();
+    if (k % size == 0) csv.row();
     csv.add(matrix[k]);
   }
   csv.row();
@@ -47,13 +122,10 @@ void write_patch_labels(io::Output& output, std::span<const CatalogueFile> files
   csv.row("catalogue", "row", "patch");
   for (const CatalogueFile& file : files) {
     const io::Catalogue& rows = file.rows;
-    auto skipped = rows.skipped_rows.begin();
-    std::int64_t row_in_files = 0;
-    for (std::size_t row = 0; row < rows.patch.size(); ++row) {
-      for (; skipped != rows.skipped_rows.end() && *skipped == row_in_files; ++skipped)
-        ++row_in_files;
+    std::size_t row_in_files = 0;
+    for (const std::int32_t patch : rows.patch) {
+      while (!rows.is_kept[row_in_files]) ++row_in_files;
       csv.add(file.role, row_in_files++);
-      const std::int32_t patch = rows.patch[row];
       rows.patch_names.empty() ? csv.row(patch) : csv.row(io::UserText{rows.patch_names[patch]});
     }
   }

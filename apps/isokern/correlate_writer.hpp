@@ -1,20 +1,30 @@
 #pragma once
 
-#include <isokern/runtime/sky.hpp>
+#include <isokern/sky/counts.hpp>
 #include <span>
+#include <string>
 #include <vector>
 
-#include "correlate_inputs.hpp"
+#include "correlate_catalogue.hpp"
 #include "io/output.hpp"
 
 namespace isokern::cli {
 
-/// A row a bin. `omega` and `errors` may be empty; only a `cross`-correlation shows RD.
-void write_correlation(io::Output& output, const sky::Bins& bins,
-                       const runtime::Correlation& totals, bool cross,
-                       std::span<const double> omega, std::span<const double> errors);
+/// A statistic, and the names of the runs of equal length that its values fall into.
+struct NamedStatistic {
+  sky::Statistic statistic = {};
+  std::vector<std::string> names = {};
+};
 
-void write_covariance(io::Output& output, std::size_t bins, std::span<const double> matrix);
+/// A row a bin. `xi` has no values without randoms.
+void write_bins(io::Output& output, const sky::Counts& counts, const sky::Statistic& xi);
+
+/// A row for each bin of the first axis, and a column for each name.
+void write_projection(io::Output& output, const sky::Counts& counts,
+                      const NamedStatistic& projection);
+
+/// The columns are NAME_bin0, NAME_bin1 and so on, or without names bin0 and so on.
+void write_covariance(io::Output& output, const NamedStatistic& of);
 
 void write_patch_labels(io::Output& output, std::span<const CatalogueFile> files);
 

@@ -67,11 +67,9 @@ std::vector<BinaryTable*> BinaryFile::choose(
     std::erase_if(chosen, std::not_fn(has_names));
   // An array of two columns is taken for positions only if there is nothing else.
   if (!is_named && all.size() > 1 && std::ranges::none_of(chosen, has_names) && hdu_.empty()) {
-    throw InputError(
-        source_.path(),
-        fmt::format(
-            "none of its tables ({}) has columns that are called RA and Dec; choose one with --hdu",
-            list_of(all)));
+    throw InputError(source_.path(), fmt::format("none of its tables ({}) has columns that are "
+                                                 "called like positions; choose one with --hdu",
+                                                 list_of(all)));
   }
   if (is_named && chosen.empty()) {
     throw InputError(source_.path(),

@@ -1,115 +1,102 @@
 #include "io/catalogue/catalogue.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
+#include <isokern/sky/distance.hpp>
 #include <isokern/sky/patches.hpp>
 
 #include "io/catalogue/binary_file.hpp"
 #include "io/catalogue/catalogue_comments.hpp"
-#include "io/catalogue/point_columns.hpp"
+#include "io/catalogue/point_row.hpp"
 #include "io/catalogue/weight_column.hpp"
 #include "io/error.hpp"
-#include "io/table/binary_rows.hpp"
 #include "io/table/table.hpp"
 
 namespace isokern::io {
 namespace {
 
-/// 3, 3.0 and 3e0 are one patch.
-std::string patch_name(std::string_view cell) {
-  const double number = parse_number(cell, true).value_or(NAN);
-  const bool whole = std::abs(number) < 0x1p53 && number == std::floor(number);
-  return whole ? std::to_string(static_cast<std::int64_t>(number)) : std::string(cell);
-}
-
-bool is_set(const Row& row, std::size_t mask) {
-  return spells(row.text(mask), "true") || row.text(mask) == "1";
-}
-bool is_set(const BinaryRow& row, std::size_t mask) { return row.number(mask) != 0; }
-
-/// Adds RA, Dec, and the weight and the patch if there are such columns, as a double each.
-template <class AnyRow>
-void add_point(const PointColumns& at, bool skip_missing, AnyRow& row, Part& part) {
-  for (const std::size_t mask : at.masks) {
-    if (!is_set(row, mask)) continue;
-    if (!skip_missing)
-      row.fail(mask, "marks a missing value; give --skip-missing to leave out such rows");
-    return part.skip_row();
-  }
-  const std::array position{to_degrees(row.number(at.ra), at.ra_unit),
-                            to_degrees(row.number(at.dec), at.dec_unit)};
-  if (std::abs(position[0]) > 1e9) row.fail(at.ra, "is past the limit of 1e9 degrees");
-  if (std::abs(position[1]) > 90) {
-    row.fail(at.dec, fmt::format("is beyond the pole as a declination in {}; give the unit with "
-                                 "--unit, or the columns with --ra and --dec",
-                                 name(at.dec_unit)));
-  }
-  part.add(position);
-  if (at.weight) {
-    const double weight = row.number(*at.weight);
-    if (weight != 0 && (std::abs(weight) < 1e-100 || std::abs(weight) > 1e100)) {
-      row.fail(*at.weight, "is not 0 or from 1e-100 to 1e100 in size; rescale the weights");
-    }
-    part.add(weight);
-  }
-  if (!at.patch) return;
-  if (row.is_missing(*at.patch))
-    row.fail(*at.patch,
-             "names no patch; give --skip-missing to leave out such rows, or --missing none if it "
-             "is a name");
-  part.add(static_cast<double>(part.labels[0].number(patch_name(row.text(*at.patch)))));
+std::vector<std::string> names_of(const Columns& columns, std::span<const std::size_t> chosen) {
+  std::vector<std::string> names;
+  names.reserve(chosen.size());
+  for (const std::size_t column : chosen) names.push_back(columns.name(column));
+  return names;
 }
 
 class CatalogueReader {
  public:
-  explicit CatalogueReader(CatalogueChoices choices) : choices_(std::move(choices)) {}
+  explicit CatalogueReader(CatalogueChoices choices) : choices_(std::move(choices)) {
+    // A file with nothing in it has no columns to follow.
+    for (const Catalogue** like : likes()) {
+      if (*like != nullptr && (*like)->columns == 0) *like = nullptr;
+    }
+  }
 
   void read(const InputFile& file) {
     Source source(file.path);
     const Format format = recognise(source.path(), source.peek(signature_bytes));
-    if (format == Format::text) return read_text(Table(file, std::move(source)));
-    const BinaryFile binary(file, std::move(source), format);
-    const auto wanted = [&](const Columns& columns) {
-      return has_positions(columns, choices_, !columns.named());
-    };
-    for (BinaryTable* table : binary.choose(wanted)) read_binary(*table, file.options);
+    if (format == Format::text) {
+      read_text(Table(file, std::move(source)));
+    } else {
+      const BinaryFile binary(file, std::move(source), format);
+      const auto wanted = [&](const Columns& columns) {
+        return has_positions(columns, choices_, !columns.named());
+      };
+      for (BinaryTable* table : binary.choose(wanted)) read_binary(*table, file.options);
+    }
+    catalogue_.file_ends.push_back(catalogue_.size());
   }
 
   Catalogue finish() {
+    if (!choices_.selections.empty() && catalogue_.size() == 0) refuse_empty_selection();
     for (std::uint32_t k = 0; k < patches_.size(); ++k)
       catalogue_.patch_names.emplace_back(patches_[k]);
     return std::move(catalogue_);
   }
 
  private:
+  std::array<const Catalogue**, 4> likes() {
+    return {&choices_.angles_like, &choices_.space_like, &choices_.patch_like,
+            &choices_.selected_like};
+  }
+
+  /// Where the numbers of a record go, but for its patch.
+  std::vector<Column<double>*> targets(const PointColumns& at) {
+    Catalogue& to = catalogue_;
+    std::vector all = at.angles ? std::vector{&to.ra, &to.dec} : std::vector{&to.x, &to.y, &to.z};
+    if (at.angles && !at.space.empty())
+      all.push_back(at.coordinates == Coordinates::distance ? &to.distance : &to.redshift);
+    if (!at.weights.empty()) all.push_back(&to.weight);
+    return all;
+  }
+
   void read_text(Table&& table) {
     Roles roles(table.columns(), {});
     if (table.columns().size() == 0) {
       table.for_each([](Row&) {});
-      return end_file(table.report(roles), {});
+      catalogue_.unselected_rows.push_back(0);
+      return catalogue_.files.push_back(table.report(roles));
     }
-    const PointColumns at = start_file(
+    const PointColumns at = start_table(
         roles, !table.columns().named() || table.names_may_be_prose(), table.expected_rows());
-    const std::size_t first = catalogue_.ra.size();
-    table.need(roles.taken());
     table.read(
         [&](Row& row, Part& part) { add_point(at, table.options().skip_missing, row, part); },
         [&](Parts parts) { take(table.workers(), table.path(), at, parts); });
-    if (!choices_.unit && at.dec_unit == AngleUnit::deg) {
-      check_mentioned_units(table, at.dec, std::span(catalogue_.ra).subspan(first),
-                            std::span(catalogue_.dec).subspan(first));
+    if (at.angles && !choices_.unit && at.angles->dec_unit == AngleUnit::deg) {
+      check_mentioned_units(table, at.angles->dec, std::span(catalogue_.ra).subspan(points_before_),
+                            std::span(catalogue_.dec).subspan(points_before_));
     }
-    if (!at.named && choices_.dec.empty()) table.take_in_order("RA and Dec");
-    end_file(table.report(roles), at.doubts);
+    if (at.is_by_order) table.take_in_order(at.angles ? "RA and Dec" : "x, y and z");
+    end_table(table.columns(), at, table.report(roles));
   }
 
   void read_binary(BinaryTable& table, const TableOptions& options) {
     Roles roles(table.columns, {});
-    const PointColumns at = start_file(roles, !table.columns.named(), 0);
+    const PointColumns at = start_table(roles, !table.columns.named(), 0);
     const Tally tally = read_rows(
-        table, options, roles.taken(), at.patch,
+        table, options.missing, at.needed, at.patch,
         [&](BinaryRow& row, Part& part) { add_point(at, options.skip_missing, row, part); },
         [&](Parts parts) { take(Workers::one(), table.columns.path(), at, parts); });
     FileReport report = roles.report();
@@ -117,40 +104,51 @@ class CatalogueReader {
       report.roles.emplace(report.roles.begin(), "table", table.names.front());
     report.rows = tally.rows;
     report.skipped = tally.skipped.count;
-    end_file(std::move(report), at.doubts);
+    end_table(table.columns, at, std::move(report));
   }
 
-  PointColumns start_file(Roles& roles, bool unnamed, std::size_t expected_rows) {
+  PointColumns start_table(Roles& roles, bool unnamed, std::size_t expected_rows) {
     const Columns& columns = roles.columns();
     PointColumns at = choose_point_columns(roles, choices_, unnamed);
-    if (catalogue_.position_columns.empty()) {
+    if (catalogue_.columns == 0) {
       describe(columns, at);
-    } else if (at.weight.has_value() == catalogue_.weight_column.empty()) {
+    } else if (at.weights.empty() != catalogue_.weight_columns.empty()) {
       throw InputError(
           columns.path(),
           fmt::format("it has {}weights, unlike the file that it is joined to; give {}weight",
-                      at.weight ? "" : "no ", choices_.prefix));
+                      at.weights.empty() ? "no " : "", choices_.prefix));
     }
-    if (catalogue_.ra.empty()) {
-      expected_rows += expected_rows / 8;
-      for (auto* column : {&catalogue_.ra, &catalogue_.dec}) column->reserve(expected_rows);
-      if (at.weight) catalogue_.weight.reserve(expected_rows);
+    points_before_ = catalogue_.size();
+    if (points_before_ == 0) {
+      for (Column<double>* column : targets(at)) column->reserve(expected_rows + expected_rows / 8);
     }
     return at;
   }
 
   /// Further files follow the first.
   void describe(const Columns& columns, const PointColumns& at) {
-    catalogue_.unit = at.dec_unit;
     catalogue_.named = at.named;
-    catalogue_.position_columns = {columns.name(at.ra), columns.name(at.dec)};
+    catalogue_.columns = columns.size();
+    if (at.angles) {
+      catalogue_.unit = at.angles->dec_unit;
+      catalogue_.angle_columns = names_of(columns, std::array{at.angles->ra, at.angles->dec});
+    }
+    catalogue_.space_columns = names_of(columns, at.space);
+    for (const SelectedColumn& each : at.selections)
+      catalogue_.selected_columns.push_back(columns.name(each.column));
     if (at.patch) catalogue_.patch_column = columns.name(*at.patch);
-    if (at.weight) catalogue_.weight_column = columns.name(*at.weight);
-    if (!at.weight) catalogue_.unused_weight_column = likely_weight_column(columns);
-    if (choices_.positions_like == nullptr) choices_.positions_like = &catalogue_;
-    if (choices_.patch_like == nullptr) choices_.patch_like = &catalogue_;
-    if (at.weight && at.named && columns.try_select(catalogue_.weight_column) == at.weight)
-      choices_.weight = catalogue_.weight_column;
+    catalogue_.weight_columns = names_of(columns, at.weights);
+    if (at.weights.empty()) catalogue_.unused_weight_column = likely_weight_column(columns);
+    for (const Catalogue** like : likes()) {
+      if (*like == nullptr) *like = &catalogue_;
+    }
+    const auto is_found_by_name = [&](std::size_t k) {
+      return columns.try_select(columns.name(k)) == k;
+    };
+    if (!at.weights.empty() && at.named && std::ranges::all_of(at.weights, is_found_by_name)) {
+      choices_.weight = fmt::to_string(fmt::join(catalogue_.weight_columns, "*"));
+      choices_.weight_is_settled = true;
+    }
   }
 
   void take(Workers& workers, const std::string& path, const PointColumns& at, Parts parts) {
@@ -159,40 +157,72 @@ class CatalogueReader {
       throw InputError(path, fmt::format("its patches are past the limit of {} different patches",
                                          sky::max_patches));
     }
-    const std::size_t width = 2 + (at.weight ? 1 : 0) + (at.patch ? 1 : 0);
-    const auto places = places_of(parts, width * sizeof(double), catalogue_.ra.size());
-    catalogue_.ra.resize(places.back());
-    catalogue_.dec.resize(places.back());
-    if (at.weight) catalogue_.weight.resize(places.back());
+    const std::vector<Column<double>*> columns = targets(at);
+    const std::size_t width = columns.size() + (at.patch ? 1 : 0);
+    const auto places = places_of(parts, width * sizeof(double), catalogue_.size());
+    for (Column<double>* column : columns) column->resize(places.back());
     if (at.patch) catalogue_.patch.resize(places.back());
     workers.for_each(parts.size(), [&](std::size_t p) {
       const double* point = parts[p]->records<double>().data();
       for (std::size_t k = places[p]; k < places[p + 1]; ++k, point += width) {
-        catalogue_.ra[k] = point[0];
-        catalogue_.dec[k] = point[1];
-        if (at.weight) catalogue_.weight[k] = point[2];
+        for (std::size_t c = 0; c < columns.size(); ++c) (*columns[c])[k] = point[c];
         if (at.patch) catalogue_.patch[k] = patches[p][static_cast<std::size_t>(point[width - 1])];
       }
     });
     for (const Part* part : parts) {
-      for (const std::int64_t row : part->skipped)
-        catalogue_.skipped_rows.push_back(rows_before_ + part->before.rows + row);
+      const std::size_t first = catalogue_.is_kept.size();
+      catalogue_.is_kept.resize(first + part->tally.rows, true);
+      for (const std::int64_t row : part->skipped) catalogue_.is_kept[first + row] = false;
     }
   }
 
-  void end_file(FileReport report, const std::vector<std::string>& doubts) {
-    rows_before_ += report.rows;
-    report.doubts.insert(report.doubts.begin(), doubts.begin(), doubts.end());
+  void end_table(const Columns& columns, const PointColumns& at, FileReport report) {
+    const auto points = static_cast<std::int64_t>(catalogue_.size() - points_before_);
+    if (at.coordinates == Coordinates::cz && points != 0) require_velocities(columns, at);
+    for (const SelectedColumn& each : at.selections) {
+      report.roles.emplace_back("select", columns.name(each.column));
+      std::erase(report.unused, columns.name(each.column));
+    }
+    report.doubts.insert(report.doubts.begin(), at.doubts.begin(), at.doubts.end());
+    catalogue_.unselected_rows.push_back(report.rows - report.skipped - points);
     catalogue_.files.push_back(std::move(report));
+  }
+
+  void require_velocities(const Columns& columns, const PointColumns& at) const {
+    const double highest = std::ranges::max(std::span(catalogue_.redshift).subspan(points_before_));
+    if (highest == 0 || highest * sky::speed_of_light > highest_redshift) return;
+    throw InputError(
+        columns.path(),
+        fmt::format("column {0} has no value above {1:.3g}, so it holds no cz in km/s; "
+                    "for redshifts give {2}redshift in place of {2}cz",
+                    columns.name(at.space.front()), highest * sky::speed_of_light,
+                    choices_.prefix));
+  }
+
+  [[noreturn]] void refuse_empty_selection() const {
+    std::vector<std::string> conditions;
+    conditions.reserve(choices_.selections.size());
+    for (const Selection& selection : choices_.selections)
+      conditions.push_back(selection.describe());
+    throw InputError(
+        catalogue_.files.front().path,
+        fmt::format("none of {} {} rows has {}; widen {}select",
+                    catalogue_.files.size() == 1 ? "its" : "the joined", catalogue_.is_kept.size(),
+                    fmt::join(conditions, " and "), choices_.prefix));
   }
 
   CatalogueChoices choices_;
   Catalogue catalogue_;
   Labels patches_;
-  std::int64_t rows_before_ = 0;
+  std::size_t points_before_ = 0;  ///< Those of the tables before the one that is being read.
 };
 
 }  // namespace
+
+std::string_view name(Coordinates coordinates) {
+  constexpr std::string_view names[] = {"ra", "xyz", "distance", "redshift", "cz"};
+  return names[static_cast<int>(coordinates)];
+}
 
 Catalogue read_catalogue(std::span<const InputFile> files, const CatalogueChoices& choices) {
   CatalogueReader reader(choices);

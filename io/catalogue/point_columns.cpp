@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <ranges>
+#include <set>
 
 #include "io/catalogue/angle_columns.hpp"
+#include "io/catalogue/space_columns.hpp"
 #include "io/catalogue/weight_column.hpp"
 #include "io/error.hpp"
 #include "io/source.hpp"
@@ -35,6 +37,19 @@ bool has_rival(const Columns& columns, std::size_t column) {
   });
 }
 
+/// The choices that leave RA and Dec to be found.
+CatalogueChoices without_angles(CatalogueChoices choices) {
+  choices.ra = choices.dec = {};
+  choices.angles_like = nullptr;
+  return choices;
+}
+
+/// Whether there are two columns, or a third that is chosen for the distance.
+bool holds_only_positions(const Columns& columns, const CatalogueChoices& choices) {
+  return columns.size() == 2 + choices.space.size() &&
+         (choices.space.empty() || columns.try_select(choices.space.front()) == 2U);
+}
+
 std::optional<Positions> find_positions(const Columns& columns, const CatalogueChoices& choices,
                                         bool unnamed) {
   auto ra = choices.ra.empty() ? find_angle(columns, ra_names) : columns.try_select(choices.ra);
@@ -43,9 +58,10 @@ std::optional<Positions> find_positions(const Columns& columns, const CatalogueC
   if (dec && choices.dec.empty() && has_rival(columns, *dec)) return std::nullopt;
   if (ra && dec) return Positions{*ra, *dec};
   if (choices.ra.empty() && choices.dec.empty()) {
-    if (unnamed && columns.size() == 2 && ra != 1U && dec != 0U) return Positions{0, 1};
-  } else if (choices.positions_like != nullptr) {
-    return find_positions(columns, {}, unnamed);
+    if (unnamed && holds_only_positions(columns, choices) && ra != 1U && dec != 0U)
+      return Positions{0, 1};
+  } else if (choices.angles_like != nullptr) {
+    return find_positions(columns, without_angles(choices), unnamed);
   }
   return std::nullopt;
 }
@@ -60,8 +76,11 @@ Positions require_positions(const Columns& columns, const CatalogueChoices& choi
   }
   throw InputError(columns.path(),
                    fmt::format("cannot tell which columns are RA and Dec: {}; choose them "
-                               "with {}",
-                               columns.describe(), position_options(choices)));
+                               "with {}{}",
+                               columns.describe(), position_options(choices),
+                               choices.coordinates == Coordinates::angles && has_usual_xyz(columns)
+                                   ? ", or for x, y and z give --mode r, smu or rppi"
+                                   : ""));
 }
 
 /// Whether the column after `angle` holds its minutes, as in RAh RAm RAs.
@@ -88,11 +107,11 @@ Positions settle_positions(const Columns& columns, const CatalogueChoices& choic
                            std::vector<std::string>& doubts) {
   const Positions at = require_positions(columns, choices, unnamed);
   const std::vector<std::string> names{columns.name(at.ra), columns.name(at.dec)};
-  if (choices.positions_like == nullptr || names == choices.positions_like->position_columns ||
+  if (choices.angles_like == nullptr || names == choices.angles_like->angle_columns ||
       !contradicts_names(columns, choices, at)) {
     return at;
   }
-  const Positions named = require_positions(columns, {}, unnamed);
+  const Positions named = require_positions(columns, without_angles(choices), unnamed);
   doubts.push_back(fmt::format(
       "{}: by their numbers, RA is column {} and Dec is column {}; {} and {} are read instead",
       columns.path(), names[0], names[1], columns.name(named.ra), columns.name(named.dec)));
@@ -165,15 +184,8 @@ std::optional<std::size_t> choose_patch_column(const Columns& columns,
   return columns.select(choices.patch);
 }
 
-}  // namespace
-
-bool has_positions(const Columns& columns, const CatalogueChoices& choices, bool unnamed) {
-  return find_positions(columns, choices, unnamed).has_value();
-}
-
-PointColumns choose_point_columns(Roles& roles, const CatalogueChoices& choices, bool unnamed) {
-  const Columns& columns = roles.columns();
-  std::vector<std::string> doubts;
+AngleColumns choose_angle_columns(const Columns& columns, const CatalogueChoices& choices,
+                                  bool unnamed, std::vector<std::string>& doubts) {
   const Positions at = settle_positions(columns, choices, unnamed, doubts);
   if ((choices.ra.empty() && precedes_minutes(columns, at.ra)) ||
       (choices.dec.empty() && precedes_minutes(columns, at.dec))) {
@@ -183,32 +195,113 @@ PointColumns choose_point_columns(Roles& roles, const CatalogueChoices& choices,
                          position_options(choices));
   }
   const auto [ra_unit, dec_unit] = settle_units(columns, at, choices);
-  roles.assign("ra", at.ra);
-  roles.assign("dec", at.dec);
-  const std::optional<std::size_t> patch = choose_patch_column(columns, choices);
-  if (patch) roles.assign("patch", *patch);
-  const std::optional<std::size_t> weight = choose_weight_column(roles, choices);
-  if (weight == at.ra || weight == at.dec) {
-    throw InputError(columns.path(),
-                     fmt::format("column {} is both a position and the weight; correct {}weight",
-                                 columns.name(weight.value_or(0)), choices.prefix));
+  return {at.ra, at.dec, ra_unit, dec_unit};
+}
+
+/// Whether the number of a column, which was chosen for `like`, means the same in a file without
+/// names: both have as many columns, or the same position there.
+bool keeps_its_number(const Columns& columns, std::size_t column, const PointColumns& at,
+                      const Catalogue& like, const std::string& name_there) {
+  if (at.named) return false;
+  const auto is_both = [&](std::size_t here, const std::vector<std::string>& there, std::size_t k) {
+    return here == column && k < there.size() && there[k] == name_there;
+  };
+  bool is_position = at.angles && (is_both(at.angles->ra, like.angle_columns, 0) ||
+                                   is_both(at.angles->dec, like.angle_columns, 1));
+  for (std::size_t k = 0; k < at.space.size(); ++k)
+    is_position |= is_both(at.space[k], like.space_columns, k);
+  return is_position || columns.size() == like.columns;
+}
+
+/// The column of selection `k`. No file stays uncut for the lack of one.
+std::size_t choose_selected_column(const Columns& columns, const CatalogueChoices& choices,
+                                   std::size_t k, const PointColumns& at) {
+  const Selection& selection = choices.selections[k];
+  const Catalogue* like = choices.selected_like;
+  if (like == nullptr) return columns.select(selection.column);
+  std::optional<std::size_t> column = columns.try_select(selection.column);
+  if (parse_integer<int>(selection.column)) {
+    const std::string& name = like->selected_columns.at(k);
+    if (column && !keeps_its_number(columns, *column, at, *like, name)) column.reset();
+    if (!column && like->named) column = find_namesake(columns, name);
   }
-  if (weight) roles.assign("weight", *weight);
-  std::vector<std::size_t> masks;
-  for (const std::size_t column : roles.taken()) {
+  if (column) return *column;
+  throw InputError(
+      columns.path(),
+      fmt::format("cannot tell which column to cut to {0}: {1}; give {2} COL:LO:HI, or "
+                  "{2} none to take all its rows",
+                  selection.describe(), columns.describe(), choices.prefix + "select"));
+}
+
+void assign_weights(Roles& roles, const CatalogueChoices& choices, PointColumns& at) {
+  const Columns& columns = roles.columns();
+  const std::vector<std::size_t> taken = roles.taken();
+  at.weights = choose_weight_columns(roles, choices, at.doubts);
+  for (const std::size_t column : std::set(at.weights.begin(), at.weights.end())) {
+    if (column != at.patch && std::ranges::count(taken, column) != 0) {
+      throw InputError(columns.path(),
+                       fmt::format("column {} is both a position and the weight; correct {}weight",
+                                   columns.name(column), choices.prefix));
+    }
+    roles.assign("weight", column);
+  }
+}
+
+void note_needed_columns(Roles& roles, PointColumns& at) {
+  const Columns& columns = roles.columns();
+  const std::vector<std::size_t> taken = roles.taken();
+  std::set needed(taken.begin(), taken.end());
+  for (const SelectedColumn& each : at.selections) needed.insert(each.column);
+  for (const std::size_t column : needed) {
     const auto mask = columns.find({columns.name(column) + ".mask"});
-    if (mask && columns.name(*mask).ends_with(".mask"))
-      masks.push_back(roles.assign("mask", *mask));
+    if (!mask || !columns.name(*mask).ends_with(".mask")) continue;
+    at.masks.push_back(roles.assign("mask", *mask));
+    for (SelectedColumn& each : at.selections) {
+      if (each.column == column) each.mask = mask;
+    }
   }
-  return {at.ra,
-          at.dec,
-          ra_unit,
-          dec_unit,
-          weight,
-          patch,
-          !unnamed || has_positions(columns, {}, false),
-          std::move(doubts),
-          std::move(masks)};
+  needed.insert(at.masks.begin(), at.masks.end());
+  at.needed.assign(needed.begin(), needed.end());
+}
+
+}  // namespace
+
+bool has_positions(const Columns& columns, const CatalogueChoices& choices, bool unnamed) {
+  return (choices.coordinates == Coordinates::xyz || find_positions(columns, choices, unnamed)) &&
+         has_space_columns(columns, choices, unnamed);
+}
+
+PointColumns choose_point_columns(Roles& roles, const CatalogueChoices& choices, bool unnamed) {
+  const Columns& columns = roles.columns();
+  const bool is_xyz = choices.coordinates == Coordinates::xyz;
+  PointColumns at{.coordinates = choices.coordinates};
+  if (!is_xyz) {
+    at.angles = choose_angle_columns(columns, choices, unnamed, at.doubts);
+    roles.assign("ra", at.angles->ra);
+    roles.assign("dec", at.angles->dec);
+  }
+  at.space = choose_space_columns(columns, choices, unnamed, at.doubts);
+  for (std::size_t k = 0; k < at.space.size(); ++k)
+    roles.assign(is_xyz ? std::string(1, "xyz"[k]) : std::string(name(at.coordinates)),
+                 at.space[k]);
+  const bool is_chosen_by_name = std::ranges::any_of(at.space, [&](std::size_t column) {
+    return columns.named() && std::ranges::any_of(choices.space, [&](const std::string& choice) {
+             return find_namesake(columns, choice) == column;
+           });
+  });
+  const bool has_usual_names =
+      is_xyz ? has_usual_xyz(columns) : find_positions(columns, {}, false).has_value();
+  at.named = !unnamed || has_usual_names || is_chosen_by_name;
+  at.is_by_order =
+      unnamed && !has_usual_names && (is_xyz ? choices.space.empty() : choices.dec.empty());
+  at.patch = choose_patch_column(columns, choices);
+  if (at.patch) roles.assign("patch", *at.patch);
+  assign_weights(roles, choices, at);
+  for (std::size_t k = 0; k < choices.selections.size(); ++k)
+    at.selections.push_back(
+        {choices.selections[k], choose_selected_column(columns, choices, k, at)});
+  note_needed_columns(roles, at);
+  return at;
 }
 
 }  // namespace isokern::io

@@ -2,19 +2,69 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <strings.h>
 
 #include <algorithm>
-#include <set>
 
+#include "io/catalogue/quantity.hpp"
 #include "io/error.hpp"
 #include "io/table/cells.hpp"
 
 namespace isokern::io {
 namespace {
 
-const Aliases weight_names = {"w", "wt", "wgt", "wfkp"};
-const Aliases never_weights = {"z",      "cz",   "redshift", "zspec", "specz", "zphot",
-                               "photoz", "zobs", "zcosmo",   "zcmb",  "patch"};
+using Factors = std::vector<std::size_t>;
+
+/// Unlike Columns::select it minds punctuation, so that W*FKP is not the column W_FKP.
+bool is_spelled(const Columns& columns, const std::string& name) {
+  for (std::size_t column = 0; column < columns.size(); ++column) {
+    if (strcasecmp(columns.name(column).c_str(), name.c_str()) == 0) return true;
+  }
+  return false;
+}
+
+/// Splits at each * that is not part of a column's name.
+std::vector<std::string> split_product(const Columns& columns, const CatalogueChoices& choices) {
+  std::vector<std::string> names;
+  for (std::string_view rest = choices.weight;;) {
+    const std::size_t first_star = std::min(rest.find('*'), rest.size());
+    std::size_t end = rest.size();
+    while (end > first_star && !is_spelled(columns, std::string(trim(rest.substr(0, end)))))
+      end = rest.rfind('*', end - 1);
+    names.emplace_back(trim(rest.substr(0, end)));
+    detail::require(!names.back().empty(), choices.prefix, "weight is '", choices.weight,
+                    "', expected a column, or a product such as A*B");
+    if (end == rest.size()) return names;
+    rest.remove_prefix(end + 1);
+  }
+}
+
+Factors chosen_factors(const Columns& columns, const CatalogueChoices& choices,
+                       std::vector<std::string>& doubts) {
+  Factors factors;
+  for (const std::string& name : split_product(columns, choices)) {
+    factors.push_back(columns.select(name));
+    if (choices.weight_is_settled) continue;
+    require_quantity(columns, factors.back(), Quantity::weight, choices.prefix + "weight", name,
+                     doubts);
+  }
+  return factors;
+}
+
+Factors namesakes_of(const Columns& columns, const Catalogue& other) {
+  Factors found;
+  for (const std::string& name : other.weight_columns) {
+    const auto column = other.named ? find_namesake(columns, name) : std::nullopt;
+    if (column) found.push_back(*column);
+  }
+  return found;
+}
+
+bool may_be_weight(const Columns& columns, std::size_t column) {
+  const Quantity quantity = quantity_of(columns, column);
+  return (quantity == Quantity::unknown || quantity == Quantity::weight) &&
+         columns.key(column) != "patch";
+}
 
 }  // namespace
 
@@ -23,42 +73,44 @@ std::optional<std::size_t> find_namesake(const Columns& columns, const std::stri
   return columns.try_select(name);
 }
 
-std::optional<std::size_t> choose_weight_column(const Roles& roles,
-                                                const CatalogueChoices& choices) {
+Factors choose_weight_columns(const Roles& roles, const CatalogueChoices& choices,
+                              std::vector<std::string>& doubts) {
   const Columns& columns = roles.columns();
-  if (choices.weight == "none") return std::nullopt;
-  if (!choices.weight.empty()) return columns.select(choices.weight);
+  if (choices.weight == "none") return {};
+  if (!choices.weight.empty()) return chosen_factors(columns, choices, doubts);
   bool weights_expected = false;
-  std::set<std::size_t> namesakes;
+  bool is_whole = false;
+  bool is_disputed = false;
+  Factors factors;
   for (const Catalogue* other : choices.weighed_like) {
-    if (other->weight_column.empty()) continue;
-    weights_expected = true;
-    if (!other->named) continue;
-    if (const auto column = find_namesake(columns, other->weight_column)) namesakes.insert(*column);
+    weights_expected |= !other->weight_columns.empty();
+    const Factors found = namesakes_of(columns, *other);
+    if (found.empty()) continue;
+    is_disputed |= !factors.empty() && !std::ranges::is_permutation(factors, found);
+    is_whole |= found.size() == other->weight_columns.size();
+    factors = found;
   }
-  if (namesakes.size() == 1) return *namesakes.begin();
+  if (!weights_expected || (is_whole && !is_disputed)) return factors;
 
   std::vector<std::string> candidates;
+  bool has_others = is_disputed;
   for (const std::size_t column : roles.free()) {
-    if (weights_expected && !is_among(columns.key(column), never_weights))
-      candidates.push_back(columns.name(column));
+    if (!may_be_weight(columns, column)) continue;
+    candidates.push_back(columns.name(column));
+    has_others |= std::ranges::count(factors, column) == 0;
   }
-  if (candidates.empty()) return std::nullopt;
-  throw InputError(
-      columns.path(),
-      fmt::format("cannot tell whether its weights are in column {0:.400}; give "
-                  "{1} COL, or {1} none for weights of 1",
-                  fmt::format("{}", fmt::join(candidates, " or ")), choices.prefix + "weight"));
+  if (!has_others) return factors;
+  throw InputError(columns.path(),
+                   fmt::format("cannot tell whether its weights are in column {0:.400}; give "
+                               "{1} {2}, or {1} none for weights of 1",
+                               fmt::format("{}", fmt::join(candidates, " or ")),
+                               choices.prefix + "weight", factors.empty() ? "COL" : "COL or A*B"));
 }
 
 std::string likely_weight_column(const Columns& columns) {
   for (std::size_t column = 0; column < columns.size(); ++column) {
-    const std::string key = name_key(columns.name(column));
-    if (columns.is_ignored(column)) continue;
-    if (std::ranges::count(weight_names, key) != 0 || key.starts_with("weight") ||
-        key.ends_with("weight")) {
+    if (!columns.is_ignored(column) && quantity_of(columns, column) == Quantity::weight)
       return columns.name(column);
-    }
   }
   return {};
 }

@@ -1,9 +1,10 @@
 #pragma once
 
-// Which column of a catalogue holds its weights.
+// Which columns of a catalogue hold its weights.
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "io/catalogue/catalogue.hpp"
 #include "io/table/columns.hpp"
@@ -13,12 +14,12 @@ namespace isokern::io {
 /// The column called `name`, which is a name from another file. A number there means nothing here.
 std::optional<std::size_t> find_namesake(const Columns& columns, const std::string& name);
 
-/// The column that `choices.weight` gives. Without one, and if a catalogue in `weighed_like` has
-/// weights, it is the namesake of their column. A file that lacks that weighs 1, unless a column
-/// beyond its redshift, its patch and those that have a role could be its weight: that throws
-/// InputError.
-std::optional<std::size_t> choose_weight_column(const Roles& roles,
-                                                const CatalogueChoices& choices);
+/// The columns whose product is the weight; none for weights of 1. They are those that
+/// `choices.weight` gives. Without that, and if a catalogue in `weighed_like` has weights, they are
+/// the namesakes of its columns. A factor that this file lacks is 1, unless a column beyond its
+/// positions, its redshift and its patch could be that factor: that throws InputError.
+std::vector<std::size_t> choose_weight_columns(const Roles& roles, const CatalogueChoices& choices,
+                                               std::vector<std::string>& doubts);
 
 /// The name of a column that is called like a weight; empty if none is.
 std::string likely_weight_column(const Columns& columns);

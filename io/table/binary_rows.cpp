@@ -28,7 +28,7 @@ void BinaryRow::fail(std::size_t column, std::string_view complaint) const {
                                                columns.name(column), cell, complaint));
 }
 
-Tally read_rows(BinaryTable& table, const TableOptions& options,
+Tally read_rows(BinaryTable& table, const MissingValues& missing,
                 std::span<const std::size_t> needed, std::optional<std::size_t> text_column,
                 const std::function<void(BinaryRow&, Part&)>& parse,
                 const std::function<void(Parts)>& take) {
@@ -40,8 +40,7 @@ Tally read_rows(BinaryTable& table, const TableOptions& options,
                      fmt::format("column {} has {} rows, but {} has {}", columns.name(column),
                                  table.rows(column), columns.name(needed.front()), rows));
   }
-  BinaryRow row{columns, options.missing, text_column,
-                std::vector<std::vector<double>>(columns.size())};
+  BinaryRow row{columns, missing, text_column, std::vector<std::vector<double>>(columns.size())};
   Tally tally;
   Part part;
   for (; row.first < rows; row.first += table.rows_at_a_time) {
@@ -56,14 +55,7 @@ Tally read_rows(BinaryTable& table, const TableOptions& options,
       }
     }
     part.start_after(tally);
-    for (row.place = 0; row.place < count; ++row.place, ++part.tally.rows) {
-      if (options.skip_missing &&
-          std::ranges::any_of(needed, [&](std::size_t k) { return row.is_missing(k); })) {
-        part.skip_row();
-      } else {
-        parse(row, part);
-      }
-    }
+    for (row.place = 0; row.place < count; ++row.place, ++part.tally.rows) parse(row, part);
     tally.append(part.tally);
     take(std::array{&part});
   }

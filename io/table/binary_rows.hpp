@@ -28,7 +28,8 @@ struct BinaryRow {
 };
 
 /// As Table::read, on one thread. Of the `needed` columns, all but `text_column` hold numbers.
-Tally read_rows(BinaryTable& table, const TableOptions& options,
+/// `parse` also gets the rows that lack a value.
+Tally read_rows(BinaryTable& table, const MissingValues& missing,
                 std::span<const std::size_t> needed, std::optional<std::size_t> text_column,
                 const std::function<void(BinaryRow&, Part&)>& parse,
                 const std::function<void(Parts)>& take);

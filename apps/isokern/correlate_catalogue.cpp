@@ -1,0 +1,149 @@
+#include "correlate_catalogue.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <isokern/core/error.hpp>
+#include <numeric>
+
+namespace isokern::cli {
+namespace {
+
+using detail::require;
+using io::AngleUnit;
+using io::Coordinates;
+
+runtime::SkyRows view(const io::Catalogue& rows, std::size_t first, std::size_t end,
+                      std::optional<double> omega_m) {
+  const auto part = [&](const auto& column) {
+    return column.empty() ? std::span(column) : std::span(column).subspan(first, end - first);
+  };
+  return {.ra = part(rows.ra),
+          .dec = part(rows.dec),
+          .weight = part(rows.weight),
+          .patch = part(rows.patch),
+          .distance = part(rows.distance),
+          .redshift = part(rows.redshift),
+          .omega_m = rows.redshift.empty() ? std::nullopt : omega_m,
+          .x = part(rows.x),
+          .y = part(rows.y),
+          .z = part(rows.z)};
+}
+
+std::string describe_weights(const CatalogueFile& file) {
+  const io::Catalogue& rows = file.rows;
+  std::string text = rows.weight_columns.empty()
+                         ? "all 1"
+                         : fmt::format("column{} {}", rows.weight_columns.size() > 1 ? "s" : "",
+                                       fmt::join(rows.weight_columns, " * "));
+  if (!rows.unused_weight_column.empty()) {
+    text += fmt::format("; column {} is not used, as {}weight does not name it",
+                        rows.unused_weight_column, file.prefix);
+  }
+  return text;
+}
+
+}  // namespace
+
+void CatalogueFile::declare(Options& options, const char* followed) {
+  const bool is_data = followed == nullptr;
+  const std::string group =
+      is_data ? "Columns (by name, or by number from 1)" : "Columns of " + whose;
+  const auto help = [&](std::string_view name, const char* what, const char* of_all) {
+    return is_data ? of_all : fmt::format("{} in {}, in place of --{}", what, whose, name);
+  };
+  const auto declare_column = [&](const char* name, std::string& choice, const char* what,
+                                  const char* of_all) {
+    options.value(prefix + name, choice, help(name, what, of_all)).shown_as("COL").in_group(group);
+  };
+  const auto declare_space = [&](Coordinates kind, const char* what, const char* of_all) {
+    const auto store = [this, kind](const std::string& text) {
+      positions.space[kind] =
+          kind == Coordinates::xyz ? Options::split_list(text) : std::vector{text};
+    };
+    options.parsed(prefix + std::string(name(kind)), help(name(kind), what, of_all), store)
+        .shown_as(kind == Coordinates::xyz ? "X,Y,Z" : "COL")
+        .in_group(group);
+  };
+  declare_column("ra", positions.ra, "The column of RA", "The column of RA");
+  declare_column("dec", positions.dec, "The column of Dec", "The column of Dec");
+  options
+      .choice<AngleUnit>(prefix + "unit", positions.unit,
+                         {{"deg", AngleUnit::deg},
+                          {"arcmin", AngleUnit::arcmin},
+                          {"arcsec", AngleUnit::arcsec},
+                          {"rad", AngleUnit::rad}},
+                         help("unit", "The unit of RA and Dec",
+                              "The unit of RA and Dec (default: what each file says, or deg)"))
+      .in_group(group);
+  declare_space(Coordinates::xyz, "The columns of x, y and z",
+                "The columns of the positions in space (default: those called x, y and z)");
+  declare_space(Coordinates::distance, "The column of distances",
+                "Place points in space by RA, Dec and this distance");
+  declare_space(Coordinates::redshift, "The column of redshifts",
+                "Place points in space by RA, Dec and this redshift; needs --omega-m");
+  declare_space(Coordinates::cz, "The column of cz",
+                "Place points in space by RA, Dec and this cz in km/s; needs --omega-m");
+  declare_column("patch", patch, "The column of patches",
+                 "Take errors from the patches that this column of every file labels");
+  options
+      .value(prefix + "weight", weight,
+             fmt::format("The weights of {}: a column, or a product (default: {})", whose,
+                         is_data ? "none" : fmt::format("the columns named as for {}", followed)))
+      .shown_as("COL[*COL...]|none")
+      .in_group(group);
+  options
+      .repeated(prefix + "select", select,
+                is_data ? "Take only the rows of every file with LO <= COL < HI; an end may be "
+                          "left out; may be repeated"
+                        : fmt::format("The rows to take of {} (default: selected as {})", whose,
+                                      followed))
+      .shown_as(is_data ? "COL:LO:HI" : "COL:LO:HI|none")
+      .in_group(group);
+}
+
+std::vector<io::Selection> CatalogueFile::selections() const {
+  std::vector<io::Selection> all;
+  for (const std::string& text : select) {
+    require(text != "none" || select.size() == 1, prefix, "select none goes with no other ", prefix,
+            "select");
+    if (text != "none") all.push_back(io::Selection::parse(prefix + "select", text));
+  }
+  return all;
+}
+
+void CatalogueFile::summarise(const io::CatalogueChoices& choices, Invocation& invocation) const {
+  std::vector<std::string> columns = rows.angle_columns;
+  columns.insert(columns.end(), rows.space_columns.begin(), rows.space_columns.end());
+  Json entry{{"file", path()}, {"rows", rows.size()}, {"columns", columns}};
+  if (choices.coordinates != Coordinates::xyz) entry["unit"] = io::name(rows.unit);
+  entry["weights"] = describe_weights(*this);
+  for (const io::Selection& selection : choices.selections)
+    entry["selection"].push_back(selection.describe());
+  if (!choices.selections.empty())
+    entry["unselected"] = std::reduce(rows.unselected_rows.begin(), rows.unselected_rows.end());
+  invocation.summary()[role] = std::move(entry);
+  for (std::size_t k = 0; k < rows.files.size(); ++k) {
+    const io::FileReport& file = rows.files[k];
+    if (file.rows == file.skipped + rows.unselected_rows[k])
+      invocation.warn(file.path + (rows.unselected_rows[k] == 0 ? " has no rows"
+                                                                : " has no row that is selected"));
+  }
+}
+
+runtime::SkyRows CatalogueFile::joined(std::optional<double> omega_m) const {
+  return view(rows, 0, rows.size(), omega_m);
+}
+
+std::vector<runtime::SkyRows> CatalogueFile::split(std::optional<double> omega_m) const {
+  std::vector<runtime::SkyRows> parts;
+  std::size_t first = 0;
+  for (const std::size_t end : rows.file_ends) {
+    require(end > first, paths.at(parts.size()),
+            " gives no row, but --split-randoms counts each file by itself; leave it out");
+    parts.push_back(view(rows, std::exchange(first, end), end, omega_m));
+  }
+  return parts;
+}
+
+}  // namespace isokern::cli
