@@ -74,6 +74,30 @@ TEST_F(UnderMpirun, Correlate) {
                     {4});
 }
 
+TEST_F(UnderMpirun, CorrelateInSpace) {
+  // Several blocks of text, so that the ranks exchange the rows that are not selected.
+  const auto write_survey = [&](const std::string& name, std::int64_t rows, std::uint64_t seed) {
+    const generators::SkyPoints points = generators::uniform_sky(rows, seed);
+    std::string text = "ra,dec,z,a,b\n";
+    for (std::size_t i = 0; i < points.ra.size(); ++i) {
+      text += fmt::format("{},{},{},{},{}\n", points.ra[i], points.dec[i], double(i % 997) / 1e4,
+                          1 + i % 3, points.ra[i] / 100);
+    }
+    return inputs.write(name, text) + " ";
+  };
+  const std::string data = write_survey("d", 4000, 1);
+  const std::string job =
+      write_survey("r1", 9000, 2) + write_survey("r2", 9000, 3) +
+      "--mode smu --bins lin:0:60:6 --mu-bins 4 --signed --redshift z --omega-m 0.3 --weight 'a*b' "
+      "--select z:0.05:0.08 --split-randoms --jackknife 6 --mean-separation --rebin 2 "
+      "--multipoles m --covariance c --patch-labels l --save saved.h5";
+  expect_same_bytes("correlate " + data + job, {2});
+  ASSERT_EQ(run(inputs, "isokern correlate " + data + job).status, 0);
+  expect_same_bytes("correlate " + write_survey("e", 4000, 4) + job + " --reuse " +
+                        (inputs.path() / "saved.h5").string(),
+                    {2});
+}
+
 TEST_F(UnderMpirun, CorrelatePublicCatalogues) {
   ISOKERN_SKIP_WITHOUT_DATA("sky");
   expect_same_bytes(
