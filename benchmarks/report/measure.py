@@ -34,6 +34,15 @@ def on_one_thread(programs: Path) -> Measurements:
     return found
 
 
+def in_space(programs: Path, backend: str) -> Measurements:
+    found = suites.on_backend(programs, backend, ["sky"], suites.IN_SPACE)
+    if backend == "Serial" and importlib.util.find_spec("Corrfunc") is not None:
+        from benchmarks.baselines.sky_corrfunc_space import seconds_by_job
+
+        found |= {f"sky/{job}/corrfunc": {"seconds": s} for job, s in seconds_by_job().items()}
+    return found
+
+
 def reading(programs: Path, cores: int) -> Measurements:
     from .reading import tables
 
@@ -77,6 +86,8 @@ def possible_parts(
         ("mpi", machine["MPI"] == "built in", lambda: commands.by_ranks(programs, ranks)),
         ("reading", has_pyarrow, lambda: reading(programs, counts[-1])),
         ("cuda", "cuda" in machine, lambda: on_gpu(programs)),
+        ("cuda-space", "cuda" in machine, lambda: in_space(programs, "Cuda")),
+        ("serial-space", "serial" in machine, lambda: in_space(programs, "Serial")),
         ("cuda-doors", "cuda" in machine and has_torch, lambda: through_doors(programs, "cuda")),
         ("serial-doors", "serial" in machine, lambda: through_doors(programs, "serial")),
         ("openmp", "openmp" in machine, lambda: suites.by_threads(programs, counts)),
@@ -91,14 +102,14 @@ def main() -> None:
     parser.add_argument(
         "parts",
         nargs="*",
-        help="commands, mpi, reading, cuda, cuda-doors, serial-doors, openmp, serial; default all. "
-        "Also simd, which is of use only beside another build",
+        help="commands, mpi, reading, cuda, cuda-space, serial-space, cuda-doors, serial-doors, "
+        "openmp, serial; default all. Also simd, which is of use only beside another build",
     )
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--results", type=Path, default=FOLDER, help="the folder to write to")
     arguments = parser.parse_args()
     programs = arguments.build.resolve() / "bin"
-    if not (programs / "bench_floors").exists():
+    if not (programs / "bench_sky").exists():
         parser.error(f"{programs} has no benchmarks; run ./bootstrap.sh test, or give --build")
     machine = describe_machine(programs)
     parts = possible_parts(programs, machine)

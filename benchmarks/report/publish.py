@@ -8,6 +8,7 @@ from . import build_tables as builds
 from . import interface_tables as interfaces
 from . import kernel_tables as kernels
 from . import program_tables as programs
+from . import space_tables as space
 from .cells import Table, markdown
 from .results import PROJECT, Part, stored_parts
 
@@ -17,12 +18,15 @@ MARKED = re.compile(r"(<!-- table: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 def tables(parts: dict[str, Part]) -> dict[str, Table]:
     gpu, cpu = parts["cuda"], parts["serial"]
+    space_gpu, space_cpu = (parts.get(f"{on}-space", Part({}, {})) for on in ("cuda", "serial"))
     return {
         "headline": kernels.headline(gpu, cpu),
         "machines": programs.machines(parts),
         "floors": kernels.floors(gpu, cpu),
         "sky": kernels.sky_jobs(gpu, cpu),
         "sky-baselines": kernels.sky_baselines(gpu, cpu),
+        "sky-space": space.jobs(space_gpu, space_cpu),
+        "sky-space-corrfunc": space.beside_corrfunc(space_cpu),
         "pixel": kernels.pixel_stages(gpu, cpu),
         "duplicates": kernels.pixel_duplicates(gpu),
         "mean": kernels.matrices_on_gpu(gpu, "mean"),

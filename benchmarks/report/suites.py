@@ -32,6 +32,9 @@ SCALED_JOBS = (
     "gp/fit/isokern/OpenMP/256",
     "unweight/large_batch/isokern",
 )
+#: Patterns of bench_sky's jobs on the sky, and of those in space, which are parts of their own.
+ON_SKY = "^sky/(course|survey|[0-9]+[km]-by-[0-9]+[km]/).*"
+IN_SPACE = "^sky/(desi|box|mr19|2m-by-40m).*"
 SIMD_LEVELS = ("baseline", "avx2", "avx512")
 #: Patterns, by family, of the jobs that are timed at each level.
 JOBS_BY_LEVEL = {
@@ -77,9 +80,14 @@ def fastest_of(runs: Iterable[Measurements]) -> Measurements:
     return fastest
 
 
-def on_backend(programs: Path, backend: str, families: Sequence[str] = FAMILIES) -> Measurements:
+def on_backend(
+    programs: Path, backend: str, families: Sequence[str] = FAMILIES, sky: str = ON_SKY
+) -> Measurements:
     """One backend's benchmarks, whose names leave it out. Of repeated ones the fastest counts."""
-    fastest = fastest_of(run_suite(programs, family, f"/{backend}", 1) for family in families)
+    fastest = fastest_of(
+        run_suite(programs, family, f"{sky if family == 'sky' else ''}/{backend}", 1)
+        for family in families
+    )
     return {name.replace(f"/{backend}", ""): row for name, row in fastest.items()}
 
 

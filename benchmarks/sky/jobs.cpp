@@ -47,7 +47,8 @@ bool weights_add_up(const sky::PairTotals& totals, std::int64_t pairs) {
   return std::abs(sum / static_cast<double>(pairs) - 2.25) < 0.01;
 }
 
-/// Each pair goes missing with one patch or with two, and some do with two.
+}  // namespace
+
 bool patches_add_up(const sky::PairTotals& totals, std::int64_t pairs) {
   std::int64_t missing = 0;
   for (int patch = 0; patch < totals.patches(); ++patch) {
@@ -57,7 +58,11 @@ bool patches_add_up(const sky::PairTotals& totals, std::int64_t pairs) {
   return missing > pairs && missing < 2 * pairs;
 }
 
-}  // namespace
+std::vector<double> weights_from_1_to_2(std::size_t count) {
+  std::vector<double> weights(count);
+  for (std::size_t i = 0; i < count; ++i) weights[i] = 1 + detail::uniform(1, 0, i);
+  return weights;
+}
 
 std::vector<std::int64_t> counts_of(const sky::PairTotals& totals) {
   std::vector<std::int64_t> counts(totals.bins());
@@ -112,9 +117,8 @@ SkyJob whole_sky_job(std::int64_t galaxies) {
 
 SkyJob with_weights(SkyJob job) {
   for (io::Catalogue& rows : job.catalogues) {
-    for (std::size_t i = 0; i < rows.ra.size(); ++i) {
-      rows.weight.push_back(1 + detail::uniform(1, 0, i));
-    }
+    const std::vector<double> weights = weights_from_1_to_2(rows.ra.size());
+    rows.weight.assign(weights.begin(), weights.end());
   }
   return job;
 }

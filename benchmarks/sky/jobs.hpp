@@ -27,6 +27,9 @@ struct SkyJob {
 };
 
 std::vector<std::int64_t> counts_of(const sky::PairTotals& totals);
+/// Whether each of the `pairs` goes missing with one patch or with two, and some do with two.
+bool patches_add_up(const sky::PairTotals& totals, std::int64_t pairs);
+std::vector<double> weights_from_1_to_2(std::size_t count);
 
 bool has_course_data();
 

@@ -1,18 +1,31 @@
 // sky/JOB/METHOD/BACKEND, from arrays on the host to counts on the host: upload and sort included.
 
-#include <functional>
 #include <isokern/sky/pair_counts.hpp>
 
 #include "baselines/sky.hpp"
 #include "sky/jobs.hpp"
+#include "sky/space_jobs.hpp"
 #include "support/harness.hpp"
 #include "support/peak_memory.hpp"
 
 namespace isokern::bench {
 namespace {
 
-using MakeJob = std::function<SkyJob()>;
 using Totals = std::vector<sky::PairTotals>;
+
+template <class Exec>
+sky::Points<Exec> uploaded(const io::Catalogue& rows, detail::WorkspaceScope<Exec>& scope) {
+  return {scope.take_copy(rows.ra), scope.take_copy(rows.dec), scope.take_copy(rows.weight),
+          scope.take_copy(rows.patch)};
+}
+
+template <class Exec>
+sky::Points<Exec> uploaded(const SpaceRows& rows, detail::WorkspaceScope<Exec>& scope) {
+  const auto copy = [&](const auto& column) { return scope.take_copy(column); };
+  return {copy(rows.ra),       copy(rows.dec),      copy(rows.weight), copy(rows.patch),
+          copy(rows.distance), copy(rows.redshift), rows.omega_m,      copy(rows.x),
+          copy(rows.y),        copy(rows.z)};
+}
 
 /// Keeps its memory from one run to the next.
 template <class Exec>
@@ -20,17 +33,15 @@ class Counter {
  public:
   explicit Counter(Schedule schedule = Schedule::tuned) : workspace_(schedule) {}
 
-  Totals run(const SkyJob& job) {
+  template <class Job>
+  Totals run(const Job& job) {
     catalogues_.resize(job.catalogues.size());
     for (std::size_t k = 0; k < catalogues_.size(); ++k) {
-      const io::Catalogue& rows = job.catalogues[k];
       detail::WorkspaceScope<Exec> scope(exec_, workspace_);
-      const sky::Points<Exec> points{scope.take_copy(rows.ra), scope.take_copy(rows.dec),
-                                     scope.take_copy(rows.weight), scope.take_copy(rows.patch)};
-      catalogues_[k].assign(exec_, points, workspace_);
+      catalogues_[k].assign(exec_, uploaded(job.catalogues[k], scope), workspace_);
     }
     Totals totals;
-    for (const SkyJob::Term& term : job.terms) {
+    for (const auto& term : job.terms) {
       const auto& first = catalogues_[term.first];
       const auto& second = catalogues_[term.second];
       totals.push_back(&first == &second
@@ -46,8 +57,8 @@ class Counter {
   std::vector<sky::Catalogue<Exec>> catalogues_;
 };
 
-template <class Exec>
-void time_isokern(benchmark::State& state, const SkyJob& job, Schedule schedule) {
+template <class Exec, class Job>
+void time_isokern(benchmark::State& state, const Job& job, Schedule schedule) {
   Counter<Exec> counter(schedule);
   Totals totals;
   if constexpr (detail::is_gpu<Exec>) {
@@ -97,22 +108,42 @@ void add_baseline(const std::string& name, Method method, bool exact) {
   })->Unit(benchmark::kMillisecond);
 }
 
-template <class Exec>
-void add_job(const std::string& name, const MakeJob& make, Schedule schedule = Schedule::tuned) {
+template <class Exec, class MakeJob>
+void add_job(const std::string& name, MakeJob make, Schedule schedule = Schedule::tuned) {
   add("sky/" + name + "/" + method_name(schedule) + "/" + Exec::name(),
       [=](benchmark::State& state) { time_isokern<Exec>(state, make(), schedule); })
       ->Unit(benchmark::kMillisecond);
 }
 
-template <class Exec>
-void add_variants(const std::string& name, const MakeJob& make) {
+template <class Exec, class MakeJob>
+void add_variants(const std::string& name, MakeJob make) {
   add_job<Exec>(name, make);
   add_job<Exec>(name + "-weights", [=] { return with_weights(make()); });
   add_job<Exec>(name + "-patches", [=] { return with_patches(make()); });
 }
 
 template <class Exec>
+void add_jobs_in_space() {
+  add_variants<Exec>("desi", desi_job);
+  add_job<Exec>("desi-signed", desi_signed_job);
+  add_job<Exec>("desi-rppi", desi_rppi_job);
+  if (has_space_data()) {
+    add_job<Exec>("box-smu", box_job);
+    add_job<Exec>("box-smu", box_job, Schedule::plain);
+    add_job<Exec>("box-r200", box_r200_job);
+    add_job<Exec>("box-r25", box_r25_job);
+    add_job<Exec>("mr19-rppi", mr19_job);
+  }
+  if constexpr (detail::is_gpu<Exec>) {
+    add_job<Exec>("desi", desi_job, Schedule::plain);
+    add_job<Exec>("2m-by-40m-split", [] { return large_survey_job(true); });
+    add_job<Exec>("2m-by-40m-joined", [] { return large_survey_job(false); });
+  }
+}
+
+template <class Exec>
 void add_backend() {
+  add_jobs_in_space<Exec>();
   if (has_course_data()) add_variants<Exec>("course", course_job);
   add_variants<Exec>("survey", survey_job);
   for (const Schedule schedule : {Schedule::tuned, Schedule::plain}) {

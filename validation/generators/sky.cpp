@@ -4,6 +4,8 @@
 #include <isokern/core/detail/math.hpp>
 #include <isokern/core/detail/random.hpp>
 
+#include "validation/generators/splitmix.hpp"
+
 namespace isokern::generators {
 namespace {
 
@@ -61,13 +63,7 @@ double ClusteredSky::omega(double low, double high) const {
 }
 
 SkyPoints octant_sky(std::int64_t count) {
-  std::uint64_t state = 1;
-  const auto draw = [&state] {
-    std::uint64_t z = state += 0x9e3779b97f4a7c15;
-    z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9;
-    z = (z ^ (z >> 27)) * 0x94d049bb133111eb;
-    return static_cast<double>((z ^ (z >> 31)) >> 11) * 0x1p-53;
-  };
+  SplitMix draw(1);
   SkyPoints points;
   for (std::int64_t i = 0; i < count; ++i) {
     points.ra.push_back(90 * draw());
