@@ -17,7 +17,7 @@
 #include <numeric>
 
 #include "sky/src/gpu/schedule.hpp"
-#include "sky/src/plain.hpp"
+#include "sky/src/gpu/space_schedule.hpp"
 #include "unweight/src/stream.hpp"
 
 namespace isokern::test {
@@ -62,12 +62,13 @@ std::string refusal(const Card& card, const Launch& launch) {
   constexpr std::size_t most_argument_bytes = 4096;
   // Kokkos adds its policy to the arguments, and room for a reduction to the scratch.
   const std::size_t arguments = launch.argument_bytes + 256;
-  const std::size_t scratch = launch.scratch_bytes + sizeof(double) * (launch.threads + 3);
+  const std::size_t scratch =
+      launch.scratch_bytes + (launch.is_large ? 0 : sizeof(double) * (launch.threads + 3));
 
   if (launch.teams < 1 || launch.threads < 1 || launch.threads % 32 != 0) return "no whole warps";
   if (std::max(launch.threads, launch.most_threads) > most_threads) return "too many threads";
   if (arguments > most_argument_bytes) return "arguments too long";
-  if (scratch > most_scratch) return "too much scratch";
+  if (scratch > most_scratch && !launch.is_large) return "too much scratch";
   if (launch.most_threads == 0 && launch.threads * most_registers_a_thread > registers) {
     return "its registers have no bound";
   }
@@ -93,18 +94,37 @@ Array<T, Exec> unset(std::int64_t size) {
 
 void plan_sky() {
   sky::detail::Wide weights{};
-  sky::detail::Job job{};
+  sky::detail::SphereJob job{};
   for (const std::int64_t tasks : {1, 1'000'000'000}) {
-    job.tasks = tasks;
+    job.whole = {0, tasks, 0, 1, 5};
     for (auto* sums : std::array<sky::detail::Wide*, 2>{nullptr, &weights}) {
       job.sums.weights = sums;
       sky::detail::count_with_warps<32>(Exec(), job);
       for (const int bins : {1, 100'000}) {
-        job.bins = bins;
+        job.sums.bins = bins;
         sky::detail::count_plainly(Exec(), job);
       }
     }
   }
+}
+
+void plan_space(const sky::Bins& bins) {
+  using namespace sky::detail;
+  Workspace<Exec> workspace;
+  Wide weights{};
+  const GroupBounds group{0, 4, {}};
+  SpaceCount count{{}, bins, {&group, 1}, {&group, 1}};
+  SpaceJob& job = count.job;
+  job.first.level_start[1] = job.second.level_start[1] = group.end_leaf;
+  job.geometry = make_geometry(bins, bins.edges().data(), false, false, 0);
+  job.shares = 1;
+  job.whole = {0, 1, 0, 1, 5};
+  job.sums.bins = static_cast<int>(bins.size());
+  count_with_warps<32>(Exec(), count, workspace);
+  job.sums.weights = &weights;
+  count_with_warps<32>(Exec(), count, workspace);
+  job.separation_scale = 1;
+  count_with_warps<32>(Exec(), count, workspace);
 }
 
 void plan_pixel(std::int64_t events, std::int64_t digis_an_event, int modules) {
@@ -210,6 +230,12 @@ void plan_unweight(std::int64_t events) {
 /// Jobs from the smallest to those that take the most scratch and threads.
 void plan_jobs() {
   plan_sky();
+  for (const int size : {1, 200, 1000}) {
+    const std::vector<double> edges = sky::linear_edges(0, 200, size);
+    for (const auto& bins :
+         {sky::Bins::r(edges), sky::Bins::smu(edges, size), sky::Bins::rppi(edges, edges)})
+      plan_space(bins);
+  }
   for (const int modules : {1, 8191, 8192}) plan_pixel(1, 1000, modules);
   plan_pixel(300, 1000, 27);
   std::vector<int> sizes(260);
@@ -235,6 +261,7 @@ void plan_jobs() {
 std::vector<Launch> launches_on(const Card& card) {
   stand_in().multiprocessors = card.multiprocessors;
   stand_in().threads_a_multiprocessor = card.threads;
+  stand_in().large_scratch = (card.scratch_kib << 10) - card.scratch_reserved_a_team;
   for (const Schedule each : {Schedule::tuned, Schedule::plain}) {
     schedule = each;
     plan_jobs();

@@ -26,11 +26,13 @@ struct Launch {
   std::size_t argument_bytes;
   int most_threads;  ///< The two numbers of Kokkos::LaunchBounds; 0 if not given.
   int least_teams;
+  bool is_large = false;  ///< Its team asks for more scratch than Kokkos grants.
 };
 
 struct StandIn {
   int multiprocessors = 1;
   int threads_a_multiprocessor = 1024;
+  std::size_t large_scratch = 0;
   std::vector<Launch> launches;
   std::set<std::string> compiled_kernels;  ///< Of teams, whether launched or not.
   std::string stop_at;                     ///< A launch with this label throws Stopped.
@@ -82,6 +84,16 @@ struct Gpu<Kokkos::Serial> {
                                          threads * vector_lanes, scratch_bytes, sizeof(Functor),
                                          LaunchBounds::maxTperB, LaunchBounds::minBperSM});
     if (label == test::stand_in().stop_at) throw test::Stopped();
+  }
+
+  static std::size_t large_scratch(const Exec& /*exec*/) { return test::stand_in().large_scratch; }
+
+  template <int Threads, class Functor>
+  static void launch_large_teams(const std::string& label, const Exec& exec, int teams,
+                                 std::size_t scratch_bytes, const Functor& functor) {
+    launch_teams<Kokkos::LaunchBounds<Threads, 1>>(label, exec, teams, Threads, 1, scratch_bytes,
+                                                   functor);
+    test::stand_in().launches.back().is_large = true;
   }
 
   class Overlap {

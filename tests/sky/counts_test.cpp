@@ -4,8 +4,7 @@
 #include <numeric>
 
 #include "fields.hpp"
-#include "gpu/schedule.hpp"
-#include "job.hpp"
+#include "gpu_schedule.hpp"
 #include "support/backends.hpp"
 #include "support/knobs.hpp"
 
@@ -48,11 +47,9 @@ class Counter {
   sky::PairTotals total_with_teams(const SkyRows& first, const SkyRows* second,
                                    const sky::Bins& bins) {
     const auto other = sort(second != nullptr ? *second : SkyRows());
-    const auto schedule = [&](const sky::detail::Job& job) {
-      if constexpr (test_lanes<Exec> == 2) sky::detail::count_with_warps<2>(exec, job);
-    };
-    return sky::detail::total_with(exec, sort(first), second != nullptr ? &other : nullptr, bins,
-                                   {}, workspace, schedule);
+    return sky::detail::total_with<Exec>(
+        exec, {sort(first), second != nullptr ? &other : nullptr, bins, {}}, workspace,
+        GpuSchedule<Exec, false>{exec, workspace});
   }
 };
 

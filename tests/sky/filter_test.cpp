@@ -80,8 +80,8 @@ TEST(SkyFilter, TheKeyIsWithinItsBound) {
     for (int k = 0; k < 50; ++k) {
       const auto [a, b] = block.draw_pair();
       const auto [c, d] = block.draw_pair();
-      const Edge edge{0, double(distance_squared(c, d, -1)), 0};
-      const Real exact = distance_squared(a, b, -1) - edge.chord_squared;
+      const auto edge = double(distance_squared(c, d, -1));
+      const Real exact = distance_squared(a, b, -1) - edge;
       const float found = block.key_of(filter, a, b, filter.threshold(edge));
       worst = std::max(worst, std::abs(found - exact) / filter.error);
     }

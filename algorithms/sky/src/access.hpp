@@ -11,6 +11,10 @@ struct Access {
   static const Tree& tree(const Catalogue<Exec>& catalogue) {
     return catalogue.tree_;
   }
+  template <class Exec>
+  static std::span<const GroupBounds> groups(const Catalogue<Exec>& catalogue) {
+    return catalogue.groups_;
+  }
 };
 
 }  // namespace isokern::sky::detail

@@ -1,6 +1,6 @@
 #pragma once
 
-// The second stage of a catalogue: the sorted rows become unit vectors and whole weights, and balls
+// The second stage of a catalogue: the sorted rows become vectors and whole weights, and balls
 // are put around them.
 
 #include "device_histogram.hpp"
@@ -27,8 +27,9 @@ struct RowGroups {
   }
 };
 
+template <class Positions>
 struct GatherPoints {
-  Columns columns;
+  Columns<Positions> columns;
   RowGroups groups;
   const std::uint32_t* rows;
   double* coordinates;
@@ -42,9 +43,8 @@ struct GatherPoints {
     // Rows come in no order.
     constexpr int ahead = 16;
     const std::uint32_t later = rows[group.first_row + core::min(place + ahead, group.size - 1)];
-    core::prefetch_on_cpu(columns.ra + later);
-    core::prefetch_on_cpu(columns.dec + later);
-    const Vector<double> point = unit_vector(columns.ra[row], columns.dec[row]);
+    columns.positions.prefetch(later);
+    const Vector<double> point = columns.positions.point(row);
     coordinates[slot] = point.x;
     coordinates[slots + slot] = point.y;
     coordinates[2 * slots + slot] = point.z;
@@ -54,24 +54,13 @@ struct GatherPoints {
   }
 };
 
-/// The direction of the middle of the box around `count` unit vectors.
-template <class Member>
-ISOKERN_INLINE Vector<double> middle_direction(int count, const Member& member) {
-  Vector<double> low = member(0);
-  Vector<double> high = low;
-  for (int k = 1; k < count; ++k) widen(low, high, member(k));
-  const Vector<double> middle = low + high;
-  const double length = core::sqrt(squared(middle));
-  if (length < 1e-3) return member(0);
-  return {middle.x / length, middle.y / length, middle.z / length};
-}
-
 struct GroupMoments {
   Wide weights;
   Wide squares;
 };
 
 /// Makes the tiles and the leaves, and sums each group's weights if there are any.
+template <class Positions>
 struct BoundPoints {
   Tree tree;
   RowGroups groups;
@@ -102,17 +91,10 @@ struct BoundPoints {
 
   [[nodiscard]] KOKKOS_FUNCTION Ball around(std::int64_t first, int count,
                                             const RowGroup& group) const {
-    const auto point = [&](int k) { return tree.point(first + k); };
-    const Vector<double> centre = middle_direction(count, point);
-    double chord_squared = 0;
-    std::int64_t weight = 0;
-    for (int k = 0; k < count; ++k) {
-      chord_squared = core::max(chord_squared, squared(point(k) - centre));
-      weight += tree.weight(first + k);
-    }
-    // Rounded up before the arcsine, which is steep at the antipode.
-    const double radius = angle_of_chord(chord_squared * (1 + 1e-14));
-    return {centre, radius, count, weight, group.patch, group.band};
+    Ball ball{{}, 0, count, 0, group.patch, group.band};
+    Positions::bound_points(count, [&](int k) { return tree.point(first + k); }, ball);
+    for (int k = 0; k < count; ++k) ball.weight += tree.weight(first + k);
+    return ball;
   }
 
   /// Cuts a tile at its jumps, if that makes every piece a third as wide.
@@ -137,6 +119,7 @@ struct BoundPoints {
   }
 };
 
+template <class Positions>
 struct BoundChildren {
   /// Above this level, a sum of weights might not fit 64 bits.
   static constexpr int top_weighed_level = 2;
@@ -149,20 +132,45 @@ struct BoundChildren {
     const Ball* children = &tree.node(level - 1, first);
     const auto count =
         static_cast<int>(core::min<std::int64_t>(fan_out, tree.nodes(level - 1) - first));
-    const Vector<double> centre =
-        middle_direction(count, [&](int k) { return children[k].centre; });
-    Ball ball{centre, 0, 0, 0, children[0].patch, children[0].band};
+    Ball ball{{}, 0, 0, 0, children[0].patch, children[0].band};
+    Positions::bound_balls(count, children, ball);
     if (tree.weights != nullptr && level > top_weighed_level) ball.band = various;
     for (int k = 0; k < count; ++k) {
       const Ball& child = children[k];
-      const double apart = angle_between(centre, child.centre);
-      ball.radius = core::max(ball.radius, apart + child.radius + angle_margin);
+
       ball.size += child.size;
       if (child.patch != ball.patch) ball.patch = various;
       if (child.band != ball.band) ball.band = various;
       if (ball.band != various) ball.weight += child.weight;
     }
     balls[tree.level_start[level] + index] = ball;
+  }
+};
+
+/// Bounds each group in space by the largest nodes that it fills.
+struct BoundGroups {
+  Tree tree;
+  RowGroups groups;
+  GroupBounds* bounds;
+
+  KOKKOS_FUNCTION void operator()(std::int64_t index) const {
+    const RowGroup& group = groups.list[index];
+    const std::int64_t first = group.first_slot / leaf_size;
+    const std::int64_t end = first + core::ceil_div(group.size, leaf_size);
+    const auto each = [&](const auto& visit) {
+      for (std::int64_t leaf = first; leaf < end;) {
+        int level = 0;
+        std::int64_t leaves = 1;
+        for (; leaf % (leaves * fan_out) == 0 && leaf + leaves * fan_out <= end; ++level) {
+          leaves *= fan_out;
+        }
+        visit(tree.node(level, leaf / leaves));
+        leaf += leaves;
+      }
+    };
+    Ball ball{{}, 0, group.size, 0, group.patch, group.band};
+    SpacePositions::bound_each(tree.node(0, first).centre, each, ball);
+    bounds[index] = {first, end, ball};
   }
 };
 

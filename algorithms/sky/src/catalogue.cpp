@@ -2,6 +2,7 @@
 #include <isokern/sky/catalogue.hpp>
 
 #include "bounds.hpp"
+#include "sphere_positions.hpp"
 #include "summarise.hpp"
 
 namespace isokern::sky {
@@ -60,6 +61,11 @@ void record_groups(const std::vector<RowGroup>& groups, const std::vector<GroupM
   }
 }
 
+template <class Exec>
+std::int64_t rows_of(const Points<Exec>& points) {
+  return static_cast<std::int64_t>(std::max(points.ra.size(), points.x.size()));
+}
+
 template <class T, class Exec>
 T* reserve(const Exec& exec, Array<T, Exec>& array, std::size_t size) {
   if (array.size() < size) {
@@ -78,17 +84,32 @@ void Catalogue<Exec>::assign(const Exec& exec, const Points<Exec>& points,
                              Workspace<Exec>& workspace) {
   using namespace detail;
   const core::Region region("isokern::sky::catalogue");
-  const auto size = static_cast<std::int64_t>(points.ra.size());
-  core::require_size("dec", points.dec.size(), size);
-  if (points.weight.size() != 0) core::require_size("weight", points.weight.size(), size);
-  if (points.patch.size() != 0) core::require_size("patch", points.patch.size(), size);
+  const Coordinates coordinates = coordinates_of(points);
+  const std::int64_t size = rows_of(points);
   core::require(size <= max_size, "there are ", size, " points, the limit is ", max_size);
   core::WorkspaceScope<Exec> scope(exec, workspace);
-  const Columns columns = packed_columns(points, scope);
+  if (coordinates == Coordinates::angles) {
+    const SpherePositions positions{core::packed(points.ra, scope).data(),
+                                    core::packed(points.dec, scope).data()};
+    sort(exec, positions, points, workspace);
+  } else {
+    sort(exec, space_positions(points, size, scope), points, workspace);
+  }
+  summary_.coordinates = coordinates;
+}
+
+template <class Exec>
+template <class Positions>
+void Catalogue<Exec>::sort(const Exec& exec, const Positions& positions, const Points<Exec>& points,
+                           Workspace<Exec>& workspace) {
+  using namespace detail;
+  const std::int64_t size = rows_of(points);
+  core::WorkspaceScope<Exec> scope(exec, workspace);
+  const Columns<Positions> columns = packed_columns(positions, points, scope);
   const auto rows = scope.template take<std::uint32_t>(size);
   CatalogueSummary summary;
   std::int64_t slots = 0;
-  const std::vector<std::int64_t> ends = sort_rows(exec, columns, rows, summary, workspace);
+  const std::vector<std::int64_t> ends = sort_rows(exec, points, columns, rows, summary, workspace);
   const std::vector<RowGroup> group_list = lay_out_groups(ends, summary, slots);
   const RowGroups groups{scope.take_copy(group_list).data(), static_cast<int>(group_list.size())};
   const auto moments = scope.template take_zeroed<GroupMoments>(summary.weighted ? groups.size : 0);
@@ -97,20 +118,27 @@ void Catalogue<Exec>::assign(const Exec& exec, const Points<Exec>& points,
   size_ = 0;
   summary_ = {};
   tree_ = {};
+  groups_ = {};
   Tree tree = lay_out_tree(slots);
   tree.x = reserve<double>(exec, coordinates_, 3 * slots);
   tree.y = tree.x + slots;
   tree.z = tree.y + slots;
   if (summary.weighted) tree.weights = reserve<std::int64_t>(exec, weights_, slots);
   tree.balls = reserve<Ball>(exec, balls_, tree.level_start[tree.top_level + 1]);
-  core::for_each(
-      "isokern::sky::catalogue::gather", exec, slots,
-      GatherPoints{columns, groups, rows.data(), coordinates_.data(), weights_.data(), slots});
+  core::for_each("isokern::sky::catalogue::gather", exec, slots,
+                 GatherPoints<Positions>{columns, groups, rows.data(), coordinates_.data(),
+                                         weights_.data(), slots});
   core::for_each("isokern::sky::catalogue::bound_points", exec, tree.tiles() + tree.nodes(0),
-                 BoundPoints{tree, groups, balls_.data(), moments.data()});
+                 BoundPoints<Positions>{tree, groups, balls_.data(), moments.data()});
   for (int level = 1; level <= tree.top_level; ++level) {
     core::for_each("isokern::sky::catalogue::bound_children", exec, tree.nodes(level),
-                   BoundChildren{tree, balls_.data(), level});
+                   BoundChildren<Positions>{tree, balls_.data(), level});
+  }
+  if constexpr (Positions::in_space) {
+    const auto bounds = scope.template take<GroupBounds>(groups.size);
+    core::for_each("isokern::sky::catalogue::bound_groups", exec, groups.size,
+                   BoundGroups{tree, groups, bounds.data()});
+    groups_ = to_host(exec, bounds);
   }
   summarise(exec, tree, groups, size, summary, workspace);
   // This waits even without weights, and so frees the caller's arrays.

@@ -27,6 +27,15 @@ inline constexpr bool is_weighed = std::is_same_v<Amount, Weighed>;
 ISOKERN_INLINE std::int64_t pairs_of(std::int64_t amount) { return amount; }
 ISOKERN_INLINE std::int64_t pairs_of(const Weighed& amount) { return amount.pairs; }
 
+/// Of a number below 2^100 in size.
+ISOKERN_INLINE Int128 nearest_integer(double value) {
+  constexpr int low_bits = 48;
+  constexpr auto step = static_cast<double>(std::int64_t{1} << low_bits);
+  const auto high = static_cast<std::int64_t>(value / step);
+  const auto low = static_cast<std::int64_t>(::rint(value - static_cast<double>(high) * step));
+  return (Int128{high} << low_bits) + low;
+}
+
 /// Of all the pairs of two balls.
 template <class Amount>
 ISOKERN_INLINE Amount whole_amount(const Ball& tile, const Ball& node) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// The float32 key of a pair, with its error bound.
+// The float32 key of a pair that is binned by one separation, with its error bound.
 //
 // Let a = A + alpha and b = B + beta, where A and B are the centres of a tile and a leaf, and let
 // D = A - B. The key is the squared chord less |D|^2:
@@ -29,18 +29,21 @@ struct Filter {
   Vector<float> shift;  ///< D
   float error;          ///< A key further than this from a threshold is on its true side.
 
-  [[nodiscard]] ISOKERN_INLINE float threshold(const Edge& edge) const {
-    return static_cast<float>(edge.chord_squared - origin);
+  [[nodiscard]] ISOKERN_INLINE float threshold(double squared_edge) const {
+    return static_cast<float>(squared_edge - origin);
   }
 };
 
-ISOKERN_INLINE Filter make_filter(const Ball& tile, const Ball& leaf) {
-  const Vector<double> shift = tile.centre - leaf.centre;
+/// `shift` runs from the leaf's centre to the tile's.
+ISOKERN_INLINE Filter make_filter(const Vector<double>& shift, double radii) {
   const double origin = squared(shift);
-  const double radii = tile.radius + leaf.radius;
   const double largest_key = radii * (2 * core::sqrt(origin) + radii);
   const double error = 20 * float_rounding * largest_key + 1e-14 * (origin + largest_key) + 1e-35;
   return {origin, to_float(shift), static_cast<float>(error)};
+}
+
+ISOKERN_INLINE Filter make_filter(const Ball& tile, const Ball& leaf) {
+  return make_filter(tile.centre - leaf.centre, tile.radius + leaf.radius);
 }
 
 /// Four floats then move in one instruction.

@@ -45,6 +45,7 @@ RawTotals outline_totals(const CatalogueSummary& first, const CatalogueSummary* 
   totals.first = first;
   totals.second = second != nullptr ? *second : first;
   totals.one_catalogue = second == nullptr;
+  totals.both_orders = totals.one_catalogue && bins.is_oriented();
   totals.holds_zero = holds_zero(bins);
   totals.bins = bins.size();
   totals.patches = std::max(first.patches, totals.second.patches);

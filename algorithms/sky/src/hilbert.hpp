@@ -25,6 +25,38 @@ ISOKERN_INLINE std::uint64_t hilbert_index(std::uint32_t u, std::uint32_t v) {
   return index;
 }
 
+/// Bits along each side of the cube around points in space.
+inline constexpr int side_bits = curve_bits / 3;
+
+/// Moves bit k of `bits` to bit 3 k.
+ISOKERN_INLINE std::uint64_t spread_by_three(std::uint64_t bits) {
+  bits = (bits | bits << 16) & 0xff0000ff;
+  bits = (bits | bits << 8) & 0xf00f00f00f;
+  bits = (bits | bits << 4) & 0xc30c30c30c3;
+  return (bits | bits << 2) & 0x249249249249;
+}
+
+/// The place of a cell on a Hilbert curve through a cube, by Skilling's method (2004).
+ISOKERN_INLINE std::uint64_t hilbert_index(std::uint32_t x, std::uint32_t y, std::uint32_t z) {
+  for (int bit = side_bits - 1; bit > 0; --bit) {
+    // Below this bit, x is reflected where an axis has it, and else exchanged with that axis.
+    const std::uint32_t below = (1U << bit) - 1;
+    const auto turn = [&](std::uint32_t& axis) {
+      const std::uint32_t reflected = below & (0 - (axis >> bit & 1));
+      const std::uint32_t exchanged = (x ^ axis) & (below ^ reflected);
+      axis ^= exchanged;
+      x ^= exchanged | reflected;
+    };
+    turn(x);
+    turn(y);
+    turn(z);
+  }
+  // The interleaved bits are the place's Gray code.
+  std::uint64_t index = spread_by_three(x) << 2 | spread_by_three(y) << 1 | spread_by_three(z);
+  for (int shift = 1; shift < curve_bits; shift *= 2) index ^= index >> shift;
+  return index;
+}
+
 /// A point's place on Hilbert curves over the six faces of a cube, one after another.
 ISOKERN_INLINE std::uint64_t curve_index(Vector<double> p) {
   // Turn the point so that its face is +x or -x.

@@ -10,13 +10,14 @@
 #include <isokern/sky/catalogue.hpp>
 
 #include "hilbert.hpp"
+#include "point_checks.hpp"
 
 namespace isokern::sky::detail {
 
 /// `Points` as kernels read them. Arrays that were left out are null.
+template <class Positions>
 struct Columns {
-  const double* ra;
-  const double* dec;
+  Positions positions;
   const double* weight;
   const std::int32_t* patch;
 };
@@ -24,10 +25,6 @@ struct Columns {
 /// The least e with |weight| < 2^e.
 ISOKERN_INLINE int exponent_above(double weight) {
   return static_cast<int>(core::bit_cast<std::uint64_t>(weight) >> 52 & 0x7ff) - 1022;
-}
-
-ISOKERN_INLINE bool is_weight(double weight) {
-  return weight == 0 || (core::abs(weight) >= 1e-100 && core::abs(weight) <= 1e100);
 }
 
 struct Extremes {
@@ -38,8 +35,9 @@ struct Extremes {
   int top_patch = -1;
 };
 
+template <class Positions>
 struct PlaceOnCurve {
-  Columns columns;
+  Columns<Positions> columns;
   std::uint64_t* keys;
   std::uint32_t* rows;
   Extremes* extremes;
@@ -48,12 +46,11 @@ struct PlaceOnCurve {
     rows[i] = static_cast<std::uint32_t>(i);
     const double weight = columns.weight != nullptr ? columns.weight[i] : 0;
     const int patch = columns.patch != nullptr ? columns.patch[i] : 0;
-    if (!is_position(columns.ra[i], columns.dec[i]) || !is_weight(weight) || patch < 0 ||
-        patch >= max_patches) {
+    if (!columns.positions.is_valid(i) || !is_weight(weight) || patch < 0 || patch >= max_patches) {
       core::atomic_min(&extremes->first_bad_row, rows[i]);
       return;
     }
-    keys[i] = curve_index(unit_vector(columns.ra[i], columns.dec[i]));
+    keys[i] = columns.positions.key(i);
     if (weight != 0) {
       const int exponent = exponent_above(weight);
       raise(extremes->top_exponent, exponent);
@@ -71,15 +68,16 @@ struct PlaceOnCurve {
 
 /// Puts each row's group, patch * bands + band, above its place on the curve.
 struct PlaceInGroup {
-  Columns columns;
+  const double* weight;
+  const std::int32_t* patch;
   std::uint64_t* keys;
   int top_exponent;
   int bands;
 
   KOKKOS_FUNCTION void operator()(std::int64_t i) const {
-    std::uint64_t group = columns.patch != nullptr ? columns.patch[i] * bands : 0;
-    if (columns.weight != nullptr && columns.weight[i] != 0) {
-      group += (top_exponent - exponent_above(columns.weight[i])) / band_bits;
+    std::uint64_t group = patch != nullptr ? patch[i] * bands : 0;
+    if (weight != nullptr && weight[i] != 0) {
+      group += (top_exponent - exponent_above(weight[i])) / band_bits;
     }
     keys[i] |= group << curve_bits;
   }
@@ -99,33 +97,20 @@ struct FindGroupEnd {
   }
 };
 
-template <class Exec>
-Columns packed_columns(const Points<Exec>& points, core::WorkspaceScope<Exec>& scope) {
+template <class Positions, class Exec>
+Columns<Positions> packed_columns(const Positions& positions, const Points<Exec>& points,
+                                  core::WorkspaceScope<Exec>& scope) {
   const auto pack = [&](const auto& column) {
     return column.size() != 0 ? core::packed(column, scope).data() : nullptr;
   };
-  return {pack(points.ra), pack(points.dec), pack(points.weight), pack(points.patch)};
-}
-
-template <class Exec>
-void refuse_row(const Exec& exec, const Columns& points, std::size_t row) {
-  const auto read = [&]<class T>(const T* column) {
-    return core::read(exec, Array<const T, Exec>(column, row + 1), row);
-  };
-  const double ra = read(points.ra);
-  const double dec = read(points.dec);
-  if (!is_position(ra, dec)) refuse_position(row, ra, dec);
-  const double weight = points.weight != nullptr ? read(points.weight) : 1;
-  core::require(is_weight(weight), "point ", row, " has weight ", weight,
-                ", expected 0 or a size from 1e-100 to 1e100");
-  core::require(false, "point ", row, " is in patch ", read(points.patch), ", expected 0 to ",
-                max_patches - 1);
+  return {positions, pack(points.weight), pack(points.patch)};
 }
 
 /// Sets `rows` to the points' order, and the scales and the number of patches in `summary`.
 /// Returns where each group ends in that order.
-template <class Exec>
-std::vector<std::int64_t> sort_rows(const Exec& exec, const Columns& columns,
+template <class Exec, class Positions>
+std::vector<std::int64_t> sort_rows(const Exec& exec, const Points<Exec>& points,
+                                    const Columns<Positions>& columns,
                                     Array<std::uint32_t, Exec> rows, CatalogueSummary& summary,
                                     Workspace<Exec>& workspace) {
   const auto size = static_cast<std::int64_t>(rows.size());
@@ -134,9 +119,9 @@ std::vector<std::int64_t> sort_rows(const Exec& exec, const Columns& columns,
   const auto keys = scope.template take<std::uint64_t>(size);
   const auto found = scope.take_copy(std::array<Extremes, 1>{});
   core::for_each("isokern::sky::catalogue::place_on_curve", exec, size,
-                 PlaceOnCurve{columns, keys.data(), rows.data(), found.data()});
+                 PlaceOnCurve<Positions>{columns, keys.data(), rows.data(), found.data()});
   const Extremes extremes = core::read(exec, found, 0);
-  if (extremes.first_bad_row != Extremes::no_row) refuse_row(exec, columns, extremes.first_bad_row);
+  if (extremes.first_bad_row != Extremes::no_row) refuse_row(points, extremes.first_bad_row, scope);
 
   summary.weighted = columns.weight != nullptr;
   summary.patches = extremes.top_patch + 1;
@@ -147,7 +132,8 @@ std::vector<std::int64_t> sort_rows(const Exec& exec, const Columns& columns,
   const int groups = core::max(summary.patches, 1) * summary.bands;
   if (groups > 1) {
     core::for_each("isokern::sky::catalogue::place_in_group", exec, size,
-                   PlaceInGroup{columns, keys.data(), extremes.top_exponent, summary.bands});
+                   PlaceInGroup{columns.weight, columns.patch, keys.data(), extremes.top_exponent,
+                                summary.bands});
   }
   core::sort_by_key<std::uint64_t, std::uint32_t>(
       exec, keys, rows, curve_bits + core::bit_width(groups - 1), workspace);

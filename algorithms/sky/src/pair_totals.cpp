@@ -149,8 +149,7 @@ double PairTotals::separation_sum(std::size_t bin) const {
     sum += raw_.separations[entry].scaled(exponent);
     exponent -= detail::band_bits;
   }
-  return mode.settled(sum * raw_.separation_units[bin] *
-                      (self_pairs_ && raw_.one_catalogue ? 2 : 1));
+  return mode.settled(sum * raw_.separation_unit * (self_pairs_ && raw_.one_catalogue ? 2 : 1));
 }
 
 double PairTotals::mean_separation(std::size_t bin) const {

@@ -17,10 +17,6 @@ using Point = Vector<double>;
 /// For rows on one great circle or plane, which rounding puts to either side.
 constexpr double margin = 1e-6;
 
-Point cross(const Point& a, const Point& b) {
-  return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
-}
-
 /// Whether no great circle through `point` has all the `steps` from it on one side.
 bool is_surrounded(const Point& point, std::span<const Point> steps) {
   const auto has_one_to_its_right = [&](const Point& a) {

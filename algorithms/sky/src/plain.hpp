@@ -2,7 +2,7 @@
 
 // The count in plain Kokkos. A team walks one tile at a time down the other catalogue's tree. Nodes
 // whose pairs all lie in one bin are counted whole, and each pair with any other leaf gets its
-// `exact_bin`. The sums gather in the team's scratch.
+// bin from the geometry. The sums gather in the team's scratch.
 
 #include <isokern/core/detail/team.hpp>
 
@@ -36,9 +36,8 @@ class TeamHistogram {
     held_ += pairs;
   }
 
-  /// Drops a number that is not a bin.
   ISOKERN_INLINE void add(int bin, const Amount& amount) const {
-    if (bin < 0 || bin >= pairs_.extent_int(0)) return sums_.add(rows_, bin, amount);
+    if (bin >= pairs_.extent_int(0)) return sums_.add(rows_, bin, amount);
     if (team_.team_size() == 1 && !is_weighed<Amount>) {
       pairs_(bin) += pairs_of(amount);
       return;
@@ -59,7 +58,8 @@ class TeamHistogram {
   }
 
  private:
-  static constexpr std::int64_t most_held = std::int64_t{1} << 31;
+  /// A pair that counts in both orders may add 2 to a bin.
+  static constexpr std::int64_t most_held = std::int64_t{1} << 30;
 
   [[nodiscard]] ISOKERN_INLINE Amount amount_in(int bin) const {
     if constexpr (is_weighed<Amount>) {
@@ -84,27 +84,28 @@ class TeamHistogram {
   std::int64_t held_ = 0;
 };
 
-template <class Amount>
+template <class Geometry, class Amount>
 struct CountPlainly {
-  Job job;
+  using Encounters = core::KernelView<Encounter<Geometry>*>;
+  Job<Geometry> job;
   int scratch_bins;
 
   template <class Team>
   ISOKERN_INLINE void operator()(const Team& team) const {
     core::ScratchSpace scratch = core::team_scratch(team);
-    const auto encounters = scratch.take<Encounter>(fan_out);
+    const auto encounters = scratch.take<Encounter<Geometry>>(fan_out);
     TeamHistogram<Team, Amount> histogram(team, job.sums, scratch_bins, scratch);
-    for (std::int64_t index = 0; (index = core::next_task(team, job.next_task)) < job.tasks;) {
-      for_each_piece(job, index, [&](const Task& task) {
-        walk(job, task, [&](int level, std::int64_t node) {
+    for (std::int64_t index = 0;
+         (index = core::next_task(team, job.next_task)) < job.whole.tasks();) {
+      for_each_piece(job, job.whole, index, [&](const Task& task) {
+        walk(job.whole, task, [&](int level, std::int64_t node) {
           classify_children(team, task, level, node, encounters);
           std::uint32_t to_open = 0;
           for (int child = 0; child < fan_out; ++child) {
             if (!encounters(child).needs_opening()) continue;
             if (level > 1) to_open |= 1U << child;
             if (level == 1)
-              count_leaf(team, task, node * fan_out + child, encounters(child).straddled,
-                         histogram);
+              count_leaf(team, task, node * fan_out + child, encounters(child).span, histogram);
           }
           team.team_barrier();
           return to_open;
@@ -117,14 +118,13 @@ struct CountPlainly {
   /// Also counts those that lie in one bin.
   template <class Team>
   ISOKERN_INLINE void classify_children(const Team& team, const Task& task, int level,
-                                        std::int64_t node,
-                                        const core::KernelView<Encounter*>& encounters) const {
+                                        std::int64_t node, const Encounters& encounters) const {
     parallel_for(TeamThreadRange(team, int{fan_out}), [&](int child) {
       const std::int64_t index = node * fan_out + child;
-      const Encounter encounter = encounters(child) = classify_nodes(job, task, level - 1, index);
-      if (encounter.kind != Encounter::one_bin) return;
+      const auto encounter = encounters(child) = classify_nodes(job, task, level - 1, index);
+      if (encounter.kind != Meeting::one_cell) return;
       const Ball& ball = job.second.node(level - 1, index);
-      job.sums.add(job.sums.rows(*task.tile, ball), encounter.bin(),
+      job.add_cell(job.sums.rows(*task.tile, ball), job.geometry.cells_of(encounter.span).first,
                    whole_amount<Amount>(*task.tile, ball));
     });
     team.team_barrier();
@@ -132,7 +132,7 @@ struct CountPlainly {
 
   template <class Team>
   ISOKERN_INLINE void count_leaf(const Team& team, const Task& task, std::int64_t index,
-                                 EdgeRange straddled,
+                                 const typename Geometry::Span& span,
                                  TeamHistogram<Team, Amount>& histogram) const {
     const Ball& tile = *task.tile;
     const Ball& leaf = job.second.node(0, index);
@@ -143,35 +143,29 @@ struct CountPlainly {
       const std::int64_t begin = index * leaf_size;
       for (auto j = job.distinct_rows ? core::max(begin, i + 1) : begin; j < begin + leaf.size;
            ++j) {
-        histogram.add(exact_bin(point, job.second.point(j), job.edges, straddled), amount_of(i, j));
+        job.geometry.for_each_bin(point, job.second.point(j), span, [&](int bin) {
+          histogram.add(bin, job.template amount_of<Amount>(i, j));
+        });
       }
     });
   }
-
-  [[nodiscard]] ISOKERN_INLINE Amount amount_of(std::int64_t i, std::int64_t j) const {
-    if constexpr (is_weighed<Amount>) {
-      return {Int128{job.first.weight(i)} * job.second.weight(j), 1};
-    } else {
-      return 1;
-    }
-  }
 };
 
-template <class Amount, class Exec>
-void launch_plain_count(const Exec& exec, const Job& job) {
+template <class Amount, class Exec, class Geometry>
+void launch_plain_count(const Exec& exec, const Job<Geometry>& job) {
   constexpr std::size_t bytes_a_bin =
       sizeof(std::uint32_t) * (1 + TeamHistogram<core::SoleMember, Amount>::words);
   const int bins =
-      core::min(job.bins, static_cast<int>(core::scratch_limit<Exec>() / 2 / bytes_a_bin));
-  const std::size_t bytes =
-      core::scratch_size<Encounter>(fan_out) + bins * bytes_a_bin + core::scratch_alignment;
+      core::min(job.sums.bins, static_cast<int>(core::scratch_limit<Exec>() / 2 / bytes_a_bin));
+  const std::size_t bytes = core::scratch_size<Encounter<Geometry>>(fan_out) + bins * bytes_a_bin +
+                            core::scratch_alignment;
   core::launch_teams("isokern::sky::count_pairs::plain", exec,
-                     {core::teams_to_fill(exec, tile_size, job.tasks), tile_size, bytes},
-                     CountPlainly<Amount>{job, bins});
+                     {core::teams_to_fill(exec, tile_size, job.whole.tasks()), tile_size, bytes},
+                     CountPlainly<Geometry, Amount>{job, bins});
 }
 
-template <class Exec>
-void count_plainly(const Exec& exec, const Job& job) {
+template <class Exec, class Geometry>
+void count_plainly(const Exec& exec, const Job<Geometry>& job) {
   job.sums.weights != nullptr ? launch_plain_count<Weighed>(exec, job)
                               : launch_plain_count<std::int64_t>(exec, job);
 }

@@ -1,51 +1,18 @@
 #pragma once
 
-// Separations in float64. `exact_bin` defines every count; all else in this family is a way to
-// reach its answer sooner.
+// Separations on the sphere, in float64. `exact_bin` defines every count of angles; all else is a
+// way to reach its answer sooner.
 
-#include <isokern/core/detail/bits.hpp>
-#include <isokern/core/detail/math.hpp>
 #include <isokern/core/error.hpp>
 #include <isokern/sky/detail/edges.hpp>
-#include <isokern/sky/detail/tree.hpp>
+
+#include "edge_range.hpp"
+#include "vectors.hpp"
 
 namespace isokern::sky::detail {
 
-namespace core = isokern::detail;
-using core::fma;
-
 /// More than all the float64 rounding in an angle between two unit vectors, in radians.
 inline constexpr double angle_margin = 1e-14;
-
-template <class Real>
-ISOKERN_INLINE Vector<Real> operator+(const Vector<Real>& a, const Vector<Real>& b) {
-  return {a.x + b.x, a.y + b.y, a.z + b.z};
-}
-
-template <class Real>
-ISOKERN_INLINE Vector<Real> operator-(const Vector<Real>& a, const Vector<Real>& b) {
-  return {a.x - b.x, a.y - b.y, a.z - b.z};
-}
-
-template <class Real>
-ISOKERN_INLINE Real dot(const Vector<Real>& a, const Vector<Real>& b) {
-  return fma(a.x, b.x, fma(a.y, b.y, a.z * b.z));
-}
-
-template <class Real>
-ISOKERN_INLINE Real squared(const Vector<Real>& a) {
-  return dot(a, a);
-}
-
-ISOKERN_INLINE Vector<float> to_float(const Vector<double>& a) {
-  return {static_cast<float>(a.x), static_cast<float>(a.y), static_cast<float>(a.z)};
-}
-
-/// Extends the box from `low` to `high` to hold `p`.
-ISOKERN_INLINE void widen(Vector<double>& low, Vector<double>& high, const Vector<double>& p) {
-  low = {core::min(low.x, p.x), core::min(low.y, p.y), core::min(low.z, p.z)};
-  high = {core::max(high.x, p.x), core::max(high.y, p.y), core::max(high.z, p.z)};
-}
 
 ISOKERN_INLINE bool is_position(double ra, double dec) {
   return core::abs(ra) <= 1e9 && core::abs(dec) <= 90;
@@ -71,25 +38,6 @@ ISOKERN_INLINE double angle_between(const Vector<double>& a, const Vector<double
 ISOKERN_INLINE double angle_of_chord(double chord_squared) {
   chord_squared = core::min(chord_squared, 4.0);
   return 2 * core::atan2(core::sqrt(chord_squared), core::sqrt(4 - chord_squared));
-}
-
-/// The edges numbered from `first` up to but not including `last`. Edge k is the lower one of bin
-/// k.
-struct EdgeRange {
-  int first;
-  int last;
-
-  [[nodiscard]] ISOKERN_INLINE int size() const { return last - first; }
-};
-
-/// The first edge of `range` for which `reached` is false, or its end.
-template <class Predicate>
-ISOKERN_INLINE int first_unreached(EdgeRange range, const Predicate& reached) {
-  int found = range.first;
-  for (int left = range.size(); left > 0; left /= 2) {
-    if (reached(found + left / 2)) found += left - left / 2;
-  }
-  return found;
 }
 
 /// The bins of the pairs of each of `a` with `b`, which reach all edges before `range` and none

@@ -20,10 +20,13 @@ inline bool same_rows(const CatalogueSummary& first, const CatalogueSummary& sec
 }
 
 /// The separation below which a pair of `totals` is a point with itself; 0 if none is. Such pairs
-/// are all in the first bin, or all below it.
+/// of angles are all in the first bin, or all below it.
 inline double self_pair_reach(const RawTotals& totals, const Bins& bins, double asked) {
   if (totals.one_catalogue) return 0;
   const bool same_positions = totals.first.digests.positions == totals.second.digests.positions;
+  if (bins.mode() != Mode::theta) {
+    return asked > 0 || same_positions ? std::max(asked, 1 / Bins::max_length) : 0;
+  }
   return std::min(std::max(asked, same_positions ? exact_copy_degrees : 0),
                   bins.edges()[totals.holds_zero ? 1 : 0]);
 }

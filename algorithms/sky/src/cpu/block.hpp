@@ -2,21 +2,18 @@
 
 #include <algorithm>
 
+#include "../filter.hpp"
 #include "../walk.hpp"
 #include "lanes.hpp"
 
 namespace isokern::sky::detail {
 
-inline constexpr int tile_registers = tile_size / float_lanes;
-
-inline Vector<Floats> broadcast(const Vector<float>& v) {
-  return {Floats(v.x), Floats(v.y), Floats(v.z)};
-}
 inline LeafPoint<Floats> broadcast(const LeafPoint<float>& p) {
   return {broadcast(p.direction), Floats(p.norm)};
 }
 
 /// A tile, with its points i in SIMD lanes, and a leaf of points j.
+template <class Geometry>
 struct SimdBlock {
   Vector<Floats> alpha[tile_registers];
   Words present[tile_registers];  ///< All ones for a point, 0 for padding.
@@ -25,15 +22,16 @@ struct SimdBlock {
   std::int64_t tile_weights[tile_size];
   std::int64_t counted_weights[tile_size];
   std::int64_t leaf_weights[leaf_size];
-  Block plan;
-  const Job* job;
-  std::int64_t tile_start;
+  Filter filter;
+  const Job<Geometry>* job;
+  std::int64_t tile_start = -1;
   std::int64_t leaf_start;
   int tile_points;
   int leaf_points;
 
   /// A short tile is padded with copies of its last point, which each method discounts.
   void load_tile(const Task& task) {
+    if (tile_start == task.first_point) return;
     const Ball& tile = *task.tile;
     tile_start = task.first_point;
     tile_points = static_cast<int>(tile.size);
@@ -51,7 +49,6 @@ struct SimdBlock {
     }
   }
 
-  /// Comes after `plan` is made.
   template <class Amount>
   void load_leaf(const Ball& leaf, std::int64_t index) {
     leaf_start = index * leaf_size;
@@ -59,17 +56,21 @@ struct SimdBlock {
     if constexpr (is_weighed<Amount>) {
       for (int j = 0; j < leaf_points; ++j) leaf_weights[j] = job->second.weight(leaf_start + j);
     }
-    if (plan.method == Block::exactly) return;
+  }
+
+  /// Comes after the tile and the leaf are loaded.
+  void make_terms(const Ball& leaf, const Filter& of_pairs) {
+    filter = of_pairs;
     for (int j = 0; j < leaf_points; ++j) {
       leaf_terms[j] = make_leaf_point(job->second.point(leaf_start + j), leaf);
     }
-    const Vector<Floats> shift = broadcast(plan.filter.shift);
+    const Vector<Floats> shift = broadcast(filter.shift);
     for (int r = 0; r < tile_registers; ++r) tile_terms[r] = make_tile_point(alpha[r], shift);
   }
 
-  [[nodiscard]] int exact(int i, int j, EdgeRange range) const {
-    return exact_bin(job->first.point(tile_start + i), job->second.point(leaf_start + j),
-                     job->edges, range);
+  [[nodiscard]] bool is_below(int i, int j, int edge) const {
+    return job->geometry.is_below(job->first.point(tile_start + i),
+                                  job->second.point(leaf_start + j), edge);
   }
 
   /// What one pair amounts to.

@@ -3,6 +3,7 @@
 // The CPU's `by_edge`: the pairs of a block that do not reach one edge.
 
 #include "block.hpp"
+#include "histogram.hpp"
 
 namespace isokern::sky::detail {
 
@@ -30,31 +31,32 @@ struct LaneWeights {
 };
 
 /// What the doubtful pairs of register `r` change in the amount that their signs gave.
-template <class Amount>
-Amount correct_below(const SimdBlock& block, int edge, int r, TilePoint<Floats> tile_point) {
-  const auto sure_from = core::bit_cast<std::uint32_t>(block.plan.filter.error) + 1;
+template <class Amount, class Geometry>
+Amount correct_below(const SimdBlock<Geometry>& block, int edge, int r,
+                     TilePoint<Floats> tile_point) {
+  const auto sure_from = core::bit_cast<std::uint32_t>(block.filter.error) + 1;
   Amount correction{};
   for (int j = 0; j < block.leaf_points; ++j) {
     const Floats excess = key(tile_point, broadcast(block.leaf_terms[j]));
     for (auto lanes = lanes_below(abs(excess).bits(), sure_from); lanes != 0; lanes &= lanes - 1) {
       const int lane = core::lowest_bit(lanes);
       const int i = r * float_lanes + lane;
-      const bool below = block.exact(i, j, {edge, edge + 1}) < edge;
+      const bool below = block.is_below(i, j, edge);
       if (below == std::signbit(excess.lanes[lane])) continue;
-      const auto pair = block.pair<Amount>(i, j);
+      const auto pair = block.template pair<Amount>(i, j);
       correction = below ? correction + pair : correction - pair;
     }
   }
   return correction;
 }
 
-template <class Amount>
-Amount count_below(const SimdBlock& block, int edge) {
+template <class Amount, class Geometry>
+Amount count_below(const SimdBlock<Geometry>& block, int edge) {
   constexpr int together =
       vector_bytes == 64 ? 4 : 2;  // Registers that share a leaf_point's loads.
-  const Floats threshold(block.plan.filter.threshold(block.job->edges[edge]));
+  const Floats threshold(block.filter.threshold(block.job->geometry.squared_edge(edge)));
   const Floats never(core::infinity<float>());
-  const auto sure_from = core::bit_cast<std::uint32_t>(block.plan.filter.error) + 1;
+  const auto sure_from = core::bit_cast<std::uint32_t>(block.filter.error) + 1;
   std::uint32_t low_parts[leaf_size];
   std::uint32_t high_parts[leaf_size];
   for (int j = 0; is_weighed<Amount> && j < block.leaf_points; ++j) {
@@ -101,6 +103,19 @@ Amount count_below(const SimdBlock& block, int edge) {
   } else {
     return amount + sum(below);
   }
+}
+
+/// `all` is what the block's pairs amount to.
+template <class Geometry, class Amount>
+void count_by_edge(const SimdBlock<Geometry>& block, EdgeRange range, const Amount& all,
+                   ThreadHistogram<Geometry, Amount>& histogram) {
+  Amount counted{};
+  for (int edge = range.first; edge < range.last; ++edge) {
+    const auto below = count_below<Amount>(block, edge);
+    histogram.add(edge - 1, below - counted);
+    counted = below;
+  }
+  histogram.add(range.last - 1, all - counted);
 }
 
 }  // namespace isokern::sky::detail

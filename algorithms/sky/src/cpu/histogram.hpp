@@ -7,45 +7,49 @@
 
 namespace isokern::sky::detail {
 
-/// One thread's sums for one `Rows` at a time.
-template <class Amount>
+/// One thread's sums, by cell, for one `Rows` at a time.
+template <class Geometry, class Amount>
 class ThreadHistogram {
  public:
-  ThreadHistogram(const DeviceHistogram& sums, Amount* bins) : sums_(sums), bins_(bins) {
-    std::fill_n(bins, sums.bins, Amount{});
+  /// `cells` has room for one more than the geometry's.
+  ThreadHistogram(const Job<Geometry>& job, Amount* cells) : job_(job), cells_(cells) {
+    std::fill_n(cells, size_ + 1, Amount{});
   }
 
-  /// Prepares for the pairs of two balls, which end up on either side of the edges `straddled`.
-  void cover(const Ball& tile, const Ball& node, EdgeRange straddled) {
-    const Rows rows = sums_.rows(tile, node);
+  /// Prepares for the pairs of two balls, which end up in the cells `used`.
+  void cover(const Ball& tile, const Ball& node, EdgeRange used) {
+    const Rows rows = job_.sums.rows(tile, node);
     if (rows != rows_ || (is_weighed<Amount> && pairs_ > std::int64_t{1} << 31)) flush();
     rows_ = rows;
     pairs_ += tile.size * node.size;
-    first_used_ = std::min(first_used_, straddled.first - 1);
-    last_used_ = std::max(last_used_, straddled.last - 1);
+    used_ = {std::min(used_.first, used.first), std::max(used_.last, used.last)};
   }
 
-  /// Drops a number that is not a bin.
-  void add(int bin, const Amount& amount) {
-    if (bin >= 0 && bin < sums_.bins) bins_[bin] = bins_[bin] + amount;
+  /// Drops a number that is not a cell.
+  void add(int cell, const Amount& amount) {
+    if (cell >= 0 && cell < size_) cells_[cell] = cells_[cell] + amount;
   }
+
+  [[nodiscard]] Rows rows() const { return rows_; }
+  /// What is added to the one after the last is dropped.
+  [[nodiscard]] Amount* cells() const { return cells_; }
 
   void flush() {
-    for (int bin = std::max(first_used_, 0); bin <= std::min(last_used_, sums_.bins - 1); ++bin) {
-      if (pairs_of(bins_[bin]) != 0) sums_.add(rows_, bin, std::exchange(bins_[bin], {}));
+    for (int cell = std::max(used_.first, 0); cell < std::min(used_.last, size_); ++cell) {
+      if (pairs_of(cells_[cell]) != 0) job_.add_cell(rows_, cell, std::exchange(cells_[cell], {}));
     }
+    cells_[size_] = {};
     pairs_ = 0;
-    first_used_ = sums_.bins;
-    last_used_ = -1;
+    used_ = {size_, 0};
   }
 
  private:
-  DeviceHistogram sums_;
-  Amount* bins_;
+  const Job<Geometry>& job_;
+  Amount* cells_;
+  int size_ = job_.geometry.cells();
   Rows rows_;
   std::int64_t pairs_ = 0;
-  int first_used_ = sums_.bins;
-  int last_used_ = -1;
+  EdgeRange used_{size_, 0};
 };
 
 }  // namespace isokern::sky::detail

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <isokern/core/detail/simd.hpp>
+#include <isokern/sky/detail/tree.hpp>
 
 namespace isokern::sky::detail {
 
@@ -13,6 +14,7 @@ using simd::lanes_below;
 using simd::vector_bytes;
 
 inline constexpr int float_lanes = simd::width<float>;
+inline constexpr int tile_registers = tile_size / float_lanes;
 using Words = simd::Vector<std::uint32_t>;
 using Integers = simd::Vector<std::int32_t>;
 using Bytes = simd::Vector<std::uint8_t>;
@@ -45,12 +47,21 @@ struct Floats {
   friend Floats operator+(Floats a, Floats b) { return Floats(a.lanes + b.lanes); }
   friend Floats operator-(Floats a, Floats b) { return Floats(a.lanes - b.lanes); }
   friend Floats operator*(Floats a, Floats b) { return Floats(a.lanes * b.lanes); }
+  friend Floats operator-(Floats a) { return Floats(-a.lanes); }
+  friend Words float_bits(Floats a) { return a.bits(); }
   friend Floats abs(Floats a) { return Floats(Register(a.bits() & 0x7fffffff)); }
 
   friend Floats fma(Floats a, Floats b, Floats c) {
     return Floats(isokern::detail::fma(a.lanes, b.lanes, c.lanes));
   }
   friend Floats approximate_sqrt(Floats a) { return Floats(simd::vector_sqrt(a.lanes)); }
+  friend Floats approximate_reciprocal_sqrt(Floats a) {
+    return Floats(simd::vector_reciprocal_sqrt(a.lanes));
+  }
 };
+
+inline Vector<Floats> broadcast(const Vector<float>& v) {
+  return {Floats(v.x), Floats(v.y), Floats(v.z)};
+}
 
 }  // namespace isokern::sky::detail

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <numeric>
 
+#include "../sphere_block.hpp"
 #include "block.hpp"
 #include "histogram.hpp"
 
@@ -13,8 +14,9 @@ namespace isokern::sky::detail {
 template <class Amount>
 class PolynomialCounter {
  public:
-  PolynomialCounter(const SimdBlock& block, ThreadHistogram<Amount>& histogram)
-      : block_(block), polynomial_(block.plan.polynomial), histogram_(histogram) {}
+  PolynomialCounter(const SimdBlock<SphereGeometry>& block, const BinPolynomial& polynomial,
+                    ThreadHistogram<SphereGeometry, Amount>& histogram)
+      : block_(block), polynomial_(polynomial), histogram_(histogram) {}
 
   void count() {
     polynomial_.in_chord ? read<true>() : read<false>();
@@ -58,8 +60,7 @@ class PolynomialCounter {
       for (auto lanes = lanes_below(fractions, polynomial_.doubt); lanes != 0; lanes &= lanes - 1) {
         const int i = r * float_lanes + core::lowest_bit(lanes);
         const int bin = polynomial_.first_bin + cell(i, j);
-        if (bin < 0 || bin > block_.job->bins || block_.exact(i, j, {bin, bin + 1}) == bin)
-          continue;
+        if (bin < 0 || bin > block_.job->sums.bins || !block_.is_below(i, j, bin)) continue;
         histogram_.add(bin, -block_.pair<Amount>(i, j));
         histogram_.add(bin - 1, block_.pair<Amount>(i, j));
       }
@@ -153,9 +154,9 @@ class PolynomialCounter {
 
   Words readings_[leaf_size][tile_registers];
   std::int64_t sums_[is_weighed<Amount> ? BinPolynomial::max_cells * points_summed_together : 1];
-  const SimdBlock& block_;
+  const SimdBlock<SphereGeometry>& block_;
   const BinPolynomial& polynomial_;
-  ThreadHistogram<Amount>& histogram_;
+  ThreadHistogram<SphereGeometry, Amount>& histogram_;
 };
 
 }  // namespace isokern::sky::detail

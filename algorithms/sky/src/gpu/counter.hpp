@@ -19,7 +19,7 @@ class WarpCounter {
     LeafPoint<float> leaf_terms[leaf_size + 1];  ///< The last is fetched ahead, but never used.
   };
 
-  ISOKERN_INLINE WarpCounter(const Team& team, const Job& job, Scratch& scratch,
+  ISOKERN_INLINE WarpCounter(const Team& team, const SphereJob& job, Scratch& scratch,
                              Window<Amount>& window)
       : team_(team), job_(job), scratch_(scratch), histogram_(team, job.sums, window) {}
 
@@ -49,7 +49,7 @@ class WarpCounter {
 
   [[nodiscard]] ISOKERN_INLINE int exact(int k, std::int64_t j, EdgeRange range) const {
     return exact_bin(job_.first.point(tile_.first_point + place(k)), job_.second.point(j),
-                     job_.edges, range);
+                     job_.geometry.edges, range);
   }
 
   ISOKERN_INLINE void count_exactly(const Block& block, const Leaf& leaf) {
@@ -65,7 +65,7 @@ class WarpCounter {
       ISOKERN_NO_UNROLL
       for (std::int64_t j = leaf.first_point; j < leaf.first_point + leaf.size; ++j) {
         int bins[together];
-        exact_bins(points, job_.second.point(j), job_.edges, block.straddled, bins);
+        exact_bins(points, job_.second.point(j), job_.geometry.edges, block.straddled, bins);
         ISOKERN_UNROLL
         for (int k = 0; k < together; ++k) {
           const bool later = !job_.distinct_rows || j > tile_.first_point + place(first + k);
@@ -88,7 +88,7 @@ class WarpCounter {
 
   /// This lane's pairs that do not reach `edge`.
   ISOKERN_INLINE int count_below(int edge, const Filter filter, const Leaf& leaf) const {
-    const float threshold = filter.threshold(job_.edges[edge]);
+    const float threshold = filter.threshold(job_.geometry.squared_edge(edge));
     TilePoint<float> tile_terms[held];
     ISOKERN_UNROLL
     for (int k = 0; k < held; ++k) {
@@ -183,13 +183,13 @@ class WarpCounter {
 
   /// Moves a pair that was counted in `bin`, at `cell`, to the one below if it belongs there.
   ISOKERN_INLINE void settle(int k, std::int64_t j, int bin, std::uint32_t* cell) const {
-    if (bin < 0 || bin > job_.bins || exact(k, j, {bin, bin + 1}) == bin) return;
+    if (bin < 0 || bin > job_.sums.bins || exact(k, j, {bin, bin + 1}) == bin) return;
     core::atomic_add(cell, -1U);
     histogram_.add(bin - 1, 1);
   }
 
   const Team& team_;
-  const Job& job_;
+  const SphereJob& job_;
   Scratch& scratch_;
   WarpHistogram<Team, Amount> histogram_;
   WarpTile<Team> tile_;

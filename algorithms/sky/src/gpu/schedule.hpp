@@ -23,7 +23,7 @@ class WarpWalker {
     Block blocks[fan_out];
   };
 
-  ISOKERN_INLINE WarpWalker(const Team& team, const Job& job, Scratch& scratch)
+  ISOKERN_INLINE WarpWalker(const Team& team, const SphereJob& job, Scratch& scratch)
       : team_(team),
         job_(job),
         blocks_(scratch.blocks),
@@ -34,9 +34,10 @@ class WarpWalker {
       std::int64_t index = 0;
       if (team_.lane() == 0) index = core::atomic_add(job_.next_task, 1);
       index = team_.shuffle(index, 0);
-      if (index >= job_.tasks) break;
-      for_each_piece(job_, index, [&](const Task& task) {
-        walk(job_, task, [&](int level, std::int64_t node) { return open(task, level, node); });
+      if (index >= job_.whole.tasks()) break;
+      for_each_piece(job_, job_.whole, index, [&](const Task& task) {
+        walk(job_.whole, task,
+             [&](int level, std::int64_t node) { return open(task, level, node); });
       });
     }
     counter_.histogram().flush();
@@ -49,10 +50,10 @@ class WarpWalker {
     std::uint32_t children = 0;
     for (int child = team_.lane(); child < fan_out; child += Team::lanes) {
       const std::int64_t index = node * fan_out + child;
-      const Encounter encounter = classify_nodes(job_, task, level - 1, index);
-      if (encounter.kind == Encounter::one_bin) {
+      const auto encounter = classify_nodes(job_, task, level - 1, index);
+      if (encounter.kind == Meeting::one_cell) {
         const Ball& ball = job_.second.node(level - 1, index);
-        counter_.histogram().add(job_.sums.rows(tile, ball), encounter.bin(),
+        counter_.histogram().add(job_.sums.rows(tile, ball), encounter.span.straddled.first - 1,
                                  whole_amount<Amount>(tile, ball));
       } else if (level == 1 && encounter.needs_opening()) {
         plan_block(job_, tile, job_.second.node(0, index), encounter, Counter::limits,
@@ -82,14 +83,14 @@ class WarpWalker {
   }
 
   const Team& team_;
-  const Job& job_;
+  const SphereJob& job_;
   Block* blocks_;
   Counter counter_;
 };
 
 template <class Walker>
 struct WarpSchedule {
-  Job job;
+  SphereJob job;
 
   template <class Team>
   ISOKERN_INLINE void operator()(const Team& team) const {
@@ -99,19 +100,20 @@ struct WarpSchedule {
 
 /// A thread has so few registers that `Resident` teams of `Warps` can share a multiprocessor.
 template <template <class> class Counter, int Lanes, int Warps, int Resident, class Exec>
-void launch_walkers(const char* label, const Exec& exec, const Job& job) {
+void launch_walkers(const char* label, const Exec& exec, const SphereJob& job) {
   using Team = core::WarpTeam<Exec, Lanes>;
   using Walker = WarpWalker<Team, Counter<Team>>;
   constexpr int warps = core::is_gpu<Exec> ? Warps : 1;
   const std::int64_t most_teams = core::max(core::concurrency(exec) / (warps * Lanes), 1);
-  const auto teams = static_cast<int>(core::min(most_teams, core::ceil_div(job.tasks, warps)));
+  const auto teams =
+      static_cast<int>(core::min(most_teams, core::ceil_div(job.whole.tasks(), warps)));
   core::launch_warp_teams<Lanes, core::TeamBounds<Warps * 32, Resident>>(
       label, exec, {teams, warps, warps * sizeof(typename Walker::Scratch)},
       WarpSchedule<Walker>{job});
 }
 
 template <int Lanes, class Exec>
-void count_with_warps(const Exec& exec, const Job& job) {
+void count_with_warps(const Exec& exec, const SphereJob& job) {
   if (job.sums.weights == nullptr) {
     launch_walkers<WarpCounter, Lanes, 4, 5>("isokern::sky::count_pairs::warps", exec, job);
   } else {

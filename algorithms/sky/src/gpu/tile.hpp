@@ -1,6 +1,6 @@
 #pragma once
 
-#include "../walk.hpp"
+#include "../sphere_block.hpp"
 
 namespace isokern::sky::detail {
 

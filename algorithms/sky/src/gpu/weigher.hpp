@@ -35,7 +35,7 @@ class WarpWeigher {
     std::int64_t columns[column_size + 1][leaf_size];
   };
 
-  ISOKERN_INLINE WarpWeigher(const Team& team, const Job& job, Scratch& scratch,
+  ISOKERN_INLINE WarpWeigher(const Team& team, const SphereJob& job, Scratch& scratch,
                              Window<Amount>& window)
       : team_(team), job_(job), scratch_(scratch), histogram_(team, job.sums, window) {
     for (auto& row : scratch.columns) {
@@ -106,7 +106,7 @@ class WarpWeigher {
 
   [[nodiscard]] ISOKERN_INLINE int exact(int i, const Partner& partner, EdgeRange range) const {
     return exact_bin(job_.first.point(tile_.first_point + i), job_.second.point(partner.row),
-                     job_.edges, range);
+                     job_.geometry.edges, range);
   }
 
   ISOKERN_INLINE void add_pair(int i, const Partner& partner, int bin, int first_bin) const {
@@ -175,7 +175,7 @@ class WarpWeigher {
         const bool added = place(reading) < column_size;
         const bool doubtful = BinPolynomial::fraction(reading) < polynomial.doubt;
         int bin = polynomial.first_bin + BinPolynomial::cell(reading);
-        if ((added && !doubtful) || bin < 0 || bin > job_.bins) continue;
+        if ((added && !doubtful) || bin < 0 || bin > job_.sums.bins) continue;
         if (added) scratch_.columns[place(reading)][partner.column] -= scratch_.counted_weights[i];
         if (doubtful) bin = exact(i, partner, {bin, bin + 1});
         add_pair(i, partner, bin, first_bin);
@@ -234,7 +234,7 @@ class WarpWeigher {
   [[nodiscard]] ISOKERN_INLINE std::int64_t weights_below(int edge, const Filter& filter,
                                                           const Partner& partner) const {
     LeafPoint<float> leaf_point = partner.leaf_point;
-    leaf_point.norm -= filter.threshold(job_.edges[edge]);
+    leaf_point.norm -= filter.threshold(job_.geometry.squared_edge(edge));
     const float error = filter.error;
     std::int64_t counted_weights = 0;
     auto nearest = core::infinity<float>();
@@ -262,7 +262,7 @@ class WarpWeigher {
   }
 
   const Team& team_;
-  const Job& job_;
+  const SphereJob& job_;
   Scratch& scratch_;
   WarpHistogram<Team, Amount> histogram_;
   WarpTile<Team> tile_;

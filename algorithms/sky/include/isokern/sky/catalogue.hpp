@@ -71,6 +71,7 @@ class Catalogue {
     balls_ = std::exchange(other.balls_, {});
     summary_ = std::exchange(other.summary_, {});
     tree_ = std::exchange(other.tree_, {});
+    groups_ = std::exchange(other.groups_, {});
     return *this;
   }
   ~Catalogue() = default;
@@ -84,12 +85,17 @@ class Catalogue {
 
  private:
   friend struct detail::Access;
+  template <class Positions>
+  void sort(const Exec& exec, const Positions& positions, const Points<Exec>& points,
+            Workspace<Exec>& workspace);
+
   std::int64_t size_ = 0;
   Array<double, Exec> coordinates_;
   Array<std::int64_t, Exec> weights_;
   Array<detail::Ball, Exec> balls_;
   detail::CatalogueSummary summary_;
   detail::Tree tree_;
+  std::vector<detail::GroupBounds> groups_;  ///< Only in space.
 };
 
 }  // namespace isokern::sky

@@ -26,7 +26,7 @@ struct RawTotals {
   std::vector<Wide> weights;  ///< Empty if neither catalogue has any.
   /// By band and bin, for all pairs; empty unless they were asked for.
   std::vector<Wide> separations;
-  std::vector<double> separation_units;  ///< By bin: what scales its sum.
+  double separation_unit = 1;
 
   /// The rows: all pairs, those with a member in `patch`, and those with only one there.
   static constexpr int all = 0;

@@ -13,14 +13,22 @@ struct Vector {
 /// In place of a patch or a band that a node's points do not share.
 inline constexpr int various = -1;
 
-/// A cap of the sphere around `size` points.
+/// A cap of the sphere, or a ball in space, around `size` points.
 struct Ball {
   Vector<double> centre;
-  double radius;  ///< Radians.
+  double radius;  ///< Radians, or a length.
   std::int64_t size;
   std::int64_t weight;  ///< Their sum, unless `band` is `various`.
   int patch;
   int band;
+  Vector<float> half_sides = {};  ///< In space: of a box about the centre that holds them too.
+};
+
+/// Where the points of one patch and one band are, in the tree and in space.
+struct GroupBounds {
+  std::int64_t first_leaf;
+  std::int64_t end_leaf;
+  Ball ball;
 };
 
 inline constexpr int leaf_size = 32;
