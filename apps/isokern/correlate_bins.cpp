@@ -3,6 +3,7 @@
 #include <cmath>
 #include <isokern/core/error.hpp>
 #include <isokern/runtime/sky.hpp>
+#include <isokern/runtime/usual_bins.hpp>
 
 #include "io/table/cells.hpp"
 
@@ -10,14 +11,13 @@ namespace isokern::cli {
 namespace {
 
 using detail::require;
+using runtime::usual_mu_bins;
+using runtime::usual_pi;
+using runtime::usual_signed_pi;
 using sky::Mode;
 
 constexpr const char* forms_of_edges = "lin:LO:HI:N|log:LO:HI:N|E0,E1,...";
 constexpr const char* usual_angles = "lin:0:180:720";
-// As in DESI's analyses.
-constexpr std::int64_t usual_mu_bins = 100;
-constexpr const char* usual_pi = "lin:0:40:40";
-constexpr const char* usual_signed_pi = "lin:-40:40:80";
 
 /// Either the edges themselves, or LO, HI and N.
 struct Edges {

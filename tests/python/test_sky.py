@@ -16,7 +16,7 @@ def field(seed, count, side=10):
 
 def in_grid(points):
     ra, dec = points
-    return isokern.Points(ra, dec, 1 + dec / 10, 4 * (ra // 2.5) + dec // 2.5)
+    return isokern.Points(ra, dec, weight=1 + dec / 10, patch=4 * (ra // 2.5) + dec // 2.5)
 
 
 @pytest.mark.parametrize("choice", [None, "simple", "mean"])
@@ -41,7 +41,7 @@ def test_treecorr_weighs_pairs_across_patches_alike(choice):
         term.process(
             *(
                 treecorr.Catalog(ra=ra, dec=dec, w=w, patch=patch.astype(int), **units)
-                for ra, dec, w, patch in samples
+                for ra, dec, w, patch, *_ in samples
             )
         )
         return term

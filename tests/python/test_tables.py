@@ -25,9 +25,10 @@ def sky(seed, size=300):
 def test_a_table_is_its_columns(table):
     data, randoms = sky(1), sky(2)
     ra, dec, weight, patch = data.values()
-    expected = isokern.correlate(
-        ra, dec, EDGES, weight=weight, patch=patch, randoms=(*randoms.values(),)
+    footprint = isokern.Points(
+        randoms["RA"], randoms["Dec"], weight=randoms["w_fkp"], patch=randoms["region"]
     )
+    expected = isokern.correlate(ra, dec, EDGES, weight=weight, patch=patch, randoms=footprint)
     found = isokern.correlate(
         table(data), bins=EDGES, randoms=table(randoms), weight="w_fkp", patch="region"
     )
@@ -136,8 +137,9 @@ def test_a_named_weight_holds_for_catalogues_too():
     assert_array_equal(
         isokern.correlate(weighted, bins=EDGES, randoms=randoms, weight="w_fkp").omega, expected
     )
+    unweighted = isokern.Catalogue(randoms, weight="none")
     with pytest.raises(ValueError, match="made without weights"):
-        isokern.correlate(data, bins=EDGES, randoms=isokern.Catalogue(randoms), weight="w_fkp")
+        isokern.correlate(data, bins=EDGES, randoms=unweighted, weight="w_fkp")
 
 
 @pytest.mark.parametrize("ids", [[0, 1, 2], [5, 70_000, 1_600_000], [7, 2**32 - 1, 2**64 - 1]])

@@ -35,7 +35,11 @@ from ._pixel_results import (
     PixelResults,
 )
 from ._runtimes import backends
-from ._sky import Catalogue, Correlation, Points, correlate
+from ._sky import correlate
+from ._sky_catalogue import Catalogue
+from ._sky_points import Points
+from ._sky_results import Correlation, load_counts
+from ._sky_statistics import Projection, Statistic, joint
 from ._unweight import (
     FileReport,
     Sample,
@@ -77,10 +81,12 @@ __all__ = [
     "PixelResults",
     "Points",
     "Predictions",
+    "Projection",
     "Sample",
     "SensorBank",
     "SensorStatus",
     "Solutions",
+    "Statistic",
     "Survivors",
     "Unweighter",
     "WeightStatistics",
@@ -90,6 +96,8 @@ __all__ = [
     "find_duplicates",
     "gaussian_forms",
     "invert",
+    "joint",
+    "load_counts",
     "pixel_chain",
     "release_memory",
     "slogdet",

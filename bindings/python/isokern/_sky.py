@@ -1,253 +1,268 @@
-"""Pair counts on the sphere, and the angular correlation."""
+"""Pair counts and correlations, on the sky and in space."""
 
+import dataclasses
 import os
 import warnings
-from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, TypeAlias
+from collections.abc import Iterable
+from typing import TypeAlias
 
-import numpy as np
-from numpy.typing import NDArray
-
-from ._arguments import (
-    FLOAT64,
-    INT32,
-    Backend,
-    Call,
-    column,
-    computable,
-    to_host,
-    whole,
-)
+from . import _core
+from ._arguments import Backend, Call, whole
 from ._floating_point import CALLER, in_default_mode
 from ._libraries import Array
 from ._options import default, with_help
-from ._resident import Uncopyable
 from ._runtimes import backend_named
-from ._tables import column_names, find_column, need_column
+from ._sky_bins import LineOfSight, Mode, make_bins
+from ._sky_catalogue import Catalogue, checked_omega_m, lent, number_patches
+from ._sky_points import Columns, Points
+from ._sky_reader import Reader, Role, Sample, is_table
+from ._sky_results import Correlation, CrossPatchWeight, Estimator, FilePath, load_counts
+from ._sky_selection import Select, cuts_of
+from ._sky_units import LengthUnit
 
-Estimator: TypeAlias = Literal["landy-szalay", "natural", "davis-peebles", "hamilton"]
-CrossPatchWeight: TypeAlias = Literal["match", "simple", "mean"]
-#: A `Points` or a tuple like it, a table with the columns `ra` and `dec`, or a `Catalogue`.
-Sample: TypeAlias = Any
+Earlier: TypeAlias = Correlation | FilePath
+Rows: TypeAlias = Catalogue | Columns
 
 _ESTIMATOR: Estimator = default("correlate", "estimator")
 _CROSS_PATCH_WEIGHT: CrossPatchWeight = default("correlate", "cross_patch_weight")
 _SELF_PAIRS: bool = default("correlate", "self_pairs")
+_SPLIT_RANDOMS: bool = default("correlate", "split_randoms")
+_MEAN_SEPARATION: bool = default("correlate", "mean_separation")
 
 
-class Points(NamedTuple):
-    """A catalogue, in degrees. A plain tuple such as `(ra, dec)` serves too."""
-
-    ra: Array
-    dec: Array
-    weight: Array | None = None
-    #: Each row's jackknife patch, from 0.
-    patch: Array | None = None
-
-
-@dataclass(frozen=True)
-class Correlation:
-    """An entry a bin. What the call's arguments do not provide for is None."""
-
-    edges: NDArray[np.float64]
-    dd: NDArray[np.int64]
-    dr: NDArray[np.int64] | None = None
-    #: Of a cross-correlation: the first sample's randoms with the second's data.
-    rd: NDArray[np.int64] | None = None
-    rr: NDArray[np.int64] | None = None
-    #: The sums of the pairs' products of weights.
-    dd_w: NDArray[np.float64] | None = None
-    dr_w: NDArray[np.float64] | None = None
-    rd_w: NDArray[np.float64] | None = None
-    rr_w: NDArray[np.float64] | None = None
-    omega: NDArray[np.float64] | None = None
-    omega_err: NDArray[np.float64] | None = None
-    #: Of omega, for up to 5,000 bins.
-    covariance: NDArray[np.float64] | None = None
-    #: The patches that `jackknife` gave the rows.
-    patch: NDArray[np.int32] | None = None
-    random_patch: NDArray[np.int32] | None = None
+def _is_whole_sample(item: object) -> bool:
+    """As opposed to one column of a sample."""
+    if isinstance(item, Points | Catalogue | str | os.PathLike) or is_table(item):
+        return True
+    if isinstance(item, list | tuple):
+        return bool(item) and bool(getattr(item[0], "ndim", isinstance(item[0], list | tuple)))
+    return getattr(item, "ndim", 0) == 2
 
 
-def _degrees(name: str, angles: Array, size: int | None = None) -> Array:
-    unit = getattr(angles, "unit", None)  # Astropy's columns and quantities state one.
-    values = column(name, angles, FLOAT64, size)
-    return (
-        values if unit is None or str(unit) in ("", "deg") else computable(values) * unit.to("deg")
-    )
+def _files(name: str, randoms: Sample) -> list[Sample]:
+    if isinstance(randoms, Points) or not isinstance(randoms, list | tuple):
+        return [] if randoms is None else [randoms]
+    if not randoms:
+        raise ValueError(f"{name} is an empty list; give None to count without")
+    return list(randoms) if _is_whole_sample(randoms[0]) else [randoms]
 
 
-def _columns(name: str, points: Points) -> Points:
-    ra = _degrees(name + "ra", points.ra)
-    size = ra.shape[0]
-    return Points(
-        ra,
-        _degrees(name + "dec", points.dec, size),
-        None if points.weight is None else column(name + "weight", points.weight, FLOAT64, size),
-        None if points.patch is None else column(name + "patch", points.patch, INT32, size),
-    )
+def _follower(
+    prefix: str, keyword: str, weight: Array, select: Select | None, leaders: list[Role]
+) -> Role:
+    """What it is not given it takes from the later `leaders` that were, or else from the first.
 
-
-class _Reader:
-    """Takes samples in any form to columns. A `weight` or `patch` that is text names a column."""
-
-    def __init__(self, weight: Array, patch: Array) -> None:
-        self._given = {"weight": weight, "patch": patch}
-        self.doubts: list[str] = []
-
-    def _named(self, role: str, whose: str, table: Sample, *, first: bool) -> Array:
-        given = self._given[role]
-        if isinstance(given, str):
-            return need_column(whose, table, given)
-        if first and given is not None:
-            return given
-        if role == "weight" and find_column(table, "weight") is not None:
-            self.doubts.append(
-                f"{whose} has a column of weights that is not used; give weight='weight', or give "
-                "its (ra, dec) to count without"
-            )
-        return None
-
-    def first(self, ra: Sample, dec: Array) -> "Points | Catalogue":
-        weight, patch = self._given.values()
-        if dec is None and column_names(ra) is not None:
-            return self._table("", ra, first=True)
-        names_only = all(each is None or isinstance(each, str) for each in (weight, patch))
-        if isinstance(ra, Catalogue) and dec is None and names_only:
-            return self.other("", ra)
-        if isinstance(weight, str) or isinstance(patch, str):
-            raise ValueError("weight or patch names a column, but the data are no table")
-        if dec is not None:
-            return _columns("", Points(ra, dec, weight, patch))
-        if weight is not None or patch is not None or not isinstance(ra, Catalogue | tuple):
-            raise ValueError(
-                "give ra and dec, or else a table, or a Points or Catalogue that holds its own "
-                "weight and patch"
-            )
-        return self.other("", ra)
-
-    def other(self, name: str, sample: Sample) -> "Points | Catalogue":
-        if isinstance(sample, str | os.PathLike):
-            raise TypeError(
-                f"{name}is a path; read the file into a table, or use `isokern correlate`"
-            )
-        if isinstance(sample, Catalogue):
-            if isinstance(self._given["weight"], str) and not sample._is_weighted:
-                raise ValueError(
-                    f"weight names a column, but the {name}Catalogue was made without weights"
-                )
-            return sample
-        if not isinstance(sample, tuple) and column_names(sample) is not None:
-            return self._table(name, sample, first=False)
-        if not 2 <= len(sample) <= 4:
-            raise ValueError(
-                f"{name}must be (ra, dec[, weight[, patch]]), not {len(sample)} things"
-            )
-        return _columns(name, Points(*sample))
-
-    def _table(self, name: str, table: Sample, *, first: bool) -> Points:
-        whose = f"the {name}table"
-        positions = (need_column(whose, table, each) for each in ("ra", "dec"))
-        extras = (self._named(role, whose, table, first=first) for role in self._given)
-        return _columns(name, Points(*positions, *extras))
-
-
-class Catalogue(Uncopyable):
-    """Points that are sorted once, in a backend's memory, for any number of `correlate` calls.
-
-    The arguments are as there. For errors give each row's `patch` here, such as `jackknife` found
-    in an earlier call: patches are part of the order. It keeps no reference to its input.
+    Of weights only the names of columns are taken over.
     """
+    named = [role for role in leaders if isinstance(role.weight, str)]
+    names = {role.weight for role in named if role.owns_weight and role is not leaders[0]}
+    names = names or {leaders[0].weight if isinstance(leaders[0].weight, str) else None}
+    cuts = {role.cuts for role in leaders[1:] if role.owns_cuts} or {leaders[0].cuts}
+    for name, given, choices in (("weight", weight, names), ("select", select, cuts)):
+        if given is None and len(choices) > 1:
+            raise ValueError(
+                f"the cross randoms could follow random_{name} or cross_{name}; give "
+                f"{keyword}{name}, which may be 'none'"
+            )
+    return Role(
+        prefix,
+        keyword,
+        names.pop() if weight is None else weight,
+        cuts.pop() if select is None else cuts_of(keyword + "select", select),
+        owns_weight=weight is not None,
+        owns_cuts=select is not None,
+    )
 
-    @in_default_mode
-    def __init__(
-        self,
-        ra: Sample,
-        dec: Array = None,
-        *,
-        weight: Array = None,
-        patch: Array = None,
-        backend: Backend | None = None,
-    ) -> None:
-        reader = _Reader(weight, patch)
-        points = reader.first(ra, dec)
-        if not isinstance(points, Points):
-            raise TypeError("the points are a Catalogue already")
-        call = Call(backend_named(backend), *points)
-        self._sorted = call.backend.make_catalogue(call.stream, call.lend(*points))
-        self._backend = call.backend
-        self._is_weighted = points.weight is not None
-        self._size: int = points.ra.shape[0]
-        for doubt in reader.doubts:
-            warnings.warn(doubt, stacklevel=CALLER)
 
-    def __len__(self) -> int:
-        return self._size
+def _read(reader: Reader, sample: Sample, role: Role) -> Rows:
+    if not isinstance(sample, Catalogue):
+        return reader.read(sample, role)
+    sample._require_fit(reader, role)
+    return sample
+
+
+def _read_files(reader: Reader, files: list[Sample], role: Role) -> list[Rows]:
+    if len(files) < 2:
+        return [_read(reader, sample, role) for sample in files]
+    if not isinstance(role.weight, str | None):
+        raise ValueError(f"{role.keyword}weight is one array; give each file's in its Points")
+    if len({id(sample) for sample in files}) < len(files):
+        raise ValueError(f"{role.prefix}holds one catalogue twice, whose points would count twice")
+    return [
+        _read(reader, sample, dataclasses.replace(role, prefix=f"{role.prefix[:-1]}[{k}] "))
+        for k, sample in enumerate(files)
+    ]
+
+
+def _read_again(reader: Reader, files: list[Sample], first: Role, second: Role) -> list[Rows]:
+    """The first sample's randoms for the second, if that weighs or selects them in another way."""
+    if not second.owns_weight and not isinstance(first.weight, str | None):
+        second = dataclasses.replace(second, weight=first.weight)
+    are_names = isinstance(first.weight, str) and isinstance(second.weight, str)
+    weigh_alike = first.weight == second.weight if are_names else first.weight is second.weight
+    return [] if weigh_alike and first.cuts == second.cuts else _read_files(reader, files, second)
+
+
+def _named_results(reuse: Earlier | Iterable[Earlier] | None) -> list[tuple[str, Correlation]]:
+    if isinstance(reuse, Correlation):
+        return [("reuse", reuse)]
+    given = [] if reuse is None else [reuse] if isinstance(reuse, str | os.PathLike) else reuse
+    return [
+        (f"reuse[{k}]", each)
+        if isinstance(each, Correlation)
+        else (os.fspath(each), load_counts(each))
+        for k, each in enumerate(given)
+    ]
+
+
+def _call_for(backend: Backend | None, all_rows: list[Rows], arrays: list[Array]) -> Call:
+    made_on = [rows._backend for rows in all_rows if isinstance(rows, Catalogue)]
+    call = Call(made_on[0] if made_on and not backend else backend_named(backend), *arrays)
+    if any(type(each) is not type(call.backend) for each in made_on):  # Of the other module.
+        raise ValueError("a catalogue was made on another backend")
+    return call
 
 
 @with_help("correlate")
 @in_default_mode
 def correlate(
-    ra: Sample,
+    ra: Sample = None,
     dec: Array = None,
     bins: Array = None,
     *,
-    randoms: Sample = None,
+    mode: Mode = "theta",
+    mu_bins: int | None = None,
+    pi_bins: Array = None,
+    signed: bool = False,
+    los: LineOfSight | None = None,
+    box: Array = None,
+    redshift: Array = None,
+    cz: Array = None,
+    distance: Array = None,
+    xyz: Array = None,
+    omega_m: float | None = None,
     weight: Array = None,
+    select: Select = "none",
     patch: Array = None,
+    randoms: Sample = None,
+    random_weight: Array = None,
+    random_select: Select | None = None,
+    split_randoms: bool = _SPLIT_RANDOMS,
+    cross: Sample = None,
+    cross_weight: Array = None,
+    cross_select: Select | None = None,
+    cross_randoms: Sample = None,
+    cross_random_weight: Array = None,
+    cross_random_select: Select | None = None,
     jackknife: int | None = None,
     cross_patch_weight: CrossPatchWeight = _CROSS_PATCH_WEIGHT,
     estimator: Estimator = _ESTIMATOR,
     self_pairs: bool = _SELF_PAIRS,
-    cross: Sample = None,
-    cross_randoms: Sample = None,
+    mean_separation: bool = _MEAN_SEPARATION,
+    reuse: Earlier | Iterable[Earlier] | None = None,
     backend: Backend | None = None,
 ) -> Correlation:
-    """Counts the pairs between the edges `bins` exactly; with `randoms`, estimates omega too.
+    """Counts pairs exactly; with `randoms` or a `box`, estimates their correlation too.
 
-    Angles are degrees unless they carry an Astropy unit. `randoms`, `cross` and `cross_randoms`
-    are each a `Points`, a `Catalogue`, or a table with the columns `ra` and `dec`. So may the
-    data be, as in `correlate(table, bins=edges)`; `weight` and `patch` may then name a column,
-    which every table must have. Without `cross_randoms` both samples use `randoms`. Errors come
-    from `jackknife`, or from a `patch` for every catalogue. With randoms, a point that stands in
-    two catalogues is not paired with itself.
+    Bins. `bins` are the edges of the `mode`'s theta, r, s or rp: an array, "lin:LO:HI:N" or
+    "log:LO:HI:N". "smu" also has `mu_bins` even bins of |mu|, by default 100, and "rppi" the edges
+    `pi_bins`, by default "lin:0:40:40". `signed` keeps the sign of mu or pi, and doubles those
+    defaults. The line of sight `los` is z in a periodic `box`, which has one side or three, and
+    else the pair's midpoint. Angles are degrees unless they carry an Astropy unit.
+
+    Catalogues. The data are `ra` and `dec`, with one of `redshift`, `cz` in km/s and `distance`
+    in space; or `xyz`, of shape (n, 3). Redshifts become Mpc/h by `omega_m`. The data may also
+    be a `Points`, a `Catalogue` or a table, as in `correlate(table, bins=edges)`, and so may
+    `randoms`, `cross` and `cross_randoms`. Randoms may be a list of them, which are joined unless
+    `split_randoms`. Without `cross_randoms` both samples use `randoms`; Davis-Peebles can do with
+    `cross_randoms` alone. A point that stands in two catalogues is not paired with itself.
+
+    Tables. Their angles are the columns `ra` and `dec`. `redshift`, `cz`, `distance`, `xyz`,
+    `patch` and `weight` may name columns, which every table must have; `weight` also a product,
+    as "A*B". `select={"Z": (0.4, 0.6)}` keeps the rows with 0.4 <= Z < 0.6 of every catalogue.
+    `random_weight`, `random_select` and their likes overrule these for one, and may be "none".
+
+    Errors come from `jackknife`, or from a `patch` for every catalogue. `reuse` takes results or
+    saved files: no term that one of them has is counted again, and one that has none is refused.
 
     A sample that does not overlap its randoms, or patches that disagree, raise ValueError.
     Footprints that match only in part give a UserWarning.
     """
     if bins is None:
         raise TypeError("correlate needs the edges of its bins, as bins=")
-    if cross is None and cross_randoms is not None:
-        raise ValueError("cross_randoms needs cross")
-    if patch is not None and randoms is None:
-        raise ValueError("patch needs randoms")
-    reader = _Reader(weight, patch)
-    others = (("randoms ", randoms), ("cross ", cross), ("cross_randoms ", cross_randoms))
-    samples = [
-        reader.first(ra, dec),
-        *(None if sample is None else reader.other(name, sample) for name, sample in others),
-    ]
-    made_on = [sample._backend for sample in samples if isinstance(sample, Catalogue)]
-    call = Call(
-        made_on[0] if made_on and not backend else backend_named(backend),
-        *(array for sample in samples if isinstance(sample, Points) for array in sample),
+    first_files, second_files = _files("randoms", randoms), _files("cross_randoms", cross_randoms)
+    has_randoms, has_cross = bool(first_files or second_files), cross is not None
+    for needed, is_there, keywords in (
+        ("cross", has_cross, {"cross_randoms": cross_randoms}),
+        ("cross", has_cross, {"cross_weight": cross_weight, "cross_select": cross_select}),
+        ("randoms", first_files, {"random_weight": random_weight, "random_select": random_select}),
+        ("randoms", has_randoms, {"patch": patch, "split_randoms": split_randoms or None}),
+        (
+            "cross and randoms",
+            has_cross and has_randoms,
+            {
+                "cross_random_weight": cross_random_weight,
+                "cross_random_select": cross_random_select,
+            },
+        ),
+    ):
+        for name, value in keywords.items():
+            if value is not None and not is_there:
+                raise ValueError(f"{name} needs {needed}")
+    lengths = LengthUnit()
+    binning = make_bins(
+        mode, bins, lengths, mu_bins=mu_bins, pi_bins=pi_bins, signed=signed, los=los, box=box
     )
-    if any(type(each) is not type(call.backend) for each in made_on):  # Of the other module.
-        raise ValueError("a catalogue was made on another backend")
-    lent = [
-        sample._sorted if isinstance(sample, Catalogue) else sample and call.lend(*sample)
-        for sample in samples
-    ]
-    edges = np.array(to_host(_degrees("bins", bins)))
+    earlier = _named_results(reuse)
+
+    reader = Reader(
+        lengths, mode != "theta", redshift=redshift, cz=cz, distance=distance, xyz=xyz, patch=patch
+    )
+    of_data = Role("", "", weight, cuts_of("select", select))
+    of_randoms = _follower("randoms ", "random_", random_weight, random_select, [of_data])
+    is_sorted = isinstance(ra, Catalogue) and dec is None
+    data = _read(reader, ra, of_data) if is_sorted else reader.data(ra, dec, of_data)
+    samples = [[data, *_read_files(reader, first_files, of_randoms)]]
+    if has_cross:
+        of_cross = _follower("cross ", "cross_", cross_weight, cross_select, [of_data])
+        samples.append([_read(reader, cross, of_cross)])
+        if has_randoms:
+            leaders = [of_data, of_randoms, of_cross]
+            role = _follower(
+                "cross_randoms ", "cross_random_", cross_random_weight, cross_random_select, leaders
+            )
+            samples[1] += _read_files(reader, second_files, role) or _read_again(
+                reader, first_files, of_randoms, role
+            )
+
+    all_rows = [rows for sample in samples for rows in sample]
+    omega_m = checked_omega_m(omega_m, all_rows)
+    numbered, patch_names = number_patches(all_rows)
+    arrays = [each for rows in numbered if isinstance(rows, dict) for each in rows.values()]
+    call = _call_for(backend, all_rows, arrays)
+    ready = (lent(call, rows, omega_m) if isinstance(rows, dict) else rows for rows in numbered)
     options = {
         "estimator": estimator,
         "self_pairs": self_pairs,
         "jackknife": None if jackknife is None else whole("jackknife", jackknife),
         "cross_patch_weight": cross_patch_weight,
+        "split_randoms": split_randoms,
+        "mean_separation": mean_separation,
     }
-    found = call.backend.correlate(call.stream, tuple(lent), edges, options)
-    for warning in reader.doubts + found.pop("warnings"):
+    found = call.backend.correlate(
+        call.stream,
+        [[next(ready) for _ in sample] for sample in samples],
+        binning.lend(),
+        options,
+        patch_names,
+        [(name, result._counts.lend()) for name, result in earlier],
+    )
+    for warning in reader.doubts + found["warnings"]:
         warnings.warn(warning, stacklevel=CALLER)
-    if "covariance" in found:
-        found["covariance"] = found["covariance"].reshape(len(edges) - 1, -1)
-    return Correlation(edges=edges, **found)
+    has_role = (True, first_files, True, True)
+    patches: list[Array] = [
+        labels if is_there else None
+        for labels, is_there in zip(found["patches"], has_role, strict=False)
+    ]
+    result = Correlation(_core.adopt_counts(found["counts"]), *patches)
+    return dataclasses.replace(result, reused=tuple(map(str.lower, found["reused"])))

@@ -34,20 +34,22 @@ def column_names(table: Table) -> list[Any] | None:
     return None
 
 
+def find_name(table: Table, name: str) -> Any:
+    """What the table calls the column `name`, whatever its case and punctuation; or else None."""
+    alike = [each for each in column_names(table) or [] if name_key(each) == name_key(name)]
+    if len(alike) > 1 and alike.count(name) != 1:
+        raise ValueError(f"the table has several columns {name}: {alike}")
+    return name if name in alike else next(iter(alike), None)
+
+
 def find_column(table: Table, *names: str) -> Array | None:
-    """The first of `names` that the table has, whatever their case and punctuation."""
-    present = column_names(table) or []
+    """The first of `names` that the table has."""
     for name in names:
-        alike = [each for each in present if name_key(each) == name_key(name)]
-        if len(alike) > 1 and alike.count(name) != 1:
-            raise ValueError(f"the table has several columns {name}: {alike}")
-        if alike:
-            found = name if name in alike else alike[0]
-            return (
-                table.index.get_level_values(found)
-                if found in _index_names(table)
-                else table[found]
-            )
+        found = find_name(table, name)
+        if found in _index_names(table):
+            return table.index.get_level_values(found)
+        if found is not None:
+            return table[found]
     return None
 
 

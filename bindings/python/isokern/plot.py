@@ -7,15 +7,18 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from matplotlib.colors import SymLogNorm
+from matplotlib.container import ErrorbarContainer
 
 from ._arguments import to_host
 from ._gp import SensorBank
 from ._libraries import Array
 from ._pixel_results import PixelResults
-from ._sky import Correlation
+from ._sky_results import Correlation
+from ._sky_statistics import Projection, Reals
 from ._unweight import Sample
 
-__all__ = ["clusters", "event", "omega", "sensor", "weights"]
+__all__ = ["clusters", "event", "multipoles", "omega", "sensor", "weights", "wp", "xi", "xi_rppi"]
 
 
 def _axes(ax: Axes | None, xlabel: str, ylabel: str) -> Axes:
@@ -28,18 +31,149 @@ def _host(values: Array) -> Array:
     return np.asarray(to_host(values))
 
 
-def omega(result: Correlation, *, ax: Axes | None = None) -> Axes:
-    """The correlation in each bin, with its errors if it has any."""
-    if result.omega is None:
-        raise ValueError("there is no omega without randoms")
-    ax = _axes(ax, "separation (degrees)", r"$\omega(\theta)$")
-    low, high = result.edges[:-1], result.edges[1:]
-    logarithmic = low[0] > 0 and high[-1] - low[-1] > 4 * (high[0] - low[0])
-    centres = np.sqrt(low * high) if logarithmic else (low + high) / 2
-    ax.axhline(0, color="0.8", linewidth=0.8)
-    ax.errorbar(centres, result.omega, result.omega_err, fmt="o", markersize=3, capsize=2)
-    if logarithmic:
+def _is_logarithmic(edges: Reals) -> bool:
+    return bool(edges[0] > 0 and edges[-1] - edges[-2] > 4 * (edges[1] - edges[0]))
+
+
+def _separations(edges: Reals, means: Reals | None) -> Reals:
+    """Where each bin is drawn: at its pairs' mean if that is known, and else at its middle."""
+    low, high = edges[:-1], edges[1:]
+    centres = np.sqrt(low * high) if _is_logarithmic(edges) else (low + high) / 2
+    return centres if means is None else np.where((low <= means) & (means <= high), means, centres)
+
+
+def _draw_bins(
+    ax: Axes,
+    of: Correlation | Projection,
+    values: Reals,
+    errors: Reals | None,
+    power: float,
+    label: str | None,
+) -> None:
+    """Draws the values and their errors times the separation to `power`."""
+    x = _separations(of.edges, of.mean_separation)
+    bars = None if errors is None else x**power * errors
+    ax.errorbar(x, x**power * values, bars, fmt="o", markersize=3, capsize=2, label=label)
+    if _is_logarithmic(of.edges):
         ax.set_xscale("log")
+    if label:
+        ax.legend()
+
+
+def _draw_zero(ax: Axes) -> None:
+    ax.axhline(0, color="0.8", linewidth=0.8, zorder=0)
+
+
+def _scale_values(ax: Axes, edges: Reals) -> None:
+    """A logarithmic scale goes with logarithmic bins, unless it would hide a point."""
+    drawn = np.concatenate([np.asarray(bars.lines[0].get_ydata(), float) for bars in _bars(ax)])
+    if _is_logarithmic(edges) and (drawn > 0).any() and not (drawn <= 0).any():
+        ax.set_yscale("log")
+    else:
+        ax.set_yscale("linear")
+        _draw_zero(ax)
+
+
+def _bars(ax: Axes) -> list[ErrorbarContainer]:
+    return [each for each in ax.containers if isinstance(each, ErrorbarContainer)]
+
+
+def _times(x: str, power: float) -> str:
+    return "" if power == 0 else rf"{x}\," if power == 1 else rf"{x}^{{{power:g}}}\,"
+
+
+def _xi_of(result: Correlation, mode: str, name: str) -> Reals:
+    if result.mode != mode:
+        raise ValueError(f"{name} needs a result of mode={mode!r}, not {result.mode!r}")
+    if result.xi is None:
+        raise ValueError(f"there is no {name} without randoms")
+    return result.xi
+
+
+def omega(result: Correlation, *, label: str | None = None, ax: Axes | None = None) -> Axes:
+    """The angular correlation in each bin, with its errors if it has any."""
+    values = _xi_of(result, "theta", "omega")
+    ax = _axes(ax, "separation (degrees)", r"$\omega(\theta)$")
+    _draw_zero(ax)
+    _draw_bins(ax, result, values, result.xi_err, 0, label)
+    return ax
+
+
+def xi(
+    result: Correlation, *, power: float = 0, label: str | None = None, ax: Axes | None = None
+) -> Axes:
+    """xi(r) times r to `power`, with its errors if it has any."""
+    values = _xi_of(result, "r", "xi(r)")
+    ax = _axes(ax, "$r$", rf"${_times('r', power)}\xi(r)$")
+    _draw_bins(ax, result, values, result.xi_err, power, label)
+    _scale_values(ax, result.edges)
+    return ax
+
+
+def multipoles(
+    result: Correlation | Projection,
+    *,
+    power: float = 2,
+    label: str | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """The multipoles times s to `power`, with their errors. Of a Correlation: orders 0, 2 and 4."""
+    poles = result.multipoles() if isinstance(result, Correlation) else result
+    if poles.orders is None:
+        raise ValueError("this is wp; draw it with plot.wp")
+    ax = _axes(ax, "$s$", rf"${_times('s', power)}\xi_\ell(s)$")
+    _draw_zero(ax)
+    for k, order in enumerate(poles.orders):
+        errors = None if poles.errors is None else poles.errors[k]
+        name = rf"{label + ', ' if label else ''}$\ell = {order}$"
+        _draw_bins(ax, poles, poles.values[k], errors, power, name)
+    return ax
+
+
+def wp(
+    result: Correlation | Projection,
+    *,
+    power: float = 0,
+    label: str | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """wp times rp to `power`, with its errors. Of a Correlation: over all its bins of pi."""
+    projected = result.wp() if isinstance(result, Correlation) else result
+    if projected.orders is not None:
+        raise ValueError("these are multipoles; draw them with plot.multipoles")
+    ax = _axes(ax, "$r_p$", rf"${_times('r_p', power)}w_p(r_p)$")
+    _draw_bins(ax, projected, projected.values, projected.errors, power, label)
+    _scale_values(ax, projected.edges)
+    return ax
+
+
+def xi_rppi(result: Correlation, *, errors: bool = False, ax: Axes | None = None) -> Axes:
+    """A map of xi(rp, pi), or of its `errors`. Bins without a value are grey.
+
+    Where the jackknife's error is above the size of xi, its bin has a dot. Folded pi is mirrored
+    about 0, and so is rp unless its bins are logarithmic.
+    """
+    values, sigma = _xi_of(result, "rppi", "xi(rp, pi)"), result.xi_err
+    if errors and sigma is None:
+        raise ValueError("there are no errors without a jackknife")
+    shown = sigma if errors and sigma is not None else values
+    ax = _axes(ax, "$r_p$", r"$\pi$")
+    rp, pi = result.edges, np.asarray(result.pi_edges)
+    top = np.abs(shown[np.isfinite(shown)]).max(initial=0) or 1
+    norm = SymLogNorm(10 ** np.floor(np.log10(min(0.1, top / 10))), vmin=-top, vmax=top)
+    colours = plt.get_cmap("RdBu_r").with_extremes(bad="0.7")
+    doubtful = np.nonzero([[False]] if errors or sigma is None else sigma > np.abs(values))
+    dots = _separations(rp, None)[doubtful[0]], ((pi[:-1] + pi[1:]) / 2)[doubtful[1]]
+    for across in (1,) if _is_logarithmic(rp) else (1, -1):
+        for along in (1,) if result.signed else (1, -1):
+            mesh = ax.pcolormesh(across * rp, along * pi, shown.T, norm=norm, cmap=colours)
+            ax.scatter(across * dots[0], along * dots[1], 1, "0.3", linewidths=0)
+    if _is_logarithmic(rp):
+        ax.set_xscale("log")
+    else:
+        ax.set_aspect("equal")
+    name = r"\xi(r_p, \pi)"
+    ax.figure.colorbar(mesh, ax=ax, label=f"error of ${name}$" if errors else f"${name}$")
     return ax
 
 

@@ -55,11 +55,24 @@ nb::object to_numpy(std::vector<T> values) {
   return nb::ndarray<nb::numpy, Scalar>(held->data(), {size}, owner).cast();
 }
 
+/// The two modules know nothing of each other's classes, so an object of the host passes between
+/// them in a capsule. This one owns it; that of a method `lend` lasts as long as its object.
+template <class T>
+nb::capsule capsule_of(T object) {
+  return {new T(std::move(object)), [](void* p) noexcept { delete static_cast<T*>(p); }};
+}
+
+template <class T>
+const T& borrowed(const nb::capsule& capsule) {
+  return *static_cast<const T*>(capsule.data());
+}
+
 /// Jobs are methods of a backend, and so go to the module whose runtime has it.
 using BackendClass = nb::class_<runtime::Backend>;
 
 // Each is defined in the file of its name.
 void bind_arrays(nb::module_& core);
+void bind_counts(nb::module_& core);
 void bind_sky(nb::module_& core, BackendClass& backend);
 void bind_pixel(nb::module_& core, BackendClass& backend);
 void bind_linalg(nb::module_& core, BackendClass& backend);

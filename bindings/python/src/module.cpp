@@ -69,6 +69,7 @@ ISOKERN_NAMED_MODULE(ISOKERN_MODULE, core) {  // NOLINT
         return parts[0];
       });
   bind_arrays(core);
+  bind_counts(core);
   bind_sky(core, backend_class);
   bind_pixel(core, backend_class);
   bind_linalg(core, backend_class);

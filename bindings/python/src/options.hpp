@@ -8,10 +8,9 @@
 
 namespace isokern::python {
 
-/// The job's defaults, but for the options that `given` has and that are not None.
+/// `job`, but for the options that `given` has and that are not None.
 template <class Job>
-Job options_from(const nb::dict& given) {
-  Job job;
+Job options_from(const nb::dict& given, Job job = Job()) {
   job.each_option([&]<class T>(T& member, const runtime::Option& option) {
     const nb::handle value = PyDict_GetItemString(given.ptr(), option.name);
     if (!value || value.is_none()) return;

@@ -1,6 +1,11 @@
 #include <isokern/runtime/sky.hpp>
+#include <isokern/sky/distance.hpp>
+#include <isokern/sky/patches.hpp>
 
 #include "calls.hpp"
+#include "io/catalogue/point_row.hpp"
+#include "io/catalogue/quantity.hpp"
+#include "io/catalogue/selection.hpp"
 #include "options.hpp"
 
 namespace isokern::python {
@@ -8,31 +13,37 @@ namespace {
 
 using Catalogue = Resident<runtime::SkyCatalogue>;
 
-/// A Catalogue, a tuple of ra, dec, weight and patch, or None.
+/// A Catalogue, or a dict of the columns that `runtime::SkyRows` has, and its omega_m.
 class Rows {
  public:
-  explicit Rows(nb::handle given) : is_given_(!given.is_none()) {
-    if (!is_given_ || nb::try_cast(given, sorted_)) return;
-    ra_ = buffer<const double>(given[0]);
-    dec_ = buffer<const double>(given[1]);
-    weight_ = buffer<const double>(given[2]);
-    patch_ = buffer<const std::int32_t>(given[3]);
+  explicit Rows(nb::handle given) {
+    if (nb::try_cast(given, sorted_)) return;
+    const auto column = [&]<class T>(const char* name, std::span<const T>& values) {
+      const auto array = buffer<const T>(given.attr("get")(name));
+      values = view(array);
+      held_.emplace_back(array);
+    };
+    column("ra", rows_.ra);
+    column("dec", rows_.dec);
+    column("weight", rows_.weight);
+    column("patch", rows_.patch);
+    column("distance", rows_.distance);
+    column("redshift", rows_.redshift);
+    column("x", rows_.x);
+    column("y", rows_.y);
+    column("z", rows_.z);
+    rows_.omega_m = nb::cast<std::optional<double>>(given.attr("get")("omega_m"));
   }
 
   /// Only within `run`.
   [[nodiscard]] runtime::SkyRows get() const {
-    return {view(ra_), view(dec_), view(weight_), view(patch_),
-            sorted_ != nullptr ? &sorted_->get() : nullptr};
-  }
-  [[nodiscard]] std::optional<runtime::SkyRows> if_given() const {
-    return is_given_ ? std::optional(get()) : std::nullopt;
+    return sorted_ != nullptr ? runtime::SkyRows{.sorted = &sorted_->get()} : rows_;
   }
 
  private:
-  bool is_given_;
   Catalogue* sorted_ = nullptr;
-  Buffer<const double> ra_, dec_, weight_;
-  Buffer<const std::int32_t> patch_;
+  runtime::SkyRows rows_;
+  std::vector<nb::ndarray<nb::ro>> held_;
 };
 
 std::unique_ptr<Catalogue> make_catalogue(runtime::Backend backend, Stream stream,
@@ -41,63 +52,94 @@ std::unique_ptr<Catalogue> make_catalogue(runtime::Backend backend, Stream strea
   return Catalogue::made_by([&] { return runtime::sky_catalogue(backend, rows.get()); }, stream);
 }
 
-void add_term(nb::dict& result, const std::string& name, const sky::PairTotals& totals,
-              bool weighted) {
-  std::vector<std::int64_t> counts;
-  std::vector<double> weights;
-  for (std::size_t bin = 0; bin < totals.bins(); ++bin) {
-    counts.push_back(totals.count(bin));
-    weights.push_back(totals.weight(bin));
+/// Only within `run`.
+runtime::SkySample sample_of(std::span<const Rows> data_and_randoms) {
+  runtime::SkySample sample{data_and_randoms.front().get()};
+  for (const Rows& rows : data_and_randoms.subspan(1)) {
+    if (sample.randoms) {
+      sample.more_randoms.push_back(rows.get());
+    } else {
+      sample.randoms = rows.get();
+    }
   }
-  if (counts.empty()) return;
-  result[name.c_str()] = to_numpy(std::move(counts));
-  if (weighted) result[(name + "_w").c_str()] = to_numpy(std::move(weights));
+  return sample;
 }
 
-/// `catalogues` are the data, the randoms, the cross sample and its randoms.
-nb::dict correlate(runtime::Backend backend, Stream stream, const nb::tuple& catalogues,
-                   const Buffer<const double>& edges, const nb::dict& options) {
-  const Rows data(catalogues[0]);
-  const Rows randoms(catalogues[1]);
-  const Rows cross(catalogues[2]);
-  const Rows cross_randoms(catalogues[3]);
-  const sky::Bins bins({view(edges).begin(), view(edges).end()});
+/// Each of the one or two `samples` is its data, and then its randoms. `bins` and the counts of
+/// `reuse`, which also has their names, are lent; and so are those of the result.
+nb::dict correlate(runtime::Backend backend, Stream stream,
+                   const std::vector<std::vector<nb::object>>& samples, const nb::capsule& bins,
+                   const nb::dict& options, std::vector<std::string> patch_names,
+                   const std::vector<std::tuple<std::string, nb::capsule>>& reuse) {
+  std::vector<std::vector<Rows>> rows;
+  rows.reserve(samples.size());
+  for (const auto& sample : samples) rows.emplace_back(sample.begin(), sample.end());
   runtime::CorrelationJob job{.first = {},
                               .options = options_from<runtime::CorrelateOptions>(options),
-                              .progress = signal_check()};
-  runtime::Correlation totals = run(stream, [&] {
-    job.first = {data.get(), randoms.if_given()};
-    if (const auto second = cross.if_given()) job.second = {*second, cross_randoms.if_given()};
-    return runtime::correlate(backend, job, bins);
+                              .progress = signal_check(),
+                              .patch_names = std::move(patch_names)};
+  for (const auto& [name, counts] : reuse) job.reuse.push_back(borrowed<sky::Counts>(counts));
+  const auto& own_bins = borrowed<sky::Bins>(bins);
+
+  runtime::Correlation found = run(stream, [&] {
+    job.first = sample_of(rows.at(0));
+    if (rows.size() > 1) job.second = sample_of(rows[1]);
+    try {
+      return runtime::correlate(backend, job, own_bins);
+    } catch (const runtime::NothingToReuse& refusal) {
+      throw InvalidArgument(std::get<0>(reuse.at(refusal.index())) + ": " + refusal.what());
+    }
   });
 
+  nb::list patches;
+  nb::list reused;
+  for (std::vector<std::int32_t>& each : found.patches) patches.append(to_numpy(std::move(each)));
+  for (const sky::Term term : found.reused) reused.append(sky::name_of(term));
   nb::dict result;
-  result["warnings"] = totals.warnings;
-  add_term(result, "dd", totals.dd, totals.weighted());
-  add_term(result, "dr", totals.dr, totals.weighted());
-  if (job.second) add_term(result, "rd", totals.rd, totals.weighted());
-  add_term(result, "rr", totals.rr, totals.weighted());
-  if (!totals.has_randoms()) return result;
-  result["omega"] = to_numpy(std::move(totals.omega));
-  if (!totals.patches.empty()) {
-    result["patch"] = to_numpy(std::move(totals.patches[0]));
-    result["random_patch"] = to_numpy(std::move(totals.patches[1]));
-  }
-  if (!totals.jackknife) return result;
-  const sky::Jackknife& scatter = *totals.jackknife;
-  result["omega_err"] = to_numpy(scatter.errors());
-  if (bins.size() > sky::Jackknife::max_covariance_bins) return result;
-  result["covariance"] = to_numpy(run([&] { return scatter.covariance(); }));
+  result["counts"] = capsule_of(std::move(found.counts));
+  result["warnings"] = found.warnings;
+  result["patches"] = patches;
+  result["reused"] = reused;
   return result;
+}
+
+/// For each of a table's columns, the keyword that its name and unit speak for; empty if none.
+std::vector<std::string_view> quantities_of(const std::vector<std::string>& names,
+                                            const std::vector<std::string>& units) {
+  const auto keyword = [](io::Quantity quantity) -> std::string_view {
+    switch (quantity) {
+      case io::Quantity::angle: return "angle";
+      case io::Quantity::coordinate: return "coordinate";
+      case io::Quantity::distance: return "distance";
+      case io::Quantity::redshift: return "redshift";
+      case io::Quantity::cz: return "cz";
+      case io::Quantity::weight: return "weight";
+      case io::Quantity::unknown: break;
+    }
+    return "";
+  };
+  const io::Columns columns("the table", names.size(), names, units);
+  std::vector<std::string_view> keywords(names.size());
+  for (std::size_t k = 0; k < names.size(); ++k) keywords[k] = keyword(io::quantity_of(columns, k));
+  return keywords;
 }
 
 }  // namespace
 
 void bind_sky(nb::module_& core, BackendClass& backend) {
   core.attr("options")["correlate"] = describe_options<runtime::CorrelateOptions>();
+  core.attr("speed_of_light") = sky::speed_of_light;
+  core.attr("highest_redshift") = io::highest_redshift;
+  core.attr("max_patches") = sky::max_patches;
+  core.def("quantities_of", quantities_of);
+  core.def("parse_selection", [](const std::string& keyword, const std::string& text) {
+    const io::Selection selection = io::Selection::parse(keyword, text);
+    return std::tuple(selection.column, selection.low, selection.high);
+  });
   nb::class_<Catalogue>(core, "Catalogue");  // NOLINT(bugprone-unused-raii)
   backend.def("make_catalogue", make_catalogue, nb::arg().none(), nb::arg());
-  backend.def("correlate", correlate, nb::arg().none(), nb::arg(), nb::arg(), nb::arg());
+  backend.def("correlate", correlate, nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
+              nb::arg());
 }
 
 }  // namespace isokern::python
