@@ -1,5 +1,6 @@
 isokern_add_test(sky KOKKOS TWO_CORES SOURCES counts_test.cpp space_test.cpp shared_points_test.cpp terms_test.cpp
-                 LINK isokern::sky isokern_reference_sky)
+                                               space_samples_test.cpp
+                 LINK isokern::sky isokern_generators isokern_reference_sky)
 isokern_add_test(sky_host
                  SOURCES estimators_test.cpp filter_test.cpp mismatch_test.cpp program_test.cpp
                          several_files_test.cpp

@@ -20,9 +20,8 @@ struct SpaceCubes {
 
   [[nodiscard]] KOKKOS_FUNCTION Vector<double> seen(const Vector<double>& p) const {
     if (!by_direction) return image_in_box(p, box);
-    const double length = core::sqrt(squared(p));
-    const double factor = length > 0 ? 1 / length : 0;
-    return {p.x * factor, p.y * factor, p.z * factor};
+    const double length = norm(p);
+    return length > 0 ? (1 / length) * p : p;
   }
 
   [[nodiscard]] KOKKOS_FUNCTION std::uint64_t hash(const Vector<double>& position) const {
@@ -50,10 +49,10 @@ struct CountLeafInRings {
       if (other < 0 || (other == point && tree.x == table.tree.x)) return;
       const Vector<double> a = tree.point(point);
       const Vector<double> b = table.tree.point(other);
-      double apart = core::sqrt(squared(table.cubes.seen(a) - table.cubes.seen(b)));
+      double apart = norm(table.cubes.seen(a) - table.cubes.seen(b));
       if (table.cubes.by_direction) {
         if (apart > widest_turn) return;
-        apart = core::sqrt(squared(a - b));
+        apart = norm(a - b);
       }
       constexpr auto last_start = static_cast<double>(std::uint64_t{1} << (Rings::size - 2));
       const auto ends = static_cast<std::uint64_t>(core::min(apart / first_end, last_start));

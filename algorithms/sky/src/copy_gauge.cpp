@@ -90,7 +90,7 @@ std::optional<CopyGauge> copy_gauge(const CatalogueSummary& first, const Catalog
   bool has_angles = false;
   for (const CatalogueSummary* summary : {&first, &second}) {
     for (const Landmark& mark : landmarks_of(*summary)) {
-      size = std::max(size, core::sqrt(squared(mark.position)));
+      size = std::max(size, norm(mark.position));
       widen(low, high, image_in_box(mark.position, box));
     }
     for (const Landmark& mark : thinned(landmarks_of(*summary), 2048)) {
@@ -112,8 +112,8 @@ std::optional<CopyGauge> copy_gauge(const CatalogueSummary& first, const Catalog
   for (std::vector<double>& along : values) sites *= lattice_levels(std::move(along), exact);
   return CopyGauge{
       .exact = exact,
-      .scale = has_angles ? size : std::min(size, 4 * core::sqrt(squared(high - low))),
-      .rounding = 1.01 * (core::sqrt(squared(steps)) / 2 + turn * size),
+      .scale = has_angles ? size : std::min(size, 4 * norm(high - low)),
+      .rounding = 1.01 * (norm(steps) / 2 + turn * size),
       .one_site = sites > 0 ? 1 / sites : 0,
       .one_direction = has_angles ? 2 * turn + exact_copy_degrees * core::radians_per_degree : 0};
 }

@@ -49,7 +49,7 @@ detail::Samples samples_of(const Terms& terms) {
   const auto is_mixed = [&](const detail::CatalogueSummary& summary) {
     return detail::same_rows(summary, dr.first) || detail::same_rows(summary, dr.second);
   };
-  detail::Samples samples{&dd.first, &rr.first, &dd.second, &rr.second};
+  detail::Samples samples{&dd.first, &rr.first, &dd.second, &rr.second, dd.box};
   if (!is_mixed(dd.first) && is_mixed(dd.second)) std::swap(samples.data, samples.cross);
   if (!is_mixed(rr.second) && is_mixed(rr.first)) std::swap(samples.randoms, samples.cross_randoms);
   return samples;

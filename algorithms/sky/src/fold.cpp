@@ -47,6 +47,7 @@ RawTotals outline_totals(const CatalogueSummary& first, const CatalogueSummary* 
   totals.one_catalogue = second == nullptr;
   totals.both_orders = totals.one_catalogue && bins.is_oriented();
   totals.holds_zero = holds_zero(bins);
+  totals.box = bins.space().box;
   totals.bins = bins.size();
   totals.patches = std::max(first.patches, totals.second.patches);
   for (const CatalogueSummary* summary : {&totals.first, &totals.second}) {

@@ -22,13 +22,13 @@ Point seen_as(Aspect aspect, const Point& position, const Point& box) {
         return side == 0 ? x : std::min(x, side - x);
       };
       const Point image{nearest(p.x, box.x), nearest(p.y, box.y), nearest(p.z, box.z)};
-      return {core::sqrt(squared(image)), 0, 0};
+      return {norm(image), 0, 0};
     }
     case Aspect::direction: break;
   }
   // Rounded, so that the rows along one line of sight have one direction.
   constexpr double steps = 0x1p30;
-  const double length = core::sqrt(squared(position));
+  const double length = norm(position);
   const auto along = [&](double x) {
     return length > 0 ? std::rint(x / length * steps) / steps : 0;
   };
@@ -45,7 +45,7 @@ std::vector<Landmark> landmarks_seen(const Member& member, Aspect aspect, double
   if (!member.summary.in_space()) return marks;
   if (is_one_number(aspect)) {
     for (const Landmark& mark : marks) {
-      const double distance = core::sqrt(squared(image_in_box(mark.position, member.box)));
+      const double distance = norm(image_in_box(mark.position, member.box));
       step = std::max(step, finest_range * distance);
     }
   }

@@ -3,11 +3,10 @@
 // Where a row stands among the cuts between patches, on any backend, and the making of those cuts.
 
 #include <functional>
-#include <isokern/sky/bins.hpp>
-#include <isokern/sky/distance.hpp>
 #include <isokern/sky/patches.hpp>
 
 #include "periodic.hpp"
+#include "space_limits.hpp"
 
 namespace isokern::sky::detail {
 
@@ -29,25 +28,19 @@ struct Placer {
   bool in_space;
   Vector<double> box;
 
-  /// Whether the columns that decide the row's place are within their limits.
+  /// Whether the row's columns are within their limits.
   [[nodiscard]] ISOKERN_INLINE bool has_place(std::int64_t row) const {
-    const auto is_length = [](double x) { return core::abs(x) <= Bins::max_length; };
-    if (columns.x != nullptr) {
-      return is_length(columns.x[row]) && is_length(columns.y[row]) && is_length(columns.z[row]);
-    }
+    if (columns.x != nullptr) return is_in_space({columns.x[row], columns.y[row], columns.z[row]});
     if (!is_position(columns.ra[row], columns.dec[row])) return false;
-    if (!in_space) return true;
-    if (columns.distance != nullptr) {
-      return columns.distance[row] >= 0 && is_length(columns.distance[row]);
-    }
-    return columns.redshift[row] >= 0 && columns.redshift[row] <= max_redshift;
+    if (columns.distance != nullptr) return is_distance(columns.distance[row]);
+    return columns.redshift == nullptr || is_redshift(columns.redshift[row]);
   }
 
   [[nodiscard]] ISOKERN_INLINE Vector<double> place(std::int64_t row) const {
     if (columns.x != nullptr) {
       const Vector<double> p{columns.x[row], columns.y[row], columns.z[row]};
       if (in_space) return image_in_box(p, box);
-      const double length = core::sqrt(squared(p));
+      const double length = norm(p);
       return length > 0 ? Vector<double>{p.x / length, p.y / length, p.z / length} : p;
     }
     const Vector<double> u = unit_vector(columns.ra[row], columns.dec[row]);
@@ -55,13 +48,9 @@ struct Placer {
     const double distance = columns.distance != nullptr
                                 ? columns.distance[row]
                                 : comoving_distance(columns.redshift[row], columns.omega_m);
-    return image_in_box({distance * u.x, distance * u.y, distance * u.z}, box);
+    return image_in_box(distance * u, box);
   }
 };
-
-/// Throws InvalidArgument for a row that has no place. `read` gives that row of a column.
-void refuse_place(const PlaceColumns& columns, std::size_t row,
-                  const std::function<double(const double*)>& read);
 
 /// Throws InvalidArgument if `division` is in space, and the `columns` of some rows are not.
 Placer placer_for(const Division& division, const PlaceColumns& columns);

@@ -6,6 +6,7 @@
 #include <isokern/sky/catalogue.hpp>
 
 #include "patch_cuts.hpp"
+#include "point_checks.hpp"
 
 namespace isokern::sky {
 namespace detail {
@@ -35,17 +36,7 @@ struct PlaceRow {
 /// Throws InvalidArgument unless the positions have one of the forms of `Points`.
 template <class Exec>
 std::size_t rows_of(const Points<Exec>& points) {
-  const std::size_t angles = std::max(points.ra.size(), points.dec.size());
-  if (points.x.size() + points.y.size() + points.z.size() != 0) {
-    core::require(angles == 0, "give ra and dec, or x, y and z, not both");
-    core::require_size("y", points.y.size(), points.x.size());
-    core::require_size("z", points.z.size(), points.x.size());
-    return points.x.size();
-  }
-  core::require_size("dec", points.dec.size(), points.ra.size());
-  if (points.distance.size() != 0) core::require_size("distance", points.distance.size(), angles);
-  if (points.redshift.size() != 0) core::require_size("redshift", points.redshift.size(), angles);
-  return angles;
+  return coordinates_of(points) == Coordinates::cartesian ? points.x.size() : points.ra.size();
 }
 
 template <class Exec>
@@ -58,20 +49,14 @@ void place_rows(const Exec& exec, const Division& division, const Points<Exec>& 
   };
   const PlaceColumns columns{
       pack(points.ra), pack(points.dec), pack(points.distance), pack(points.redshift),
-      pack(points.x),  pack(points.y),   pack(points.z),        points.omega_m.value_or(-1)};
-  core::require(!division.in_space || columns.redshift == nullptr ||
-                    (columns.omega_m >= 0 && columns.omega_m <= 1),
-                "redshifts need an omega_m from 0 to 1");
+      pack(points.x),  pack(points.y),   pack(points.z),        points.omega_m.value_or(0)};
   const auto first_bad_row = scope.take_copy(std::array{PlaceRow::no_row});
   core::for_each(
       "isokern::sky::patches::place", exec, static_cast<std::int64_t>(rows_of(points)),
       PlaceRow{placer_for(division, columns), places, labels, scope.take_copy(division.cuts).data(),
                static_cast<std::int32_t>(division.cuts.size()), first_bad_row.data()});
   const std::uint64_t row = core::read(exec, first_bad_row, 0);
-  if (row == PlaceRow::no_row) return;
-  refuse_place(columns, row, [&](const double* column) {
-    return core::read(exec, Array<const double, Exec>(column, row + 1), row);
-  });
+  if (row != PlaceRow::no_row) refuse_row(points, row, scope);
 }
 
 template <class Exec>

@@ -96,8 +96,10 @@ auto from_places(const Division& division, const HostRows& rows, const Convert& 
   std::vector<decltype(convert(Point{}))> results(rows.size);
   core::at_simd_level([&] {
     for (std::size_t row = 0; row < rows.size; ++row) {
+      const PlaceColumns& in = rows.columns;
       if (!placer.has_place(row)) {
-        refuse_place(rows.columns, row, [row](const double* column) { return column[row]; });
+        if (in.x != nullptr) require_in_space(row, {in.x[row], in.y[row], in.z[row]});
+        refuse_position(row, in.ra[row], in.dec[row]);
       }
       results[row] = convert(placer.place(row));
     }
@@ -122,23 +124,6 @@ std::vector<std::int32_t> labels(const Division& division, const HostRows& rows)
 }
 
 }  // namespace
-
-void refuse_place(const PlaceColumns& columns, std::size_t row,
-                  const std::function<double(const double*)>& read) {
-  if (columns.x != nullptr) {
-    core::require(false, "point ", row, " is at x ", read(columns.x), ", y ", read(columns.y),
-                  ", z ", read(columns.z), "; expected coordinates up to 1e30 in size");
-  }
-  const double ra = read(columns.ra);
-  const double dec = read(columns.dec);
-  if (!is_position(ra, dec)) refuse_position(row, ra, dec);
-  if (columns.distance != nullptr) {
-    core::require(false, "point ", row, " has distance ", read(columns.distance),
-                  ", expected 0 to 1e30");
-  }
-  core::require(false, "point ", row, " has redshift ", read(columns.redshift), ", expected 0 to ",
-                max_redshift);
-}
 
 Placer placer_for(const Division& division, const PlaceColumns& columns) {
   core::require(!division.in_space || columns.ra == nullptr || columns.distance != nullptr ||

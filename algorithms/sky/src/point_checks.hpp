@@ -50,9 +50,7 @@ void refuse_row(const Points<Exec>& points, std::size_t row, core::WorkspaceScop
   const double ra = read(points.ra);
   const double dec = read(points.dec);
   if (!is_position(ra, dec)) refuse_position(row, ra, dec);
-  const Vector<double> p{read(points.x), read(points.y), read(points.z)};
-  core::require(is_in_space(p), "point ", row, " is at x ", p.x, ", y ", p.y, ", z ", p.z,
-                "; expected numbers up to 1e30 in size");
+  require_in_space(row, {read(points.x), read(points.y), read(points.z)});
   const double distance = read(points.distance);
   core::require(is_distance(distance), "point ", row, " has distance ", distance,
                 ", expected 0 to 1e30");

@@ -11,19 +11,9 @@
 #include <isokern/sky/distance.hpp>
 
 #include "hilbert.hpp"
+#include "space_limits.hpp"
 
 namespace isokern::sky::detail {
-
-ISOKERN_INLINE bool is_in_space(const Vector<double>& p) {
-  constexpr double most = Bins::max_length;
-  return core::abs(p.x) <= most && core::abs(p.y) <= most && core::abs(p.z) <= most;
-}
-ISOKERN_INLINE bool is_distance(double distance) {
-  return distance >= 0 && distance <= Bins::max_length;
-}
-ISOKERN_INLINE bool is_redshift(double redshift) {
-  return redshift >= 0 && redshift <= max_redshift;
-}
 
 struct SpacePositions {
   static constexpr bool in_space = true;

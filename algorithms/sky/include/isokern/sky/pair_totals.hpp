@@ -1,8 +1,10 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <isokern/sky/detail/summary.hpp>
 #include <isokern/sky/detail/wide.hpp>
+#include <optional>
 #include <vector>
 
 namespace isokern::sky {
@@ -20,6 +22,7 @@ struct RawTotals {
   bool one_catalogue = false;
   bool both_orders = false;  ///< Each pair of the one catalogue is counted twice.
   bool holds_zero = false;   ///< The first bin includes the pairs of the last column.
+  std::optional<std::array<double, 3>> box = {};  ///< That of the bins.
   std::size_t bins = 0;
   int patches = 0;
   std::vector<std::int64_t> counts;
