@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <exception>
 #include <mutex>
 #include <new>
 
@@ -25,7 +26,10 @@ class Quiet {
   }
   Quiet(const Quiet&) = delete;
   Quiet& operator=(const Quiet&) = delete;
-  ~Quiet() { H5Eset_auto2(H5E_DEFAULT, printer_, data_); }
+  ~Quiet() {
+    // The library leaks on a damaged file, and at exit would print a page about that.
+    if (std::uncaught_exceptions() == 0) H5Eset_auto2(H5E_DEFAULT, printer_, data_);
+  }
 
  private:
   static inline std::mutex mutex;
@@ -268,6 +272,9 @@ std::string stored_image(Format format, const std::function<void(const Group&)>&
   checked(path, H5Pset_file_image_callbacks(access, &callbacks));
   // The first layout in which the index of the chunks has a checksum.
   checked(path, H5Pset_libver_bounds(access, H5F_LIBVER_V110, H5F_LIBVER_V110));
+  // No room is set aside, so that closing the file does not change its size.
+  checked(path, H5Pset_meta_block_size(access, 0));
+  checked(path, H5Pset_small_data_block_size(access, 0));
   std::size_t size = 0;
   {
     const Handle creation = without_times(path, H5P_FILE_CREATE);

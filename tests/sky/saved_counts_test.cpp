@@ -146,8 +146,7 @@ TEST_F(SkySavedCounts, CountsOfWhichNothingMatchesAreRefusedWithTheCause) {
               HasSubstr("mean_separation"));
   EXPECT_THAT(cause({.first = job.first, .patch_names = {"3", "2", "1", "0"}}, earlier),
               HasSubstr("other weights or patches"));
-  std::swap(r1.weight[0], r1.weight[1]);
-  ASSERT_NE(r1.weight[0], r1.weight[1]);
+  r1.weight[0] += 0.0625;
   EXPECT_THAT(cause({{d2.rows(), r1.rows()}}, earlier), HasSubstr("other weights or patches"));
 }
 
