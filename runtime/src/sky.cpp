@@ -106,19 +106,6 @@ class Correlator {
       recipe.estimator = sky::Estimator::natural;
     }
     result_.counts = sky::Counts(bins_, {std::move(region)}, recipe);
-    // TEMPORARY begin
-    if (counted_.size() == 3 && !job_.second)
-      counted_.insert(counted_.begin() + 1, sky::PairTotals(counted_[1]));
-    if (counted_.size() != 4) counted_.resize(1);
-    counted_.resize(4);
-    result_.dd = counted_[0], result_.dr = counted_[1], result_.rd = counted_[2],
-    result_.rr = counted_[3];
-    if (result_.has_randoms()) {
-      result_.omega = result_.counts.xi().values;
-      if (result_.rr.patches() != 0)
-        result_.jackknife.emplace(options.estimator, result_.terms(), options.cross_patch_weight);
-    }
-    // TEMPORARY end
     return std::move(result_);
   }
 
@@ -276,10 +263,6 @@ class Correlator {
     }
     distributed::sum(ranks, totals);
     if (job_.options.self_pairs) totals.include_self_pairs();
-    // TEMPORARY begin
-    if (bins_.mode() == sky::Mode::theta && job_.reuse.empty() && !job_.options.split_randoms)
-      counted_.push_back(totals);
-    // TEMPORARY end
     return totals;
   }
 
@@ -309,9 +292,6 @@ class Correlator {
   double all_pairs_ = 0;
   double pairs_done_ = 0;
   Correlation result_;
-  // TEMPORARY begin
-  std::vector<sky::PairTotals> counted_;
-  // TEMPORARY end
 };
 
 }  // namespace

@@ -129,19 +129,6 @@ struct Correlation {
   std::vector<std::vector<std::int32_t>> patches;
   std::vector<std::string> warnings;  ///< Of input that is doubtful.
   std::vector<sky::Term> reused;      ///< The terms that were taken from `CorrelationJob::reuse`.
-
-  // All that follows is about to be removed: use `counts`.
-  sky::PairTotals dd;
-  sky::PairTotals dr;
-  sky::PairTotals rd;
-  sky::PairTotals rr;
-  std::vector<double> omega;
-  std::optional<sky::Jackknife> jackknife;
-  [[nodiscard]] bool has_randoms() const { return rr.bins() != 0; }
-  [[nodiscard]] bool weighted() const {
-    return dd.weighted() || dr.weighted() || rd.weighted() || rr.weighted();
-  }
-  [[nodiscard]] sky::Terms terms() const { return {dd, dr, rd, rr}; }
 };
 
 /// Throws sky::Mismatch and NothingToReuse before it counts. With randoms or in a box, points that
