@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <isokern/core/detail/random.hpp>
 #include <isokern/runtime/detail/stopwatch.hpp>
@@ -9,6 +10,7 @@
 #include <isokern/sky/patches.hpp>
 
 #include "validation/cases/family.hpp"
+#include "validation/cases/sky_space.hpp"
 #include "validation/generators/sky.hpp"
 
 namespace isokern::cases {
@@ -82,9 +84,12 @@ std::vector<Validation> validations() {
   const auto job = [](const sky::Bins& bins, bool survey_grade) {
     return [=](runtime::Backend backend) { return validate(backend, bins, survey_grade); };
   };
-  return {{"narrow-bins", 0x7c8f641b82f96fb9, job(sky::Bins::linear(0, 180, 720), false)},
-          {"wide-bins", 0x166a8e6756be4c17, job(sky::Bins::logarithmic(0.01, 20, 12), false)},
-          {"weights-and-patches", 0xe3cbf80ace3a3a92, job(sky::Bins::linear(0.5, 25, 49), true)}};
+  std::vector<Validation> all{
+      {"narrow-bins", 0x7c8f641b82f96fb9, job(sky::Bins::linear(0, 180, 720), false)},
+      {"wide-bins", 0x166a8e6756be4c17, job(sky::Bins::logarithmic(0.01, 20, 12), false)},
+      {"weights-and-patches", 0xe3cbf80ace3a3a92, job(sky::Bins::linear(0.5, 25, 49), true)}};
+  std::ranges::move(validations_in_space(), std::back_inserter(all));
+  return all;
 }
 
 Demonstration demonstrate(runtime::Backend backend) {
