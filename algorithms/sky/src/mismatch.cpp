@@ -151,7 +151,8 @@ Strays require_overlap(const Comparison& pair) {
 }
 
 Doubts compare_footprints(const Comparison& pair) {
-  const auto& [sample, randoms] = pair;
+  const Outline& sample = pair.sample;
+  const Outline& randoms = pair.randoms;
   const char* estimate = sample.summary.in_space() ? "xi" : "omega";
   const auto doubt = [&](const Strays& found, const char* who, const char* verb,
                          const char* other) {
