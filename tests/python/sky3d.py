@@ -51,14 +51,19 @@ class Result:
     projection: pd.DataFrame | None = None
 
 
+def read_exactly(path):
+    """Some releases of pandas round a number's last digits in their own way."""
+    return pd.DataFrame(np.genfromtxt(path, delimiter=",", names=True))
+
+
 def read(data, name):
-    return pd.read_csv(data / "sky3d" / name, float_precision="round_trip")
+    return read_exactly(data / "sky3d" / name)
 
 
 @cache
 def catalogue(path):
     if path.suffix != ".fits":
-        return Catalogue(pd.read_csv(path, float_precision="round_trip"), path)
+        return Catalogue(read_exactly(path), path)
     rows = fits.getdata(path)
     return Catalogue(pd.DataFrame({n.lower(): rows[n].astype(float) for n in rows.names}), path)
 
@@ -87,7 +92,7 @@ def compare_corrfunc(found, path, job):
     if job.weight:
         assert_allclose(found["DD_w"] / found["DD"], mean_weight, rtol=0, atol=1e-8)
     elif job.mean_separation:
-        assert_allclose(found["mean_rp"], mean_rp, rtol=0, atol=1e-8)
+        assert_allclose(found["mean_rp"], np.where(pairs, mean_rp, np.nan), rtol=0, atol=1e-8)
 
 
 def cmass(data, means, mode, edges, **more):
