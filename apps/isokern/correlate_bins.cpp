@@ -97,6 +97,8 @@ void CorrelateBins::declare(Options& options) {
 void CorrelateBins::check_usage() const {
   const std::string_view mode = runtime::word_for(mode_);
   require(!mu_bins_ || mode_ == Mode::smu, "--mu-bins needs --mode smu, not ", mode);
+  require(mu_bins_.value_or(1) >= 1, "--mu-bins is ", mu_bins_.value_or(1),
+          ", expected at least 1");
   require(!pi_edges_ || mode_ == Mode::rppi, "--pi-bins needs --mode rppi, not ", mode);
   require((!is_signed_ && !line_of_sight_) || mode_ == Mode::smu || mode_ == Mode::rppi,
           is_signed_ ? "--signed" : "--los", " needs --mode smu or rppi, not ", mode);

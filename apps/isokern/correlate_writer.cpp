@@ -1,5 +1,6 @@
 #include "correlate_writer.hpp"
 
+#include "io/table/cells.hpp"
 #include "io/table/csv.hpp"
 
 namespace isokern::cli {
@@ -41,6 +42,12 @@ std::vector<Term> shown_terms(const sky::Counts& counts) {
 
 std::vector<double> errors_of(const sky::Statistic& statistic) {
   return statistic.patches.empty() ? std::vector<double>() : statistic.errors();
+}
+
+/// As text, a negative number would get the apostrophe that guards against formulas.
+void end_with_label(io::CsvWriter& csv, std::string_view label) {
+  const std::int64_t number = io::parse_integer<std::int64_t>(label).value_or(0);
+  number < 0 ? csv.row(number) : csv.row(io::UserText{label});
 }
 
 }  // namespace
@@ -126,7 +133,7 @@ void write_patch_labels(io::Output& output, std::span<const CatalogueFile> files
     for (const std::int32_t patch : rows.patch) {
       while (!rows.is_kept[row_in_files]) ++row_in_files;
       csv.add(file.role, row_in_files++);
-      rows.patch_names.empty() ? csv.row(patch) : csv.row(io::UserText{rows.patch_names[patch]});
+      rows.patch_names.empty() ? csv.row(patch) : end_with_label(csv, rows.patch_names[patch]);
     }
   }
 }

@@ -200,15 +200,16 @@ class CatalogueReader {
   }
 
   [[noreturn]] void refuse_empty_selection() const {
+    const std::string& path = catalogue_.files.front().path;
+    if (catalogue_.is_kept.empty()) throw InputError(path, "it has no rows to select from");
     std::vector<std::string> conditions;
     conditions.reserve(choices_.selections.size());
     for (const Selection& selection : choices_.selections)
       conditions.push_back(selection.describe());
-    throw InputError(
-        catalogue_.files.front().path,
-        fmt::format("none of {} {} rows has {}; widen {}select",
-                    catalogue_.files.size() == 1 ? "its" : "the joined", catalogue_.is_kept.size(),
-                    fmt::join(conditions, " and "), choices_.prefix));
+    throw InputError(path, fmt::format("none of {} {} rows has {}; widen {}select",
+                                       catalogue_.files.size() == 1 ? "its" : "the joined",
+                                       catalogue_.is_kept.size(), fmt::join(conditions, " and "),
+                                       choices_.prefix));
   }
 
   CatalogueChoices choices_;

@@ -289,11 +289,10 @@ PointColumns choose_point_columns(Roles& roles, const CatalogueChoices& choices,
              return find_namesake(columns, choice) == column;
            });
   });
-  const bool has_usual_names =
-      is_xyz ? has_usual_xyz(columns) : find_positions(columns, {}, false).has_value();
-  at.named = !unnamed || has_usual_names || is_chosen_by_name;
-  at.is_by_order =
-      unnamed && !has_usual_names && (is_xyz ? choices.space.empty() : choices.dec.empty());
+  const bool has_names = !unnamed || (is_xyz ? has_usual_xyz(columns)
+                                             : find_positions(columns, {}, false).has_value());
+  at.named = has_names || is_chosen_by_name;
+  at.is_by_order = !has_names && (is_xyz ? choices.space.empty() : choices.dec.empty());
   at.patch = choose_patch_column(columns, choices);
   if (at.patch) roles.assign("patch", *at.patch);
   assign_weights(roles, choices, at);

@@ -13,7 +13,7 @@ namespace {
 
 const Aliases redshift_names = {"z",      "redshift", "zspec", "specz", "zphot",  "photoz", "zobs",
                                 "zcosmo", "zcmb",     "zhel",  "zrsd",  "zhelio", "ztrue"};
-const Aliases cz_names = {"cz", "czcmb", "czhel", "czhelio", "vcmb", "vhel", "vhelio", "velocity"};
+const Aliases cz_names = {"cz", "czcmb", "czhel", "czhelio", "vcmb", "vhel", "vhelio"};
 const Aliases distance_names = {"distance", "dist", "comovingdistance", "dcomoving", "rcomoving"};
 const Aliases weight_names = {"w", "wt", "wgt", "wfkp"};
 
@@ -47,11 +47,14 @@ const char* option_for(Quantity quantity) {
 
 }  // namespace
 
+std::string unit_text(const Columns& columns, std::size_t column) {
+  const std::string& stated = columns.unit(column);
+  return stated.empty() ? std::string(bracketed_unit(columns.name(column))) : stated;
+}
+
 Quantity quantity_of(const Columns& columns, std::size_t column) {
   const std::string_view key = columns.key(column);
-  const std::string name = columns.name(column);
-  const std::string unit =
-      name_key(columns.unit(column).empty() ? bracketed_unit(name) : columns.unit(column));
+  const std::string unit = name_key(unit_text(columns, column));
   if (is_among(key, weight_names) || key.starts_with("weight") || key.ends_with("weight"))
     return Quantity::weight;
   if (is_among(key, {"x", "y"}) && has_key(columns, "x") && has_key(columns, "y"))

@@ -97,36 +97,28 @@ Found find_space_columns(const Columns& columns, const CatalogueChoices& choices
                                doubt, columns.describe(), choices.prefix));
 }
 
-/// What the format or the name states, in lower-case letters and digits.
-std::string unit_key(const Columns& columns, std::size_t column) {
-  const std::string name = columns.name(column);
-  return name_key(columns.unit(column).empty() ? bracketed_unit(name) : columns.unit(column));
+/// `unit` is as `name_key` gives it. One that is not known suits any column.
+bool suits(const std::string& unit, Coordinates coordinates) {
+  if (unit != "h" && parse_unit(unit)) return false;
+  const bool is_dimensioned = unit == "ms" || unit == "ms1" || unit.find("pc") != std::string::npos;
+  if (coordinates == Coordinates::cz) return !is_dimensioned;
+  return coordinates != Coordinates::redshift || (!is_dimensioned && !unit.starts_with("kms"));
 }
 
 void require_fitting_units(const Columns& columns, std::span<const std::size_t> found,
                            const CatalogueChoices& choices) {
   std::optional<std::size_t> stated;
   for (const std::size_t column : found) {
-    const std::string unit = unit_key(columns, column);
+    const std::string unit = name_key(unit_text(columns, column));
     if (unit.empty()) continue;
-    const bool is_speed = unit.starts_with("kms") || unit == "ms" || unit == "ms1";
-    const bool is_length = unit.find("pc") != std::string::npos;
-    const bool is_angle = unit != "h" && parse_unit(unit);
-    const bool fits = choices.coordinates == Coordinates::cz
-                          ? unit.starts_with("kms") || !(is_speed || is_length)
-                      : choices.coordinates == Coordinates::redshift ? !is_speed && !is_length
-                                                                     : true;
-    if (!fits || is_angle) {
-      const std::string name = columns.name(column);
+    if (!suits(unit, choices.coordinates)) {
       throw InputError(
           columns.path(),
           fmt::format("column {} has the unit '{}', which does not suit {}; --cz takes km/s, "
                       "--distance and --xyz a length, and --redshift no unit",
-                      name,
-                      columns.unit(column).empty() ? bracketed_unit(name) : columns.unit(column),
-                      option_of(choices)));
+                      columns.name(column), unit_text(columns, column), option_of(choices)));
     }
-    if (stated && unit != unit_key(columns, *stated)) {
+    if (stated && unit != name_key(unit_text(columns, *stated))) {
       throw InputError(columns.path(),
                        fmt::format("columns {} and {} have different units; convert one",
                                    columns.name(*stated), columns.name(column)));

@@ -49,6 +49,13 @@ void table(const std::string& path) {
   stated.missing.add("-1");
   may_refuse([&] { read_catalogue(path, {}); });
   may_refuse([&] { read_catalogue({path, stated}, {AngleUnit::arcmin, "1", "2", "3", "4"}); });
+  CatalogueChoices in_space;
+  in_space.coordinates = Coordinates::xyz;
+  in_space.is_in_box = true;
+  may_refuse([&] { read_catalogue(path, in_space); });
+  CatalogueChoices by_cz{{}, "1", "2", "4*4", "5", Coordinates::cz, {"3"}};
+  by_cz.selections = {{"5", 0}};
+  may_refuse([&] { read_catalogue(path, by_cz); });
   may_refuse([&] { readings(path); });
   may_refuse([&] { readings({path, stated}); });
   may_refuse([&] { read_geometry(path); });

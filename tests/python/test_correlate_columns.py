@@ -64,6 +64,13 @@ def test_every_kind_of_position(program, form):
     assert list(program.table(f"correlate xyz {R}").DD) == pairs(DATA)
 
 
+def test_a_coordinate_z_beside_a_redshift_z(program):
+    write(program, "d", pd.concat([XYZ, DATA[["RA", "DEC", "Z"]]], axis=1))
+    for options in ("--xyz x,y,z", REDSHIFT):
+        found = program.table(f"correlate d d {R} {options} --select Z:0.2:")
+        assert list(found.RR) == pairs(DATA.query("Z >= 0.2"))
+
+
 def test_columns_without_names(program):
     write(program, "d", DATA[["RA", "DEC", "CZ"]], "bare")
     write(program, "r", RANDOMS[["DEC", "RA", "A", "CZ"]])
@@ -111,7 +118,7 @@ def test_a_selection_cuts_every_catalogue_before_other_cells_are_judged(program,
         assert program.summary[role]["unselected"] == len(table) - len(kept)
 
 
-@FORMS
+@pytest.mark.parametrize("form", ["csv", "hdf5", "npy"])  # In FITS, infinity is a null.
 def test_a_selection_needs_a_value_but_takes_an_infinite_one(program, form):
     write(program, "d", XYZ.assign(mag=[np.nan, np.inf, -np.inf, *range(117)]), form)
     assert "--skip-missing" in program.refusal(f"correlate d {R} --select mag:0:")
@@ -135,7 +142,7 @@ def test_row_numbers_run_through_many_blocks_and_files(program):
     program.table(f"correlate a r --more-data b {cuts} --patch pixel --patch-labels l")
     labels = pd.read_csv(program.folder / "l").query("catalogue == 'data'")
     assert list(labels.row) == list(table.query("A >= 1.9").index)
-    assert [int(str(name).lstrip("'")) for name in labels.patch] == list(table.pixel[labels.row])
+    assert list(labels.patch) == list(table.pixel[labels.row])
 
 
 def test_no_file_stays_uncut_for_lack_of_the_column(program):
@@ -147,7 +154,7 @@ def test_no_file_stays_uncut_for_lack_of_the_column(program):
     assert "r: cannot tell which column to cut" in program.refusal(
         f"correlate d --more-data r {job}"
     )
-    for option, kept in (("none", RANDOMS), ("other::1", RANDOMS.query("other < 1"))):
+    for option, kept in (("none", RANDOMS), ("other::1", RANDOMS.query("A < 1"))):
         assert list(program.table(f"correlate d r {job} --random-select {option}").RR) == pairs(
             kept
         )

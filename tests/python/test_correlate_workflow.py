@@ -252,6 +252,7 @@ SPACE = "--mode smu --bins lin:0:50:10"
         ("--mu-bins 4", "--mu-bins needs --mode smu"),
         ("--mode r --bins 0,1 --los z", "--los needs --mode smu or rppi"),
         ("--signed", "--signed needs --mode smu or rppi"),
+        (f"{SPACE} --mu-bins 0", "--mu-bins is 0"),
         (f"{SPACE} --pi-bins 0,1", "--pi-bins needs --mode rppi"),
         (f"{SPACE} --redshift z", "--redshift needs --omega-m"),
         (f"absent {SPACE} --random-cz z", "--random-cz needs --omega-m"),
