@@ -24,6 +24,7 @@ std::vector<std::pair<SkyFile, SkyFile>> paired(const Summaries& summaries, Role
   const std::size_t firsts = summaries[first].size();
   const std::size_t seconds = summaries[second].size();
   std::vector<std::pair<SkyFile, SkyFile>> parts;
+  parts.reserve(std::max(firsts, seconds));
   for (std::size_t k = 0; k < std::max(firsts, seconds); ++k) {
     parts.emplace_back(SkyFile{first, k % firsts}, SkyFile{second, k % seconds});
   }

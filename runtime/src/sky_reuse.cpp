@@ -73,7 +73,7 @@ SharedPairs adapted(const SharedPairs& pairs, const WantedPairs& wanted, const s
   if (!is_reversed && has_separations == wanted.has_separations) return pairs;
   sky::BinnedPairs copy = is_reversed ? sky::mirrored(*pairs, bins) : *pairs;
   if (!wanted.has_separations) copy.separation_sums.clear();
-  return std::make_shared<const sky::BinnedPairs>(std::move(copy));
+  return std::make_shared<sky::BinnedPairs>(std::move(copy));
 }
 
 std::vector<SharedPairs> find_reusable(const CorrelationJob& job, const sky::Bins& bins,

@@ -103,6 +103,7 @@ inline std::vector<double> landy_szalay(const Cloud& d1, const Cloud& r1, const 
   const Recount dd(d1, d2, bins, without), dr(d1, r2, bins, without);
   const Recount rd(r1, d2, bins, without), rr(r1, r2, bins, without);
   std::vector<double> xi;
+  xi.reserve(bins.size());
   for (std::size_t k = 0; k < bins.size(); ++k) {
     xi.push_back((dd.share(k) - dr.share(k) - rd.share(k)) / rr.share(k) + 1);
   }

@@ -186,7 +186,7 @@ sky::Region read_region(const Group& group, const sky::Bins& bins) {
     const auto& dr = region[Term::dr];
     region[term] = term == Term::rd && dr && *dr == pairs
                        ? dr
-                       : std::make_shared<const sky::BinnedPairs>(std::move(pairs));
+                       : std::make_shared<sky::BinnedPairs>(std::move(pairs));
   }
   return region;
 }
