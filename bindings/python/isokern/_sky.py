@@ -142,7 +142,7 @@ def correlate(
     xyz: Array = None,
     omega_m: float | None = None,
     weight: Array = None,
-    select: Select = "none",
+    select: Select | None = None,
     patch: Array = None,
     randoms: Sample = None,
     random_weight: Array = None,

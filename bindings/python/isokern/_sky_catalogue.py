@@ -91,7 +91,7 @@ class Catalogue(Uncopyable):
         xyz: Array = None,
         omega_m: float | None = None,
         weight: Array = None,
-        select: Select = "none",
+        select: Select | None = None,
         patch: Array = None,
         backend: Backend | None = None,
     ) -> None:

@@ -4,7 +4,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from ._arguments import FLOAT64, INT32, INT64, UINT64, as_array, column, computable, dtype_of
+from ._arguments import INT32, INT64, UINT64, as_array, column, computable, dtype_of
 from ._libraries import Array
 from ._sky_units import LengthUnit, degrees, redshifts, redshifts_of_cz
 
@@ -107,7 +107,7 @@ def _labels(name: str, labels: Array, size: int) -> Array:
 def converted(prefix: str, given: Columns, lengths: LengthUnit) -> Columns:
     """Positions in degrees, redshifts or lengths, each contiguous and of the library's type.
 
-    Patches are still labels.
+    Patches are still labels, and a weight is left out.
     """
     if "xyz" in given:
         given = given | _axes(prefix, given["xyz"], lengths)
@@ -127,8 +127,6 @@ def converted(prefix: str, given: Columns, lengths: LengthUnit) -> Columns:
                 name, values, size
             )
             lengths.state(f"the distance of {name}", "Mpc/h")
-        elif key == "weight":
-            columns[key] = column(name, values, FLOAT64, size)
         elif key == "patch":
             columns[key] = _labels(name, values, size)
     return columns

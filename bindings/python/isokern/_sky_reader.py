@@ -1,7 +1,6 @@
 """From a table, a `Points` or two arrays, and the keywords that go with it, to its columns."""
 
 import functools
-import operator
 import os
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -19,6 +18,7 @@ from ._sky_points import (
     converted,
     given_columns,
     require_positions,
+    rows_in,
 )
 from ._sky_selection import Cuts, selected_rows, take
 from ._sky_units import LengthUnit, unit_of
@@ -66,7 +66,13 @@ def _names_columns(keyword: str, given: Array) -> bool:
 def _quantities(table: Table) -> dict[str, str]:
     """By column, what its name says that it holds."""
     names = [str(each) for each in column_names(table) or []]
-    return dict(zip(names, _core.quantities_of(names, []), strict=True))
+    return dict(zip(names, _core.quantities_of(names, []), strict=True)) if names else {}
+
+
+def _has_evident_xyz(table: Table) -> bool:
+    """Beside angles, z may be a redshift."""
+    has_all = all(find_name(table, axis) is not None for axis in "xyz")
+    return has_all and "angle" not in _quantities(table).values()
 
 
 def _column_as(whose: str, table: Table, name: str, keyword: str, wanted: str) -> Array:
@@ -144,8 +150,7 @@ class Reader:
         whose = f"the {role.prefix}table"
         chosen = {*self.names, *arrays} - {"patch"}
         axes = self.names.get("xyz")
-        has_xyz = all(find_name(table, axis) is not None for axis in "xyz")
-        if has_xyz and not chosen and self._in_space is not False and not find_name(table, "ra"):
+        if not chosen and self._in_space is not False and _has_evident_xyz(table):
             axes = "x,y,z"
         columns: Columns = {}
         if axes is not None:
@@ -238,14 +243,14 @@ class Reader:
                 {key: take(role.prefix + key, each, kept) for key, each in part.items()}
                 for part in (columns, factors)
             )
-        if len(factors) > 1:
-            all_factors = (
-                column(role.prefix + key, each, FLOAT64) for key, each in factors.items()
+        columns = converted(role.prefix, columns, self.lengths)
+        size = rows_in(columns)
+        weights = [column(role.prefix + key, each, FLOAT64, size) for key, each in factors.items()]
+        if weights:
+            columns["weight"] = functools.reduce(
+                lambda a, b: computable(a) * computable(b), weights
             )
-            columns["weight"] = functools.reduce(operator.mul, map(computable, all_factors))
-        elif factors:
-            (columns["weight"],) = factors.values()
-        return converted(role.prefix, columns, self.lengths)
+        return columns
 
     def require_kind(self, whose: str, *, in_space: bool) -> None:
         if self._in_space is None or in_space == self._in_space:

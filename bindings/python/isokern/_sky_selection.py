@@ -31,7 +31,9 @@ def _cut(keyword: str, name: str, ends: Array) -> tuple[str, float, float]:
     return str(name), low, high
 
 
-def cuts_of(keyword: str, select: Select) -> Cuts:
+def cuts_of(keyword: str, select: Select | None) -> Cuts:
+    if select is None:
+        return ()
     if isinstance(select, Mapping):
         return tuple(sorted(_cut(keyword, *each) for each in select.items()))
     texts = [select] if isinstance(select, str) else select

@@ -7,7 +7,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.colors import SymLogNorm
+from matplotlib.colors import LogNorm, Normalize, SymLogNorm
 from matplotlib.container import ErrorbarContainer
 
 from ._arguments import to_host
@@ -160,8 +160,11 @@ def xi_rppi(result: Correlation, *, errors: bool = False, ax: Axes | None = None
     ax = _axes(ax, "$r_p$", r"$\pi$")
     rp, pi = result.edges, np.asarray(result.pi_edges)
     top = np.abs(shown[np.isfinite(shown)]).max(initial=0) or 1
-    norm = SymLogNorm(10 ** np.floor(np.log10(min(0.1, top / 10))), vmin=-top, vmax=top)
-    colours = plt.get_cmap("RdBu_r").with_extremes(bad="0.7")
+    if errors:
+        norm: Normalize = LogNorm(shown[shown > 0].min(initial=top / 10), top)
+    else:
+        norm = SymLogNorm(10 ** np.floor(np.log10(min(0.1, top / 10))), vmin=-top, vmax=top)
+    colours = plt.get_cmap("viridis" if errors else "RdBu_r").with_extremes(bad="0.7")
     doubtful = np.nonzero([[False]] if errors or sigma is None else sigma > np.abs(values))
     dots = _separations(rp, None)[doubtful[0]], ((pi[:-1] + pi[1:]) / 2)[doubtful[1]]
     for across in (1,) if _is_logarithmic(rp) else (1, -1):
