@@ -118,6 +118,35 @@ def test_every_family_gives_the_bits_of_the_cpu(gpu):
         assert_array_equal(to_host(ours), cpu)
 
 
+def test_clustering_in_space_gives_the_bits_of_the_cpu(gpu):
+    rng = np.random.default_rng(0)
+    xyz = rng.uniform(0, 50, (3000, 3))
+    ra, dec, cz, w = rng.uniform((0, 0, 9000, 1), (20, 20, 12_000, 2), (3, 2000, 4)).T
+    pixel = (ra // 5).astype(np.int64) << 40
+
+    def results(put, backend):
+        columns = {"ra": ra, "dec": dec, "cz": cz, "w": w, "pixel": pixel}
+        data, *randoms = (
+            {name: put(each[:, k].copy()) for name, each in columns.items()} for k in range(3)
+        )
+        job = {"cz": "cz", "omega_m": 0.3, "weight": "w*w", "patch": "pixel", "backend": backend}
+        job["select"] = {"cz": (9500, None)}
+        bins = {"mode": "smu", "bins": [2, 6, 10], "mu_bins": 4, "mean_separation": True}
+        return [
+            isokern.correlate(
+                xyz=put(xyz), mode="rppi", bins=[1, 5], pi_bins=[0, 9], box=50, backend=backend
+            ),
+            isokern.correlate(data, randoms=randoms, **bins, **job),
+            isokern.correlate(
+                isokern.Catalogue(data, **job), randoms=randoms, split_randoms=True, **bins, **job
+            ),
+        ]
+
+    for ours, cpu in zip(results(gpu.put, "cuda"), results(np.asarray, "serial"), strict=True):
+        assert ours.dd.all()
+        assert ours._counts.image() == cpu._counts.image()
+
+
 def test_arrays_are_used_in_place_and_results_stay_on_the_gpu(gpu):
     a = gpu.put(np.eye(4))
     assert gpu.address(convert("a", a, np.dtype(float))) == gpu.address(a)

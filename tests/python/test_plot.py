@@ -1,7 +1,7 @@
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 
 import isokern
 from isokern import plot
@@ -21,6 +21,52 @@ def test_omega_shows_each_bin():
     ax = plot.omega(result)
     assert_array_equal(ax.containers[0].lines[0].get_ydata(), result.omega)
     assert ax.get_xscale() == "log"
+
+
+def in_space(**keywords):
+    rng = np.random.default_rng(0)
+    groups = np.repeat(rng.uniform(0, 30, (200, 3)), 5, axis=0) + rng.normal(0, 1, (1000, 3))
+    randoms = isokern.Points(xyz=rng.uniform(0, 30, (3000, 3)))
+    return isokern.correlate(xyz=groups, randoms=randoms, box=30, jackknife=8, **keywords)
+
+
+def drawn(container):
+    """The places, the values and the errors."""
+    ends = np.array(container.lines[2][0].get_segments())[:, :, 1]
+    return *container.lines[0].get_data(), (ends[:, 1] - ends[:, 0]) / 2
+
+
+def test_multipoles_show_each_order_times_s_squared():
+    poles = in_space(mode="smu", bins=[1, 3, 5], mu_bins=4).multipoles([0, 2])
+    s = np.array([2, 4])
+    containers = plot.multipoles(poles).containers
+    for container, values, errors in zip(containers, poles.values, poles.errors, strict=True):
+        assert_allclose(np.array(drawn(container), float), [s, s**2 * values, s**2 * errors])
+    with pytest.raises(ValueError, match=r"plot\.multipoles"):
+        plot.wp(poles)
+
+
+def test_xi_is_drawn_at_the_mean_separations_and_hides_no_point():
+    result = in_space(mode="r", bins="log:0.3:14:8", mean_separation=True)
+    ax = plot.xi(result)
+    expected = [result.mean_separation, result.xi, result.xi_err]
+    assert_allclose(np.array(drawn(ax.containers[0]), float), expected)
+    assert result.xi.min() < 0
+    assert (ax.get_xscale(), ax.get_yscale()) == ("log", "linear")
+    with pytest.raises(ValueError, match="mode='theta', not 'r'"):
+        plot.omega(result)
+
+
+def test_wp_and_the_map_of_xi():
+    result = in_space(mode="rppi", bins=[0.25, 0.5, 1, 2, 4], pi_bins=[0, 1, 2, 3])
+    ax = plot.wp(result)
+    assert_allclose(
+        np.array(drawn(ax.containers[0])[1:], float), [result.wp().values, result.wp().errors]
+    )
+    assert (ax.get_xscale(), ax.get_yscale()) == ("log", "log")
+    for errors, values in (False, result.xi), (True, result.xi_err):
+        mesh = plot.xi_rppi(result, errors=errors).collections[0]
+        assert_array_equal(mesh.get_array().reshape(3, 4), values.T)
 
 
 def test_clusters_marks_dropped_digis():

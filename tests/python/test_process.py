@@ -48,6 +48,17 @@ def test_an_interrupt_stops_a_count_that_would_take_minutes():
     """) == (0, "[[0.25]]\n", "")
 
 
+def test_an_interrupt_stops_a_count_in_space():
+    assert run("""
+        xyz = np.random.default_rng(0).uniform(0, 100, (2_000_000, 3))
+        threading.Timer(1, os.kill, (os.getpid(), signal.SIGINT)).start()
+        try:
+            isokern.correlate(xyz=xyz, mode="smu", bins=[0, 5, 10], backend="serial:plain")
+        except KeyboardInterrupt:
+            print(isokern.correlate(xyz=xyz[:3], mode="r", bins=[0, 200], backend="serial").dd)
+    """) == (0, "[3]\n", "")
+
+
 def test_exit_is_clean_with_results_alive():
     assert run("""
         bank = isokern.SensorBank(9, kernel="rbf", variance=1, length=1, noise=1)
