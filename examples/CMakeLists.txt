@@ -10,6 +10,9 @@ foreach(library gp linalg pixel sky unweight runtime)
   target_link_libraries(example_${library} PRIVATE isokern::${library})
 endforeach()
 
+add_executable(example_box box.cpp)
+target_link_libraries(example_box PRIVATE isokern::sky)
+
 foreach(level views team serial)
   add_executable(example_${level} ${level}.cpp)
   target_link_libraries(example_${level} PRIVATE isokern::linalg)

@@ -2,7 +2,9 @@ import re
 import subprocess
 import sys
 
+import numpy as np
 import pytest
+from astropy.table import Table
 
 
 @pytest.mark.parametrize("family", ["gp", "linalg", "pixel", "sky", "unweight"])
@@ -26,3 +28,27 @@ def test_the_pictures_are_drawn(project, data, tmp_path):
     script = project / "examples" / "python" / "pictures.py"
     subprocess.run([sys.executable, script, data, tmp_path / "four.png"], check=True)
     assert (tmp_path / "four.png").stat().st_size > 50_000
+
+
+def test_the_survey_example_finds_the_clustering_of_a_fits_file(project, tmp_path):
+    rng = np.random.default_rng(0)
+    low, high, names = (0, -10, 9000), (20, 10, 15_000), ("RA", "DEC", "CZ")
+    groups = np.repeat(rng.uniform(low, high, (500, 3)), 4, axis=0)
+    galaxies = Table(groups + rng.normal(0, (0.3, 0.3, 300), groups.shape), names=names)
+    galaxies["WEIGHT"] = rng.uniform(0.5, 1, len(galaxies))
+    galaxies.write(tmp_path / "d.fits")
+    Table(rng.uniform(low, high, (6000, 3)), names=names).write(tmp_path / "r.fits")
+    command = [
+        sys.executable,
+        project / "examples/python/clustering.py",
+        "d.fits",
+        "r.fits",
+        "o.png",
+    ]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    numbers = np.array(re.sub(r"[][]", " ", done.stdout).split(), float)
+    poles, errors = numbers[:84].reshape(2, 3, 14)
+    assert np.isfinite(numbers).all()
+    # Groups that are drawn out along the line of sight.
+    assert (poles[:2, 0] > 3 * errors[:2, 0]).all()
+    assert (tmp_path / "o.png").stat().st_size > 20_000
