@@ -26,7 +26,7 @@ Cells = tuple[int, int, int]
 
 class Job(NamedTuple):
     name: str
-    count: Callable[[Cells], NDArray[Any]]
+    run: Callable[[Cells], NDArray[Any]]
     cells: tuple[Cells, ...]
     #: Corrfunc's are ordered, and have each point with itself if the first edge is 0.
     ordered_pairs: int
@@ -80,7 +80,7 @@ def mr19_job() -> Job:
 
 def seconds_with(job: Job, cells: Cells) -> float:
     start = time.perf_counter()
-    found = job.count(cells)["npairs"].sum()
+    found = job.run(cells)["npairs"].sum()
     seconds = time.perf_counter() - start
     if found != job.ordered_pairs:
         raise RuntimeError(f"Corrfunc counted {found} in {job.name}, expected {job.ordered_pairs}")
