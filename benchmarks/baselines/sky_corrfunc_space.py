@@ -48,7 +48,7 @@ def box_jobs() -> Iterator[Job]:
     def in_r(farthest: float) -> Callable[[Cells], NDArray[Any]]:
         return lambda cells: DD(1, 1, np.geomspace(0.1, farthest, 21), x, y, z, **settings(cells))
 
-    yield Job("box-smu", in_smu, ((3, 3, 3),), 2 * 624_525_221 + len(x))
+    yield Job("box-smu", in_smu, ((2, 2, 1), (3, 3, 3)), 2 * 624_525_221 + len(x))
     yield Job("box-r200", in_r(200), ((2, 2, 1), (3, 3, 1), (3, 3, 3)), 2 * 624_525_206)
     yield Job("box-r25", in_r(25), ((1, 1, 1), (2, 2, 1), (2, 2, 2)), 2 * 1_981_369)
 

@@ -51,7 +51,8 @@ struct SpaceSample {
     return part;
   }
   [[nodiscard]] SpaceSample first(std::size_t count) const {
-    return where([&](double, double, double) { return count != 0 && count-- != 0; });
+    std::size_t row = 0;
+    return where([&](double, double, double) { return row++ < count; });
   }
   [[nodiscard]] SpaceSample with(const SpaceSample& more) const {
     SpaceSample both = *this;
