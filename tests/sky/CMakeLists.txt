@@ -2,7 +2,7 @@ isokern_add_test(sky KOKKOS TWO_CORES SOURCES counts_test.cpp space_test.cpp sha
                                                space_samples_test.cpp
                  LINK isokern::sky isokern_generators isokern_reference_sky)
 isokern_add_test(sky_host
-                 SOURCES estimators_test.cpp filter_test.cpp mismatch_test.cpp program_test.cpp
+                 SOURCES estimators_test.cpp filter_test.cpp space_filter_test.cpp mismatch_test.cpp program_test.cpp
                          several_files_test.cpp
                  LINK isokern_io isokern::runtime isokern_generators isokern_reference_sky isokern_test_program)
 foreach(target test_sky test_sky_host)

@@ -149,7 +149,8 @@ struct SpaceReader {
     return mode == Mode::rppi ? columns.is_even : rows.is_even;
   }
 
-  template <Mode By, class Real>
+  /// Without an observer, `ByAxis` spares the terms that are then 0 and 1.
+  template <Mode By, bool ByAxis = false, class Real>
   [[nodiscard]] ISOKERN_INLINE Keys<Real> keys(const Offset<Real>& a, const Offset<Real>& b) const {
     const Vector<Real> d = b.position - a.position;
     // Never 0, so that nothing below is NaN.
@@ -157,8 +158,11 @@ struct SpaceReader {
     if constexpr (By == Mode::r) {
       return {squared, squared};
     } else {
-      const Real along = fma(Real(bend), squared, b.height - a.height) *
-                         approximate_reciprocal_sqrt(fma(Real(shrink), squared, a.depth + b.depth));
+      Real along = b.height - a.height;
+      if constexpr (!ByAxis) {
+        along = fma(Real(bend), squared, along) *
+                approximate_reciprocal_sqrt(fma(Real(shrink), squared, a.depth + b.depth));
+      }
       return {squared, folds ? abs(along) : along};
     }
   }

@@ -9,6 +9,7 @@
 #include "../space_filter.hpp"
 #include "histogram.hpp"
 #include "lanes.hpp"
+#include "packed_sums.hpp"
 
 namespace isokern::sky::detail {
 
@@ -47,7 +48,9 @@ class CellCounter {
  public:
   CellCounter(const SpaceJob& job, ThreadHistogram<SpaceGeometry, Amount>& histogram,
               const SpaceReader& reader)
-      : job_(job), reader_(reader), histogram_(histogram) {}
+      : job_(job), reader_(reader), histogram_(histogram), packed_(job, is_weighed<Amount>) {}
+
+  void flush() { packed_.flush(); }
 
   void count(const Task& task, std::int64_t index, const SpaceFilter& filter) {
     load_tile(task);
@@ -77,25 +80,33 @@ class CellCounter {
   static int in_tile(std::uint32_t pair) { return static_cast<int>(pair % tile_size); }
   static int in_leaf(std::uint32_t pair) { return static_cast<int>(pair / tile_size); }
 
-  static void set_lane(Offset<Floats>* registers, int index, const Offset<float>& offset) {
-    Offset<Floats>& to = registers[index / float_lanes];
-    const int lane = index % float_lanes;
-    to.position.x.lanes[lane] = offset.position.x;
-    to.position.y.lanes[lane] = offset.position.y;
-    to.position.z.lanes[lane] = offset.position.z;
-    to.height.lanes[lane] = offset.height;
-    to.depth.lanes[lane] = offset.depth;
-  }
+  /// The offsets of a tile's or a leaf's points, to be read one at a time or in registers.
+  template <int Size>
+  struct alignas(vector_bytes) Offsets {
+    float x[Size], y[Size], z[Size], height[Size], depth[Size];
 
-  static Offset<Floats> in_every_lane(const Offset<Floats>* registers, int index) {
-    const Offset<Floats>& from = registers[index / float_lanes];
-    const auto lane = [&](const Floats& values) {
-      return Floats(values.lanes[index % float_lanes]);
-    };
-    return {{lane(from.position.x), lane(from.position.y), lane(from.position.z)},
-            lane(from.height),
-            lane(from.depth)};
-  }
+    void set(int index, const Offset<float>& offset) {
+      x[index] = offset.position.x;
+      y[index] = offset.position.y;
+      z[index] = offset.position.z;
+      height[index] = offset.height;
+      depth[index] = offset.depth;
+    }
+    [[nodiscard]] Offset<Floats> in_register(int r) const {
+      return read([&](const float* values) {
+        Floats::Register lanes;
+        std::memcpy(&lanes, values + std::ptrdiff_t{r} * float_lanes, sizeof(lanes));
+        return Floats(lanes);
+      });
+    }
+    [[nodiscard]] Offset<Floats> in_every_lane(int index) const {
+      return read([&](const float* values) { return Floats(values[index]); });
+    }
+    template <class Read>
+    [[nodiscard]] Offset<Floats> read(const Read& from) const {
+      return {{from(x), from(y), from(z)}, from(height), from(depth)};
+    }
+  };
 
   /// A short tile is padded with copies of its last point.
   void load_tile(const Task& task) {
@@ -110,7 +121,7 @@ class CellCounter {
         const std::int64_t row = tile_start_ + std::min(i, tile_points_ - 1);
         const Vector<double> offset = job_.first.point(row) - centre;
         widen(low, high, offset);
-        set_lane(tile_, i, make_offset(job_.geometry, centre, offset, 1 - job_.geometry.pivot));
+        tile_.set(i, make_offset(job_.geometry, centre, offset, 1 - job_.geometry.pivot));
         tile_weights_[i] = job_.first.weight(row);
       }
       boxes_[r] = {to_float(0.5 * (low + high)), to_float(0.5 * (high - low))};
@@ -120,10 +131,11 @@ class CellCounter {
   /// A tree's last leaf is padded too, so all its places can be read.
   void load_leaf(const Ball& tile, const Ball& leaf, const SpaceFilter& filter) {
     const SpaceGeometry geometry = job_.geometry;
-    const Tree& tree = job_.second;
+    const Tree tree = job_.second;
+    const Vector<double> centre = tile.centre;
     for (int j = 0; j < leaf_size; ++j) {
       const Vector<double> offset = tree.point(leaf_start_ + j) - leaf.centre + filter.shift;
-      set_lane(leaf_, j, make_offset(geometry, tile.centre, offset, geometry.pivot));
+      leaf_.set(j, make_offset(geometry, centre, offset, geometry.pivot));
     }
     for (int j = 0; is_weighed<Amount> && j < leaf_size; ++j)
       leaf_weights_[j] = tree.weight(leaf_start_ + j);
@@ -142,13 +154,14 @@ class CellCounter {
 
   template <Mode By>
   void count(const SpaceFilter& filter) {
-    const int pairs = gather_keys<By>(filter);
+    const int pairs = By != Mode::r && job_.geometry.has_observer ? gather_keys<By, false>(filter)
+                                                                  : gather_keys<By, true>(filter);
     reader_.is_even(By) ? read<By, true>(filter, pairs) : read<By, false>(filter, pairs);
     tally(pairs);
   }
 
   /// Returns how many pairs it has gathered.
-  template <Mode By>
+  template <Mode By, bool ByAxis>
   int gather_keys(const SpaceFilter& filter) {
     const SpaceReader reader = reader_;
     const SpaceGeometry& geometry = job_.geometry;
@@ -169,15 +182,15 @@ class CellCounter {
       const Vector<Floats> half_sides = broadcast(boxes_[r].half_sides);
       std::uint32_t near = 0;
       for (int k = 0; k < leaf_registers; ++k) {
-        const Floats gap = squared_gap(leaf_[k].position - centre, half_sides);
+        const Floats gap = squared_gap(leaf_.in_register(k).position - centre, half_sides);
         near |= lanes_up_to(gap, longest * longest) << k * float_lanes;
       }
-      const Offset<Floats> points = tile_[r];
+      const Offset<Floats> points = tile_.in_register(r);
       const int first = r * float_lanes;
       const std::uint32_t present = first_bits(tile_points_ - first);
       for (near &= first_bits(leaf_points_); near != 0; near &= near - 1) {
         const int j = core::lowest_bit(near);
-        const Keys<Floats> keys = reader.keys<By>(points, in_every_lane(leaf_, j));
+        const Keys<Floats> keys = reader.keys<By, ByAxis>(points, leaf_.in_every_lane(j));
         std::uint32_t kept = present;
         if (diagonal < tile_size) kept &= first_bits(diagonal + j - first);
         if constexpr (By == Mode::rppi) {
@@ -231,24 +244,29 @@ class CellCounter {
   }
 
   void tally(int pairs) {
-    Amount* const sums = histogram_.cells();
-    if constexpr (!is_weighed<Amount>) {
-      for (int k = 0; k < pairs; ++k) ++sums[cells_[k]];
-    } else if (job_.separation_scale == 0) {
-      for (int k = 0; k < pairs; ++k) {
-        Weighed& sum = sums[cells_[k]];
-        sum.weight += Int128{tile_weights_[in_tile(pairs_[k])]} * leaf_weights_[in_leaf(pairs_[k])];
-        ++sum.pairs;
-      }
+    if constexpr (is_weighed<Amount>) {
+      packed_.set_rows(histogram_.rows());
+      job_.separation_scale == 0 ? tally_weights(pairs) : tally_separations(pairs);
     } else {
-      const SpaceJob job = job_;
-      for (int k = 0; k < pairs; ++k) {
-        if (static_cast<int>(cells_[k]) == job.geometry.cells()) continue;
-        sums[cells_[k]] =
-            sums[cells_[k]] + job.amount_of<Weighed>(tile_start_ + in_tile(pairs_[k]),
-                                                     leaf_start_ + in_leaf(pairs_[k]));
-      }
+      Amount* const sums = histogram_.cells();
+      for (int k = 0; k < pairs; ++k) ++sums[cells_[k]];
     }
+  }
+
+  void tally_weights(int pairs) {
+    packed_.add(cells_, pairs, [&](int k) {
+      return Int128{tile_weights_[in_tile(pairs_[k])]} * leaf_weights_[in_leaf(pairs_[k])];
+    });
+  }
+
+  void tally_separations(int pairs) {
+    const SpaceJob job = job_;
+    packed_.add(cells_, pairs, [&](int k) {
+      if (static_cast<int>(cells_[k]) == job.geometry.cells()) return Int128{0};
+      return job
+          .amount_of<Weighed>(tile_start_ + in_tile(pairs_[k]), leaf_start_ + in_leaf(pairs_[k]))
+          .weight;
+    });
   }
 
   void count_exactly(const SpaceFilter& filter) {
@@ -276,8 +294,8 @@ class CellCounter {
   alignas(vector_bytes) std::uint32_t alongs_[most_pairs + float_lanes] = {};
   alignas(vector_bytes) std::uint32_t pairs_[most_pairs + float_lanes] = {};
   alignas(vector_bytes) std::uint32_t cells_[most_pairs + float_lanes] = {};
-  Offset<Floats> tile_[tile_registers] = {};
-  Offset<Floats> leaf_[leaf_registers] = {};
+  Offsets<tile_size> tile_ = {};
+  Offsets<leaf_size> leaf_ = {};
   Box boxes_[tile_registers] = {};
   std::int64_t tile_weights_[tile_size] = {};
   std::int64_t leaf_weights_[leaf_size] = {};
@@ -288,6 +306,7 @@ class CellCounter {
   const SpaceJob& job_;
   const SpaceReader& reader_;
   ThreadHistogram<SpaceGeometry, Amount>& histogram_;
+  PackedSums packed_;
 };
 
 }  // namespace isokern::sky::detail

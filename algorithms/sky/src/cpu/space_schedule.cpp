@@ -30,6 +30,8 @@ class SpaceCounter {
     count_by_edge(block_, filter.rows, whole_amount<Amount>(*task.tile, leaf), histogram_);
   }
 
+  void flush() { cells_.flush(); }
+
  private:
   /// A pass over an edge costs the same for any pair, and a cell counter pays for those in range.
   [[nodiscard]] bool is_faster_by_edge(const SpaceFilter& filter, const Displacements& d) const {
@@ -60,6 +62,7 @@ void count(const Pass& pass, const RotaView& rota, Amount* cells) {
   for (std::int64_t visit = 0; (visit = core::atomic_add(rota.next_visit, 1)) < rota.visit_count;) {
     walker->work_on(rota.stints[rota.visits[visit]], rota.next_tasks + rota.visits[visit]);
   }
+  walker->counter().flush();
   walker->finish();
 }
 

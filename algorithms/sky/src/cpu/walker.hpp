@@ -24,6 +24,7 @@ class SimdWalker {
   }
 
   void finish() { histogram_.flush(); }
+  Counter& counter() { return counter_; }
 
  private:
   std::uint32_t open(const Task& task, int level, std::int64_t node) {

@@ -157,12 +157,17 @@ inline Vector<float> vector_sqrt(Vector<float> x) {
 #endif
 }
 
-/// 1 / sqrt(x) within 2^-22, relatively, for normal x. At 0 it is infinite or NaN.
+/// 1 / sqrt(x) within 2^-22, relatively, for a normal x above 0.
 inline Vector<float> vector_reciprocal_sqrt(Vector<float> x) {
 #if ISOKERN_VECTOR_BYTES == 64
   // One of Newton's steps from 14 bits.
   const Vector<float> guess = _mm512_maskz_rsqrt14_ps(0xffff, x);
   return fma(guess * 0.5F, fma(-(x * guess), guess, broadcast(1.0F)), guess);
+#elif ISOKERN_VECTOR_BYTES == 32
+  // From 11 bits, the series needs its second order too.
+  const Vector<float> guess = _mm256_rsqrt_ps(x);
+  const Vector<float> miss = fma(-(x * guess), guess, broadcast(1.0F));
+  return fma(guess * miss, fma(miss, broadcast(0.375F), broadcast(0.5F)), guess);
 #else
   return 1 / vector_sqrt(x);
 #endif
