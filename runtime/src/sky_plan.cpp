@@ -44,6 +44,20 @@ void require_one_footprint(std::span<const CatalogueSummary* const> files, const
   }
 }
 
+std::vector<std::string> doubts_of_box(const Summaries& summaries, const sky::Bins& bins,
+                                       bool has_randoms) {
+  std::vector<std::string> doubts;
+  const auto& box = bins.space().box;
+  for (const Role role : {Role::data, Role::cross}) {
+    if (!box || summaries[role].empty()) continue;
+    const char* name = role == Role::data ? "the data" : "the cross sample";
+    std::string doubt =
+        sky::detail::doubt_of_box(*summaries[role].front(), name, *box, has_randoms);
+    if (!doubt.empty()) doubts.push_back(std::move(doubt));
+  }
+  return doubts;
+}
+
 }  // namespace
 
 std::vector<PlannedTerm> plan_terms(const Summaries& summaries, const sky::Bins& bins) {
@@ -74,12 +88,14 @@ std::vector<std::string> check_catalogues(const Summaries& summaries, const sky:
   require_one_footprint(summaries[Role::randoms], bins);
   require_one_footprint(summaries[Role::cross_randoms], bins);
   const Role cross_randoms = second_randoms(summaries);
-  if (summaries[cross_randoms].empty()) return {};
+  const bool has_randoms = !summaries[cross_randoms].empty();
+  std::vector<std::string> warnings = doubts_of_box(summaries, bins, has_randoms);
+  if (!has_randoms) return warnings;
   const CatalogueSummary* data = summaries[Role::data].front();
   const CatalogueSummary* cross = summaries[second_data(summaries)].front();
   const bool has_both = !summaries[Role::randoms].empty();
 
-  std::vector<std::string> warnings;
+  std::vector<std::string> first_doubts;
   for (const auto& [first, second] :
        paired(summaries, has_both ? Role::randoms : cross_randoms, cross_randoms)) {
     const CatalogueSummary* own = summaries[first.role][first.index];
@@ -90,8 +106,9 @@ std::vector<std::string> check_catalogues(const Summaries& summaries, const sky:
           {data, other, data, other, bins.space().box, labels});
     const std::vector<std::string> doubts =
         sky::detail::check({has_both ? data : cross, own, cross, other, bins.space().box, labels});
-    if (warnings.empty()) warnings = doubts;
+    if (first_doubts.empty()) first_doubts = doubts;
   }
+  warnings.insert(warnings.end(), first_doubts.begin(), first_doubts.end());
   return warnings;
 }
 

@@ -96,8 +96,8 @@ void add_pairs(const Pairs<Exec>& pairs, const DeviceHistogram& sums, double sep
                    Access::groups(pairs.in_tiles()), Access::groups(pairs.in_leaves())});
   };
   const bool both_orders = pairs.second == nullptr && bins.is_oriented();
-  count(pairs.tiles_are_of_second(), both_orders && can_mirror(bins));
-  if (both_orders && !can_mirror(bins)) count(true, false);
+  count(pairs.tiles_are_of_second(), both_orders && has_mirrored_cells(bins));
+  if (both_orders && !has_mirrored_cells(bins)) count(true, false);
 }
 
 /// Adds the pairs to `totals`, with their bin 0 in `first_column`.

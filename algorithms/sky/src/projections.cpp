@@ -163,6 +163,7 @@ Statistic Counts::wp(std::optional<double> pi_max) const {
   require(first < last || !is_signed, "wp with signed bins needs edges of pi at both ", -reach,
           " and ", reach, "; give a pi_max that is an edge on either side of 0");
   require(first < last, "pi_max is ", reach, ", which is not the upper edge of a bin of pi");
+  require(is_signed || pi.front() == 0, "wp needs bins of pi that start at 0, not at ", pi.front());
   std::vector<double> widths;
   for (std::size_t k = first; k < last; ++k) {
     widths.push_back((is_signed ? 1 : 2) * (pi[k + 1] - pi[k]));

@@ -41,7 +41,7 @@ std::int64_t leaves_of(const GroupBounds& group) { return group.end_leaf - group
 
 }  // namespace
 
-bool can_mirror(const Bins& bins) {
+bool has_mirrored_cells(const Bins& bins) {
   const auto edges = bins.second_edges();
   return bins.space().is_signed && bins.space().line_of_sight != LineOfSight::first &&
          bins.columns() % 2 == 0 &&

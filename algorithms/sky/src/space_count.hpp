@@ -19,7 +19,7 @@ struct SpaceCount {
 };
 
 /// Whether one count can serve both orders of a catalogue's pairs.
-bool can_mirror(const Bins& bins);
+bool has_mirrored_cells(const Bins& bins);
 
 /// The edges of the rows, and then those of the columns.
 std::vector<double> edges_of(const Bins& bins);

@@ -264,7 +264,13 @@ struct SpaceReader {
   static constexpr double longest = 1e13;
 };
 
-/// The squared distance from a point to a box about the origin.
+/// The squared distance from a point to the farthest corner of a box about the origin.
+template <class Real>
+ISOKERN_INLINE Real squared_span(const Vector<Real>& point, const Vector<Real>& half_sides) {
+  return squared(Vector<Real>{abs(point.x), abs(point.y), abs(point.z)} + half_sides);
+}
+
+/// And to the nearest place in it.
 template <class Real>
 ISOKERN_INLINE Real squared_gap(const Vector<Real>& point, const Vector<Real>& half_sides) {
   const auto gap = [](Real along, Real half) {

@@ -84,7 +84,7 @@ struct SphereGeometry {
     return angle_between(a, b) * core::degrees_per_radian;
   }
 
-  /// With one axis: the squared distance at an edge, and whether a pair is below that edge.
+  /// For the tuned schedules: the squared chord at an edge, and whether a pair is below that edge.
   [[nodiscard]] ISOKERN_INLINE double squared_edge(int edge) const {
     return edges[edge].chord_squared;
   }

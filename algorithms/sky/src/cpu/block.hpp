@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "../filter.hpp"
-#include "../walk.hpp"
+#include "../sphere_block.hpp"
 #include "lanes.hpp"
 
 namespace isokern::sky::detail {
@@ -13,7 +12,6 @@ inline LeafPoint<Floats> broadcast(const LeafPoint<float>& p) {
 }
 
 /// A tile, with its points i in SIMD lanes, and a leaf of points j.
-template <class Geometry>
 struct SimdBlock {
   Vector<Floats> alpha[tile_registers];
   Words present[tile_registers];  ///< All ones for a point, 0 for padding.
@@ -23,7 +21,7 @@ struct SimdBlock {
   std::int64_t counted_weights[tile_size];
   std::int64_t leaf_weights[leaf_size];
   Filter filter;
-  const Job<Geometry>* job;
+  const SphereJob* job;
   std::int64_t tile_start = -1;
   std::int64_t leaf_start;
   int tile_points;

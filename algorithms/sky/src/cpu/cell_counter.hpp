@@ -6,10 +6,9 @@
 #include <algorithm>
 #include <cstring>
 
-#include "../space_filter.hpp"
 #include "histogram.hpp"
-#include "lanes.hpp"
 #include "packed_sums.hpp"
+#include "space_block.hpp"
 
 namespace isokern::sky::detail {
 
@@ -47,17 +46,17 @@ template <class Amount>
 class CellCounter {
  public:
   CellCounter(const SpaceJob& job, ThreadHistogram<SpaceGeometry, Amount>& histogram,
-              const SpaceReader& reader)
-      : job_(job), reader_(reader), histogram_(histogram), packed_(job, is_weighed<Amount>) {}
+              const SpaceReader& reader, const SpaceBlock& block)
+      : block_(block),
+        job_(job),
+        reader_(reader),
+        histogram_(histogram),
+        packed_(job, is_weighed<Amount>) {}
 
   void flush() { packed_.flush(); }
 
-  void count(const Task& task, std::int64_t index, const SpaceFilter& filter) {
-    load_tile(task);
-    leaf_start_ = index * leaf_size;
-    leaf_points_ = static_cast<int>(job_.second.node(0, index).size);
+  void count(const SpaceFilter& filter) {
     if (!filter.is_usable()) return count_exactly(filter);
-    load_leaf(*task.tile, job_.second.node(0, index), filter);
     switch (job_.geometry.mode) {
       case Mode::smu: return count<Mode::smu>(filter);
       case Mode::rppi: return count<Mode::rppi>(filter);
@@ -66,91 +65,12 @@ class CellCounter {
   }
 
  private:
-  static constexpr int leaf_registers = leaf_size / float_lanes;
   static constexpr int most_pairs = tile_size * leaf_size;
-
-  /// A box around the points of one register.
-  struct Box {
-    Vector<float> centre;
-    Vector<float> half_sides;
-  };
 
   /// A pair's number in the block.
   static std::uint32_t pair_number(int i, int j) { return j * tile_size + i; }
   static int in_tile(std::uint32_t pair) { return static_cast<int>(pair % tile_size); }
   static int in_leaf(std::uint32_t pair) { return static_cast<int>(pair / tile_size); }
-
-  /// The offsets of a tile's or a leaf's points, to be read one at a time or in registers.
-  template <int Size>
-  struct alignas(vector_bytes) Offsets {
-    float x[Size], y[Size], z[Size], height[Size], depth[Size];
-
-    void set(int index, const Offset<float>& offset) {
-      x[index] = offset.position.x;
-      y[index] = offset.position.y;
-      z[index] = offset.position.z;
-      height[index] = offset.height;
-      depth[index] = offset.depth;
-    }
-    [[nodiscard]] Offset<Floats> in_register(int r) const {
-      return read([&](const float* values) {
-        Floats::Register lanes;
-        std::memcpy(&lanes, values + std::ptrdiff_t{r} * float_lanes, sizeof(lanes));
-        return Floats(lanes);
-      });
-    }
-    [[nodiscard]] Offset<Floats> in_every_lane(int index) const {
-      return read([&](const float* values) { return Floats(values[index]); });
-    }
-    template <class Read>
-    [[nodiscard]] Offset<Floats> read(const Read& from) const {
-      return {{from(x), from(y), from(z)}, from(height), from(depth)};
-    }
-  };
-
-  /// A short tile is padded with copies of its last point.
-  void load_tile(const Task& task) {
-    if (tile_start_ == task.first_point) return;
-    const Vector<double>& centre = task.tile->centre;
-    tile_start_ = task.first_point;
-    tile_points_ = static_cast<int>(task.tile->size);
-    for (int r = 0; r * float_lanes < tile_points_; ++r) {
-      Vector<double> low = job_.first.point(tile_start_ + std::int64_t{r} * float_lanes) - centre;
-      Vector<double> high = low;
-      for (int i = r * float_lanes; i < (r + 1) * float_lanes; ++i) {
-        const std::int64_t row = tile_start_ + std::min(i, tile_points_ - 1);
-        const Vector<double> offset = job_.first.point(row) - centre;
-        widen(low, high, offset);
-        tile_.set(i, make_offset(job_.geometry, centre, offset, 1 - job_.geometry.pivot));
-        tile_weights_[i] = job_.first.weight(row);
-      }
-      boxes_[r] = {to_float(0.5 * (low + high)), to_float(0.5 * (high - low))};
-    }
-  }
-
-  /// A tree's last leaf is padded too, so all its places can be read.
-  void load_leaf(const Ball& tile, const Ball& leaf, const SpaceFilter& filter) {
-    const SpaceGeometry geometry = job_.geometry;
-    const Tree tree = job_.second;
-    const Vector<double> centre = tile.centre;
-    for (int j = 0; j < leaf_size; ++j) {
-      const Vector<double> offset = tree.point(leaf_start_ + j) - leaf.centre + filter.shift;
-      leaf_.set(j, make_offset(geometry, centre, offset, geometry.pivot));
-    }
-    for (int j = 0; is_weighed<Amount> && j < leaf_size; ++j)
-      leaf_weights_[j] = tree.weight(leaf_start_ + j);
-  }
-
-  /// A bit for each of the first `count` of up to 32.
-  static std::uint32_t first_bits(std::int64_t count) {
-    return static_cast<std::uint32_t>((std::uint64_t{1} << std::clamp<std::int64_t>(count, 0, 32)) -
-                                      1);
-  }
-
-  /// Floats that are not negative are in the order of their bits.
-  static std::uint32_t lanes_up_to(Floats sizes, double limit) {
-    return lanes_below(sizes.bits(), float_bits(static_cast<float>(limit * (1 + 1e-6))) + 1);
-  }
 
   template <Mode By>
   void count(const SpaceFilter& filter) {
@@ -165,39 +85,35 @@ class CellCounter {
   int gather_keys(const SpaceFilter& filter) {
     const SpaceReader reader = reader_;
     const SpaceGeometry& geometry = job_.geometry;
-    const double longest = geometry.reach.most + filter.slack;
-    const double widest = geometry.squared_edge(geometry.rows.bins) - filter.row_limit;
+    const Limit longest = Limit::on_squares(geometry.reach.most + filter.slack);
     const Axis& columns = geometry.cell_columns;
-    const double deepest =
-        By == Mode::rppi ? std::max(-columns.edges[0], columns.edges[columns.bins]) + filter.slack
-                         : 0;
+    Limit widest;
+    Limit deepest;
+    if constexpr (By == Mode::rppi) {
+      widest = Limit(geometry.squared_edge(geometry.rows.bins) - filter.row_limit);
+      deepest = Limit(std::max(-columns.edges[0], columns.edges[columns.bins]) + filter.slack);
+    }
     // Within one catalogue, the leaf's point j pairs with the tile's before this one plus j.
-    const std::int64_t diagonal = job_.distinct_rows ? leaf_start_ - tile_start_ : tile_size;
-    Words lane_numbers{};
-    for (int lane = 0; lane < float_lanes; ++lane) lane_numbers[lane] = lane;
+    const std::int64_t diagonal =
+        job_.distinct_rows ? block_.leaf_start - block_.tile_start : tile_size;
 
     int pairs = 0;
-    for (int r = 0; r * float_lanes < tile_points_; ++r) {
-      const Vector<Floats> centre = broadcast(boxes_[r].centre);
-      const Vector<Floats> half_sides = broadcast(boxes_[r].half_sides);
-      std::uint32_t near = 0;
-      for (int k = 0; k < leaf_registers; ++k) {
-        const Floats gap = squared_gap(leaf_.in_register(k).position - centre, half_sides);
-        near |= lanes_up_to(gap, longest * longest) << k * float_lanes;
-      }
-      const Offset<Floats> points = tile_.in_register(r);
+    for (int r = 0; r * float_lanes < block_.tile_points; ++r) {
+      const std::uint32_t reached = block_.gaps_to(block_.boxes[r]).within(longest);
+      const Offset<Floats> points = block_.tile.in_register(r);
       const int first = r * float_lanes;
-      const std::uint32_t present = first_bits(tile_points_ - first);
-      for (near &= first_bits(leaf_points_); near != 0; near &= near - 1) {
+      const std::uint32_t present = first_bits(block_.tile_points - first);
+      for (std::uint32_t near = reached & first_bits(block_.leaf_points); near != 0;
+           near &= near - 1) {
         const int j = core::lowest_bit(near);
-        const Keys<Floats> keys = reader.keys<By, ByAxis>(points, leaf_.in_every_lane(j));
+        const Keys<Floats> keys = reader.keys<By, ByAxis>(points, block_.leaf.in_every_lane(j));
         std::uint32_t kept = present;
         if (diagonal < tile_size) kept &= first_bits(diagonal + j - first);
         if constexpr (By == Mode::rppi) {
           const Floats across = fma(-keys.along, keys.along, keys.squared);
-          kept &= lanes_up_to(abs(across), widest) & lanes_up_to(abs(keys.along), deepest);
+          kept &= widest.lanes_within(abs(across)) & deepest.lanes_within(abs(keys.along));
         } else {
-          kept &= lanes_up_to(keys.squared, longest * longest);
+          kept &= longest.lanes_within(keys.squared);
         }
         const auto append = [&](std::uint32_t* list, Words values) {
           const Words front = simd::compressed(values, kept);
@@ -205,7 +121,7 @@ class CellCounter {
         };
         append(squares_, keys.squared.bits());
         if constexpr (By != Mode::r) append(alongs_, keys.along.bits());
-        append(pairs_, lane_numbers + pair_number(first, j));
+        append(pairs_, lane_numbers() + pair_number(first, j));
         pairs += core::popcount(kept);
       }
     }
@@ -239,7 +155,7 @@ class CellCounter {
   __attribute__((noinline)) void settle(int first, std::uint32_t lanes, const SpaceFilter& filter) {
     for (; lanes != 0; lanes &= lanes - 1) {
       const std::uint32_t pair = pairs_[first + core::lowest_bit(lanes)];
-      add_exactly(tile_start_ + in_tile(pair), leaf_start_ + in_leaf(pair), filter);
+      add_exactly(block_.tile_start + in_tile(pair), block_.leaf_start + in_leaf(pair), filter);
     }
   }
 
@@ -255,7 +171,8 @@ class CellCounter {
 
   void tally_weights(int pairs) {
     packed_.add(cells_, pairs, [&](int k) {
-      return Int128{tile_weights_[in_tile(pairs_[k])]} * leaf_weights_[in_leaf(pairs_[k])];
+      return Int128{block_.tile_weights[in_tile(pairs_[k])]} *
+             block_.leaf_weights[in_leaf(pairs_[k])];
     });
   }
 
@@ -264,15 +181,16 @@ class CellCounter {
     packed_.add(cells_, pairs, [&](int k) {
       if (static_cast<int>(cells_[k]) == job.geometry.cells()) return Int128{0};
       return job
-          .amount_of<Weighed>(tile_start_ + in_tile(pairs_[k]), leaf_start_ + in_leaf(pairs_[k]))
+          .amount_of<Weighed>(block_.tile_start + in_tile(pairs_[k]),
+                              block_.leaf_start + in_leaf(pairs_[k]))
           .weight;
     });
   }
 
   void count_exactly(const SpaceFilter& filter) {
-    for (std::int64_t j = leaf_start_; j < leaf_start_ + leaf_points_; ++j) {
-      const std::int64_t end = tile_start_ + tile_points_;
-      for (auto i = tile_start_; i < (job_.distinct_rows ? std::min(end, j) : end); ++i) {
+    for (std::int64_t j = block_.leaf_start; j < block_.leaf_start + block_.leaf_points; ++j) {
+      const std::int64_t end = block_.tile_start + block_.tile_points;
+      for (auto i = block_.tile_start; i < (job_.distinct_rows ? std::min(end, j) : end); ++i) {
         add_exactly(i, j, filter);
       }
     }
@@ -294,15 +212,7 @@ class CellCounter {
   alignas(vector_bytes) std::uint32_t alongs_[most_pairs + float_lanes] = {};
   alignas(vector_bytes) std::uint32_t pairs_[most_pairs + float_lanes] = {};
   alignas(vector_bytes) std::uint32_t cells_[most_pairs + float_lanes] = {};
-  Offsets<tile_size> tile_ = {};
-  Offsets<leaf_size> leaf_ = {};
-  Box boxes_[tile_registers] = {};
-  std::int64_t tile_weights_[tile_size] = {};
-  std::int64_t leaf_weights_[leaf_size] = {};
-  std::int64_t tile_start_ = -1;
-  std::int64_t leaf_start_ = 0;
-  int tile_points_ = 0;
-  int leaf_points_ = 0;
+  const SpaceBlock& block_;
   const SpaceJob& job_;
   const SpaceReader& reader_;
   ThreadHistogram<SpaceGeometry, Amount>& histogram_;

@@ -4,36 +4,13 @@
 
 #include "block.hpp"
 #include "histogram.hpp"
+#include "lane_weights.hpp"
 
 namespace isokern::sky::detail {
 
-/// Sums, for each lane, the leaf's weights whose keys are negative. A weight is split in two, so
-/// that a leaf of them fits 32-bit lanes.
-struct LaneWeights {
-  static constexpr int low_bits = 24;
-  Words low{};
-  Words high{};
-
-  void add(Floats excess, std::uint32_t low_part, std::uint32_t high_part) {
-    const auto negative = Integers(excess.bits()) < 0;
-    low = negative ? low + low_part : low;
-    high = negative ? high + high_part : high;
-  }
-
-  [[nodiscard]] Int128 times(const std::int64_t* tile_weights) const {
-    Int128 total = 0;
-    for (int lane = 0; lane < float_lanes; ++lane) {
-      const std::int64_t sum = (std::int64_t{Integers(high)[lane]} << low_bits) + low[lane];
-      total += Int128{sum} * tile_weights[lane];
-    }
-    return total;
-  }
-};
-
 /// What the doubtful pairs of register `r` change in the amount that their signs gave.
-template <class Amount, class Geometry>
-Amount correct_below(const SimdBlock<Geometry>& block, int edge, int r,
-                     TilePoint<Floats> tile_point) {
+template <class Amount>
+Amount correct_below(const SimdBlock& block, int edge, int r, TilePoint<Floats> tile_point) {
   const auto sure_from = core::bit_cast<std::uint32_t>(block.filter.error) + 1;
   Amount correction{};
   for (int j = 0; j < block.leaf_points; ++j) {
@@ -43,15 +20,15 @@ Amount correct_below(const SimdBlock<Geometry>& block, int edge, int r,
       const int i = r * float_lanes + lane;
       const bool below = block.is_below(i, j, edge);
       if (below == std::signbit(excess.lanes[lane])) continue;
-      const auto pair = block.template pair<Amount>(i, j);
+      const auto pair = block.pair<Amount>(i, j);
       correction = below ? correction + pair : correction - pair;
     }
   }
   return correction;
 }
 
-template <class Amount, class Geometry>
-Amount count_below(const SimdBlock<Geometry>& block, int edge) {
+template <class Amount>
+Amount count_below(const SimdBlock& block, int edge) {
   constexpr int together =
       vector_bytes == 64 ? 4 : 2;  // Registers that share a leaf_point's loads.
   const Floats threshold(block.filter.threshold(block.job->geometry.squared_edge(edge)));
@@ -60,8 +37,8 @@ Amount count_below(const SimdBlock<Geometry>& block, int edge) {
   std::uint32_t low_parts[leaf_size];
   std::uint32_t high_parts[leaf_size];
   for (int j = 0; is_weighed<Amount> && j < block.leaf_points; ++j) {
-    low_parts[j] = block.leaf_weights[j] & ((1 << LaneWeights::low_bits) - 1);
-    high_parts[j] = static_cast<std::uint32_t>(block.leaf_weights[j] >> LaneWeights::low_bits);
+    low_parts[j] = LaneWeights::low_part(block.leaf_weights[j]);
+    high_parts[j] = LaneWeights::high_part(block.leaf_weights[j]);
   }
 
   Words below{};
@@ -106,9 +83,9 @@ Amount count_below(const SimdBlock<Geometry>& block, int edge) {
 }
 
 /// `all` is what the block's pairs amount to.
-template <class Geometry, class Amount>
-void count_by_edge(const SimdBlock<Geometry>& block, EdgeRange range, const Amount& all,
-                   ThreadHistogram<Geometry, Amount>& histogram) {
+template <class Amount>
+void count_by_edge(const SimdBlock& block, EdgeRange range, const Amount& all,
+                   ThreadHistogram<SphereGeometry, Amount>& histogram) {
   Amount counted{};
   for (int edge = range.first; edge < range.last; ++edge) {
     const auto below = count_below<Amount>(block, edge);

@@ -19,6 +19,13 @@ using Words = simd::Vector<std::uint32_t>;
 using Integers = simd::Vector<std::int32_t>;
 using Bytes = simd::Vector<std::uint8_t>;
 
+inline Words lane_numbers() {
+  Words numbers{};
+  ISOKERN_UNROLL
+  for (int lane = 0; lane < float_lanes; ++lane) numbers[lane] = lane;
+  return numbers;
+}
+
 inline Words least(Words a, Words b) { return a < b ? a : b; }
 
 inline std::uint32_t sum(Words words) {

@@ -5,7 +5,6 @@
 #include <cstring>
 #include <numeric>
 
-#include "../sphere_block.hpp"
 #include "block.hpp"
 #include "histogram.hpp"
 
@@ -14,7 +13,7 @@ namespace isokern::sky::detail {
 template <class Amount>
 class PolynomialCounter {
  public:
-  PolynomialCounter(const SimdBlock<SphereGeometry>& block, const BinPolynomial& polynomial,
+  PolynomialCounter(const SimdBlock& block, const BinPolynomial& polynomial,
                     ThreadHistogram<SphereGeometry, Amount>& histogram)
       : block_(block), polynomial_(polynomial), histogram_(histogram) {}
 
@@ -154,7 +153,7 @@ class PolynomialCounter {
 
   Words readings_[leaf_size][tile_registers];
   std::int64_t sums_[is_weighed<Amount> ? BinPolynomial::max_cells * points_summed_together : 1];
-  const SimdBlock<SphereGeometry>& block_;
+  const SimdBlock& block_;
   const BinPolynomial& polynomial_;
   ThreadHistogram<SphereGeometry, Amount>& histogram_;
 };

@@ -1,8 +1,8 @@
 #include <memory>
 
 #include "cell_counter.hpp"
-#include "edge.hpp"
 #include "schedule.hpp"
+#include "shell_counter.hpp"
 #include "walker.hpp"
 
 namespace isokern::sky::detail::ISOKERN_SIMD_LEVEL {
@@ -13,46 +13,41 @@ class SpaceCounter {
  public:
   SpaceCounter(const SpaceJob& job, ThreadHistogram<SpaceGeometry, Amount>& histogram,
                const SpaceReader& reader)
-      : cells_(job, histogram, reader), job_(job), reader_(reader), histogram_(histogram) {
-    block_.job = &job;
-  }
+      : cells_(job, histogram, reader, block_),
+        shells_(job, histogram, block_),
+        job_(job),
+        reader_(reader) {}
 
   void count_leaf(const Task& task, std::int64_t index, const Encounter<SpaceGeometry>& encounter) {
     const Ball& leaf = job_.second.node(0, index);
     const SpaceFilter filter = reader_.filter(job_.geometry, *task.tile, leaf, encounter.span);
-    const Displacements d = job_.geometry.displacements(*task.tile, leaf);
-    if (encounter.kind == Meeting::overlapping || !is_faster_by_edge(filter, d)) {
-      return cells_.count(task, index, filter);
+    block_.load_tile(job_, task);
+    if (!block_.load_leaf<Amount>(job_, *task.tile, index, filter)) return;
+    if (encounter.kind != Meeting::overlapping && is_faster_by_shell(filter, task.tile->radius)) {
+      shells_.count(filter, whole_amount<Amount>(*task.tile, leaf));
+    } else {
+      cells_.count(filter);
     }
-    block_.load_tile(task);
-    block_.load_leaf<Amount>(leaf, index);
-    block_.make_terms(leaf, edge_filter(d));
-    count_by_edge(block_, filter.rows, whole_amount<Amount>(*task.tile, leaf), histogram_);
   }
 
   void flush() { cells_.flush(); }
 
  private:
-  /// A pass over an edge costs the same for any pair, and a cell counter pays for those in range.
-  [[nodiscard]] bool is_faster_by_edge(const SpaceFilter& filter, const Displacements& d) const {
-    if (job_.geometry.mode != Mode::r || job_.separation_scale != 0 || !filter.is_usable())
+  /// Whether few of the edges are within a register's reach of any point.
+  [[nodiscard]] bool is_faster_by_shell(const SpaceFilter& filter, double tile_radius) const {
+    if (job_.geometry.mode != Mode::r || job_.separation_scale != 0 || !filter.is_usable() ||
+        filter.rows.size() > ShellCounter<Amount>::most_edges) {
       return false;
-    const double depth = (job_.geometry.reach.most - norm(d.centre)) / d.radius;
-    return filter.rows.size() <= std::clamp(3 + 12 * depth, 0.0, 12.0);
+    }
+    const double* outermost = job_.geometry.rows.edges + filter.rows.last - 1;
+    return filter.rows.size() <= 3 || outermost[0] - outermost[-3] > 0.5 * tile_radius;
   }
 
-  static Filter edge_filter(const Displacements& d) {
-    Filter filter = make_filter(-1 * d.centre, d.radius);
-    const double longest = norm(d.centre) + d.radius + d.noise;
-    filter.error += static_cast<float>(4 * longest * (edge_tolerance * longest + d.noise));
-    return filter;
-  }
-
+  SpaceBlock block_{};
   CellCounter<Amount> cells_;
-  SimdBlock<SpaceGeometry> block_{};
+  ShellCounter<Amount> shells_;
   const SpaceJob& job_;
   const SpaceReader& reader_;
-  ThreadHistogram<SpaceGeometry, Amount>& histogram_;
 };
 
 template <class Amount>

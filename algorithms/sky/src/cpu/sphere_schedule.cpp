@@ -44,7 +44,7 @@ class SphereCounter {
     }
   }
 
-  SimdBlock<SphereGeometry> block_{};
+  SimdBlock block_{};
   Block plan_{};
   const SphereJob& job_;
   ThreadHistogram<SphereGeometry, Amount>& histogram_;

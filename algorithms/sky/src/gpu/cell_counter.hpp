@@ -117,8 +117,7 @@ class WarpCellCounter {
       scratch_.leaf[j] = {offset, What == Tally::weight ? job_.second.weight(start + j) : 0};
       const Vector<float>& p = offset.position;
       const bool in_range = squared_gap(p, tile.half_sides) <= longest * longest &&
-                            squared(Vector<float>{abs(p.x), abs(p.y), abs(p.z)} +
-                                    tile.half_sides) >= shortest * shortest;
+                            squared_span(p, tile.half_sides) >= shortest * shortest;
       near |= team_.ballot(j < leaf.size && (in_range || !filter.is_usable()))
               << (j - team_.lane());
     }

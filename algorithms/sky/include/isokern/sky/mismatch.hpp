@@ -46,5 +46,9 @@ void require_bins_beyond_rounding(double same_point, const Bins& bins, const cha
 /// As `require_overlap_and_same_patches`, and returns a sentence for each lesser mismatch.
 std::vector<std::string> check(const Samples& samples);
 
+/// A sentence if a catalogue is wider than its box or, unless it has randoms, leaves a part empty.
+std::string doubt_of_box(const CatalogueSummary& catalogue, const char* name,
+                         const std::array<double, 3>& box, bool has_randoms);
+
 }  // namespace detail
 }  // namespace isokern::sky
