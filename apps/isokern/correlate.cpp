@@ -72,7 +72,10 @@ class Correlate : public Command {
             "davis-peebles");
     require(!options_.jackknife || !inputs_.has_patch_column(),
             "give --jackknife or --patch, not both");
-    require(has_randoms || (!has_patches() && (is_in_box || !given("--estimator"))),
+    if (is_in_box && has_patches()) runtime::require_randoms_for_jackknife(has_randoms, bins);
+    if (is_in_box && !has_randoms && given("--estimator"))
+      sky::detail::require_estimator_for_volume(options_.estimator);
+    require(has_randoms || is_in_box || (!has_patches() && !given("--estimator")),
             "--jackknife, --patch and --estimator need a file of randoms");
     require(has_randoms || !options_.split_randoms, "--split-randoms needs files of randoms");
     require(has_patches() || (labels_path_.empty() && !given("--cross-patch-weight")),

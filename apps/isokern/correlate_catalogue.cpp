@@ -135,13 +135,21 @@ runtime::SkyRows CatalogueFile::joined(std::optional<double> omega_m) const {
   return view(rows, 0, rows.size(), omega_m);
 }
 
-std::vector<runtime::SkyRows> CatalogueFile::split(std::optional<double> omega_m) const {
+std::vector<runtime::SkyRows> CatalogueFile::by_file(std::optional<double> omega_m) const {
   std::vector<runtime::SkyRows> parts;
   std::size_t first = 0;
   for (const std::size_t end : rows.file_ends) {
-    require(end > first, paths.at(parts.size()),
-            " gives no row, but --split-randoms counts each file by itself; leave it out");
     parts.push_back(view(rows, std::exchange(first, end), end, omega_m));
+    parts.back().name = paths.at(parts.size() - 1);
+  }
+  return parts;
+}
+
+std::vector<runtime::SkyRows> CatalogueFile::split(std::optional<double> omega_m) const {
+  std::vector<runtime::SkyRows> parts = by_file(omega_m);
+  for (const runtime::SkyRows& part : parts) {
+    require(!part.ra.empty() || !part.x.empty(), part.name,
+            " gives no row, but --split-randoms counts each file by itself; leave it out");
   }
   return parts;
 }

@@ -46,9 +46,10 @@ struct CatalogueFile {
   /// Says in the summary how its rows were read, and warns of a file that gave none.
   void summarise(const io::CatalogueChoices& choices, Invocation& invocation) const;
 
-  /// These refer to `rows`: to all of them, and to those of each file. The latter throws
+  /// These refer to `rows`: to all of them, and to those of each file. `split` throws
   /// InvalidArgument if a file gave none.
   [[nodiscard]] runtime::SkyRows joined(std::optional<double> omega_m) const;
+  [[nodiscard]] std::vector<runtime::SkyRows> by_file(std::optional<double> omega_m) const;
   [[nodiscard]] std::vector<runtime::SkyRows> split(std::optional<double> omega_m) const;
 };
 

@@ -185,7 +185,14 @@ void CorrelateInputs::read_shared_randoms(const sky::Bins& bins, Invocation& inv
             " of the cross randoms, which a pipe cannot be; save it as a file");
   }
   io::Catalogue rows = io::read_catalogue(tables_.files(shared.paths, invocation), choices);
-  if (rows.is_kept == shared.rows.is_kept && rows.weight == shared.rows.weight) return;
+  if (rows.is_kept == shared.rows.is_kept && rows.weight == shared.rows.weight) {
+    for (std::size_t k = 0; k < rows.files.size(); ++k) {
+      for (const std::string& doubt : rows.files[k].doubts) {
+        if (std::ranges::count(shared.rows.files.at(k).doubts, doubt) == 0) invocation.warn(doubt);
+      }
+    }
+    return;
+  }
   own.paths = shared.paths;
   own.rows = std::move(rows);
 }
@@ -210,6 +217,7 @@ void CorrelateInputs::read(const sky::Bins& bins, Invocation& invocation) {
     if (file.given()) {
       file.rows =
           io::read_catalogue(tables_.files(file.paths, invocation), choices_for(role, bins));
+      runtime::require_no_copies(file.by_file(omega_m_));
     } else if (role == cross_randoms && shares_randoms()) {
       read_shared_randoms(bins, invocation);
     }

@@ -24,7 +24,11 @@ auto for_option(const char* option, const auto& work) {
   try {
     return work();
   } catch (const InvalidArgument& error) {
-    throw InvalidArgument(fmt::format("{}: {}", option, error.what()));
+    std::string message = error.what();
+    constexpr std::string_view keyword = "pi_max";
+    if (const auto at = message.find(keyword); at != std::string::npos)
+      message.replace(at, keyword.size(), "--pi-max");
+    throw InvalidArgument(fmt::format("{}: {}", option, message));
   }
 }
 
@@ -38,7 +42,9 @@ void CorrelateResults::declare(Options& options) {
   options.output("--multipoles", multipoles_.path, "Also write the multipoles of xi(s, mu)");
   options.value("--orders", orders_, "The orders of the multipoles (default: 0,2,4)")
       .shown_as("L,...");
-  options.output("--wp", wp_.path, "Also write wp(rp), the integral of xi over all bins of pi");
+  options.output("--wp", wp_.path, "Also write wp(rp), the integral of xi over pi");
+  options.value("--pi-max", pi_max_, "The edge of pi at which wp ends (default: the last)")
+      .shown_as("PI");
   options.output("--covariance", covariance_.path,
                  "Also write the covariance of the multipoles or wp, or else of the correlation");
   options.output("--save", saved_.path,
@@ -51,6 +57,7 @@ void CorrelateResults::check_usage(const sky::Bins& bins, bool has_correlation,
   require(!multipoles_.is_wanted() || bins.mode() == sky::Mode::smu,
           "--multipoles needs --mode smu");
   require(!wp_.is_wanted() || bins.mode() == sky::Mode::rppi, "--wp needs --mode rppi");
+  require(!pi_max_ || wp_.is_wanted(), "--pi-max needs --wp");
   require(orders_.empty() || multipoles_.is_wanted(), "--orders needs --multipoles");
   for (const std::int64_t order : orders_) {
     require(order >= 0 && order <= sky::Counts::max_multipole, "--orders has ", order,
@@ -89,7 +96,7 @@ sky::Counts CorrelateResults::rebinned(const sky::Counts& counts) const {
 }
 
 NamedStatistic CorrelateResults::projection_of(const sky::Counts& counts) const {
-  if (wp_.is_wanted()) return {counts.wp(), {"wp"}};
+  if (wp_.is_wanted()) return {counts.wp(pi_max_), {"wp"}};
   if (!multipoles_.is_wanted()) return {};
   const auto orders =
       orders_.empty() ? std::vector{0, 2, 4} : std::vector<int>(orders_.begin(), orders_.end());

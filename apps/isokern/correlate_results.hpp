@@ -1,6 +1,7 @@
 #pragma once
 
 #include <isokern/sky/counts.hpp>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -34,6 +35,7 @@ class CorrelateResults {
 
   std::vector<std::int64_t> rebin_;
   std::vector<std::int64_t> orders_;
+  std::optional<double> pi_max_;
   File multipoles_;
   File wp_;
   File covariance_;

@@ -43,6 +43,12 @@ Factors chosen_factors(const Columns& columns, const CatalogueChoices& choices,
                        std::vector<std::string>& doubts) {
   Factors factors;
   for (const std::string& name : split_product(columns, choices)) {
+    if (choices.weight_is_settled && !columns.try_select(name)) {
+      throw InputError(columns.path(),
+                       fmt::format("it has no column {}, which weighs the file that it is joined "
+                                   "to; give {}weight with columns that all have, or none",
+                                   name, choices.prefix));
+    }
     factors.push_back(columns.select(name));
     if (choices.weight_is_settled) continue;
     require_quantity(columns, factors.back(), Quantity::weight, choices.prefix + "weight", name,
@@ -66,6 +72,31 @@ bool may_be_weight(const Columns& columns, std::size_t column) {
          columns.key(column) != "patch";
 }
 
+[[noreturn]] void refuse_part_of_product(const Columns& columns, const Factors& found,
+                                         const Catalogue& other, const std::string& prefix) {
+  std::vector<std::string> names;
+  for (const std::size_t column : found) names.push_back(columns.name(column));
+  throw InputError(columns.path(),
+                   fmt::format("of the weight {0} it has only {1}; add the other columns, or name "
+                               "its weights with {2}weight, as in {2}weight '{1}'",
+                               fmt::join(other.weight_columns, "*"),
+                               fmt::to_string(fmt::join(names, "*")), prefix));
+}
+
+/// Unlike a weight for completeness, an FKP weight must be in the randoms too.
+void doubt_lost_fkp(const Columns& columns, const CatalogueChoices& choices,
+                    std::vector<std::string>& doubts) {
+  for (const Catalogue* other : choices.weighed_like) {
+    for (const std::string& name : other->weight_columns) {
+      if (name_key(name).find("fkp") == std::string::npos) continue;
+      return doubts.push_back(
+          fmt::format("{}: it has no column {}, so its rows weigh 1, but an FKP weight belongs in "
+                      "a sample and its randoms alike; add the column, or give {}weight none",
+                      columns.path(), name, choices.prefix));
+    }
+  }
+}
+
 }  // namespace
 
 std::optional<std::size_t> find_namesake(const Columns& columns, const std::string& name) {
@@ -79,27 +110,27 @@ Factors choose_weight_columns(const Roles& roles, const CatalogueChoices& choice
   if (choices.weight == "none") return {};
   if (!choices.weight.empty()) return chosen_factors(columns, choices, doubts);
   bool weights_expected = false;
-  bool is_whole = false;
   bool is_disputed = false;
   Factors factors;
   for (const Catalogue* other : choices.weighed_like) {
     weights_expected |= !other->weight_columns.empty();
     const Factors found = namesakes_of(columns, *other);
     if (found.empty()) continue;
+    if (found.size() != other->weight_columns.size())
+      refuse_part_of_product(columns, found, *other, choices.prefix);
     is_disputed |= !factors.empty() && !std::ranges::is_permutation(factors, found);
-    is_whole |= found.size() == other->weight_columns.size();
     factors = found;
   }
-  if (!weights_expected || (is_whole && !is_disputed)) return factors;
+  if (!weights_expected || (!factors.empty() && !is_disputed)) return factors;
 
   std::vector<std::string> candidates;
-  bool has_others = is_disputed;
   for (const std::size_t column : roles.free()) {
-    if (!may_be_weight(columns, column)) continue;
-    candidates.push_back(columns.name(column));
-    has_others |= std::ranges::count(factors, column) == 0;
+    if (may_be_weight(columns, column)) candidates.push_back(columns.name(column));
   }
-  if (!has_others) return factors;
+  if (candidates.empty() && !is_disputed) {
+    doubt_lost_fkp(columns, choices, doubts);
+    return {};
+  }
   throw InputError(columns.path(),
                    fmt::format("cannot tell whether its weights are in column {0:.400}; give "
                                "{1} {2}, or {1} none for weights of 1",

@@ -16,8 +16,9 @@ std::optional<std::size_t> find_namesake(const Columns& columns, const std::stri
 
 /// The columns whose product is the weight; none for weights of 1. They are those that
 /// `choices.weight` gives. Without that, and if a catalogue in `weighed_like` has weights, they are
-/// the namesakes of its columns. A factor that this file lacks is 1, unless a column beyond its
-/// positions, its redshift and its patch could be that factor: that throws InputError.
+/// the namesakes of its columns. A file that has only some of them throws InputError. One that has
+/// none weighs 1, but throws if a column beyond its positions, redshift and patch could be a
+/// weight.
 std::vector<std::size_t> choose_weight_columns(const Roles& roles, const CatalogueChoices& choices,
                                                std::vector<std::string>& doubts);
 

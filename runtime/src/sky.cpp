@@ -33,13 +33,6 @@ struct CatalogueOn final : SkyCatalogue {
   }
 };
 
-void require_randoms_for_jackknife(bool has_randoms, const sky::Bins& bins) {
-  detail::require(has_randoms, "a jackknife needs randoms",
-                  bins.space().box ? ", in a box too: against an analytic RR, the estimates that "
-                                     "leave out a patch scatter far too much"
-                                   : "");
-}
-
 /// Cuts the first randoms that there are into `count` patches, and points all files at their
 /// labels, which it returns as `Correlation::patches` has them.
 template <class Exec>
@@ -93,7 +86,12 @@ class Correlator {
     sky::Region region = outline_region(summaries_, labels_, job_.options.jackknife.has_value());
     const std::vector<PlannedTerm> terms = plan_terms(summaries_, bins_);
     const bool is_analytic = terms.size() == 1 && bins_.space().box;
-    if (is_analytic) require_randoms_for_jackknife(summaries_[Role::data][0]->patches == 0, bins_);
+    if (is_analytic) {
+      require_randoms_for_jackknife(summaries_[Role::data][0]->patches == 0, bins_);
+      // The default is no choice of the caller's, and with DR equal to RR it is the natural one.
+      if (job_.options.estimator != CorrelateOptions().estimator)
+        sky::detail::require_estimator_for_volume(job_.options.estimator);
+    }
     seeks_shared_points_ = (terms.size() > 1 || is_analytic) && !job_.options.self_pairs;
 
     fill(region, terms);
@@ -131,11 +129,14 @@ class Correlator {
       result_.patches = assign_patches(exec_, schedule_, inputs, *count, bins_);
     }
     for (std::size_t role = 0; role < inputs.files.size(); ++role) {
+      std::vector<std::string> names;
       for (const SkyRows& rows : inputs.files[role]) {
+        names.push_back(rows.name);
         const Catalogue& catalogue = sorted(rows);
         catalogues_[role].push_back(&catalogue);
         summaries_[role].push_back(&catalogue.summary());
       }
+      sky::detail::require_splittable(summaries_[role], names, bins_.space().box);
     }
     labels_ = std::move(inputs.labels);
   }

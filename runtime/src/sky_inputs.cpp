@@ -1,7 +1,12 @@
 #include "sky_inputs.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <isokern/core/detail/hash.hpp>
+#include <isokern/sky/mismatch.hpp>
 #include <isokern/sky/patches.hpp>
+#include <map>
+#include <numeric>
 #include <set>
 #include <unordered_map>
 
@@ -27,13 +32,35 @@ std::vector<T> join_column(std::span<const SkyRows> files, std::span<const T> Sk
   T* next = all.data();
   for (const SkyRows& file : files) {
     const std::span<const T> own = file.*column;
-    require(own.size() == size_of(file) || (own.empty() && fill), "randoms cannot be joined: file ",
-            &file - files.data() + 1, " has ", size_of(file), " rows, but ", own.size(), " of ",
-            name);
+    require(own.size() == size_of(file) || (own.empty() && fill),
+            "files cannot be joined: ", file.name, " has ", size_of(file), " rows, but ",
+            own.size(), " of ", name);
     if (!own.empty()) fetch_bytes(std::as_bytes(own), next);
     next += size_of(file);
   }
   return all;
+}
+
+/// The order of the rows does not change it. They may be on a GPU, and are fetched in pieces.
+std::uint64_t digest_of_positions(const SkyRows& rows) {
+  constexpr std::size_t piece = 1 << 16;
+  std::uint64_t sum = 0;
+  std::vector<double> values;
+  std::vector<std::uint64_t> hashes;
+  for (std::size_t first = 0; first < size_of(rows); first += piece) {
+    values.resize(std::min(piece, size_of(rows) - first));
+    hashes.assign(values.size(), 0);
+    for (const auto column :
+         {rows.ra, rows.dec, rows.distance, rows.redshift, rows.x, rows.y, rows.z}) {
+      if (column.size() != size_of(rows)) continue;
+      fetch_bytes(std::as_bytes(column.subspan(first, values.size())), values.data());
+      for (std::size_t k = 0; k < values.size(); ++k) {
+        hashes[k] = detail::hashed(hashes[k], std::bit_cast<std::uint64_t>(values[k] + 0.0));
+      }
+    }
+    sum = std::accumulate(hashes.begin(), hashes.end(), sum);
+  }
+  return sum;
 }
 
 void require_consistent(const CorrelationJob& job, const sky::Bins& bins) {
@@ -57,12 +84,28 @@ void require_consistent(const CorrelationJob& job, const sky::Bins& bins) {
 
 }  // namespace
 
+void require_no_copies(std::span<const SkyRows> files) {
+  std::map<std::uint64_t, const SkyRows*> seen;
+  for (const SkyRows& file : files) {
+    if (size_of(file) == 0 || std::ranges::count(files, size_of(file), size_of) == 1) continue;
+    const auto [known, is_new] = seen.try_emplace(digest_of_positions(file), &file);
+    if (!is_new) sky::detail::refuse_copy(file.name, known->second->name);
+  }
+}
+
+void require_randoms_for_jackknife(bool has_randoms, const sky::Bins& bins) {
+  require(has_randoms, "a jackknife needs randoms",
+          bins.space().box ? ", in a box too: against an analytic RR, the estimates that leave out "
+                             "a patch scatter far too much"
+                           : "");
+}
+
 JoinedRows::JoinedRows(std::span<const SkyRows> files) : rows_(files.front()) {
   if (files.size() == 1) return;
   for (const SkyRows& file : files) {
     require(file.sorted == nullptr,
-            "sorted catalogues cannot be joined; give their columns, or split_randoms");
-    require(file.omega_m == rows_.omega_m, "randoms cannot be joined: they differ in omega_m");
+            "sorted catalogues cannot be joined; give their columns, or for randoms split_randoms");
+    require(file.omega_m == rows_.omega_m, "files cannot be joined: they differ in omega_m");
   }
   const auto join = [&](std::span<const double> SkyRows::* column, const char* name,
                         std::optional<double> fill = {}) {
@@ -81,12 +124,8 @@ JoinedRows::JoinedRows(std::span<const SkyRows> files) : rows_(files.front()) {
 
 SkyInputs::SkyInputs(const CorrelationJob& job, const sky::Bins& bins) {
   require_consistent(job, bins);
-  files[data] = {job.first.data};
-  add_randoms(job.first, randoms, job.options.split_randoms);
-  if (job.second) {
-    files[cross] = {job.second->data};
-    add_randoms(*job.second, cross_randoms, job.options.split_randoms);
-  }
+  add_sample(job.first, data, randoms, job.options.split_randoms);
+  if (job.second) add_sample(*job.second, cross, cross_randoms, job.options.split_randoms);
   const std::size_t own = files[randoms].size();
   const std::size_t other = files[cross_randoms].size();
   require(own == other || std::min(own, other) <= 1, "split randoms are paired file by file, but ",
@@ -106,13 +145,25 @@ SkyInputs::SkyInputs(const CorrelationJob& job, const sky::Bins& bins) {
   }
 }
 
-void SkyInputs::add_randoms(const SkySample& sample, Role role, bool split) {
+void SkyInputs::add_sample(const SkySample& sample, Role points, Role footprint, bool split) {
   require(sample.randoms || sample.more_randoms.empty(),
           "a sample has more_randoms, but no randoms");
-  if (!sample.randoms) return;
-  files[role] = {*sample.randoms};
-  files[role].insert(files[role].end(), sample.more_randoms.begin(), sample.more_randoms.end());
-  if (!split) files[role] = {joined_.emplace_back(files[role]).rows()};
+  add_files(points, sample.data, sample.more_data, false);
+  if (sample.randoms) add_files(footprint, *sample.randoms, sample.more_randoms, split);
+}
+
+void SkyInputs::add_files(Role role, const SkyRows& first, std::span<const SkyRows> more,
+                          bool split) {
+  constexpr std::array whose{"data", "randoms", "cross sample", "cross randoms"};
+  std::vector<SkyRows>& own = files[role] = {first};
+  own.insert(own.end(), more.begin(), more.end());
+  for (std::size_t k = 0; k < own.size(); ++k) {
+    if (own[k].name.empty())
+      own[k].name = "file " + std::to_string(k + 1) + " of the " + whose[role];
+  }
+  if (split) return;  // Their digests come with sorting them.
+  require_no_copies(own);
+  own = {joined_.emplace_back(own).rows()};
 }
 
 void SkyInputs::number_patches(const std::vector<std::string>& names) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// A correlation's catalogues as they are to be sorted: randoms joined, and patches numbered alike.
+// A correlation's catalogues as they are to be sorted: files joined, and patches numbered alike.
 
 #include <deque>
 #include <isokern/runtime/sky.hpp>
@@ -35,7 +35,8 @@ class SkyInputs {
   std::vector<std::string> labels;
 
  private:
-  void add_randoms(const SkySample& sample, Role role, bool split);
+  void add_sample(const SkySample& sample, Role points, Role footprint, bool split);
+  void add_files(Role role, const SkyRows& first, std::span<const SkyRows> more, bool split);
   void number_patches(const std::vector<std::string>& names);
 
   std::deque<JoinedRows> joined_;

@@ -31,19 +31,6 @@ std::vector<std::pair<SkyFile, SkyFile>> paired(const Summaries& summaries, Role
   return parts;
 }
 
-/// RR within each of two caps, over the sum of their norms, would be twice that of the whole.
-void require_one_footprint(std::span<const CatalogueSummary* const> files, const sky::Bins& bins) {
-  for (std::size_t k = 1; k < files.size(); ++k) {
-    try {
-      sky::detail::require_overlap({files[k], files[0], files[k], files[0], bins.space().box});
-    } catch (const sky::Mismatch&) {
-      throw InvalidArgument("split randoms must each cover the whole footprint, but file " +
-                            std::to_string(k + 1) +
-                            " of them lies apart from the first; join them instead");
-    }
-  }
-}
-
 std::vector<std::string> doubts_of_box(const Summaries& summaries, const sky::Bins& bins,
                                        bool has_randoms) {
   std::vector<std::string> doubts;
@@ -85,8 +72,6 @@ std::vector<PlannedTerm> plan_terms(const Summaries& summaries, const sky::Bins&
 
 std::vector<std::string> check_catalogues(const Summaries& summaries, const sky::Bins& bins,
                                           std::span<const std::string> labels) {
-  require_one_footprint(summaries[Role::randoms], bins);
-  require_one_footprint(summaries[Role::cross_randoms], bins);
   const Role cross_randoms = second_randoms(summaries);
   const bool has_randoms = !summaries[cross_randoms].empty();
   std::vector<std::string> warnings = doubts_of_box(summaries, bins, has_randoms);

@@ -172,7 +172,8 @@ def test_a_selection_by_number_goes_only_where_the_number_means_the_same(program
     ("columns", "options", "weights"),
     [
         ("A B C", "", "A * B"),
-        ("B", "", "B"),
+        ("B", "", None),
+        ("B", "--random-weight B", "B"),
         ("", "", "1 + 0 * Z"),
         ("A C", "--random-weight 'C * A'", "A * C"),
         ("A C", "", None),
@@ -183,12 +184,34 @@ def test_randoms_follow_a_product_of_weights(program, columns, options, weights)
     write(program, "r", RANDOMS[["RA", "DEC", "Z", *columns.split()]], "fits")
     job = f"correlate d r {R} {REDSHIFT} --weight 'A*B' {options}"
     if weights is None:
-        assert "column A or C; give --random-weight" in program.refusal(job)
+        assert (
+            f"only {columns[0]}; add the other columns, or name its weights with --random-weight"
+            in program.refusal(job)
+        )
         return
     found = program.table(job)
     assert_allclose(found.DD_w, pairs(DATA, DATA.A * DATA.B), rtol=1e-9)
     assert_allclose(found.RR_w, pairs(RANDOMS, RANDOMS.eval(weights)), rtol=1e-9)
     assert program.summary["data"]["weights"] == "columns A * B"
+
+
+def test_no_order_of_files_loses_a_factor_and_a_lost_fkp_weight_is_named(program):
+    write(program, "d", DATA.rename(columns={"B": "W_FKP"}))
+    randoms = RANDOMS.rename(columns={"B": "W_FKP"})[["RA", "DEC", "Z", "A", "W_FKP"]]
+    for name, table in ("whole", randoms[:100]), ("part", randoms.iloc[100:, :4]):
+        write(program, name, table)
+    write(program, "bare", randoms.iloc[100:, :3])
+    job = f"{R} {REDSHIFT} --weight 'A*W_FKP'"
+    for files in "whole part", "part whole", "whole bare", "bare whole":
+        assert "--random-weight" in program.refusal(f"correlate d {files} {job}")
+
+    def warnings(options):
+        assert program.table(f"correlate d bare {options}").RR.sum() > 0
+        return [each for each in program.summary.get("warnings", []) if "FKP" in each]
+
+    assert len(warnings(job)) == len(warnings(f"{job} --cross d --cross-weight W_FKP")) - 1 == 1
+    assert len(warnings(f"{R} {REDSHIFT} --cross d --cross-weight W_FKP")) == 1
+    assert warnings(f"{job} --random-weight none") == warnings(f"{R} {REDSHIFT} --weight A") == []
 
 
 def test_a_star_in_a_name_is_no_product_and_a_product_is_no_name(program):

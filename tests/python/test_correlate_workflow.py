@@ -112,6 +112,35 @@ def test_split_randoms_are_not_paired_across_files(program, mode):
     assert_allclose(xi_of(found), (dd.share() - 2 * dr.share()).ravel() / rr + 1, atol=1e-8)
 
 
+@pytest.mark.parametrize(
+    "files",
+    ["d r q copy", "d r q copy --split-randoms", "r --more-data copy", "d --cross r --cross copy"],
+)
+def test_a_copy_of_a_file_is_refused(program, files):
+    R[::-1].assign(w=1).to_csv(program.folder / "copy", index=False)
+    assert "copy has the same positions as r," in program.refusal(command("r", files))
+
+
+@pytest.mark.parametrize(
+    ("mode", "cut"), [("theta", "ra < 10"), ("r", "dec < 5"), ("r", "chi < 380")]
+)
+def test_split_randoms_must_each_cover_the_others(program, mode, cut):
+    R.query(cut).to_csv(program.folder / "part", index=False)
+    R.query(f"not {cut}").to_csv(program.folder / "rest", index=False)
+    for files in "rest part", "part q", "q part":
+        refusal = program.refusal(command(mode, f"d {files} --split-randoms"))
+        assert "split randoms must each cover" in refusal
+        assert " part" in refusal
+    joined = program.table(command(mode, "d part rest"))
+    assert_array_equal(joined.RR, Pairs(mode, R).count)
+
+
+def test_wp_ends_at_pi_max(program):
+    program.table(command("rppi", "d r --wp p --pi-max 10"))
+    expected = 20 * landy_szalay("rppi", D, R)[:, 0]
+    assert_allclose(pd.read_csv(program.folder / "p").wp, expected, atol=1e-6)
+
+
 @EVERY_MODE
 def test_two_slices_of_one_file_are_crossed_with_their_own_randoms(program, mode):
     job = command(mode, "d r --cross d --select chi::350 --cross-select chi:350:")
@@ -267,10 +296,21 @@ SPACE = "--mode smu --bins lin:0:50:10"
         (f"{SPACE} --box 200,200", "--box has 2 sides"),
         (f"{SPACE} --box 200 --los midpoint", "box"),
         (f"{SPACE} --box 200 --distance z", "--box takes x, y and z"),
-        (f"{SPACE} --box 200 --jackknife 8", "need a file of randoms"),
+        (f"{SPACE} --box 200 --jackknife 8", "in a box too: against an analytic RR"),
+        (f"{SPACE} --box 200 --patch p", "in a box too: against an analytic RR"),
+        (f"{SPACE} --jackknife 8", "need a file of randoms"),
+        (f"{SPACE} --box 200 --estimator hamilton", "the estimator is natural"),
+        (f"absent {SPACE} --mu-bins 1 --multipoles m", "order 2 is 0 for any xi"),
+        (f"absent {SPACE} --rebin 1,100 --multipoles m", "order 2 is 0 for any xi"),
+        (f"absent {SPACE} --signed --mu-bins 2 --multipoles m --orders 1,4", "order 4 is 0"),
+        ("absent --mode rppi --bins 0,1 --pi-max 20", "--pi-max needs --wp"),
+        ("absent --mode rppi --bins 0,1 --pi-max 2.5 --wp w", "--pi-max is 2.5"),
         ("--mode rppi --bins 0,1 --box 50", "--pi-bins is lin:0:40:40 by default"),
         ("--mode rppi --bins 0,1 --pi-bins lin:0:1", "--pi-bins is 'lin:0:1'"),
-        ("--mode rppi --bins 0,1 --pi-bins 0,1 --signed --box 9 --wp w", "--wp: "),
+        (
+            "--mode rppi --bins 0,1 --pi-bins 0,1 --signed --box 9 --wp w",
+            "bins of pi that are even about 0",
+        ),
         (f"{SPACE} --multipoles m", "needs a file of randoms, or --box"),
         (f"absent {SPACE} --multipoles m --orders 1", "needs signed bins"),
         (f"absent {SPACE} --wp w", "--wp needs --mode rppi"),

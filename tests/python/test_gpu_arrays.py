@@ -118,6 +118,15 @@ def test_every_family_gives_the_bits_of_the_cpu(gpu):
         assert_array_equal(to_host(ours), cpu)
 
 
+def test_weights_that_are_a_position_and_copied_files_are_refused(gpu):
+    ra, dec = np.random.default_rng(0).uniform(1, 20, (2, 1000))
+    job = {"bins": [0, 1], "backend": "cuda"}
+    with pytest.raises(ValueError, match="very values of dec"):
+        isokern.correlate(gpu.put(ra), gpu.put(dec), weight=gpu.put(dec), **job)
+    with pytest.raises(ValueError, match="same positions"):
+        isokern.correlate([(ra, dec), (gpu.put(ra), gpu.put(dec))], **job)
+
+
 def test_clustering_in_space_gives_the_bits_of_the_cpu(gpu):
     rng = np.random.default_rng(0)
     xyz = rng.uniform(0, 50, (3000, 3))

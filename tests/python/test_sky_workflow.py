@@ -233,6 +233,40 @@ def test_a_joint_covariance_spans_statistics():
         isokern.joint(smu, correlate(D, randoms=R, jackknife=9, **SURVEY, **SMU))
 
 
+def test_a_joint_covariance_unites_labels():
+    edge = D | {"PIXEL": np.where(np.arange(600) == np.argmin(D["RA"] + D["DEC"]), -9, D["PIXEL"])}
+    job = JOB | {"randoms": R, "cross_patch_weight": "simple"}
+    lacking, having = correlate(survey(3), **job), correlate(edge, **job)
+    assert having.patches == ("-9", *lacking.patches)
+    padded = np.vstack([lacking.xi.ravel(), lacking.samples.reshape(9, -1)])
+    expected = scatter(np.hstack([padded, having.samples.reshape(10, -1)]))
+    assert_allclose(isokern.joint(lacking, having).covariance, expected, atol=1e-14)
+    data, randoms = (each | {"PIXEL": each["PIXEL"] + 5 * 2**55} for each in (D, R))
+    with pytest.raises(ValueError, match=r"10 of the 14 .* such as patch -7;"):
+        isokern.joint(lacking, correlate(data, randoms=randoms, **JOB))
+
+
+def test_lists_of_data_are_joined(backend):
+    job = JOB | {"randoms": R, "backend": backend}
+    halves = [rows(D, slice(300)), points(rows(D, slice(300, None)))]
+    assert image(correlate(halves, **job)) == image(correlate(D, **job))
+    other = survey(3)
+    assert image(correlate(other, cross=halves, **job)) == image(correlate(other, cross=D, **job))
+
+
+def test_randoms_without_the_fkp_weight_are_named():
+    data, bare = D | {"W_FKP": D["B"]}, Points(R["RA"], R["DEC"])
+    with pytest.warns(UserWarning, match="FKP weight in A.W_FKP"):
+        on_sky(data, weight="A*W_FKP", randoms=bare)
+    for keywords in {"weight": "A"}, {"weight": "W_FKP", "random_weight": "none"}:
+        assert on_sky(data, randoms=bare, **keywords).norms["rr"] == 1500 * 1499 / 2
+
+
+def test_weights_may_equal_a_constant_position():
+    ones = np.ones(600)
+    assert in_r(*ANGLES, distance=ones, weight=ones).norms["dd"] == 600 * 599 / 2
+
+
 def test_many_bins_have_errors_and_no_covariance():
     found = correlate(D, randoms=R, **JOB | {"bins": "lin:2:18:200", "mu_bins": 200})
     assert (found.xi_err.shape, found.covariance) == ((200, 200), None)
@@ -360,6 +394,7 @@ def on_sky(*arguments, **keywords):
     return correlate(*arguments, bins=[0, 1], **keywords)
 
 
+REVERSED = rows(D, slice(None, None, -1))
 REFUSALS = [
     ("could be a redshift", lambda: on_sky(*ANGLES, randoms=(*ANGLES, D["Z"]))),
     ("could be a redshift", lambda: on_sky((*ANGLES, D["Z"], D["PIXEL"]))),
@@ -391,8 +426,11 @@ REFUSALS = [
     ("called like a redshift, but weight=", lambda: on_sky(D, weight="A*Z")),
     ("give it as redshift=", lambda: in_r(D, distance="Z")),
     ("has the unit km / s", lambda: in_r(*ANGLES, distance=DISTANCE * u.km / u.s)),
-    ("is in Mpc, but bins in kpc", lambda: in_r(xyz=XYZ * u.Mpc, bins=EDGES * u.kpc)),
-    ("is in Mpc/h, but bins in Mpc", lambda: in_r(D, bins=EDGES * u.Mpc, **SURVEY)),
+    ("kpc for bins and Mpc for xyz", lambda: in_r(xyz=XYZ * u.Mpc, bins=EDGES * u.kpc)),
+    (
+        "Mpc for bins and Mpc/h for the redshift of the data",
+        lambda: in_r(D, bins=EDGES * u.Mpc, **SURVEY),
+    ),
     ("half", lambda: in_r(xyz=XYZ, box=36)),
     ("box has 2 sides", lambda: in_r(xyz=XYZ, box=(99, 99))),
     ("box needs mode", lambda: on_sky(*ANGLES, box=99)),
@@ -416,6 +454,28 @@ REFUSALS = [
     ("takes no others", lambda: on_sky(Catalogue(D), weight=D["B"])),
     ("empty list", lambda: on_sky(D, randoms=[])),
     ("count twice", lambda: on_sky(D, randoms=[R, R])),
+    (r"data\[1\] has the same positions as data\[0\]", lambda: on_sky([D, REVERSED])),
+    ("count twice", lambda: on_sky(R, randoms=[D, Catalogue(REVERSED)], split_randoms=True)),
+    (
+        r"of randoms\[0\] lies outside randoms\[1\]",
+        lambda: on_sky(D, randoms=[R, rows(R, R["RA"] < 8)], split_randoms=True),
+    ),
+    ("redshift is one array", lambda: in_r([D, R], redshift=D["Z"], omega_m=0.3)),
+    ("same randoms", lambda: on_sky(D, randoms=R) + on_sky(survey(3), randoms=R)),
+    (
+        "same randoms",
+        lambda: sum(
+            on_sky(survey(k), cross=D, cross_randoms=R, estimator="davis-peebles") for k in (3, 4)
+        ),
+    ),
+    ("values of redshift", lambda: in_r(D, weight=D["Z"].copy(), **SURVEY)),
+    ("values of cz", lambda: in_r(*ANGLES, cz=D["Z"] * 3e5, weight=D["Z"] * 3e5, omega_m=0.3)),
+    ("values of z", lambda: in_r(xyz=XYZ, weight=XYZ[:, 2])),
+    ("randoms weight has the very", lambda: on_sky(D, randoms=R, random_weight=R["DEC"])),
+    ("Astropy column Z", lambda: on_sky(*ANGLES, weight=Table(D)["Z"])),
+    ("is natural", lambda: in_r(xyz=XYZ, box=99, estimator="hamilton")),
+    ("is natural", lambda: in_r(xyz=XYZ, box=99).estimated_with("davis-peebles")),
+    ("order 2 is 0", lambda: in_r(xyz=XYZ, box=99, mode="smu", mu_bins=1).multipoles()),
     ("is a path", lambda: on_sky(D, randoms=["a.fits", "b.fits"])),
     ("davis-peebles", lambda: on_sky(D, cross=D, cross_randoms=R)),
     ("limit of 4096", lambda: Catalogue(xyz=np.ones((5000, 3)), patch=np.arange(5000))),

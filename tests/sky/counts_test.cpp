@@ -3,6 +3,7 @@
 #include <map>
 #include <numeric>
 
+#include "brute_force.hpp"
 #include "fields.hpp"
 #include "gpu_schedule.hpp"
 #include "support/backends.hpp"
@@ -102,12 +103,6 @@ const std::vector<Case>& cases() {
   return all;
 }
 
-Counts counts(const sky::PairTotals& totals) {
-  Counts values;
-  for (std::size_t bin = 0; bin < totals.bins(); ++bin) values.push_back(totals.count(bin));
-  return values;
-}
-
 std::vector<double> weights(const sky::PairTotals& totals) {
   std::vector<double> values{totals.total_weight()};
   for (std::size_t bin = 0; bin < totals.bins(); ++bin) values.push_back(totals.weight(bin));
@@ -117,16 +112,8 @@ std::vector<double> weights(const sky::PairTotals& totals) {
 ISOKERN_BACKEND_SUITE(Sky);
 
 TYPED_TEST(Sky, MatchesABruteForce) {
-  int decided = 0;
   Counter<TypeParam> counter;
-  for (const Case& job : cases()) {
-    SCOPED_TRACE(&job - cases().data());
-    const sky::PairTotals totals = counter.total(job.first, job.second(), job.bins);
-    job.check(totals);
-    EXPECT_EQ(counter.count(job.first, job.second(), job.bins), counts(totals));
-    decided += std::ranges::count(job.expected.at(-1).undecided, true) == 0 ? 1 : 0;
-  }
-  EXPECT_GT(decided, 0.95 * static_cast<double>(cases().size()));
+  expect_brute_force(counter, cases());
 }
 
 TYPED_TEST(Sky, ThePlainScheduleGivesTheSameBits) {

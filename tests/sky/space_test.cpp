@@ -3,6 +3,7 @@
 #include <isokern/sky/distance.hpp>
 #include <map>
 
+#include "brute_force.hpp"
 #include "gpu_schedule.hpp"
 #include "support/knobs.hpp"
 #include "volumes.hpp"
@@ -100,12 +101,6 @@ const std::vector<Volume>& volumes() {
   return all;
 }
 
-Counts counts_of(const sky::PairTotals& totals) {
-  Counts values;
-  for (std::size_t bin = 0; bin < totals.bins(); ++bin) values.push_back(totals.count(bin));
-  return values;
-}
-
 std::vector<double> sums_of(const sky::PairTotals& totals) {
   std::vector<double> values{totals.total_weight()};
   for (std::size_t bin = 0; bin < totals.bins(); ++bin) {
@@ -118,16 +113,8 @@ std::vector<double> sums_of(const sky::PairTotals& totals) {
 ISOKERN_BACKEND_SUITE(Space);
 
 TYPED_TEST(Space, MatchesABruteForce) {
-  int decided = 0;
   SpaceCounter<TypeParam> counter;
-  for (const Volume& job : volumes()) {
-    SCOPED_TRACE(&job - volumes().data());
-    const sky::PairTotals totals = counter.total(job.first, job.second(), job.bins);
-    job.check(totals);
-    EXPECT_EQ(counter.count(job.first, job.second(), job.bins), counts_of(totals));
-    decided += std::ranges::count(job.expected.at(-1).undecided, true) == 0 ? 1 : 0;
-  }
-  EXPECT_GT(decided, 0.95 * static_cast<double>(volumes().size()));
+  expect_brute_force(counter, volumes());
 }
 
 TYPED_TEST(Space, ThePlainScheduleGivesTheSameBits) {

@@ -54,6 +54,22 @@ void require_whole(const Region& region, const Bins& bins, const Recipe& recipe)
   }
 }
 
+/// The digests of the positions of each catalogue of randoms. A source does not tell the roles.
+std::set<std::uint64_t> randoms_of(const Region& region) {
+  std::set<std::uint64_t> randoms;
+  for (const Term term : {Term::dr, Term::rr}) {
+    if (!region[term]) continue;
+    for (const PairSource& source : region[term]->sources) {
+      randoms.insert({source.first.positions, source.second.positions});
+    }
+  }
+  for (const PairSource& source : region[Term::dd]->sources) {
+    randoms.erase(source.first.positions);
+    randoms.erase(source.second.positions);
+  }
+  return randoms;
+}
+
 void require_alike(const Region& first, const Region& second) {
   for (const Term term : all_terms) {
     require(!first[term] == !second[term], "counts with ", name_of(term),
@@ -68,6 +84,13 @@ void require_alike(const Region& first, const Region& second) {
               "counts of the same data cannot be added; for more randoms, give one job all their "
               "files with split_randoms");
     }
+  }
+  const std::set<std::uint64_t> others = randoms_of(second);
+  for (const std::uint64_t randoms : randoms_of(first)) {
+    require(!others.contains(randoms),
+            "counts with the same randoms cannot be added: they are of one region, and the sum "
+            "would lack the pairs between their data; give one job all the data, or for one "
+            "covariance of both, use joint");
   }
 }
 
@@ -148,6 +171,12 @@ void require_divisor(std::int64_t factor, std::size_t bins, const char* axis) {
 
 }  // namespace
 
+void detail::require_estimator_for_volume(Estimator estimator) {
+  require(estimator == Estimator::natural,
+          "with RR from the volume of a box there is no DR, so the estimator is natural; leave "
+          "the estimator out, or give randoms");
+}
+
 const char* name_of(Term term) {
   return std::array{"DD", "DR", "RD", "RR"}.at(static_cast<std::size_t>(term));
 }
@@ -214,6 +243,7 @@ Counts Counts::rebinned(std::int64_t rows, std::int64_t columns) const {
 }
 
 Counts Counts::with(Estimator estimator, CrossPatchWeight cross_patch_weight) const {
+  if (has(Term::rr) && !has(Term::dr)) detail::require_estimator_for_volume(estimator);
   Recipe recipe = recipe_;
   recipe.estimator = estimator;
   recipe.cross_patch_weight = cross_patch_weight;

@@ -244,7 +244,46 @@ void note_few_patches(const Member& sample, const CatalogueSummary& randoms,
                           " patches, so the jackknife errors are unreliable"));
 }
 
+/// Both are randoms, so neither has voids, and only a few strays are chance.
+void require_covered(const Outline& tried, const Outline& footprint) {
+  constexpr std::size_t most_by_chance = 4;
+  const Strays strays = outside(tried.landmarks, footprint.map, 2 * (tried.step + footprint.step));
+  if (strays.share() <= (strays.failed > most_by_chance ? doubtful_outside : disjoint_outside))
+    return;
+  throw InvalidArgument(joined("split randoms must each cover the whole footprint",
+                               tried.aspect == Aspect::direction ? "" : " and depth", ", but ",
+                               strays.percentage(), " of ", tried.name, " lies outside ",
+                               footprint.name, "; join the files instead of splitting them"));
+}
+
 }  // namespace
+
+void refuse_copy(const std::string& copy, const std::string& original) {
+  throw InvalidArgument(joined(copy, " has the same positions as ", original,
+                               ", so its rows would count twice; leave one out"));
+}
+
+// RR within each of two caps, over the sum of their norms, would be twice that of the whole.
+void require_splittable(std::span<const CatalogueSummary* const> files,
+                        std::span<const std::string> names,
+                        const std::optional<std::array<double, 3>>& box) {
+  const core::DefaultFloatingPoint mode;
+  const auto member = [&](std::size_t k) {
+    return Member{*files[k], names[k].c_str(), sides_of(box)};
+  };
+  for (std::size_t k = 1; k < files.size(); ++k) {
+    for (std::size_t earlier = 0; earlier < k && !files[k]->groups.empty(); ++earlier) {
+      if (files[k]->digests.positions == files[earlier]->digests.positions)
+        refuse_copy(names[k], names[earlier]);
+    }
+    const Pairing pair{member(k), member(0)};
+    for (const Aspect aspect : aspects_of(pair)) {
+      const Comparison seen(pair, aspect);
+      require_covered(seen.sample, seen.randoms);
+      require_covered(seen.randoms, seen.sample);
+    }
+  }
+}
 
 void require_overlap(const Samples& samples) {
   const core::DefaultFloatingPoint mode;

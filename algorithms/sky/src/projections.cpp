@@ -148,6 +148,10 @@ Statistic Counts::multipoles(const std::vector<int>& orders) const {
       factors[k] = (legendre_primitive(order, mu[k + 1]) - legendre_primitive(order, mu[k])) /
                    (is_signed ? 2 : 1);
     }
+    require(std::ranges::any_of(factors, [](double factor) { return std::abs(factor) > 1e-12; }),
+            "the multipole of order ", order, " is 0 for any xi with ", factors.size(),
+            factors.size() == 1 ? " bin" : " bins",
+            " of mu; give more bins of mu, or lower orders");
   }
   return projected(*this, total_.cut, integrals);
 }
@@ -161,7 +165,8 @@ Statistic Counts::wp(std::optional<double> pi_max) const {
   const std::size_t last = edge_at(pi, reach).value_or(0);
   const std::size_t first = is_signed ? edge_at(pi, -reach).value_or(last) : 0;
   require(first < last || !is_signed, "wp with signed bins needs edges of pi at both ", -reach,
-          " and ", reach, "; give a pi_max that is an edge on either side of 0");
+          " and ", reach,
+          "; give bins of pi that are even about 0, or a pi_max that is an edge on either side");
   require(first < last, "pi_max is ", reach, ", which is not the upper edge of a bin of pi");
   require(is_signed || pi.front() == 0, "wp needs bins of pi that start at 0, not at ", pi.front());
   std::vector<double> widths;

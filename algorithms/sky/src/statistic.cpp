@@ -3,6 +3,7 @@
 #include <isokern/core/detail/math.hpp>
 #include <isokern/core/error.hpp>
 #include <isokern/sky/statistic.hpp>
+#include <map>
 #include <numeric>
 
 namespace isokern::sky {
@@ -30,6 +31,34 @@ double covariance_of(std::span<const double> first, std::span<const double> seco
   const auto patches = static_cast<double>(first.size());
   const double sum = std::inner_product(first.begin(), first.end(), second.begin(), 0.0);
   return core::canonical(sum * (patches - 1) / patches);
+}
+
+void require_same_cut(const Statistic& first, const Statistic& second) {
+  core::require(first.patches.size() == second.patches.size(),
+                "a joint covariance needs the same patches, but one statistic has ",
+                first.patches.size(), " and another ", second.patches.size());
+  core::require(first.cut == second.cut || (second.cut == 0 && first.patches == second.patches),
+                "a joint covariance needs the same patches, but these were cut from different "
+                "randoms; give the rows of all jobs their patches, such as HEALPix pixels");
+}
+
+/// In the order in which they first appear.
+std::vector<std::string> united_labels(std::span<const Statistic> parts) {
+  std::vector<std::string> labels;
+  std::map<std::string, std::size_t> holders;
+  for (const Statistic& part : parts) {
+    for (const std::string& label : part.patches) {
+      if (holders[label]++ == 0) labels.push_back(label);
+    }
+  }
+  const auto is_rare = [&](const std::string& label) { return holders[label] < parts.size(); };
+  const auto rare = std::ranges::count_if(labels, is_rare);
+  if (rare == 0) return labels;
+  core::require(2 * rare < std::ssize(labels),
+                "a joint covariance needs mostly the same patches, but ", rare, " of the ",
+                labels.size(), " are not in every statistic, such as patch ",
+                *std::ranges::find_if(labels, is_rare), "; label the rows of all jobs alike");
+  return labels;
 }
 
 }  // namespace
@@ -70,29 +99,22 @@ std::vector<double> Statistic::covariance() const {
 
 Statistic joint(std::span<const Statistic> parts) {
   core::require(!parts.empty(), "a joint covariance needs at least one statistic");
-  Statistic all{.patches = parts.front().patches};
+  const Statistic& most_cut = *std::ranges::max_element(parts, {}, &Statistic::cut);
+  Statistic all{.cut = most_cut.cut};
   for (const Statistic& part : parts) {
     require_whole(part);
-    core::require(part.patches.size() == all.patches.size(),
-                  "a joint covariance needs the same patches, but one statistic has ",
-                  all.patches.size(), " and another ", part.patches.size());
-    const auto [own, other] = std::ranges::mismatch(all.patches, part.patches);
-    if (own != all.patches.end()) {
-      throw InvalidArgument(
-          "a joint covariance needs the same patches, but one statistic has patch " + *own +
-          " where another has " + *other);
-    }
-    core::require(all.cut == 0 || part.cut == 0 || all.cut == part.cut,
-                  "a joint covariance needs the same patches, but these were cut from different "
-                  "randoms; give the rows of all jobs their patches, such as HEALPix pixels");
-    all.cut = std::max(all.cut, part.cut);
+    if (all.cut != 0) require_same_cut(most_cut, part);
     all.values.insert(all.values.end(), part.values.begin(), part.values.end());
   }
+  all.patches = united_labels(parts);
   all.samples.reserve(all.patches.size() * all.values.size());
-  for (std::size_t patch = 0; patch < all.patches.size(); ++patch) {
+  for (const std::string& label : all.patches) {
     for (const Statistic& part : parts) {
       const std::size_t size = part.values.size();
-      const auto sample = std::span(part.samples).subspan(patch * size, size);
+      const std::size_t patch = std::ranges::find(part.patches, label) - part.patches.begin();
+      const auto sample = patch == part.patches.size()
+                              ? std::span(part.values)
+                              : std::span(part.samples).subspan(patch * size, size);
       all.samples.insert(all.samples.end(), sample.begin(), sample.end());
     }
   }

@@ -29,7 +29,7 @@ class Backend:
     def correlate(
         self,
         stream: _Stream,
-        samples: list[list[object]],
+        roles: list[list[object]],
         lent_bins: object,
         options: _Options,
         patch_names: list[str],

@@ -39,12 +39,15 @@ def _is_whole_sample(item: object) -> bool:
     return getattr(item, "ndim", 0) == 2
 
 
-def _files(name: str, randoms: Sample) -> list[Sample]:
-    if isinstance(randoms, Points) or not isinstance(randoms, list | tuple):
-        return [] if randoms is None else [randoms]
-    if not randoms:
+def _is_list_of_samples(given: Sample) -> bool:
+    is_list = isinstance(given, list | tuple) and not isinstance(given, Points)
+    return is_list and len(given) > 0 and _is_whole_sample(given[0])
+
+
+def _files(name: str, given: Sample) -> list[Sample]:
+    if isinstance(given, list | tuple) and not given:
         raise ValueError(f"{name} is an empty list; give None to count without")
-    return list(randoms) if _is_whole_sample(randoms[0]) else [randoms]
+    return [] if given is None else list(given) if _is_list_of_samples(given) else [given]
 
 
 def _follower(
@@ -86,12 +89,21 @@ def _read_files(reader: Reader, files: list[Sample], role: Role) -> list[Rows]:
         return [_read(reader, sample, role) for sample in files]
     if not isinstance(role.weight, str | None):
         raise ValueError(f"{role.keyword}weight is one array; give each file's in its Points")
-    if len({id(sample) for sample in files}) < len(files):
-        raise ValueError(f"{role.prefix}holds one catalogue twice, whose points would count twice")
+    whose = role.prefix.strip() or "data"
     return [
-        _read(reader, sample, dataclasses.replace(role, prefix=f"{role.prefix[:-1]}[{k}] "))
+        _read(reader, sample, dataclasses.replace(role, prefix=f"{whose}[{k}] "))
         for k, sample in enumerate(files)
     ]
+
+
+def _read_data(reader: Reader, ra: Sample, dec: Array, role: Role) -> list[Rows]:
+    files = list(ra) if dec is None and _is_list_of_samples(ra) else [ra]
+    if len(files) == 1 and not (isinstance(files[0], Catalogue) and dec is None):
+        return [reader.data(files[0], dec, role)]
+    if len(files) > 1 and reader.arrays:
+        keyword = next(iter(reader.arrays))
+        raise ValueError(f"{keyword} is one array; give each file's in its Points")
+    return _read_files(reader, files, role)
 
 
 def _read_again(reader: Reader, files: list[Sample], first: Role, second: Role) -> list[Rows]:
@@ -173,7 +185,7 @@ def correlate(
     Catalogues. The data are `ra` and `dec`, with one of `redshift`, `cz` in km/s and `distance`
     in space; or `xyz`, of shape (n, 3). Redshifts become Mpc/h by `omega_m`. The data may also
     be a `Points`, a `Catalogue` or a table, as in `correlate(table, bins=edges)`, and so may
-    `randoms`, `cross` and `cross_randoms`. Randoms may be a list of them, which are joined unless
+    `randoms`, `cross` and `cross_randoms`. Each may be a list of them, which are joined, but for
     `split_randoms`. Without `cross_randoms` both samples use `randoms`; Davis-Peebles can do with
     `cross_randoms` alone. A point that stands in two catalogues is not paired with itself.
 
@@ -220,22 +232,20 @@ def correlate(
     )
     of_data = Role("", "", weight, cuts_of("select", select))
     of_randoms = _follower("randoms ", "random_", random_weight, random_select, [of_data])
-    is_sorted = isinstance(ra, Catalogue) and dec is None
-    data = _read(reader, ra, of_data) if is_sorted else reader.data(ra, dec, of_data)
-    samples = [[data, *_read_files(reader, first_files, of_randoms)]]
+    roles = [_read_data(reader, ra, dec, of_data), _read_files(reader, first_files, of_randoms)]
     if has_cross:
         of_cross = _follower("cross ", "cross_", cross_weight, cross_select, [of_data])
-        samples.append([_read(reader, cross, of_cross)])
+        roles += [_read_files(reader, _files("cross", cross), of_cross), []]
         if has_randoms:
             leaders = [of_data, of_randoms, of_cross]
             role = _follower(
                 "cross_randoms ", "cross_random_", cross_random_weight, cross_random_select, leaders
             )
-            samples[1] += _read_files(reader, second_files, role) or _read_again(
+            roles[-1] = _read_files(reader, second_files, role) or _read_again(
                 reader, first_files, of_randoms, role
             )
 
-    all_rows = [rows for sample in samples for rows in sample]
+    all_rows = [rows for files in roles for rows in files]
     omega_m = checked_omega_m(omega_m, all_rows)
     numbered, patch_names = number_patches(all_rows)
     arrays = [each for rows in numbered if isinstance(rows, dict) for each in rows.values()]
@@ -251,7 +261,7 @@ def correlate(
     }
     found = call.backend.correlate(
         call.stream,
-        [[next(ready) for _ in sample] for sample in samples],
+        [[next(ready) for _ in files] for files in roles],
         binning.lend(),
         options,
         patch_names,

@@ -126,7 +126,7 @@ def converted(prefix: str, given: Columns, lengths: LengthUnit) -> Columns:
             columns["redshift"] = (redshifts_of_cz if key == "cz" else redshifts)(
                 name, values, size
             )
-            lengths.state(f"the distance of {name}", "Mpc/h")
+            lengths.state(f"the {key} of the {prefix.strip() or 'data'}", "Mpc/h")
         elif key == "patch":
             columns[key] = _labels(name, values, size)
     return columns

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from . import _core
-from ._arguments import FLOAT64, column, computable
+from ._arguments import FLOAT64, as_array, column, computable, to_host
 from ._libraries import Array
 from ._sky_points import (
     DEPTHS,
@@ -89,6 +89,35 @@ def _column_as(whose: str, table: Table, name: str, keyword: str, wanted: str) -
         f"{keyword}= takes {_IN_WORDS.get(wanted, 'a ' + wanted)}; {cure}, or if the name "
         "misleads, give the columns themselves in a Points"
     )
+
+
+def _require_no_redshift_by_name(name: str, weights: Array) -> None:
+    """An Astropy column knows its name, as does what is computed from it."""
+    called = getattr(getattr(weights, "info", None), "name", None)
+    if isinstance(called, str) and _core.quantities_of([called], [])[0] in ("redshift", "cz"):
+        raise ValueError(
+            f"{name} is an Astropy column {called}, which is called like a redshift; give the "
+            "weights, or if the name misleads, give it as np.asarray(column)"
+        )
+
+
+def _require_no_position(name: str, weights: Array, positions: Columns) -> None:
+    """Only a few rows leave the GPU, unless they match. Few or constant rows may by chance."""
+    tried = 16
+    if len(weights) < tried:
+        return
+    some = slice(None, None, len(weights) // tried)
+    sample = to_host(computable(weights)[some])
+    if (sample == sample[0]).all():
+        return
+    for key, values in positions.items():
+        if np.array_equal(sample, to_host(computable(values)[some])) and np.array_equal(
+            to_host(weights), to_host(values)
+        ):
+            raise ValueError(
+                f"{name} has the very values of {key}, which is a position; give the weights, or "
+                "to weigh by it on purpose, give a multiple of it"
+            )
 
 
 def _bare_columns(prefix: str, sample: Sample) -> Columns:
@@ -194,6 +223,12 @@ class Reader:
         if table is None:
             if role.owns_weight:
                 raise ValueError(f"{keyword} names a column, but its catalogue is no table")
+            if not own and "fkp" in name_key(role.weight):
+                self.doubts.append(
+                    f"the {role.prefix}catalogue has no weights, so its rows weigh 1, but the FKP "
+                    f"weight in {role.weight} belongs in a sample and its randoms alike; give it "
+                    f"as Points(..., weight=w), or give {keyword}='none'"
+                )
             return own
         is_one = role.weight in (column_names(table) or [])
         names = [role.weight] if is_one else [each.strip() for each in role.weight.split("*")]
@@ -234,6 +269,8 @@ class Reader:
         require_positions(whose, columns)
         self.require_kind(whose, in_space=not {*columns} <= {"ra", "dec", "weight", "patch"})
         factors = self._weights(table, columns, role)
+        for key, each in factors.items():
+            _require_no_redshift_by_name(role.prefix + key, each)
         if role.cuts:
             named = functools.partial(self._to_select, table, columns | factors, role)
             kept = selected_rows(whose, role.cuts, named)
@@ -243,9 +280,15 @@ class Reader:
                 {key: take(role.prefix + key, each, kept) for key, each in part.items()}
                 for part in (columns, factors)
             )
+        speeds = columns.get("cz")
         columns = converted(role.prefix, columns, self.lengths)
         size = rows_in(columns)
         weights = [column(role.prefix + key, each, FLOAT64, size) for key, each in factors.items()]
+        positions = {key: each for key, each in columns.items() if key != "patch"}
+        if weights and speeds is not None:
+            positions["cz"] = as_array("cz", speeds)
+        for key, each in zip(factors, weights, strict=True):
+            _require_no_position(role.prefix + key, each, positions)
         if weights:
             columns["weight"] = functools.reduce(
                 lambda a, b: computable(a) * computable(b), weights

@@ -227,7 +227,7 @@ class Correlation:
         """Of regions that have no pairs between them, such as two caps. `sum` works too.
 
         Each region's terms with randoms are first scaled to its data, and `dr_w`, `rd_w` and `rr_w`
-        are the sums of those.
+        are the sums of those. Counts of the same data, or with the same randoms, are refused.
         """
         if not isinstance(other, Correlation):
             return NotImplemented

@@ -71,7 +71,8 @@ def joint(*statistics: Statistic | HasStatistic) -> Statistic:
     """The values of all, flat and one after the other, for their joint covariance.
 
     Each is a `Statistic`, such as multipoles or wp, or a `Correlation` for its xi. They must have
-    the same patches: from labels, or from `jackknife` on the same randoms.
+    the same patches from `jackknife` on the same randoms, or mostly the same labels. Leaving out a
+    label that one of them lacks leaves its values as they are.
     """
     found = [getattr(each, "statistic", each) for each in statistics]
     parts = [each._parts() for each in found if isinstance(each, Statistic)]

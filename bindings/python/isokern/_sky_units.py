@@ -68,8 +68,8 @@ class LengthUnit:
         first, known = self.stated = self.stated or (name, unit)
         if key(unit) != key(known):
             raise ValueError(
-                f"{name} is in {unit}, but {first} in {known}; give both in one unit, or as "
-                "plain numbers"
+                f"the lengths have two units, {known} for {first} and {unit} for {name}, and none "
+                "is converted; give all in one unit"
             )
 
     def note(self, name: str, values: Array) -> None:

@@ -52,28 +52,35 @@ std::unique_ptr<Catalogue> make_catalogue(runtime::Backend backend, Stream strea
   return Catalogue::made_by([&] { return runtime::sky_catalogue(backend, rows.get()); }, stream);
 }
 
-/// Only within `run`.
-runtime::SkySample sample_of(std::span<const Rows> data_and_randoms) {
-  runtime::SkySample sample{data_and_randoms.front().get()};
-  for (const Rows& rows : data_and_randoms.subspan(1)) {
-    if (sample.randoms) {
-      sample.more_randoms.push_back(rows.get());
-    } else {
-      sample.randoms = rows.get();
-    }
+/// Only within `run`. They are named as the entries of the list `keyword`.
+std::vector<runtime::SkyRows> files_of(std::span<const Rows> given, const std::string& keyword) {
+  std::vector<runtime::SkyRows> files;
+  for (const Rows& rows : given) {
+    files.push_back(rows.get());
+    files.back().name = keyword + "[" + std::to_string(files.size() - 1) + "]";
   }
+  return files;
+}
+
+runtime::SkySample sample_of(const std::vector<runtime::SkyRows>& data,
+                             const std::vector<runtime::SkyRows>& randoms) {
+  runtime::SkySample sample{.data = data.at(0), .more_data = {data.begin() + 1, data.end()}};
+  if (randoms.empty()) return sample;
+  sample.randoms = randoms.front();
+  sample.more_randoms.assign(randoms.begin() + 1, randoms.end());
   return sample;
 }
 
-/// Each of the one or two `samples` is its data, and then its randoms. `bins` and the counts of
-/// `reuse`, which also has their names, are lent; and so are those of the result.
+/// `roles` are the files of the data and of its randoms, and then those of a cross sample likewise.
+/// `bins` and the counts of `reuse`, which also has their names, are lent; and so are those of the
+/// result.
 nb::dict correlate(runtime::Backend backend, Stream stream,
-                   const std::vector<std::vector<nb::object>>& samples, const nb::capsule& bins,
+                   const std::vector<std::vector<nb::object>>& roles, const nb::capsule& bins,
                    const nb::dict& options, std::vector<std::string> patch_names,
                    const std::vector<std::tuple<std::string, nb::capsule>>& reuse) {
   std::vector<std::vector<Rows>> rows;
-  rows.reserve(samples.size());
-  for (const auto& sample : samples) rows.emplace_back(sample.begin(), sample.end());
+  rows.reserve(roles.size());
+  for (const auto& files : roles) rows.emplace_back(files.begin(), files.end());
   runtime::CorrelationJob job{.first = {},
                               .options = options_from<runtime::CorrelateOptions>(options),
                               .progress = signal_check(),
@@ -82,8 +89,9 @@ nb::dict correlate(runtime::Backend backend, Stream stream,
   const auto& own_bins = borrowed<sky::Bins>(bins);
 
   runtime::Correlation found = run(stream, [&] {
-    job.first = sample_of(rows.at(0));
-    if (rows.size() > 1) job.second = sample_of(rows[1]);
+    job.first = sample_of(files_of(rows.at(0), "data"), files_of(rows.at(1), "randoms"));
+    if (rows.size() > 2)
+      job.second = sample_of(files_of(rows[2], "cross"), files_of(rows.at(3), "cross_randoms"));
     try {
       return runtime::correlate(backend, job, own_bins);
     } catch (const runtime::NothingToReuse& refusal) {

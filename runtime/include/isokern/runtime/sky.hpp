@@ -83,7 +83,15 @@ struct SkyRows {
   std::span<const double> x = {};
   std::span<const double> y = {};
   std::span<const double> z = {};
+  /// For messages about one of several files. By default it is called by its number.
+  std::string name = {};
 };
+
+/// Throws InvalidArgument if two of `files` have the same positions, in any order of rows. Only
+/// those of equal size are read, and sorted ones are passed over.
+void require_no_copies(std::span<const SkyRows> files);
+/// Throws InvalidArgument, with the reason, unless `has_randoms`.
+void require_randoms_for_jackknife(bool has_randoms, const sky::Bins& bins);
 
 /// It keeps no reference to `rows`.
 std::unique_ptr<SkyCatalogue> sky_catalogue(Backend backend, const SkyRows& rows);
@@ -93,6 +101,8 @@ struct SkySample {
   std::optional<SkyRows> randoms = {};
   /// Further files of randoms. They are joined to `randoms`, unless the job has `split_randoms`.
   std::vector<SkyRows> more_randoms = {};
+  /// Further files that are joined to `data`.
+  std::vector<SkyRows> more_data = {};
 };
 
 struct CorrelationJob {

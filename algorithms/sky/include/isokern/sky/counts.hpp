@@ -77,7 +77,8 @@ class Counts {
   /// `natural`. Refused without `has_randoms`.
   [[nodiscard]] Statistic xi() const;
   /// By order and bin of s: xi times 2 l + 1 times the mean of P_l over each bin of mu. It is NaN
-  /// where a bin of mu has no xi; wider bins cure that. Odd orders need signed bins.
+  /// where a bin of mu has no xi; wider bins cure that. Odd orders need signed bins. An order
+  /// whose P_l has a mean of 0 in every bin is refused.
   [[nodiscard]] Statistic multipoles(const std::vector<int>& orders = {0, 2, 4}) const;
   /// By bin of rp: the integral of xi over pi, on both sides of 0; NaN as `multipoles`. It is over
   /// all bins, or up to the edge `pi_max`. Signed bins must reach as far on either side.
@@ -93,13 +94,13 @@ class Counts {
   /// Joins every `rows` bins of the first axis, and every `columns` of the second. Refuses a factor
   /// that does not divide their number.
   [[nodiscard]] Counts rebinned(std::int64_t rows, std::int64_t columns = 1) const;
-  /// The same counts, to be estimated in another way.
+  /// The same counts, to be estimated in another way. An analytic RR takes only `natural`.
   [[nodiscard]] Counts with(Estimator estimator, CrossPatchWeight cross_patch_weight) const;
 
   /// Of regions that have no pairs between them, such as two caps. In each, the terms with randoms
   /// are first scaled to the norm of its DD, so the density of its randoms does not matter. The
   /// patches of `second` follow those of `first`. Refuses other bins, terms or estimators, and the
-  /// same data twice.
+  /// same data or the same randoms twice.
   friend Counts operator+(const Counts& first, const Counts& second);
 
  private:
@@ -108,5 +109,10 @@ class Counts {
   Recipe recipe_;
   Region total_;
 };
+
+namespace detail {
+/// Throws InvalidArgument unless it can do with an analytic RR.
+void require_estimator_for_volume(Estimator estimator);
+}  // namespace detail
 
 }  // namespace isokern::sky

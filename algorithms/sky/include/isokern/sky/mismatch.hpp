@@ -43,6 +43,13 @@ void require_overlap_and_same_patches(const Samples& samples);
 /// `same_point` is that of `CountOptions`, for the two `catalogues`.
 void require_bins_beyond_rounding(double same_point, const Bins& bins, const char* catalogues);
 
+/// Throws InvalidArgument unless each of some split randoms covers the footprint of the others, and
+/// has positions of its own. There is a name for each.
+void require_splittable(std::span<const CatalogueSummary* const> files,
+                        std::span<const std::string> names,
+                        const std::optional<std::array<double, 3>>& box);
+[[noreturn]] void refuse_copy(const std::string& copy, const std::string& original);
+
 /// As `require_overlap_and_same_patches`, and returns a sentence for each lesser mismatch.
 std::vector<std::string> check(const Samples& samples);
 

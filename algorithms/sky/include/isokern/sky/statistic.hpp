@@ -27,8 +27,10 @@ struct Statistic {
   [[nodiscard]] std::vector<double> covariance() const;
 };
 
-/// The values of all `parts`, one after the other, for their joint covariance. Throws
-/// InvalidArgument unless they have the same patches.
+/// The values of all `parts`, one after the other, for their joint covariance. Patches from labels
+/// are united: a part's sample for a label that it lacks is its values, and its other samples stay
+/// as they are. Throws InvalidArgument unless most labels are in all parts, and unless patches that
+/// were cut are the same in all.
 Statistic joint(std::span<const Statistic> parts);
 
 namespace detail {
