@@ -113,12 +113,12 @@ def test_split_randoms_are_not_paired_across_files(program, mode):
 
 
 @pytest.mark.parametrize(
-    "files",
+    "arguments",
     ["d r q copy", "d r q copy --split-randoms", "r --more-data copy", "d --cross r --cross copy"],
 )
-def test_a_copy_of_a_file_is_refused(program, files):
+def test_a_copy_of_a_file_is_refused(program, arguments):
     R[::-1].assign(w=1).to_csv(program.folder / "copy", index=False)
-    assert "copy has the same positions as r," in program.refusal(command("r", files))
+    assert "copy has the same positions as r," in program.refusal(command("r", arguments))
 
 
 @pytest.mark.parametrize(

@@ -68,6 +68,7 @@ def scatter(samples):
 D, R = survey(1), survey(2, 1500)
 XYZ = cartesian(D)
 DISTANCE = np.linalg.norm(XYZ, axis=1)
+CUBE = np.random.default_rng(0).random((600, 3))
 ANGLES = D["RA"], D["DEC"]
 AXES = dict(zip("xyz", XYZ.T, strict=True))
 FORMS = {
@@ -248,7 +249,7 @@ def test_a_joint_covariance_unites_labels():
 
 def test_lists_of_data_are_joined(backend):
     job = JOB | {"randoms": R, "backend": backend}
-    halves = [rows(D, slice(300)), points(rows(D, slice(300, None)))]
+    halves = [rows(D, slice(300)), Table(rows(D, slice(300, None)))]
     assert image(correlate(halves, **job)) == image(correlate(D, **job))
     other = survey(3)
     assert image(correlate(other, cross=halves, **job)) == image(correlate(other, cross=D, **job))
@@ -372,7 +373,7 @@ def test_the_quick_start_runs(project, tmp_path, monkeypatch):
         named = {"WEIGHT": made.pop("A"), "WEIGHT_FKP": made.pop("B"), "HEALPIX": made.pop("PIXEL")}
         return made | named | {"Z": 0.4 + 15 * (made["Z"] - 0.05)}
 
-    given = {"positions": XYZ, "galaxies": table(1, 900), "randoms": table(2, 2000)}
+    given = {"positions": 1000 * CUBE, "galaxies": table(1, 900), "randoms": table(2, 2000)}
     given["samples"] = [table(seed, 200) for seed in range(3, 8)]
     for cap, start in ("north", 0), ("south", 180):
         given[f"{cap}_galaxies"] = table(8, 300, start)
@@ -473,15 +474,15 @@ REFUSALS = [
     ("values of z", lambda: in_r(xyz=XYZ, weight=XYZ[:, 2])),
     ("randoms weight has the very", lambda: on_sky(D, randoms=R, random_weight=R["DEC"])),
     ("Astropy column Z", lambda: on_sky(*ANGLES, weight=Table(D)["Z"])),
-    ("is natural", lambda: in_r(xyz=XYZ, box=99, estimator="hamilton")),
-    ("is natural", lambda: in_r(xyz=XYZ, box=99).estimated_with("davis-peebles")),
-    ("order 2 is 0", lambda: in_r(xyz=XYZ, box=99, mode="smu", mu_bins=1).multipoles()),
+    ("is natural", lambda: in_r(xyz=99 * CUBE, box=99, estimator="hamilton")),
+    ("is natural", lambda: in_r(xyz=99 * CUBE, box=99).estimated_with("davis-peebles")),
+    ("order 2 is 0", lambda: in_r(xyz=99 * CUBE, box=99, mode="smu", mu_bins=1).multipoles()),
     ("is a path", lambda: on_sky(D, randoms=["a.fits", "b.fits"])),
     ("davis-peebles", lambda: on_sky(D, cross=D, cross_randoms=R)),
     ("limit of 4096", lambda: Catalogue(xyz=np.ones((5000, 3)), patch=np.arange(5000))),
     (r"reuse\[0\]: .*other positions", lambda: on_sky(D, reuse=[on_sky(R)])),
     ("absent.h5", lambda: isokern.load_counts("absent.h5")),
-    ("multipoles need", lambda: in_r(xyz=XYZ, box=99).multipoles()),
+    ("multipoles need", lambda: in_r(xyz=99 * CUBE, box=99).multipoles()),
     ("divide", lambda: in_r(xyz=XYZ).rebin(3)),
 ]
 
