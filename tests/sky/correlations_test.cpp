@@ -268,14 +268,16 @@ TEST_F(SkyCorrelations, FilesOfRandomsAreJoinedOrSplit) {
     return xi;
   };
   // One file lacks a patch.
-  for (std::size_t i = 0; i < r2.x.size(); ++i) r2.weight[i] *= r2.patch[i] == 1 ? 0 : 1;
+  r1.patch[0] = 4;
   all = r1 + r2;
   const sky::Statistic xi = correlate(job, bins).counts.xi();
   EXPECT_THAT(xi.values, near(expected({})));
-  for (int patch = 0; patch < 4; ++patch) {
-    EXPECT_THAT(sample(xi, patch), near(expected(Without::matched(patch, 4))));
+  for (int patch = 0; patch < 5; ++patch) {
+    EXPECT_THAT(sample(xi, patch), near(expected(Without::matched(patch, 5))));
   }
 
+  for (std::size_t i = 0; i < r2.x.size(); ++i) r2.weight[i] *= r2.patch[i] == 1 ? 0 : 1;
+  EXPECT_THAT(refusal([&] { correlate(job, bins); }), HasSubstr("outside file 2 of the randoms"));
   const Cloud other_cap = Cloud::draw(200, 9, -400);
   job.first.more_randoms = {other_cap.rows()};
   EXPECT_THAT(refusal([&] { correlate(job, bins); }), HasSubstr("whole footprint"));

@@ -5,15 +5,15 @@
 #include <algorithm>
 #include <cmath>
 #include <isokern/sky/bins.hpp>
-#include <random>
 
+#include "draws.hpp"
 #include "validation/reference/sky.hpp"
 
 namespace isokern::test {
 
-class Fields {
+class Fields : Draws {
  public:
-  explicit Fields(unsigned seed) : random_(seed) {
+  explicit Fields(unsigned seed) : Draws(seed) {
     const double decs[] = {0, 90, -90, 45, 35.26, uniform(-90, 90)};
     dec_ = decs[whole(6)];
     ra_ = whole(2) == 0 ? 0 : uniform(-400, 400);
@@ -41,13 +41,7 @@ class Fields {
     return rows;
   }
 
-  void add_weights(reference::SkyRows& rows) {
-    const double decades = whole(3) == 0 ? 14 : 1;
-    for (std::size_t i = 0; i < rows.ra.size(); ++i) {
-      const double weight = uniform(-1, 2) * std::pow(10.0, uniform(-decades, decades) / 2);
-      rows.weight.push_back(whole(50) == 0 ? 0 : weight);
-    }
-  }
+  void add_weights(reference::SkyRows& rows) { rows.weight = weights(rows.ra.size()); }
 
   void add_patches(reference::SkyRows& rows) {
     for (const double ra : rows.ra) rows.patch.push_back(whole(30) == 0 ? 3 : ra < ra_ ? 0 : 1);
@@ -69,12 +63,6 @@ class Fields {
   }
 
  private:
-  double uniform(double low, double high) {
-    return low + (high - low) * static_cast<double>(random_() >> 11) * 0x1p-53;
-  }
-  int whole(int below) { return static_cast<int>(random_() % below); }
-
-  std::mt19937_64 random_;
   double ra_, dec_, width_, apart_;
   bool on_lattice_;
 };

@@ -4,15 +4,15 @@
 
 #include <algorithm>
 #include <cmath>
-#include <random>
 
+#include "draws.hpp"
 #include "validation/reference/sky_space.hpp"
 
 namespace isokern::test {
 
-class Volumes {
+class Volumes : Draws {
  public:
-  explicit Volumes(unsigned seed) : random_(seed) {
+  explicit Volumes(unsigned seed) : Draws(seed) {
     const double units[] = {1, 1, 1, 1, 1, 0.1, 0x1p-10, 1e6, 1e-12, 1e20};
     unit_ = units[whole(10)];
     on_lattice_ = whole(3) == 0;
@@ -45,13 +45,7 @@ class Volumes {
     return rows;
   }
 
-  void add_weights(reference::SpaceRows& rows) {
-    const double decades = whole(3) == 0 ? 14 : 1;
-    for (std::size_t i = 0; i < rows.x.size(); ++i) {
-      const double weight = uniform(-1, 2) * std::pow(10.0, uniform(-decades, decades) / 2);
-      rows.weight.push_back(whole(50) == 0 ? 0 : weight);
-    }
-  }
+  void add_weights(reference::SpaceRows& rows) { rows.weight = weights(rows.x.size()); }
 
   void add_patches(reference::SpaceRows& rows) {
     for (const double y : rows.y) rows.patch.push_back(whole(30) == 0 ? 3 : y < 3 * unit_ ? 0 : 1);
@@ -86,12 +80,6 @@ class Volumes {
     return edges;
   }
 
-  double uniform(double low, double high) {
-    return low + (high - low) * static_cast<double>(random_() >> 11) * 0x1p-53;
-  }
-  int whole(int below) { return static_cast<int>(random_() % below); }
-
-  std::mt19937_64 random_;
   double unit_, offset_;
   bool on_lattice_, clustered_;
   sky::Mode mode_;

@@ -34,9 +34,9 @@ double covariance_of(std::span<const double> first, std::span<const double> seco
 }
 
 void require_same_cut(const Statistic& first, const Statistic& second) {
-  core::require(first.patches.size() == second.patches.size(),
-                "a joint covariance needs the same patches, but one statistic has ",
-                first.patches.size(), " and another ", second.patches.size());
+  const auto [fewer, more] = std::minmax({first.patches.size(), second.patches.size()});
+  core::require(fewer == more, "a joint covariance needs the same patches, but one statistic has ",
+                fewer, " and another ", more);
   core::require(first.cut == second.cut || (second.cut == 0 && first.patches == second.patches),
                 "a joint covariance needs the same patches, but these were cut from different "
                 "randoms; give the rows of all jobs their patches, such as HEALPix pixels");
