@@ -210,7 +210,7 @@ def unweighting(gpu: Part, cpu: Part) -> Table:
     yield ["Survivors sent a final event", number(sent), "", "", "", target("1.5", sent > 1.5)]
 
 
-def headline(gpu: Part, cpu: Part) -> Table:
+def headline(gpu: Part, cpu: Part, in_space: Part) -> Table:
     def row(label: str, part: Part, job: str, method: str, other: str) -> list[str]:
         seconds = part.methods(job)
         return versus(label, seconds["isokern"], other, seconds[method], None)[:-1]
@@ -219,6 +219,9 @@ def headline(gpu: Part, cpu: Part) -> Table:
     yield row("2e10 pairs, 720 bins, GPU", gpu, "sky/course", "float64-tiles", "float64 CUDA tiles")
     if "sky/survey/corrfunc" in cpu.measurements:
         yield row("A million galaxies, one CPU thread", cpu, "sky/survey", "corrfunc", "Corrfunc")
+    if "sky/box-smu/corrfunc" in in_space.measurements:
+        label = "A box in 200 x 100 bins of s and mu, one CPU thread"
+        yield row(label, in_space, "sky/box-smu", "corrfunc", "Corrfunc")
     chain = gpu.value("pixel/chain:cms-x256/isokern", "per_event")
     yield ["Digis to doublets, each of 256 CMS events, GPU", duration(chain), "", "", ""]
     for job, label in (("inverse", "A 32 x 32 inverse"), ("mean", "a'(B + C)^-1 d at n = 32")):

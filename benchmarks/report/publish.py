@@ -20,7 +20,7 @@ def tables(parts: dict[str, Part]) -> dict[str, Table]:
     gpu, cpu = parts["cuda"], parts["serial"]
     space_gpu, space_cpu = (parts.get(f"{on}-space", Part({}, {})) for on in ("cuda", "serial"))
     return {
-        "headline": kernels.headline(gpu, cpu),
+        "headline": kernels.headline(gpu, cpu, space_cpu),
         "machines": programs.machines(parts),
         "floors": kernels.floors(gpu, cpu),
         "sky": kernels.sky_jobs(gpu, cpu),

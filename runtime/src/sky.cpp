@@ -79,6 +79,7 @@ class Correlator {
   }
 
   Correlation run() {
+    distributed::require_same(*job_.ranks, bins_);
     sort_catalogues();
     Call call(exec_, schedule_);
     workspace_ = &call.workspace();

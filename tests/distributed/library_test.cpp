@@ -83,6 +83,10 @@ TEST_F(Ranks, RefuseOtherRowsOrEdgesOfTheSameNumber) {
   const auto refusal = ThrowsMessage<InvalidArgument>(testing::HasSubstr("differ in their bins"));
   EXPECT_THAT([&] { total_pairs(ranks, exec, shared, bins, workspace); }, refusal);
   EXPECT_THAT([&] { total_pairs(ranks, exec, shared, shared, bins, workspace); }, refusal);
+  const double own_length = 10.0 + ranks.rank();
+  EXPECT_THAT([&] { require_same(ranks, sky::Bins::rppi({0, 1}, {0, own_length})); }, refusal);
+  EXPECT_THAT([&] { require_same(ranks, sky::Bins::r({0, 1}, {.box = {{9, 9, own_length}}})); },
+              refusal);
 }
 
 TEST_F(Ranks, MergeTheSampleOfTwoPasses) {

@@ -491,3 +491,24 @@ REFUSALS = [
 def test_bad_input_is_refused_with_its_cause(cause, call):
     with pytest.raises((ValueError, TypeError), match=cause):
         call()
+
+
+@pytest.mark.parametrize(("side", "doubt"), [(150, "fills only"), (70, "more than the box's side")])
+def test_a_box_of_the_wrong_size_is_doubted(side, doubt):
+    xyz = np.random.default_rng(1).uniform(-50, 50, (3000, 3))
+    with pytest.warns(UserWarning, match=doubt):
+        correlate(xyz=xyz, mode="r", bins=EDGES, box=side)
+
+
+def test_a_box_of_the_right_size_is_not_doubted():
+    rng = np.random.default_rng(1)
+    spilled = rng.uniform(0, 100, (3000, 3)) + rng.normal(0, 2, (3000, 3))
+    lattice = 25.0 * np.array(list(product(range(4), repeat=3)))
+    assert_allclose(correlate(xyz=spilled, mode="r", bins=[10, 30], box=100).xi, 0, atol=0.01)
+    assert correlate(xyz=lattice, mode="r", bins=[10, 30], box=100).dd == 3 * 64
+
+
+def test_wp_needs_pi_from_zero():
+    xyz = np.random.default_rng(1).uniform(0, 100, (300, 3))
+    with pytest.raises(ValueError, match="start at 0"):
+        correlate(xyz=xyz, mode="rppi", bins=EDGES, pi_bins=[5, 10], box=100).wp()

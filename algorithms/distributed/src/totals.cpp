@@ -54,6 +54,17 @@ void require_same(const Communicator& ranks, const char* what, std::span<const d
   });
 }
 
+void require_same(const Communicator& ranks, const sky::Bins& bins) {
+  const sky::Space& space = bins.space();
+  const auto [x, y, z] = space.box.value_or(std::array<double, 3>{});
+  const auto sight = space.line_of_sight.value_or(sky::LineOfSight::z);
+  std::vector<double> values{
+      double(bins.mode()), double(bins.rows()), double(sight), double(space.is_signed), x, y, z};
+  for (const auto edges : {bins.edges(), bins.second_edges()})
+    values.insert(values.end(), edges.begin(), edges.end());
+  require_same(ranks, "their bins", values);
+}
+
 void sum(const Communicator& ranks, sky::PairTotals& totals) {
   if (ranks.size() == 1) return;
   ranks.together([&] {

@@ -11,7 +11,7 @@ template <class Exec>
 sky::PairTotals total_pairs(const Communicator& ranks, const Exec& exec,
                             const sky::Catalogue<Exec>& catalogue, const sky::Bins& bins,
                             Workspace<Exec>& workspace) {
-  require_same(ranks, "their bins", bins.edges());
+  require_same(ranks, bins);
   return ranks.together([&] {
     auto totals = sky::total_pairs(exec, catalogue, bins, {ranks.rank(), ranks.size()}, workspace);
     sum(ranks, totals);
@@ -26,7 +26,7 @@ sky::PairTotals total_pairs(const Communicator& ranks, const Exec& exec,
                             const sky::Bins& bins, Workspace<Exec>& workspace,
                             double same_point = 0) {
   require_same(ranks, "same_point", {&same_point, 1});
-  require_same(ranks, "their bins", bins.edges());
+  require_same(ranks, bins);
   return ranks.together([&] {
     const sky::CountOptions options{ranks.rank(), ranks.size(), same_point};
     auto totals = sky::total_pairs(exec, first, second, bins, options, workspace);

@@ -3,6 +3,7 @@
 // The exact results of several ranks, made one. This header needs neither MPI nor Kokkos.
 
 #include <isokern/distributed/communicator.hpp>
+#include <isokern/sky/bins.hpp>
 #include <isokern/sky/pair_totals.hpp>
 #include <isokern/unweight/sample.hpp>
 
@@ -10,6 +11,7 @@ namespace isokern::distributed {
 
 /// Throws InvalidArgument, on every rank, unless all pass the same `values`, which are `what`.
 void require_same(const Communicator& ranks, const char* what, std::span<const double> values);
+void require_same(const Communicator& ranks, const sky::Bins& bins);
 
 /// Replaces each rank's share of one count by the whole. Throws InvalidArgument, on every rank, if
 /// their catalogues differ, or their totals do in shape.
