@@ -121,8 +121,10 @@ def test_every_family_gives_the_bits_of_the_cpu(gpu):
 def test_weights_that_are_a_position_and_copied_files_are_refused(gpu):
     ra, dec = np.random.default_rng(0).uniform(1, 20, (2, 1000))
     job = {"bins": [0, 1], "backend": "cuda"}
-    with pytest.raises(ValueError, match="very values of dec"):
-        isokern.correlate(gpu.put(ra), gpu.put(dec), weight=gpu.put(dec), **job)
+    with pytest.raises(ValueError, match="very values of distance"):
+        isokern.correlate(
+            gpu.put(ra), gpu.put(dec), distance=gpu.put(ra), weight=gpu.put(ra), mode="r", **job
+        )
     with pytest.raises(ValueError, match="same positions"):
         isokern.correlate([(ra, dec), (gpu.put(ra), gpu.put(dec))], **job)
 

@@ -91,16 +91,6 @@ def _column_as(whose: str, table: Table, name: str, keyword: str, wanted: str) -
     )
 
 
-def _require_no_redshift_by_name(name: str, weights: Array) -> None:
-    """An Astropy column knows its name, as does what is computed from it."""
-    called = getattr(getattr(weights, "info", None), "name", None)
-    if isinstance(called, str) and _core.quantities_of([called], [])[0] in ("redshift", "cz"):
-        raise ValueError(
-            f"{name} is an Astropy column {called}, which is called like a redshift; give the "
-            "weights, or if the name misleads, give it as np.asarray(column)"
-        )
-
-
 def _require_no_position(name: str, weights: Array, positions: Columns) -> None:
     """Only a few rows leave the GPU, unless they match. Few or constant rows may by chance."""
     tried = 16
@@ -269,8 +259,6 @@ class Reader:
         require_positions(whose, columns)
         self.require_kind(whose, in_space=not {*columns} <= {"ra", "dec", "weight", "patch"})
         factors = self._weights(table, columns, role)
-        for key, each in factors.items():
-            _require_no_redshift_by_name(role.prefix + key, each)
         if role.cuts:
             named = functools.partial(self._to_select, table, columns | factors, role)
             kept = selected_rows(whose, role.cuts, named)
@@ -284,7 +272,9 @@ class Reader:
         columns = converted(role.prefix, columns, self.lengths)
         size = rows_in(columns)
         weights = [column(role.prefix + key, each, FLOAT64, size) for key, each in factors.items()]
-        positions = {key: each for key, each in columns.items() if key != "patch"}
+        positions = {
+            key: each for key, each in columns.items() if key not in ("ra", "dec", "patch")
+        }
         if weights and speeds is not None:
             positions["cz"] = as_array("cz", speeds)
         for key, each in zip(factors, weights, strict=True):

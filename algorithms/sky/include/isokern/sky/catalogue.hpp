@@ -8,6 +8,7 @@
 #include <isokern/sky/detail/tree.hpp>
 #include <isokern/sky/patches.hpp>
 #include <optional>
+#include <type_traits>
 #include <utility>
 
 namespace isokern::sky {
@@ -33,6 +34,12 @@ struct Points {
   StridedArray<const double, Exec> x = {};
   StridedArray<const double, Exec> y = {};
   StridedArray<const double, Exec> z = {};
+
+ private:
+  // GCC 12 can crash on a list that leaves out a column, unless this has been asked before.
+  using SettledNoexcept =
+      std::bool_constant<std::is_nothrow_default_constructible_v<decltype(ra)> ==
+                         std::is_nothrow_default_constructible_v<decltype(patch)>>;
 };
 
 /// Patches of the points, such as a sample's randoms; see the constructors. Points with ra and dec
