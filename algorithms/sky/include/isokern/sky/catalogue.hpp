@@ -8,7 +8,6 @@
 #include <isokern/sky/detail/tree.hpp>
 #include <isokern/sky/patches.hpp>
 #include <optional>
-#include <type_traits>
 #include <utility>
 
 namespace isokern::sky {
@@ -34,13 +33,13 @@ struct Points {
   StridedArray<const double, Exec> x = {};
   StridedArray<const double, Exec> y = {};
   StridedArray<const double, Exec> z = {};
-
- private:
-  // GCC 12 can crash on a list that leaves out a column, unless this has been asked before.
-  using SettledNoexcept =
-      std::bool_constant<std::is_nothrow_default_constructible_v<decltype(ra)> ==
-                         std::is_nothrow_default_constructible_v<decltype(patch)>>;
 };
+
+// GCC 12 crashes if it first meets those defaults while it weighs a conversion, as in
+// `return {exec, {ra, dec}, workspace}`. So it meets them here.
+#define ISOKERN_SETTLE_DEFAULTS(Exec) static_assert(sizeof(Points<Exec>{}) != 0);
+ISOKERN_FOR_EACH_BACKEND(ISOKERN_SETTLE_DEFAULTS)
+#undef ISOKERN_SETTLE_DEFAULTS
 
 /// Patches of the points, such as a sample's randoms; see the constructors. Points with ra and dec
 /// are cut on the sky, whatever their distance. Those with x, y and z are cut in space, within the
