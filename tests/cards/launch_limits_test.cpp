@@ -120,6 +120,7 @@ void plan_space(const sky::Bins& bins) {
   job.shares = 1;
   job.whole = {0, 1, 0, 1, 5};
   job.sums.bins = static_cast<int>(bins.size());
+  count_plainly(Exec(), job);
   count_with_warps<32>(Exec(), count, workspace);
   job.sums.weights = &weights;
   count_with_warps<32>(Exec(), count, workspace);

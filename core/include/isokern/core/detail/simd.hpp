@@ -173,23 +173,28 @@ inline Vector<float> vector_reciprocal_sqrt(Vector<float> x) {
 #endif
 }
 
+#if ISOKERN_VECTOR_BYTES == 32
+/// The numbers of the lanes in each set of them, a byte each. Not inline, so that no level exports
+/// it.
+constexpr auto lanes_of_set = [] {
+  std::array<std::int64_t, 256> table{};
+  for (int set = 0; set < 256; ++set) {
+    for (int lane = 7; lane >= 0; --lane) {
+      if ((set >> lane & 1) != 0) table[set] = table[set] << 8 | lane;
+    }
+  }
+  return table;
+}();
+#endif
+
 /// Moves the lanes that have a bit in `lanes` to the front, in their order. The rest are unset.
 inline Vector<std::uint32_t> compressed(Vector<std::uint32_t> words, std::uint32_t lanes) {
 #if ISOKERN_VECTOR_BYTES == 64
   return Vector<std::uint32_t>(
       _mm512_mask_compress_epi32(__m512i(words), static_cast<__mmask16>(lanes), __m512i(words)));
 #elif ISOKERN_VECTOR_BYTES == 32
-  static constexpr auto sources = [] {
-    std::array<std::int64_t, 256> table{};  // A byte for each lane.
-    for (int set = 0; set < 256; ++set) {
-      for (int lane = 7; lane >= 0; --lane) {
-        if ((set >> lane & 1) != 0) table[set] = table[set] << 8 | lane;
-      }
-    }
-    return table;
-  }();
   return Vector<std::uint32_t>(_mm256_permutevar8x32_epi32(
-      __m256i(words), _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(sources[lanes]))));
+      __m256i(words), _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(lanes_of_set[lanes]))));
 #else
   Vector<std::uint32_t> front = words;
   std::uint32_t next = 0;
