@@ -9,8 +9,8 @@
 namespace isokern::test {
 
 inline std::vector<std::int64_t> counts_of(const sky::PairTotals& totals) {
-  std::vector<std::int64_t> values;
-  for (std::size_t bin = 0; bin < totals.bins(); ++bin) values.push_back(totals.count(bin));
+  std::vector<std::int64_t> values(totals.bins());
+  for (std::size_t bin = 0; bin < totals.bins(); ++bin) values[bin] = totals.count(bin);
   return values;
 }
 

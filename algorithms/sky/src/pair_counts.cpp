@@ -54,8 +54,8 @@ void count_tuned(const Exec& exec, const detail::SpaceCount& count, Workspace<Ex
   }
 }
 
-const detail::SphereJob& job_of(const detail::SphereJob& job) { return job; }
-const detail::SpaceJob& job_of(const detail::SpaceCount& count) { return count.job; }
+detail::SphereJob job_of(const detail::SphereJob& job) { return job; }
+detail::SpaceJob job_of(const detail::SpaceCount& count) { return count.job; }
 
 /// Runs a count by the workspace's schedule.
 template <class Exec>

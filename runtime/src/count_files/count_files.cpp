@@ -184,9 +184,11 @@ sky::Region read_region(const Group& group, const sky::Bins& bins) {
       pairs.sources.push_back({{words[0], words[1]}, {words[2], words[3]}, sources.same_points[k]});
     }
     const auto& dr = region[Term::dr];
-    region[term] = term == Term::rd && dr && *dr == pairs
-                       ? dr
-                       : std::make_shared<sky::BinnedPairs>(std::move(pairs));
+    if (term == Term::rd && dr && *dr == pairs) {
+      region[term] = dr;
+    } else {
+      region[term] = std::make_shared<const sky::BinnedPairs>(std::move(pairs));
+    }
   }
   return region;
 }
