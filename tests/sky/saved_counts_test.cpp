@@ -227,3 +227,7 @@ TEST_F(SkySavedCounts, OtherVersionsFormatsAndShapesAreRefused) {
 
 }  // namespace
 }  // namespace isokern::test
+
+/// HDF5 1.10 loses the header of an object whose checksum is wrong, where no caller can free it.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" const char* __lsan_default_suppressions() { return "leak:libhdf5"; }
