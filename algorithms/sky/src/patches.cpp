@@ -11,8 +11,6 @@ namespace {
 
 using Point = Vector<double>;
 
-Point scaled(const Point& p, double factor) { return {p.x * factor, p.y * factor, p.z * factor}; }
-
 /// The direction of greatest variance. The sums are of integers, so their order cannot matter.
 Point longest_axis(std::span<const Point> points, bool in_space) {
   Point low = points.front();
@@ -23,7 +21,7 @@ Point longest_axis(std::span<const Point> points, bool in_space) {
   std::int64_t sums[3] = {};
   std::int64_t products[3][3] = {};
   for (const Point& point : points) {
-    const Point p = scaled(point - low, steps);
+    const Point p = steps * (point - low);
     const std::int64_t cell[] = {std::int64_t(p.x), std::int64_t(p.y), std::int64_t(p.z)};
     for (int i = 0; i < 3; ++i) {
       sums[i] += cell[i];
@@ -40,7 +38,7 @@ Point longest_axis(std::span<const Point> points, bool in_space) {
   const Point rows[] = {row(0), row(1), row(2)};
   Point axis = *std::ranges::max_element(rows, {}, squared<double>);
   for (int step = 0; step < 64 && squared(axis) > 0; ++step) {
-    axis = scaled(axis, 1 / std::sqrt(squared(axis)));
+    axis = (1 / norm(axis)) * axis;
     axis = {dot(rows[0], axis), dot(rows[1], axis), dot(rows[2], axis)};
   }
   return axis;

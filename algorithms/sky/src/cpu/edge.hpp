@@ -3,7 +3,6 @@
 // The CPU's `by_edge`: the pairs of a block that do not reach one edge.
 
 #include "block.hpp"
-#include "histogram.hpp"
 #include "lane_weights.hpp"
 
 namespace isokern::sky::detail {
@@ -75,24 +74,7 @@ Amount count_below(const SimdBlock& block, int edge) {
       amount = amount + correct_below<Amount>(block, edge, r + k, tile_terms[k]);
     }
   }
-  if constexpr (is_weighed<Amount>) {
-    return amount + Weighed{0, sum(below)};
-  } else {
-    return amount + sum(below);
-  }
-}
-
-/// `all` is what the block's pairs amount to.
-template <class Amount>
-void count_by_edge(const SimdBlock& block, EdgeRange range, const Amount& all,
-                   ThreadHistogram<SphereGeometry, Amount>& histogram) {
-  Amount counted{};
-  for (int edge = range.first; edge < range.last; ++edge) {
-    const auto below = count_below<Amount>(block, edge);
-    histogram.add(edge - 1, below - counted);
-    counted = below;
-  }
-  histogram.add(range.last - 1, all - counted);
+  return with_pairs(amount, below);
 }
 
 }  // namespace isokern::sky::detail

@@ -30,6 +30,18 @@ class ThreadHistogram {
     if (cell >= 0 && cell < size_) cells_[cell] = cells_[cell] + amount;
   }
 
+  /// With one axis: adds pairs that amount to `all`, of which `below(edge)` do not reach an edge.
+  template <class Below>
+  void add_by_edge(EdgeRange straddled, const Amount& all, const Below& below) {
+    Amount counted{};
+    for (int edge = straddled.first; edge < straddled.last; ++edge) {
+      const Amount amount = below(edge);
+      add(edge - 1, amount - counted);
+      counted = amount;
+    }
+    add(straddled.last - 1, all - counted);
+  }
+
   [[nodiscard]] Rows rows() const { return rows_; }
   /// What is added to the one after the last is dropped.
   [[nodiscard]] Amount* cells() const { return cells_; }

@@ -5,6 +5,12 @@
 
 namespace isokern::sky::detail {
 
+/// `amount` with the pairs that were counted by lane, whose weights it has already.
+inline std::int64_t with_pairs(std::int64_t amount, Words pairs) { return amount + sum(pairs); }
+inline Weighed with_pairs(const Weighed& amount, Words pairs) {
+  return amount + Weighed{0, sum(pairs)};
+}
+
 /// Sums, for each lane, the leaf's weights whose keys are negative. A weight is split in two, so
 /// that a leaf of them fits 32-bit lanes.
 struct LaneWeights {

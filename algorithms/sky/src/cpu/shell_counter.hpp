@@ -49,13 +49,10 @@ class ShellCounter {
         if (near != within) compare(r, near ^ within, shell);
       }
     }
-    Amount counted{};
-    for (int edge = range.first; edge < range.last; ++edge) {
-      const Amount amount = shells_[edge - range.first].total();
-      histogram_.add(edge - 1, amount - counted);
-      counted = amount;
-    }
-    histogram_.add(range.last - 1, all - counted);
+    histogram_.add_by_edge(range, all, [&](int edge) {
+      const Shell& shell = shells_[edge - range.first];
+      return with_pairs(shell.amount, shell.compared);
+    });
   }
 
  private:
@@ -68,14 +65,6 @@ class ShellCounter {
     Limit inner;  ///< A squared distance within this is surely below the edge,
     Limit outer;  ///< and one beyond this surely not.
     Limit doubt;  ///< On its difference from the threshold.
-
-    [[nodiscard]] Amount total() const {
-      if constexpr (is_weighed<Amount>) {
-        return amount + Weighed{0, sum(compared)};
-      } else {
-        return amount + sum(compared);
-      }
-    }
   };
 
   /// Of the points that have a bit.

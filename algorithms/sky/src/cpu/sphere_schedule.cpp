@@ -25,7 +25,8 @@ class SphereCounter {
     if (plan_.method == Block::exactly) return count_exactly();
     block_.make_terms(leaf, plan_.filter);
     if (plan_.method == Block::by_polynomial) return polynomial_.count();
-    count_by_edge(block_, plan_.straddled, whole_amount<Amount>(*task.tile, leaf), histogram_);
+    histogram_.add_by_edge(plan_.straddled, whole_amount<Amount>(*task.tile, leaf),
+                           [&](int edge) { return count_below<Amount>(block_, edge); });
   }
 
  private:
