@@ -3,6 +3,7 @@
 #include <isokern/core/array.hpp>
 #include <isokern/pixel/types.hpp>
 #include <span>
+#include <vector>
 
 namespace isokern::pixel {
 namespace detail {
@@ -34,6 +35,8 @@ class Detector {
   [[nodiscard]] std::int64_t size() const { return size_; }
   /// One more than the highest layer.
   [[nodiscard]] int layers() const { return layers_; }
+  /// The layers in which the modules' normals are, on average, nearer to the x-y plane than to z.
+  [[nodiscard]] const std::vector<int>& barrel_layers() const { return barrel_layers_; }
   /// Null without a geometry.
   [[nodiscard]] const Module* modules() const { return modules_.data(); }
 
@@ -43,6 +46,7 @@ class Detector {
   Array<detail::Outline, Exec> outlines_;
   std::int64_t size_ = 0;
   int layers_ = 0;
+  std::vector<int> barrel_layers_;
 };
 
 }  // namespace isokern::pixel

@@ -37,6 +37,15 @@ struct Axis {
   double charge_width = 0;  ///< The Lorentz spread of the charge over the whole thickness.
 };
 
+/// The error of a hit along one axis of its module, by the shape of its cluster. For a 0, the width
+/// of a pixel over the root of 12 stands in.
+struct HitErrors {
+  float many = 0;     ///< Several pixels across.
+  float one = 0;      ///< One pixel across.
+  float one_big = 0;  ///< One pixel across, which is twice as wide.
+  float at_edge = 0;  ///< It touches the module's edge. If 0, that makes no difference.
+};
+
 /// A flat sensor. The point (x, y) on it lies at centre + x u + y v; w is its normal.
 /// Clustering reads only `layer` and the two pixel counts.
 struct Module {
@@ -48,6 +57,8 @@ struct Module {
   std::array<double, 3> u{1, 0, 0};
   std::array<double, 3> v{0, 1, 0};
   std::array<double, 3> w{0, 0, 1};
+  HitErrors row_errors{};
+  HitErrors col_errors{};
 };
 
 /// What becomes of the digis on a pixel that occurs more than once in an event.
@@ -136,10 +147,29 @@ struct LayerPair {
   double max_dr;
 };
 
+/// Cuts on the lengths of a doublet's clusters, in eighths of a pixel. They apply if the inner hit
+/// is in the barrel and its length is positive. The defaults are CMS's.
+struct SizeCuts {
+  bool enabled = false;
+  /// To an outer hit in the barrel, of positive length: how far the two may differ. The first
+  /// serves the first barrel layer.
+  int max_difference_first = 28;
+  int max_difference = 20;
+  /// To an outer hit in a disc: the least length, in the first and in the second barrel layer.
+  int min_length_first = 36;
+  int min_length_second = 28;
+  /// And how far it may differ from length_per_slope |dz / dr|, rounded.
+  int max_from_slope = 20;
+  double length_per_slope = 15.2;
+  /// Exempts the modules of the first barrel layer with odd module / 8, as CMS does for real data.
+  bool exempt_inner_ladders = false;
+};
+
 /// Cuts common to all layer pairs, in the geometry's units. The defaults are CMS's, in cm.
 struct DoubletOptions {
   double max_z0 = 12;         ///< Where the line through both hits meets the beam.
   double min_radius = 43.89;  ///< Of the circle through the beam and both hits; 0 for no cut.
+  SizeCuts size_cuts{};
 };
 
 /// Two hits, as indices into the batch's Hits.
@@ -153,6 +183,12 @@ struct alignas(8) Doublet {
 namespace detail {
 
 using namespace isokern::detail;
+
+/// The doublets [begin, end).
+struct alignas(8) DoubletRun {
+  std::uint32_t begin;
+  std::uint32_t end;
+};
 
 /// What clustering needs of a Module.
 struct alignas(8) Outline {
