@@ -15,10 +15,15 @@ class OutputsOn final : public PixelOutputs {
       : stages(schedule), exec_(exec), schedule_(schedule) {}
 
   [[nodiscard]] const PixelResultsInPlace& in_place() const override { return arrays; }
-  [[nodiscard]] PixelResultsInPlace on_host() const override {
+  [[nodiscard]] PixelResultsInPlace on_host(const PixelParts&) const override {
     return detail::is_gpu<Exec> ? pinned_copy(exec_, schedule_, arrays, stages->mirror) : arrays;
   }
-  [[nodiscard]] PixelResults fetch() const override { return host_copy(exec_, schedule_, arrays); }
+  [[nodiscard]] PixelResults fetch(const PixelParts&) const override {
+    return host_copy(exec_, schedule_, arrays);
+  }
+  [[nodiscard]] std::unique_ptr<PixelOutputs> go_on(const TrackStep&) const override {
+    throw InvalidArgument("tracks are only declared");
+  }
 
   /// Two are kept, since a caller's loop holds the last results while it asks for the next.
   Lease<PixelStages<Exec>, 2> stages;
@@ -152,6 +157,17 @@ class ChainOn final : public PixelChain {
     if (chain_.setup.hits) batch.find_hits(*chain_.setup.hits);
     if (!chain_.setup.pairs.empty()) batch.find_doublets();
     return batch.finish();
+  }
+
+  [[nodiscard]] std::unique_ptr<PixelOutputs> run_raw(
+      const RawColumns&, const std::optional<LinkColumns>&) const override {
+    throw InvalidArgument("unpacking is only declared");
+  }
+  [[nodiscard]] std::unique_ptr<PixelOutputs> unpack(const RawColumns&) const override {
+    throw InvalidArgument("unpacking is only declared");
+  }
+  [[nodiscard]] std::unique_ptr<PixelOutputs> run_hits(const HitColumns&) const override {
+    throw InvalidArgument("measured hits are only declared");
   }
 
   [[nodiscard]] std::unique_ptr<PixelOutputs> find_duplicates(

@@ -28,9 +28,6 @@ Particles particles_in(const PixelResults& results, std::int64_t event, int laye
 
 }  // namespace
 
-double PairQuality::purity() const { return ratio(true_doublets, doublets); }
-double PairQuality::efficiency() const { return ratio(found, particles); }
-
 void add_pair_quality(const std::vector<pixel::LayerPair>& pairs, const PixelResults& results,
                       std::vector<PairQuality>& quality) {
   for (std::size_t search = 0; search < results.events * pairs.size(); ++search) {
@@ -59,3 +56,8 @@ void add_pair_quality(const std::vector<pixel::LayerPair>& pairs, const PixelRes
 }
 
 }  // namespace isokern::runtime
+
+double isokern::pixel::PairQuality::purity() const {
+  return runtime::ratio(true_doublets, doublets);
+}
+double isokern::pixel::PairQuality::efficiency() const { return runtime::ratio(found, particles); }

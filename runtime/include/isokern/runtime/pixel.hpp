@@ -2,87 +2,16 @@
 
 #include <cstdint>
 #include <isokern/pixel/tables.hpp>
-#include <isokern/pixel/types.hpp>
 #include <isokern/runtime/backend.hpp>
-#include <isokern/runtime/options.hpp>
+#include <isokern/runtime/pixel_options.hpp>
+#include <isokern/runtime/pixel_quality.hpp>
 #include <isokern/runtime/pixel_results.hpp>
 #include <memory>
 #include <optional>
 #include <span>
 #include <variant>
-#include <vector>
 
 namespace isokern::runtime {
-
-struct PixelSetup {
-  /// Without any, each batch gets modules of the largest size, for the ids that its digis name.
-  std::vector<pixel::Module> modules;
-  pixel::ClusterOptions clustering;
-  std::optional<pixel::HitOptions> hits;  ///< Without them, the chain ends with clusters.
-  std::vector<pixel::LayerPair> pairs;    ///< Without any, it ends with hits.
-  pixel::DoubletOptions doublets;
-  bool shares_by_particle = false;
-  /// The rising ids by which digis and links name `modules`; empty if they count from 0.
-  std::vector<std::uint64_t> module_ids;
-  /// Without `modules`: whether sparse ids are numbered anew in each batch, so that memory follows
-  /// the digis. If not, every id up to the highest is a module, and there are at most 2^24.
-  bool numbers_sparse_ids = true;
-  /// If not, the results only count the doublets, and so a GPU need not send them.
-  bool lists_doublets = true;
-};
-
-template <>
-inline constexpr auto words_for<pixel::DuplicatePolicy> =
-    std::to_array<Word<pixel::DuplicatePolicy>>({{"drop-all", pixel::DuplicatePolicy::drop_all},
-                                                 {"keep-first", pixel::DuplicatePolicy::keep_first},
-                                                 {"keep-last", pixel::DuplicatePolicy::keep_last},
-                                                 {"sum", pixel::DuplicatePolicy::sum},
-                                                 {"max", pixel::DuplicatePolicy::max}});
-template <>
-inline constexpr auto words_for<pixel::Connectivity> = std::to_array<Word<pixel::Connectivity>>(
-    {{"8", pixel::Connectivity::eight}, {"4", pixel::Connectivity::four}});
-template <>
-inline constexpr auto words_for<pixel::Estimator> = std::to_array<Word<pixel::Estimator>>(
-    {{"edge", pixel::Estimator::edge}, {"centroid", pixel::Estimator::centroid}});
-
-/// The chain as users state it, in the units of their charges and of their geometry.
-struct PixelOptions {
-  pixel::DuplicatePolicy duplicates = pixel::ClusterOptions().duplicates;
-  pixel::Connectivity connectivity = pixel::ClusterOptions().connectivity;
-  std::vector<double> min_charge;
-  std::optional<pixel::Estimator> position;
-  std::vector<double> beam;
-  std::optional<double> max_z0;
-  std::optional<double> min_radius;
-
-  void each_option(const auto& visit) {
-    visit(duplicates, Option{"duplicates", "What becomes of a repeated pixel"});
-    visit(connectivity, Option{"connectivity", "Whether corners touch; with 8 they do"});
-    visit(min_charge,
-          Option{"min_charge",
-                 "The least charge of a cluster in each layer; the last serves all later layers",
-                 "Q0,Q1,..."});
-    visit(position,
-          Option{"position",
-                 "How a hit is placed (default: edge with CMS's layout, centroid with TrackML's)"});
-    visit(beam, Option{"beam", "Subtracted from global positions (default: 0,0,0)", "X,Y,Z"});
-    visit(max_z0,
-          Option{"max_z0",
-                 "A doublet's greatest |z| at the beam, in the geometry's units (default: 12 cm)",
-                 "LENGTH"});
-    visit(
-        min_radius,
-        Option{"min_radius",
-               "A doublet's least radius of curvature, in the geometry's units (default: 43.89 cm)",
-               "LENGTH"});
-  }
-
-  /// For clusters alone. The digis' charges are the users' times `charge_scale`.
-  [[nodiscard]] PixelSetup setup(double charge_scale = 1) const;
-  /// Makes `setup` go on to hits in `modules`, whose `usual` estimator and unit give the defaults.
-  void add_geometry(PixelSetup& setup, const std::vector<pixel::Module>& modules,
-                    pixel::Estimator usual, double units_per_cm) const;
-};
 
 /// In 32 bits, pixel::invalid_module marks a digi invalid.
 using ModuleIds = std::variant<std::span<const std::uint32_t>, std::span<const std::uint64_t>>;
@@ -106,15 +35,62 @@ inline LinkColumns columns_of(const pixel::LinkTable& links) {
   return {links.event_offsets, std::span(links.module), links.row, links.col, links.particle};
 }
 
+/// The columns of pixel::RawEvents.
+struct RawColumns {
+  std::span<const std::int64_t> event_offsets;  ///< On the host.
+  std::span<const pixel::FedBlock> blocks;
+  std::span<const std::uint32_t> words;
+};
+
+inline RawColumns columns_of(const pixel::RawTable& raw) {
+  return {raw.event_offsets, raw.blocks, raw.words};
+}
+
+/// The columns of pixel::MeasuredHits. Those after `z` may be empty.
+struct HitColumns {
+  std::span<const std::int64_t> event_offsets;  ///< On the host.
+  std::span<const std::uint16_t> layer;         ///< May be empty, with modules and a geometry.
+  std::span<const float> x, y, z;
+  ModuleIds module{};
+  std::span<const float> sigma_x{}, sigma_y{};
+  std::span<const std::int16_t> length{};
+  std::span<const std::uint32_t> least_pixel{};
+  std::span<const float> r{};
+  std::span<const std::int16_t> iphi{};
+  /// The results' `association.leaders` then has an entry for each row.
+  std::span<const std::uint64_t> particle{};
+};
+
+/// Which members of the results are wanted.
+struct PixelParts {
+  bool words = true;
+  bool duplicates = true;
+  bool clusters = true;
+  bool hits = true;
+  bool association = true;
+  bool doublets = true;
+  bool connections = true;
+  bool tracks = true;
+
+  static PixelParts none() { return {false, false, false, false, false, false, false, false}; }
+};
+
 /// The results of one batch, in the memory of the backend. They may outlive their chain.
 class PixelOutputs {
  public:
   virtual ~PixelOutputs() = default;
   /// Valid as long as this is.
   [[nodiscard]] virtual const PixelResultsInPlace& in_place() const = 0;
-  /// Likewise, but where the host can read them. A GPU copies them at each call.
-  [[nodiscard]] virtual PixelResultsInPlace on_host() const = 0;
-  [[nodiscard]] virtual PixelResults fetch() const = 0;
+  /// Where the host can read them. A GPU copies them at each call, over those of the call before.
+  [[nodiscard]] virtual PixelResultsInPlace on_host(const PixelParts& parts) const = 0;
+  [[nodiscard]] virtual PixelResults fetch(const PixelParts& parts) const = 0;
+  [[nodiscard]] PixelResultsInPlace on_host() const { return on_host({}); }
+  [[nodiscard]] PixelResults fetch() const { return fetch({}); }
+
+  /// New outputs that end with `step.stage`. They share the stages before it with these, which do
+  /// not change; any of those that have not run are run first, the fishbone only if the options ask
+  /// for it. Throws InvalidArgument if there are no hits, or no layer pairs for doublets.
+  [[nodiscard]] virtual std::unique_ptr<PixelOutputs> go_on(const TrackStep& step) const = 0;
 };
 
 /// The pixel chain for one detector. Several threads may use it at once.
@@ -124,18 +100,32 @@ class PixelChain {
   /// Every stage that the setup asks for, and association if there are `links`.
   [[nodiscard]] virtual std::unique_ptr<PixelOutputs> run_columns(
       const DigiColumns& digis, const std::optional<LinkColumns>& links) const = 0;
-  /// The first stage alone.
+  /// Likewise, with the setup's cabling. Each word then counts as a digi, valid or not.
+  [[nodiscard]] virtual std::unique_ptr<PixelOutputs> run_raw(
+      const RawColumns& raw, const std::optional<LinkColumns>& links) const = 0;
+  /// The stages from hits on, for a setup with `measured`. A hit's `cluster` is its row.
+  [[nodiscard]] virtual std::unique_ptr<PixelOutputs> run_hits(const HitColumns& hits) const = 0;
+
+  /// The first stages alone.
+  [[nodiscard]] virtual std::unique_ptr<PixelOutputs> unpack(const RawColumns& raw) const = 0;
   [[nodiscard]] virtual std::unique_ptr<PixelOutputs> find_duplicates(
       const DigiColumns& digis) const = 0;
 
   PixelResults run(const pixel::DigiTable& digis, const pixel::LinkTable* links) const {
-    return run_columns(columns_of(digis),
-                       links != nullptr ? std::optional(columns_of(*links)) : std::nullopt)
-        ->fetch();
+    return run_columns(columns_of(digis), columns_if(links))->fetch();
+  }
+  PixelResults run(const pixel::RawTable& raw, const pixel::LinkTable* links) const {
+    return run_raw(columns_of(raw), columns_if(links))->fetch();
+  }
+
+ private:
+  static std::optional<LinkColumns> columns_if(const pixel::LinkTable* links) {
+    return links != nullptr ? std::optional(columns_of(*links)) : std::nullopt;
   }
 };
 
-/// Throws InvalidArgument for a bad module, or for layer pairs without hits.
+/// Throws InvalidArgument for a bad module, chip or gain, for layer pairs without hits, or for
+/// tracks without layer pairs.
 std::unique_ptr<PixelChain> pixel_chain(Backend backend, const PixelSetup& setup);
 
 }  // namespace isokern::runtime

@@ -4,7 +4,8 @@
 // `Column` is how an array is held: as a std::vector on the host, or as a span of where it lies.
 
 #include <cstdint>
-#include <isokern/pixel/types.hpp>
+#include <isokern/pixel/raw_types.hpp>
+#include <isokern/pixel/track_types.hpp>
 #include <span>
 #include <vector>
 
@@ -12,6 +13,18 @@ namespace isokern::runtime {
 
 template <template <class> class Column>
 struct PixelArrays {
+  /// As pixel::Unpacked.
+  struct Words {
+    Column<pixel::WordKind> kind;
+    Column<std::uint32_t> module;
+    Column<std::uint16_t> row, col;
+    Column<std::uint8_t> adc;
+    Column<std::uint32_t> charge;
+    Column<std::uint32_t> counts;
+
+    bool operator==(const Words&) const = default;
+  };
+
   struct Duplicates {
     Column<std::uint8_t> keep;
     Column<pixel::Repeats> repeats;
@@ -42,6 +55,11 @@ struct PixelArrays {
     Column<std::uint32_t> cluster;
     Column<float> local_x, local_y, x, y, z, r;
     Column<std::int16_t> iphi;
+    Column<std::uint16_t> layer;
+    Column<std::uint32_t> module;
+    Column<float> sigma_x, sigma_y;
+    Column<std::int16_t> length;
+    Column<std::uint32_t> least_pixel;
 
     /// The first hit of a layer in an event; of one past its last layer, the end of the event.
     [[nodiscard]] std::uint32_t first_of(std::int64_t event, int layer) const {
@@ -66,14 +84,39 @@ struct PixelArrays {
     bool operator==(const Doublets&) const = default;
   };
 
+  struct Connections {
+    std::int64_t count = 0;
+    Column<std::uint32_t> offsets;
+    Column<pixel::Connection> list;
+    Column<std::uint8_t> killed;
+
+    bool operator==(const Connections&) const = default;
+  };
+
+  struct Tracks {
+    int width = 0;
+    Column<std::uint32_t> event_offsets;
+    Column<pixel::EventStatus> status;
+    Column<std::uint16_t> length;
+    Column<std::uint32_t> hits;
+    Column<std::uint32_t> doublets;
+    Column<pixel::Fate> fate;
+    Column<pixel::TrackFit> fit;
+
+    bool operator==(const Tracks&) const = default;
+  };
+
   pixel::Status status;
   std::int64_t events = 0;
   // A stage that did not run leaves its part empty.
+  Words words;
   Duplicates duplicates;
   Clusters clusters;
   Hits hits;
   Association association;
   Doublets doublets;
+  Connections connections;
+  Tracks tracks;
   /// The id of each module, if the chain has numbered sparse ids itself.
   std::vector<std::uint64_t> module_ids;
 
@@ -88,20 +131,7 @@ using ColumnInPlace = std::span<const T>;
 using PixelResults = PixelArrays<HostColumn>;
 using PixelResultsInPlace = PixelArrays<ColumnInPlace>;
 
-/// How well one layer pair's cuts do. A hit belongs to the first-ranked particle of its cluster.
-struct PairQuality {
-  std::int64_t doublets = 0;
-  std::int64_t true_doublets = 0;  ///< Both hits belong to one particle.
-  std::int64_t particles = 0;      ///< With a hit in both layers.
-  std::int64_t found = 0;          ///< Those of them that have a true doublet.
-
-  /// Each is NaN if there is nothing to divide by.
-  [[nodiscard]] double purity() const;
-  [[nodiscard]] double efficiency() const;
-};
-
-/// Adds a batch to `quality`, which has an entry a pair. Without links it counts only doublets.
-void add_pair_quality(const std::vector<pixel::LayerPair>& pairs, const PixelResults& results,
-                      std::vector<PairQuality>& quality);
+/// Valid as long as `results` are.
+PixelResultsInPlace in_place(const PixelResults& results);
 
 }  // namespace isokern::runtime

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <isokern/pixel/hits.hpp>
+#include <isokern/pixel/measured_types.hpp>
 
 namespace isokern::pixel {
 
@@ -24,15 +25,6 @@ struct MeasuredHits {
   /// If empty, from x and y. Those of `find_hits` were made before x and y were rounded.
   StridedArray<const float, Exec> r;
   StridedArray<const std::int16_t, Exec> iphi;
-};
-
-struct MeasuredHitOptions {
-  std::array<double, 3> beam{};  ///< Subtracted from the positions.
-  // These serve a detector without a geometry.
-  int layers = 10;
-  std::vector<int> barrel_layers{0, 1, 2, 3};
-  double sigma_x = 0.0015;
-  double sigma_y = 0.003;
 };
 
 /// Orders `measured` as Hits, whose `cluster` is then the row that each came from. Waits for
