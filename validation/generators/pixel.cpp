@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <isokern/core/detail/math.hpp>
-#include <isokern/core/detail/random.hpp>
 #include <tuple>
+
+#include "validation/generators/dice.hpp"
 
 namespace isokern::generators {
 namespace {
@@ -28,22 +29,6 @@ constexpr double electrons_per_cm = 780'000;
 constexpr std::uint32_t threshold = 1000;
 
 double module_z(int ring) { return (ring - 0.5 * (modules_per_ladder - 1)) * module_spacing; }
-
-/// One event's numbers.
-struct Dice {
-  std::uint64_t seed;
-  std::uint64_t event;
-  std::uint64_t thrown = 0;
-
-  double uniform() { return detail::uniform(seed, event, thrown++); }
-  int below(int count) { return static_cast<int>(uniform() * count); }
-  /// Close to a Gaussian of width 1.
-  double bell() {
-    double sum = -1.5;
-    for (int k = 0; k < 3; ++k) sum += uniform();
-    return 2 * sum;
-  }
-};
 
 struct Helix {
   std::uint64_t particle;
@@ -163,6 +148,7 @@ PixelEvents BarrelCollisions::draw(int events, std::uint64_t seed) const {
     Dice dice{seed, static_cast<std::uint64_t>(event)};
     std::vector<Deposit> deposits;
     std::vector<Crossing>& crossings = drawn.crossings.emplace_back();
+    std::map<std::uint64_t, double>& pt = drawn.pt.emplace_back();
     for (int particle = 0; particle < particles; ++particle) {
       const double exp_eta = detail::exp(4.4 * (dice.uniform() - 0.5));
       // Ids use the high bits, as TrackML's do.
@@ -172,6 +158,7 @@ PixelEvents BarrelCollisions::draw(int events, std::uint64_t seed) const {
                         360 * dice.uniform(),
                         3.5 * dice.bell(),
                         0.5 * (exp_eta - 1 / exp_eta)};
+      pt[helix.particle] = helix.radius / radius_per_gev;
       for (int layer = 0; layer < std::ssize(cylinders); ++layer) {
         cross(helix, layer, dice, deposits, crossings);
       }

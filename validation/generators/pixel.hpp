@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <isokern/pixel/tables.hpp>
 #include <isokern/pixel/types.hpp>
+#include <map>
 #include <vector>
 
 namespace isokern::generators {
@@ -23,7 +24,8 @@ struct Crossing {
 struct PixelEvents {
   pixel::DigiTable digis;  ///< By module, column and row, as a readout chip sends them.
   pixel::LinkTable links;  ///< In the order that association needs.
-  std::vector<std::vector<Crossing>> crossings;  ///< For each event.
+  std::vector<std::vector<Crossing>> crossings;     ///< For each event.
+  std::vector<std::map<std::uint64_t, double>> pt;  ///< For each event, of each particle.
 };
 
 /// Helices through the `barrel` in a field of 3.8 T, with no scattering. A particle leaves charge

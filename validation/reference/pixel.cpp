@@ -93,6 +93,14 @@ double estimate(const std::map<int, double>& profile, const pixel::Axis& axis,
   return middle + (last_charge - first_charge) / (last_charge + first_charge) * width / 2;
 }
 
+double error_of(int first, int last, const pixel::Axis& axis, const pixel::HitErrors& errors) {
+  if (errors.at_edge != 0 && (first == 0 || last == axis.pixels - 1)) return errors.at_edge;
+  const double width = first == last ? width_of(axis, first) : axis.pitch;
+  const double one = width > axis.pitch ? errors.one_big : errors.one;
+  const double stated = first == last ? one : errors.many;
+  return stated != 0 ? stated : width / std::sqrt(12.0);
+}
+
 }  // namespace
 
 Clustering flood_fill(const std::vector<Digi>& digis, const std::vector<pixel::Module>& modules,
@@ -175,6 +183,26 @@ Position locate(const Cluster& cluster, const pixel::Module& module,
     return module.centre[k] + x * module.u[k] + y * module.v[k] - options.beam[k];
   };
   return {x, y, global(0), global(1), global(2)};
+}
+
+Shape shape_of(const Cluster& cluster, const pixel::Module& module) {
+  const auto [min_row, max_row, min_col, max_col] = cluster.box;
+  std::map<int, std::int64_t> cols;
+  std::set<std::uint32_t> names;
+  for (const Digi& digi : cluster.pixels) {
+    cols[digi.col] += digi.charge;
+    names.insert(digi.row * 65536U + digi.col);
+  }
+  std::int64_t eighths = 0;
+  for (int col = min_col; col <= max_col; ++col) {
+    eighths += width_of(module.cols, col) > module.cols.pitch ? 16 : 8;
+  }
+  const std::int64_t ends = cols[min_col] + cols[max_col];
+  if (ends > 0) eighths -= 8 * std::abs(cols[min_col] - cols[max_col]) / ends;
+  const int length = static_cast<int>(std::min<std::int64_t>(eighths, 1023));
+  return {error_of(min_row, max_row, module.rows, module.row_errors),
+          error_of(min_col, max_col, module.cols, module.col_errors),
+          min_col == 0 || max_col == module.cols.pixels - 1 ? -length : length, *names.begin()};
 }
 
 std::vector<pixel::Doublet> try_every_pair(const std::vector<Hit>& hits,

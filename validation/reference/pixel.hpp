@@ -54,6 +54,15 @@ struct Position {
 Position locate(const Cluster& cluster, const pixel::Module& module,
                 const pixel::HitOptions& options);
 
+/// What a hit takes from its cluster besides a position.
+struct Shape {
+  double sigma_x, sigma_y;
+  int length;
+  std::uint32_t least_pixel;
+};
+
+Shape shape_of(const Cluster& cluster, const pixel::Module& module);
+
 struct Hit {
   int layer;
   double z;
