@@ -25,14 +25,14 @@ runtime::PixelSetup whole_chain(pixel::Estimator estimator) {
 }
 
 Digest digest_of(const runtime::PixelResults& results) {
-  const auto& [status, events, duplicates, clusters, hits, association, doublets, module_ids] =
-      results;
+  const auto& clusters = results.clusters;
+  const auto& hits = results.hits;
   Digest digest;
-  digest.add(duplicates.keep).add(clusters.of_digi).add(clusters.size).add(clusters.charge);
+  digest.add(results.duplicates.keep).add(clusters.of_digi).add(clusters.size).add(clusters.charge);
   digest.add(hits.cluster).add(hits.local_x).add(hits.local_y).add(hits.iphi);
   digest.add(hits.x).add(hits.y).add(hits.z).add(hits.r);
-  for (const auto& share : association.shares) digest.add(share.particle).add(share.pixels);
-  for (const auto& doublet : doublets.list) digest.add(doublet.inner).add(doublet.outer);
+  for (const auto& share : results.association.shares) digest.add(share.particle).add(share.pixels);
+  for (const auto& doublet : results.doublets.list) digest.add(doublet.inner).add(doublet.outer);
   return digest;
 }
 
