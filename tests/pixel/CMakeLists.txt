@@ -4,3 +4,5 @@ isokern_add_test(pixel_command SOURCES command_test.cpp
                  LINK isokern_test_program isokern_io isokern_reference_pixel)
 target_compile_definitions(test_pixel_command
                            PRIVATE ISOKERN_EXAMPLES="${PROJECT_SOURCE_DIR}/examples")
+isokern_add_test(pixel_inputs KOKKOS TWO_CORES SOURCES hit_table_test.cpp unpack_test.cpp
+                 LINK isokern::pixel isokern_io)

@@ -22,14 +22,16 @@ struct MeasuredHits {
   StridedArray<const float, Exec> sigma_y;
   StridedArray<const std::int16_t, Exec> length;
   StridedArray<const std::uint32_t, Exec> least_pixel;
-  /// If empty, from x and y. Those of `find_hits` were made before x and y were rounded.
+  /// If empty, or if the options' beam is off the z axis, from x and y. Those of `find_hits` were
+  /// made before x and y were rounded.
   StridedArray<const float, Exec> r;
   StridedArray<const std::int16_t, Exec> iphi;
 };
 
 /// Orders `measured` as Hits, whose `cluster` is then the row that each came from. Waits for
 /// `exec`. Throws InvalidArgument, naming the first, for a hit in no layer or module of the
-/// detector, or with a position that is not finite or an error that is not positive.
+/// detector, in another layer than its module, or with a position that is not finite or an error
+/// that is not positive. Without a geometry, modules may have any numbers.
 template <class Exec>
 void order_hits(const Exec& exec, const MeasuredHits<Exec>& measured,
                 const Detector<Exec>& detector, const MeasuredHitOptions& options, Hits<Exec>& hits,
