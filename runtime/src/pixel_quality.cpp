@@ -7,11 +7,6 @@ namespace {
 
 using Particles = std::unordered_set<std::uint64_t>;
 
-double ratio(std::int64_t part, std::int64_t whole) {
-  return whole == 0 ? std::numeric_limits<double>::quiet_NaN()
-                    : static_cast<double>(part) / static_cast<double>(whole);
-}
-
 std::uint64_t particle_of(const PixelResults& results, std::uint32_t hit) {
   return results.association.leaders[results.hits.cluster[hit]].particle1;
 }
@@ -27,6 +22,32 @@ Particles particles_in(const PixelResults& results, std::int64_t event, int laye
 }
 
 }  // namespace
+
+pixel::Truth truth_of(const PixelResultsInPlace& results, const pixel::ParticleTable* particles,
+                      const pixel::ValidationOptions& options) {
+  const auto& hits = results.hits;
+  const auto& association = results.association;
+  detail::require(!hits.bin_offsets.empty(), "validation needs hits, and so a geometry");
+  pixel::LabelledHits labelled{{},
+                               hits.layer,
+                               hits.r,
+                               hits.z,
+                               hits.cluster,
+                               association.leaders,
+                               association.offsets,
+                               association.shares};
+  for (std::int64_t event = 0; event <= results.events; ++event) {
+    labelled.event_offsets.push_back(hits.first_of(event, 0));
+  }
+  return pixel::find_truth(labelled, particles, options);
+}
+
+void add_pair_quality(const std::vector<pixel::LayerPair>& pairs,
+                      const PixelResultsInPlace& results, const pixel::Truth* truth,
+                      std::vector<PairQuality>& quality) {
+  pixel::add_pair_quality(pairs, results.doublets.pair_offsets, results.doublets.list, truth,
+                          quality);
+}
 
 void add_pair_quality(const std::vector<pixel::LayerPair>& pairs, const PixelResults& results,
                       std::vector<PairQuality>& quality) {
@@ -56,8 +77,3 @@ void add_pair_quality(const std::vector<pixel::LayerPair>& pairs, const PixelRes
 }
 
 }  // namespace isokern::runtime
-
-double isokern::pixel::PairQuality::purity() const {
-  return runtime::ratio(true_doublets, doublets);
-}
-double isokern::pixel::PairQuality::efficiency() const { return runtime::ratio(found, particles); }

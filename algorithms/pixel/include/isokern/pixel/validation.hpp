@@ -82,6 +82,7 @@ struct Truth {
   /// Event e owns particles [event_offsets[e], event_offsets[e + 1]), in order of id.
   std::vector<std::int32_t> event_offsets{0};
   std::vector<SeenParticle> particles;
+  std::int64_t particles_without_pt = 0;  ///< That pass the other cuts for tracks.
 
   std::vector<std::uint32_t> hit_offsets{0};  ///< Of each event.
   std::vector<std::uint16_t> layer;           ///< Of each hit.
