@@ -6,10 +6,11 @@
 #include <isokern/core/detail/team.hpp>
 #include <isokern/core/error.hpp>
 #include <isokern/core/workspace.hpp>
-#include <isokern/pixel/clusters.hpp>
+#include <isokern/pixel/tracks.hpp>
 
 #include "check_arguments.hpp"
 #include "indexing.hpp"
+#include "layer_graph.hpp"
 
 namespace isokern::pixel::detail {
 
@@ -27,6 +28,27 @@ void check_clusters_of(const Digis<Exec>& digis, const Clusters<Exec>& clusters)
   check_digis(digis);
   require_size("clusters.of_digi", clusters.of_digi.size(), digis.module.size());
   require_size("digis.event_offsets", digis.event_offsets.size(), clusters.events + 1);
+}
+
+template <class Exec>
+void check_doublets_of(const Hits<Exec>& hits, const Doublets<Exec>& doublets) {
+  check_cuts(doublets.pairs, {}, hits.layers);
+  require_size("doublets.pair_offsets", doublets.pair_offsets.size(),
+               hits.events * doublets.pairs.size() + 1);
+  require_size("doublets.runs", doublets.runs.size(),
+               hits.count() * runs_per_hit(doublets.pairs, hits.layers));
+}
+
+template <class Exec>
+void check_connections_of(const Hits<Exec>& hits, const Doublets<Exec>& doublets,
+                          const Connections<Exec>& connections) {
+  check_doublets_of(hits, doublets);
+  require_size("connections.offsets", connections.offsets.size(), doublets.list.size() + 1);
+}
+
+template <class Exec>
+void check_tracks_of(const Hits<Exec>& hits, const Tracks<Exec>& tracks) {
+  require_size("tracks.event_offsets", tracks.event_offsets.size(), hits.events + 1);
 }
 
 template <class Exec>

@@ -19,6 +19,16 @@ void check_axis(std::size_t module, const char* name, const Axis& axis) {
   }
 }
 
+/// An infinite cut is none.
+void check_cut(const char* name, double value) {
+  require(value >= 0, name, " is ", value, ", expected 0 or more");
+}
+
+void check_factor(const char* name, double value) {
+  require(value >= 0 && std::isfinite(value), name, " is ", value,
+          ", expected a finite number of 0 or more");
+}
+
 }  // namespace
 
 void check_modules(std::span<const Module> modules) {
@@ -28,6 +38,12 @@ void check_modules(std::span<const Module> modules) {
     check_axis(index, "columns", module.cols);
     require(std::isfinite(module.thickness) && module.thickness >= 0, "module ", index,
             " has thickness ", module.thickness);
+    for (const HitErrors& errors : {module.row_errors, module.col_errors}) {
+      for (const float sigma : {errors.many, errors.one, errors.one_big, errors.at_edge}) {
+        require(sigma >= 0 && std::isfinite(sigma), "module ", index, " has a hit error of ",
+                sigma);
+      }
+    }
     for (const auto& vector : {module.centre, module.u, module.v, module.w}) {
       for (const double value : vector) {
         require(std::isfinite(value), "module ", index, " has ", value, " in its placement");
@@ -61,6 +77,11 @@ void check_cuts(std::span<const LayerPair> pairs, const DoubletOptions& options,
           ", expected a finite length of 0 or more");
   require(options.min_radius >= 0 && std::isfinite(options.min_radius), "min_radius is ",
           options.min_radius, ", expected a finite length of 0 or more");
+  const SizeCuts& sizes = options.size_cuts;
+  check_cut("max_difference_first", sizes.max_difference_first);
+  check_cut("max_difference", sizes.max_difference);
+  check_cut("max_from_slope", sizes.max_from_slope);
+  check_factor("length_per_slope", sizes.length_per_slope);
   for (const LayerPair& pair : pairs) {
     const auto require_of_pair = [&](bool condition, const auto&... fault) {
       require(condition, "layer pair (", pair.inner, ", ", pair.outer, ") ", fault...);
@@ -75,6 +96,53 @@ void check_cuts(std::span<const LayerPair> pairs, const DoubletOptions& options,
     require_of_pair(pair.min_z <= pair.max_z, "has min_z ", pair.min_z, " above max_z ",
                     pair.max_z);
   }
+}
+
+void check_list(const char* entries, std::int64_t length) {
+  require(length <= max_batch_size, "the batch has ", length, " ", entries, ", but holds at most ",
+          max_batch_size, "; use fewer events a batch, or tighter cuts");
+}
+
+void check_options(const ConnectionOptions& options) {
+  check_factor("min_pt", options.min_pt);
+  check_cut("theta_barrel", options.theta_barrel);
+  check_cut("theta_disc", options.theta_disc);
+  check_cut("max_curvature", options.max_curvature);
+  check_cut("max_dca_first", options.max_dca_first);
+  check_cut("max_dca", options.max_dca);
+}
+
+void check_options(const FishboneOptions& options) {
+  require(options.min_cos2 >= 0 && options.min_cos2 <= 1, "min_cos2 is ", options.min_cos2,
+          ", expected 0 to 1");
+}
+
+void check_options(const NtupletOptions& options) {
+  require(options.min_hits >= 3, "min_hits is ", options.min_hits, ", expected 3 or more");
+  require(options.max_ntuplets >= 0 && options.max_ntuplets <= max_batch_size, "max_ntuplets is ",
+          options.max_ntuplets, ", expected 0 to ", max_batch_size);
+}
+
+void check_options(const FitOptions& options) {
+  require(std::isfinite(options.field), "the field is ", options.field, ", expected a finite one");
+  check_factor("material", options.material);
+  require(options.max_scattering_pt > 0, "max_scattering_pt is ", options.max_scattering_pt,
+          ", expected a positive one");
+  require(options.max_hits >= 3 && options.max_hits <= max_fitted_hits, "max_hits is ",
+          options.max_hits, ", expected 3 to ", max_fitted_hits);
+}
+
+void check_options(const QualityOptions& options) {
+  check_cut("chi2_scale", options.chi2_scale);
+  for (const double value : options.chi2_coefficients) {
+    require(std::isfinite(value), "chi2_coefficients has ", value, ", expected finite numbers");
+  }
+  check_factor("chi2_max_pt", options.chi2_max_pt);
+  check_cut("max_z0", options.max_z0);
+  check_cut("max_d0", options.max_d0);
+  check_cut("min_pt", options.min_pt);
+  check_cut("triplet_max_d0", options.triplet_max_d0);
+  check_cut("triplet_min_pt", options.triplet_min_pt);
 }
 
 }  // namespace isokern::pixel::detail

@@ -47,33 +47,39 @@ struct LabelStretch {
 template <class Exec>
 class Labelling {
  public:
-  Labelling(const Exec& exec, Duplicates<Exec>& duplicates, Clusters<Exec>* clusters,
-            Workspace<Exec>& workspace)
-      : exec_(exec),
+  Labelling(Pipeline<Exec>& pipeline, Duplicates<Exec>& duplicates, Clusters<Exec>* clusters)
+      : pipeline_(pipeline),
+        exec_(pipeline.exec()),
         duplicates_(duplicates),
         clusters_(clusters),
-        workspace_(workspace),
-        scope_(exec, workspace) {}
+        workspace_(pipeline.workspace()),
+        scope_(pipeline.scope()) {}
 
-  /// Bets that each module's digis are together; labelling itself finds out if they are not.
-  Status run(const Digis<Exec>& digis, const Detector<Exec>& detector,
-             const ClusterOptions& options) {
+  /// Assumes that each module's digis are together; labelling itself finds out if they are not.
+  const LabelReport& run(const Digis<Exec>& digis, const Detector<Exec>& detector,
+                         const ClusterOptions& options) {
     check_digis(digis);
     check_table("modules", std::ssize(digis.event_offsets) - 1, detector.size());
     prepare(digis, detector, options);
     label(digis.event_offsets);
-    LabelReport report = publish();
-    if (report.scattered != 0) {
+    if (pipeline_.bets()) {
+      resize(exec_, *clusters_, pipeline_.room(cluster_list));
+      publish();
+      return *report_;
+    }
+    publish_and_wait();
+    if (report_->scattered != 0) {
       sort_by_module();
+      clear_counters();
       label(digis.event_offsets);
-      report = publish();
+      publish_and_wait();
     }
     if (clusters_ != nullptr) {
-      const bool fitted = report.clusters <= cluster_capacity();
-      resize_clusters(report.clusters);
-      if (!fitted) publish();
+      const bool fitted = report_->clusters <= cluster_capacity();
+      resize(exec_, *clusters_, report_->clusters);
+      if (!fitted) publish_and_wait();
     }
-    return LabelJob::decode_fault(report.first_fault);
+    return *report_;
   }
 
  private:
@@ -102,33 +108,32 @@ class Labelling {
     job_.staged = take<StagedCluster>(size);
     job_.words = take<std::uint32_t>(words_per_digi * size);
 
-    // All that starts as zeros shares one array, so that one launch clears it.
     slots_ = job_.events.count * job_.modules;
-    const std::size_t record_words = slots_ * (sizeof(SlotRecord) / sizeof(std::uint32_t));
-    const std::size_t words = record_words + slots_ + 3;
-    const auto host_cuts = scope_.template take_pinned<std::int64_t>(job_.cuts);
-    std::ranges::copy(options.min_charge, host_cuts.begin());
-    reset_ = {take<std::uint32_t>(words), static_cast<std::int64_t>(words), host_cuts.data(),
-              take<std::int64_t>(job_.cuts), job_.cuts};
-    job_.min_charge = reset_.device_cuts;
-    job_.slots = reinterpret_cast<SlotRecord*>(reset_.zeros);
-    job_.cluster_counts = reset_.zeros + record_words;
-    job_.first_fault = job_.cluster_counts + slots_ + 1;
-    scattered_ = job_.first_fault + 1;
+    clear_counters();
     report_ = scope_.template take_pinned<LabelReport>(1).data();
 
     duplicates_.keep.resize(exec_, size);
     duplicates_.repeats.resize(exec_, slots_);
     job_.keep = duplicates_.keep.data();
     if (clusters_ == nullptr) return;
+    job_.min_charge = clusters_->plans.hold(exec_, options.min_charge);
     clusters_->events = job_.events.count;
     clusters_->modules = job_.modules;
     clusters_->of_digi.resize(exec_, size);
     clusters_->module_offsets.resize(exec_, slots_ + 1);
   }
 
+  /// They share one array, so that they are cleared at once.
+  void clear_counters() {
+    const std::size_t record_words = slots_ * (sizeof(SlotRecord) / sizeof(std::uint32_t));
+    auto* zeros = pipeline_.template zeros<std::uint32_t>(record_words + slots_ + 3);
+    job_.slots = reinterpret_cast<SlotRecord*>(zeros);
+    job_.cluster_counts = zeros + record_words;
+    job_.first_fault = job_.cluster_counts + slots_ + 1;
+    scattered_ = job_.first_fault + 1;
+  }
+
   void label(const std::vector<std::int64_t>& event_offsets) {
-    for_each("isokern::pixel::find_clusters::reset", exec_, max(reset_.words, reset_.cuts), reset_);
     if (!is_gpu<Exec> && has_tuned_schedule<Exec> && workspace_.schedule() == Schedule::tuned)
       return label_by_threads();
     const LabelShape shape = label_shape<Exec>(job_.events.items);
@@ -169,22 +174,26 @@ class Labelling {
                                  Array<std::uint32_t, Exec>(job_.cluster_counts, slots_ + 1));
   }
 
-  LabelReport publish() {
+  void publish_and_wait() {
+    publish();
+    fence("isokern::pixel::find_clusters::report", exec_);
+  }
+
+  void publish() {
     ClusterArrays out{};
     if (clusters_ != nullptr) {
       const Clusters<Exec>& to = *clusters_;
       out = {to.of_digi.data(), to.module_offsets.data(), to.module.data(), to.first_digi.data(),
              to.size.data(),    to.charge.data(),         to.box.data(),    cluster_capacity()};
     }
-    const Publish kernel{job_, slots_, duplicates_.repeats.data(), out, scattered_, report_};
+    const Publish kernel{job_,       slots_,  duplicates_.repeats.data(),    out,
+                         scattered_, report_, pipeline_.report(cluster_list)};
     *report_ = {};
     if (sum_when_publishing_) {
       sum_and_publish(kernel);
     } else {
       for_each("isokern::pixel::find_clusters::publish", exec_, kernel.items(), kernel);
     }
-    fence("isokern::pixel::find_clusters::report", exec_);
-    return *report_;
   }
 
   void sum_and_publish(const Publish& publish) {
@@ -226,24 +235,17 @@ class Labelling {
                      to.charge.capacity(), to.box.capacity()});
   }
 
-  void resize_clusters(std::size_t count) {
-    clusters_->module.resize(exec_, count);
-    clusters_->first_digi.resize(exec_, count);
-    clusters_->size.resize(exec_, count);
-    clusters_->charge.resize(exec_, count);
-    clusters_->box.resize(exec_, count);
-  }
-
+  Pipeline<Exec>& pipeline_;
   const Exec& exec_;
   Duplicates<Exec>& duplicates_;
   Clusters<Exec>* clusters_;
   Workspace<Exec>& workspace_;
-  WorkspaceScope<Exec> scope_;
+  WorkspaceScope<Exec>& scope_;
 
   LabelJob job_{};
   int slots_ = 0;
   bool sum_when_publishing_ = false;
-  Reset reset_{};
+
   std::uint32_t* scattered_ = nullptr;
   LabelReport* report_ = nullptr;
 };
@@ -264,6 +266,26 @@ struct Quantize {
 };
 
 }  // namespace
+
+Status LabelReport::status() const { return LabelJob::decode_fault(first_fault); }
+
+template <class Exec>
+Status find_duplicates_by_table(const Exec& exec, const Digis<Exec>& digis,
+                                const Detector<Exec>& detector, DuplicatePolicy policy,
+                                Duplicates<Exec>& duplicates, Workspace<Exec>& workspace) {
+  Pipeline pipeline(exec, workspace);
+  return Labelling<Exec>(pipeline, duplicates, nullptr)
+      .run(digis, detector, {policy, Connectivity::eight, {}})
+      .status();
+}
+
+template <class Exec>
+const LabelReport& queue_clusters(Pipeline<Exec>& pipeline, const Digis<Exec>& digis,
+                                  const Detector<Exec>& detector, const ClusterOptions& options,
+                                  Clusters<Exec>& clusters) {
+  return Labelling<Exec>(pipeline, clusters.duplicates, &clusters).run(digis, detector, options);
+}
+
 }  // namespace detail
 
 template <class Exec>
@@ -276,6 +298,15 @@ Detector<Exec>::Detector(const Exec& exec, std::span<const Module> modules)
   for (const Module& module : modules) {
     outlines.push_back({module.rows.pixels, module.cols.pixels, module.layer});
     layers_ = std::max(layers_, module.layer + 1);
+  }
+  // Positive where normals lie nearer to the x-y plane than to z.
+  std::vector<double> leaning(layers_);
+  for (const Module& module : modules) {
+    const auto& [x, y, z] = module.w;
+    leaning[module.layer] += x * x + y * y - z * z;
+  }
+  for (int layer = 0; layer < layers_; ++layer) {
+    if (leaning[layer] > 0) barrel_layers_.push_back(layer);
   }
   modules_ = to_device(exec, modules);
   outlines_ = to_device(exec, outlines);
@@ -304,29 +335,24 @@ void quantize_charges(const Exec& exec, const StridedArray<const double, Exec>& 
 }
 
 template <class Exec>
-Status find_duplicates(const Exec& exec, const Digis<Exec>& digis, const Detector<Exec>& detector,
-                       DuplicatePolicy policy, Duplicates<Exec>& duplicates,
-                       Workspace<Exec>& workspace) {
-  const detail::Region region("isokern::pixel::find_duplicates");
-  return detail::Labelling<Exec>(exec, duplicates, nullptr, workspace)
-      .run(digis, detector, {policy, Connectivity::eight, {}});
-}
-
-template <class Exec>
 Status find_clusters(const Exec& exec, const Digis<Exec>& digis, const Detector<Exec>& detector,
                      const ClusterOptions& options, Clusters<Exec>& clusters,
                      Workspace<Exec>& workspace) {
   const detail::Region region("isokern::pixel::find_clusters");
-  return detail::Labelling<Exec>(exec, clusters.duplicates, &clusters, workspace)
-      .run(digis, detector, options);
+  detail::Pipeline pipeline(exec, workspace);
+  return detail::queue_clusters(pipeline, digis, detector, options, clusters).status();
 }
 
 #define ISOKERN_INSTANTIATE(Exec)                                                              \
   template class Detector<Exec>;                                                               \
   template void quantize_charges(const Exec&, const StridedArray<const double, Exec>&, double, \
                                  const StridedArray<std::uint32_t, Exec>&, Workspace<Exec>&);  \
-  template Status find_duplicates(const Exec&, const Digis<Exec>&, const Detector<Exec>&,      \
-                                  DuplicatePolicy, Duplicates<Exec>&, Workspace<Exec>&);       \
+  template const detail::LabelReport& detail::queue_clusters(                                  \
+      Pipeline<Exec>&, const Digis<Exec>&, const Detector<Exec>&, const ClusterOptions&,       \
+      Clusters<Exec>&);                                                                        \
+  template Status detail::find_duplicates_by_table(const Exec&, const Digis<Exec>&,            \
+                                                   const Detector<Exec>&, DuplicatePolicy,     \
+                                                   Duplicates<Exec>&, Workspace<Exec>&);       \
   template Status find_clusters(const Exec&, const Digis<Exec>&, const Detector<Exec>&,        \
                                 const ClusterOptions&, Clusters<Exec>&, Workspace<Exec>&);
 ISOKERN_FOR_EACH_BACKEND(ISOKERN_INSTANTIATE)

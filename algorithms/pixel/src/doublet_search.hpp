@@ -1,19 +1,39 @@
 #pragma once
 
-// Doublets take two passes, one to count and one to write, so they need no cap and no atomics. Each
-// layer pair of each event is cut into parts; a thread takes a part, and its vector lanes the inner
-// hits.
+// The search for doublets, as the source of an Expansion whose items are inner hits. Each layer
+// pair of each event has the same number of parts.
 
 #include <isokern/core/detail/math.hpp>
-#include <isokern/core/detail/team_loops.hpp>
 
-#include "indexing.hpp"
+#include "expansion.hpp"
 
 namespace isokern::pixel::detail {
 
+/// What the length of the inner cluster must resemble.
+enum class SizeRule { none, like_outer_length, like_slope };
+
+struct SizePlan {
+  SizeRule rule;
+  int min_length;
+  int tolerance;
+  int exempts_inner_ladders;
+};
+
 struct PairPlan {
-  LayerPair cuts;
-  int memo_row;  ///< Differs among the pairs that have one inner layer.
+  int inner;
+  int outer;
+  int max_diphi;
+  int row;  ///< Differs among the pairs that have one inner layer.
+  double min_z;
+  double max_z;
+  double max_dr;
+  SizePlan size;
+};
+
+struct CommonCuts {
+  double max_z0;
+  double diameter_squared;
+  double length_per_slope;
 };
 
 struct HitColumns {
@@ -21,6 +41,8 @@ struct HitColumns {
   const float* z;
   const float* r;
   const std::int16_t* iphi;
+  const std::int16_t* length;
+  const std::uint32_t* module;
   int count;
   int layers;
 };
@@ -33,20 +55,20 @@ class PartnerSearch {
 
   /// `bins` are the outer layer's offsets.
   ISOKERN_INLINE PartnerSearch(const HitColumns& hits, const std::uint32_t* bins,
-                               const LayerPair& cuts, const DoubletOptions& options, int inner)
+                               const PairPlan& pair, const CommonCuts& cuts, int inner)
       : hits_(hits),
+        pair_(pair),
+        cuts_(cuts),
         z_(hits.z[inner]),
         r_(hits.r[inner]),
         iphi_(hits.iphi[inner]),
-        max_diphi_(min(cuts.max_diphi, 32768)),
-        max_dr_(cuts.max_dr),
-        max_z0_(options.max_z0),
-        diameter_squared_(4 * options.min_radius * options.min_radius) {
-    if (!(cuts.min_z <= z_ && z_ <= cuts.max_z)) return;
+        length_(length_to_test(inner)) {
+    if (!(pair.min_z <= z_ && z_ <= pair.max_z)) return;
+    if (length_ > 0 && length_ < pair.size.min_length) return;
     // Bins are counted from one turn below -pi, so that they are never negative.
     constexpr int bin_width = 65536 / phi_bins;
-    const int low = (iphi_ + 98304 - max_diphi_) / bin_width;
-    const int count = min((iphi_ + 98304 + max_diphi_) / bin_width - low + 1, phi_bins);
+    const int low = (iphi_ + 98304 - pair.max_diphi) / bin_width;
+    const int count = min((iphi_ + 98304 + pair.max_diphi) / bin_width - low + 1, phi_bins);
     const int first = low % phi_bins;
     const auto start = [&](int bin) { return static_cast<int>(bins[bin]); };
     window_ = {start(first), start(min(first + count, phi_bins))};
@@ -79,6 +101,15 @@ class PartnerSearch {
   }
 
  private:
+  /// Not positive if the size cuts spare this hit.
+  [[nodiscard]] ISOKERN_INLINE int length_to_test(int inner) const {
+    constexpr int modules_a_ladder = 8;
+    if (pair_.size.rule == SizeRule::none) return 0;
+    if (pair_.size.exempts_inner_ladders != 0 && hits_.module[inner] / modules_a_ladder % 2 == 1)
+      return 0;
+    return hits_.length[inner];
+  }
+
   /// Calls `visit(first, bits)`, in ascending order; hit first + k is a partner if bit k is set.
   template <class Visit>
   ISOKERN_INLINE void each_block(std::uint64_t memo, const Visit& visit) const {
@@ -93,18 +124,38 @@ class PartnerSearch {
   }
 
   /// Has no branches, so that a CPU can test a block of candidates at once.
+  template <SizeRule Rule>
   [[nodiscard]] ISOKERN_INLINE bool passes(int outer) const {
     const double z = hits_.z[outer];
     const double r = hits_.r[outer];
     const int diphi = static_cast<std::int16_t>(hits_.iphi[outer] - iphi_);
     const double dphi = diphi * (pi / 32768);
     const double dr = r - r_;
-    return (max(diphi, -diphi) <= max_diphi_) & (dr >= 0) & (dr <= max_dr_) &
-           (abs(z_ * r - r_ * z) <= max_z0_ * dr) &
-           (dphi * dphi * (diameter_squared_ - r_ * r) <= dr * dr);
+    bool sized = true;
+    if constexpr (Rule == SizeRule::like_outer_length) {
+      const int length = hits_.length[outer];
+      sized = (length_ <= 0) | (length <= 0) |
+              (max(length - length_, length_ - length) <= pair_.size.tolerance);
+    } else if constexpr (Rule == SizeRule::like_slope) {
+      // The length that the slope predicts, times dr.
+      const double predicted = cuts_.length_per_slope * abs(z - z_);
+      const double slack = pair_.size.tolerance + 0.5;
+      sized = (length_ <= 0) |
+              (((length_ - slack) * dr <= predicted) & (predicted < (length_ + slack) * dr));
+    }
+    return (max(diphi, -diphi) <= pair_.max_diphi) & (dr >= 0) & (dr <= pair_.max_dr) &
+           (abs(z_ * r - r_ * z) <= cuts_.max_z0 * dr) &
+           (dphi * dphi * (cuts_.diameter_squared - r_ * r) <= dr * dr) & sized;
   }
 
   /// A bit for each of at most 64 candidates.
+  [[nodiscard]] ISOKERN_INLINE std::uint64_t passing(Range candidates) const {
+    if (pair_.size.rule == SizeRule::none) return passing<SizeRule::none>(candidates);
+    if (pair_.size.rule == SizeRule::like_slope) return passing<SizeRule::like_slope>(candidates);
+    return passing<SizeRule::like_outer_length>(candidates);
+  }
+
+  template <SizeRule Rule>
   [[nodiscard]] ISOKERN_INLINE std::uint64_t passing(Range candidates) const {
     std::uint64_t bits = 0;
     int k = 0;
@@ -113,79 +164,88 @@ class PartnerSearch {
       for (; k < candidates.size() && candidates.begin + k + block <= hits_.count; k += block) {
         std::uint32_t found = 0;
         for (int i = 0; i < block; ++i)
-          found |= std::uint32_t{passes(candidates.begin + k + i)} << i;
+          found |= std::uint32_t{passes<Rule>(candidates.begin + k + i)} << i;
         bits |= std::uint64_t{found & ((1U << min(candidates.size() - k, block)) - 1)} << k;
       }
     }
-    for (; k < candidates.size(); ++k) bits |= std::uint64_t{passes(candidates.begin + k)} << k;
+    for (; k < candidates.size(); ++k)
+      bits |= std::uint64_t{passes<Rule>(candidates.begin + k)} << k;
     return bits;
   }
 
   const HitColumns& hits_;
+  const PairPlan& pair_;
+  const CommonCuts& cuts_;
   double z_;
   double r_;
   int iphi_;
-  int max_diphi_;
-  double max_dr_;
-  double max_z0_;
-  double diameter_squared_;
+  int length_;
   Range window_{0, 0};
   Range wrapped_{0, 0};  ///< Where the window goes on from -pi; these hits come before it.
 };
 
-template <bool Writing>
-struct SearchDoublets {
+struct DoubletSource {
   HitColumns hits;
   const PairPlan* plans;
   int pairs;
-  int parts;  ///< Of each pair in each event; a multiple of `parts_a_team`.
-  int parts_a_team;
-  DoubletOptions options;
-  std::uint64_t* memos;       ///< At memo_row x hits + inner hit.
-  std::int64_t* part_counts;  ///< Offsets, by the time of writing.
+  int parts_a_search;
+  CommonCuts cuts;
+  std::uint64_t* memos;  ///< At row x hits + inner hit.
+  int rows;
+  DoubletRun* runs;  ///< At inner hit x rows + row.
+  std::int64_t* pair_offsets;
   Doublet* doublets;
 
-  template <class Team>
-  ISOKERN_INLINE void operator()(const Team& team) const {
-    using namespace team_loops;
-    parallel_for(TeamThreadRange(team, parts_a_team),
-                 [&](int k) { search_part(team, team.league_rank() * parts_a_team + k); });
-  }
+  struct Part {
+    const DoubletSource& source;
+    Range items;
+    PairPlan pair;
+    const std::uint32_t* outer_bins;
+    std::uint64_t* memos;
+    int index;
+    bool is_last;
 
-  template <class Team>
-  ISOKERN_INLINE void search_part(const Team& team, int part) const {
-    using namespace team_loops;
-    const PairPlan plan = plans[part / parts % pairs];
-    const std::uint32_t* event = hits.bin_offsets + part / parts / pairs * hits.layers * phi_bins;
-    const std::uint32_t* inner_bins = event + plan.cuts.inner * phi_bins;
-    const std::uint32_t* outer_bins = event + plan.cuts.outer * phi_bins;
-    const Range layer{static_cast<int>(inner_bins[0]), static_cast<int>(inner_bins[phi_bins])};
-    const Range own = part_of<in_gpu_code ? 32 : 1>(layer, part % parts, parts);
-    std::uint64_t* own_memos = memos + std::int64_t{plan.memo_row} * hits.count;
-
-    const auto search_from = [&](int inner) {
-      return PartnerSearch(hits, outer_bins, plan.cuts, options, inner);
-    };
-    if constexpr (Writing) {
-      Doublet* const own_doublets = doublets + part_counts[part];
-      parallel_scan(ThreadVectorRange(team, own.size()),
-                    [&](int k, std::int64_t& place, bool final) {
-                      const int inner = own.begin + k;
-                      const PartnerSearch search = search_from(inner);
-                      place += final ? search.write(own_memos[inner], inner, own_doublets + place)
-                                     : search.count(own_memos[inner]);
-                    });
-    } else {
-      std::int64_t total = 0;
-      parallel_reduce(
-          ThreadVectorRange(team, own.size()),
-          [&](int k, std::int64_t& count) {
-            const PartnerSearch search = search_from(own.begin + k);
-            count += search.count(own_memos[own.begin + k] = search.make_memo());
-          },
-          total);
-      single(PerThread(team), [&] { part_counts[part] = total; });
+    [[nodiscard]] ISOKERN_INLINE PartnerSearch search_from(int inner) const {
+      return {source.hits, outer_bins, pair, source.cuts, inner};
     }
+
+    [[nodiscard]] ISOKERN_INLINE std::int64_t count(int inner) const {
+      const PartnerSearch search = search_from(inner);
+      return search.count(memos[inner] = search.make_memo());
+    }
+
+    [[nodiscard]] ISOKERN_INLINE std::int64_t recount(int inner) const {
+      return search_from(inner).count(memos[inner]);
+    }
+
+    [[nodiscard]] ISOKERN_INLINE std::int64_t write(int inner, std::int64_t place) const {
+      const std::int64_t written =
+          search_from(inner).write(memos[inner], inner, source.doublets + place);
+      source.runs[std::int64_t{inner} * source.rows + pair.row] = {
+          static_cast<std::uint32_t>(place), static_cast<std::uint32_t>(place + written)};
+      return written;
+    }
+
+    ISOKERN_INLINE void placed(std::int64_t begin, std::int64_t end) const {
+      std::int64_t* offsets = source.pair_offsets + index / source.parts_a_search;
+      if (index % source.parts_a_search == 0) offsets[0] = begin;
+      if (is_last) offsets[1] = end;
+    }
+  };
+
+  [[nodiscard]] ISOKERN_INLINE Part part(int index, int parts) const {
+    const int search = index / parts_a_search;
+    const PairPlan pair = plans[search % pairs];
+    const std::uint32_t* event = hits.bin_offsets + search / pairs * hits.layers * phi_bins;
+    const std::uint32_t* inner_bins = event + pair.inner * phi_bins;
+    const Range layer{static_cast<int>(inner_bins[0]), static_cast<int>(inner_bins[phi_bins])};
+    return {*this,
+            items_of_part(layer, index % parts_a_search, parts_a_search),
+            pair,
+            event + pair.outer * phi_bins,
+            memos + std::int64_t{pair.row} * hits.count,
+            index,
+            index == parts - 1};
   }
 };
 

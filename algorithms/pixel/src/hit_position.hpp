@@ -46,11 +46,21 @@ struct SumCharges {
   Estimator estimator;
   bool one_thread;
   ClusterSums* sums;
+  AxisSums*
+      col_edges;  ///< The edge estimator's sums along the columns, if it is not the one in use.
+  /// For each cluster, how far its last column lies from the first pixel of its first row.
+  std::uint32_t* leads;
 
   ISOKERN_INLINE void operator()(std::int64_t digi) const {
     const std::int32_t cluster = cluster_of_digi[digi];
     if (cluster == no_cluster) return;
     const Box box = boxes[cluster];
+    const std::uint32_t lead = (box.max_col - col[digi]) * (row[digi] == box.min_row);
+    if (one_thread) {
+      leads[cluster] = max(leads[cluster], lead);
+    } else if (lead != 0) {
+      atomic_max(leads + cluster, lead);
+    }
     if (estimator == Estimator::edge) {
       add_edges(sums[cluster].rows, row[digi], box.min_row, box.max_row, charge[digi]);
       add_edges(sums[cluster].cols, col[digi], box.min_col, box.max_col, charge[digi]);
@@ -58,6 +68,7 @@ struct SumCharges {
       const Module& sensor = modules[module[digi]];
       add_moments(sums[cluster].rows, sensor.rows, row[digi], box.min_row, charge[digi]);
       add_moments(sums[cluster].cols, sensor.cols, col[digi], box.min_col, charge[digi]);
+      add_edges(col_edges[cluster], col[digi], box.min_col, box.max_col, charge[digi]);
     }
   }
 
@@ -84,6 +95,11 @@ struct SumCharges {
   }
 };
 
+/// Of a position that is anywhere within `width`.
+ISOKERN_INLINE float uniform_error(double width) {
+  return static_cast<float>(width * 0.28867513459481287);
+}
+
 /// A cluster's extent along one axis of its module.
 struct Projection {
   const Axis& axis;
@@ -107,6 +123,32 @@ struct Projection {
     return local(double_centre(axis, first) + moment / static_cast<double>(charge));
   }
 
+  [[nodiscard]] ISOKERN_INLINE bool touches_edge() const {
+    return (first == 0) | (last == axis.pixels - 1);
+  }
+
+  [[nodiscard]] ISOKERN_INLINE int pitches() const {
+    return edge_of(axis, last + 1) - edge_of(axis, first);
+  }
+
+  [[nodiscard]] ISOKERN_INLINE float error(const HitErrors& errors) const {
+    if (errors.at_edge != 0 && touches_edge()) return errors.at_edge;
+    const bool big = (first == last) & (pitches() == 2);
+    const float listed = first != last ? errors.many : (big ? errors.one_big : errors.one);
+    return listed != 0 ? listed : uniform_error(big ? 2 * axis.pitch : axis.pitch);
+  }
+
+  /// In eighths of a pitch, less the part of an end pixel that the charges at the `ends` show to be
+  /// empty.
+  [[nodiscard]] ISOKERN_INLINE std::int16_t length(AxisSums ends) const {
+    const std::uint64_t both = ends.first + ends.second;
+    const std::uint64_t excess = max(ends.first, ends.second) - min(ends.first, ends.second);
+    const double empty =
+        8 * static_cast<double>(excess) / static_cast<double>(max<std::uint64_t>(both, 1));
+    const int eighths = min(8 * pitches() - static_cast<int>(empty), 1023);
+    return static_cast<std::int16_t>(touches_edge() ? -eighths : eighths);
+  }
+
   /// How far the charge imbalance of the two edge pixels moves the hit from the middle. `travel` is
   /// how far a straight track from the origin moves along this axis inside the sensor. It gives the
   /// width that those pixels share, if that is plausible; otherwise their mean width stands in.
@@ -115,9 +157,9 @@ struct Projection {
     if (both == 0) return 0;
     double width = abs(travel - axis.charge_width);
     if (last - first != 1 || !(width <= axis.pitch)) {
-      const int pitches = edge_of(axis, first + 1) - edge_of(axis, first) +
-                          edge_of(axis, last + 1) - edge_of(axis, last);
-      width = axis.pitch * (0.5 * pitches);
+      const int end_pitches = edge_of(axis, first + 1) - edge_of(axis, first) +
+                              edge_of(axis, last + 1) - edge_of(axis, last);
+      width = axis.pitch * (0.5 * end_pitches);
     }
     const auto excess = static_cast<std::int64_t>(sums.second - sums.first);
     return 0.5 * (static_cast<double>(excess) / static_cast<double>(both)) * width;
@@ -126,8 +168,10 @@ struct Projection {
 
 /// A hit before ordering.
 struct alignas(16) PlacedHit {
-  float local_x, local_y, x, y, z, r;
-  std::int16_t iphi;
+  float local_x, local_y, x, y, z, r, sigma_x, sigma_y;
+  std::uint32_t module, least_pixel;
+  std::int16_t iphi, length;
+  std::uint16_t layer;
 };
 
 ISOKERN_INLINE int phi_bin_of(int iphi) { return (iphi + 32768) / (65536 / phi_bins); }
@@ -137,6 +181,8 @@ struct PlaceHits {
   const std::int64_t* charge;
   const Box* boxes;
   const ClusterSums* sums;
+  const AxisSums* col_edges;
+  const std::uint32_t* leads;
   const Module* modules;
   HitOptions options;
   PlacedHit* hits;
@@ -171,13 +217,20 @@ struct PlaceHits {
     // +pi wraps to -pi.
     const auto iphi =
         static_cast<std::int16_t>(static_cast<int>(::rint(atan2(y, x) * (32768 / pi))));
-    hits[cluster] = {static_cast<float>(local_x),
-                     static_cast<float>(local_y),
-                     static_cast<float>(x),
-                     static_cast<float>(y),
-                     static_cast<float>(global(2)),
-                     static_cast<float>(sqrt(x * x + y * y)),
-                     iphi};
+    hits[cluster] = {
+        static_cast<float>(local_x),
+        static_cast<float>(local_y),
+        static_cast<float>(x),
+        static_cast<float>(y),
+        static_cast<float>(global(2)),
+        static_cast<float>(sqrt(x * x + y * y)),
+        rows.error(sensor.row_errors),
+        cols.error(sensor.col_errors),
+        module[cluster],
+        pack_pixel(box.min_row, box.max_col - leads[cluster]),
+        iphi,
+        cols.length(options.estimator == Estimator::edge ? own.cols : col_edges[cluster]),
+        sensor.layer};
     keys[cluster] = sensor.layer * phi_bins + phi_bin_of(iphi);
   }
 };

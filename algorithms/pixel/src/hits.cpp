@@ -3,6 +3,7 @@
 #include "batch.hpp"
 #include "gpu/phi_order.hpp"
 #include "hit_position.hpp"
+#include "stages.hpp"
 
 namespace isokern::pixel {
 namespace detail {
@@ -18,6 +19,12 @@ struct GatherHits {
   float* z;
   float* r;
   std::int16_t* iphi;
+  std::uint16_t* layer;
+  std::uint32_t* module;
+  float* sigma_x;
+  float* sigma_y;
+  std::int16_t* length;
+  std::uint32_t* least_pixel;
 
   KOKKOS_FUNCTION void operator()(std::int64_t index) const {
     const PlacedHit hit = placed[cluster[index]];
@@ -28,6 +35,12 @@ struct GatherHits {
     z[index] = hit.z;
     r[index] = hit.r;
     iphi[index] = hit.iphi;
+    layer[index] = hit.layer;
+    this->module[index] = hit.module;
+    sigma_x[index] = hit.sigma_x;
+    sigma_y[index] = hit.sigma_y;
+    length[index] = hit.length;
+    least_pixel[index] = hit.least_pixel;
   }
 };
 
@@ -42,28 +55,12 @@ void order_by_phi(const Exec& exec, [[maybe_unused]] Schedule schedule, int team
   launch_teams(label, exec, {teams, phi_bins, OrderPlainly::scratch_bytes()}, OrderPlainly{order});
 }
 
-template <class Exec>
-void resize(const Exec& exec, Hits<Exec>& hits, std::int64_t events, int layers,
-            std::size_t count) {
-  hits.events = events;
-  hits.layers = layers;
-  hits.bin_offsets.resize(exec, events * layers * phi_bins + 1);
-  hits.cluster.resize(exec, count);
-  for (auto* array : {&hits.local_x, &hits.local_y, &hits.x, &hits.y, &hits.z, &hits.r}) {
-    array->resize(exec, count);
-  }
-  hits.iphi.resize(exec, count);
-}
-
 }  // namespace
-}  // namespace detail
 
 template <class Exec>
-void find_hits(const Exec& exec, const Digis<Exec>& digis, const Clusters<Exec>& clusters,
-               const Detector<Exec>& detector, const HitOptions& options, Hits<Exec>& hits,
-               Workspace<Exec>& workspace) {
-  using namespace detail;
-  const Region region("isokern::pixel::find_hits");
+void queue_hits(Pipeline<Exec>& pipeline, const Digis<Exec>& digis, const Clusters<Exec>& clusters,
+                const Detector<Exec>& detector, const HitOptions& options, Hits<Exec>& hits) {
+  const Exec& exec = pipeline.exec();
   check_clusters_of(digis, clusters);
   require_size("detector", detector.size(), clusters.modules);
   require(detector.size() == 0 || detector.modules() != nullptr,
@@ -72,39 +69,74 @@ void find_hits(const Exec& exec, const Digis<Exec>& digis, const Clusters<Exec>&
   for (const double value : options.beam) require(is_finite(value), "the beam is at ", value);
 
   const std::int64_t count = clusters.count();
-  resize(exec, hits, clusters.events, detector.layers(), count);
+  hits.events = clusters.events;
+  hits.layers = detector.layers();
+  hits.barrel_layers = detector.barrel_layers();
+  hits.bin_offsets.resize(exec, hits.events * hits.layers * phi_bins + 1);
+  resize(exec, hits, count);
   if (count == 0) return fill_zero(exec, hits.bin_offsets);
 
-  WorkspaceScope<Exec> scope(exec, workspace);
-  const PackedDigis<Exec> columns(digis, scope);
-  ClusterSums* sums = scope.template take_zeroed<ClusterSums>(count).data();
-  PlacedHit* placed = scope.template take<PlacedHit>(count).data();
-  std::uint32_t* keys = scope.template take<std::uint32_t>(count).data();
+  const Length length = pipeline.length(cluster_list, count);
+  const PackedDigis<Exec> columns(digis, pipeline.scope());
+  const std::int64_t edges = options.estimator == Estimator::edge ? 0 : count;
+  auto* sums = reinterpret_cast<ClusterSums*>(pipeline.template zeros<std::byte>(
+      count * (sizeof(ClusterSums) + sizeof(std::uint32_t)) + edges * sizeof(AxisSums)));
+  auto* col_edges = reinterpret_cast<AxisSums*>(sums + count);
+  auto* leads = reinterpret_cast<std::uint32_t*>(col_edges + edges);
+  auto* placed = pipeline.template take<PlacedHit>(count);
+  auto* keys = pipeline.template take<std::uint32_t>(count);
+  const SumCharges sum{columns.module.data(),
+                       columns.row.data(),
+                       columns.col.data(),
+                       columns.charge.data(),
+                       clusters.of_digi.data(),
+                       clusters.box.data(),
+                       detector.modules(),
+                       options.estimator,
+                       concurrency(exec) == 1,
+                       sums,
+                       col_edges,
+                       leads};
   for_each("isokern::pixel::find_hits::sum", exec, digis.module.size(),
-           SumCharges{columns.module.data(), columns.row.data(), columns.col.data(),
-                      columns.charge.data(), clusters.of_digi.data(), clusters.box.data(),
-                      detector.modules(), options.estimator, concurrency(exec) == 1, sums});
-  for_each("isokern::pixel::find_hits::place", exec, count,
-           PlaceHits{clusters.module.data(), clusters.charge.data(), clusters.box.data(), sums,
-                     detector.modules(), options, placed, keys});
+           UnlessLost<SumCharges>{length, sum});
+  pipeline.for_each("isokern::pixel::find_hits::place", length,
+                    PlaceHits{clusters.module.data(), clusters.charge.data(), clusters.box.data(),
+                              sums, col_edges, leads, detector.modules(), options, placed, keys});
 
-  const PhiOrder order{clusters.module_offsets.data(),
-                       detail::Access::outlines(detector),
+  const PhiOrder order{length,
+                       clusters.module_offsets.data(),
+                       Access::outlines(detector),
                        static_cast<int>(detector.size()),
                        hits.layers,
                        keys,
                        hits.bin_offsets.data(),
                        hits.cluster.data()};
-  order_by_phi(exec, workspace.schedule(), static_cast<int>(hits.events * hits.layers), order);
-  for_each(
-      "isokern::pixel::find_hits::gather", exec, count,
+  order_by_phi(exec, pipeline.workspace().schedule(), static_cast<int>(hits.events * hits.layers),
+               order);
+  pipeline.for_each(
+      "isokern::pixel::find_hits::gather", length,
       GatherHits{placed, hits.cluster.data(), hits.local_x.data(), hits.local_y.data(),
-                 hits.x.data(), hits.y.data(), hits.z.data(), hits.r.data(), hits.iphi.data()});
+                 hits.x.data(), hits.y.data(), hits.z.data(), hits.r.data(), hits.iphi.data(),
+                 hits.layer.data(), hits.module.data(), hits.sigma_x.data(), hits.sigma_y.data(),
+                 hits.length.data(), hits.least_pixel.data()});
 }
 
-#define ISOKERN_INSTANTIATE(Exec)                                                 \
-  template void find_hits(const Exec&, const Digis<Exec>&, const Clusters<Exec>&, \
-                          const Detector<Exec>&, const HitOptions&, Hits<Exec>&,  \
+}  // namespace detail
+
+template <class Exec>
+void find_hits(const Exec& exec, const Digis<Exec>& digis, const Clusters<Exec>& clusters,
+               const Detector<Exec>& detector, const HitOptions& options, Hits<Exec>& hits,
+               Workspace<Exec>& workspace) {
+  const detail::Region region("isokern::pixel::find_hits");
+  detail::Pipeline pipeline(exec, workspace);
+  detail::queue_hits(pipeline, digis, clusters, detector, options, hits);
+}
+
+#define ISOKERN_INSTANTIATE(Exec)                                                              \
+  template void detail::queue_hits(Pipeline<Exec>&, const Digis<Exec>&, const Clusters<Exec>&, \
+                                   const Detector<Exec>&, const HitOptions&, Hits<Exec>&);     \
+  template void find_hits(const Exec&, const Digis<Exec>&, const Clusters<Exec>&,              \
+                          const Detector<Exec>&, const HitOptions&, Hits<Exec>&,               \
                           Workspace<Exec>&);
 ISOKERN_FOR_EACH_BACKEND(ISOKERN_INSTANTIATE)
 

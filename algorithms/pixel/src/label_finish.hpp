@@ -5,22 +5,9 @@
 #include <isokern/core/detail/team_loops.hpp>
 
 #include "label_job.hpp"
+#include "stages.hpp"
 
 namespace isokern::pixel::detail {
-
-/// Clears the counters and fetches the charge cuts: for a single event, one launch less matters.
-struct Reset {
-  std::uint32_t* zeros;
-  std::int64_t words;
-  const std::int64_t* pinned_cuts;
-  std::int64_t* device_cuts;
-  std::int64_t cuts;
-
-  ISOKERN_INLINE void operator()(std::int64_t i) const {
-    if (i < words) zeros[i] = 0;
-    if (i < cuts) device_cuts[i] = pinned_cuts[i];
-  }
-};
 
 /// Keys that bring each module's digis together and keep events apart. Invalid digis go last.
 struct KeyByModule {
@@ -51,13 +38,6 @@ struct GatherDigis {
   }
 };
 
-/// What the host waits for. It lies in pinned memory and starts as zeros.
-struct LabelReport {
-  std::uint32_t clusters;
-  std::uint32_t first_fault;
-  std::uint32_t scattered;
-};
-
 /// The caller's arrays.
 struct ClusterArrays {
   std::int32_t* of_digi;
@@ -80,6 +60,7 @@ struct Publish {
   ClusterArrays out;
   std::uint32_t* scattered;  ///< On the device, to spare the bus all writes but one.
   LabelReport* report;
+  LengthReport length;
 
   [[nodiscard]] ISOKERN_INLINE int items() const {
     return max(slots + 1, job.mask_only ? 0 : job.events.items);
@@ -113,6 +94,7 @@ struct Publish {
     if (!job.mask_only) out.module_offsets[slot] = job.cluster_counts[slot];
     if (slot == slots) {
       report->clusters = job.cluster_counts[slot];
+      length.tell_kernels(job.cluster_counts[slot]);
       report->first_fault = *job.first_fault;
       return;
     }
@@ -120,6 +102,7 @@ struct Publish {
     repeats[slot] = record.repeats;
     if (record.runs > 1 && atomic_load(scattered) == 0 && atomic_exchange(scattered, 1) == 0) {
       report->scattered = 1;
+      length.tell_kernels(max_batch_size + 1);
     }
   }
 };

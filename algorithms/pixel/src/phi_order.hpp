@@ -5,11 +5,12 @@
 
 #include <isokern/core/detail/team_loops.hpp>
 
-#include "indexing.hpp"
+#include "pipeline.hpp"
 
 namespace isokern::pixel::detail {
 
 struct PhiOrder {
+  Length cluster_count;
   const std::uint32_t* module_offsets;
   const Outline* outlines;
   int modules;
@@ -31,6 +32,7 @@ struct OrderPlainly : PhiOrder {
   template <class Team>
   ISOKERN_INLINE void operator()(const Team& team) const {
     using namespace team_loops;
+    if (cluster_count.lost()) return;
     const int layer = team.league_rank() % layers;
     const std::uint32_t* offsets = module_offsets + team.league_rank() / layers * modules;
     const int stretches = min(team.team_size(), int{most_stretches});

@@ -22,6 +22,7 @@ struct OrderByWarps : PhiOrder {
 
   template <class Team>
   ISOKERN_INLINE void operator()(const Team& team) const {
+    if (cluster_count.lost()) return;
     const int layer = team.index() % layers;
     const std::uint32_t* offsets = module_offsets + team.index() / layers * modules;
     auto* rows = team.template scratch<std::uint32_t>(sizeof(Extent));

@@ -4,6 +4,7 @@
 #include <isokern/core/workspace.hpp>
 #include <isokern/pixel/detector.hpp>
 #include <isokern/pixel/digis.hpp>
+#include <isokern/pixel/kept_table.hpp>
 #include <isokern/pixel/types.hpp>
 
 namespace isokern::pixel {
@@ -33,6 +34,8 @@ struct Clusters {
   GrowingArray<std::uint32_t, Exec> size;  ///< Distinct pixels.
   GrowingArray<std::int64_t, Exec> charge;
   GrowingArray<Box, Exec> box;
+
+  detail::KeptTable<Exec> plans;
 
   [[nodiscard]] std::int64_t count() const { return static_cast<std::int64_t>(module.size()); }
 };

@@ -13,6 +13,8 @@ struct Connections {
   GrowingArray<Connection, Exec> list;  ///< Ordered by inner and then outer doublet.
   /// For each doublet, 1 if the fishbone has killed it. Empty until that has run.
   GrowingArray<std::uint8_t, Exec> killed;
+
+  detail::KeptTable<Exec> plans;
 };
 
 /// Connects the `doublets` that were found from `hits`. Waits for `exec` once, to size the list.

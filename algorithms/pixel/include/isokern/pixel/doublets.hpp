@@ -16,6 +16,7 @@ struct Doublets {
   std::vector<LayerPair> pairs;
   /// For each hit, and each layer pair that starts in its layer, the doublets that start on it.
   GrowingArray<detail::DoubletRun, Exec> runs;
+  detail::KeptTable<Exec> plans;
 };
 
 /// Lists every two hits of a layer pair for which, with dr = r_out - r_in and dphi in radians,

@@ -6,12 +6,16 @@
 namespace isokern::pixel {
 namespace detail {
 
+/// The lists whose lengths a stage finds out.
+enum List { cluster_list, doublet_list, connection_list, track_list, lists };
+using Lengths = std::array<std::int64_t, lists>;
+
 /// What a small batch is expected to need at most, from those before it.
 struct ExpectedSizes {
-  std::int64_t clusters = 0;
-  std::int64_t doublets = 0;
-  std::int64_t connections = 0;
-  std::int64_t tracks = 0;
+  Lengths lengths{1 << 14, 1 << 17, 1 << 13, 1 << 12};
+  std::size_t cleared_bytes = 0;
+  /// Lets tests take this path without a GPU.
+  bool bets_on_cpu = false;
 };
 
 }  // namespace detail

@@ -67,7 +67,7 @@ struct FitOptions {
 };
 
 /// A helix at its closest approach to the beam. All is NaN, and the charge 0, for a track that was
-/// not fitted. A straight track has infinite pt and charge 0.
+/// not fitted or has no fit. A straight track has infinite pt and charge 0.
 struct TrackFit {
   double pt;
   double eta;

@@ -22,6 +22,9 @@ struct Tracks {
   GrowingArray<Fate, Exec> fate;
   GrowingArray<TrackFit, Exec> fit;  ///< Empty until `fit_tracks` has run.
 
+  detail::KeptTable<Exec> plans;
+  detail::KeptTable<Exec> fit_plans;
+
   [[nodiscard]] std::int64_t count() const { return static_cast<std::int64_t>(length.size()); }
 };
 
