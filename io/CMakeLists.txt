@@ -32,7 +32,10 @@ isokern_add_private_library(
   readings/dates.cpp readings/gathered.cpp readings/queries.cpp readings/reading_columns.cpp
   readings/readings.cpp readings/sorter.cpp readings/time_columns.cpp readings/time_scale.cpp
   pixel/event_store.cpp pixel/events.cpp pixel/geometry.cpp pixel/numbering.cpp pixel/other_columns.cpp
-  pixel/pixel_rows.cpp pixel/trackml.cpp)
+  pixel/pixel_rows.cpp pixel/trackml.cpp
+  pixel/binary_input.cpp pixel/cabling.cpp pixel/calibration.cpp pixel/cells.cpp pixel/patatrack.cpp pixel/raw.cpp
+  # What CMS's ids mean, without the Kokkos that isokern::pixel would bring.
+  $<TARGET_OBJECTS:isokern_pixel_host>)
 target_include_directories(isokern_io SYSTEM PRIVATE ${ISOKERN_DATE_INCLUDE_DIR})
 target_link_libraries(isokern_io PUBLIC isokern_event_io Threads::Threads
                       PRIVATE PkgConfig::cfitsio PkgConfig::isokern_hdf5 PkgConfig::yaml)

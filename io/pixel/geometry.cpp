@@ -4,10 +4,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <isokern/pixel/cms.hpp>
 #include <map>
 
 #include "io/error.hpp"
+#include "io/pixel/cells.hpp"
 #include "io/pixel/column_names.hpp"
+#include "io/pixel/patatrack.hpp"
 
 namespace isokern::io {
 namespace {
@@ -17,28 +20,6 @@ using Vector = std::array<double, 3>;
 using OptionalColumn = std::optional<std::size_t>;
 
 constexpr std::int64_t largest_id = 0x7fffffff;
-
-double positive(Row& row, std::size_t column) {
-  const double value = row.number(column);
-  if (value <= 0) row.fail(column, "must be positive");
-  return value;
-}
-
-std::int64_t between(Row& row, std::size_t column, std::int64_t least, std::int64_t most) {
-  const std::int64_t value = row.integer(column);
-  if (value < least || value > most)
-    row.fail(column, fmt::format("is not from {} to {}", least, most));
-  return value;
-}
-
-void require_known_roles(const ColumnChoices& choices, const FileReport& report) {
-  for (const auto& [role, columns] : choices.by_role) {
-    detail::require(
-        columns.front() == "none" ||
-            std::ranges::count(report.roles, role, &std::pair<std::string, std::string>::first) > 0,
-        choices.option_for(role), " names no role that ", report.path, " needs");
-  }
-}
 
 /// The columns of one direction of the grid: the rows, along x or u, or the columns, along y or v.
 class AxisColumns {
@@ -95,11 +76,7 @@ class AxisColumns {
     return axis;
   }
 
-  /// 2 x 8 chips of 80 x 52 pixels.
-  [[nodiscard]] pixel::Axis phase_1() const {
-    return of_rows_ ? pixel::Axis{160, 80, true, 0.01, -0.81}
-                    : pixel::Axis{416, 52, false, 0.015, -3.24};
-  }
+  [[nodiscard]] pixel::Axis phase_1() const { return of_rows_ ? pixel::cms_rows : pixel::cms_cols; }
   [[nodiscard]] bool is_phase_1(const pixel::Axis& axis) const {
     return charge_width_ && !chip_pixels_ && axis.pixels == phase_1().pixels &&
            std::abs(axis.pitch / phase_1().pitch - 1) < 1e-6;
@@ -163,18 +140,12 @@ class ModuleColumns {
 
  private:
   void check_axes(const Row& row, const std::array<Vector, 3>& axes) const {
-    constexpr double rounding = 0.02;  // That of a table with two decimals.
-    for (std::size_t a = 0; 3 * a + 3 < vectors_.size(); ++a) {
-      for (std::size_t b = 0; b <= a; ++b) {
-        const double product =
-            axes[a][0] * axes[b][0] + axes[a][1] * axes[b][1] + axes[a][2] * axes[b][2];
-        if (std::abs(product - (a == b ? 1 : 0)) <= rounding) continue;
-        row.fail(
-            vectors_[3 * a + 3],
-            fmt::format("starts an axis {} that is not {}", "uvw"[a],
-                        a == b ? "of length 1" : fmt::format("at right angles to {}", "uvw"[b])));
-      }
-    }
+    const auto skewed = find_skewed_axes(axes, vectors_.size() / 3 - 1);
+    if (!skewed) return;
+    const auto [a, b] = *skewed;
+    row.fail(vectors_[3 * a + 3],
+             fmt::format("starts an axis {} that is not {}", "uvw"[a],
+                         a == b ? "of length 1" : fmt::format("at right angles to {}", "uvw"[b])));
   }
 
   AxisColumns rows_;
@@ -186,9 +157,7 @@ class ModuleColumns {
 /// The unit of all lengths, which columns may state.
 double units_per_cm(const Roles& roles) {
   const Columns& columns = roles.columns();
-  const auto stated = [&](std::size_t k) {
-    return columns.unit(k).empty() ? std::string(bracketed_unit(columns.name(k))) : columns.unit(k);
-  };
+  const auto stated = [&](std::size_t k) { return stated_unit(columns, k); };
   const auto centre = columns.find({"cx"});
   const std::string unit = centre && !stated(*centre).empty() ? stated(*centre)
                            : columns.find({"rot_xu"})         ? "mm"
@@ -234,6 +203,19 @@ int layer_of(Row& row, std::size_t column, OptionalColumn volume, const Geometry
 }
 
 }  // namespace
+
+std::optional<std::pair<std::size_t, std::size_t>> find_skewed_axes(
+    const std::array<Vector, 3>& axes, std::size_t count) {
+  constexpr double rounding = 0.02;  // That of a table with two decimals.
+  for (std::size_t a = 0; a < count; ++a) {
+    for (std::size_t b = 0; b <= a; ++b) {
+      const double product =
+          axes[a][0] * axes[b][0] + axes[a][1] * axes[b][1] + axes[a][2] * axes[b][2];
+      if (!(std::abs(product - (a == b ? 1 : 0)) <= rounding)) return std::pair(a, b);
+    }
+  }
+  return std::nullopt;
+}
 
 std::optional<std::uint32_t> Geometry::index_of(const ModuleKey& key) const {
   const auto in = [](const auto& places,
@@ -319,6 +301,19 @@ Geometry read_geometry(Table& table, const ColumnChoices& choices) {
     }
   }
   return geometry;
+}
+
+Geometry read_geometry(OpenFile input, const ColumnChoices& choices) {
+  if (input.is_binary()) return read_cpe_fast(std::move(input.source));
+  Table table(input.file, std::move(input.source));
+  return read_geometry(table, choices);
+}
+
+bool Geometry::is_cms_phase1() const {
+  return layers == 10 && std::ranges::all_of(modules, [](const pixel::Module& module) {
+           return module.rows.pixels == pixel::cms_rows.pixels &&
+                  module.cols.pixels == pixel::cms_cols.pixels;
+         });
 }
 
 std::vector<pixel::LayerPair> read_layer_pairs(const InputFile& file, const Geometry& geometry,

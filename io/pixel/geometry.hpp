@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "io/pixel/binary_input.hpp"
 #include "io/pixel/keys.hpp"
 #include "io/table/table.hpp"
 
@@ -39,18 +40,24 @@ struct Geometry {
   std::unordered_map<std::uint64_t, std::uint32_t> by_det_id;
   std::unordered_map<std::uint64_t, std::uint32_t> by_packed_id;
   bool has_own_ids = true;
+  bool has_hit_errors = false;
 
+  /// Whether it has CMS's ten layers and its size of module, and so suits its layer pairs.
+  [[nodiscard]] bool is_cms_phase1() const;
   [[nodiscard]] std::optional<std::uint32_t> index_of(const ModuleKey& key) const;
   /// Whether `key` is how CMS marks a digi invalid, and this a geometry in CMS's names.
   [[nodiscard]] bool marks_invalid(const ModuleKey& key) const;
 };
 
+/// Among the first `count` of `axes`, two that are not at right angles, or twice one that is not
+/// of length 1.
+std::optional<std::pair<std::size_t, std::size_t>> find_skewed_axes(
+    const std::array<std::array<double, 3>, 3>& axes, std::size_t count = 3);
+
 /// Throws InputError.
 Geometry read_geometry(Table& table, const ColumnChoices& choices);
-inline Geometry read_geometry(const InputFile& file, const ColumnChoices& choices = {"", {}}) {
-  Table table(file);
-  return read_geometry(table, choices);
-}
+/// Of a table, or of Patatrack's cpefast.bin.
+Geometry read_geometry(OpenFile input, const ColumnChoices& choices = {"", {}});
 
 /// `inner` and `outer` are layers' numbers; beside `inner_volume` and `outer_volume`, layer_ids.
 std::vector<pixel::LayerPair> read_layer_pairs(const InputFile& file, const Geometry& geometry,
