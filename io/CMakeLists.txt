@@ -34,7 +34,9 @@ isokern_add_private_library(
   pixel/event_store.cpp pixel/events.cpp pixel/geometry.cpp pixel/numbering.cpp pixel/other_columns.cpp
   pixel/pixel_rows.cpp pixel/trackml.cpp
   pixel/binary_input.cpp pixel/cabling.cpp pixel/calibration.cpp pixel/cells.cpp pixel/patatrack.cpp pixel/raw.cpp
-  # What CMS's ids mean, without the Kokkos that isokern::pixel would bring.
+  pixel/event_keys.cpp pixel/files.cpp pixel/hit_columns.cpp pixel/hit_events.cpp pixel/particles.cpp
+  pixel/raw_events.cpp
+  # What CMS's ids mean and a particle's eta, without the Kokkos that isokern::pixel would bring.
   $<TARGET_OBJECTS:isokern_pixel_host>)
 target_include_directories(isokern_io SYSTEM PRIVATE ${ISOKERN_DATE_INCLUDE_DIR})
 target_link_libraries(isokern_io PUBLIC isokern_event_io Threads::Threads

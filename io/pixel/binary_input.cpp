@@ -46,8 +46,8 @@ void BinaryInput::fill(std::span<char> bytes, std::string_view what) {
       fail(offset_, cause_in(error, path()));
     }
     if (count == 0) {
-      fail(offset_, fmt::format("the file ends within {}; it is cut off, or is not {}", what,
-                                format_));
+      fail(offset_,
+           fmt::format("the file ends within {}; it is cut off, or is not {}", what, format_));
     }
     offset_ += static_cast<std::int64_t>(count);
     bytes = bytes.subspan(count);

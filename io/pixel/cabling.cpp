@@ -116,9 +116,10 @@ Cabling read_table(Table& table, const Geometry* geometry, const ColumnChoices& 
                          table.columns().describe());
   }
   const std::vector<std::size_t> at =
-      is_general ? std::vector{column("row0"), column("row_step"), column("col0"), column("col_step")}
-                 : std::vector{roles.require("det_id", {"det_id", "raw_id"}),
-                               roles.require("chip", {"chip", "roc_in_det"})};
+      is_general
+          ? std::vector{column("row0"), column("row_step"), column("col0"), column("col_step")}
+          : std::vector{roles.require("det_id", {"det_id", "raw_id"}),
+                        roles.require("chip", {"chip", "roc_in_det"})};
   const auto layout = is_general ? roles.find("layout", {"layout"}) : std::nullopt;
   const auto bad = roles.find("bad", {"bad", "is_bad", "bad_roc"});
   require_known_roles(choices, roles.report());
@@ -134,9 +135,10 @@ Cabling read_table(Table& table, const Geometry* geometry, const ColumnChoices& 
     if (!is_general) {
       const std::uint32_t det_id = within(at[0], 0, UINT32_MAX);
       if (!pixel::cms_layer(det_id)) row.fail(at[0], "is the id of no pixel module of CMS");
-      return chips.add({chip.fed, chip.link, chip.roc, det_id,
-                        within(at[1], 0, pixel::cms_chips - 1), within(module, 0, UINT32_MAX), is_bad},
-                       row.line());
+      return chips.add(
+          {chip.fed, chip.link, chip.roc, det_id, within(at[1], 0, pixel::cms_chips - 1),
+           within(module, 0, UINT32_MAX), is_bad},
+          row.line());
     }
     chip.row0 = static_cast<int>(within(at[0], 0, pixel::max_pixels_across - 1));
     chip.row_step = step_in(row, at[1]);

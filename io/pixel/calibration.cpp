@@ -30,12 +30,11 @@ Gains read_gain_table(Table& table, const Geometry* geometry, const ColumnChoice
     const auto place = place_of_module(geometry, row.id(module));
     if (!place) return;
     const pixel::Module sensor = geometry != nullptr ? geometry->modules[*place] : pixel::Module{};
-    const int last_half = (sensor.rows.pixels - 1) / gains.table.rows_per_block;
-    const pixel::Gain made{*place,
-                           static_cast<std::uint16_t>(between(row, col, 0, sensor.cols.pixels - 1)),
-                           static_cast<std::uint16_t>(between(row, half, 0, last_half)),
-                           static_cast<std::uint8_t>(between(row, gain, 0, 255)),
-                           static_cast<std::uint8_t>(between(row, pedestal, 0, 255))};
+    const pixel::Gain made{
+        *place, static_cast<std::uint16_t>(between(row, col, 0, sensor.cols.pixels - 1)),
+        static_cast<std::uint16_t>(between(row, half, 0, sensor.rows.pixels - 1)),
+        static_cast<std::uint8_t>(between(row, gain, 0, 255)),
+        static_cast<std::uint8_t>(between(row, pedestal, 0, 255))};
     if (!seen.insert(std::uint64_t{made.module} << 32 | std::uint64_t{made.col} << 16 | made.block)
              .second)
       row.fail(half, "is listed twice for its module and column; remove one");
@@ -54,7 +53,8 @@ Gains read_gains(OpenFile input, const Geometry* geometry, const ColumnChoices& 
     std::vector<pixel::Gain>& all = gains.table.gains;
     for (pixel::Gain& gain : all)
       gain.module = place_of_module(geometry, gain.module).value_or(pixel::invalid_module);
-    std::erase_if(all, [](const pixel::Gain& gain) { return gain.module == pixel::invalid_module; });
+    std::erase_if(all,
+                  [](const pixel::Gain& gain) { return gain.module == pixel::invalid_module; });
   } else {
     Table table(input.file, std::move(input.source));
     gains = read_gain_table(table, geometry, choices);

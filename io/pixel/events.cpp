@@ -14,22 +14,6 @@ namespace {
 
 constexpr double max_charge = 4294967295;
 constexpr double max_scale = 1e22;  ///< The last power of ten that a double holds exactly.
-/// The library keeps tables with an entry for each module, and each phi bin, of each event.
-constexpr std::size_t max_table_entries = std::size_t{1} << 21;
-constexpr std::size_t max_batch_events = 1024;
-
-/// The events' numbers in the names of the files; none unless each has its own.
-std::vector<std::optional<std::uint64_t>> numbers_in_names(const PixelFiles& files) {
-  std::vector<std::optional<std::uint64_t>> numbers;
-  numbers.reserve(files.digis.size());
-  for (const InputFile& file : files.digis) numbers.push_back(event_in_name(file.path));
-  const std::set distinct(numbers.begin(), numbers.end());
-  if (distinct.size() != numbers.size() || distinct.contains(std::nullopt) ||
-      files.digi_options.parts != PartsAre::unstated) {
-    numbers.assign(numbers.size(), std::nullopt);
-  }
-  return numbers;
-}
 
 void unpack(PixelRow& link, int bits) {
   const std::uint32_t channel = std::uint32_t{link.row} << 16 | link.col;
@@ -106,15 +90,15 @@ PixelEvents::PixelEvents(const PixelFiles& files, const Geometry* geometry)
 }
 
 void PixelEvents::read_files(const PixelFiles& files) {
-  const auto numbers = numbers_in_names(files);
+  const auto numbers = files.numbers_in_names();
   std::size_t joined = 0;
   for (std::size_t k = 0; k < files.digis.size(); ++k) {
-    Table table(files.digis[k]);
-    if (digis_.needs_hits(table)) {
-      read_trackml(files, k, table, numbers[k]);
+    const std::shared_ptr<Table> table = files.open(k);
+    if (digis_.needs_hits(*table)) {
+      read_trackml(files, k, *table, numbers[k]);
       ++joined;
     } else {
-      digis_.read(table, numbers[k], nullptr);
+      digis_.read(*table, numbers[k], nullptr);
     }
   }
   if (joined != 0 &&
@@ -238,8 +222,8 @@ std::span<const Event> PixelEvents::next(std::int64_t rows) {
     return geometry_ == nullptr ? std::min(taken, codes_.of_digis.size())
                                 : geometry_->ids.size() + geometry_->layers * pixel::phi_bins;
   };
-  for (; std::cmp_less(taken, rows) && count < std::min(rest.size(), max_batch_events) &&
-         count * entries_per_event() < max_table_entries;
+  for (; std::cmp_less(taken, rows) &&
+         count < std::min(rest.size(), most_events(entries_per_event()));
        ++count) {
     taken += digis_.store.size_of(rest[count].digis) + size_of_links(rest[count]);
   }
@@ -264,7 +248,7 @@ std::vector<std::uint64_t> PixelEvents::fired_modules(std::span<const Event> eve
 }
 
 void PixelEvents::load(std::span<const Event> events, bool with_pt, PixelBatch& batch) const {
-  batch.events = events;
+  batch.events.assign(events.begin(), events.end());
   batch.module_ids = geometry_ != nullptr ? codes_.shown_ids : fired_modules(events);
   const std::vector<std::uint64_t>* fired = geometry_ != nullptr ? nullptr : &batch.module_ids;
   make_room(batch.digis, events,

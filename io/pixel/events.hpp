@@ -1,38 +1,14 @@
 #pragma once
 
 #include <cstdint>
-#include <isokern/pixel/tables.hpp>
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "io/pixel/numbering.hpp"
+#include "io/pixel/batch.hpp"
+#include "io/pixel/files.hpp"
 
 namespace isokern::io {
-
-struct PixelFiles {
-  std::vector<InputFile> digis;
-  std::vector<InputFile> links = {};
-  /// TrackML's files, by the name of their cells. Those of `links` overrule the `truth`.
-  struct Beside {
-    std::optional<InputFile> hits, truth, particles;
-  };
-  std::map<std::string, Beside> beside = {};
-  RowOptions digi_options = {};
-  RowOptions link_options = {};
-};
-
-/// Whole events, as the library takes them.
-struct PixelBatch {
-  std::span<const Event> events;
-  std::vector<std::uint64_t> module_ids;  ///< What the files call each module of the tables.
-  pixel::DigiTable digis;
-  std::optional<pixel::LinkTable> links;
-  /// For each event, the first pt given for each particle; only if it is asked for.
-  std::vector<std::map<std::uint64_t, double>> pt;
-  std::int64_t rounded_charges = 0;  ///< Those with more decimals than the scale keeps.
-};
 
 /// Files of digis, and perhaps of links, as batches in ascending order of event. The constructor
 /// reads and checks all files; it throws InputError.

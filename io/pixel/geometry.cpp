@@ -15,7 +15,6 @@
 namespace isokern::io {
 namespace {
 
-using LayerId = std::pair<std::int64_t, std::int64_t>;
 using Vector = std::array<double, 3>;
 using OptionalColumn = std::optional<std::size_t>;
 

@@ -25,6 +25,9 @@ std::optional<std::uint32_t> place_in(const std::vector<T>& sorted, const T& val
 inline constexpr int max_layers = 1024;
 inline constexpr std::size_t max_layer_pairs = 4096;
 
+/// A volume_id and a layer_id.
+using LayerId = std::pair<std::int64_t, std::int64_t>;
+
 /// A table of modules, and the defaults that go with its names.
 struct Geometry {
   FileReport file;
@@ -33,7 +36,7 @@ struct Geometry {
   std::vector<pixel::Module> modules;
   int layers = 0;
   /// In a table with volumes, each layer's volume_id and layer_id, in ascending order.
-  std::vector<std::pair<std::int64_t, std::int64_t>> layer_ids;
+  std::vector<LayerId> layer_ids;
   pixel::Estimator estimator = pixel::Estimator::centroid;
   double units_per_cm = 1;
   /// Places in `ids` by the other names of a module.

@@ -40,7 +40,7 @@ std::optional<EventKey> find_shared(const std::vector<EventKey>& keys, EventFiel
   return twice == all.end() ? std::nullopt : std::optional(*twice);
 }
 
-EventFields needed_fields(const PixelRows& rows, const std::vector<EventKey>& keys) {
+EventFields needed_fields(const EventKeys& rows, const std::vector<EventKey>& keys) {
   EventFields needed = EventFields(rows.fields).set(event_field).set(part_field);
   for (const EventField field : {part_field, entry_field, time_field, lumi_field, run_field}) {
     if (needed[field] && !find_shared(keys, EventFields(needed).reset(field))) needed.reset(field);
@@ -55,7 +55,7 @@ EventFields needed_fields(const PixelRows& rows, const std::vector<EventKey>& ke
   return needed;
 }
 
-void check_printable(const PixelRows& digis, const std::vector<EventKey>& keys,
+void check_printable(const EventKeys& digis, const std::vector<EventKey>& keys,
                      EventFields needed) {
   const std::string& path = digis.files.front().path;
   const auto has_text = [&](EventField field) {
@@ -80,7 +80,7 @@ void check_printable(const PixelRows& digis, const std::vector<EventKey>& keys,
       "--time-step for the length of a bunch crossing, or --time-column none");
 }
 
-void match_links(const PixelRows& digis, const PixelRows& links, EventFields needed,
+void match_links(const EventKeys& digis, const EventKeys& links, EventFields needed,
                  std::vector<Event>& events) {
   const auto keys = keys_of<EventKey>(links.events);
   const std::string& path = links.files.front().path;
@@ -169,7 +169,7 @@ void code_by_geometry(const PixelRows& digis, const PixelRows& links, const Geom
 
 }  // namespace
 
-EventList list_events(const PixelRows& digis, const PixelRows* links) {
+EventList list_events(const EventKeys& digis, const EventKeys* links) {
   const auto keys = keys_of<EventKey>(digis.events);
   const EventFields needed = needed_fields(digis, keys);
   check_printable(digis, keys, needed);
@@ -193,6 +193,30 @@ EventList list_events(const PixelRows& digis, const PixelRows* links) {
   });
   if (links != nullptr) match_links(digis, *links, needed, list.events);
   return list;
+}
+
+EventsByNumber::EventsByNumber(const EventKeys& keys) : keys_(keys) {
+  const auto all = keys_of<EventKey>(keys.events);
+  const EventFields needed = needed_fields(keys, all);
+  for (const EventField field : {part_field, run_field, lumi_field, entry_field}) {
+    if (!needed[field]) continue;
+    throw InputError(keys.files.front().path,
+                     fmt::format("its {} tells events apart, but raw events have only their "
+                                 "numbers; number the events through, from 0",
+                                 event_field_names[field]));
+  }
+  for (std::uint32_t k = 0; k < all.size(); ++k) by_number_[all[k][event_field]].push_back(k);
+}
+
+std::vector<std::uint32_t> EventsByNumber::of(std::uint64_t event) const {
+  const std::uint64_t parts = keys_.options.parts == PartsAre::joined ? 1 : keys_.parts;
+  if (!keys_.fields[event_field] && event >= parts) {
+    throw InputError(keys_.files.back().path,
+                     "it has no column 'event', but there are more raw events than such tables; "
+                     "add one, which counts from 0");
+  }
+  const auto found = by_number_.find(event);
+  return found == by_number_.end() ? std::vector<std::uint32_t>() : found->second;
 }
 
 ModuleCodes code_modules(const PixelRows& digis, const PixelRows& links, const Geometry* geometry) {

@@ -3,6 +3,7 @@
 // From the keys that rows have to the events and the modules that they mean.
 
 #include <cstdint>
+#include <map>
 #include <vector>
 
 #include "io/pixel/pixel_rows.hpp"
@@ -21,8 +22,23 @@ struct EventList {
   std::vector<EventField> further_fields;
 };
 
-/// `links` may be null. Throws InputError if keys could mean several things.
-EventList list_events(const PixelRows& digis, const PixelRows* links);
+/// `digis` may be hits, and `links` null. Throws InputError if keys could mean several things.
+EventList list_events(const EventKeys& digis, const EventKeys* links);
+
+/// The events of tables that go with raw events, which have only their numbers. Failures throw
+/// InputError.
+class EventsByNumber {
+ public:
+  /// `keys` must outlive this.
+  explicit EventsByNumber(const EventKeys& keys);
+
+  /// Its numbers among the events of `keys`.
+  [[nodiscard]] std::vector<std::uint32_t> of(std::uint64_t event) const;
+
+ private:
+  const EventKeys& keys_;
+  std::map<std::uint64_t, std::vector<std::uint32_t>> by_number_;
+};
 
 /// For each of the rows' module keys, its place in the geometry; without one, its id.
 struct ModuleCodes {

@@ -10,6 +10,35 @@
 #include "io/pixel/column_names.hpp"
 
 namespace isokern::io {
+namespace {
+
+bool may_be_key(const Table& table, std::size_t column) {
+  const auto is_fraction = [](std::string_view cell) {
+    return std::fmod(parse_number(cell, true).value_or(0), 1) != 0;
+  };
+  return !(table.columns().named() && is_no_key(table.columns().key(column))) &&
+         std::ranges::none_of(table.sample(column), is_fraction);
+}
+
+bool names_events(std::string_view key) {
+  return key.find("event") != std::string_view::npos || key.starts_with("ev");
+}
+
+/// Whether each value holds for a run of rows, and unlike a flag's never returns.
+bool has_runs(const Table& table, std::size_t column) {
+  const auto cells = table.sample(column);
+  std::size_t changes = 0;
+  for (std::size_t k = 1; k < cells.size(); ++k) changes += cells[k] != cells[k - 1] ? 1 : 0;
+  return 2 * changes <= cells.size() && changes < std::set(cells.begin(), cells.end()).size();
+}
+
+bool differ_in(std::size_t slot, std::uint64_t one_tag, std::uint64_t other_tag) {
+  const auto first = static_cast<std::uint16_t>(one_tag >> (16 * slot));
+  const auto second = static_cast<std::uint16_t>(other_tag >> (16 * slot));
+  return first != second && first != 0 && second != 0;
+}
+
+}  // namespace
 
 bool is_no_key(std::string_view name) {
   const std::string key = name_key(name);
@@ -32,36 +61,37 @@ bool counts_rows(const Table& table, std::size_t column) {
   return cells.size() >= 3;
 }
 
+void OtherColumns::add(const Table& table, std::size_t column, Reach reach) {
+  const Watched own{table.path(), table.columns().name(column), reach};
+  const std::size_t place =
+      std::ranges::find(watched_, own.name, &Watched::name) - watched_.begin();
+  if (place == watched_.size()) watched_.push_back(own);
+  current_.emplace_back(column, place % slots);
+}
+
 void OtherColumns::watch(const Table& table, const Roles& roles, std::size_t pixel_column) {
   current_.clear();
-  const Columns& columns = table.columns();
   for (const std::size_t column : roles.free()) {
-    const auto cells = table.sample(column);
-    const auto is_fraction = [](std::string_view cell) {
-      return std::fmod(parse_number(cell, true).value_or(0), 1) != 0;
-    };
-    if ((columns.named() && is_no_key(columns.key(column))) ||
-        std::ranges::any_of(cells, is_fraction))
-      continue;
-    std::size_t changes = 0;
-    for (std::size_t k = 1; k < cells.size(); ++k) changes += cells[k] != cells[k - 1] ? 1 : 0;
-    const std::string_view key = columns.key(column);
-    const bool names_events = key.find("event") != std::string_view::npos || key.starts_with("ev");
-    // Keys stand in front; or else each value holds for a run of rows, and unlike a flag's never
-    // returns.
-    const bool has_runs =
-        2 * changes <= cells.size() && changes < std::set(cells.begin(), cells.end()).size();
-    if (!names_events && (counts_rows(table, column) || (column > pixel_column && !has_runs)))
+    if (!may_be_key(table, column)) continue;
+    const std::string_view key = table.columns().key(column);
+    // Keys stand in front, or else have runs.
+    if (!names_events(key) &&
+        (counts_rows(table, column) || (column > pixel_column && !has_runs(table, column))))
       continue;
     const bool is_within_module = is_among(key, {"chip", "roc", "fe", "link", "fed"});
-    const Watched own{table.path(), columns.name(column),
-                      names_events                                 ? Reach::whole_event
-                      : column < pixel_column && !is_within_module ? Reach::touching_pixels
-                                                                   : Reach::same_pixel};
-    const std::size_t place =
-        std::ranges::find(watched_, own.name, &Watched::name) - watched_.begin();
-    if (place == watched_.size()) watched_.push_back(own);
-    current_.emplace_back(column, place % slots);
+    add(table, column,
+        names_events(key)                            ? Reach::whole_event
+        : column < pixel_column && !is_within_module ? Reach::touching_pixels
+                                                     : Reach::same_pixel);
+  }
+}
+
+void OtherColumns::watch_hits(const Table& table, const Roles& roles) {
+  current_.clear();
+  for (const std::size_t column : roles.free()) {
+    const bool leads = column < roles.taken().front() && has_runs(table, column);
+    if (may_be_key(table, column) && (leads || names_events(table.columns().key(column))))
+      add(table, column, Reach::whole_event);
   }
 }
 
@@ -75,16 +105,15 @@ std::uint64_t OtherColumns::fingerprint(const Row& row) const {
   return std::bit_cast<std::uint64_t>(prints);
 }
 
-void OtherColumns::refuse(std::size_t slot) const {
+void OtherColumns::refuse(std::size_t slot, std::string_view rows) const {
   std::string names = watched_[slot].name;
   for (std::size_t k = slot + slots; k < watched_.size(); k += slots)
     names += " or " + watched_[k].name;
   throw InputError(
       watched_[slot].path,
-      fmt::format(
-          "column {0} tells apart digis that would be merged; choose it with --event-column, "
-          "--module-column, --layer-column or --time-column, or give --ignore-column '{0}'",
-          names));
+      fmt::format("column {0} tells apart {1} that would be merged; choose it with --event-column, "
+                  "--module-column, --layer-column or --time-column, or give --ignore-column '{0}'",
+                  names, rows));
 }
 
 void OtherColumns::check(std::span<PixelRow> digis) const {
@@ -94,24 +123,30 @@ void OtherColumns::check(std::span<PixelRow> digis) const {
   bool is_sorted = false;
   for (std::size_t slot = 0; slot < std::min(slots, watched_.size()); ++slot) {
     const auto differ = [&](const PixelRow& a, const PixelRow& b) {
-      const auto first = static_cast<std::uint16_t>(a.tag >> (16 * slot));
-      const auto second = static_cast<std::uint16_t>(b.tag >> (16 * slot));
-      return first != second && first != 0 && second != 0;
+      return differ_in(slot, a.tag, b.tag);
     };
     if (std::ranges::adjacent_find(digis, differ) == digis.end()) continue;
     const Reach reach = watched_[slot].reach;
-    if (reach == Reach::whole_event) refuse(slot);
+    if (reach == Reach::whole_event) refuse(slot, "digis");
     if (!std::exchange(is_sorted, true)) std::ranges::sort(digis, {}, pixel_of);
     for (auto digi = digis.begin(); digi + 1 != digis.end(); ++digi) {
-      if (pixel_of(digi[0]) == pixel_of(digi[1]) && differ(digi[0], digi[1])) refuse(slot);
+      if (pixel_of(digi[0]) == pixel_of(digi[1]) && differ(digi[0], digi[1])) refuse(slot, "digis");
       if (reach == Reach::same_pixel) continue;
       for (const auto& [down, right] : {std::pair(0, 1), {1, -1}, {1, 0}, {1, 1}}) {
         const std::tuple<std::uint32_t, int, int> beside(digi->module, digi->row + down,
                                                          digi->col + right);
         const auto other = std::ranges::lower_bound(digi, digis.end(), beside, {}, pixel_of);
         if (other != digis.end() && pixel_of(*other) == beside && differ(*digi, *other))
-          refuse(slot);
+          refuse(slot, "digis");
       }
+    }
+  }
+}
+
+void OtherColumns::check(std::span<const HitRow> hits) const {
+  for (std::size_t slot = 0; slot < std::min(slots, watched_.size()); ++slot) {
+    for (const HitRow& hit : hits) {
+      if (differ_in(slot, hit.tag, hits.front().tag)) refuse(slot, "hits");
     }
   }
 }

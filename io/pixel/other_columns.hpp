@@ -18,6 +18,8 @@ class OtherColumns {
  public:
   /// Chooses those of a further table, whose rows `fingerprint` then takes.
   void watch(const Table& table, const Roles& roles, std::size_t pixel_column);
+  /// The same for a table of hits, where only those that may name events matter.
+  void watch_hits(const Table& table, const Roles& roles);
   /// 16 bits for each column, none of which are all 0.
   [[nodiscard]] std::uint64_t fingerprint(const Row& row) const;
 
@@ -25,6 +27,7 @@ class OtherColumns {
   /// Throws InputError if a column tells apart digis of one event that would be merged. Reorders
   /// them.
   void check(std::span<PixelRow> digis) const;
+  void check(std::span<const HitRow> hits) const;
 
  private:
   /// Which digis a key must agree in. The more it looks like one, the more.
@@ -37,7 +40,8 @@ class OtherColumns {
   };
   static constexpr std::size_t slots = 4;
 
-  [[noreturn]] void refuse(std::size_t slot) const;
+  void add(const Table& table, std::size_t column, Reach reach);
+  [[noreturn]] void refuse(std::size_t slot, std::string_view rows) const;
 
   std::vector<Watched> watched_;  ///< Each is in the slot of its place, modulo `slots`.
   std::vector<std::pair<std::size_t, std::size_t>> current_;  ///< Columns, each with its slot.

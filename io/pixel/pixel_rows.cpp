@@ -18,7 +18,7 @@ using Kind = PixelRows::Kind;
 constexpr double max_charge = 4294967295;
 
 struct PlaceColumns {
-  std::array<OptionalColumn, event_fields> event;
+  EventColumns event;
   OptionalColumn hit, module, layer, volume, row, col, channel;
   OptionalColumn value;  ///< The charge, or pt.
   OptionalColumn particle;
@@ -73,32 +73,11 @@ PlaceColumns choose_columns(Table& table, Roles& roles, Kind kind, const HitTabl
     at.particle = roles.require("particle", particle_names);
     at.value = roles.find("pt", {"pt"});
   }
-  at.event[event_field] = roles.find("event", event_names);
-  at.event[run_field] = roles.find("run", run_names);
-  at.event[lumi_field] = roles.find("lumi", lumi_names);
-  at.event[time_field] = roles.find("time", time_names);
-  // uproot's entry is an event if it has subentries, but in a flat tree it counts the rows.
-  const auto entry = columns.find(entry_names);
-  if (entry && roles.is_free(*entry) &&
-      (columns.find({"subentry"}) || !counts_rows(table, *entry))) {
-    const bool is_the_event = !at.event[event_field] && !roles.is_chosen("event");
-    at.event[is_the_event ? event_field : entry_field] =
-        roles.assign(is_the_event ? "event" : "entry", *entry);
-  }
+  at.event = EventColumns(table, roles);
   return at;
 }
 
-/// A whole number as it is, and any other cell as a hash.
-std::uint64_t key_in(const Row& row, std::size_t column) {
-  const std::string_view cell = row.text(column);
-  if (const auto exact = parse_integer<std::int64_t>(cell)) return *exact;
-  const double number = parse_number(cell, true).value_or(NAN);
-  if (std::abs(number) < 0x1p53 && number == std::floor(number))
-    return static_cast<std::int64_t>(number);
-  return text_key | std::hash<std::string_view>()(cell) >> 3;
-}
-
-/// Makes a PixelRow of each row. The part in an event's key counts from the start of its Part.
+/// Makes a PixelRow of each row.
 class RowParser {
  public:
   RowParser(const PixelRows& all, const PlaceColumns& at, const HitTable* hits)
@@ -108,7 +87,7 @@ class RowParser {
     const HitTable::Hit* hit = at_.hit ? &hits_->of(row, *at_.hit) : nullptr;
     const ModuleKey module = hit != nullptr ? hit->module : module_of(row);
     if (module != module_ || is_first_) enter_module(row, module, part);
-    PixelRow made{event_of(row, part), module_number_, 0, 0, 0, 0};
+    PixelRow made{at_.event.event_of(row, part, all_.options), module_number_, 0, 0, 0, 0};
     if (is_invalid_) {
       made.module = pixel::invalid_module;
     } else if (all_.kind == Kind::digis) {
@@ -154,24 +133,6 @@ class RowParser {
     module_number_ = part.labels[1].number(Labels::bytes_of(module));
   }
 
-  std::uint32_t event_of(Row& row, Part& part) {
-    EventKey key{};
-    key[part_field] = all_.options.parts == PartsAre::joined ? 0 : part.tally.headers.count;
-    for (const EventField field : {run_field, lumi_field, entry_field, time_field}) {
-      if (const OptionalColumn column = at_.event[field])
-        key[field] = field == time_field && all_.options.time_step ? step_of(row, *column)
-                                                                   : key_in(row, *column);
-    }
-    if (const OptionalColumn column = at_.event[event_field]) key[event_field] = row.id(*column);
-    return part.labels[0].number(Labels::bytes_of(key));
-  }
-
-  std::uint64_t step_of(Row& row, std::size_t column) const {
-    const double step = std::floor(row.number(column) / all_.options.time_step.value_or(1));
-    if (!(std::abs(step) < 0x1p53)) row.fail(column, "is too many steps of --time-step");
-    return static_cast<std::int64_t>(step);
-  }
-
   void place(Row& row, PixelRow& made) const {
     std::array<std::int64_t, 2> index{};
     if (at_.channel) {
@@ -207,27 +168,8 @@ class RowParser {
   bool is_invalid_ = false;
 };
 
-/// Gives each Part's events their part of the whole input, or without a column their number.
-std::vector<std::vector<std::uint32_t>> number_events(PixelRows& all, Parts parts,
-                                                      std::uint64_t first_event) {
-  std::vector<std::vector<std::uint32_t>> numbers;
-  for (const Part* part : parts) {
-    std::vector<std::uint32_t>& own = numbers.emplace_back();
-    for (std::uint32_t k = 0; k < part->labels[0].size(); ++k) {
-      auto key = part->labels[0].key<EventKey>(k);
-      const bool joined = all.options.parts == PartsAre::joined;
-      const std::uint64_t within_file =
-          joined ? 0 : std::exchange(key[part_field], 0) + part->before.headers.count;
-      if (!all.fields[event_field]) key[event_field] = first_event + within_file;
-      if (all.fields[event_field] && !joined) key[part_field] = all.parts + within_file;
-      own.push_back(all.events.number(Labels::bytes_of(key)));
-    }
-  }
-  return numbers;
-}
-
-void take(PixelRows& all, Workers& workers, Parts parts, std::uint64_t first_event) {
-  const auto events = number_events(all, parts, first_event);
+void take(PixelRows& all, Workers& workers, Parts parts) {
+  const auto events = all.number_events(parts);
   const auto modules = merge_labels(workers, parts, 1, all.modules);
   const auto places = places_of(parts, sizeof(PixelRow), 0);
   const std::span<PixelRow> room = all.store.extend(places.back(), workers);
@@ -268,17 +210,9 @@ bool PixelRows::needs_hits(const Table& table) const {
 void PixelRows::read(Table& table, std::optional<std::uint64_t> number, const HitTable* hits) {
   Roles roles(table.columns(), options.columns);
   const PlaceColumns at = choose_columns(table, roles, kind, hits);
-  EventFields own;
-  for (std::size_t field = 0; field < event_fields; ++field)
-    own[field] = at.event[field].has_value();
+  start(table, at.event, number);
   const bool is_packed = at.channel && !options.channel_bits;
-  if (!files.empty() && (own != fields || is_packed != has_packed_channels)) {
-    throw InputError(
-        table.path(),
-        fmt::format("its columns of run, lumi, event, time or channel are not those of {}",
-                    files.front().path));
-  }
-  fields = own;
+  if (!files.empty() && is_packed != has_packed_channels) refuse_unlike(table);
   has_packed_channels = is_packed;
   if (kind == Kind::digis) {
     if (is_packed)
@@ -295,17 +229,8 @@ void PixelRows::read(Table& table, std::optional<std::uint64_t> number, const Hi
   std::erase_if(needed,
                 [&](std::size_t column) { return kind == Kind::links && column == at.value; });
   table.need(needed);
-  const std::uint64_t first_event = number.value_or(options.parts == PartsAre::joined ? 0 : parts);
-  table.read(RowParser(*this, at, hits),
-             [&](Parts each) { take(*this, table.workers(), each, first_event); });
-  const Sightings& headers = table.tally().headers;
-  if (headers.count != 0 && !fields[event_field] && options.parts == PartsAre::unstated) {
-    throw InputError(table.path(), headers.line,
-                     "the header is repeated, and no column names the event; give --parts separate "
-                     "if each part is an event, or --parts joined if they are one");
-  }
-  parts += 1 + headers.count;
-  files.push_back(table.report(roles));
+  table.read(RowParser(*this, at, hits), [&](Parts each) { take(*this, table.workers(), each); });
+  finish(table, roles);
 }
 
 }  // namespace isokern::io

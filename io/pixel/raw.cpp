@@ -15,6 +15,13 @@ constexpr std::int64_t too_many_empty_events = 128;
 
 }  // namespace
 
+bool starts_as_raw(std::string_view start) {
+  std::array<std::uint32_t, 5> words{};
+  start.copy(reinterpret_cast<char*>(words.data()), sizeof(words));
+  const auto [feds, fed, bytes, header_low, header_high] = words;
+  return feds <= max_feds && fed < max_feds && bytes % 8 == 0 && header_high >> 28 == 0x5;
+}
+
 RawReader::RawReader(std::vector<std::string> paths) : paths_(std::move(paths)) {
   for (const std::string& path : paths_) {
     std::error_code no_size;

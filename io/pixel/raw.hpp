@@ -18,6 +18,9 @@ namespace isokern::io {
 inline constexpr std::uint32_t max_feds = 4096;
 inline constexpr std::int64_t max_event_words = std::int64_t{1} << 26;
 
+/// Whether a file that starts so looks like one of raw events.
+bool starts_as_raw(std::string_view start);
+
 /// Files of raw events, perhaps gzip, read once and in order. It checks how the blocks are
 /// packed, and leaves what is in them to `pixel::unpack`. Failures throw InputError.
 class RawReader {

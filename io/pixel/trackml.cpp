@@ -8,10 +8,11 @@
 
 namespace isokern::io {
 
-std::optional<std::string> file_beside(const std::string& cells, std::string_view kind) {
-  const std::size_t at = cells.rfind("cells");
-  if (at == std::string::npos || cells.find('/', at) != std::string::npos) return std::nullopt;
-  const std::string name = std::string(cells).replace(at, 5, kind);
+std::optional<std::string> file_beside(const std::string& own, std::string_view kind,
+                                       std::string_view own_kind) {
+  const std::size_t at = own.rfind(own_kind);
+  if (at == std::string::npos || own.find('/', at) != std::string::npos) return std::nullopt;
+  const std::string name = std::string(own).replace(at, own_kind.size(), kind);
   for (const std::string& path :
        {name, name.ends_with(".gz") ? name.substr(0, name.size() - 3) : name + ".gz"}) {
     if (std::error_code absent; std::filesystem::is_regular_file(path, absent)) return path;
@@ -19,9 +20,9 @@ std::optional<std::string> file_beside(const std::string& cells, std::string_vie
   return std::nullopt;
 }
 
-std::optional<std::uint64_t> event_in_name(const std::string& cells) {
-  const std::string name = std::filesystem::path(cells).filename();
-  const std::size_t end = name.find("-cells");
+std::optional<std::uint64_t> event_in_name(const std::string& path) {
+  const std::string name = std::filesystem::path(path).filename();
+  const std::size_t end = name.find(name.find("-cells") != std::string::npos ? "-cells" : "-hits");
   if (!name.starts_with("event") || end == std::string::npos) return std::nullopt;
   return parse_integer<std::uint64_t>(name.substr(5, end - 5));
 }

@@ -14,10 +14,11 @@
 
 namespace isokern::io {
 
-/// The file of `kind` ("hits", "truth" or "particles") beside a file of cells, if there is one.
-std::optional<std::string> file_beside(const std::string& cells, std::string_view kind);
-/// The number in a name such as event000001000-cells.csv, which ACTS writes too.
-std::optional<std::uint64_t> event_in_name(const std::string& cells);
+/// The file of `kind` ("hits", "truth" or "particles") beside the file `own`, if there is one.
+std::optional<std::string> file_beside(const std::string& own, std::string_view kind,
+                                       std::string_view own_kind = "cells");
+/// The number in a name such as event000001000-cells.csv or -hits.csv, which ACTS writes too.
+std::optional<std::uint64_t> event_in_name(const std::string& path);
 
 /// The hits of one event. The calls throw InputError, and return how they read their table.
 class HitTable {

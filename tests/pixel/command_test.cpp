@@ -184,7 +184,7 @@ TEST_F(PixelCommand, NeverMatchesModulesByTheOrderOfRows) {
 }
 
 TEST(EventStore, KeepsEachEventsOrderThroughItsFile) {
-  io::EventStore store(7);
+  io::EventStore<io::PixelRow> store(7);
   for (std::uint32_t k = 0; k < 100; ++k)
     store.extend(1, io::Workers::one()).front() = {(100 - k) % 3 * 10, 0, 0, 0, 0, k};
   store.close();
