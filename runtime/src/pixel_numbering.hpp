@@ -10,6 +10,9 @@
 
 namespace isokern::runtime {
 
+/// Without a geometry, if each id is its own number.
+inline constexpr std::uint32_t most_unlisted_modules = 1 << 24;
+
 template <class Id>
 bool names_a_module(Id id) {
   return sizeof(Id) == 8 || id != pixel::invalid_module;
@@ -51,9 +54,9 @@ NamedModules named_modules(Call<Exec>& call, std::span<const Id> ids, std::int64
   const std::uint64_t highest = highest_id(call, ids);
   const auto all = static_cast<std::int64_t>(ids.empty() ? 0 : highest + 1);
   if (!numbers_sparse_ids) {
-    constexpr std::uint64_t most = 1 << 24;
-    detail::require(highest < most, "a digi is in module ", highest,
-                    ", but without a geometry modules are numbered from 0 to at most ", most - 1);
+    detail::require(highest < most_unlisted_modules, "a digi is in module ", highest,
+                    ", but without a geometry modules are numbered from 0 to at most ",
+                    most_unlisted_modules - 1);
     return {all, {}};
   }
   // The kernels keep some 20 bytes for each module of each event, as they do for each digi.

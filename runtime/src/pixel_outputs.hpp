@@ -1,0 +1,240 @@
+#pragma once
+
+// A batch's results on a backend, and the stages that can go on from them.
+
+#include <isokern/core/detail/launch.hpp>
+#include <isokern/pixel/association.hpp>
+#include <isokern/pixel/reconstruct.hpp>
+#include <isokern/pixel/unpack.hpp>
+
+#include "call.hpp"
+#include "pixel_columns.hpp"
+
+namespace isokern::runtime {
+
+/// Room for the outputs of all stages.
+template <class Exec>
+struct PixelStages : pixel::Reconstruction<Exec> {
+  pixel::Unpacked<Exec> words;
+  pixel::Association<Exec> association;
+  GrowingArray<pixel::Share, Exec> by_particle;
+  Workspace<Exec> mirror;  ///< Holds a GPU's outputs in pinned memory.
+};
+
+/// The members of PixelSetup whose names start with `lists_`.
+struct Listed {
+  bool doublets, connections, labels, words;
+};
+
+/// A copy that is valid until `mirror` is next used.
+template <class Exec>
+PixelResultsInPlace pinned_copy(const Exec& exec, Schedule schedule,
+                                const PixelResultsInPlace& from, const PixelParts& parts,
+                                Workspace<Exec>& mirror) {
+  Call call(exec, schedule);
+  detail::WorkspaceScope<Exec> scope(exec, mirror);
+  auto to = with_each_column<PixelResultsInPlace>(
+      from, parts, [&]<class T>(std::span<const T>& column, std::span<const T> values) {
+        const std::span<T> room = scope.template take_pinned<T>(values.size());
+        call.copy_back(values.data(), room, true);
+        column = room;
+      });
+  call.finish();
+  return to;
+}
+
+template <class Exec>
+PixelResults host_copy(const Exec& exec, Schedule schedule, const PixelResultsInPlace& from,
+                       const PixelParts& parts) {
+  Call call(exec, schedule);
+  const auto copy = [&](auto& column, const auto& values) {
+    if constexpr (detail::is_gpu<Exec>) {
+      column.resize(values.size());
+      call.copy_back(values.data(), std::span(column));
+    } else {
+      column.assign(values.begin(), values.end());
+    }
+  };
+  auto to = with_each_column<PixelResults>(from, parts, copy);
+  call.finish();
+  return to;
+}
+
+/// Takes back what selection has said of each track.
+struct ForgetSelection {
+  pixel::Fate* fate;
+
+  ISOKERN_INLINE void operator()(std::int64_t track) const {
+    if (fate[track] != pixel::Fate::shorter) fate[track] = pixel::Fate::good;
+  }
+};
+
+template <class Exec>
+class OutputsOn final : public PixelOutputs {
+ public:
+  OutputsOn(const Exec& exec, Schedule schedule, const Listed& listed)
+      : exec_(exec), schedule_(schedule), listed_(listed), own_(std::make_shared<Room>(schedule)) {}
+
+  [[nodiscard]] const PixelResultsInPlace& in_place() const override { return arrays; }
+  [[nodiscard]] PixelResultsInPlace on_host(const PixelParts& parts) const override {
+    if constexpr (detail::is_gpu<Exec>) {
+      return pinned_copy(exec_, schedule_, arrays, parts, stages().mirror);
+    } else {
+      return with_each_column<PixelResultsInPlace>(arrays, parts, point_to);
+    }
+  }
+  [[nodiscard]] PixelResults fetch(const PixelParts& parts) const override {
+    return host_copy(exec_, schedule_, arrays, parts);
+  }
+
+  [[nodiscard]] std::unique_ptr<PixelOutputs> go_on(const TrackStep& step) const override {
+    detail::require(hits_ != nullptr, "doublets and tracks need hits, and so a geometry");
+    const int first = std::min(stages_done_, static_cast<int>(step.stage));
+    detail::require(first > 0 || !step.pairs.empty(), "doublets need layer pairs");
+    Call<Exec> call(exec_, schedule_);
+    auto next = std::make_unique<OutputsOn>(exec_, schedule_, listed_);
+    next->share(*this, static_cast<TrackStage>(first));
+    next->run_up_to(step, call.workspace());
+    call.finish();
+    return next;
+  }
+
+  /// What these outputs may write to.
+  [[nodiscard]] PixelStages<Exec>& stages() const { return **own_; }
+
+  // Each of these makes `arrays` show what has been written to `stages()`.
+  void note_words() {
+    each_words_column(arrays.words, stages().words, point_to);
+    if (!listed_.words) arrays.words = {{}, {}, {}, {}, {}, {}, arrays.words.counts};
+  }
+
+  void note_duplicates() {
+    each_duplicates_column(arrays.duplicates, stages().clusters.duplicates, point_to);
+    if (!listed_.labels) arrays.duplicates.keep = {};
+  }
+
+  void note_clusters() {
+    note_duplicates();
+    each_clusters_column(arrays.clusters, stages().clusters, point_to);
+    if (!listed_.labels) arrays.clusters.of_digi = {};
+  }
+
+  void note_hits() {
+    hits_ = own_;
+    each_hits_column(arrays.hits, stages().hits, point_to);
+  }
+
+  void note(TrackStage stage) {
+    stages_done_ = static_cast<int>(stage) + 1;
+    if (stage == TrackStage::doublets) {
+      doublets_ = own_;
+      each_doublets_column(arrays.doublets, stages().doublets, point_to);
+      if (!listed_.doublets) arrays.doublets.list = {};
+    } else if (stage < TrackStage::ntuplets) {
+      connections_ = own_;
+      const pixel::Connections<Exec>& found = stages().connections;
+      arrays.connections = {static_cast<std::int64_t>(found.list.size()), {}, {}, {}};
+      point_to(arrays.connections.killed, found.killed);
+      if (listed_.connections) each_connections_column(arrays.connections, found, point_to);
+    } else {
+      tracks_ = own_;
+      each_tracks_column(arrays.tracks, stages().tracks, point_to);
+      if (!listed_.doublets) arrays.tracks.doublets = {};
+    }
+  }
+
+  /// Every stage after the last that has run, up to that of `step`.
+  void run_up_to(const TrackStep& step, Workspace<Exec>& workspace) {
+    for (int next = stages_done_; next <= static_cast<int>(step.stage); ++next) {
+      const auto stage = static_cast<TrackStage>(next);
+      const bool is_left_out = stage == TrackStage::fishbone && !step.tracks.with_fishbone;
+      if (is_left_out && stage != step.stage) continue;
+      run(stage, step, workspace);
+      note(stage);
+    }
+  }
+
+  PixelResultsInPlace arrays;
+  pixel::Detector<Exec> detector{0};
+
+ private:
+  /// Two are kept, since a caller's loop holds the last results while it asks for the next.
+  using Room = Lease<PixelStages<Exec>, 2>;
+
+  /// Takes over what `earlier` found before the stage `end`.
+  void share(const OutputsOn& earlier, TrackStage end) {
+    arrays = earlier.arrays;
+    detector = earlier.detector;
+    stages_done_ = static_cast<int>(end);
+    hits_ = earlier.hits_;
+    const auto take = [&](TrackStage stage, auto& room, const auto& from, auto& part) {
+      if (end > stage) {
+        room = from;
+      } else {
+        part = {};
+      }
+    };
+    take(TrackStage::doublets, doublets_, earlier.doublets_, arrays.doublets);
+    take(TrackStage::connections, connections_, earlier.connections_, arrays.connections);
+    take(TrackStage::ntuplets, tracks_, earlier.tracks_, arrays.tracks);
+  }
+
+  void run(TrackStage stage, const TrackStep& step, Workspace<Exec>& workspace) {
+    const pixel::Hits<Exec>& hits = (*hits_)->hits;
+    const pixel::TrackOptions& options = step.tracks;
+    if (stage == TrackStage::doublets) {
+      pixel::find_doublets(exec_, hits, step.pairs, step.doublets, stages().doublets, workspace);
+      return;
+    }
+    const pixel::Doublets<Exec>& doublets = (*doublets_)->doublets;
+    if (stage == TrackStage::connections) {
+      pixel::connect_doublets(exec_, hits, doublets, options.connections, stages().connections,
+                              workspace);
+    } else if (stage == TrackStage::fishbone) {
+      pixel::apply_fishbone(exec_, hits, doublets, options.fishbone, own_connections(), workspace);
+    } else if (stage == TrackStage::ntuplets) {
+      pixel::find_ntuplets(exec_, hits, doublets, (*connections_)->connections, options.ntuplets,
+                           stages().tracks, workspace);
+    } else if (stage == TrackStage::fit) {
+      pixel::fit_tracks(exec_, hits, detector, options.fit, own_tracks(), workspace);
+    } else {
+      pixel::select_tracks(exec_, hits, doublets, options.quality, own_tracks(), workspace);
+    }
+  }
+
+  [[nodiscard]] auto copier() const {
+    return [this](auto& to, const auto& from) {
+      to.resize(exec_, from.size());
+      detail::copy(exec_, from.view(), to.view());
+    };
+  }
+
+  // The fishbone, the fit and selection change what they are given, and so get a copy of what is
+  // shared.
+  pixel::Connections<Exec>& own_connections() {
+    if (connections_ != own_) {
+      each_connections_column(stages().connections, (*connections_)->connections, copier());
+    }
+    return stages().connections;
+  }
+
+  pixel::Tracks<Exec>& own_tracks() {
+    pixel::Tracks<Exec>& tracks = stages().tracks;
+    if (tracks_ != own_) {
+      each_tracks_column(tracks, (*tracks_)->tracks, copier());
+      detail::for_each("isokern::runtime::pixel::forget_selection", exec_, tracks.count(),
+                       ForgetSelection{tracks.fate.data()});
+    }
+    return tracks;
+  }
+
+  Exec exec_;
+  Schedule schedule_;
+  Listed listed_;
+  std::shared_ptr<Room> own_;
+  /// Where each of these lies; null until it is found. All before the hits lies with them.
+  std::shared_ptr<Room> hits_, doublets_, connections_, tracks_;
+  int stages_done_ = 0;  ///< Of TrackStage.
+};
+
+}  // namespace isokern::runtime
