@@ -6,3 +6,5 @@ target_compile_definitions(test_pixel_command
                            PRIVATE ISOKERN_EXAMPLES="${PROJECT_SOURCE_DIR}/examples")
 isokern_add_test(pixel_inputs KOKKOS TWO_CORES SOURCES hit_table_test.cpp unpack_test.cpp
                  LINK isokern::pixel isokern_io)
+isokern_add_test(pixel_runtime KOKKOS SOURCES options_test.cpp runtime_test.cpp truth_test.cpp
+                 LINK isokern::pixel isokern::runtime isokern_generators)

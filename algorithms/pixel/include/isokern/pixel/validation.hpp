@@ -40,7 +40,7 @@ struct ValidationOptions {
   double min_pt = 0;
   double max_eta = std::numeric_limits<double>::infinity();
   /// The least number of layers in which it has hits. If not set: 3 for tracks, any for doublets.
-  std::optional<int> min_layers;
+  std::optional<int> min_layers = std::nullopt;
 
   /// Rising. A bin holds its lower edge.
   std::vector<double> pt_edges{0.1, 0.2, 0.3, 0.4, 0.5, 0.7, 1, 1.5, 2, 3, 5, 7, 10, 20, 50, 100};
