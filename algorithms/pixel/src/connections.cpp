@@ -1,92 +1,56 @@
 #include "batch.hpp"
+#include "cpu/connect_gathered.hpp"
 #include "expansion.hpp"
 #include "layer_graph.hpp"
 #include "stages.hpp"
-#include "triplet_cuts.hpp"
 
 namespace isokern::pixel {
 namespace detail {
 namespace {
 
-struct LayerCuts {
-  double theta_squared;  ///< If a triplet's second hit is in this layer.
-  double max_dca;        ///< If its first is.
-  std::int64_t pairs;    ///< That start here.
-};
-
 /// The source of an Expansion whose items are inner doublets.
 struct ConnectionSource {
-  const float* x;
-  const float* y;
-  const float* z;
-  const float* r;
-  const std::uint16_t* layer;
-  const Doublet* doublets;
+  ConnectionJob job;
   Length doublet_count;
-  const DoubletRun* runs;
-  int rows;
-  const LayerCuts* layers;
-  double min_pt;
-  double max_curvature;
-  std::uint32_t* offsets;  ///< Between the passes, each doublet's count.
+  bool has_memos;  ///< Already.
   Connection* connections;
-
-  [[nodiscard]] ISOKERN_INLINE Point point(std::uint32_t hit) const { return {x[hit], y[hit]}; }
-
-  /// Calls `visit(outer)` for each doublet that may follow `inner`, in rising order.
-  template <class Visit>
-  ISOKERN_INLINE void each_follower(int inner, const Visit& visit) const {
-    const auto [first, second] = doublets[inner];
-    const LayerCuts& cuts = layers[layer[second]];
-    const int pairs = static_cast<int>(cuts.pairs);
-    if (pairs == 0) return;
-    const RzSegment segment{r[first], z[first], min_pt * (double{r[second]} - r[first]),
-                            min_pt * (double{z[second]} - z[first]), cuts.theta_squared};
-    for (int row = 0; row < pairs; ++row) {
-      const DoubletRun run = runs[std::int64_t{second} * rows + row];
-      for (std::uint32_t outer = run.begin; outer < run.end; ++outer) {
-        const std::uint32_t third = doublets[outer].outer;
-        if (segment.is_aligned_with(r[third], z[third]) &&
-            is_circle_from_beam(point(first), point(second), point(third), max_curvature,
-                                layers[layer[first]].max_dca)) {
-          visit(outer);
-        }
-      }
-    }
-  }
 
   struct Part {
     const ConnectionSource& source;
+    const ConnectionJob& job;
     Range items;
     bool is_last;
 
     [[nodiscard]] ISOKERN_INLINE std::int64_t count(int inner) const {
-      std::uint32_t followers = 0;
-      source.each_follower(inner, [&](std::uint32_t /*outer*/) { ++followers; });
-      return source.offsets[inner] = followers;
+      if (source.has_memos) return recount(inner);
+      ConnectionMemo memo;
+      job.each_connected(inner, [&](std::uint32_t outer) { memo.add(outer); });
+      job.offsets[inner] = memo.word;
+      return memo.count();
     }
 
     [[nodiscard]] ISOKERN_INLINE std::int64_t recount(int inner) const {
-      return source.offsets[inner];
+      return ConnectionMemo{job.offsets[inner]}.count();
     }
 
     [[nodiscard]] ISOKERN_INLINE std::int64_t write(int inner, std::int64_t place) const {
-      const std::int64_t followers = recount(inner);
-      source.offsets[inner] = static_cast<std::uint32_t>(place);
-      if (followers == 0) return 0;
-      source.each_follower(inner, [&](std::uint32_t outer) {
+      const ConnectionMemo memo{job.offsets[inner]};
+      job.offsets[inner] = static_cast<std::uint32_t>(place);
+      if (memo.word == 0) return 0;
+      const auto connect = [&](std::uint32_t outer) {
         source.connections[place++] = {static_cast<std::uint32_t>(inner), outer};
-      });
-      return followers;
+      };
+      memo.names_outer() ? connect(memo.outer()) : job.each_connected(inner, connect);
+      return memo.count();
     }
 
     ISOKERN_INLINE void placed(std::int64_t /*begin*/, std::int64_t end) const {
-      if (is_last) source.offsets[source.doublet_count.get()] = static_cast<std::uint32_t>(end);
+      if (is_last) job.offsets[source.doublet_count.get()] = static_cast<std::uint32_t>(end);
     }
   };
 
   [[nodiscard]] ISOKERN_INLINE Part part(int index, int parts) const {
-    return {*this, items_of_part({0, static_cast<int>(doublet_count.get())}, index, parts),
+    return {*this, job, items_of_part({0, static_cast<int>(doublet_count.get())}, index, parts),
             index == parts - 1};
   }
 };
@@ -100,9 +64,48 @@ std::vector<LayerCuts> cuts_by_layer(const ConnectionOptions& options,
     const int rank = barrel_rank(barrel, layer);
     const double theta = rank >= 0 ? options.theta_barrel : options.theta_disc;
     cuts.push_back(
-        {theta * theta, rank == 0 ? options.max_dca_first : options.max_dca, starting[layer]});
+        {theta * theta, rank == 0 ? options.max_dca_first : options.max_dca, starting[layer], 0});
   }
+  for (const LayerPair& pair : pairs) cuts[pair.outer].is_reached = 1;
   return cuts;
+}
+
+/// A CPU's tuned way to the memos.
+template <class Exec>
+void search_gathered(const Exec& exec, const ConnectionJob& job, std::int64_t hits, int doublets,
+                     Workspace<Exec>& workspace) {
+  constexpr const char* label = "isokern::pixel::connect_doublets::gathered";
+  WorkspaceScope<Exec> scope(exec, workspace);
+  const auto offsets = scope.template take<std::uint32_t>(hits + 1);
+  const auto each_follower = [&](std::int64_t hit, const auto& visit) {
+    if (job.cuts_at(hit).is_reached != 0) job.each_follower(hit, visit);
+  };
+  for_each(label, exec, hits, [&](std::int64_t hit) {
+    std::uint32_t count = 0;
+    each_follower(hit, [&](std::uint32_t /*doublet*/) { ++count; });
+    offsets(hit) = count;
+  });
+  exclusive_sum<std::uint32_t>(exec, offsets);
+
+  const std::size_t room = offsets(hits) + GatheredFollowers::block;
+  const GatheredFollowers followers{offsets.data(), scope.template take<double>(room).data(),
+                                    scope.template take<double>(room).data(),
+                                    scope.template take<std::uint32_t>(room).data()};
+  std::fill(followers.r + offsets(hits), followers.r + room, 0);
+  std::fill(followers.z + offsets(hits), followers.z + room, 0);
+  for_each(label, exec, hits, [&](std::int64_t hit) {
+    std::uint32_t place = offsets(hit);
+    each_follower(hit, [&](std::uint32_t doublet) {
+      followers.r[place] = job.r[job.doublets[doublet].outer];
+      followers.z[place] = job.z[job.doublets[doublet].outer];
+      followers.doublets[place++] = doublet;
+    });
+  });
+  const int stretches = 8 * concurrency(exec);
+  for_each_task(label, exec, stretches, [&](std::int64_t stretch) {
+    const Range own = part_of<1>({0, doublets}, static_cast<int>(stretch), stretches);
+    ISOKERN_CALL_FOR_LEVEL(connect_gathered(job, followers, own));
+  });
 }
 
 }  // namespace
@@ -117,22 +120,29 @@ void queue_connections(Pipeline<Exec>& pipeline, const Hits<Exec>& hits,
   check_list("doublets", doublets.list.size());
   connections.offsets.resize(exec, doublets.list.size() + 1);
   connections.killed.resize(exec, 0);
-  ConnectionSource source{
+  const ConnectionJob job{
       hits.x.data(),
       hits.y.data(),
       hits.z.data(),
       hits.r.data(),
       hits.layer.data(),
       doublets.list.data(),
-      pipeline.length(doublet_list, doublets.list.size()),
       doublets.runs.data(),
       runs_per_hit(doublets.pairs, hits.layers),
+
       connections.plans.hold(
           exec, cuts_by_layer(options, doublets.pairs, hits.layers, hits.barrel_layers)),
       options.min_pt,
       options.max_curvature,
-      connections.offsets.data(),
-      nullptr};
+      connections.offsets.data()};
+  ConnectionSource source{job, pipeline.length(doublet_list, doublets.list.size()), false, nullptr};
+  if constexpr (!is_gpu<Exec> && has_tuned_schedule<Exec>) {
+    source.has_memos = pipeline.workspace().schedule() == Schedule::tuned && !pipeline.bets();
+    if (source.has_memos) {
+      search_gathered(exec, job, hits.count(), static_cast<int>(doublets.list.size()),
+                      pipeline.workspace());
+    }
+  }
   Expansion expansion(pipeline, connection_list, source.doublet_count);
   const std::int64_t room = expansion.count("isokern::pixel::connect_doublets::count", source);
   check_list("connections", room);

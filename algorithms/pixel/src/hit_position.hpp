@@ -10,17 +10,25 @@
 
 namespace isokern::pixel::detail {
 
-/// Where pixel `index` starts, in pitches from the start of pixel 0.
-ISOKERN_INLINE int edge_of(const Axis& axis, int index) {
-  if (axis.chip_pixels == 0) return index;
-  const int wide = 2 * (index / axis.chip_pixels) + (index % axis.chip_pixels != 0);
-  return index + wide - (axis.narrow_ends ? (index != 0) + (index == axis.pixels) : 0);
-}
+/// Where a pixel starts and ends, in pitches from the start of pixel 0.
+struct PixelEdges {
+  int start;
+  int end;
 
-/// Twice the centre of pixel `index`, in pitches.
-ISOKERN_INLINE int double_centre(const Axis& axis, int index) {
-  return edge_of(axis, index) + edge_of(axis, index + 1);
-}
+  ISOKERN_INLINE PixelEdges(const Axis& axis, unsigned index)
+      : start(static_cast<int>(index)), end(start + 1) {
+    if (axis.chip_pixels == 0) return;
+    const unsigned in_chip = index % axis.chip_pixels;
+    const int wide_before = static_cast<int>(2 * (index / axis.chip_pixels));
+    const int narrow = axis.narrow_ends ? 1 : 0;
+    start += wide_before + (in_chip != 0) - narrow * (index != 0);
+    end += wide_before + 1 + (in_chip + 1 == axis.chip_pixels) -
+           narrow * (1 + (index + 1 == axis.pixels));
+  }
+
+  [[nodiscard]] ISOKERN_INLINE int width() const { return end - start; }
+  [[nodiscard]] ISOKERN_INLINE int double_centre() const { return start + end; }
+};
 
 /// A cluster's sums along one axis. For the edge estimator: the charge in its first and in its last
 /// line of pixels. For the centroid: the moments of the low and of the high 16 bits of the charges
@@ -89,7 +97,8 @@ struct SumCharges {
 
   ISOKERN_INLINE void add_moments(AxisSums& to, const Axis& axis, int index, int first,
                                   std::uint64_t weight) const {
-    const std::uint64_t arm = double_centre(axis, index) - double_centre(axis, first);
+    const std::uint64_t arm =
+        PixelEdges(axis, index).double_centre() - PixelEdges(axis, first).double_centre();
     add(to.first, arm * (weight & 0xffff));
     add(to.second, arm * (weight >> 16));
   }
@@ -106,63 +115,59 @@ struct Projection {
   int first;
   int last;
   AxisSums sums;
+  PixelEdges low{axis, static_cast<unsigned>(first)};
+  PixelEdges high{axis, static_cast<unsigned>(last)};
 
   [[nodiscard]] ISOKERN_INLINE double local(double half_pitches) const {
     return axis.origin + axis.shift + axis.pitch * (0.5 * half_pitches);
   }
 
   /// Midway between the inner edges of the first and the last pixel.
-  [[nodiscard]] ISOKERN_INLINE double middle() const {
-    return local(edge_of(axis, first + 1) + edge_of(axis, last));
-  }
+  [[nodiscard]] ISOKERN_INLINE double middle() const { return local(low.end + high.start); }
 
   [[nodiscard]] ISOKERN_INLINE double centroid(std::int64_t charge) const {
     if (charge == 0) return middle();
     const double moment =
         static_cast<double>(sums.second) * 65536 + static_cast<double>(sums.first);
-    return local(double_centre(axis, first) + moment / static_cast<double>(charge));
+    return local(low.double_centre() + moment / static_cast<double>(charge));
   }
 
   [[nodiscard]] ISOKERN_INLINE bool touches_edge() const {
     return (first == 0) | (last == axis.pixels - 1);
   }
 
-  [[nodiscard]] ISOKERN_INLINE int pitches() const {
-    return edge_of(axis, last + 1) - edge_of(axis, first);
-  }
+  [[nodiscard]] ISOKERN_INLINE int pitches() const { return high.end - low.start; }
 
   [[nodiscard]] ISOKERN_INLINE float error(const HitErrors& errors) const {
-    if (errors.at_edge != 0 && touches_edge()) return errors.at_edge;
-    const bool big = (first == last) & (pitches() == 2);
-    const float listed = first != last ? errors.many : (big ? errors.one_big : errors.one);
-    return listed != 0 ? listed : uniform_error(big ? 2 * axis.pitch : axis.pitch);
+    // Looked up, since a CPU could not predict the branches.
+    const std::array<float, 4> by_shape{errors.many, errors.one, errors.one_big, errors.at_edge};
+    const int width = low.width() * (first == last);
+    const float listed = by_shape[max(width, 3 * ((errors.at_edge != 0) & touches_edge()))];
+    return listed != 0 ? listed : uniform_error(max(width, 1) * axis.pitch);
   }
 
   /// In eighths of a pitch, less the part of an end pixel that the charges at the `ends` show to be
   /// empty.
   [[nodiscard]] ISOKERN_INLINE std::int16_t length(AxisSums ends) const {
-    const std::uint64_t both = ends.first + ends.second;
-    const std::uint64_t excess = max(ends.first, ends.second) - min(ends.first, ends.second);
+    const auto both = static_cast<std::int64_t>(ends.first + ends.second);
+    const auto excess = static_cast<std::int64_t>(ends.second - ends.first);
     const double empty =
-        8 * static_cast<double>(excess) / static_cast<double>(max<std::uint64_t>(both, 1));
+        8 * abs(static_cast<double>(excess)) / static_cast<double>(max<std::int64_t>(both, 1));
     const int eighths = min(8 * pitches() - static_cast<int>(empty), 1023);
-    return static_cast<std::int16_t>(touches_edge() ? -eighths : eighths);
+    return static_cast<std::int16_t>(eighths * (1 - 2 * touches_edge()));
   }
 
   /// How far the charge imbalance of the two edge pixels moves the hit from the middle. `travel` is
   /// how far a straight track from the origin moves along this axis inside the sensor. It gives the
   /// width that those pixels share, if that is plausible; otherwise their mean width stands in.
   [[nodiscard]] ISOKERN_INLINE double imbalance(double travel) const {
-    const std::uint64_t both = sums.first + sums.second;
-    if (both == 0) return 0;
-    double width = abs(travel - axis.charge_width);
-    if (last - first != 1 || !(width <= axis.pitch)) {
-      const int end_pitches = edge_of(axis, first + 1) - edge_of(axis, first) +
-                              edge_of(axis, last + 1) - edge_of(axis, last);
-      width = axis.pitch * (0.5 * end_pitches);
-    }
+    const auto both = static_cast<std::int64_t>(sums.first + sums.second);
+    const std::array<double, 2> widths{axis.pitch * (0.5 * (low.width() + high.width())),
+                                       abs(travel - axis.charge_width)};
+    const double width = widths[(last - first == 1) & (widths[1] <= axis.pitch)];
     const auto excess = static_cast<std::int64_t>(sums.second - sums.first);
-    return 0.5 * (static_cast<double>(excess) / static_cast<double>(both)) * width;
+    return 0.5 * (static_cast<double>(excess) / static_cast<double>(max<std::int64_t>(both, 1))) *
+           width;
   }
 };
 

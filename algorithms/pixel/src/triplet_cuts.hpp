@@ -17,10 +17,12 @@ struct RzSegment {
   double scaled_dz;
   double theta_squared;
 
-  [[nodiscard]] ISOKERN_INLINE bool is_aligned_with(double r3, double z3) const {
-    const double dr = r3 - r;
-    const double dz = z3 - z;
-    const double scaled_area = scaled_dz * dr - scaled_dr * dz;
+  /// For a number or a SIMD vector of them.
+  template <class Real>
+  [[nodiscard]] ISOKERN_INLINE auto is_aligned_with(Real r3, Real z3) const {
+    const Real dr = r3 - r;
+    const Real dz = z3 - z;
+    const Real scaled_area = scaled_dz * dr - scaled_dr * dz;
     return scaled_area * scaled_area <= theta_squared * (dr * dr + dz * dz) * (dr * dr);
   }
 };

@@ -1,0 +1,30 @@
+#pragma once
+
+// On a CPU the plain search for connections spends its time on the mispredicted ends of short
+// loops. So the ends of each hit's doublets are first gathered side by side, and then tested in
+// blocks.
+
+#include <isokern/core/detail/simd_level.hpp>
+
+#include "../connection_job.hpp"
+#include "../indexing.hpp"
+
+namespace isokern::pixel::detail {
+
+/// The doublets that start on each hit, with their outer hits' positions.
+struct GatheredFollowers {
+  /// The arrays have this many spare entries, so that any block can be read whole.
+  static constexpr int block = 8;
+
+  const std::uint32_t* offsets;  ///< For each hit, and one more.
+  double* r;
+  double* z;
+  std::uint32_t* doublets;
+};
+
+/// Leaves the memo of each of `doublets`.
+ISOKERN_DECLARE_FOR_EACH_LEVEL(void connect_gathered(const ConnectionJob& job,
+                                                     const GatheredFollowers& followers,
+                                                     Range doublets);)
+
+}  // namespace isokern::pixel::detail
