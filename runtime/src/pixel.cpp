@@ -101,6 +101,15 @@ class Batch {
     outputs_->note_duplicates();
   }
 
+  void find_hits(const PixelOutputs& clustered) {
+    require(chain_.finds_hits, "hits need a geometry");
+    const auto* earlier = dynamic_cast<const OutputsOn<Exec>*>(&clustered);
+    require(earlier != nullptr, "the clusters were found on another backend");
+    pixel::find_hits(exec_, digis_, outputs_->share_clusters(*earlier), detector_,
+                     chain_.options.hits, stages_.hits, call_.workspace());
+    outputs_->note_hits();
+  }
+
   /// Every stage after the digis.
   void reconstruct(const std::optional<LinkColumns>& links) {
     const pixel::ChainOptions& options = chain_.options;
@@ -255,6 +264,14 @@ class ChainOn final : public PixelChain {
     Batch<Exec> batch(chain_, digis.event_offsets);
     batch.take(digis);
     batch.find_duplicates();
+    return batch.finish();
+  }
+
+  [[nodiscard]] std::unique_ptr<PixelOutputs> find_hits(const PixelOutputs& clustered,
+                                                        const DigiColumns& digis) const override {
+    Batch<Exec> batch(chain_, digis.event_offsets);
+    batch.take(digis);
+    batch.find_hits(clustered);
     return batch.finish();
   }
 

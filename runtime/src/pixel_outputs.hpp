@@ -114,6 +114,7 @@ class OutputsOn final : public PixelOutputs {
   }
 
   void note_clusters() {
+    clusters_ = own_;
     note_duplicates();
     each_clusters_column(arrays.clusters, stages().clusters, point_to);
     if (!listed_.labels) arrays.clusters.of_digi = {};
@@ -143,6 +144,13 @@ class OutputsOn final : public PixelOutputs {
     }
   }
 
+  /// Takes over what `earlier` found before its hits.
+  const pixel::Clusters<Exec>& share_clusters(const OutputsOn& earlier) {
+    detail::require(earlier.clusters_ != nullptr, "hits need clusters");
+    share(earlier, TrackStage::doublets);
+    return (*clusters_)->clusters;
+  }
+
   /// Every stage after the last that has run, up to that of `step`.
   void run_up_to(const TrackStep& step, Workspace<Exec>& workspace) {
     for (int next = stages_done_; next <= static_cast<int>(step.stage); ++next) {
@@ -166,6 +174,7 @@ class OutputsOn final : public PixelOutputs {
     arrays = earlier.arrays;
     detector = earlier.detector;
     stages_done_ = static_cast<int>(end);
+    clusters_ = earlier.clusters_;
     hits_ = earlier.hits_;
     const auto take = [&](TrackStage stage, auto& room, const auto& from, auto& part) {
       if (end > stage) {
@@ -232,8 +241,9 @@ class OutputsOn final : public PixelOutputs {
   Schedule schedule_;
   Listed listed_;
   std::shared_ptr<Room> own_;
-  /// Where each of these lies; null until it is found. All before the hits lies with them.
-  std::shared_ptr<Room> hits_, doublets_, connections_, tracks_;
+  /// Where each of these lies; null until it is found. The words lie with the clusters, and the
+  /// association with those or else with the hits.
+  std::shared_ptr<Room> clusters_, hits_, doublets_, connections_, tracks_;
   int stages_done_ = 0;  ///< Of TrackStage.
 };
 

@@ -110,6 +110,10 @@ class PixelChain {
   [[nodiscard]] virtual std::unique_ptr<PixelOutputs> unpack(const RawColumns& raw) const = 0;
   [[nodiscard]] virtual std::unique_ptr<PixelOutputs> find_duplicates(
       const DigiColumns& digis) const = 0;
+  /// New outputs that end with hits. `clustered` is what a chain with the same backend and modules
+  /// made of `digis`; they share all that came before hits with it.
+  [[nodiscard]] virtual std::unique_ptr<PixelOutputs> find_hits(const PixelOutputs& clustered,
+                                                                const DigiColumns& digis) const = 0;
 
   PixelResults run(const pixel::DigiTable& digis, const pixel::LinkTable* links) const {
     return run_columns(columns_of(digis), columns_if(links))->fetch();
