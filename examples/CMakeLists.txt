@@ -10,6 +10,9 @@ foreach(library gp linalg pixel sky unweight runtime)
   target_link_libraries(example_${library} PRIVATE isokern::${library})
 endforeach()
 
+add_executable(example_tracks tracks.cpp)
+target_link_libraries(example_tracks PRIVATE isokern::pixel)
+
 add_executable(example_box box.cpp)
 target_link_libraries(example_box PRIVATE isokern::sky)
 

@@ -21,7 +21,9 @@ edges = np.geomspace(0.05, 20, 21)
 found = isokern.correlate(galaxies[0], galaxies[1], edges, randoms=tuple(randoms), jackknife=50)
 plot.omega(found, ax=sky).set_title("100,000 galaxies against a flat sky")
 
-digis = np.loadtxt(data / "pixel/cms_ttbar_digis.csv.gz", int, delimiter=",", skiprows=1).T
+digis = np.loadtxt(
+    data / "tracks/cms_ttbar_digis_from_raw.csv.gz", int, delimiter=",", skiprows=1
+).T
 geometry = isokern.Geometry(data / "pixel/cms_modules.csv.gz")
 pairs = geometry.read_layer_pairs(data / "pixel/cms_layer_pairs.csv")
 chain = isokern.pixel_chain(*digis[[0, 1, 2, 4]], geometry=geometry, layer_pairs=pairs)

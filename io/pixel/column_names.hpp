@@ -1,6 +1,6 @@
 #pragma once
 
-// The names of the columns in a table of digis or links, in files and from Python.
+// The names of the columns in a table of digis, links or hits, in files and from Python.
 
 #include "io/table/columns.hpp"
 
@@ -25,6 +25,9 @@ inline const Aliases channel_names = {"channel"};
 inline const Aliases charge_names = {"charge", "electrons", "value", "adc", "activation"};
 inline const Aliases particle_names = {"particle_id", "particle", "track_id", "tkId",
                                        "sim_track_id"};
+inline const Aliases x_names = {"x", "x_global", "global_x", "xg"};
+inline const Aliases y_names = {"y", "y_global", "global_y", "yg"};
+inline const Aliases z_names = {"z", "z_global", "global_z", "zg"};
 
 /// Whether a column is called like a counter, a truth or a measured value, and so is no key.
 bool is_no_key(std::string_view name);

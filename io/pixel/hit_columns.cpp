@@ -11,13 +11,6 @@
 #include "io/pixel/column_names.hpp"
 
 namespace isokern::io {
-namespace {
-
-const Aliases x_names = {"x", "x_global", "global_x", "xg"};
-const Aliases y_names = {"y", "y_global", "global_y", "yg"};
-const Aliases z_names = {"z", "z_global", "global_z", "zg"};
-
-}  // namespace
 
 bool holds_hits(const Columns& columns, const ColumnChoices& choices) {
   const auto has = [&](const char* role, Aliases names) {

@@ -24,7 +24,7 @@ expect_output() {
 check_installation() {
   cmake -S "$project/examples" -B examples -G Ninja -DCMAKE_PREFIX_PATH="$1" >/dev/null
   cmake --build examples
-  for name in gp linalg pixel sky box unweight runtime saved_counts views team serial; do
+  for name in gp linalg pixel tracks sky box unweight runtime saved_counts views team serial; do
     expect_output $name.cpp examples/example_$name
   done
   printf '<init>\n2212 2212 1 1 0 0 0 0 4 1\n2 0 2 1\n</init>\n<event>\n 1 1 2.0 1 1 1\n 21 -1 0 0 0 0 0 0 1 1 0 0 9\n</event>\n' >one.lhe

@@ -4,6 +4,7 @@ import os
 
 import numpy as np
 import pytest
+from helices import BARREL, assert_same, block, hits_of, particles, word
 from numpy.testing import assert_array_equal
 
 import isokern
@@ -116,6 +117,52 @@ def test_every_family_gives_the_bits_of_the_cpu(gpu):
 
     for ours, cpu in zip(results(gpu.put, "cuda"), results(np.asarray, "serial"), strict=True):
         assert_array_equal(to_host(ours), cpu)
+
+
+def test_tracks_give_the_bits_of_the_cpu(gpu):
+    made = particles(15, events=3)
+    table = hits_of(made)
+
+    def results(put, backend):
+        names = {"x": "f4", "y": "f8", "z": "f4", "layer": "i4", "particle_id": "i8"}
+        *columns, particle = (put(np.array(table[name], kind)) for name, kind in names.items())
+        hits = isokern.MeasuredHits(*columns, particle=particle, event_offsets=[0, 60, 120, 180])
+        chain = isokern.pixel_chain(hits, layer_pairs=BARREL, tracks=True, backend=backend)
+        quality = isokern.compare_with_truth(chain, made)
+        assert quality.efficiency.count == 45
+        again = isokern.fit_tracks(chain, field=2)
+        return again.tracks, chain.tracks, chain.hits, chain.connections, quality.efficiency.by_pt
+
+    for ours, cpu in zip(results(gpu.put, "cuda"), results(np.asarray, "serial"), strict=True):
+        assert_same(ours, cpu)
+
+
+def test_raw_words_and_the_first_stages_give_the_bits_of_the_cpu(gpu):
+    axes = {"centre": [[3, 0, 0]], "u": [0, 1, 0], "v": [0, 0, 1], "pitch_x": 0.01, "pitch_y": 0.01}
+    geometry = isokern.Geometry(module=5, layer=0, rows=80, cols=52, **axes)
+    chip = {"fed": [7], "link": 1, "roc": 1, "module": 5, "layout": "row_and_column"}
+    chip |= {"row0": 0, "row_step": 1, "col0": 0, "col_step": 1}
+    readout = isokern.Readout(chip, geometry=geometry)
+    fired = [word(1, 1, *each) for each in np.random.default_rng(0).integers(1, 50, (99, 3))]
+    words = np.array(block(7, [*fired, word(1, 29, 0, 0, 0)]), np.uint32).view(np.int32)
+
+    def results(put, backend):
+        raw = isokern.RawEvents(put(words), [7], [0, len(words)])
+        with pytest.warns(UserWarning, match="timeout"):
+            chain = isokern.pixel_chain(raw[:], readout=readout, backend=backend)
+        assert chain.words.errors["word"] == [word(1, 29, 0, 0, 0)]
+        digis = chain.words.digis
+        columns = (
+            put(each.astype("i4")) for each in (digis.module, digis.row, digis.col, digis.adc)
+        )
+        alone = isokern.find_hits(
+            isokern.find_clusters(*columns, geometry=geometry, backend=backend)
+        )
+        assert_same(alone.hits, chain.hits)
+        return digis, chain.clusters, chain.hits
+
+    for ours, cpu in zip(results(gpu.put, "cuda"), results(np.asarray, "serial"), strict=True):
+        assert_same(ours, cpu)
 
 
 def test_weights_that_are_a_position_and_copied_files_are_refused(gpu):

@@ -76,7 +76,9 @@ def test_clusters_marks_dropped_digis():
 
 
 def test_event_shows_every_hit(data):
-    digis = np.loadtxt(data / "pixel/cms_ttbar_digis.csv.gz", int, delimiter=",", skiprows=1).T
+    digis = np.loadtxt(
+        data / "tracks/cms_ttbar_digis_from_raw.csv.gz", int, delimiter=",", skiprows=1
+    ).T
     geometry = isokern.Geometry(data / "pixel/cms_modules.csv.gz")
     pairs = geometry.read_layer_pairs(data / "pixel/cms_layer_pairs.csv")
     result = isokern.pixel_chain(*digis[:3], digis[4], geometry=geometry, layer_pairs=pairs)

@@ -29,7 +29,7 @@ def test_galaxies_of_the_whole_sky(data, backend):
 
 
 def test_the_cms_event(data, backend):
-    digis = table(data / "pixel/cms_ttbar_digis.csv.gz")
+    digis = table(data / "tracks/cms_ttbar_digis_from_raw.csv.gz")
     geometry = isokern.Geometry(data / "pixel/cms_modules.csv.gz")
     result = isokern.pixel_chain(
         *(digis[name] for name in ("module", "row", "col", "electrons")),
@@ -41,7 +41,9 @@ def test_the_cms_event(data, backend):
     )
     expected = json.loads((data / "pixel/expected.json").read_text())["cms_ttbar"]
     assert_array_equal(np.bincount(result.hits.layer), expected["hits_per_layer"])
-    assert result.doublets.counts.sum() == pytest.approx(expected["doublets"], rel=1e-3)
+    later = json.loads((data / "tracks/expected.json").read_text())
+    doublets = later["order_free_float64_on_isokern_hits"]["doublets_without_size_cuts"]
+    assert result.doublets.counts.sum() == doublets
     assert_array_equal(result.clusters.event_offsets, [0, 12285])
 
 

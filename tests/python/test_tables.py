@@ -241,6 +241,7 @@ def test_an_array_that_offers_only_dlpack():
         ("matrices", isokern.invert),
         ("pixel", isokern.pixel_chain),
         ("pixel", isokern.PixelChain.__init__),
+        ("truth", isokern.compare_with_truth),
         ("model", isokern.SensorBank.__init__),
         ("files", isokern.unweight_files),
     ],

@@ -23,16 +23,29 @@ from ._linalg import (
     solve,
 )
 from ._pixel import PixelChain, find_duplicates, pixel_chain
+from ._pixel_conditions import Geometry, LayerPair, Readout, cms_phase1_pairs, read_beam_spot
+from ._pixel_hit_table import MeasuredHits
+from ._pixel_quality import BinnedRate, Quality, Rate, compare_with_truth
+from ._pixel_raw import Digis, RawEvents, Words, read_raw, read_raw_batches
 from ._pixel_results import (
     Association,
     Clusters,
     Doublets,
     Duplicates,
-    Geometry,
     Hits,
-    LayerPair,
     Links,
     PixelResults,
+)
+from ._pixel_stages import (
+    apply_fishbone,
+    connect_doublets,
+    find_clusters,
+    find_doublets,
+    find_hits,
+    find_ntuplets,
+    fit_tracks,
+    select_tracks,
+    unpack,
 )
 from ._runtimes import backends
 from ._sky import correlate
@@ -40,6 +53,7 @@ from ._sky_catalogue import Catalogue
 from ._sky_points import Points
 from ._sky_results import Correlation, load_counts
 from ._sky_statistics import Projection, Statistic, joint
+from ._track_results import Connections, EventStatus, Tracks
 from ._unweight import (
     FileReport,
     Sample,
@@ -61,12 +75,16 @@ def release_memory() -> None:
 
 __all__ = [
     "Association",
+    "BinnedRate",
     "Catalogue",
     "CholeskyFactors",
     "Clusters",
+    "Connections",
     "Correlation",
+    "Digis",
     "Doublets",
     "Duplicates",
+    "EventStatus",
     "FileReport",
     "Fits",
     "GaussianForms",
@@ -77,31 +95,52 @@ __all__ = [
     "Links",
     "LogDeterminants",
     "MatrixStatus",
+    "MeasuredHits",
     "PixelChain",
     "PixelResults",
     "Points",
     "Predictions",
     "Projection",
+    "Quality",
+    "Rate",
+    "RawEvents",
+    "Readout",
     "Sample",
     "SensorBank",
     "SensorStatus",
     "Solutions",
     "Statistic",
     "Survivors",
+    "Tracks",
     "Unweighter",
     "WeightStatistics",
+    "Words",
+    "apply_fishbone",
     "backends",
     "cholesky",
+    "cms_phase1_pairs",
+    "compare_with_truth",
+    "connect_doublets",
     "correlate",
+    "find_clusters",
+    "find_doublets",
     "find_duplicates",
+    "find_hits",
+    "find_ntuplets",
+    "fit_tracks",
     "gaussian_forms",
     "invert",
     "joint",
     "load_counts",
     "pixel_chain",
+    "read_beam_spot",
+    "read_raw",
+    "read_raw_batches",
     "release_memory",
+    "select_tracks",
     "slogdet",
     "solve",
+    "unpack",
     "unweight",
     "unweight_files",
 ]

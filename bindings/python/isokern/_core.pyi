@@ -5,6 +5,8 @@ from typing import Any, TypeAlias, TypeVar
 
 _T = TypeVar("_T")
 _Pair: TypeAlias = tuple[int, int, int, float, float, float]
+#: The path of a file; or what a table is called, its rows as text, and its columns' names.
+_Input: TypeAlias = tuple[str, str | None, list[str]]
 _Stream: TypeAlias = int | None
 _Options: TypeAlias = Mapping[str, object]
 _Arrays: TypeAlias = tuple[object, ...]
@@ -16,8 +18,14 @@ version: str
 #: By job and name: the default, the help, and the words that the option takes.
 options: dict[str, dict[str, tuple[Any, str, list[str]]]]
 
-#: By role, the names of a column of digis or links.
+#: By role, the names of a column of digis, links or hits.
 pixel_columns: dict[str, list[str]]
+word_kinds: list[str]
+first_error_kind: int
+fates: list[str]
+max_layers: int
+max_feds: int
+max_batch_size: int
 
 class Backend:
     def __init__(self, name: str, /) -> None: ...
@@ -47,10 +55,10 @@ class Backend:
     ) -> Bank: ...
     def make_chain(
         self,
-        options: _Options,
-        charge_scale: float,
+        plan: object,
         lent_geometry: object,
-        pairs: Sequence[_Pair],
+        lent_readout: object,
+        measured_layers: int | None,
         /,
     ) -> Chain: ...
     def make_stream(self, rule: str, events: int, value: float, seed: int, /) -> Stream: ...
@@ -170,6 +178,10 @@ class Bank:
 
 class Geometry:
     ids: list[int]
+    layer_ids: list[tuple[int, int]]
+    units_per_cm: float
+    def is_cms_phase1(self) -> bool: ...
+    def extents(self) -> Any: ...
     def layers(self) -> list[int]: ...
     def id_of(
         self, module: int, layer: int | None, volume: int | None, is_called_module: bool, /
@@ -178,18 +190,54 @@ class Geometry:
     def read_layer_pairs(self, path: str, /) -> list[_Pair]: ...
 
 def read_geometry(
-    path: str, text: str | None, names: list[str], units_per_cm: float | None, /
+    modules: _Input, units_per_cm: float | None, hit_errors: _Input | None, /
 ) -> Geometry: ...
+def cms_phase1_pairs(units_per_cm: float, /) -> list[_Pair]: ...
+def read_beam_spot(path: str, /) -> list[float]: ...
+
+class Readout:
+    def has_layers(self) -> bool: ...
+    def lend(self) -> object: ...  # As that of Geometry.
+
+def read_readout(
+    cabling: _Input, gains: _Input | None, geometry: Geometry | None, options: _Options, /
+) -> Readout: ...
+
+class RawReader:
+    def __init__(self, paths: list[str], /) -> None: ...
+    def read(self, events: int, /) -> tuple[Any, Any, Any] | None: ...
+    def at_end(self) -> bool: ...
+
 def is_no_key(name: str, /) -> bool: ...
 def parse_duration(text: str, /) -> float | None: ...  # In seconds.
 
 class PixelOutputs:
-    def fetch(self) -> dict[str, Any]: ...
+    def fetch(self, part: str, is_on_gpu: bool, /) -> dict[str, Any]: ...
+    def faults(self, is_on_gpu: bool, /) -> tuple[int, list[int], dict[str, int]] | None: ...
+    def go_on(self, stage: int, plan: object, /) -> PixelOutputs: ...
+    def compare(
+        self,
+        particles: _Arrays | None,
+        pairs: Sequence[_Pair],
+        with_tracks: bool,
+        options: _Options,
+        /,
+    ) -> dict[str, Any]: ...
+
+def field_of(options: _Options, units_per_cm: float, /) -> float: ...
+def rates(count: object, total: object, /) -> Any: ...
 
 class Chain:
-    def run(
-        self, stream: _Stream, digis: _Arrays, links: _Arrays | None, duplicates_alone: bool, /
-    ) -> tuple[int, PixelOutputs]: ...
+    def run_digis(
+        self, stream: _Stream, digis: _Arrays, links: _Arrays | None, /
+    ) -> PixelOutputs: ...
+    def run_raw(self, stream: _Stream, raw: _Arrays, links: _Arrays | None, /) -> PixelOutputs: ...
+    def run_hits(self, stream: _Stream, hits: _Arrays, /) -> PixelOutputs: ...
+    def unpack(self, stream: _Stream, raw: _Arrays, /) -> PixelOutputs: ...
+    def find_duplicates(self, stream: _Stream, digis: _Arrays, /) -> PixelOutputs: ...
+    def find_hits(
+        self, stream: _Stream, clustered: PixelOutputs, digis: _Arrays, /
+    ) -> PixelOutputs: ...
 
 class Stream:
     def push(

@@ -1,4 +1,4 @@
-"""Results whose arrays stay on the GPU until one of them is asked for."""
+"""Results whose arrays stay in the backend's memory until one of them is asked for."""
 
 import threading
 from collections.abc import Callable
@@ -7,14 +7,15 @@ from typing import TYPE_CHECKING, Any, TypeVar
 Fields = dict[str, Any]
 T = TypeVar("T", bound="Deferred")
 
-_fetching = threading.RLock()
+#: Held while anything is copied from a backend.
+fetching = threading.RLock()
 
 
 class Deferred:
     """The base of a frozen dataclass, none of whose fields has a default."""
 
     def _complete(self) -> Fields:
-        with _fetching:
+        with fetching:
             fields = self.__dict__
             if "_fetch" in fields:
                 fields.update(fields["_fetch"]())
@@ -37,3 +38,24 @@ def deferred(kind: type[T], fetch: Callable[[], Fields], **known: object) -> T:
     result = object.__new__(kind)
     result.__dict__.update(known, _fetch=fetch)
     return result
+
+
+class DeferredByField:
+    """Likewise, but each field is made alone, by the method of its name in `_source`."""
+
+    def _field(self, name: str) -> object:
+        with fetching:
+            fields = self.__dict__
+            if name not in fields:
+                fields[name] = getattr(fields["_source"], name)()
+        return fields[name]
+
+    def __getstate__(self) -> Fields:
+        return {name: self._field(name) for name in type(self).__dict__["__dataclass_fields__"]}
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> object:
+            if name in type(self).__dataclass_fields__ and "_source" in self.__dict__:
+                return self._field(name)
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")

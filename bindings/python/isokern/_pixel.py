@@ -1,29 +1,34 @@
-"""The pixel chain, from digis to doublets."""
+"""The pixel chain, from raw words, digis or hits to tracks."""
 
 import functools
+import os
 from collections.abc import Sequence
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from ._arguments import FLOAT64, Backend, Call, column, computable, to_host, whole
-from ._deferred import Fields, deferred
+from . import _core
+from ._arguments import FLOAT64, Backend, Call, column, computable, extremes, to_host, whole
+from ._deferred import deferred
 from ._floating_point import in_default_mode
 from ._libraries import HOST, Array, library_of
-from ._options import default, with_help
-from ._pixel_columns import columns_of
-from ._pixel_results import (
-    Association,
-    Clusters,
-    Doublets,
-    Duplicates,
+from ._options import default, first_of, stated, with_help
+from ._pixel_batch import CLUSTERS, DOUBLETS, HITS, SELECTION, Batch, Origin, Plan
+from ._pixel_columns import Columns, columns_of, link_columns
+from ._pixel_conditions import (
     Geometry,
-    Hits,
-    LayerPair,
-    Links,
-    PixelResults,
+    LayerPairs,
+    Path,
+    Readout,
+    Unit,
+    listed_pairs,
+    require_geometry,
+    units_per_cm,
 )
-from ._pixel_tables import is_of_acts, require_cuts_in_counts
+from ._pixel_hit_table import MeasuredHits, from_table, hit_columns, holds_hits
+from ._pixel_raw import Digis, RawEvents, Words, read_raw
+from ._pixel_results import Duplicates, Links, PixelResults
+from ._pixel_tables import Keys, is_of_acts, links_of_events, require_cuts_in_counts
 from ._resident import Uncopyable
 from ._runtimes import backend_named
 from ._tables import Table
@@ -31,67 +36,94 @@ from ._tables import Table
 Policy: TypeAlias = Literal["drop-all", "keep-first", "keep-last", "sum", "max"]
 Position: TypeAlias = Literal["edge", "centroid"]
 Connectivity: TypeAlias = Literal[8, 4]
+#: A batch, or the modules of its digis.
+Source: TypeAlias = Array | Table | RawEvents | Path | Words | Digis | MeasuredHits
+LinkSource: TypeAlias = Sequence[Array] | Table | None
 
 _DUPLICATES: Policy = default("pixel", "duplicates")
-_CONNECTIVITY: Any = int(default("pixel", "connectivity"))
-_ORIGIN = (0.0, 0.0, 0.0)
-_LEADERS = np.dtype([("particle1", "u8"), ("particle2", "u8"), ("n1", "u4"), ("n2", "u4")])
-_SHARE = np.dtype([("particle", "u8"), ("cluster", "u4"), ("pixels", "u4")])
-_HIT_COLUMNS = ("cluster", "local_x", "local_y", "x", "y", "z", "r", "iphi")
+CONNECTIVITY: Any = int(default("pixel", "connectivity"))
+ORIGIN = (0.0, 0.0, 0.0)
+_GROUPS = ("sizes", "measured", "tracks")
+_NEED_A_GEOMETRY = "layer_pairs, position, beam and a min_charge for each layer need a geometry"
 
 
-def _index(name: str, value: float) -> int:
-    return whole(name, value, 0, 2**31 - 1)
-
-
-def _numbers(name: str, values: Array, size: int | None = None) -> list[float]:
+def numbers(name: str, values: Array, size: int | None = None) -> list[float]:
     listed: list[float] = to_host(column(name, values, FLOAT64, size)).tolist()
     return listed
 
 
-class PixelChain(Uncopyable):
-    """Takes digis to clusters; with a `geometry` to hits, and with `layer_pairs` to doublets.
+def _geometry_of(geometry: Geometry | None, readout: Readout | None) -> Geometry | None:
+    require_geometry(geometry)
+    if readout is None:
+        return geometry
+    if not isinstance(readout, Readout):
+        raise TypeError(f"readout is {readout!r}, expected isokern.Readout(cabling, gains)")
+    if geometry not in (None, readout._geometry):
+        raise ValueError("the readout was not made for this geometry; give Readout that geometry")
+    return readout._geometry
 
-    It keeps the geometry in the backend's memory, so make it once and call it for each batch.
+
+def _units(geometry: Geometry | None, unit: Unit | None) -> float:
+    if geometry is not None and unit is not None:
+        raise ValueError("unit is for hits without a geometry; give it to Geometry instead")
+    return geometry._table.units_per_cm if geometry else units_per_cm(unit) or 1.0
+
+
+class PixelChain(Uncopyable):
+    """Takes digis to clusters; with a `geometry` to hits, with `layer_pairs` to doublets, and with
+    `tracks` to fitted tracks. With a `readout` it also takes raw events, and has that's geometry.
+
+    It keeps the detector in the backend's memory, so make it once and call it for each batch.
     Charges are whole numbers, or else are rounded to multiples of 1 / `charge_scale`. Without
-    `duplicates`, a table of ACTS cells takes "sum", and all else "drop-all".
+    `duplicates`, a table of ACTS cells takes "sum", and all else "drop-all". `layer_pairs` are a
+    list, a table or "cms-phase1", which tracks in CMS's geometry take by default. Measured hits
+    need no geometry; `unit` is then that of their lengths, and sets the default cuts.
     """
 
-    @with_help("pixel")
+    @with_help("pixel", *_GROUPS)
     @in_default_mode
     def __init__(
         self,
         *,
+        readout: Readout | None = None,
         duplicates: Policy | None = None,
-        connectivity: Connectivity = _CONNECTIVITY,
+        connectivity: Connectivity = CONNECTIVITY,
         min_charge: float | Sequence[float] = (),
         charge_scale: float = 1,
         geometry: Geometry | None = None,
         position: Position | None = None,
-        beam: Sequence[float] = _ORIGIN,
-        layer_pairs: Sequence[LayerPair] = (),
+        beam: Sequence[float] = ORIGIN,
+        unit: Unit | None = None,
+        layer_pairs: LayerPairs = (),
         max_z0: float | None = None,
         min_radius: float | None = None,
+        tracks: bool = False,
         backend: Backend | None = None,
+        **options: Any,
     ) -> None:
-        if not isinstance(geometry, Geometry | None):
-            raise TypeError(f"geometry is {geometry!r}, expected isokern.Geometry(path)")
-        pairs = [
-            LayerPair(
-                _index("inner", inner), _index("outer", outer), _index("max_diphi", diphi), *cuts
-            )
-            for inner, outer, diphi, *cuts in layer_pairs
-        ]
-        cuts, origin = _numbers("min_charge", np.atleast_1d(min_charge)), _numbers("beam", beam, 3)
+        options = stated(options, *_GROUPS)
+        geometry = _geometry_of(geometry, readout)
+        per_cm = _units(geometry, unit)
+        pairs = listed_pairs(layer_pairs, geometry, per_cm)
+        if tracks and not pairs:
+            if geometry is None or not geometry._table.is_cms_phase1():
+                raise ValueError("tracks need layer_pairs: a list of LayerPair, or 'cms-phase1'")
+            pairs = listed_pairs("cms-phase1", geometry, per_cm)
+        cuts, origin = numbers("min_charge", np.atleast_1d(min_charge)), numbers("beam", beam, 3)
         if not 0 < charge_scale < np.inf:
             raise ValueError(f"charge_scale is {charge_scale!r}, expected a positive number")
         if not pairs and (max_z0, min_radius) != (None, None):
             raise ValueError("max_z0 and min_radius need layer_pairs")
-        if geometry is None and (pairs or position or any(origin) or len(cuts) > 1):
-            raise ValueError(
-                "layer_pairs, position, beam and a min_charge for each layer need a geometry"
-            )
-        options = {
+        if not pairs and (name := first_of("sizes", options)):
+            raise ValueError(f"{name} needs layer_pairs")
+        if not tracks and (name := first_of("tracks", options)):
+            raise ValueError(f"{name} needs tracks=True")
+        if geometry is not None and (name := first_of("measured", options)):
+            raise ValueError(f"{name} is for hits without a geometry")
+        knows_layers = geometry is not None or (readout is not None and readout._knows_layers())
+        if (position and geometry is None) or (len(cuts) > 1 and not knows_layers):
+            raise ValueError(_NEED_A_GEOMETRY)
+        options |= {
             "duplicates": duplicates or _DUPLICATES,
             "connectivity": whole("connectivity", connectivity),
             "min_charge": cuts,
@@ -100,28 +132,51 @@ class PixelChain(Uncopyable):
             "max_z0": max_z0,
             "min_radius": min_radius,
         }
-        self._backend = chosen = backend_named(backend)
-        self._geometry, self._pairs, self._charge_scale = geometry, len(pairs), charge_scale
+        stage = SELECTION if tracks else DOUBLETS if pairs else HITS if geometry else CLUSTERS
+        chosen = backend_named(backend)
+        self._plan = Plan(chosen, geometry, per_cm, charge_scale, pairs, options, stage)
+        self._readout, self._has_policy = readout, duplicates is not None
         self._has_wide_ids = geometry is not None and bool((geometry.ids >= 2**32 - 1).any())
-        self._cuts = cuts
+        self._takes_only_hits = geometry is None and bool(
+            pairs or any(origin) or unit or first_of("measured", options)
+        )
+        self._prepare()
 
-        def make_chain(**changes: str) -> Any:
-            lent = geometry._table.lend() if geometry else None
-            return chosen.make_chain(options | changes, charge_scale, lent, pairs)
+    def _prepare(self) -> None:
+        """Makes the chain that is most likely needed, which also checks the options."""
+        self._chains: dict[tuple[int | None, bool], _core.Chain] = {}
+        self._paired_layers = max((max(pair[:2]) + 1 for pair in self._plan.pairs), default=0)
+        self._chain(self._paired_layers if self._takes_only_hits else None)
 
-        self._make_chain = make_chain
-        self._chain = self._make_chain()
-        self._acts_chain = None if duplicates is None else self._chain
+    def _chain(self, layers: int | None = None, *, sums: bool = False) -> _core.Chain:
+        """With `layers`, the one for measured hits. With `sums`, the one for ACTS cells."""
+        if (chain := self._chains.get((layers, sums))) is None:
+            plan, readout = self._plan, self._readout if layers is None else None
+            if sums:
+                plan = plan._replace(options=plan.options | {"duplicates": "sum"})
+            chain = self._chains[layers, sums] = plan.backend.make_chain(
+                plan,
+                plan.geometry._table.lend() if plan.geometry else None,
+                readout._tables.lend() if readout else None,
+                layers,
+            )
+        return chain
+
+    def _ending_with_clusters(self) -> "PixelChain":
+        chain = object.__new__(PixelChain)
+        chain.__dict__.update(self.__dict__, _plan=self._plan._replace(stage=CLUSTERS))
+        chain._prepare()
+        return chain
 
     def __call__(
         self,
-        module: Array | Table,
+        module: Source,
         row: Array = None,
         col: Array = None,
         charge: Array = None,
         *,
         event_offsets: Array | None = None,
-        links: Sequence[Array] | Table | None = None,
+        links: LinkSource = None,
     ) -> PixelResults:
         """The results for one batch. With `links`, each cluster gets its particles.
 
@@ -130,108 +185,141 @@ class PixelChain(Uncopyable):
         `event_offsets[e + 1]`; by default all are one event. The digis and the links may be tables,
         with the columns that `isokern pixel` reads, and `charge` may then name another. The columns
         of run, lumi, event and time, by which a table is sorted, take the place of the offsets.
+
+        The one argument may also be `RawEvents` or a file of them, what `unpack` gave,
+        `MeasuredHits`, or a table of hits: one with x, y and z, and without row and col.
         """
+        if row is None and col is None:
+            has_own_events = isinstance(
+                module, RawEvents | MeasuredHits | Words | Digis | str | os.PathLike
+            )
+            if has_own_events and event_offsets is not None:
+                raise ValueError(f"a {type(module).__name__} takes no event_offsets")
+            if has_own_events or holds_hits(module):
+                if charge is not None:
+                    raise ValueError("charge is for arrays or a table of digis")
+                return self._run_whole(module, event_offsets, links).results()
         given = Links(module, row, col, charge, event_offsets)
-        outputs, events, is_on_gpu = self._run(given, links, duplicates_alone=False)
-        if not is_on_gpu:
-            outputs = outputs.fetch()
-            return deferred(PixelResults, lambda: self._stages(outputs, events))
-        return deferred(PixelResults, lambda: self._stages(outputs.fetch(), events))
+        return self._run_digis(given, links)[0].results()
 
-    def _run(
-        self, given: Links, links: Sequence[Array] | Table | None, *, duplicates_alone: bool
-    ) -> tuple[Any, int, bool]:
-        """The outputs, the number of events, and whether the digis were on the GPU."""
-        digis, truth = columns_of(
-            given, links, self._charge_scale, self._geometry, has_wide_ids=self._has_wide_ids
+    def _run_whole(self, source: Source, event_offsets: Array | None, links: LinkSource) -> Batch:
+        if isinstance(source, RawEvents | str | os.PathLike):
+            return self._run_raw(source, links)
+        if isinstance(source, Words | Digis):
+            return self._run_digis(*self._unpacked(source, links))[0]
+        if links is not None:
+            raise ValueError("links are for digis; give hits a column of their particles")
+        if isinstance(source, MeasuredHits):
+            return self._run_hits(source, None)
+        return self._run_hits(*from_table(source, event_offsets, self._plan.geometry))
+
+    def _unpacked(
+        self, source: Words | Digis, links: LinkSource
+    ) -> tuple[Links, Links | None, Keys]:
+        digis = source.digis if isinstance(source, Words) else source
+        events = digis.first_event + np.arange(len(digis.event_offsets) - 1)
+        truth = None if links is None else links_of_events(links, self._plan.geometry, events)
+        given = Links(digis.module, digis.row, digis.col, digis.charge, digis.event_offsets)
+        return given, truth, {"event": events}
+
+    def _run_digis(
+        self,
+        given: Links,
+        links: LinkSource,
+        keys: Keys | None = None,
+        *,
+        duplicates_alone: bool = False,
+    ) -> tuple[Batch, Columns]:
+        if self._takes_only_hits:
+            raise ValueError(_NEED_A_GEOMETRY)
+        plan = self._plan
+        digis, truth, own_keys = columns_of(
+            given, links, plan.charge_scale, plan.geometry, has_wide_ids=self._has_wide_ids
         )
-        call = Call(self._backend, *digis, *(truth or ()))
-        chain = self._chain
-        if given.row is None:
-            require_cuts_in_counts(given, self._cuts)
-            if is_of_acts(given.module):
-                chain = self._acts_chain = self._acts_chain or self._make_chain(duplicates="sum")
-        faulty, outputs = chain.run(
-            call.stream, call.lend(*digis), truth and call.lend(*truth), duplicates_alone
-        )
-        if faulty >= 0:
-            module, row, col = (to_host(computable(each))[faulty] for each in digis[1:4])
+        call = Call(self._plan.backend, *digis, *(truth or ()))
+        is_table = given.row is None
+        if is_table:
+            require_cuts_in_counts(given, self._plan.options["min_charge"])
+        chain = self._chain(sums=is_table and not self._has_policy and is_of_acts(given.module))
+        if duplicates_alone:
+            outputs = chain.find_duplicates(call.stream, call.lend(*digis))
+        else:
+            outputs = chain.run_digis(call.stream, call.lend(*digis), truth and call.lend(*truth))
+        origin = Origin(len(digis.event_offsets) - 1, truth is not None, keys or own_keys)
+        batch = Batch(outputs, self._plan, origin)
+        batch.check(digis)
+        return batch, digis
+
+    def _run_raw(
+        self, source: RawEvents | Path, links: LinkSource, *, words_alone: bool = False
+    ) -> Batch:
+        plan, readout = self._plan, self._readout
+        if readout is None:
             raise ValueError(
-                f"digi {faulty} is outside its module, or the geometry lacks that module: "
-                f"module {module}, row {row}, col {col}"
+                "raw events need readout=isokern.Readout(cabling, gains); digis or hits in a file "
+                "must be read into a table first"
             )
-        return outputs, len(digis.event_offsets) - 1, library_of(digis.row) is not HOST
-
-    def _duplicates(self, found: Fields, events: int) -> Fields:
-        repeats = found["repeats"].reshape(events, len(found["repeats"]) // max(2 * events, 1), 2)
-        ids = found["module_ids"] if self._geometry is None else self._geometry.ids
-        return {
-            "keep": found["keep"].view(np.bool_),
-            "modules": ids if len(ids) else np.arange(repeats.shape[1], dtype=np.uint64),
-            "repeats": repeats,
-            "renumbered": len(found["module_ids"]) > 0,
-        }
-
-    def _ids(self, found: Fields) -> Array:
-        numbers, ids = found["module"], found["module_ids"]
-        if self._geometry is not None:
-            return self._geometry.ids[numbers]
-        if len(ids) == 0:
-            return numbers
-        return (ids if ids[-1] >= 2**32 else ids.astype(np.uint32))[numbers]
-
-    @in_default_mode
-    def _stages(self, found: Fields, events: int) -> Fields:
-        repeated = Duplicates(**self._duplicates(found, events))
-        scale = self._charge_scale
-        clusters = Clusters(
-            of_digi=found["of_digi"],
-            event_offsets=found["module_offsets"][
-                np.arange(events + 1) * repeated.repeats.shape[1]
-            ],
-            module=self._ids(found),
-            size=found["size"],
-            charge=found["charge"] if scale == 1 else found["charge"] / scale,
-            box=found["box"].reshape(-1, 4),
-        )
-        hits = association = doublets = None
-        if self._geometry is not None:
-            layer = self._geometry.layers[found["module"][found["cluster"]]]
-            hits = Hits(layer=layer, **{name: found[name] for name in _HIT_COLUMNS})
-        if "leaders" in found:
-            leaders = found["leaders"].view(_LEADERS)
-            association = Association(
-                shares=found["shares"].view(_SHARE),
-                **{name: leaders[name] for name in _LEADERS.names or ()},
+        if self._takes_only_hits:
+            raise ValueError(_NEED_A_GEOMETRY)
+        if plan.charge_scale != 1:
+            raise ValueError("charge_scale is for digis; raw events have whole charges")
+        if not readout._has_gains and max(plan.options["min_charge"], default=0) > 255:
+            raise ValueError(
+                "min_charge looks like electrons, but without gains the charges are ADC counts; "
+                "give Readout the gains"
             )
-        if self._pairs:
-            counts = np.diff(found["pair_offsets"]).reshape(events, self._pairs)
-            doublets = Doublets(found["doublets"][0::2], found["doublets"][1::2], counts)
-        return {
-            "duplicates": repeated,
-            "clusters": clusters,
-            "hits": hits,
-            "association": association,
-            "doublets": doublets,
-        }
+        raw = source if isinstance(source, RawEvents) else read_raw(source)
+        truth = None
+        if links is not None:
+            named = links_of_events(links, plan.geometry, raw.first_event + np.arange(len(raw)))
+            truth = link_columns(named, has_wide_ids=self._has_wide_ids)
+        call = Call(plan.backend, raw.words, *(truth or ()))
+        lent = call.lend(raw._word_offsets, raw._blocks, raw.words)
+        if words_alone:
+            outputs = self._chain().unpack(call.stream, lent)
+        else:
+            outputs = self._chain().run_raw(call.stream, lent, truth and call.lend(*truth))
+        batch = Batch(outputs, plan, Origin(len(raw), truth is not None, None, raw))
+        batch.check(drops_missing_gains=readout._drops_missing_gains)
+        return batch
+
+    def _run_hits(self, hits: MeasuredHits, keys: Keys | None) -> Batch:
+        plan = self._plan
+        if plan.options["min_charge"] or plan.options["position"]:
+            raise ValueError("min_charge and position are for digis, and these are hits")
+        columns = hit_columns(hits, has_wide_ids=self._has_wide_ids)
+        offsets, layer, *_, particle = columns
+        layers = 0
+        if plan.geometry is None and layer is not None:
+            layers = max(self._paired_layers, max(extremes(computable(layer)), default=0) + 1)
+            if layers > _core.max_layers:
+                raise ValueError(
+                    f"layer {layers - 1} is too high; there are at most {_core.max_layers}"
+                )
+        call = Call(plan.backend, *columns)
+        outputs = self._chain(layers).run_hits(call.stream, call.lend(*columns))
+        origin = Origin(len(offsets) - 1, particle is not None, keys)
+        batch = Batch(outputs, plan if plan.with_hits else plan._replace(stage=HITS), origin)
+        batch.check()
+        return batch
 
 
-@functools.lru_cache(maxsize=4)
-def _kept_chain(options: tuple[tuple[str, Any], ...]) -> PixelChain:
-    return PixelChain(**dict(options))
+@functools.lru_cache(maxsize=8)
+def _kept_chain(options: tuple[tuple[str, Any], ...], ends_with_clusters: bool) -> PixelChain:
+    chain = PixelChain(**dict(options))
+    return chain._ending_with_clusters() if ends_with_clusters else chain
 
 
-def _chain_for(**options: Any) -> PixelChain:
+def chain_for(ends_with_clusters: bool = False, /, **options: Any) -> PixelChain:
     """The chain of an earlier call with the same options, if they are of kinds that compare."""
-    for name in ("min_charge", "beam", "layer_pairs"):
-        if type(options.get(name)) is list:
-            options[name] = tuple(options[name])
-    key = tuple(options.items())
+    key = tuple(
+        [(name, tuple(each) if type(each) is list else each) for name, each in options.items()]
+    )
     try:
         hash(key)
     except TypeError:
-        return PixelChain(**options)
-    return _kept_chain(key)
+        return _kept_chain.__wrapped__(key, ends_with_clusters)
+    return _kept_chain(key, ends_with_clusters)
 
 
 def forget_chains() -> None:
@@ -240,7 +328,7 @@ def forget_chains() -> None:
 
 @with_help("pixel")
 def find_duplicates(
-    module: Array | Table,
+    module: Array | Table | Words | Digis,
     row: Array = None,
     col: Array = None,
     charge: Array = None,
@@ -249,38 +337,45 @@ def find_duplicates(
     duplicates: Policy | None = None,
     backend: Backend | None = None,
 ) -> Duplicates:
-    """The first stage of `pixel_chain` alone: the pixels that occur more than once in an event."""
-    chain = _chain_for(duplicates=duplicates, backend=backend)
+    """The pixels that occur more than once in an event, as `pixel_chain` finds them."""
+    chain = chain_for(duplicates=duplicates, backend=backend)
     given = Links(module, row, col, charge, event_offsets)
-    outputs, events, is_on_gpu = chain._run(given, None, duplicates_alone=True)
-    if not is_on_gpu:
-        return Duplicates(**chain._duplicates(outputs.fetch(), events))
-    return deferred(Duplicates, lambda: chain._duplicates(outputs.fetch(), events))
+    if isinstance(module, Words | Digis):
+        given = chain._unpacked(module, None)[0]
+    batch, digis = chain._run_digis(given, None, duplicates_alone=True)
+    if library_of(digis.row) is HOST:
+        return batch.duplicates()
+    return deferred(Duplicates, batch.duplicate_fields)
 
 
-@with_help("pixel")
+@with_help("pixel", *_GROUPS)
 def pixel_chain(
-    module: Array | Table,
+    module: Source,
     row: Array = None,
     col: Array = None,
     charge: Array = None,
     *,
     event_offsets: Array | None = None,
+    readout: Readout | None = None,
     duplicates: Policy | None = None,
-    connectivity: Connectivity = _CONNECTIVITY,
+    connectivity: Connectivity = CONNECTIVITY,
     min_charge: float | Sequence[float] = (),
     charge_scale: float = 1,
-    links: Sequence[Array] | Table | None = None,
+    links: LinkSource = None,
     geometry: Geometry | None = None,
     position: Position | None = None,
-    beam: Sequence[float] = _ORIGIN,
-    layer_pairs: Sequence[LayerPair] = (),
+    beam: Sequence[float] = ORIGIN,
+    unit: Unit | None = None,
+    layer_pairs: LayerPairs = (),
     max_z0: float | None = None,
     min_radius: float | None = None,
+    tracks: bool = False,
     backend: Backend | None = None,
+    **options: Any,
 ) -> PixelResults:
     """Makes a `PixelChain` and calls it on one batch; that class describes the arguments."""
-    chain = _chain_for(
+    chain = chain_for(
+        readout=readout,
         duplicates=duplicates,
         connectivity=connectivity,
         min_charge=min_charge,
@@ -288,9 +383,12 @@ def pixel_chain(
         geometry=geometry,
         position=position,
         beam=beam,
+        unit=unit,
         layer_pairs=layer_pairs,
         max_z0=max_z0,
         min_radius=min_radius,
+        tracks=tracks,
         backend=backend,
+        **options,
     )
     return chain(module, row, col, charge, event_offsets=event_offsets, links=links)

@@ -1,92 +1,16 @@
 """What the pixel stages take and give. Indices run through the whole batch, from 0."""
 
-import csv
-import io
-import os
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _core
-from ._arguments import as_array, to_host
-from ._deferred import Deferred
-from ._libraries import HOST, Array, library_of
-from ._tables import Table, column_names, find_column, name_key
-
-
-class LayerPair(NamedTuple):
-    """Two layers whose hits may form doublets, with their cuts. All bounds are inclusive."""
-
-    inner: int
-    outer: int
-    #: In units of pi / 32768.
-    max_diphi: int
-    #: Of the inner hit.
-    min_z: float
-    max_z: float
-    max_dr: float
-
-
-def _as_text(columns: dict[str, Array]) -> tuple[str, list[str]]:
-    """Rows that read back exactly, and their names, so that arrays get the checks of a file."""
-    for name, prefix in (("centre", "c"), ("u", "u"), ("v", "v"), ("w", "w")):
-        if name in columns:
-            vectors = to_host(as_array(name, columns.pop(name)))
-            if vectors.shape[-1:] != (3,):
-                raise ValueError(f"{name} has shape {vectors.shape}, expected (modules, 3)")
-            columns |= {prefix + axis: vectors[..., k] for k, axis in enumerate("xyz")}
-    arrays = [
-        np.atleast_1d(to_host(each) if library_of(each) is not HOST else each)
-        for each in columns.values()
-    ]
-    cells = [
-        (each.astype(int) if each.dtype == bool else each).tolist()
-        for each in np.broadcast_arrays(*arrays)
-    ]
-    text = io.StringIO()
-    csv.writer(text).writerows(zip(*cells, strict=True))
-    return text.getvalue(), list(columns)
-
-
-class Geometry:
-    """A table of modules: a file, a table such as a DataFrame, or its columns as keywords.
-
-    The columns are those that `isokern pixel --geometry` reads. One number serves all modules, and
-    `centre`, `u`, `v` and `w`, of shape (modules, 3), stand for three columns each. `unit` is that
-    of the lengths, and sets the default cuts.
-    """
-
-    def __init__(
-        self,
-        path: str | os.PathLike[str] | Table = None,
-        *,
-        unit: Literal["cm", "mm"] | None = None,
-        **columns: Array,
-    ) -> None:
-        if unit not in (None, "cm", "mm"):
-            raise ValueError(f"unit is {unit!r}, expected 'cm' or 'mm'")
-        units_per_cm = {None: None, "cm": 1.0, "mm": 10.0}[unit]
-        if path is None or column_names(path) is not None:
-            columns = {
-                str(name): find_column(path, name)
-                for name in column_names(path) or ()
-                if name_key(name)
-            } | columns
-            self._table = _core.read_geometry("the geometry", *_as_text(columns), units_per_cm)
-        elif columns:
-            raise TypeError("give a file or columns, not both")
-        else:
-            self._table = _core.read_geometry(os.fspath(path), None, [], units_per_cm)
-        #: The modules' ids, in ascending order, and their layers, from 0.
-        self.ids: NDArray[np.uint64] = np.array(self._table.ids, np.uint64)
-        self.layers: NDArray[np.int64] = np.array(self._table.layers(), np.int64)
-
-    def read_layer_pairs(self, path: str | os.PathLike[str]) -> list[LayerPair]:
-        """From a table of inner, outer, max_diphi, min_z, max_z and max_dr."""
-        return [LayerPair(*row) for row in self._table.read_layer_pairs(os.fspath(path))]
+from ._deferred import Deferred, DeferredByField
+from ._libraries import Array
+from ._pixel_raw import Words
+from ._track_results import Connections, Tracks
 
 
 class Links(NamedTuple):
@@ -152,6 +76,7 @@ class Clusters:
 class Hits:
     """One for each cluster, in order of event, layer and phi bin."""
 
+    #: Of a measured hit, its row among those that were given.
     cluster: NDArray[np.uint32]
     layer: NDArray[np.int64]
     local_x: NDArray[np.float32]
@@ -161,6 +86,22 @@ class Hits:
     z: NDArray[np.float32]
     r: NDArray[np.float32]
     iphi: NDArray[np.int16]
+    #: As in `Tracks`.
+    event: NDArray[np.int64]
+    #: The id; the highest of its type for a measured hit that has none.
+    module: NDArray[np.unsignedinteger]
+    #: The errors along the module's rows and columns.
+    sigma_x: NDArray[np.float32]
+    sigma_y: NDArray[np.float32]
+    #: Along the columns, in eighths of a pixel; negative at the module's ends, and 0 if unknown.
+    length: NDArray[np.int16]
+    #: The cluster's least pixel, which names it in whatever order the digis come.
+    least_row: NDArray[np.uint16]
+    least_col: NDArray[np.uint16]
+
+    def table(self) -> dict[str, Array]:
+        """The columns, for `pandas.DataFrame`, or for a chain that starts from hits."""
+        return {"event": self.event} | vars(self)
 
 
 @dataclass(frozen=True)
@@ -185,11 +126,20 @@ class Doublets:
 
 
 @dataclass(frozen=True)
-class PixelResults(Deferred):
-    """A stage that did not run is None."""
+class PixelResults(DeferredByField):
+    """A stage that did not run is None; measured hits have empty `duplicates` and `clusters`.
+
+    The digis of raw events are those of `words.digis`. Each field is copied from the backend's
+    memory when it is first read.
+    """
 
     duplicates: Duplicates
     clusters: Clusters
     hits: Hits | None
     association: Association | None
     doublets: Doublets | None
+    words: Words | None
+    connections: Connections | None
+    tracks: Tracks | None
+    #: What names each event: the columns of a table's key, or else `event`, which counts them.
+    events: dict[str, Array]

@@ -1,14 +1,19 @@
 """Tables of digis and links: their events and their modules, by the program's keys."""
 
 from collections.abc import Sequence
+from typing import TypeAlias
 
 import numpy as np
 
 from . import _core
 from ._arguments import INT64, UINT32, UINT64, as_array, column, to_host
 from ._libraries import HOST, Array, library_of
-from ._pixel_results import Geometry, Links
+from ._pixel_conditions import Geometry
+from ._pixel_results import Links
 from ._tables import Table, column_names, find_column, name_key, need_column
+
+#: By role, the columns that tell events apart, with an entry an event.
+Keys: TypeAlias = dict[str, Array]
 
 _NAMES = _core.pixel_columns
 _KNOWN = {name_key(name) for names in _NAMES.values() for name in names} | {"entry"}
@@ -16,13 +21,13 @@ _INVALID = 2**32 - 1
 _MOST_TIMES = 64
 
 
-def _host(values: Array) -> Array:
+def on_host(values: Array) -> Array:
     return (
         np.asarray(values) if library_of(values) is HOST else to_host(as_array("a column", values))
     )
 
 
-def _distinct(*columns: Array) -> tuple[Array, Array]:
+def distinct(*columns: Array) -> tuple[Array, Array]:
     """The first row of each combination, in rising order, and each row's place among them."""
     ranks = np.stack([np.unique(each, return_inverse=True)[1].ravel() for each in columns], axis=1)
     _, first, place = np.unique(ranks, axis=0, return_index=True, return_inverse=True)
@@ -30,7 +35,7 @@ def _distinct(*columns: Array) -> tuple[Array, Array]:
 
 
 def _count(*columns: Array) -> int:
-    return len(_distinct(*columns)[0]) if columns else 1
+    return len(distinct(*columns)[0]) if columns else 1
 
 
 def _counts_rows(values: Array) -> bool:
@@ -40,13 +45,13 @@ def _counts_rows(values: Array) -> bool:
     )
 
 
-def _event_fields(whose: str, table: Table) -> dict[str, Array]:
+def event_fields(whose: str, table: Table) -> dict[str, Array]:
     """Those columns of the key that tell events apart, and the event's own number."""
     found = {
         role: find_column(table, *_NAMES.get(role, [role]))
         for role in ("run", "lumi", "event", "entry", "time")
     }
-    fields = {role: _host(values) for role, values in found.items() if values is not None}
+    fields = {role: on_host(values) for role, values in found.items() if values is not None}
     if (
         "entry" in fields
         and find_column(table, "subentry") is None
@@ -83,7 +88,7 @@ def is_of_acts(table: Table) -> bool:
     return column_names(table) is not None and _has_column(table, "module", ["geometry_id"])
 
 
-def _module_key(whose: str, table: Table) -> dict[str, Array]:
+def module_key(whose: str, table: Table) -> dict[str, Array]:
     key = {"module": need_column(f"the table of {whose}", table, *_NAMES["module"])}
     for role in (
         () if _has_column(table, "module", _NAMES["global_module"]) else ("layer", "volume")
@@ -93,11 +98,11 @@ def _module_key(whose: str, table: Table) -> dict[str, Array]:
     return key
 
 
-def _repeats_numbers(key: dict[str, Array]) -> bool:
-    return len(key) > 1 and _count(*map(_host, key.values())) > _count(_host(key["module"]))
+def repeats_numbers(key: dict[str, Array]) -> bool:
+    return len(key) > 1 and _count(*map(on_host, key.values())) > _count(on_host(key["module"]))
 
 
-def _packed_ids(key: dict[str, Array]) -> Array:
+def packed_ids(key: dict[str, Array]) -> Array:
     module, layer, volume = (
         to_host(column(role, key.get(role, [0]), UINT64)) for role in ("module", "layer", "volume")
     )
@@ -109,17 +114,17 @@ def _packed_ids(key: dict[str, Array]) -> Array:
     return (volume * 1000 + layer) * 10**6 + module
 
 
-def _geometry_ids(table: Table, key: dict[str, Array], geometry: Geometry) -> Array:
+def geometry_ids(table: Table, key: dict[str, Array], geometry: Geometry) -> Array:
     """What the geometry calls each row's module. One that it lacks keeps an id that it lacks."""
-    module = _host(key["module"])
+    module = on_host(key["module"])
     if len(key) == 1 and np.isin(module, geometry.ids).all():
         return key["module"]
     parts = {
         role: values
         for role in key
-        if (values := _host(key[role])).dtype.kind in "iuf" and values.min(initial=0) >= 0
+        if (values := on_host(key[role])).dtype.kind in "iuf" and values.min(initial=0) >= 0
     }
-    first, place = _distinct(*map(_host, key.values()))
+    first, place = distinct(*map(on_host, key.values()))
     is_called_module = _has_column(table, "module", ["module"])
     ids = []
     for row in first:
@@ -149,7 +154,7 @@ def _check_other_columns(
             or (isinstance(charge, str) and key == name_key(charge))
         ):
             continue
-        values = _host(find_column(table, name))
+        values = on_host(find_column(table, name))
         values = values.astype(str) if values.dtype == object else values
         if values.ndim != 1 or (values.dtype.kind == "f" and (values % 1 != 0).any()):
             continue
@@ -158,7 +163,7 @@ def _check_other_columns(
         has_runs = 2 * changes <= len(values) and changes < _count(values)
         if not names_events and (_counts_rows(values) or not has_runs):
             continue
-        shared = [*events] if names_events else [*events, *map(_host, pixel)]
+        shared = [*events] if names_events else [*events, *map(on_host, pixel)]
         if _count(*shared, values) > _count(*shared):
             raise ValueError(
                 f"column {name} tells apart digis that would be merged; call it 'event', "
@@ -166,38 +171,51 @@ def _check_other_columns(
             )
 
 
+def events_of(fields: dict[str, dict[str, Array]]) -> tuple[Keys, dict[str, Array]]:
+    """The events that any of the tables names, in rising order, and each table's offsets."""
+    roles = next(iter(fields.values()))
+    joined = [np.concatenate([own[role] for own in fields.values()]) for role in roles]
+    first, events = (
+        np.unique(joined[0], return_index=True, return_inverse=True)[1:]
+        if len(joined) == 1
+        else distinct(*joined)
+    )
+    offsets = {}
+    for whose, columns in fields.items():
+        own, events = np.split(events, [len(next(iter(columns.values())))])
+        if (own[1:] < own[:-1]).any():
+            raise ValueError(
+                f"the {whose} are not in order of {', '.join(columns)}; sort the table by that"
+            )
+        offsets[whose] = np.searchsorted(own, np.arange(len(first) + 1))
+    return {role: values[first] for role, values in zip(roles, joined, strict=True)}, offsets
+
+
+def event_numbers(keys: Keys) -> Array:
+    """What a column `event` calls each: its number if that is the whole key, or else its place."""
+    return keys["event"] if list(keys) == ["event"] else np.arange(len(next(iter(keys.values()))))
+
+
 def _with_offsets(
     tables: dict[str, Links], fields: dict[str, dict[str, Array]]
-) -> dict[str, Links]:
-    """The events are those that either table names, in rising order."""
+) -> tuple[dict[str, Links], Keys | None]:
     if any(own.keys() != fields["digis"].keys() for own in fields.values()):
         raise ValueError(
             "digis and links must both have the columns that tell events apart, or neither"
         )
     if not fields["digis"]:
-        return tables
+        return tables, None
     if tables["digis"].event_offsets is not None:
         raise ValueError("give event_offsets or a column of events, not both")
-    joined = [np.concatenate([own[role] for own in fields.values()]) for role in fields["digis"]]
-    named, events = (
-        np.unique(joined[0], return_inverse=True) if len(joined) == 1 else _distinct(*joined)
-    )
-    for whose in fields:
-        own, events = np.split(events, [len(tables[whose].row)])
-        if (own[1:] < own[:-1]).any():
-            raise ValueError(
-                f"the {whose} are not in order of {', '.join(fields[whose])}; sort the table by "
-                "that"
-            )
-        tables[whose] = tables[whose]._replace(
-            event_offsets=np.searchsorted(own, np.arange(len(named) + 1))
-        )
-    return tables
+    keys, offsets = events_of(fields)
+    return tables | {
+        whose: tables[whose]._replace(event_offsets=own) for whose, own in offsets.items()
+    }, keys
 
 
 def from_tables(
     digis: Links, links: Table | Sequence[Array] | None, geometry: Geometry | None
-) -> tuple[Links, Links | None]:
+) -> tuple[Links, Links | None, Keys | None]:
     """In `digis`, the first column may be a whole table, and the charge then a column's name."""
     tables = {}
     if digis.row is None and digis.col is None and column_names(digis.module) is not None:
@@ -208,19 +226,19 @@ def from_tables(
         {} if links is None or "links" in tables else {"links": Links(*links)}
     )
     if not tables:
-        return digis, made.get("links")
-    keys = {whose: _module_key(whose, table) for whose, table in tables.items()}
+        return digis, made.get("links"), None
+    keys = {whose: module_key(whose, table) for whose, table in tables.items()}
     fields: dict[str, dict[str, Array]] = {"digis": {}}
-    fields |= {whose: _event_fields(whose, table) for whose, table in tables.items()}
+    fields |= {whose: event_fields(whose, table) for whose, table in tables.items()}
     if "time" not in fields["digis"]:  # A link's own time is that of its hit.
         fields.get("links", {}).pop("time", None)
-    are_packed = geometry is None and any(map(_repeats_numbers, keys.values()))
+    are_packed = geometry is None and any(map(repeats_numbers, keys.values()))
     for whose, table in tables.items():
         key, called = keys[whose], f"the table of {whose}"
         module = (
-            _geometry_ids(table, key, geometry)
+            geometry_ids(table, key, geometry)
             if geometry
-            else _packed_ids(key)
+            else packed_ids(key)
             if are_packed
             else key["module"]
         )
@@ -233,8 +251,38 @@ def from_tables(
         if charge is None or isinstance(charge, str):
             charge = need_column(called, table, *([charge] if charge else _NAMES["charge"]))
         made[whose] = Links(module, row, col, charge, digis.event_offsets)
-    made = _with_offsets(made, fields)
-    return made["digis"], made.get("links")
+    made, events = _with_offsets(made, fields)
+    return made["digis"], made.get("links"), events
+
+
+def links_of_events(
+    links: Table | Sequence[Array], geometry: Geometry | None, events: Array
+) -> Links:
+    """For a batch whose `events` have these rising numbers. A table may also hold others."""
+    if column_names(links) is None:
+        return Links(*links)
+    fields, key = event_fields("links", links), module_key("links", links)
+    fields.pop("time", None)
+    module = geometry_ids(links, key, geometry) if geometry else key["module"]
+    named = (_NAMES[role] for role in ("row", "col", "particle"))
+    columns = [module, *(need_column("the table of links", links, *names) for names in named)]
+    if not fields and len(events) == 1:
+        return Links(*columns)
+    if list(fields) != ["event"]:
+        raise ValueError("these links need a column 'event', which alone tells their events apart")
+    own = fields["event"]
+    if (own[1:] < own[:-1]).any():
+        raise ValueError("the links are not in order of event; sort the table by that")
+    rows = np.flatnonzero(np.isin(own, events))
+    if len(own) and not len(rows):
+        raise ValueError(
+            f"the links are of events {own[0]} to {own[-1]}, which this batch lacks; raw events "
+            "count from 0"
+        )
+    module, row, col, particle = (on_host(each)[rows] for each in columns)
+    return Links(
+        module, row, col, particle, np.append(np.searchsorted(own[rows], events), len(rows))
+    )
 
 
 def require_cuts_in_counts(digis: Links, cuts: Sequence[float]) -> None:
@@ -242,7 +290,7 @@ def require_cuts_in_counts(digis: Links, cuts: Sequence[float]) -> None:
     table = digis.module
     if max(cuts, default=0) <= 255 or digis.particle is not None or column_names(table) is None:
         return
-    if _has_column(table, "charge", ["adc"]) and max(cuts) > _host(find_column(table, "adc")).max(
+    if _has_column(table, "charge", ["adc"]) and max(cuts) > on_host(find_column(table, "adc")).max(
         initial=0
     ):
         raise ValueError(

@@ -91,11 +91,11 @@ def backend_named(name: str | None) -> _core.Backend:
             )
         elif not _has_warned:
             _has_warned = True
-            _warn(f"running on the CPU, with the same results, for want of a usable GPU: {fault}")
+            warn(f"running on the CPU, with the same results, for want of a usable GPU: {fault}")
     return module.Backend(name or module.backends()[-1])
 
 
-def _warn(message: str) -> None:
+def warn(message: str) -> None:
     """Names the first caller outside this package."""
     frame, level = inspect.currentframe(), 1
     while frame and frame.f_globals.get("__package__") == __package__:

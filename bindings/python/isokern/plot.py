@@ -3,22 +3,47 @@
 Each function draws on `ax`, or on a new figure, and returns the axes.
 """
 
+from typing import Literal
+
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import LogNorm, Normalize, SymLogNorm
 from matplotlib.container import ErrorbarContainer
+from matplotlib.ticker import StrMethodFormatter
 
 from ._arguments import to_host
 from ._gp import SensorBank
 from ._libraries import Array
+from ._pixel_quality import BinnedRate, Quality, Rate
 from ._pixel_results import PixelResults
+from ._pixel_tables import event_numbers
 from ._sky_results import Correlation
 from ._sky_statistics import Projection, Reals
+from ._track_results import Tracks
 from ._unweight import Sample
 
-__all__ = ["clusters", "event", "multipoles", "omega", "sensor", "weights", "wp", "xi", "xi_rppi"]
+__all__ = [
+    "clusters",
+    "doublet_efficiency",
+    "duplicate_rate",
+    "efficiency",
+    "event",
+    "fake_rate",
+    "multipoles",
+    "omega",
+    "sensor",
+    "tracks",
+    "weights",
+    "wp",
+    "xi",
+    "xi_rppi",
+]
+
+_SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
+_PLAIN = "{x:g}"
+Against = Literal["pt", "eta"]
 
 
 def _axes(ax: Axes | None, xlabel: str, ylabel: str) -> Axes:
@@ -194,6 +219,14 @@ def clusters(
     return ax
 
 
+def _rows_of_event(result: PixelResults, index: int, event_of_row: Array) -> Array:
+    """The first row of the batch's event `index`, and the one after its last."""
+    called = event_numbers(result.events)
+    if not -len(called) <= index < len(called):
+        raise ValueError(f"there is no event {index} in a batch of {len(called)}")
+    return [np.searchsorted(event_of_row, called[index], side) for side in _SIDES]
+
+
 def event(
     result: PixelResults, index: int = 0, *, most_doublets: int = 1000, ax: Axes | None = None
 ) -> Axes:
@@ -203,7 +236,7 @@ def event(
         raise ValueError("there are no hits without a geometry")
     ax = _axes(ax, "z", "r, with the sign of y")
     points = np.column_stack([hits.z, np.copysign(hits.r, hits.y)])
-    begin, end = result.clusters.event_offsets[index : index + 2]
+    begin, end = _rows_of_event(result, index, hits.event)
     if result.doublets is not None:
         inner, outer = result.doublets.inner, result.doublets.outer
         own = np.flatnonzero((inner >= begin) & (inner < end))
@@ -212,6 +245,137 @@ def event(
         lines = np.stack([points[inner[shown]], points[outer[shown]]], axis=1)
         ax.add_collection(LineCollection(list(lines), colors="C1", linewidths=0.3, alpha=0.6))
     ax.scatter(points[begin:end, 0], points[begin:end, 1], 1.5, "C0", linewidths=0, zorder=3)
+    return ax
+
+
+def _path_to(fitted: Tracks, shown: Array, x: Array, y: Array) -> Array:
+    """How far each track runs in x and y, from its closest approach to the point given for it."""
+    start = fitted.points([0], shown)[:, 0]
+    chord = np.hypot(x - start[:, 0], y - start[:, 1])
+    sine = np.minimum(np.abs(fitted.pt_per_radius) / fitted.pt[shown] * chord / 2, 1)
+    return chord / np.sinc(np.arcsin(sine) / np.pi)
+
+
+def tracks(
+    result: PixelResults,
+    index: int = 0,
+    *,
+    view: Literal["xy", "rz"] = "xy",
+    which: Array | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """One event's hits, and the fitted helices of its good tracks, coloured by pT.
+
+    `which`, a mask or indices into the batch's tracks, chooses others. In "rz", r has the sign of y
+    at a track's last hit, or at a hit that is on no track.
+    """
+    hits, fitted = result.hits, result.tracks
+    if hits is None or fitted is None:
+        raise ValueError("there are no tracks; give tracks=True")
+    if view not in ("xy", "rz"):
+        raise ValueError(f"view is {view!r}, expected 'xy' or 'rz'")
+    own = slice(*_rows_of_event(result, index, hits.event))
+    begin, end = _rows_of_event(result, index, fitted.event)
+    shown = np.arange(len(fitted))[fitted.good if which is None else which]
+    shown = shown[(begin <= shown) & (shown < end) & np.isfinite(fitted.phi[shown])]
+    shown = shown[np.argsort(fitted.pt[shown])]
+    last = fitted.hits[shown, fitted.n_hits[shown] - 1]
+    path = _path_to(fitted, shown, hits.x[last], hits.y[last])
+    x, y, z = np.moveaxis(fitted.points(np.outer(path, np.linspace(0, 1, 30)), shown), -1, 0)
+    place = np.nonzero(fitted.hits[shown] >= 0)
+    on_tracks = fitted.hits[shown][place]
+    if view == "xy":
+        ax = _axes(ax, "x", "y")
+        ax.set_aspect("equal")
+        curves, points = np.stack([x, y], axis=-1), np.column_stack([hits.x, hits.y])
+    else:
+        ax = _axes(ax, "z", "r, with the sign of y")
+        side = hits.y.copy()
+        side[on_tracks] = hits.y[last][place[0]]
+        curves = np.stack([z, np.copysign(np.hypot(x, y), hits.y[last, None])], axis=-1)
+        points = np.column_stack([hits.z, np.copysign(hits.r, side)])
+    lines = LineCollection(list(curves), colors="C0", linewidths=0.6)
+    if np.isfinite(pt := fitted.pt[shown]).any():
+        least, most = pt[0], pt[np.isfinite(pt)][-1]
+        norm = LogNorm(least, max(min(most, 30 * least), 2 * least))
+        lines = LineCollection(list(curves), array=np.minimum(pt, most), norm=norm, linewidths=0.6)
+        ax.figure.colorbar(
+            lines, ax=ax, label="$p_T$ (GeV)", extend="max", format=StrMethodFormatter(_PLAIN)
+        )
+    ax.scatter(points[own, 0], points[own, 1], 1, "0.75", linewidths=0, zorder=1)
+    ax.add_collection(lines)
+    ax.scatter(points[on_tracks, 0], points[on_tracks, 1], 2.5, "k", linewidths=0, zorder=3)
+    return ax
+
+
+def _draw_rate(ax: Axes, x: Array, widths: Array, rate: Rate, label: str | None) -> None:
+    """With Wilson's intervals. What has nothing to count is left out."""
+    has = rate.total > 0
+    bars = np.maximum([rate.value - rate.low, rate.high - rate.value], 0)[:, has]
+    across = None if widths is None else widths[:, has]
+    ax.errorbar(x[has], rate.value[has], bars, across, fmt="o", markersize=3, label=label)
+    ax.set_ylim(-0.03, 1.03)
+    if label:
+        ax.legend()
+
+
+def _binned_rate(
+    quality: Quality,
+    rate: BinnedRate,
+    name: str,
+    against: Against,
+    label: str | None,
+    ax: Axes | None,
+) -> Axes:
+    if against not in ("pt", "eta"):
+        raise ValueError(f"against is {against!r}, expected 'pt' or 'eta'")
+    by_pt = against == "pt"
+    edges, binned = (quality.pt_edges, rate.by_pt) if by_pt else (quality.eta_edges, rate.by_eta)
+    if not np.isfinite(edges).all():
+        raise ValueError("a bin without an end cannot be drawn; give finite edges")
+    if rate.total and not binned.total.any():
+        raise ValueError(
+            f"nothing falls in a bin of {against}; particles need a table with their pT, tracks "
+            "a fit, and either perhaps other bins"
+        )
+    ax = _axes(ax, "$p_T$ (GeV)" if by_pt else r"$\eta$", name)
+    x = _separations(edges, None)
+    _draw_rate(ax, x, np.array([x - edges[:-1], edges[1:] - x]), binned, label)
+    if _is_logarithmic(edges):
+        ax.set_xscale("log")
+        ax.xaxis.set_major_formatter(_PLAIN)
+    return ax
+
+
+def efficiency(
+    quality: Quality, against: Against = "pt", *, label: str | None = None, ax: Axes | None = None
+) -> Axes:
+    """The share of the selected particles that have a good track, by their own pT or eta."""
+    return _binned_rate(quality, quality.efficiency, "efficiency", against, label, ax)
+
+
+def fake_rate(
+    quality: Quality, against: Against = "pt", *, label: str | None = None, ax: Axes | None = None
+) -> Axes:
+    """The share of the good tracks that have no particle, by their fitted pT or eta."""
+    return _binned_rate(quality, quality.fake_rate, "fake rate", against, label, ax)
+
+
+def duplicate_rate(
+    quality: Quality, against: Against = "pt", *, label: str | None = None, ax: Axes | None = None
+) -> Axes:
+    """The share of the good tracks whose particle has another, by their fitted pT or eta."""
+    return _binned_rate(quality, quality.duplicate_rate, "duplicate rate", against, label, ax)
+
+
+def doublet_efficiency(
+    quality: Quality, *, label: str | None = None, ax: Axes | None = None
+) -> Axes:
+    """For each layer pair, the share that has a doublet, of the selected particles in both."""
+    ax = _axes(ax, "layer pair", "doublet efficiency")
+    places = np.arange(len(quality.pairs))
+    _draw_rate(ax, places, None, quality.doublet_efficiency, label)
+    ax.set_xticks(places, [f"{inner}-{outer}" for inner, outer in quality.pairs], rotation=90)
     return ax
 
 

@@ -8,6 +8,7 @@
 #include <isokern/core/detail/floating_point.hpp>
 #include <mutex>
 #include <optional>
+#include <stdexcept>
 #include <utility>
 
 #include "binding.hpp"
@@ -77,6 +78,12 @@ class Resident : public ResidentBase {
 
   /// Only within `run`.
   [[nodiscard]] T& get() const { return *static_cast<T*>(object_.get()); }
+
+  /// For what needs no Kokkos, while the GIL is held. Throws once the object is freed.
+  [[nodiscard]] const T& peek() const {
+    if (!object_) throw std::runtime_error("isokern has shut down, as the interpreter is exiting");
+    return get();
+  }
 
   /// Runs `work(object)`; calls on one object take turns.
   template <class Work>

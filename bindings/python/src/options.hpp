@@ -8,6 +8,12 @@
 
 namespace isokern::python {
 
+template <class T>
+inline constexpr const char* kind_of = std::is_integral_v<T> ? "a whole number" : "a number";
+template <class T>
+inline constexpr const char* kind_of<std::vector<T>> =
+    std::is_integral_v<T> ? "whole numbers" : "numbers";
+
 /// `job`, but for the options that `given` has and that are not None.
 template <class Job>
 Job options_from(const nb::dict& given, Job job = Job()) {
@@ -19,9 +25,9 @@ Job options_from(const nb::dict& given, Job job = Job()) {
     } else if constexpr (std::is_same_v<T, bool>) {
       member = static_cast<bool>(nb::bool_(value));
     } else if (!nb::try_cast(value, member)) {
-      throw nb::type_error(
-          (std::string(option.name) + " is " + nb::repr(value).c_str() + ", expected a number")
-              .c_str());
+      throw nb::type_error((std::string(option.name) + " is " + nb::repr(value).c_str() +
+                            ", expected " + kind_of<typename runtime::Held<T>::Type>)
+                               .c_str());
     }
   });
   return job;

@@ -1,20 +1,29 @@
+// The pixel chain, and the batches that it takes.
 
+#include "pixel.hpp"
 
-#include <nanobind/stl/map.h>
-
-#include <isokern/runtime/pixel.hpp>
-
-#include "calls.hpp"
-#include "io/pixel/column_names.hpp"
-#include "io/pixel/geometry.hpp"
 #include "options.hpp"
 
 namespace isokern::python {
 namespace {
 
 using Chain = Resident<runtime::PixelChain>;
-using Outputs = Resident<runtime::PixelOutputs>;
-using Pair = std::tuple<int, int, int, double, double, double>;
+using AnyBuffer = nb::ndarray<nb::ro, nb::c_contig>;
+
+AnyBuffer any_buffer(nb::handle object) {
+  return object.is_none() ? AnyBuffer() : nb::cast<AnyBuffer>(object, false);
+}
+
+template <class T>
+std::span<const T> view_as(const AnyBuffer& array) {
+  if (!array.is_valid()) return {};
+  return {static_cast<const T*>(array.data()), array.nbytes() / sizeof(T)};
+}
+
+runtime::ModuleIds module_ids(const AnyBuffer& array) {
+  if (array.is_valid() && array.itemsize() == 8) return view_as<std::uint64_t>(array);
+  return view_as<std::uint32_t>(array);
+}
 
 /// A tuple of event offsets, modules, rows, columns and values.
 template <class Value>
@@ -22,166 +31,177 @@ class Columns {
  public:
   explicit Columns(nb::handle given)
       : offsets_(buffer<const std::int64_t>(given[0])),
-        module_(nb::cast<nb::ndarray<nb::ro, nb::c_contig>>(given[1], false)),
+        module_(any_buffer(given[1])),
         row_(buffer<const std::uint16_t>(given[2])),
         col_(buffer<const std::uint16_t>(given[3])),
         value_(buffer<const Value>(given[4])) {}
 
   [[nodiscard]] runtime::PixelColumns<Value> get() const {
-    return {view(offsets_), module_.itemsize() == 4 ? ids<std::uint32_t>() : ids<std::uint64_t>(),
-            view(row_), view(col_), view(value_)};
+    return {view(offsets_), module_ids(module_), view(row_), view(col_), view(value_)};
   }
 
  private:
-  template <class Id>
-  [[nodiscard]] runtime::ModuleIds ids() const {
-    return std::span(static_cast<const Id*>(module_.data()), module_.size());
-  }
-
   Buffer<const std::int64_t> offsets_;
-  nb::ndarray<nb::ro, nb::c_contig> module_;
+  AnyBuffer module_;
   Buffer<const std::uint16_t> row_, col_;
   Buffer<const Value> value_;
 };
 
-template <class T>
-std::vector<T> copy_of(std::span<const T> values) {
-  return {values.begin(), values.end()};
-}
-
-/// Records go over as bytes, to which the package gives their fields.
-nb::dict to_dict(const runtime::PixelResultsInPlace& all) {
-  nb::dict result;
-  result["module_ids"] = to_numpy(all.module_ids);
-  result["keep"] = to_numpy(copy_of(all.duplicates.keep));
-  result["repeats"] = to_numpy<std::uint32_t>(copy_of(all.duplicates.repeats));
-  result["of_digi"] = to_numpy(copy_of(all.clusters.of_digi));
-  result["module_offsets"] = to_numpy(copy_of(all.clusters.module_offsets));
-  result["module"] = to_numpy(copy_of(all.clusters.module));
-  result["size"] = to_numpy(copy_of(all.clusters.size));
-  result["charge"] = to_numpy(copy_of(all.clusters.charge));
-  result["box"] = to_numpy<std::uint16_t>(copy_of(all.clusters.box));
-  if (!all.association.offsets.empty()) {
-    result["leaders"] = to_numpy<std::uint8_t>(copy_of(all.association.leaders));
-    result["shares"] = to_numpy<std::uint8_t>(copy_of(all.association.shares));
+/// Such a tuple of links, or None.
+class Links {
+ public:
+  explicit Links(nb::handle given) {
+    if (!given.is_none()) columns_.emplace(given);
   }
-  if (all.hits.bin_offsets.empty()) return result;
-  result["cluster"] = to_numpy(copy_of(all.hits.cluster));
-  result["local_x"] = to_numpy(copy_of(all.hits.local_x));
-  result["local_y"] = to_numpy(copy_of(all.hits.local_y));
-  result["x"] = to_numpy(copy_of(all.hits.x));
-  result["y"] = to_numpy(copy_of(all.hits.y));
-  result["z"] = to_numpy(copy_of(all.hits.z));
-  result["r"] = to_numpy(copy_of(all.hits.r));
-  result["iphi"] = to_numpy(copy_of(all.hits.iphi));
-  result["pair_offsets"] = to_numpy(copy_of(all.doublets.pair_offsets));
-  result["doublets"] = to_numpy<std::uint32_t>(copy_of(all.doublets.list));
-  return result;
-}
 
-std::unique_ptr<Chain> make_chain(runtime::Backend backend, const nb::dict& given,
-                                  double charge_scale,
+  [[nodiscard]] std::optional<runtime::LinkColumns> get() const {
+    return columns_ ? std::optional(columns_->get()) : std::nullopt;
+  }
+
+ private:
+  std::optional<Columns<std::uint64_t>> columns_;
+};
+
+/// A tuple of event offsets, blocks and words.
+class Raw {
+ public:
+  explicit Raw(nb::handle given)
+      : offsets_(buffer<const std::int64_t>(given[0])),
+        blocks_(buffer<const std::uint32_t>(given[1])),
+        words_(any_buffer(given[2])) {}
+
+  [[nodiscard]] runtime::RawColumns get() const {
+    return {view(offsets_), records<const pixel::FedBlock>(blocks_),
+            view_as<std::uint32_t>(words_)};
+  }
+
+ private:
+  Buffer<const std::int64_t> offsets_;
+  Buffer<const std::uint32_t> blocks_;
+  AnyBuffer words_;
+};
+
+/// A tuple of the members of HitColumns.
+class HitTable {
+ public:
+  explicit HitTable(nb::handle given) {
+    for (std::size_t k = 0; k < arrays_.size(); ++k) arrays_[k] = any_buffer(given[k]);
+  }
+
+  [[nodiscard]] runtime::HitColumns get() const {
+    const auto& [offsets, layer, x, y, z, ids, sigma_x, sigma_y, length, least_pixel, r, iphi,
+                 particle] = arrays_;
+    return {view_as<std::int64_t>(offsets),
+            view_as<std::uint16_t>(layer),
+            view_as<float>(x),
+            view_as<float>(y),
+            view_as<float>(z),
+            module_ids(ids),
+            view_as<float>(sigma_x),
+            view_as<float>(sigma_y),
+            view_as<std::int16_t>(length),
+            view_as<std::uint32_t>(least_pixel),
+            view_as<float>(r),
+            view_as<std::int16_t>(iphi),
+            view_as<std::uint64_t>(particle)};
+  }
+
+ private:
+  std::array<AnyBuffer, 13> arrays_;
+};
+
+/// `plan` has the members of the package's class of that name. With `measured_layers`, the chain is
+/// for measured hits, in at least so many layers.
+std::unique_ptr<Chain> make_chain(runtime::Backend backend, nb::handle plan,
                                   const std::optional<nb::capsule>& lent_geometry,
-                                  const std::vector<Pair>& pairs) {
+                                  const std::optional<nb::capsule>& lent_readout,
+                                  std::optional<int> measured_layers) {
+  const auto given = nb::cast<nb::dict>(plan.attr("options"));
+  const auto units_per_cm = nb::cast<double>(plan.attr("units_per_cm"));
   const auto options = options_from<runtime::PixelOptions>(given);
-  runtime::PixelSetup setup = options.setup(charge_scale);
-  if (lent_geometry) {
-    const auto* geometry = static_cast<const io::Geometry*>(lent_geometry->data());
-    options.add_geometry(setup, geometry->modules, geometry->estimator, geometry->units_per_cm);
-    setup.module_ids = geometry->ids;
+  runtime::PixelSetup setup = options.setup(nb::cast<double>(plan.attr("charge_scale")));
+  if (lent_readout) {
+    const auto& readout = borrowed<Readout>(*lent_readout);
+    setup.modules = readout.cabling.modules;
+    setup.cabling = readout.cabling.chips;
+    setup.gains = readout.gains;
   }
-  for (const auto& [inner, outer, max_diphi, min_z, max_z, max_dr] : pairs) {
-    setup.pairs.push_back({inner, outer, max_diphi, min_z, max_z, max_dr});
+  if (lent_geometry) {
+    const auto& geometry = borrowed<io::Geometry>(*lent_geometry);
+    options.add_geometry(setup, geometry.modules, geometry.estimator, units_per_cm);
+    setup.module_ids = geometry.ids;
+    if (!nb::cast<bool>(plan.attr("with_hits"))) setup.hits.reset();
+  }
+  setup.pairs = layer_pairs_of(nb::cast<std::vector<Pair>>(plan.attr("pairs")));
+  if (measured_layers) {
+    options_from<runtime::MeasuredOptions>(given).add_to(setup, options, *measured_layers,
+                                                         units_per_cm);
+  }
+  setup.doublets.size_cuts = options_from<runtime::SizeCutOptions>(given).cuts();
+  if (nb::cast<bool>(plan.attr("with_tracks"))) {
+    setup.tracks = options_from<runtime::TrackingOptions>(given).options(units_per_cm);
   }
   return Chain::made_by([&] { return runtime::pixel_chain(backend, setup); });
 }
 
-/// Returns the first faulty digi or -1, and the outputs.
-nb::tuple run_chain(const Chain& chain, Stream stream, nb::handle digis, nb::handle links,
-                    bool duplicates_alone) {
+std::unique_ptr<Outputs> run_digis(const Chain& chain, Stream stream, nb::handle digis,
+                                   nb::handle links) {
   const Columns<std::uint32_t> fired(digis);
-  std::optional<Columns<std::uint64_t>> truth;
-  if (!links.is_none()) truth.emplace(links);
-  std::int64_t faulty_digi = -1;
-  auto outputs = Outputs::made_by(
-      [&] {
-        auto found = duplicates_alone
-                         ? chain.get().find_duplicates(fired.get())
-                         : chain.get().run_columns(
-                               fired.get(), truth ? std::optional(truth->get()) : std::nullopt);
-        faulty_digi = found->in_place().status.digi;
-        return found;
-      },
-      stream);
-  return nb::make_tuple(faulty_digi, std::move(outputs));
+  const Links truth(links);
+  return Outputs::made_by([&] { return chain.get().run_columns(fired.get(), truth.get()); },
+                          stream);
 }
 
-std::vector<Pair> read_layer_pairs(const io::Geometry& geometry, const std::string& path) {
-  std::vector<Pair> pairs;
-  for (const pixel::LayerPair& pair : io::read_layer_pairs(path, geometry)) {
-    pairs.emplace_back(pair.inner, pair.outer, pair.max_diphi, pair.min_z, pair.max_z, pair.max_dr);
-  }
-  return pairs;
+std::unique_ptr<Outputs> run_raw(const Chain& chain, Stream stream, nb::handle events,
+                                 nb::handle links) {
+  const Raw raw(events);
+  const Links truth(links);
+  return Outputs::made_by([&] { return chain.get().run_raw(raw.get(), truth.get()); }, stream);
 }
 
-std::vector<int> layers_of(const io::Geometry& geometry) {
-  std::vector<int> layers;
-  layers.reserve(geometry.modules.size());
-  for (const pixel::Module& sensor : geometry.modules) layers.push_back(sensor.layer);
-  return layers;
+std::unique_ptr<Outputs> run_hits(const Chain& chain, Stream stream, nb::handle hits) {
+  const HitTable table(hits);
+  return Outputs::made_by([&] { return chain.get().run_hits(table.get()); }, stream);
 }
 
-/// The geometry's id for what a table calls a module; pixel::invalid_module if CMS marks it so.
-std::optional<std::uint64_t> id_of(const io::Geometry& geometry, std::uint64_t module,
-                                   std::optional<std::uint64_t> layer,
-                                   std::optional<std::uint64_t> volume, bool is_called_module) {
-  using Key = io::ModuleKey;
-  const Key key{module, layer.value_or(0), volume.value_or(0),
-                Key::traits_of(layer.has_value(), volume.has_value(), is_called_module)};
-  if (const auto index = geometry.index_of(key)) return geometry.ids[*index];
-  return geometry.marks_invalid(key) ? std::optional<std::uint64_t>(pixel::invalid_module)
-                                     : std::nullopt;
+std::unique_ptr<Outputs> unpack(const Chain& chain, Stream stream, nb::handle events) {
+  const Raw raw(events);
+  return Outputs::made_by([&] { return chain.get().unpack(raw.get()); }, stream);
 }
 
-/// From the file `path`; or, if there is `text`, from that, whose columns are `names`.
-io::Geometry read_geometry(const std::string& path, const std::optional<std::string>& text,
-                           const std::vector<std::string>& names,
-                           std::optional<double> units_per_cm) {
-  const detail::DefaultFloatingPoint mode;
-  const io::TableOptions written{.separator = ',', .header = io::HeaderRow::none, .names = names};
-  io::Table table({path, text ? written : io::TableOptions()},
-                  text ? io::Source(path, *text) : io::Source(path));
-  io::Geometry geometry = io::read_geometry(table, {"", {}});
-  geometry.units_per_cm = units_per_cm.value_or(geometry.units_per_cm);
-  return geometry;
+std::unique_ptr<Outputs> find_duplicates(const Chain& chain, Stream stream, nb::handle digis) {
+  const Columns<std::uint32_t> fired(digis);
+  return Outputs::made_by([&] { return chain.get().find_duplicates(fired.get()); }, stream);
+}
+
+std::unique_ptr<Outputs> find_hits(const Chain& chain, Stream stream, const Outputs& clustered,
+                                   nb::handle digis) {
+  const Columns<std::uint32_t> fired(digis);
+  return Outputs::made_by([&] { return chain.get().find_hits(clustered.get(), fired.get()); },
+                          stream);
 }
 
 }  // namespace
 
 void bind_pixel(nb::module_& core, BackendClass& backend) {
-  nb::class_<io::Geometry>(core, "Geometry")
-      .def_ro("ids", &io::Geometry::ids)
-      .def("layers", layers_of)
-      .def("id_of", id_of, nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg())
-      .def("lend", [](const io::Geometry& geometry) { return nb::capsule(&geometry); })
-      .def("read_layer_pairs", read_layer_pairs);
-  core.def("read_geometry", read_geometry, nb::arg(), nb::arg().none(), nb::arg(),
-           nb::arg().none());
-  core.def("is_no_key", [](const std::string& name) { return io::is_no_key(name); });
-  core.attr("pixel_columns") = std::map<std::string, std::vector<std::string_view>>{
-      {"event", io::event_names},       {"run", io::run_names},
-      {"module", io::module_names},     {"row", io::row_names},
-      {"col", io::col_names},           {"charge", io::charge_names},
-      {"particle", io::particle_names}, {"lumi", io::lumi_names},
-      {"time", io::time_names},         {"layer", io::layer_names},
-      {"volume", io::volume_names},     {"global_module", io::global_module_names}};
-  core.attr("options")["pixel"] = describe_options<runtime::PixelOptions>();
+  bind_pixel_files(core);
+  bind_pixel_outputs(core);
+  const nb::object options = core.attr("options");
+  options["pixel"] = describe_options<runtime::PixelOptions>();
+  options["gains"] = describe_options<runtime::GainOptions>();
+  options["measured"] = describe_options<runtime::MeasuredOptions>();
+  options["sizes"] = describe_options<runtime::SizeCutOptions>();
+  options["tracks"] = describe_options<runtime::TrackingOptions>();
+  options["truth"] = describe_options<runtime::TruthOptions>();
   nb::class_<Chain>(core, "Chain")
-      .def("run", run_chain, nb::arg().none(), nb::arg(), nb::arg().none(), nb::arg());
-  nb::class_<Outputs>(core, "PixelOutputs").def("fetch", [](const Outputs& outputs) {
-    return to_dict(run([&] { return outputs.get().on_host(); }));
-  });
-  backend.def("make_chain", make_chain, nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
+      .def("run_digis", run_digis, nb::arg().none(), nb::arg(), nb::arg().none())
+      .def("run_raw", run_raw, nb::arg().none(), nb::arg(), nb::arg().none())
+      .def("run_hits", run_hits, nb::arg().none(), nb::arg())
+      .def("find_hits", find_hits, nb::arg().none(), nb::arg(), nb::arg())
+      .def("unpack", unpack, nb::arg().none(), nb::arg())
+      .def("find_duplicates", find_duplicates, nb::arg().none(), nb::arg());
+  backend.def("make_chain", make_chain, nb::arg(), nb::arg().none(), nb::arg().none(),
+              nb::arg().none());
 }
 
 }  // namespace isokern::python

@@ -1,0 +1,274 @@
+"""A batch's results in the backend's memory, and the arrays that are made of them on demand."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import _core
+from ._arguments import UINT32, computable, to_host
+from ._deferred import Fields, fetching
+from ._floating_point import in_default_mode
+from ._libraries import Array
+from ._pixel_columns import Columns
+from ._pixel_conditions import Geometry, LayerPair
+from ._pixel_raw import Digis, RawEvents, Words
+from ._pixel_results import Association, Clusters, Doublets, Duplicates, Hits, PixelResults
+from ._pixel_tables import Keys, event_numbers
+from ._runtimes import warn
+from ._track_results import NOT_FITTED, Connections, Tracks
+
+#: The stages in their order. From DOUBLETS on they are the runtime's TrackStage.
+CLUSTERS, HITS, DOUBLETS, CONNECTIONS, FISHBONE, NTUPLETS, FIT, SELECTION = range(-2, 6)
+
+_LEADERS = np.dtype([("particle1", "u8"), ("particle2", "u8"), ("n1", "u4"), ("n2", "u4")])
+_SHARE = np.dtype([("particle", "u8"), ("cluster", "u4"), ("pixels", "u4")])
+_HIT_COLUMNS = ("cluster", "local_x", "local_y", "x", "y", "z", "r", "iphi")
+_KINDS = tuple(_core.word_kinds)
+_FATES = np.array(_core.fates)
+
+
+class Plan(NamedTuple):
+    """How a batch is processed. The compiled module reads these fields by name."""
+
+    backend: _core.Backend
+    geometry: Geometry | None
+    units_per_cm: float
+    charge_scale: float
+    pairs: Sequence[LayerPair]
+    options: dict[str, Any]
+    #: The last stage.
+    stage: int
+
+    @property
+    def with_hits(self) -> bool:
+        return self.stage >= HITS
+
+    @property
+    def with_tracks(self) -> bool:
+        return self.stage > DOUBLETS
+
+
+class Origin(NamedTuple):
+    """What a batch was made of."""
+
+    events: int
+    has_links: bool
+    keys: Keys | None = None
+    raw: RawEvents | None = None
+    #: Kept only by `find_clusters`, for `find_hits`.
+    digis: Columns | None = None
+
+
+class Batch:
+    """Has a method for each field of `PixelResults`."""
+
+    __slots__ = ("origin", "outputs", "plan")
+
+    def __init__(self, outputs: _core.PixelOutputs, plan: Plan, origin: Origin) -> None:
+        self.outputs, self.plan, self.origin = outputs, plan, origin
+
+    def results(self) -> PixelResults:
+        results = object.__new__(PixelResults)
+        results.__dict__["_source"] = self
+        return results
+
+    def _fetch(self, part: str) -> Fields:
+        with fetching:
+            return self.outputs.fetch(part, self.plan.backend.is_gpu)
+
+    def check(self, digis: Columns | None = None, *, drops_missing_gains: bool = True) -> None:
+        """Raises or warns of all that went missing."""
+        faults = self.outputs.faults(self.plan.backend.is_gpu)
+        if faults is None:
+            return
+        faulty, failed, bad_words = faults
+        if faulty >= 0 and digis is not None:
+            module, row, col = (to_host(computable(each))[faulty] for each in digis[1:4])
+            raise ValueError(
+                f"digi {faulty} is outside its module, or the geometry lacks that module: "
+                f"module {module}, row {row}, col {col}"
+            )
+        if "no_gain" in bad_words and not drops_missing_gains:
+            raise ValueError(self._missing_gains(bad_words["no_gain"]))
+        if bad_words:
+            warn(
+                f"the raw events have words of the kinds {', '.join(bad_words)}; "
+                "their `Words` have the `counts` and the `errors`"
+            )
+        self._warn_of(failed)
+
+    def check_events(self) -> None:
+        """The part of that which a later stage adds."""
+        if faults := self.outputs.faults(self.plan.backend.is_gpu):
+            self._warn_of(faults[1])
+
+    def _warn_of(self, failed: list[int]) -> None:
+        if failed:
+            warn(
+                f"{len(failed)} of {self.origin.events} events, first event "
+                f"{self.numbers()[failed[0]]}, have more than max_ntuplets and so no tracks; "
+                "see `tracks.status`, and raise that limit or tighten the cuts"
+            )
+
+    def _missing_gains(self, count: int) -> str:
+        words = self.words()
+        assert words is not None
+        first = np.flatnonzero(words.errors["kind"] == "no_gain")[0]
+        event, fed, word = (words.errors[name][first] for name in ("event", "fed", "word"))
+        return (
+            f"the gains lack {count} fired pixels, first the word {word:#010x} of FED {fed} in "
+            f"event {event}; complete them, or give Readout drop_missing_gains=True"
+        )
+
+    def events(self) -> Keys:
+        first = self.origin.raw.first_event if self.origin.raw is not None else 0
+        return self.origin.keys or {"event": np.arange(first, first + self.origin.events)}
+
+    def numbers(self) -> Array:
+        return event_numbers(self.events())
+
+    def event_of_rows(self, offsets: Array) -> Array:
+        return np.repeat(self.numbers(), np.diff(offsets))
+
+    def _ids(self, numbers: Array, found: Fields) -> Array:
+        ids = found["module_ids"]
+        if self.plan.geometry is not None:
+            ids = self.plan.geometry.ids
+        elif len(ids) == 0:
+            return numbers
+        elif ids[-1] < 2**32:
+            ids = ids.astype(UINT32)
+        none = np.array([np.iinfo(ids.dtype).max], ids.dtype)
+        return np.concatenate([ids, none])[np.minimum(numbers, len(ids))]
+
+    def _of_digis(self, values: Array) -> Array:
+        """The library has an entry for each raw word, be it a digi or not."""
+        return values if self.origin.raw is None else values[self._fetch("words")["kind"] == 0]
+
+    def words(self) -> Words | None:
+        raw = self.origin.raw
+        if raw is None:
+            return None
+        found = self._fetch("words")
+        fed, event, begin, _ = raw._blocks.T
+        counts = np.zeros((len(raw), len(_KINDS)), np.int64)
+        np.add.at(counts, event, found["counts"].reshape(-1, len(_KINDS)))
+        offsets = np.append(0, np.cumsum(counts[:, 0]))
+        fired = np.flatnonzero(found["kind"] == 0)
+        digis = Digis(
+            event=self.event_of_rows(offsets),
+            module=self._ids(found["module"][fired], found),
+            **{name: found[name][fired] for name in ("row", "col", "adc", "charge")},
+            event_offsets=offsets,
+            first_event=raw.first_event,
+        )
+        index = np.flatnonzero(found["kind"] >= _core.first_error_kind)
+        block = np.searchsorted(begin, index, "right") - 1
+        errors = {
+            "event": self.numbers()[event[block]],
+            "fed": fed[block],
+            "index": index,
+            "word": (to_host(raw.words)[index] if len(index) else index).astype(UINT32),
+            "kind": np.array(_KINDS)[found["kind"][index]],
+        }
+        return Words(digis, found["kind"], _KINDS, dict(zip(_KINDS, counts.T, strict=True)), errors)
+
+    def duplicate_fields(self) -> Fields:
+        found, events = self._fetch("duplicates"), self.origin.events
+        repeats = found["repeats"].reshape(events, len(found["repeats"]) // max(2 * events, 1), 2)
+        ids = found["module_ids"] if self.plan.geometry is None else self.plan.geometry.ids
+        return {
+            "keep": self._of_digis(found["keep"].view(np.bool_)),
+            "modules": ids if len(ids) else np.arange(repeats.shape[1], dtype=np.uint64),
+            "repeats": repeats,
+            "renumbered": len(found["module_ids"]) > 0,
+        }
+
+    def duplicates(self) -> Duplicates:
+        return Duplicates(**self.duplicate_fields())
+
+    @in_default_mode
+    def clusters(self) -> Clusters:
+        found, scale = self._fetch("clusters"), self.plan.charge_scale
+        return Clusters(
+            of_digi=self._of_digis(found["of_digi"]),
+            event_offsets=found["event_offsets"],
+            module=self._ids(found["module"], found),
+            size=found["size"],
+            charge=found["charge"] if scale == 1 else found["charge"] / scale,
+            box=found["box"].reshape(-1, 4),
+        )
+
+    def hits(self) -> Hits | None:
+        if not self.plan.with_hits:
+            return None
+        found = self._fetch("hits")
+        return Hits(
+            layer=found["layer"].astype(np.int64),
+            event=self.event_of_rows(found["event_offsets"]),
+            module=self._ids(found["module"], found),
+            least_row=(found["least_pixel"] >> 16).astype(np.uint16),
+            least_col=found["least_pixel"].astype(np.uint16),
+            **{name: found[name] for name in (*_HIT_COLUMNS, "sigma_x", "sigma_y", "length")},
+        )
+
+    def association(self) -> Association | None:
+        if not self.origin.has_links:
+            return None
+        found = self._fetch("association")
+        leaders = found["leaders"].view(_LEADERS)
+        return Association(
+            shares=found["shares"].view(_SHARE),
+            **{name: leaders[name] for name in _LEADERS.names or ()},
+        )
+
+    def doublets(self) -> Doublets | None:
+        if self.plan.stage < DOUBLETS:
+            return None
+        found = self._fetch("doublets")
+        counts = np.diff(found["pair_offsets"]).reshape(self.origin.events, len(self.plan.pairs))
+        return Doublets(found["list"][0::2], found["list"][1::2], counts)
+
+    def connections(self) -> Connections | None:
+        if self.plan.stage < CONNECTIONS:
+            return None
+        found = self._fetch("connections")
+        killed = found["killed"].view(np.bool_)
+        if not len(killed):
+            killed = np.zeros(max(len(found["offsets"]) - 1, 0), np.bool_)
+        return Connections(found["list"][0::2], found["list"][1::2], killed)
+
+    @in_default_mode
+    def tracks(self) -> Tracks | None:
+        if self.plan.stage < NTUPLETS:
+            return None
+        found = self._fetch("tracks")
+        shape = len(found["length"]), found["width"]
+        fit = found["fit"].view(NOT_FITTED.dtype)
+        if len(fit) < shape[0]:
+            fit = np.repeat(NOT_FITTED, shape[0])
+        return Tracks(
+            event=self.event_of_rows(found["event_offsets"]),
+            hits=found["hits"].reshape(shape),
+            doublets=found["doublets"].reshape(shape)[:, :-1],
+            n_hits=found["length"].astype(np.int64),
+            fate=_FATES[found["fate"]],
+            good=found["fate"] == 0,
+            **{name: fit[name] for name in ("charge", "pt", "eta", "phi", "d0", "z0", "chi2")},
+            fit=fit,
+            event_offsets=found["event_offsets"],
+            status=found["status"],
+            pt_per_radius=_core.field_of(self.plan.options, self.plan.units_per_cm),
+        )
+
+
+def batch_of(results: PixelResults) -> Batch:
+    if not isinstance(results, PixelResults):
+        raise TypeError(f"expected the PixelResults of a stage, not a {type(results).__name__}")
+    batch: Batch | None = results.__dict__.get("_source")
+    if batch is None:
+        raise ValueError(
+            "a copy of results holds only their arrays; start again from `results.hits.table()`"
+        )
+    return batch

@@ -1,0 +1,176 @@
+"""Hits that were found elsewhere, from arrays or a table to the columns that the chain takes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from . import _core
+from ._arguments import FLOAT32, UINT16, UINT32, UINT64, column
+from ._floating_point import in_default_mode
+from ._libraries import Array
+from ._pixel_columns import module_ids, offsets_of
+from ._pixel_conditions import Geometry
+from ._pixel_tables import (
+    Keys,
+    event_fields,
+    events_of,
+    geometry_ids,
+    module_key,
+    on_host,
+    packed_ids,
+    repeats_numbers,
+)
+from ._tables import Table, column_names, find_column
+
+_NAMES = _core.pixel_columns
+#: What `Hits` have in place of a module that they lack.
+_NO_MODULE = np.array([2**32 - 1, 2**64 - 1], UINT64)
+_INT16 = np.dtype(np.int16)
+
+
+class MeasuredHits(NamedTuple):
+    """Hits that were found elsewhere, in any order within an event. They are used in place.
+
+    Each needs a `layer`, from 0, or else a `module` of the chain's geometry. The rest may be None.
+    """
+
+    x: Array
+    y: Array
+    z: Array
+    layer: Array | None = None
+    module: Array | None = None
+    #: Along the module's rows and columns; without a geometry, along phi and across it.
+    sigma_x: Array | None = None
+    sigma_y: Array | None = None
+    #: The particle that made the hit, or 0 for noise.
+    particle: Array | None = None
+    event_offsets: Array | None = None
+    #: As in `Hits`; `least_pixel` is 65536 x least_row + least_col.
+    length: Array | None = None
+    least_pixel: Array | None = None
+    r: Array | None = None
+    iphi: Array | None = None
+
+
+def holds_hits(table: Table) -> bool:
+    """Whether it is a table with positions and without pixels."""
+
+    def has(*roles: str) -> bool:
+        return all(find_column(table, *_NAMES[role]) is not None for role in roles)
+
+    return column_names(table) is not None and not has("row", "col") and has("x", "y", "z")
+
+
+def _layers_of_volumes(volume: Array, layer: Array, geometry: Geometry | None) -> Array:
+    if geometry is None or not geometry._table.layer_ids:
+        raise ValueError(
+            "the hits have volumes, but no geometry numbers their layers; give one, or replace "
+            "both columns by a 'layer' that counts from 0"
+        )
+    listed = np.array([(each << 32) + within for each, within in geometry._table.layer_ids])
+    own = (on_host(volume).astype(np.int64) << 32) + on_host(layer)
+    if len(unknown := own[~np.isin(own, listed)]):
+        raise ValueError(
+            f"the geometry has no layer {unknown[0] & 0xFFFFFFFF} in volume {unknown[0] >> 32}"
+        )
+    return np.searchsorted(listed, own)
+
+
+def _require_near_modules(hits: MeasuredHits, geometry: Geometry) -> None:
+    """Catches a table in another unit, or of another detector."""
+    module = on_host(hits.module).astype(UINT64)
+    if len(unknown := np.flatnonzero(~np.isin(module, geometry.ids))):
+        raise ValueError(f"hit {unknown[0]} is on a module that the geometry lacks")
+    extents = geometry._table.extents().reshape(-1, 4)[np.searchsorted(geometry.ids, module)]
+    points = np.column_stack([on_host(each) for each in hits[:3]])
+    distance = np.linalg.norm(points - extents[:, :3], axis=1)
+    # The positions may be measured from a beam that is off the origin.
+    if len(far := np.flatnonzero(distance > extents[:, 3] + 2 * geometry._table.units_per_cm)):
+        raise ValueError(
+            f"hit {far[0]} is {distance[far[0]]:.4g} from the centre of its module; give the "
+            "positions in the geometry's unit"
+        )
+
+
+def _located(table: Table, hits: MeasuredHits, geometry: Geometry | None) -> MeasuredHits:
+    """With their layers or their modules."""
+    layer, volume, module = (find_column(table, *_NAMES[k]) for k in ("layer", "volume", "module"))
+    if module is not None and not np.isin(on_host(module), _NO_MODULE).all():
+        key = module_key("hits", table)
+        if geometry is not None:
+            hits = hits._replace(module=geometry_ids(table, key, geometry))
+            _require_near_modules(hits, geometry)
+            return hits
+        hits = hits._replace(module=packed_ids(key) if repeats_numbers(key) else module)
+    if layer is not None and volume is not None:
+        layer = _layers_of_volumes(volume, layer, geometry)
+    return hits._replace(layer=layer)
+
+
+def _with_r_and_iphi(table: Table, hits: MeasuredHits) -> MeasuredHits:
+    """Those of `Hits` were made before x and y were rounded. Any others are made anew."""
+    r, iphi = find_column(table, "r", "rg"), find_column(table, "iphi")
+    if r is None or iphi is None:
+        return hits
+    x, y = on_host(hits.x), on_host(hits.y)
+    turns = on_host(iphi) / 65536 - np.arctan2(y, x) / (2 * np.pi)
+    agree = np.allclose(on_host(r), np.hypot(x, y), 1e-4) and np.allclose(
+        turns, turns.round(), 0, 1e-4
+    )
+    return hits._replace(r=r, iphi=iphi) if agree else hits
+
+
+@in_default_mode
+def from_table(
+    table: Table, event_offsets: Array | None, geometry: Geometry | None
+) -> tuple[MeasuredHits, Keys | None]:
+    x, y, z = (find_column(table, *_NAMES[axis]) for axis in "xyz")
+    keys = None
+    if fields := event_fields("hits", table):
+        if event_offsets is not None:
+            raise ValueError("give event_offsets or a column of events, not both")
+        keys, offsets = events_of({"hits": fields})
+        event_offsets = offsets["hits"]
+    least_row, least_col = find_column(table, "least_row"), find_column(table, "least_col")
+    hits = MeasuredHits(
+        x,
+        y,
+        z,
+        sigma_x=find_column(table, "sigma_x"),
+        sigma_y=find_column(table, "sigma_y"),
+        particle=find_column(table, *_NAMES["particle"]),
+        event_offsets=event_offsets,
+        length=find_column(table, "length", "ysize8"),
+    )
+    if least_row is not None and least_col is not None:
+        row, col = (on_host(column("least_row", each, UINT16)) for each in (least_row, least_col))
+        hits = hits._replace(least_pixel=row.astype(UINT32) << 16 | col)
+    return _with_r_and_iphi(table, _located(table, hits, geometry)), keys
+
+
+def hit_columns(hits: MeasuredHits, *, has_wide_ids: bool) -> tuple[Array, ...]:
+    """The runtime's HitColumns."""
+    if (hits.sigma_x is None) != (hits.sigma_y is None):
+        raise ValueError("the hits have only one of sigma_x and sigma_y; give both or neither")
+    x = column("x", hits.x, FLOAT32)
+    size = x.shape[0]
+
+    def optional(name: str, values: Array | None, dtype: np.dtype[np.generic]) -> Array | None:
+        return None if values is None else column(name, values, dtype, size)
+
+    module = hits.module
+    return (
+        offsets_of("event_offsets", hits.event_offsets, size),
+        optional("layer", hits.layer, UINT16),
+        x,
+        column("y", hits.y, FLOAT32, size),
+        column("z", hits.z, FLOAT32, size),
+        None if module is None else module_ids("module", module, has_wide_ids=has_wide_ids),
+        optional("sigma_x", hits.sigma_x, FLOAT32),
+        optional("sigma_y", hits.sigma_y, FLOAT32),
+        optional("length", hits.length, _INT16),
+        optional("least_pixel", hits.least_pixel, UINT32),
+        optional("r", hits.r, FLOAT32),
+        optional("iphi", hits.iphi, _INT16),
+        optional("particle", hits.particle, UINT64),
+    )

@@ -1,0 +1,121 @@
+"""What the stages after doublets give. Indices run through the whole batch, from 0."""
+
+import enum
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._libraries import Array
+
+_PARAMETERS = ("pt", "eta", "phi", "d0", "z0", "chi2")
+#: The fit's terms of the covariance, with their places in it.
+_TERMS = {
+    "var_phi": (0, 0),
+    "var_d0": (1, 1),
+    "var_qpt": (2, 2),
+    "cov_phi_d0": (0, 1),
+    "cov_phi_qpt": (0, 2),
+    "cov_d0_qpt": (1, 2),
+    "var_cot": (3, 3),
+    "var_z0": (4, 4),
+    "cov_cot_z0": (3, 4),
+}
+_REALS = (*_PARAMETERS, *_TERMS)
+#: One of the library's TrackFit.
+NOT_FITTED = np.array(
+    [(*[np.nan] * len(_REALS), 0)], [*((name, "f8") for name in _REALS), ("charge", "i8")]
+)
+
+
+class EventStatus(enum.IntEnum):
+    """What became of an event. One that is not `ok` has no tracks."""
+
+    ok = 0
+    too_many_ntuplets = 1
+
+
+@dataclass(frozen=True)
+class Connections:
+    """Which doublets may follow which on a track, in order of `inner` and then `outer`."""
+
+    #: Doublets, of which the outer starts on the hit where the inner ends.
+    inner: NDArray[np.uint32]
+    outer: NDArray[np.uint32]
+    #: For each doublet, whether the fishbone has killed it.
+    killed: NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Tracks:
+    """Every ntuplet, in order of event; `good` picks those that passed the selection.
+
+    The helix is stated at its closest approach to the beam, which is at (d0 sin phi, -d0 cos phi,
+    z0). Lengths are in the geometry's units, and pt in GeV. A track that was not fitted has NaN
+    and a charge of 0; a straight one has an infinite pt and a charge of 0.
+    """
+
+    #: A table's own number for the event, if that alone names it; or else its place in the batch.
+    event: NDArray[np.int64]
+    #: A row for each track: its hits from the inside out, and then -1. Likewise its doublets.
+    hits: NDArray[np.int32]
+    doublets: NDArray[np.int32]
+    n_hits: NDArray[np.int64]
+    #: "good", "shorter", "failed", "shares_doublet" or "shares_hit". Until the selection has run,
+    #: all that are not "shorter" are "good".
+    fate: NDArray[np.str_]
+    good: NDArray[np.bool_]
+    charge: NDArray[np.int64]
+    pt: NDArray[np.float64]
+    eta: NDArray[np.float64]
+    phi: NDArray[np.float64]
+    d0: NDArray[np.float64]
+    z0: NDArray[np.float64]
+    #: For each degree of freedom.
+    chi2: NDArray[np.float64]
+    #: The fit's records: those fields again, with var_phi, cov_phi_d0 and their likes.
+    fit: NDArray[np.void]
+    #: Event e has the tracks from entry e up to entry e + 1.
+    event_offsets: NDArray[np.uint32]
+    #: An `EventStatus` for each event.
+    status: NDArray[np.uint8]
+    #: The field along z, as the pt of a unit radius.
+    pt_per_radius: float
+
+    def __len__(self) -> int:
+        return len(self.fate)
+
+    @cached_property
+    def covariance(self) -> NDArray[np.float64]:
+        """Of (phi, d0, charge / pt, cot theta, z0). The first three are independent of the rest."""
+        matrices = np.zeros((len(self), 5, 5))
+        for name, (row, col) in _TERMS.items():
+            matrices[:, row, col] = matrices[:, col, row] = self.fit[name]
+        matrices[np.isnan(self.phi)] = np.nan
+        return matrices
+
+    def points(self, s: Array, index: Array = slice(None)) -> NDArray[np.float64]:
+        """The x, y and z of the tracks `index`, along a last axis, after a path `s` in x and y.
+
+        `s` counts from the closest approach. It has a row for each track, or one for all.
+        """
+        fit, s = self.fit[index], np.asarray(s, float)
+        phi, d0, z0, eta, pt, charge = (
+            fit[name][..., None] for name in ("phi", "d0", "z0", "eta", "pt", "charge")
+        )
+        half_turn = charge * self.pt_per_radius / pt * s / 2
+        chord = s * np.sinc(half_turn / np.pi)
+        x = d0 * np.sin(phi) + chord * np.cos(phi - half_turn)
+        y = -d0 * np.cos(phi) + chord * np.sin(phi - half_turn)
+        return np.stack([x, y, z0 + s * np.sinh(eta)], axis=-1)
+
+    def table(self) -> dict[str, Array]:
+        """Columns with an entry a track, for `pandas.DataFrame`. The hits are hit0, hit1, ..."""
+        return {
+            "event": self.event,
+            "n_hits": self.n_hits,
+            "fate": self.fate,
+            **{name: self.fit[name] for name in ("charge", *_PARAMETERS, *_TERMS)},
+            **{f"hit{k}": column for k, column in enumerate(self.hits.T)},
+        }
