@@ -7,6 +7,7 @@
 #include <isokern/core/detail/math.hpp>
 
 #include "indexing.hpp"
+#include "plane.hpp"
 
 namespace isokern::pixel::detail {
 
@@ -192,6 +193,9 @@ struct PlaceHits {
   HitOptions options;
   PlacedHit* hits;
   std::uint32_t* keys;  ///< layer x phi_bins + bin.
+  /// If not null, phi is left to `SetPhi`, and x and y wait here. A CPU overlaps the hits of two
+  /// short loops, but not those of one long one.
+  Point* unrounded;
 
   ISOKERN_INLINE void operator()(std::int64_t cluster) const {
     const Module& sensor = modules[module[cluster]];
@@ -219,9 +223,7 @@ struct PlaceHits {
     };
     const double x = global(0);
     const double y = global(1);
-    // +pi wraps to -pi.
-    const auto iphi =
-        static_cast<std::int16_t>(static_cast<int>(::rint(atan2(y, x) * (32768 / pi))));
+
     hits[cluster] = {
         static_cast<float>(local_x),
         static_cast<float>(local_y),
@@ -231,12 +233,27 @@ struct PlaceHits {
         static_cast<float>(sqrt(x * x + y * y)),
         rows.error(sensor.row_errors),
         cols.error(sensor.col_errors),
-        module[cluster],
+        this->module[cluster],
         pack_pixel(box.min_row, box.max_col - leads[cluster]),
-        iphi,
+        0,
         cols.length(options.estimator == Estimator::edge ? own.cols : col_edges[cluster]),
         sensor.layer};
-    keys[cluster] = sensor.layer * phi_bins + phi_bin_of(iphi);
+    if (unrounded == nullptr) return set_phi(cluster, {x, y});
+    unrounded[cluster] = {x, y};
+  }
+
+  ISOKERN_INLINE void set_phi(std::int64_t cluster, Point position) const {
+    // +pi wraps to -pi.
+    const auto iphi = static_cast<std::int16_t>(
+        static_cast<int>(::rint(atan2(position.y, position.x) * (32768 / pi))));
+    hits[cluster].iphi = iphi;
+    keys[cluster] = hits[cluster].layer * phi_bins + phi_bin_of(iphi);
+  }
+};
+
+struct SetPhi : PlaceHits {
+  ISOKERN_INLINE void operator()(std::int64_t cluster) const {
+    set_phi(cluster, unrounded[cluster]);
   }
 };
 

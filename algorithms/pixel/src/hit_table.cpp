@@ -150,7 +150,7 @@ struct GatherTableHits {
     r[index] = hit.r;
     iphi[index] = hit.iphi;
     layer[index] = static_cast<std::uint16_t>(hit.layer);
-    module[index] = hit.module;
+    this->module[index] = hit.module;
     sigma_x[index] = hit.sigma_x;
     sigma_y[index] = hit.sigma_y;
     length[index] = hit.length;

@@ -99,9 +99,20 @@ void queue_hits(Pipeline<Exec>& pipeline, const Digis<Exec>& digis, const Cluste
                        leads};
   for_each("isokern::pixel::find_hits::sum", exec, digis.module.size(),
            UnlessLost<SumCharges>{length, sum});
-  pipeline.for_each("isokern::pixel::find_hits::place", length,
-                    PlaceHits{clusters.module.data(), clusters.charge.data(), clusters.box.data(),
-                              sums, col_edges, leads, detector.modules(), options, placed, keys});
+  const PlaceHits place{clusters.module.data(),
+                        clusters.charge.data(),
+                        clusters.box.data(),
+                        sums,
+                        col_edges,
+                        leads,
+                        detector.modules(),
+                        options,
+                        placed,
+                        keys,
+                        is_gpu<Exec> ? nullptr : pipeline.template take<Point>(count)};
+  pipeline.for_each("isokern::pixel::find_hits::place", length, place);
+  if constexpr (!is_gpu<Exec>)
+    pipeline.for_each("isokern::pixel::find_hits::phi", length, SetPhi{place});
 
   const PhiOrder order{length,
                        clusters.module_offsets.data(),

@@ -127,7 +127,7 @@ struct UnpackBlocks {
                                ? decoder.decode(words[i], first_chip)
                                : Decoded{frame.kind_of(i)};
       kind[i] = word.kind;
-      module[i] = word.module;
+      this->module[i] = word.module;
       row[i] = word.row;
       col[i] = word.col;
       adc[i] = word.adc;
