@@ -5,24 +5,17 @@
 #include <algorithm>
 #include <cmath>
 #include <isokern/runtime/detail/stopwatch.hpp>
+#include <iterator>
 #include <map>
 
 #include "validation/cases/family.hpp"
 #include "validation/cases/pixel_audit.hpp"
+#include "validation/cases/tracks.hpp"
 
 namespace isokern::cases {
 namespace {
 
 using pixel::DuplicatePolicy;
-
-runtime::PixelSetup whole_chain(pixel::Estimator estimator) {
-  runtime::PixelSetup setup;
-  setup.modules = generators::barrel();
-  setup.clustering.min_charge = {2000, 4000};
-  setup.hits = {.estimator = estimator};
-  setup.pairs = generators::barrel_pairs();
-  return setup;
-}
 
 Digest digest_of(const runtime::PixelResults& results) {
   const auto& clusters = results.clusters;
@@ -43,7 +36,7 @@ Answer answer(runtime::Backend backend, const runtime::PixelSetup& setup,
 }
 
 Answer collisions(runtime::Backend backend) {
-  return answer(backend, whole_chain(pixel::Estimator::edge),
+  return answer(backend, barrel_setup(pixel::Estimator::edge),
                 generators::BarrelCollisions{.particles = 600, .repeated = 0.02}.draw(3, 1));
 }
 
@@ -53,15 +46,22 @@ Answer crowded(runtime::Backend backend) {
   generators::PixelEvents events = generators::BarrelCollisions{.particles = 500}.draw(2, 2);
   for (std::uint32_t& module : events.digis.module) module = module % 2 * 96 + 4;
   for (std::uint32_t& module : events.links.module) module = module % 2 * 96 + 4;
-  runtime::PixelSetup setup = whole_chain(pixel::Estimator::centroid);
+  runtime::PixelSetup setup = barrel_setup(pixel::Estimator::centroid);
   setup.clustering.duplicates = DuplicatePolicy::sum;
   setup.clustering.connectivity = pixel::Connectivity::four;
   return answer(backend, setup, events);
 }
 
 std::vector<Validation> validations() {
-  return {{"collisions", 0x97e532bcf2167e03, collisions},
-          {"crowded-modules", 0xe5f41989365dcb67, crowded}};
+  std::vector<Validation> all{{"collisions", 0x97e532bcf2167e03, collisions},
+                              {"crowded-modules", 0xe5f41989365dcb67, crowded}};
+  std::ranges::move(validations_of_tracks(), std::back_inserter(all));
+  return all;
+}
+
+double median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values.at(values.size() / 2);
 }
 
 /// In micrometres, from each hit to where its first particle crossed its layer.
@@ -82,41 +82,69 @@ double median_miss(const generators::PixelEvents& events, const runtime::PixelRe
       }
     }
   }
-  std::ranges::sort(misses);
-  return misses.at(misses.size() / 2);
+  return median(misses);
+}
+
+struct TrackFigures {
+  pixel::TrackQuality quality;
+  double median_pt_error = 0;  ///< Relative, of the good tracks that have a particle.
+};
+
+/// Efficiency is of the particles with a hit in all four layers.
+TrackFigures compare_tracks(const generators::PixelEvents& events,
+                            const runtime::PixelResults& results) {
+  pixel::ParticleTable particles;
+  for (const auto& event : events.pt) {
+    std::vector<pixel::Particle>& own = particles.emplace_back();
+    for (const auto& [id, pt] : event) own.push_back({id, pt});
+  }
+  pixel::ValidationOptions options;
+  options.min_layers = 4;
+  const runtime::PixelResultsInPlace in_place = runtime::in_place(results);
+  const pixel::Truth truth = runtime::truth_of(in_place, &particles, options);
+  const pixel::TrackList tracks = runtime::tracks_of(in_place);
+  const std::vector<pixel::TrackMatch> matches = pixel::match_tracks(truth, tracks);
+  std::vector<double> errors;
+  for (std::size_t k = 0; k < matches.size(); ++k) {
+    if (tracks.fate[k] != pixel::Fate::good || matches[k].index == pixel::no_particle) continue;
+    errors.push_back(std::abs(tracks.fit[k].pt / truth.particles[matches[k].index].pt - 1));
+  }
+  TrackFigures figures{pixel::TrackQuality(options), median(errors)};
+  figures.quality.add(truth, tracks, matches);
+  return figures;
 }
 
 Demonstration demonstrate(runtime::Backend backend) {
-  const generators::BarrelCollisions collisions{.min_pt = 0.6};
+  const generators::BarrelCollisions collisions{.particles = 1000, .min_pt = 0.6};
   const generators::PixelEvents events = collisions.draw(4, 3);
-  runtime::PixelSetup setup = whole_chain(pixel::Estimator::centroid);
-  setup.pairs.resize(3);
+  const generators::RawSample sample =
+      generators::RawEncoder{.masked = 0}.encode(events.digis, generators::barrel(), 3);
+  const runtime::PixelSetup setup = setup_for(sample);
   const runtime::Stopwatch stopwatch;
-  const auto results = runtime::pixel_chain(backend, setup)->run(events.digis, &events.links);
+  const auto results = runtime::pixel_chain(backend, setup)->run(sample.raw, &events.links);
 
   Demonstration shown;
   shown.seconds = stopwatch.seconds();
-  shown.job = fmt::format("{} events of {} particles in a four-layer barrel, digis to doublets",
+  shown.job = fmt::format("{} events of {} particles in a four-layer barrel, raw words to tracks",
                           results.events, collisions.particles);
   const double miss = median_miss(events, results);
+  const auto [quality, pt_error] = compare_tracks(events, results);
+  const double efficiency = quality.efficiency.all.value();
+  const double fakes = quality.fakes.all.value();
   shown.lines = {
-      fmt::format("{} digis, {} on repeated pixels; {} hits, half within {:.0f} um of the truth",
-                  events.digis.size(), std::ranges::count(results.duplicates.keep, 0),
+      fmt::format("{} words, {} of them errors; {} hits, half within {:.0f} um of the truth",
+                  sample.raw.size(), std::ranges::count_if(results.words.kind, pixel::is_error),
                   results.hits.cluster.size(), miss),
-      "layers   doublets   purity   efficiency"};
-  std::vector<runtime::PairQuality> quality(setup.pairs.size());
-  runtime::add_pair_quality(setup.pairs, results, quality);
-  bool efficient = true;
-  for (std::size_t k = 0; k < quality.size(); ++k) {
-    shown.lines.push_back(fmt::format("{:>4}-{} {:>10} {:>8.3f} {:>12.3f}", setup.pairs[k].inner,
-                                      setup.pairs[k].outer, quality[k].doublets,
-                                      quality[k].purity(), quality[k].efficiency()));
-    efficient = efficient && quality[k].efficiency() > 0.99;
-  }
-  shown.check =
-      "equal to a flood fill and a search of every pair; under 30 um; efficiency over 0.99";
-  shown.passed =
-      audit(setup, events.digis, &events.links, results).empty() && miss < 30 && efficient;
+      fmt::format("{} doublets, {} connections, {} ntuplets, {} good tracks",
+                  results.doublets.list.size(), results.connections.count,
+                  results.tracks.fate.size(), quality.fakes.all.total),
+      fmt::format(
+          "efficiency {:.3f} for four layers, fakes {:.3f}; half within {:.2f}% of the true pT",
+          efficiency, fakes, 100 * pt_error)};
+  shown.check = "each stage equals a naive one; under 30 um; efficiency over 0.95, fakes under 0.1";
+  shown.passed = words_agree(sample, results) &&
+                 audit(setup, sample.digis, &events.links, results).empty() && miss < 30 &&
+                 efficiency > 0.95 && fakes < 0.1;
   return shown;
 }
 

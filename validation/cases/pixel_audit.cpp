@@ -5,6 +5,7 @@
 #include <numbers>
 #include <span>
 
+#include "validation/cases/track_audit.hpp"
 #include "validation/reference/pixel.hpp"
 
 namespace isokern::cases {
@@ -13,6 +14,10 @@ namespace {
 /// Within the rounding of a float32, and of float64 sums near zero.
 bool close(float value, double exact) {
   return std::abs(value - exact) <= 1e-7 * std::abs(exact) + 1e-9;
+}
+
+std::string complaint(const std::string& what, std::int64_t event) {
+  return "wrong " + what + " in event " + std::to_string(event);
 }
 
 /// Each test is given that those before it passed.
@@ -119,22 +124,17 @@ class EventAudit {
     return true;
   }
 
-  [[nodiscard]] bool doublets_agree() const {
+  [[nodiscard]] bool shapes_agree() const {
     const runtime::PixelResults::Hits& hits = results_.hits;
-    std::vector<reference::Hit> own;
     for (std::uint32_t hit = first_; hit < end_; ++hit) {
-      const int layer = setup_.modules[results_.clusters.module[hits.cluster[hit]]].layer;
-      own.push_back({layer, hits.z[hit], hits.r[hit], hits.iphi[hit]});
-    }
-    const auto in_batch = [&](pixel::Doublet doublet) {
-      return pixel::Doublet{doublet.inner + first_, doublet.outer + first_};
-    };
-    const std::int64_t* offset = &results_.doublets.pair_offsets[event_ * setup_.pairs.size()];
-    for (const pixel::LayerPair& pair : setup_.pairs) {
-      const auto found = std::span(results_.doublets.list).subspan(*offset, offset[1] - *offset);
-      const auto expected = reference::try_every_pair(own, pair, setup_.doublets);
-      if (!std::ranges::equal(expected, found, {}, in_batch)) return false;
-      ++offset;
+      const reference::Cluster& cluster = expected_.clusters[hits.cluster[hit] - first_];
+      const pixel::Module& module = setup_.modules[cluster.module];
+      const auto [sigma_x, sigma_y, length, least_pixel] = reference::shape_of(cluster, module);
+      if (hits.module[hit] != cluster.module || hits.layer[hit] != module.layer ||
+          !close(hits.sigma_x[hit], sigma_x) || !close(hits.sigma_y[hit], sigma_y) ||
+          hits.length[hit] != length || hits.least_pixel[hit] != least_pixel) {
+        return false;
+      }
     }
     return true;
   }
@@ -161,15 +161,24 @@ std::string audit(const runtime::PixelSetup& setup, const pixel::DigiTable& digi
   }
   for (std::int64_t event = 0; event < digis.events(); event += stride) {
     const EventAudit own(setup, digis, results, event);
-    const auto wrong = [&](const std::string& what) {
-      return "wrong " + what + " in event " + std::to_string(event);
-    };
+    const auto wrong = [&](const std::string& what) { return complaint(what, event); };
     if (!own.status_agrees()) return wrong("status");
     if (!own.duplicates_agree()) return wrong("duplicates");
     if (!own.clusters_agree()) return wrong("clusters");
     if (links != nullptr && !own.association_agrees(*links)) return wrong("association");
     if (setup.hits && !own.hits_agree(*setup.hits)) return wrong("hits");
-    if (!setup.pairs.empty() && !own.doublets_agree()) return wrong("doublets");
+    if (setup.hits && !own.shapes_agree()) return wrong("shapes");
+    const std::string stage = wrong_track_stage(setup, results, event);
+    if (!stage.empty()) return wrong(stage);
+  }
+  return "";
+}
+
+std::string audit_from_hits(const runtime::PixelSetup& setup, const runtime::PixelResults& results,
+                            std::int64_t stride) {
+  for (std::int64_t event = 0; event < results.events; event += stride) {
+    const std::string stage = wrong_track_stage(setup, results, event);
+    if (!stage.empty()) return complaint(stage, event);
   }
   return "";
 }

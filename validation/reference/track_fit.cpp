@@ -140,7 +140,7 @@ Start start_through(const std::vector<Point>& points, bool bends) {
   const Point b = points.back() - middle;
   Start start;
   // A circle that is flatter than this has no centre that long double could tell.
-  if (!bends || std::abs(cross(a, b)) < 1e-11L * std::abs(a) * std::abs(b)) {
+  if (!bends || std::abs(cross(a, b)) < 1e-9L * std::abs(a) * std::abs(b)) {
     const Point along = (b - a) / std::abs(b - a);
     for (const Point point : points) {
       start.arcs.push_back(dot(along, point));
@@ -212,27 +212,37 @@ pixel::TrackFit fit_broken_line(std::vector<TrackHit> hits, const pixel::FitOpti
     const Real f = cos - h * sin;
     return Vector{(sin + h * cos) / f, (u[0] - h * path(0)) / f};
   };
-  // The azimuth is measured from that of the first hit, so that differences cross no cut.
-  const auto phi_d0_and_k = [&](const Vector& u, Real kink) {
-    const auto fitted = [&](int i) {
-      return points[i] + (u[i] - start.offsets[i]) * start.normals[i];
-    };
-    const Point chord = (fitted(1) - fitted(0)) * std::polar(1.0L, kink);
-    const Point middle = fitted(0) + chord / 2.0L;
-    const Point heading = chord / std::abs(chord);
-    const Real k = start.sense * (start.curvature + u[n]);
-    const Real half_chord2 = std::norm(chord) / 4;
-    const Real d = -start.sense * start.curvature * half_chord2 /
-                   (1 + std::sqrt(1 - half_chord2 * start.curvature * start.curvature));
-    const Real along = dot(middle, heading);
-    const Real across = cross(middle, heading) + d;
+  // Of a circle that has `heading` at a distance `d` from `point`. The azimuth is measured from
+  // that of the first hit, so that differences cross no cut.
+  const auto phi_d0_and_k = [&](Point point, Point heading, Real d, Real k) {
+    const Real along = dot(point, heading);
+    const Real across = cross(point, heading) + d;
     const Real w = 2 * across + k * (across * across + along * along);
-    const Point at_beam = (1 + k * d) * heading + Point(0, k) * middle;
+    const Point at_beam = (1 + k * d) * heading + Point(0, k) * point;
     return Vector{std::arg(at_beam / points[0]), w / (1 + std::sqrt(1 + k * w)), k};
   };
-  const Vector xy = phi_d0_and_k(circle.values, 0);
+  const auto fitted = [&](int i) {
+    return points[i] + (circle.values[i] - start.offsets[i]) * start.normals[i];
+  };
+  const Point chord = fitted(1) - fitted(0);
+  const Real half_chord2 = std::norm(chord) / 4;
+  const Real sagitta = start.curvature * half_chord2 /
+                       (1 + std::sqrt(1 - half_chord2 * start.curvature * start.curvature));
+  const Vector xy =
+      phi_d0_and_k(fitted(0) + chord / 2.0L, chord / std::abs(chord), -start.sense * sagitta,
+                   start.sense * (start.curvature + circle.values[n]));
+  // The circle's errors are those of its place, slope and curvature at the first hit.
+  const auto from_first_hit = [&](const Vector& u, Real kink) {
+    const Real step = start.arcs[1] - start.arcs[0];
+    const Real outwards = (u[1] - u[0]) / step + u[n] * step / 2 + kink;
+    const Point heading =
+        start.normals[0] * Point(std::sin(outwards), -start.sense * std::cos(outwards));
+    return phi_d0_and_k(points[0] + u[0] * start.normals[0], heading, 0,
+                        start.sense * (start.curvature + u[n]));
+  };
   const Vector sz = cot_and_z0(line.values, 0);
-  const Matrix of_xy = propagate(circle, scattering_after(0) / (cos * cos), phi_d0_and_k);
+  const Matrix of_xy = propagate({Vector(n + 1), circle.covariance},
+                                 scattering_after(0) / (cos * cos), from_first_hit);
   const Matrix of_sz = propagate(line, scattering_after(0), cot_and_z0);
 
   const Real per_field = bends ? 1 / field : 0;
