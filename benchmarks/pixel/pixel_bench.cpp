@@ -5,6 +5,7 @@
 
 #include "baselines/pixel_duplicates.hpp"
 #include "pixel/stages.hpp"
+#include "pixel/tracks_bench.hpp"
 #include "support/harness.hpp"
 
 namespace isokern::bench {
@@ -169,6 +170,7 @@ void register_benchmarks() {
   const auto latest = std::make_shared<Latest>();
 #define ISOKERN_ADD(Exec) add_backend<Exec>(latest);
   ISOKERN_FOR_EACH_BACKEND(ISOKERN_ADD)
+  register_track_benchmarks();
 }
 
 }  // namespace isokern::bench

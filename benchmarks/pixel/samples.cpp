@@ -12,6 +12,8 @@
 namespace isokern::bench {
 namespace {
 
+constexpr const char* digi_file = "tracks/cms_ttbar_digis_from_raw.csv.gz";
+constexpr const char* module_file = "pixel/cms_modules.csv.gz";
 constexpr int module_rows = 160;
 constexpr int module_cols = 416;
 
@@ -62,18 +64,29 @@ pixel::LinkTable invent_links(const std::vector<reference::Digi>& digis,
 
 }  // namespace
 
-bool has_cms_event() { return std::filesystem::exists(data_path("pixel/cms_ttbar_digis.csv.gz")); }
+bool has_cms_event() {
+  return std::filesystem::exists(data_path(digi_file)) &&
+         std::filesystem::exists(data_path(module_file));
+}
 
-PixelSample cms_events(int events) {
-  const io::Geometry geometry = io::read_geometry(data_path("pixel/cms_modules.csv.gz").string());
-  io::PixelEvents file({{data_path("pixel/cms_ttbar_digis.csv.gz").string()}}, &geometry);
+pixel::DigiTable cms_digis() {
+  const io::Geometry geometry = io::read_geometry(data_path(module_file).string());
+  io::PixelEvents file({{data_path(digi_file).string()}}, &geometry);
   io::PixelBatch batch;
   file.load(file.next(1), false, batch);
-  const pixel::DigiTable& read = batch.digis;
+  return batch.digis;
+}
+
+runtime::PixelSetup cms_setup(std::vector<pixel::Module> modules) {
+  runtime::PixelSetup setup = whole_chain(std::move(modules), pixel::cms_phase1_pairs());
+  setup.hits.value().beam = {0, 0, 0.00005};
+  return setup;
+}
+
+PixelSample cms_events(int events) {
+  const pixel::DigiTable read = cms_digis();
   PixelSample one;
-  one.setup =
-      whole_chain(geometry.modules,
-                  io::read_layer_pairs(data_path("pixel/cms_layer_pairs.csv").string(), geometry));
+  one.setup = cms_setup(io::read_geometry(data_path(module_file).string()).modules);
   std::vector<reference::Digi> distinct;
   for (std::int64_t k = 0; k < read.size(); ++k) {
     distinct.push_back({read.module[k], read.row[k], read.col[k], read.charge[k]});
@@ -82,7 +95,7 @@ PixelSample cms_events(int events) {
     }
   }
   one.digis.end_event();
-  one.links = invent_links(distinct, geometry.modules);
+  one.links = invent_links(distinct, one.setup.modules);
   return repeat(one, events);
 }
 

@@ -11,6 +11,10 @@ struct PixelSample {
 };
 
 bool has_cms_event();
+/// As Patatrack unpacks and calibrates them.
+pixel::DigiTable cms_digis();
+/// To doublets, with CMS's cuts on charge, beam spot and layer pairs.
+runtime::PixelSetup cms_setup(std::vector<pixel::Module> modules);
 
 /// Copies of CMS's event, with one pixel in a thousand read out twice. It has no truth, so each
 /// cluster gets a particle, and a tenth of the pixels a second one.

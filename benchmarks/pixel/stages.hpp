@@ -1,8 +1,10 @@
 #pragma once
 
+#include <isokern/pixel/association.hpp>
+
 #include "pixel/samples.hpp"
-#include "runtime/src/pixel_stages.hpp"
 #include "validation/cases/pixel_audit.hpp"
+#include "validation/pixel_fetch.hpp"
 
 namespace isokern::bench {
 
@@ -15,6 +17,7 @@ class Stages {
   explicit Stages(const PixelSample& sample)
       : sample_(sample),
         setup_(sample.setup),
+        options_(chain_options(setup_)),
         detector_(exec_, setup_.modules),
         digis_(pixel::upload(exec_, sample.digis)),
         links_(pixel::upload(exec_, sample.links)) {
@@ -33,48 +36,46 @@ class Stages {
   /// Zeroes an output of `stage`, so that only running it makes the results correct again.
   void spoil(Stage stage) {
     switch (stage) {
-      case Stage::duplicates: return detail::fill_zero(exec_, clusters_.duplicates.keep);
-      case Stage::clusters: return detail::fill_zero(exec_, clusters_.charge);
+      case Stage::duplicates: return detail::fill_zero(exec_, out_.clusters.duplicates.keep);
+      case Stage::clusters: return detail::fill_zero(exec_, out_.clusters.charge);
       case Stage::association: return detail::fill_zero(exec_, association_.leaders);
-      case Stage::hits: return detail::fill_zero(exec_, hits_.x);
-      default: return detail::fill_zero(exec_, doublets_.list);
+      case Stage::hits: return detail::fill_zero(exec_, out_.hits.x);
+      default: return detail::fill_zero(exec_, out_.doublets.list);
     }
   }
 
-  /// Waits for the stage to end. The chain is clusters, hits and doublets.
+  /// Waits for the stage to end. The chain is `reconstruct`, as far as the sample's setup goes.
   void run(Stage stage) {
-    const auto includes = [&](Stage part) { return stage == part || stage == Stage::chain; };
-    if (stage == Stage::duplicates) {
-      status_ = pixel::find_duplicates(exec_, digis_, detector_, setup_.clustering.duplicates,
-                                       clusters_.duplicates, workspace_);
-    }
-    if (includes(Stage::clusters)) {
-      status_ =
-          pixel::find_clusters(exec_, digis_, detector_, setup_.clustering, clusters_, workspace_);
-    }
-    if (stage == Stage::association) {
-      pixel::associate(exec_, digis_, clusters_, links_, association_, workspace_);
-    }
-    if (includes(Stage::hits) && setup_.hits) {
-      pixel::find_hits(exec_, digis_, clusters_, detector_, *setup_.hits, hits_, workspace_);
-    }
-    if (includes(Stage::doublets) && !setup_.pairs.empty()) {
-      pixel::find_doublets(exec_, hits_, setup_.pairs, setup_.doublets, doublets_, workspace_);
+    if (stage == Stage::chain && setup_.pairs.empty()) stage = Stage::clusters;
+    switch (stage) {
+      case Stage::duplicates:
+        status_ = find_duplicates(exec_, digis_, detector_, options_.clusters.duplicates,
+                                  out_.clusters.duplicates, workspace_);
+        break;
+      case Stage::clusters:
+        status_ =
+            find_clusters(exec_, digis_, detector_, options_.clusters, out_.clusters, workspace_);
+        break;
+      case Stage::association:
+        associate(exec_, digis_, out_.clusters, links_, association_, workspace_);
+        break;
+      case Stage::hits:
+        find_hits(exec_, digis_, out_.clusters, detector_, options_.hits, out_.hits, workspace_);
+        break;
+      case Stage::doublets:
+        find_doublets(exec_, out_.hits, options_.pairs, options_.doublets, out_.doublets,
+                      workspace_);
+        break;
+      case Stage::chain:
+        status_ = reconstruct(exec_, digis_, detector_, options_, out_, workspace_);
     }
     detail::fence("isokern::bench::pixel", exec_);
   }
 
   [[nodiscard]] runtime::PixelResults results() const {
-    using runtime::point_to;
-    runtime::PixelResultsInPlace all;
-    all.status = status_;
-    all.events = sample_.digis.events();
-    runtime::each_duplicates_column(all.duplicates, clusters_.duplicates, point_to);
-    runtime::each_clusters_column(all.clusters, clusters_, point_to);
-    runtime::each_hits_column(all.hits, hits_, point_to);
-    runtime::each_association_column(all.association, association_, point_to);
-    runtime::each_doublets_column(all.doublets, doublets_, point_to);
-    return runtime::host_copy(exec_, Schedule::tuned, all);
+    runtime::PixelResults all = fetch(exec_, out_, status_);
+    runtime::each_association_column(all.association, association_, copier_to_host(exec_));
+    return all;
   }
 
   /// Checks the first and the last event against the references.
@@ -87,15 +88,14 @@ class Stages {
   Exec exec_;
   const PixelSample& sample_;
   const runtime::PixelSetup& setup_;
+  pixel::ChainOptions options_;
   pixel::Detector<Exec> detector_;
   pixel::Digis<Exec> digis_;
   pixel::Links<Exec> links_;
   Workspace<Exec> workspace_;
   pixel::Status status_;
-  pixel::Clusters<Exec> clusters_;
-  pixel::Hits<Exec> hits_;
+  pixel::Reconstruction<Exec> out_;
   pixel::Association<Exec> association_;
-  pixel::Doublets<Exec> doublets_;
 };
 
 }  // namespace isokern::bench

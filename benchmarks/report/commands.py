@@ -36,7 +36,7 @@ def correlate(path: Path, scale: int) -> str:
 
 
 def pixel(path: Path, scale: int) -> str:
-    with gzip.open(DATA / "pixel/cms_ttbar_digis.csv.gz", "rt") as file:
+    with gzip.open(DATA / "tracks/cms_ttbar_digis_from_raw.csv.gz", "rt") as file:
         header, *rows = file
     with path.open("w") as file:
         file.write("event," + header)
@@ -89,7 +89,7 @@ def unweight(path: Path, scale: int) -> str:
 #: Each job writes its input at some scale and returns its arguments. Some need public data.
 JOBS: dict[Callable[[Path, int], str], Path | None] = {
     correlate: None,
-    pixel: DATA / "pixel",
+    pixel: DATA / "tracks",
     invert: None,
     gp_mean: None,
     gp: None,

@@ -20,7 +20,7 @@ Array: TypeAlias = Any
 Timed: TypeAlias = tuple[str, str, Callable[[], object]]
 
 GOLDEN = 0.6180339887498949
-CMS_EVENT = DATA / "pixel/cms_ttbar_digis.csv.gz"
+CMS_EVENT = DATA / "tracks/cms_ttbar_digis_from_raw.csv.gz"
 
 
 def spread(size: int, step: float = GOLDEN) -> Array:
@@ -30,6 +30,16 @@ def spread(size: int, step: float = GOLDEN) -> Array:
 def require(correct: object, job: str) -> None:
     if not correct:
         raise RuntimeError(f"{job} gave a wrong answer")
+
+
+def median_seconds(call: Callable[[], object]) -> float:
+    def once() -> float:
+        start = time.perf_counter()
+        call()
+        return time.perf_counter() - start
+
+    once()
+    return statistics.median(once() for _ in range(min(max(int(0.1 / once()), 5), 500)))
 
 
 class Jobs:
@@ -46,16 +56,9 @@ class Jobs:
         return self.peer.torch.as_tensor(values, device="cuda") if self.on_gpu else values
 
     def seconds(self, call: Callable[[], object]) -> float:
-        wait = self.peer.torch.cuda.synchronize if self.on_gpu else lambda: None
-
-        def once() -> float:
-            start = time.perf_counter()
-            call()
-            wait()
-            return time.perf_counter() - start
-
-        once()
-        return statistics.median(once() for _ in range(min(max(int(0.1 / once()), 5), 500)))
+        if self.on_gpu:
+            return median_seconds(lambda: (call(), self.peer.torch.cuda.synchronize()))
+        return median_seconds(call)
 
     def matrices(self, n: int, count: int) -> Iterator[Timed]:
         products = np.outer(np.arange(1, n + 1), np.arange(1, n + 1))

@@ -18,6 +18,12 @@ PLAIN_JOBS = (
         for stage in ("clusters", "hits")
     ),
     ("Pixel hits, one event", "pixel/hits:cms-x1/{}", "isokern", "per_event"),
+    (
+        "Raw words to tracks, an event of a batch",
+        "pixel/raw_to_tracks:cms-x{events}/{}",
+        "isokern",
+        "per_event",
+    ),
     *(
         (f"`{job}`, {n} readings held", f"gp/{job}/{{}}/{n}", tuned, "per_item")
         for job, tuned in (("append", "reserved"), ("predict", "isokern"), ("fit", "isokern"))

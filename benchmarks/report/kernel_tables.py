@@ -18,8 +18,6 @@ GPU_GAINS = {
     "mean": {8: 10, 16: 10, 32: 7, 64: 5, 128: 2.5, 256: 1.2, 512: 1, 1024: 1},
     "inverse": {8: 5, 16: 6, 32: 5, 64: 2.5, 128: 2, 256: 1, 512: 1, 1024: 1},
 }
-DUPLICATE_METHODS = ("isokern", "all-pairs", "bits-by-or", "bits-by-cas", "bytes-in-global")
-OCCUPANCIES = (16, 64, 256, 1024, 4096)
 
 
 def floor(part: Part, moved_bytes: float, fmas: float = 0, bits: int = 64) -> float:
@@ -70,31 +68,6 @@ def sky_baselines(gpu: Part, cpu: Part) -> Table:
     yield row(cpu, "course", "scalar-loop", "scalar loop", 4)
     if "sky/survey/corrfunc" in cpu.measurements:
         yield row(cpu, "survey", "corrfunc", "Corrfunc", 5)
-
-
-def pixel_stages(gpu: Part, cpu: Part) -> Table:
-    yield ["Stage", "GPU, 256 events", "Target", "GPU, one event", "Target", "One CPU thread"]
-    limits = {"clusters": (4e-6, 35e-6), "association": (3e-6, None), "chain": (20e-6, None)}
-    for stage in ("duplicates", "clusters", "association", "hits", "doublets", "chain"):
-        row = [stage]
-        for events, limit in zip((256, 1), limits.get(stage, (None, None)), strict=True):
-            seconds = gpu.value(f"pixel/{stage}:cms-x{events}/isokern", "per_event")
-            row += [duration(seconds), within(seconds, limit)]
-        yield [*row, duration(cpu.value(f"pixel/{stage}:cms-x16/isokern", "per_event"))]
-    full, on_cpu = (part.value("pixel/clusters:cms-full-module/isokern") for part in (gpu, cpu))
-    yield ["clusters, full module", "", "", duration(full), within(full, 250e-6), duration(on_cpu)]
-    digi_bytes = (12 + 5) * 48_300
-    on_gpu = duration(floor(gpu, digi_bytes))
-    yield ["floor: 17 bytes a digi", on_gpu, "", on_gpu, "", duration(floor(cpu, digi_bytes))]
-
-
-def pixel_duplicates(gpu: Part) -> Table:
-    yield ["Sample", *DUPLICATE_METHODS]
-    samples = {"cms-x256": "256 events", "cms-x1": "one event", "cms-full-module": "full module"}
-    samples |= {f"{count}-a-module": f"2^20 digis, {count} a module" for count in OCCUPANCIES}
-    for sample, label in samples.items():
-        seconds = gpu.methods(f"pixel/duplicates:{sample}", "per_event")
-        yield [label, *(duration(seconds[method]) for method in DUPLICATE_METHODS)]
 
 
 def matrix_sizes(part: Part, job: str) -> list[int]:
@@ -210,7 +183,7 @@ def unweighting(gpu: Part, cpu: Part) -> Table:
     yield ["Survivors sent a final event", number(sent), "", "", "", target("1.5", sent > 1.5)]
 
 
-def headline(gpu: Part, cpu: Part, in_space: Part) -> Table:
+def headline(gpu: Part, cpu: Part, in_space: Part, pixels: Part) -> Table:
     def row(label: str, part: Part, job: str, method: str, other: str) -> list[str]:
         seconds = part.methods(job)
         return versus(label, seconds["isokern"], other, seconds[method], None)[:-1]
@@ -222,8 +195,9 @@ def headline(gpu: Part, cpu: Part, in_space: Part) -> Table:
     if "sky/box-smu/corrfunc" in in_space.measurements:
         label = "A box in 200 x 100 bins of s and mu, one CPU thread"
         yield row(label, in_space, "sky/box-smu", "corrfunc", "Corrfunc")
-    chain = gpu.value("pixel/chain:cms-x256/isokern", "per_event")
-    yield ["Digis to doublets, each of 256 CMS events, GPU", duration(chain), "", "", ""]
+    for stage, label in (("chain", "Digis to doublets"), ("raw_to_tracks", "Raw words to tracks")):
+        seconds = pixels.value(f"pixel/{stage}:cms-x256/isokern", "per_event")
+        yield [f"{label}, each of 256 CMS events, GPU", duration(seconds), "", "", ""]
     for job, label in (("inverse", "A 32 x 32 inverse"), ("mean", "a'(B + C)^-1 d at n = 32")):
         ours, vendor, theirs = matrix_times(gpu, job, 64, 32)
         library = {"cublas": "cuBLAS", "cusolver": "cuSOLVER"}.get(vendor.partition("_")[0], vendor)

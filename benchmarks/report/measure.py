@@ -61,14 +61,27 @@ def on_gpu(programs: Path) -> Measurements:
     return found
 
 
-def through_doors(programs: Path, backend: Literal["cuda", "serial"]) -> Measurements:
-    found = suites.on_backend(programs, backend.title(), ["doors"])
-    # In a process of its own, which gets the build's package and one thread for BLAS.
-    script = f"import json, {__package__}.doors as d; print(json.dumps(d.from_python({backend!r})))"
+def from_python(programs: Path, module: str, backend: str) -> Measurements:
+    """In a process of its own, which gets the build's package and one thread for BLAS."""
+    script = (
+        f"import json, {__package__}.{module} as m; print(json.dumps(m.from_python({backend!r})))"
+    )
     settings = {"PYTHONPATH": str(programs.parent / "python"), "OPENBLAS_NUM_THREADS": "1"}
     printed = subprocess.check_output([sys.executable, "-c", script], env=os.environ | settings)
-    from_python: Measurements = json.loads(printed)
-    return found | from_python
+    found: Measurements = json.loads(printed)
+    return found
+
+
+def through_doors(programs: Path, backend: Literal["cuda", "serial"]) -> Measurements:
+    found = suites.on_backend(programs, backend.title(), ["doors"])
+    return found | from_python(programs, "doors", backend)
+
+
+def of_pixels(programs: Path, backend: Literal["cuda", "serial"]) -> Measurements:
+    found = suites.on_backend(programs, backend.title(), ["floors", "pixel"])
+    if (programs.parent / "python" / "isokern").exists():
+        found |= from_python(programs, "pixel_door", backend)
+    return found
 
 
 def possible_parts(
@@ -88,6 +101,8 @@ def possible_parts(
         ("cuda", "cuda" in machine, lambda: on_gpu(programs)),
         ("cuda-space", "cuda" in machine, lambda: in_space(programs, "Cuda")),
         ("serial-space", "serial" in machine, lambda: in_space(programs, "Serial")),
+        ("cuda-pixel", "cuda" in machine, lambda: of_pixels(programs, "cuda")),
+        ("serial-pixel", "serial" in machine, lambda: of_pixels(programs, "serial")),
         ("cuda-doors", "cuda" in machine and has_torch, lambda: through_doors(programs, "cuda")),
         ("serial-doors", "serial" in machine, lambda: through_doors(programs, "serial")),
         ("openmp", "openmp" in machine, lambda: suites.by_threads(programs, counts)),
@@ -102,14 +117,15 @@ def main() -> None:
     parser.add_argument(
         "parts",
         nargs="*",
-        help="commands, mpi, reading, cuda, cuda-space, serial-space, cuda-doors, serial-doors, "
-        "openmp, serial; default all. Also simd, which is of use only beside another build",
+        help="commands, mpi, reading, cuda, cuda-space, serial-space, cuda-pixel, serial-pixel, "
+        "cuda-doors, serial-doors, openmp, serial; default all. Also simd, which is of use only "
+        "beside another build",
     )
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--results", type=Path, default=FOLDER, help="the folder to write to")
     arguments = parser.parse_args()
     programs = arguments.build.resolve() / "bin"
-    if not (programs / "bench_sky").exists():
+    if not (programs / "bench_floors").exists():
         parser.error(f"{programs} has no benchmarks; run ./bootstrap.sh test, or give --build")
     machine = describe_machine(programs)
     parts = possible_parts(programs, machine)

@@ -5,7 +5,7 @@ from pathlib import Path
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from . import kernel_tables, program_tables
+from . import kernel_tables, pixel_tables, program_tables
 from .results import Part
 
 
@@ -19,8 +19,8 @@ def matrices(ax: Axes, gpu: Part, job: str) -> None:
 
 
 def duplicates(ax: Axes, gpu: Part) -> None:
-    counts = kernel_tables.OCCUPANCIES
-    for method in kernel_tables.DUPLICATE_METHODS:
+    counts = pixel_tables.OCCUPANCIES
+    for method in pixel_tables.DUPLICATE_METHODS:
         seconds = [gpu.value(f"pixel/duplicates:{count}-a-module/{method}") for count in counts]
         ax.loglog(counts, [1e6 * each for each in seconds], "o-", label=method)
     ax.set(title="Duplicates in 2^20 digis, GPU", xlabel="digis a module", ylabel="µs")
@@ -37,7 +37,7 @@ def draw(parts: dict[str, Part], path: Path) -> None:
     figure = Figure((10, 7.5), layout="constrained")
     matrices(figure.add_subplot(2, 2, 1), parts["cuda"], "mean")
     matrices(figure.add_subplot(2, 2, 2), parts["cuda"], "inverse")
-    duplicates(figure.add_subplot(2, 2, 3), parts["cuda"])
+    duplicates(figure.add_subplot(2, 2, 3), parts["cuda-pixel"])
     threads(figure.add_subplot(2, 2, 4), parts["openmp"])
     for ax in figure.axes:
         ax.legend(frameon=False)

@@ -7,6 +7,7 @@ import sys
 from . import build_tables as builds
 from . import interface_tables as interfaces
 from . import kernel_tables as kernels
+from . import pixel_tables as pixels
 from . import program_tables as programs
 from . import space_tables as space
 from .cells import Table, markdown
@@ -19,21 +20,23 @@ MARKED = re.compile(r"(<!-- table: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
 def tables(parts: dict[str, Part]) -> dict[str, Table]:
     gpu, cpu = parts["cuda"], parts["serial"]
     space_gpu, space_cpu = (parts.get(f"{on}-space", Part({}, {})) for on in ("cuda", "serial"))
+    pixel_gpu, pixel_cpu = parts["cuda-pixel"], parts["serial-pixel"]
     return {
-        "headline": kernels.headline(gpu, cpu, space_cpu),
+        "headline": kernels.headline(gpu, cpu, space_cpu, pixel_gpu),
         "machines": programs.machines(parts),
         "floors": kernels.floors(gpu, cpu),
         "sky": kernels.sky_jobs(gpu, cpu),
         "sky-baselines": kernels.sky_baselines(gpu, cpu),
         "sky-space": space.jobs(space_gpu, space_cpu),
         "sky-space-corrfunc": space.beside_corrfunc(space_cpu),
-        "pixel": kernels.pixel_stages(gpu, cpu),
-        "duplicates": kernels.pixel_duplicates(gpu),
+        "pixel": pixels.to_doublets(pixel_gpu, pixel_cpu),
+        "tracks": pixels.to_tracks(pixel_gpu, pixel_cpu),
+        "duplicates": pixels.duplicates(pixel_gpu),
         "mean": kernels.matrices_on_gpu(gpu, "mean"),
         "inverse": kernels.matrices_on_gpu(gpu, "inverse"),
         "layouts": interfaces.layouts(gpu, cpu),
         "kokkos-kernels": interfaces.kokkos_kernels(gpu, cpu),
-        "plain": interfaces.plain_kernels(gpu, cpu),
+        "plain": interfaces.plain_kernels(gpu.with_rows_of(pixel_gpu), cpu.with_rows_of(pixel_cpu)),
         "calls-on-gpu": interfaces.whole_calls(parts["cuda-doors"], on_gpu=True),
         "calls-on-cpu": interfaces.whole_calls(parts["serial-doors"], on_gpu=False),
         "queues": kernels.queues(gpu),

@@ -51,6 +51,9 @@ class Part:
         machine = json.dumps(self.machine)
         path.write_text(f'{{"machine": {machine},\n "measurements": {{\n{lines}\n}}}}\n')
 
+    def with_rows_of(self, other: "Part") -> "Part":
+        return Part(self.machine, other.measurements | self.measurements)
+
     def value(self, name: str, counter: str = "seconds") -> float:
         if name not in self.measurements and NEEDS_DATA.match(name):
             return math.nan

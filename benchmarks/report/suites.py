@@ -11,9 +11,11 @@ from pathlib import Path
 
 from .results import Measurements
 
-FAMILIES = ("floors", "sky", "pixel", "linalg", "gp", "unweight")
+#: Those of the parts "cuda" and "serial". The pixel chain has parts of its own.
+FAMILIES = ("floors", "sky", "linalg", "gp", "unweight")
 COUNTERS = (
     "bytes_per_second",
+    "good_tracks",
     "items_per_second",
     "kept",
     "ns_per_matrix",

@@ -12,6 +12,10 @@ def test_tables_say_what_could_not_run_without_the_public_data():
     made = {name: markdown(table) for name, table in tables(parts).items()}
     assert "| course | no data | 22 ms | no data | no data |" in made["sky"]
     assert "missed" not in made["pixel"]
+    assert (
+        "| **raw words to tracks** | no data | 25 µs | no data | 250 µs | no data |"
+        in made["tracks"]
+    )
     assert "no data" not in made["inverse"]
 
 
