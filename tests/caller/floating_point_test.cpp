@@ -8,7 +8,9 @@
 #include <isokern/linalg/factor.hpp>
 #include <isokern/linalg/gaussian_forms.hpp>
 #include <isokern/linalg/invert.hpp>
-#include <isokern/pixel/doublets.hpp>
+#include <isokern/pixel/hit_table.hpp>
+#include <isokern/pixel/reconstruct.hpp>
+#include <isokern/pixel/unpack.hpp>
 #include <isokern/sky/estimators.hpp>
 #include <isokern/sky/pair_counts.hpp>
 #include <isokern/sky/patches.hpp>
@@ -17,6 +19,7 @@
 #include "support/backends.hpp"
 #include "validation/cases/family.hpp"
 #include "validation/generators/pixel.hpp"
+#include "validation/generators/raw.hpp"
 #include "validation/generators/sky.hpp"
 #include "validation/generators/unweight.hpp"
 
@@ -136,6 +139,50 @@ TYPED_TEST(FloatingPointMode, Pixel) {
     Digest digest;
     digest.add(to_host(exec, hits.r)).add(to_host(exec, hits.iphi)).add(to_host(exec, charges));
     return digest.add(to_host(exec, doublets.pair_offsets));
+  });
+}
+
+TYPED_TEST(FloatingPointMode, Tracks) {
+  const auto& exec = this->exec;
+  auto& room = this->workspace;
+  const auto modules = generators::barrel();
+  const generators::RawSample sample = generators::RawEncoder().encode(
+      generators::BarrelCollisions{.particles = 200}.draw(1, 1).digis, modules, 1);
+  const auto raw = pixel::upload(exec, sample.raw);
+  const pixel::ChainOptions options{
+      {}, {}, generators::barrel_pairs(), {.size_cuts = {.enabled = true}}, pixel::TrackOptions()};
+  expect_the_same_in_every_mode([&] {
+    const pixel::Detector<TypeParam> detector(exec, modules);
+    const pixel::Readout<TypeParam> readout(exec, sample.chips, &sample.gains, modules);
+    pixel::Unpacked<TypeParam> words;
+    pixel::Reconstruction<TypeParam> out;
+    Digest digest;
+    const auto note_tracks = [&] {
+      const std::vector<pixel::TrackFit> fits = to_host(exec, out.tracks.fit);
+      digest.add(std::as_bytes(std::span(fits))).add(to_host(exec, out.tracks.fate));
+    };
+    pixel::unpack(exec, raw, readout, words);
+    EXPECT_TRUE(pixel::reconstruct(exec, words.digis(), detector, options, out, room).ok());
+    note_tracks();
+
+    pixel::MeasuredHits<TypeParam> measured;
+    measured.event_offsets = {0, out.hits.count()};
+    measured.module = out.hits.module.view();
+    measured.x = out.hits.x.view();
+    measured.y = out.hits.y.view();
+    measured.z = out.hits.z.view();
+    pixel::Hits<TypeParam> hits;
+    pixel::order_hits(exec, measured, detector, {.beam = {0.01, 0, 0.1}}, hits, room);
+    pixel::find_doublets(exec, hits, options.pairs, {}, out.doublets, room);
+    pixel::connect_doublets(exec, hits, out.doublets, {}, out.connections, room);
+    pixel::apply_fishbone(exec, hits, out.doublets, {}, out.connections, room);
+    pixel::find_ntuplets(exec, hits, out.doublets, out.connections, {}, out.tracks, room);
+    pixel::fit_tracks(exec, hits, detector, {.field = 0}, out.tracks, room);
+    pixel::select_tracks(exec, hits, out.doublets, {}, out.tracks, room);
+    note_tracks();
+    const pixel::TrackOptions in_inches = pixel::default_track_options(0.3937);
+    digest.add(in_inches.fit.field).add(pixel::cms_phase1_pairs(0.3937)[0].max_dr);
+    return digest.add(to_host(exec, words.charge));
   });
 }
 

@@ -11,8 +11,10 @@
 #include <isokern/linalg/gaussian_forms.hpp>
 #include <isokern/linalg/invert.hpp>
 #include <isokern/pixel/association.hpp>
-#include <isokern/pixel/doublets.hpp>
+#include <isokern/pixel/hit_table.hpp>
 #include <isokern/pixel/module_ids.hpp>
+#include <isokern/pixel/reconstruct.hpp>
+#include <isokern/pixel/unpack.hpp>
 #include <isokern/sky/bins.hpp>
 #include <numeric>
 
@@ -162,6 +164,31 @@ void plan_pixel(std::int64_t events, std::int64_t digis_an_event, int modules) {
   pixel::highest_module<std::uint64_t>(exec, unset<std::uint64_t>(size), workspace);
 }
 
+/// `reconstruct` bets on a batch so small, and so launches every stage whatever the kernels find.
+void plan_tracks(int events, std::uint32_t words_a_block) {
+  const Exec exec;
+  Workspace<Exec> workspace(schedule);
+  std::vector<pixel::Module> geometry(10);
+  for (std::uint16_t layer = 0; layer < 10; ++layer) geometry[layer].layer = layer;
+  pixel::RawTable table;
+  for (int event = 0; event < events; ++event) {
+    table.add(1200, std::vector<std::uint32_t>(words_a_block));
+    table.end_event();
+  }
+  const pixel::Readout<Exec> readout(exec, std::vector{pixel::Chip{1200, 1, 1}}, nullptr, geometry);
+  pixel::Unpacked<Exec> words;
+  pixel::unpack(exec, pixel::upload(exec, table), readout, words);
+
+  const pixel::Detector<Exec> detector(exec, geometry);
+  pixel::ChainOptions options{{}, {}, pixel::cms_phase1_pairs(), {}, pixel::TrackOptions()};
+  for (const bool size_cuts : {false, true}) {
+    options.doublets.size_cuts.enabled = size_cuts;
+    options.tracks.value().fit.max_hits = size_cuts ? 4 : pixel::max_fitted_hits;
+    pixel::Reconstruction<Exec> out;
+    EXPECT_TRUE(pixel::reconstruct(exec, words.digis(), detector, options, out, workspace).ok());
+  }
+}
+
 template <class Real>
 void plan_linalg(const linalg::Sizes<Exec>& sizes) {
   const Exec exec;
@@ -239,6 +266,8 @@ void plan_jobs() {
   }
   for (const int modules : {1, 8191, 8192}) plan_pixel(1, 1000, modules);
   plan_pixel(300, 1000, 27);
+  plan_tracks(1, 100'000);
+  plan_tracks(50, 4);
   std::vector<int> sizes(260);
   std::iota(sizes.begin(), sizes.end(), 1);
   sizes.insert(sizes.end(), {1024, 4096});

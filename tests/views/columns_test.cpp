@@ -4,8 +4,9 @@
 
 #include <isokern/gp/bank.hpp>
 #include <isokern/pixel/association.hpp>
-#include <isokern/pixel/hits.hpp>
+#include <isokern/pixel/hit_table.hpp>
 #include <isokern/pixel/module_ids.hpp>
+#include <isokern/pixel/reconstruct.hpp>
 #include <isokern/sky/pair_counts.hpp>
 #include <isokern/unweight/unweighter.hpp>
 
@@ -63,6 +64,39 @@ TYPED_TEST(Columns, Pixel) {
   EXPECT_THAT(to_host(exec, hits.local_x), ElementsAre(2.25, 8.5));
   EXPECT_THAT(to_host(exec, association.leaders),
               ElementsAre(pixel::Leaders{6, 0, 2, 0}, pixel::Leaders{7, 0, 1, 0}));
+}
+
+TYPED_TEST(Columns, Tracks) {
+  const auto& exec = this->exec;
+  // Three modules across the x axis, whose pixel (7, 7) lies on it.
+  std::vector<pixel::Module> modules;
+  for (std::uint16_t layer = 0; layer < 3; ++layer) {
+    const pixel::Axis axis{.origin = -7.5};
+    modules.push_back({layer, axis, axis, 0, {3.0 + layer, 0, 2}, {0, 1, 0}, {0, 0, 1}, {1, 0, 0}});
+  }
+  const pixel::Detector<TypeParam> detector(exec, modules);
+  const auto numbers = with_gaps<std::uint32_t>(exec, {2, 0, 1});
+  const auto sevens = with_gaps<std::uint16_t>(exec, {7, 7, 7});
+  const pixel::Digis<TypeParam> digis{
+      {0, 3}, numbers, sevens, sevens, with_gaps<std::uint32_t>(exec, {1, 1, 1})};
+  const pixel::ChainOptions options{
+      {}, {}, {{0, 1, 9, -9, 9, 9}, {1, 2, 9, -9, 9, 9}}, {}, pixel::TrackOptions()};
+  pixel::Reconstruction<TypeParam> out;
+  out.expected.bets_on_cpu = true;
+  ASSERT_TRUE(pixel::reconstruct(exec, digis, detector, options, out, this->workspace).ok());
+  EXPECT_THAT(to_host(exec, out.tracks.fit),
+              ElementsAre(testing::Field(&pixel::TrackFit::z0, testing::DoubleNear(2, 1e-9))));
+
+  pixel::MeasuredHits<TypeParam> measured;
+  measured.event_offsets = {0, 3};
+  measured.module = numbers;
+  measured.x = with_gaps<float>(exec, {5, 3, 4});
+  measured.y = with_gaps<float>(exec, {1, 2, 3});
+  measured.z = with_gaps<float>(exec, {6, 7, 8});
+  measured.length = with_gaps<std::int16_t>(exec, {10, 20, 30});
+  pixel::order_hits(exec, measured, detector, {}, out.hits, this->workspace);
+  EXPECT_THAT(to_host(exec, out.hits.y), ElementsAre(2, 3, 1));
+  EXPECT_THAT(to_host(exec, out.hits.length), ElementsAre(20, 30, 10));
 }
 
 TYPED_TEST(Columns, Gp) {

@@ -7,12 +7,15 @@
 #include <isokern/linalg/gaussian_forms.hpp>
 #include <isokern/linalg/invert.hpp>
 #include <isokern/pixel/association.hpp>
-#include <isokern/pixel/doublets.hpp>
+#include <isokern/pixel/hit_table.hpp>
+#include <isokern/pixel/reconstruct.hpp>
+#include <isokern/pixel/unpack.hpp>
 #include <isokern/sky/pair_counts.hpp>
 #include <isokern/unweight/unweighter.hpp>
 
 #include "support/backends.hpp"
 #include "validation/generators/pixel.hpp"
+#include "validation/generators/raw.hpp"
 #include "validation/generators/sky.hpp"
 #include "validation/generators/unweight.hpp"
 
@@ -171,6 +174,47 @@ TYPED_TEST(WarmCall, Pixel) {
     pixel::find_doublets(exec, hits, generators::barrel_pairs(), {}, doublets, this->workspace);
   };
   this->expect_no_fault(chain);
+}
+
+TYPED_TEST(WarmCall, Tracks) {
+  const auto& exec = this->exec;
+  const auto modules = generators::barrel();
+  const generators::RawSample sample = generators::RawEncoder().encode(
+      generators::BarrelCollisions{.particles = 200}.draw(2, 1).digis, modules, 1);
+  const pixel::Detector<TypeParam> detector(exec, modules);
+  const pixel::Readout<TypeParam> readout(exec, sample.chips, &sample.gains, modules);
+  const auto raw = pixel::upload(exec, sample.raw);
+  const pixel::ChainOptions options{{}, {}, generators::barrel_pairs(), {}, pixel::TrackOptions()};
+  pixel::Unpacked<TypeParam> words;
+  pixel::Reconstruction<TypeParam> out;
+  for (const bool bets : {false, true}) {
+    out.expected.bets_on_cpu = bets;
+    this->expect_no_fault([&] {
+      pixel::unpack(exec, raw, readout, words);
+      EXPECT_TRUE(
+          pixel::reconstruct(exec, words.digis(), detector, options, out, this->workspace).ok());
+    });
+  }
+
+  const auto event_offsets = to_host(exec, out.clusters.module_offsets);
+  pixel::MeasuredHits<TypeParam> measured;
+  measured.event_offsets = {0, event_offsets[modules.size()], event_offsets.back()};
+  measured.module = out.hits.module.view();
+  measured.x = out.hits.x.view();
+  measured.y = out.hits.y.view();
+  measured.z = out.hits.z.view();
+  pixel::Hits<TypeParam> hits;
+  this->expect_no_fault([&] {
+    auto& room = this->workspace;
+    pixel::order_hits(exec, measured, detector, {}, hits, room);
+    pixel::find_doublets(exec, hits, options.pairs, {}, out.doublets, room);
+    pixel::connect_doublets(exec, hits, out.doublets, {}, out.connections, room);
+    pixel::apply_fishbone(exec, hits, out.doublets, {}, out.connections, room);
+    pixel::find_ntuplets(exec, hits, out.doublets, out.connections, {}, out.tracks, room);
+    pixel::fit_tracks(exec, hits, detector, {}, out.tracks, room);
+    pixel::select_tracks(exec, hits, out.doublets, {}, out.tracks, room);
+  });
+  EXPECT_GT(out.tracks.count(), 200);
 }
 
 TYPED_TEST(WarmCall, Linalg) {
