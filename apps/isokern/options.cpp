@@ -95,6 +95,25 @@ Options::Option Options::input(const std::string& name, std::string& path,
   return Option(inputs_.emplace_back(app_->add_option(name, path, help))).shown_as("FILE");
 }
 
+Options::Option Options::input_or(const std::string& name, std::string& value,
+                                  std::function<bool(const std::string&)> is_setting,
+                                  const std::string& help) {
+  const Option option = input(name, value, help);
+  is_setting_[inputs_.back()] = std::move(is_setting);
+  return option;
+}
+
+bool Options::names_file(const CLI::Option* input, const std::string& value) const {
+  const auto test = is_setting_.find(input);
+  return test == is_setting_.end() || !test->second(value);
+}
+
+std::string Options::list_under(const std::string& heading) {
+  std::string before = app_->option_defaults()->get_group();
+  app_->option_defaults()->group(heading);
+  return before;
+}
+
 Options::Option Options::inputs(const std::string& name, std::vector<std::string>& paths,
                                 const std::string& help) {
   CLI::Option* option = inputs_.emplace_back(app_->add_option(name, paths, help));
@@ -193,6 +212,10 @@ std::vector<Argument> Options::arguments() const {
                                     ? Argument::Role::output
                                     : Argument::Role::setting;
     for (const std::string& value : option->results()) {
+      if (!names_file(option, value)) {
+        all.push_back({Argument::Role::setting, option->get_name(), value});
+        continue;
+      }
       if (std::error_code absent;
           role != Argument::Role::input || !fs::is_directory(value, absent)) {
         all.push_back({role, option->get_name(), value});
@@ -210,7 +233,11 @@ std::vector<Argument> Options::arguments() const {
 }
 
 std::vector<std::string> Options::input_paths() const {
-  std::vector<std::string> paths = values_of(inputs_);
+  std::vector<std::string> paths;
+  for (const CLI::Option* input : inputs_) {
+    std::ranges::copy_if(input->results(), std::back_inserter(paths),
+                         [&](const std::string& value) { return names_file(input, value); });
+  }
   if (further_inputs_) std::ranges::copy(further_inputs_(), std::back_inserter(paths));
   return paths;
 }

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <isokern/runtime/options.hpp>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -54,6 +55,9 @@ class Options {
   /// Files or folders to read, and a file to write. No output may replace an input.
   Option input(const std::string& name, std::string& path, const std::string& help);
   Option inputs(const std::string& name, std::vector<std::string>& paths, const std::string& help);
+  /// A file to read, unless `is_setting` holds for what is given.
+  Option input_or(const std::string& name, std::string& value,
+                  std::function<bool(const std::string&)> is_setting, const std::string& help);
   /// `formats` are the extensions of what it writes there; a name that promises another is refused.
   Option output(const std::string& name, std::string& path, const std::string& help,
                 Formats formats = {"csv"});
@@ -106,6 +110,14 @@ class Options {
     job.each_option([&](auto& member, const runtime::Option& option) { add(member, option); });
   }
 
+  /// Likewise, under a heading in the help.
+  template <class Job>
+  void of_job(Job& job, const std::string& heading) {
+    const std::string usual = list_under(heading);
+    of_job(job);
+    list_under(usual);
+  }
+
   /// One of them. A flag whose default is true becomes `--no-NAME`.
   void add(bool& member, const runtime::Option& option);
 
@@ -145,9 +157,12 @@ class Options {
   void check_paths() const;
 
   static std::vector<std::string> split_list(const std::string& text);
+  static std::string spelled(const runtime::Option& option);
 
  private:
-  static std::string spelled(const runtime::Option& option);
+  /// Sets the heading of the options that follow, and returns the one before.
+  std::string list_under(const std::string& heading);
+  [[nodiscard]] bool names_file(const CLI::Option* input, const std::string& value) const;
   static std::string help_with(const runtime::Option& option, std::string_view usual);
   static void parse(const std::string& name, const std::string& text, std::string& value);
   static void parse(const std::string& name, const std::string& text, double& value);
@@ -159,6 +174,7 @@ class Options {
 
   CLI::App* app_;
   std::vector<CLI::Option*> inputs_;
+  std::map<const CLI::Option*, std::function<bool(const std::string&)>> is_setting_;
   std::vector<CLI::Option*> outputs_;
   std::vector<Formats> formats_;  ///< Of each output.
   std::function<std::vector<std::string>()> further_inputs_;

@@ -1,234 +1,259 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <isokern/core/error.hpp>
 #include <isokern/runtime/pixel.hpp>
 
 #include "command.hpp"
-#include "pixel_inputs.hpp"
-#include "pixel_writer.hpp"
+#include "pixel_request.hpp"
+#include "pixel_summary.hpp"
+#include "pixel_truth.hpp"
 #include "progress.hpp"
 
 namespace isokern::cli {
 namespace {
 
 using detail::require;
-/// What the summary says of all batches.
-struct Totals {
-  std::int64_t events = 0;
-  std::int64_t repeated_pixels = 0;
-  std::int64_t digis_on_repeated_pixels = 0;
-  std::int64_t clusters = 0;
-  std::int64_t rounded_charges = 0;
-  std::array<std::int64_t, 4> clusters_by_particles{};
-  std::vector<std::int64_t> hits_per_layer;
-  std::vector<runtime::PairQuality> pairs;
 
-  void add(const runtime::PixelSetup& setup, const runtime::PixelResults& results) {
-    events += results.events;
-    for (const auto [pixels, digis] : results.duplicates.repeats) {
-      repeated_pixels += pixels;
-      digis_on_repeated_pixels += digis;
+/// Throws if a fired pixel has no gain. Its digi is lost with it, so the words are unpacked again.
+void require_gains(runtime::Backend backend, const runtime::PixelSetup& setup,
+                   const io::PixelBatch& batch, const runtime::PixelResultsInPlace& results) {
+  const auto& kinds = results.words.kind;
+  const std::int64_t word = std::ranges::find(kinds, pixel::WordKind::no_gain) - kinds.begin();
+  if (word == std::ssize(kinds)) return;
+  runtime::PixelSetup plain;
+  plain.modules = setup.modules;
+  plain.cabling = setup.cabling;
+  const auto words =
+      runtime::pixel_chain(backend, plain)->unpack(runtime::columns_of(batch.raw))->fetch().words;
+  const auto& offsets = batch.raw.event_offsets;
+  const io::Event& event =
+      batch.events[std::ranges::upper_bound(offsets, word) - offsets.begin() - 1];
+  throw InvalidArgument(fmt::format(
+      "event {} fires row {}, column {} of module {}, for which --gains has no gain; add one, or "
+      "mark the column as dead with a pedestal_byte of 255",
+      event.key[io::event_field], words.row[word], words.col[word],
+      batch.module_ids[words.module[word]]));
+}
+
+/// A disc that is taken for a cylinder would get the wrong cuts and errors.
+void check_barrel_layers(const io::HitEvents& hits, const std::vector<int>& assumed,
+                         const std::string& path) {
+  const std::vector<std::optional<bool>> shown = hits.are_cylinders();
+  std::vector<int> barrel;
+  bool agrees = true;
+  for (int layer = 0; layer < std::ssize(shown); ++layer) {
+    const bool is_assumed = std::ranges::count(assumed, layer) != 0;
+    agrees &= shown[layer].value_or(is_assumed) == is_assumed;
+    if (shown[layer].value_or(is_assumed)) barrel.push_back(layer);
+  }
+  require(agrees, "the hits of ", path,
+          " show that the cylinders are not layers 0 to 3 alone; give --geometry, or ",
+          barrel.empty() ? "--barrel-layers with a layer that has no hits"
+                         : fmt::format("--barrel-layers {}", fmt::join(barrel, ",")));
+}
+
+/// One run of the command: its detector, its events and the stages that they go through.
+class PixelJob {
+ public:
+  PixelJob(const PixelRequest& request, Invocation& invocation)
+      : request_(request),
+        conditions_(request.conditions),
+        invocation_(invocation),
+        options_(request.common),
+        validation_(request.truth.options()) {
+    io::PixelFiles files = request.inputs.files(invocation);
+    const InputKind kind = request.inputs.kind_of(files, conditions_.has_cabling());
+    request.check_for(kind);
+    if (conditions_.has_geometry()) read_geometry();
+    if (kind == InputKind::raw) read_readout();
+    open_source(kind, files);
+    request.check_for(source_->traits());
+    if (kind == InputKind::hits && !geometry_) read_pairs_and_beam(*detector());
+    complete_setup();
+    if (source_->traits().has_truth() && !setup_.pairs.empty()) {
+      // Doublets that are rated for all particles need no momenta.
+      const bool needs_momenta = request.asks_for_tracks() || request.inputs.has_particles() ||
+                                 runtime::first_given(request.truth) != nullptr;
+      truth_.emplace(*source_,
+                     needs_momenta ? request.inputs.read_particles(files, invocation) : nullptr,
+                     validation_);
     }
-    clusters += std::ssize(results.clusters.module);
-    const std::vector<std::uint32_t>& offsets = results.association.offsets;
-    for (std::size_t k = 1; k < offsets.size(); ++k) {
-      ++clusters_by_particles[std::min(offsets[k] - offsets[k - 1], 3U)];
-    }
-    if (!hits_per_layer.empty()) {
-      for (const auto module : results.clusters.module)
-        ++hits_per_layer[setup.modules[module].layer];
-    }
-    runtime::add_pair_quality(setup.pairs, results, pairs);
+    invocation.note_end_of_reading();
   }
 
-  void sum_over(const distributed::Communicator& ranks) {
-    for (auto* count :
-         {&events, &repeated_pixels, &digis_on_repeated_pixels, &clusters, &rounded_charges}) {
-      ranks.sum({count, 1});
-    }
-    ranks.sum(clusters_by_particles);
-    ranks.sum(hits_per_layer);
-    for (runtime::PairQuality& pair : pairs) {
-      for (auto* count : {&pair.doublets, &pair.true_doublets, &pair.particles, &pair.found}) {
-        ranks.sum({count, 1});
+  Status run() {
+    const SourceTraits& traits = source_->traits();
+    const auto chain = runtime::pixel_chain(invocation_.backend(), setup_);
+    const PixelWriter writer(invocation_, request_.paths, {traits, setup_, has_hit_details()});
+    PixelSummary summary(setup_, traits, detector(), validation_);
+    invocation_.drop_other_ranks_outputs();
+    const distributed::Communicator& ranks = invocation_.ranks();
+    const std::int64_t rows = ranks.size() == 1
+                                  ? request_.batch_rows
+                                  : std::min(request_.batch_rows, traits.size / ranks.size() + 1);
+    const bool with_pt = !request_.paths.dump.empty() || (truth_ && truth_->needs_pt_of_links());
+    io::PixelBatch batch;
+    std::size_t passed = 0;
+    // In each round, rank r takes the r-th of the next batches.
+    for (ProgressBar progress("events"); !source_->at_end(); progress.update(source_->done())) {
+      for (int turn = 0; turn < ranks.size(); ++turn) {
+        const std::size_t first = passed;
+        passed += source_->next(rows, with_pt, turn == ranks.rank() ? &batch : nullptr);
+        if (turn == ranks.rank() && passed != first) take(*chain, batch, first, writer, summary);
       }
+      invocation_.collect_outputs();
+    }
+    summary.sum_over(ranks);
+    writer.write_efficiency(summary.track_quality());
+    source_->summarise(invocation_);
+    summary.report(invocation_);
+    return summary.has_failed_events() ? Status::items_failed : Status::done;
+  }
+
+ private:
+  [[nodiscard]] const io::Geometry* geometry() const { return geometry_ ? &*geometry_ : nullptr; }
+  /// Null if the chain ends with clusters.
+  [[nodiscard]] const io::Geometry* detector() const {
+    return source_->hits() != nullptr ? &source_->hits()->detector() : geometry();
+  }
+
+  [[nodiscard]] bool has_hit_details() const {
+    return request_.asks_for_tracks() || request_.size_cuts.size_cuts ||
+           conditions_.has_cabling() || (geometry_ && geometry_->has_hit_errors);
+  }
+
+  void read_geometry() {
+    const io::Geometry& read = geometry_.emplace(conditions_.read_geometry(invocation_));
+    require(std::ssize(options_.min_charge) <= read.layers, "--min-charge has ",
+            options_.min_charge.size(), " values, but ", read.file.path, " has ", read.layers,
+            " layers");
+    read_pairs_and_beam(read);
+  }
+
+  void read_pairs_and_beam(const io::Geometry& detector) {
+    options_.beam = conditions_.read_beam(detector.units_per_cm);
+    if (request_.asks_for_doublets())
+      setup_.pairs = conditions_.read_layer_pairs(detector, invocation_);
+  }
+
+  void read_readout() {
+    io::Cabling cabling = conditions_.read_cabling(geometry(), invocation_);
+    const bool has_layers = geometry_ || !cabling.modules.empty();
+    require(has_layers || (!conditions_.has_gains() && options_.min_charge.size() <= 1),
+            conditions_.has_gains() ? "--gains" : "--min-charge for several layers",
+            " needs the modules' layers, from --geometry or from a cabling with CMS's det_id");
+    setup_.cabling = std::move(cabling.chips);
+    setup_.modules = geometry_ ? geometry_->modules : std::move(cabling.modules);
+    for (const pixel::Chip& chip : setup_.cabling) {
+      if (chip.module >= setup_.modules.size()) setup_.modules.resize(chip.module + 1);
+    }
+    if (setup_.modules.empty()) setup_.modules.resize(1);
+    if (!conditions_.has_gains()) return;
+    pixel::GainTable& gains = setup_.gains.emplace(conditions_.read_gains(geometry(), invocation_));
+    std::erase_if(gains.gains,
+                  [&](const pixel::Gain& gain) { return gain.module >= setup_.modules.size(); });
+    request_.gains.apply_to(gains);
+  }
+
+  void open_source(InputKind kind, const io::PixelFiles& files) {
+    if (kind == InputKind::digis) {
+      source_ = digi_source(files, geometry(), invocation_);
+    } else if (kind == InputKind::hits) {
+      source_ = hit_source(files, geometry(), conditions_.stated_units_per_cm(), invocation_);
+    } else {
+      source_ = raw_source(files, geometry(), setup_.modules.size(),
+                           !conditions_.has_gains() && !request_.inputs.chooses_adc(), invocation_);
     }
   }
+
+  void complete_setup() {
+    const SourceTraits& traits = source_->traits();
+    const PixelPaths& paths = request_.paths;
+    if (traits.has_acts_cells && !request_.given("--duplicates"))
+      options_.duplicates = pixel::DuplicatePolicy::sum;
+    setup_.clustering = options_.setup(traits.charge_scale).clustering;
+    if (geometry_)
+      options_.add_geometry(setup_, geometry_->modules, geometry_->estimator,
+                            geometry_->units_per_cm);
+    setup_.doublets.size_cuts = request_.size_cuts.cuts();
+    if (const io::HitEvents* hits = source_->hits()) add_measured_hits(*hits);
+    if (request_.asks_for_tracks()) {
+      setup_.tracks = request_.tracking.options(detector()->units_per_cm);
+      tell_of_hit_errors();
+    }
+    setup_.shares_by_particle = !paths.shares.empty();
+    setup_.numbers_sparse_ids = false;  // The readers have numbered them.
+    setup_.lists_doublets = !paths.doublets.empty() || traits.has_truth();
+    setup_.lists_connections = false;
+    setup_.lists_labels = !paths.labels.empty();
+  }
+
+  void add_measured_hits(const io::HitEvents& hits) {
+    const std::string& path = source_->traits().path;
+    const io::Geometry& shown = hits.detector();
+    request_.measured.add_to(setup_, options_, shown.layers, shown.units_per_cm);
+    const pixel::MeasuredHitOptions made = setup_.measured.value_or(pixel::MeasuredHitOptions());
+    if (hits.fields().iphi && made.beam != std::array<double, 3>{}) {
+      const std::string cause =
+          path + " has iphi, as hits do that are measured from the beam already";
+      require(made.beam[0] == 0 && made.beam[1] == 0, cause,
+              "; leave out --beam, or give --iphi-column none if these are not");
+      invocation_.warn(cause + "; --beam is subtracted all the same");
+    }
+    if (!geometry_ && !request_.given("--barrel-layers") &&
+        (request_.asks_for_tracks() || request_.size_cuts.size_cuts)) {
+      check_barrel_layers(hits, made.barrel_layers, path);
+    }
+  }
+
+  void tell_of_hit_errors() {
+    const bool are_the_hits = source_->traits().hit_fields.sigmas;
+    const bool are_guessed = !are_the_hits && geometry_ && !geometry_->has_hit_errors;
+    invocation_.summary()["hit_errors"] = are_the_hits  ? "each hit's own"
+                                          : are_guessed ? "a pixel's width over the root of 12"
+                                          : geometry_   ? "each module's"
+                                                        : "those of --hit-sigma";
+    if (!are_guessed || !geometry_ || !geometry_->is_cms_phase1()) return;
+    invocation_.warn(
+        "without --hit-errors a hit's error is a pixel's width over the root of 12, so the chi2, "
+        "the covariance and the choice of good tracks are not CMS's");
+  }
+
+  void take(const runtime::PixelChain& chain, io::PixelBatch& batch, std::size_t first_event,
+            const PixelWriter& writer, PixelSummary& summary) const {
+    // A table's r is from its own origin.
+    if (!options_.beam.empty() && (options_.beam[0] != 0 || options_.beam[1] != 0))
+      batch.hits.r.clear();
+    const auto outputs = source_->run(chain, batch);
+    const runtime::PixelResultsInPlace results = outputs->on_host();
+    if (setup_.gains) require_gains(invocation_.backend(), setup_, batch, results);
+    const BatchTruth truth = truth_ ? truth_->of(batch, first_event, results) : BatchTruth();
+    writer.write(batch, results, truth.matches);
+    summary.add(batch, first_event, results, truth_ ? &truth : nullptr);
+  }
+
+  const PixelRequest& request_;
+  const PixelConditions& conditions_;
+  Invocation& invocation_;
+  runtime::PixelOptions options_;
+  pixel::ValidationOptions validation_;
+  std::optional<io::Geometry> geometry_;
+  runtime::PixelSetup setup_;
+  std::unique_ptr<PixelSource> source_;
+  std::optional<PixelTruth> truth_;
 };
 
 class Pixel : public Command {
-  void declare(Options& options) override {
-    options.name("pixel", "Take pixel digis to clusters, hits, their particles and doublets");
-    inputs_.declare(options);
-    options.of_job(options_);
-    declared_ = options;
-    options.output("--repeats", paths_.repeats, "Write each module's count of repeated pixels");
-    options.output("--labels", paths_.labels, "Write each digi's cluster");
-    options.output("--shares", paths_.shares, "Write each particle's pixels in each cluster");
-    options.output("--hits", paths_.hits, "Write the hits");
-    options.output("--doublets", paths_.doublets, "Write the doublets");
-    options.output("--dump", paths_.dump,
-                   "Write a line a hit: ev det charge xg yg zg rg iphi tkId pt n1 tkId2 pt2 n2");
-    options.value("--batch", batch_rows_, "Digis and links in a batch (default: 1000000)")
-        .shown_as("N");
-  }
+  void declare(Options& options) override { request_.declare(options); }
 
   Status run(Invocation& invocation) override {
-    check_options();
-    std::optional<io::Geometry> geometry;
-    if (inputs_.has_geometry()) geometry = inputs_.read_geometry(invocation);
-    std::vector<pixel::LayerPair> pairs =
-        geometry ? read_pairs(*geometry, invocation) : std::vector<pixel::LayerPair>();
-    io::PixelEvents events(inputs_.files(invocation), geometry ? &*geometry : nullptr);
-    invocation.note_end_of_reading();
-    PixelInputs::summarise(events, invocation);
-    fit_options_to(events);
-    runtime::PixelSetup setup = options_.setup(events.charge_scale());
-    if (geometry) {
-      options_.add_geometry(setup, geometry->modules, geometry->estimator, geometry->units_per_cm);
-    }
-    setup.pairs = std::move(pairs);
-    setup.shares_by_particle = !paths_.shares.empty();
-    setup.numbers_sparse_ids = false;  // The reader has numbered them.
-    setup.lists_doublets = !paths_.doublets.empty() || events.has_links();
-
-    const auto chain = runtime::pixel_chain(invocation.backend(), setup);
-    const PixelWriter writer(invocation, paths_, events);
-    Totals totals;
-    totals.hits_per_layer.resize(geometry ? geometry->layers : 0);
-    totals.pairs.resize(setup.pairs.size());
-    invocation.drop_other_ranks_outputs();
-    const distributed::Communicator& ranks = invocation.ranks();
-    const auto rows =
-        ranks.size() == 1
-            ? batch_rows_
-            : std::min(
-                  batch_rows_,
-                  (events.digis().store.size() + events.links().store.size()) / ranks.size() + 1);
-    io::PixelBatch batch;
-    // In each round, rank r takes the r-th of the next batches.
-    for (ProgressBar progress("events"); events.done() < 1; progress.update(events.done())) {
-      for (int turn = 0; turn < ranks.size(); ++turn) {
-        const auto next = events.next(rows);
-        if (next.empty() || turn != ranks.rank()) continue;
-        events.load(next, !paths_.dump.empty(), batch);
-        const auto results = chain->run(batch.digis, batch.links ? &*batch.links : nullptr);
-        writer.write(batch, results, setup.pairs);
-        totals.add(setup, results);
-        totals.rounded_charges += batch.rounded_charges;
-      }
-      invocation.collect_outputs();
-    }
-    totals.sum_over(ranks);
-    summarise_clusters(invocation, events, totals);
-    if (geometry) summarise_hits(invocation, *geometry, setup, totals, events.has_links());
-    return Status::done;
+    request_.check_alone();
+    return PixelJob(request_, invocation).run();
   }
 
-  void fit_options_to(const io::PixelEvents& events) {
-    require(paths_.shares.empty() || events.has_links(), "--shares needs --links");
-    const io::PixelRows& digis = events.digis();
-    if (digis.has_acts_cells && !(declared_ && declared_->given("--duplicates")))
-      options_.duplicates = pixel::DuplicatePolicy::sum;
-    constexpr double largest_adc = 255;
-    for (const double cut : options_.min_charge) {
-      require(!digis.has_adc_counts || cut <= std::max(largest_adc, digis.largest_charge),
-              "--min-charge ", cut, " looks like electrons, but ", digis.files.front().path,
-              " has only ADC counts, and no gains; add a column of electrons, or give "
-              "--charge-column adc if the cut is in counts");
-    }
-  }
-
-  void check_options() const {
-    const auto needs = [](bool asked, const char* what, bool given, const char* name) {
-      require(!asked || given, what, " needs ", name);
-    };
-    const bool geometry = inputs_.has_geometry();
-    const bool pairs = inputs_.has_layer_pairs();
-    needs(!paths_.hits.empty(), "--hits", geometry, "--geometry");
-    needs(!paths_.dump.empty(), "--dump", geometry, "--geometry");
-    needs(pairs, "--layer-pairs", geometry, "--geometry");
-    needs(options_.position.has_value(), "--position", geometry, "--geometry");
-    needs(!options_.beam.empty(), "--beam", geometry, "--geometry");
-    needs(options_.min_charge.size() > 1, "--min-charge for several layers", geometry,
-          "--geometry");
-    needs(!paths_.doublets.empty(), "--doublets", pairs, "--layer-pairs");
-    needs(options_.max_z0.has_value(), "--max-z0", pairs, "--layer-pairs");
-    needs(options_.min_radius.has_value(), "--min-radius", pairs, "--layer-pairs");
-    require(options_.beam.empty() || options_.beam.size() == 3, "--beam has ", options_.beam.size(),
-            " values, expected X,Y,Z");
-    const auto not_negative = [](const char* name, double value) {
-      require(value >= 0, name, " is ", value, ", expected 0 or more");
-    };
-    for (const double cut : options_.min_charge) not_negative("--min-charge", cut);
-    not_negative("--max-z0", options_.max_z0.value_or(0));
-    not_negative("--min-radius", options_.min_radius.value_or(0));
-    require(batch_rows_ > 0, "--batch is ", batch_rows_, ", expected 1 or more");
-  }
-
-  [[nodiscard]] std::vector<pixel::LayerPair> read_pairs(const io::Geometry& geometry,
-                                                         Invocation& invocation) const {
-    require(std::ssize(options_.min_charge) <= geometry.layers, "--min-charge has ",
-            options_.min_charge.size(), " values, but ", geometry.file.path, " has ",
-            geometry.layers, " layers");
-    if (!inputs_.has_layer_pairs()) return {};
-    return inputs_.read_layer_pairs(geometry, invocation);
-  }
-
-  void summarise_clusters(Invocation& invocation, const io::PixelEvents& events,
-                          const Totals& totals) const {
-    Json& summary = invocation.summary();
-    summary["events"] = totals.events;
-    summary["digis"] = events.digis().store.size() - events.digis().invalid;
-    summary["duplicates"] = runtime::word_for(options_.duplicates);
-    summary["repeated_pixels"] = totals.repeated_pixels;
-    summary["digis_on_repeated_pixels"] = totals.digis_on_repeated_pixels;
-    summary["clusters"] = totals.clusters;
-    if (events.charge_scale() != 1 || totals.rounded_charges != 0) {
-      summary["charge_step"] = 1 / events.charge_scale();
-      summary["rounded_charges"] = totals.rounded_charges;
-    }
-    if (!events.has_links()) return;
-    summary["clusters_with_0_1_2_3plus_particles"] = totals.clusters_by_particles;
-    if (totals.clusters != 0 && totals.clusters_by_particles[0] == totals.clusters) {
-      invocation.warn("no cluster has a particle; check that " + events.links().files.front().path +
-                      " is of these events");
-    }
-  }
-
-  static void summarise_hits(Invocation& invocation, const io::Geometry& geometry,
-                             const runtime::PixelSetup& setup, const Totals& totals,
-                             bool has_links) {
-    Json& summary = invocation.summary();
-    summary["hits_per_layer"] = totals.hits_per_layer;
-    if (!geometry.layer_ids.empty()) summary["volume_id_and_layer_id"] = geometry.layer_ids;
-    if (setup.pairs.empty()) return;
-    Json pairs;
-    std::int64_t doublets = 0;
-    for (std::size_t k = 0; k < setup.pairs.size(); ++k) {
-      const runtime::PairQuality& quality = totals.pairs[k];
-      doublets += quality.doublets;
-      Json& pair = pairs.emplace_back();
-      pair["inner"] = setup.pairs[k].inner;
-      pair["outer"] = setup.pairs[k].outer;
-      pair["doublets"] = quality.doublets;
-      if (!has_links) continue;
-      pair["true_doublets"] = quality.true_doublets;
-      pair["particles"] = quality.particles;
-      pair["found"] = quality.found;
-      pair["purity"] = quality.purity();
-      pair["efficiency"] = quality.efficiency();
-    }
-    summary["max_z0"] = setup.doublets.max_z0;
-    summary["min_radius"] = setup.doublets.min_radius;
-    summary["doublets"] = doublets;
-    summary["layer_pairs"] = pairs;
-  }
-
-  std::optional<Options> declared_;
-  PixelInputs inputs_;
-  PixelPaths paths_;
-  runtime::PixelOptions options_;
-  std::int64_t batch_rows_ = 1'000'000;
+  PixelRequest request_;
 };
 
 }  // namespace

@@ -5,7 +5,11 @@
 #include <isokern/core/error.hpp>
 #include <set>
 
+#include "io/error.hpp"
 #include "io/pixel/column_names.hpp"
+#include "io/pixel/hit_columns.hpp"
+#include "io/pixel/raw.hpp"
+#include "io/pixel/trackml.hpp"
 
 namespace isokern::cli {
 
@@ -13,43 +17,59 @@ namespace {
 
 using detail::require;
 
-/// Whether a file has its modules, and so needs no others. One that cannot be read may not.
-bool names_modules(const std::string& path) {
+/// Whether the columns of a regular file pass `test`. Those that cannot be read do not.
+template <class Test>
+bool has_columns(const std::string& path, const Test& test) {
   try {
-    return std::filesystem::is_regular_file(path) &&
-           io::Table(path).columns().find(io::module_names);
+    return std::filesystem::is_regular_file(path) && test(io::Table(path).columns());
   } catch (const InvalidArgument&) {
     return false;
   }
+}
+
+bool names_modules(const io::Columns& columns) {
+  return columns.find(io::module_names).has_value();
+}
+
+bool is_trackml_hits(const std::string& path) {
+  return path.find("-hits") != std::string::npos &&
+         has_columns(path, [](const io::Columns& columns) { return io::holds_hits(columns, {}); });
+}
+
+std::optional<std::string> file_beside_hits(const std::string& hits, std::string_view kind) {
+  return io::file_beside(hits, "-" + std::string(kind), "-hits");
 }
 
 }  // namespace
 
 void PixelInputs::declare(Options& options) {
   options
-      .inputs("DIGIS", digis_,
-              "Tables of [event,]module,row,col,charge, or the cells of TrackML or ACTS; - is "
+      .inputs("INPUT", inputs_,
+              "Digis, as tables of [event,]module,row,col,charge or the cells of TrackML or ACTS; "
+              "hits, as tables of [event,]layer,x,y,z; or raw events, with --cabling; - is "
               "standard input")
       .required();
+  options.choice<InputKind>(
+      "--input-is", kind_, {{"digis", InputKind::digis}, {"hits", InputKind::hits}},
+      "What the tables hold (default: hits if they have x, y and z but no pixels)");
   options.inputs(
       "--links", links_,
       "A table of [event,]module,row,col,particle_id[,pt], or TrackML's truth; may be repeated");
-  options.input("--geometry", geometry_,
-                "A table of modules, such as CMS's or TrackML's detectors.csv");
-  options.input("--layer-pairs", layer_pairs_,
-                "A table of inner,outer,max_diphi,min_z,max_z,max_dr");
-  options.inputs("--trackml-hits", hits_,
+  options.inputs("--particles", particles_,
+                 "A table of [event,]particle_id, with pt[,eta] or px,py[,pz], for the "
+                 "efficiencies; may be repeated");
+  options.inputs("--trackml-hits", trackml_hits_,
                  "For each file of cells, its hits (default: NAME-hits.csv beside it)");
-  options.inputs("--trackml-particles", particles_,
+  options.inputs("--trackml-particles", trackml_particles_,
                  "For each file of cells, its particles (default: NAME-particles.csv beside it)");
   options.further_inputs([this] { return files_beside(); });
   options.choice<io::PartsAre>(
-      "--parts", digi_options_.parts,
+      "--parts", row_options_.parts,
       {{"separate", io::PartsAre::separate}, {"joined", io::PartsAre::joined}},
       "Whether several files, or the parts under repeated headers, hold different events or pieces "
       "of the same");
   options
-      .value("--time-step", digi_options_.time_step,
+      .value("--time-step", row_options_.time_step,
              "Digis are kept apart if their times are in different steps of this length (default: "
              "if they differ)")
       .shown_as("DT");
@@ -58,96 +78,134 @@ void PixelInputs::declare(Options& options) {
              "The bits of the column in CMS's packed channel (default: for links, what fits the "
              "digis)")
       .shown_as("N");
-  options.choice<double>(
-      "--geometry-unit", units_per_cm_, {{"cm", 1}, {"mm", 10}},
-      "The geometry's unit, for the default cuts (default: mm with TrackML's names, else cm)");
-  const std::pair<const char*, const char*> roles[] = {
-      {"event", "The event's number"},
-      {"run", "The run, which is part of an event's key"},
-      {"lumi", "The luminosity block, which is part of an event's key"},
-      {"time", "The bunch crossing, or the time"},
-      {"module", "The module, or its DetId"},
-      {"layer", "The layer, if modules' numbers start again in each"},
-      {"volume", "The volume, if layers' numbers start again in each"},
-      {"row", "The pixel's row"},
-      {"col", "The pixel's column"},
-      {"channel", "CMS's packed row and column"}};
-  for (const auto& [role, help] : roles)
-    declare_role(options, digi_options_.columns, role, help + std::string(", for digis"));
-  declare_role(options, digi_options_.columns, "charge", "A digi's charge");
-  for (const auto& [role, help] : roles)
-    declare_role(options, link_columns_, role, help + std::string(", for links"));
+  declare_columns(options);
+}
+
+void PixelInputs::declare_columns(Options& options) {
+  using Role = std::pair<const char*, const char*>;
+  const Role keys[] = {{"event", "The event's number"},
+                       {"run", "The run, which is part of an event's key"},
+                       {"lumi", "The luminosity block, which is part of an event's key"},
+                       {"time", "The bunch crossing, or the time"},
+                       {"module", "The module, or its DetId"},
+                       {"layer", "The layer, if modules' numbers start again in each"},
+                       {"volume", "The volume, if layers' numbers start again in each"}};
+  const Role pixels[] = {{"row", "The pixel's row"},
+                         {"col", "The pixel's column"},
+                         {"channel", "CMS's packed row and column"}};
+  const Role hits[] = {{"x", "A hit's global x"},
+                       {"y", "A hit's global y"},
+                       {"z", "A hit's global z"},
+                       {"sigma-x", "A hit's error along its module's rows, or along phi"},
+                       {"sigma-y", "A hit's error along its module's columns, or across phi"},
+                       {"length", "The length of a hit's cluster, in eighths of a pixel"},
+                       {"least-row", "The row of the least pixel in a hit's cluster"},
+                       {"least-col", "The column of the least pixel in a hit's cluster"},
+                       {"r", "A hit's distance from the beam"},
+                       {"iphi", "A hit's phi x 32768 / pi"},
+                       {"hit", "A hit's own id"},
+                       {"particle", "A hit's particle"},
+                       {"pt", "The pt of a hit's particle"}};
+  const auto declare_all = [&](io::ColumnChoices& choices, std::span<const Role> roles,
+                               const std::string& use) {
+    for (const auto& [role, help] : roles) declare_role(options, choices, role, help + use);
+  };
+  declare_all(row_options_.columns, keys, ", for digis or hits");
+  declare_all(row_options_.columns, pixels, ", for digis");
+  declare_role(options, row_options_.columns, "charge", "A digi's charge");
+  declare_all(row_options_.columns, hits, "");
+  declare_all(link_columns_, keys, ", for links");
+  declare_all(link_columns_, pixels, ", for links");
   declare_role(options, link_columns_, "particle", "A link's particle");
   declare_role(options, link_columns_, "pt", "The pt of a link's particle");
-  declare_roles(options, "--geometry-columns", geometry_columns_,
-                "The geometry's columns that have other names, as in module=id,cx=x");
-  declare_roles(options, "--layer-pair-columns", pair_columns_,
-                "The layer pairs' columns that have other names");
-  tables_.declare(options);
+  declare_roles(options, "--particle-columns", particle_columns_,
+                "The particles' columns that have other names, as in particle=barcode");
+}
+
+bool PixelInputs::chooses_adc() const {
+  const auto chosen = row_options_.columns.of("charge");
+  return !chosen.empty() && io::is_among(chosen.front(), {"adc"});
 }
 
 std::vector<std::string> PixelInputs::files_beside() const {
   std::vector<std::string> paths;
-  for (const std::string& cells : digis_) {
-    if (cells.find("cells") == std::string::npos || names_modules(cells)) continue;
-    for (const char* kind : {"hits", "truth", "particles"}) {
-      if (const auto path = io::file_beside(cells, kind)) paths.push_back(*path);
+  for (const std::string& input : inputs_) {
+    const bool is_cells =
+        input.find("cells") != std::string::npos && !has_columns(input, names_modules);
+    const bool is_hits = !is_cells && is_trackml_hits(input);
+    for (const std::string_view kind : {"hits", "truth", "particles"}) {
+      const auto path = is_cells                    ? io::file_beside(input, kind)
+                        : is_hits && kind != "hits" ? file_beside_hits(input, kind)
+                                                    : std::nullopt;
+      if (path) paths.push_back(*path);
     }
   }
   return paths;
 }
 
-io::Geometry PixelInputs::read_geometry(Invocation& invocation) const {
-  io::Geometry geometry = io::read_geometry(tables_.file(geometry_, invocation), geometry_columns_);
-  geometry.units_per_cm = units_per_cm_.value_or(geometry.units_per_cm);
-  summarise_files({&geometry.file, 1}, "geometry", invocation);
-  return geometry;
-}
-
-std::vector<pixel::LayerPair> PixelInputs::read_layer_pairs(const io::Geometry& geometry,
-                                                            Invocation& invocation) const {
-  return io::read_layer_pairs(tables_.file(layer_pairs_, invocation), geometry, pair_columns_);
-}
-
 io::PixelFiles PixelInputs::files(Invocation& invocation) const {
-  require(digi_options_.time_step.value_or(1) > 0, "--time-step must be above 0");
+  require(row_options_.time_step.value_or(1) > 0, "--time-step must be above 0");
   require(channel_bits_.value_or(8) >= 6 && channel_bits_.value_or(8) <= 15, "--channel-bits is ",
           channel_bits_.value_or(0), ", expected 6 to 15");
   // A pattern such as event*.csv names each event's other files too.
   const std::vector<std::string> listed = files_beside();
   const std::set beside(listed.begin(), listed.end());
-  std::vector<std::string> cells = digis_;
-  std::erase_if(cells, [&](const std::string& path) { return beside.contains(path); });
-  for (const auto* paths : {&hits_, &particles_}) {
-    require(paths->empty() || paths->size() == cells.size(),
+  std::vector<std::string> own = inputs_;
+  std::erase_if(own, [&](const std::string& path) { return beside.contains(path); });
+  for (const auto* paths : {&trackml_hits_, &trackml_particles_}) {
+    require(paths->empty() || paths->size() == own.size(),
             "give --trackml-hits and --trackml-particles once for each file of cells");
   }
-  io::PixelFiles files{.digis = tables_.files(cells, invocation),
+  io::PixelFiles files{.digis = tables_.files(own, invocation),
                        .links = tables_.files(links_, invocation),
-                       .digi_options = digi_options_};
+                       .digi_options = row_options_};
   if (channel_bits_) files.digi_options.channel_bits = static_cast<int>(*channel_bits_);
   files.link_options = files.digi_options;
   files.link_options.columns = link_columns_;
-  for (std::size_t k = 0; k < cells.size(); ++k) {
+  for (std::size_t k = 0; k < own.size(); ++k) {
+    const bool is_hits = is_trackml_hits(own[k]);
     const auto find = [&](const char* kind, const std::vector<std::string>& given) {
-      const auto path = given.empty() ? io::file_beside(cells[k], kind) : given[k];
+      const auto path = !given.empty() ? given[k]
+                        : is_hits      ? file_beside_hits(own[k], kind)
+                                       : io::file_beside(own[k], kind);
       return path ? std::optional(tables_.file(*path, invocation)) : std::nullopt;
     };
-    files.beside[cells[k]] = {find("hits", hits_), find("truth", {}),
-                              find("particles", particles_)};
+    files.beside[own[k]] = {find("hits", trackml_hits_), find("truth", {}),
+                            find("particles", trackml_particles_)};
   }
   return files;
 }
 
-void PixelInputs::summarise(const io::PixelEvents& events, Invocation& invocation) {
-  summarise_files(events.digis().files, "digis", invocation);
-  summarise_files(events.links().files, "links", invocation);
-  summarise_files(events.joined_files(), "hits, truth or particles", invocation);
-  Json& summary = invocation.summary();
-  if (events.has_packed_module_ids())
-    summary["module_ids"] = "volume x 10^9 + layer x 10^6 + module";
-  if (const auto bits = events.channel_bits()) summary["channel_bits"] = *bits;
-  if (events.digis().invalid != 0) summary["invalid_digis"] = events.digis().invalid;
+InputKind PixelInputs::kind_of(io::PixelFiles& files, bool has_cabling) const {
+  require(!has_cabling || !kind_, "with --cabling the inputs are raw events; leave out --input-is");
+  if (has_cabling) return InputKind::raw;
+  io::Source source(files.digis.front().path);
+  constexpr std::size_t first_header_end = 20;
+  if (io::starts_as_raw(source.peek(first_header_end)))
+    throw io::InputError(source.path(), "it holds raw events, which need --cabling");
+  files.first = std::make_shared<io::Table>(files.digis.front(), std::move(source));
+  if (kind_) return *kind_;
+  return io::holds_hits(files.first->columns(), row_options_.columns) ? InputKind::hits
+                                                                      : InputKind::digis;
+}
+
+std::unique_ptr<io::ParticleFiles> PixelInputs::read_particles(const io::PixelFiles& files,
+                                                               Invocation& invocation) const {
+  std::vector<io::InputFile> tables = tables_.files(particles_, invocation);
+  if (tables.empty()) {
+    const std::vector<std::string> beside = files_beside();
+    for (const io::InputFile& file : files.digis) {
+      const std::optional<io::InputFile>& own = files.beside.at(file.path).particles;
+      if (!own || (trackml_particles_.empty() && std::ranges::count(beside, own->path) == 0))
+        return nullptr;
+      tables.push_back(*own);
+    }
+  }
+  io::RowOptions options = files.link_options;
+  options.columns = particle_columns_;
+  auto particles = std::make_unique<io::ParticleFiles>(tables, options, files.numbers_in_names());
+  summarise_files(particles->keys().files, "particles", invocation);
+  return particles;
 }
 
 }  // namespace isokern::cli

@@ -5,43 +5,49 @@
 #include <vector>
 
 #include "invocation.hpp"
-#include "io/pixel/events.hpp"
+#include "io/pixel/files.hpp"
+#include "io/pixel/particles.hpp"
 #include "options.hpp"
 #include "table_arguments.hpp"
 
 namespace isokern::cli {
 
-/// The files of `pixel`, and the options that say how each is read.
+enum class InputKind { digis, hits, raw };
+
+/// The events of `pixel` and their truth, and the options that say how each file is read.
 class PixelInputs {
  public:
+  /// `tables` must outlive this.
+  explicit PixelInputs(const TableArguments& tables) : tables_(tables) {}
+
   void declare(Options& options);
 
-  [[nodiscard]] bool has_geometry() const { return !geometry_.empty(); }
-  [[nodiscard]] bool has_layer_pairs() const { return !layer_pairs_.empty(); }
+  [[nodiscard]] bool has_particles() const { return !particles_.empty(); }
+  /// Whether the user has said that ADC counts are meant as charges.
+  [[nodiscard]] bool chooses_adc() const;
 
-  /// These also say in the summary how each file was read.
-  [[nodiscard]] io::Geometry read_geometry(Invocation& invocation) const;
-  [[nodiscard]] std::vector<pixel::LayerPair> read_layer_pairs(const io::Geometry& geometry,
-                                                               Invocation& invocation) const;
   [[nodiscard]] io::PixelFiles files(Invocation& invocation) const;
-  static void summarise(const io::PixelEvents& events, Invocation& invocation);
+  /// Unless they are raw, it opens the first of them.
+  [[nodiscard]] InputKind kind_of(io::PixelFiles& files, bool has_cabling) const;
+  /// Those of --particles, or else TrackML's beside each file; nothing if there are none.
+  [[nodiscard]] std::unique_ptr<io::ParticleFiles> read_particles(const io::PixelFiles& files,
+                                                                  Invocation& invocation) const;
 
  private:
-  /// The files that lie beside those of cells under TrackML's names.
+  void declare_columns(Options& options);
+  /// The files that lie beside those of cells or hits under TrackML's names.
   [[nodiscard]] std::vector<std::string> files_beside() const;
 
-  std::vector<std::string> digis_;
+  const TableArguments& tables_;
+  std::vector<std::string> inputs_;
   std::vector<std::string> links_;
-  std::vector<std::string> hits_;
   std::vector<std::string> particles_;
-  std::string geometry_;
-  std::string layer_pairs_;
-  TableArguments tables_;
-  io::RowOptions digi_options_;
+  std::vector<std::string> trackml_hits_;
+  std::vector<std::string> trackml_particles_;
+  std::optional<InputKind> kind_;
+  io::RowOptions row_options_;
   io::ColumnChoices link_columns_{"--link-{}-column"};
-  io::ColumnChoices geometry_columns_;
-  io::ColumnChoices pair_columns_;
-  std::optional<double> units_per_cm_;
+  io::ColumnChoices particle_columns_;
   std::optional<std::int64_t> channel_bits_;
 };
 

@@ -84,7 +84,7 @@ PixelEvents::PixelEvents(const PixelFiles& files, const Geometry* geometry)
   check_other_columns();
   if (links_.has_packed_channels) channel_bits_ = find_channel_bits();
   while (!digis_.has_whole_charges && charge_scale_ < max_scale &&
-         digis_.largest_charge * (10 * charge_scale_) <= max_charge) {
+         digis_.largest_value * (10 * charge_scale_) <= max_charge) {
     charge_scale_ *= 10;
   }
 }

@@ -194,7 +194,7 @@ void take(PixelRows& all, Workers& workers, Parts parts) {
     charges[p] = own;
   });
   for (const Charges& own : charges) {
-    all.largest_charge = std::max(all.largest_charge, own.largest);
+    all.largest_value = std::max(all.largest_value, own.largest);
     all.has_whole_charges &= own.are_whole;
     all.invalid += own.invalid;
   }

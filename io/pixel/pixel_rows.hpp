@@ -33,10 +33,10 @@ struct PixelRows : EventKeys {
   EventStore<PixelRow> store;
   Labels modules;                    ///< Of ModuleKey.
   bool has_packed_channels = false;  ///< And they are still packed.
+  double largest_value = 0;          ///< A charge, or a pt.
 
   // Of digis.
   OtherColumns others;
-  double largest_charge = 0;
   bool has_whole_charges = true;
   bool has_adc_counts = false;  ///< The charge is a column called adc, which was not chosen.
   bool has_acts_cells = false;
