@@ -133,10 +133,38 @@ TEST_F(UnderMpirun, Pixel) {
       "pixel " + file + " --links " + file + " --labels l --repeats r --shares s";
   expect_same_bytes(job);
   expect_same_bytes(job + " --batch 1", {3});
-  ISOKERN_SKIP_WITHOUT_DATA("pixel");
-  expect_same_bytes("pixel " + data("pixel/cms_ttbar_digis.csv.gz") + "--geometry " +
+  ISOKERN_SKIP_WITHOUT_DATA("tracks");
+  expect_same_bytes("pixel " + data("tracks/cms_ttbar_digis_from_raw.csv.gz") + "--geometry " +
                         data("pixel/cms_modules.csv.gz") + "--layer-pairs " +
                         data("pixel/cms_layer_pairs.csv") + "--hits h --doublets d --dump u",
+                    {2});
+}
+
+TEST_F(UnderMpirun, Tracks) {
+  // Straight tracks, of which every third event has too many.
+  std::string hits = "event,particle_id,pt,layer,x,y,z\n";
+  for (int event = 0; event < 7; ++event) {
+    for (int k = 1; k <= 1 + event % 3; ++k) {
+      for (const int layer : {0, 1, 2}) {
+        const double r = 3 + 4 * layer;
+        hits += fmt::format("{},{},{},{},{},{},{}\n", event, k, k, layer, r * std::cos(k),
+                            r * std::sin(k), 0.1 * event * r);
+      }
+    }
+  }
+  const std::string job = "pixel " + inputs.write("hits", hits) +
+                          " --layer-pairs cms-phase1 --beam 0,0,1 --field 0 --max-ntuplets 2"
+                          " --tracks t --efficiency e";
+  expect_same_bytes(job + " --batch 1", {3});
+  EXPECT_EQ(results(2, job)["status"], "3");
+  ISOKERN_SKIP_WITHOUT_DATA("tracks");
+  const std::string event = read_file(data_path("tracks/cms_ttbar_raw.bin"));
+  expect_same_bytes("pixel " + inputs.write("raw", event + event + event) + " --cabling " +
+                        data("tracks/cms_cabling.csv.gz") + "--gains " +
+                        data("tracks/cms_ttbar_gains.csv.gz") + "--geometry " +
+                        data("pixel/cms_modules.csv.gz") + "--hit-errors " +
+                        data("tracks/cms_hit_sigmas.csv.gz") +
+                        "--size-cuts --digis d --errors e --hits h --tracks t",
                     {2});
 }
 

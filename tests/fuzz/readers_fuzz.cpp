@@ -12,7 +12,11 @@
 #include "io/lhe/event.hpp"
 #include "io/lhe/header.hpp"
 #include "io/npy/arrays.hpp"
+#include "io/pixel/conditions.hpp"
 #include "io/pixel/events.hpp"
+#include "io/pixel/hit_events.hpp"
+#include "io/pixel/particles.hpp"
+#include "io/pixel/raw.hpp"
 #include "io/readings/queries.hpp"
 
 namespace isokern::io {
@@ -32,6 +36,73 @@ void pixels(const std::string& path) {
   PixelEvents events({{path}, {path}, {{path, beside}}}, nullptr);
   PixelBatch batch;
   while (events.done() < 1) events.load(events.next(10), true, batch);
+}
+
+void hits(const std::string& path) {
+  HitEvents events({{path}}, nullptr);
+  static_cast<void>(events.are_cylinders());
+  PixelBatch batch;
+  while (events.done() < 1) events.load(events.next(10), true, batch);
+}
+
+/// The blocks must be as `pixel::unpack` trusts them to be.
+void raw_events(const std::string& path) {
+  RawReader reader({path});
+  for (pixel::RawTable batch; reader.read(batch, 100);) {
+    std::uint32_t end = 0;
+    for (const pixel::FedBlock& block : batch.blocks) {
+      if (block.begin != end || block.end <= end || block.end % 2 != 0 ||
+          block.event >= batch.events() || block.begin < batch.event_offsets[block.event] ||
+          block.end > batch.event_offsets[block.event + 1]) {
+        std::abort();
+      }
+      end = block.end;
+    }
+    if (end != batch.size()) std::abort();
+  }
+}
+
+/// Two of the binary files are mostly empty, and too long for a fuzzer. So the input is also cut
+/// into pieces, which are laid where those files have their content.
+std::string spread(std::string_view input, std::size_t size,
+                   std::initializer_list<std::pair<std::size_t, std::size_t>> places) {
+  std::string bytes(size, 0);
+  for (const auto& [offset, length] : places)
+    input.remove_prefix(input.copy(bytes.data() + offset, length));
+  return bytes.append(input);
+}
+
+void conditions(const std::string& path) {
+  Geometry geometry;
+  geometry.ids = {0, 1};
+  geometry.modules.resize(2);
+  geometry.layers = 1;
+  const std::string input(Source(path).peek(1 << 16));
+  const auto as_file = [&](const std::string& bytes) {
+    return OpenFile(path, Source(path, bytes));
+  };
+  const std::string cabling = spread(input, 1440132,
+                                     {{4, 8},
+                                      {230404, 8},
+                                      {460804, 8},
+                                      {691204, 8},
+                                      {921604, 8},
+                                      {1152004, 8},
+                                      {1382401, 2},
+                                      {1440000, 4},
+                                      {1440128, 4}});
+  for (const Geometry* each : std::array<const Geometry*, 2>{&geometry, nullptr}) {
+    may_refuse([&] { read_cabling(path, each); });
+    may_refuse([&] { read_cabling(as_file(cabling), each); });
+    may_refuse([&] { read_gains(path, each); });
+    may_refuse([&] { read_gains(as_file(spread(input, 24052, {{8, 24}, {24008, 44}})), each); });
+  }
+  may_refuse([&] { read_hit_errors(path, geometry); });
+  may_refuse([&] { read_geometry(path); });
+  may_refuse([&] { read_beam_spot(path); });
+  may_refuse([&] { ParticleFiles(std::array{InputFile(path)}, {}); });
+  may_refuse([&] { HitEvents({{path}}, &geometry); });
+  hits(path);
 }
 
 void readings(const InputFile& file) {
@@ -90,6 +161,8 @@ void read(const std::string& reader, const std::string& path) {
   const Format format = recognise(path, Source(path).peek(signature_bytes));
   if (format == Format::fits || format == Format::hdf5) return;
   if (reader == "table") return table(path);
+  if (reader == "raw") return raw_events(path);
+  if (reader == "conditions") return conditions(path);
   if (reader == "lhe") return les_houches(path);
   reader == "npy" ? arrays(path) : static_cast<void>(read_array(path));
 }

@@ -1,30 +1,22 @@
 // `isokern pixel` as a user runs it, on small files and on the public data.
 
-#include <fmt/format.h>
-#include <gmock/gmock.h>
+#include "pixel/command.hpp"
 
 #include <algorithm>
 #include <cmath>
-#include <nlohmann/json.hpp>
 
 #include "io/pixel/events.hpp"
-#include "support/program.hpp"
-#include "support/rows.hpp"
 #include "validation/reference/pixel.hpp"
 
 namespace isokern::test {
 namespace {
 
-using nlohmann::json;
-using testing::HasSubstr;
 using Columns = std::map<std::string, std::vector<double>>;
 
 const std::string two_modules =
     "module,layer,cx,cy,cz,ux,uy,uz,vx,vy,vz,wx,wy,wz,shift_x,shift_y,charge_width_x,"
     "charge_width_y\n"
     "303042564,0,3,0,0,0,1,0,0,0,1,1,0,0,0,0,0,0\n7,1,7,0,0,0,1,0,0,0,1,1,0,0,0,0,0,0\n";
-
-std::string data(const std::string& name) { return data_path("pixel/" + name); }
 
 Columns read_columns(const std::string& path) {
   Columns columns;
@@ -34,27 +26,11 @@ Columns read_columns(const std::string& path) {
   return columns;
 }
 
-class PixelCommand : public testing::Test {
+class PublicDigis : public PixelCommand {
  protected:
-  std::string output_of(const std::string& command) {
-    const Outcome outcome = run(folder, command);
-    EXPECT_EQ(outcome.status, 0) << outcome.errors;
-    return outcome.output;
-  }
-
-  /// Leaves the clusters in c.csv and returns the summary, which like all files c*.csv must be the
-  /// same on every backend.
-  json on_every_backend(const std::string& arguments) {
-    std::string first;
-    for (const std::string& backend : backend_names()) {
-      const std::string digests =
-          output_of(fmt::format("isokern pixel {} -o c.csv --summary s.json --backend {} && "
-                                "cksum c*.csv && grep -v 'backend\\|seconds' s.json",
-                                arguments, backend));
-      if (first.empty()) first = digests;
-      EXPECT_EQ(digests, first) << backend;
-    }
-    return json::parse(read_file(folder.path() / "s.json"));
+  void SetUp() override {
+    ISOKERN_SKIP_WITHOUT_DATA("pixel");
+    ISOKERN_SKIP_WITHOUT_DATA("tracks");
   }
 
   void expect_cluster_figures(const std::string& digis, const json& expected) {
@@ -77,10 +53,10 @@ class PixelCommand : public testing::Test {
   }
 
   static json expected(const char* sample) {
-    return json::parse(read_file(data("expected.json")))[sample];
+    return json::parse(read_file(pixel_data("expected.json")))[sample];
   }
 
-  TemporaryFolder folder;
+  const std::string cms_digis = track_data("cms_ttbar_digis_from_raw.csv.gz");
 };
 
 TEST_F(PixelCommand, GivesOneResultForAnyOrderOfEventsAndAnyBatch) {
@@ -195,14 +171,15 @@ TEST(EventStore, KeepsEachEventsOrderThroughItsFile) {
   EXPECT_EQ(store.size_of(5), 0);
 }
 
-TEST_F(PixelCommand, ReproducesThePublishedClusterFigures) {
-  ISOKERN_SKIP_WITHOUT_DATA("pixel");
-  output_of("cat " + data("cms_ttbar_digis.csv.gz") + " " + data("cms_ttbar_extra_digis.csv.gz") +
-            " > plus.gz && gzip -dc " + data("trackml_cells.csv.gz") +
-            " | sed 's/^[0-9]*,/0,/' > folded.csv");
-  expect_cluster_figures(data("cms_ttbar_digis.csv.gz"), expected("cms_ttbar"));
+TEST_F(PublicDigis, ReproducesThePublishedClusterFigures) {
+  // One of the extra digis repeats a pixel that was once put in the wrong module.
+  output_of("cp " + cms_digis + " plus.gz && gzip -dc " +
+            pixel_data("cms_ttbar_extra_digis.csv.gz") +
+            " | sed 's/^583,23,1,/60,23,1,/' | gzip >> plus.gz && gzip -dc " +
+            pixel_data("trackml_cells.csv.gz") + " | sed 's/^[0-9]*,/0,/' > folded.csv");
+  expect_cluster_figures(cms_digis, expected("cms_ttbar"));
   expect_cluster_figures("plus.gz --parts joined", expected("cms_ttbar_plus_extra_digis"));
-  expect_cluster_figures(data("trackml_cells.csv.gz"), expected("trackml"));
+  expect_cluster_figures(pixel_data("trackml_cells.csv.gz"), expected("trackml"));
   expect_cluster_figures("folded.csv", expected("trackml_folded"));
 
   const json summary = on_every_backend("folded.csv --links folded.csv --duplicates keep-first");
@@ -238,28 +215,30 @@ std::vector<double> misses(Columns found, Columns published) {
   return distances;
 }
 
-TEST_F(PixelCommand, TakesTheCmsEventToDoublets) {
-  ISOKERN_SKIP_WITHOUT_DATA("pixel");
+TEST_F(PublicDigis, TakesTheCmsEventToDoublets) {
   const json summary = on_every_backend(
-      data("cms_ttbar_digis.csv.gz") + " --geometry " + data("cms_modules.csv.gz") +
-      " --layer-pairs " + data("cms_layer_pairs.csv") +
+      cms_digis + " --geometry " + pixel_data("cms_modules.csv.gz") + " --layer-pairs " +
+      pixel_data("cms_layer_pairs.csv") +
       " --min-charge 2000,4000 --beam 0,0,0.00005 --hits c_hits.csv --doublets c_doublets.csv");
   const json cms = expected("cms_ttbar");
   EXPECT_EQ(summary["clusters"], cms["clusters_charge_at_or_above_cut"]);
   EXPECT_EQ(summary["hits_per_layer"], cms["hits_per_layer"]);
-  EXPECT_NEAR(summary["doublets"].get<double>() / cms["doublets"].get<double>(), 1, 0.001);
+  const json figures = json::parse(read_file(track_data("expected.json")));
+  EXPECT_EQ(summary["doublets"],
+            figures["order_free_float64_on_isokern_hits"]["doublets_without_size_cuts"]);
   Columns hits = read_columns(folder.path() / "c_hits.csv");
-  const std::vector<double> cm = misses(hits, read_columns(data("cms_ttbar_hits.csv.gz")));
+  const std::vector<double> cm =
+      misses(hits, read_columns(track_data("cms_ttbar_patatrack_hits.csv.gz")));
   EXPECT_LT(cm.at(cm.size() * 99 / 100), 1e-4);
 
-  const io::Geometry geometry = io::read_geometry(data("cms_modules.csv.gz"));
+  const io::Geometry geometry = io::read_geometry(pixel_data("cms_modules.csv.gz"));
   std::vector<reference::Hit> plain;
   for (std::size_t k = 0; k < hits["z"].size(); ++k) {
     plain.push_back({static_cast<int>(hits["layer"][k]), static_cast<float>(hits["z"][k]),
                      static_cast<float>(hits["r"][k]), static_cast<int>(hits["iphi"][k])});
   }
   Columns brute_force;
-  for (const auto& pair : io::read_layer_pairs(data("cms_layer_pairs.csv"), geometry)) {
+  for (const auto& pair : io::read_layer_pairs(pixel_data("cms_layer_pairs.csv"), geometry)) {
     for (const auto [inner, outer] : reference::try_every_pair(plain, pair, {})) {
       brute_force["inner"].push_back(inner);
       brute_force["outer"].push_back(outer);
@@ -270,16 +249,15 @@ TEST_F(PixelCommand, TakesTheCmsEventToDoublets) {
               doublets["outer"] == brute_force["outer"]);
 }
 
-TEST_F(PixelCommand, PlacesTrackMlHitsAndRatesBarrelPairs) {
-  ISOKERN_SKIP_WITHOUT_DATA("pixel");
-  const std::string cells = data("trackml_cells.csv.gz");
+TEST_F(PublicDigis, PlacesTrackMlHitsAndRatesBarrelPairs) {
+  const std::string cells = pixel_data("trackml_cells.csv.gz");
   const json summary = on_every_backend(
-      cells + " --links " + cells + " --geometry " + data("trackml_modules.csv.gz") +
+      cells + " --links " + cells + " --geometry " + pixel_data("trackml_modules.csv.gz") +
       " --layer-pairs " ISOKERN_EXAMPLES "/trackml_barrel_pairs.csv --max-z0 200 --min-radius 250" +
       " --duplicates sum --hits c_hits.csv");
   EXPECT_EQ(summary["clusters_with_0_1_2_3plus_particles"], json({152, 2631, 0, 0}));
-  const std::vector<double> mm =
-      misses(read_columns(folder.path() / "c_hits.csv"), read_columns(data("trackml_hits.csv.gz")));
+  const std::vector<double> mm = misses(read_columns(folder.path() / "c_hits.csv"),
+                                        read_columns(pixel_data("trackml_hits.csv.gz")));
   const json um = expected("trackml")["centroid_to_published_hit_um_p50_p95_max"];
   EXPECT_NEAR(1000 * mm.at(mm.size() / 2), um[0], 0.06);
   EXPECT_NEAR(1000 * mm.at(mm.size() * 95 / 100), um[1], 0.06);
