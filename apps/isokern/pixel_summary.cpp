@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 namespace isokern::cli {
@@ -173,7 +174,7 @@ void PixelSummary::report_tracks(Invocation& invocation) const {
   const pixel::TrackOptions options = setup_.tracks.value_or(pixel::TrackOptions());
   Json& summary = invocation.summary();
   summary["field_tesla"] =
-      static_cast<float>(options.fit.field * detector_->units_per_cm / pixel::gev_per_tesla_cm);
+      std::round(1e4 * options.fit.field * detector_->units_per_cm / pixel::gev_per_tesla_cm) / 1e4;
   summary["connections"] = connections_;
   summary["killed_by_fishbone"] = killed_;
   summary["ntuplets"] = std::reduce(fates_.begin(), fates_.end());
