@@ -30,6 +30,20 @@ def test_the_pictures_are_drawn(project, data, tmp_path):
     assert (tmp_path / "four.png").stat().st_size > 50_000
 
 
+def test_the_track_pictures_are_drawn_and_trackmls_particles_found(project, data, tmp_path):
+    command = [
+        sys.executable,
+        project / "examples/python/track_pictures.py",
+        data.resolve(),
+        "tracks.png",
+    ]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    efficiency, fakes = map(float, re.findall(r"\d\.\d+", done.stdout))
+    assert efficiency > 0.9
+    assert fakes < 0.1
+    assert (tmp_path / "tracks.png").stat().st_size > 50_000
+
+
 def test_the_survey_example_finds_the_clustering_of_a_fits_file(project, tmp_path):
     rng = np.random.default_rng(0)
     low, high, names = (0, -10, 9000), (20, 10, 15_000), ("RA", "DEC", "CZ")

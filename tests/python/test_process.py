@@ -113,3 +113,14 @@ def test_memory_follows_the_digis_and_is_released():
         isokern.release_memory()
         print(resident() - start < 0.1 * a.nbytes)
     """) == (0, "[16000000] True\nTrue\nTrue\n", "")
+
+
+def test_pixel_results_can_be_read_in_the_child_of_a_fork():
+    assert run("""
+        import os
+        found = isokern.pixel_chain([0, 0], [1, 5], [1, 1], [5, 7], backend="serial")
+        if os.fork() == 0:
+            print(found.clusters.charge, flush=True)
+            os._exit(0)
+        os.wait()
+    """)[:2] == (0, "[5 7]\n")

@@ -148,6 +148,10 @@ REFUSALS = {
     "looks like electrons": lambda: isokern.pixel_chain(
         one_event(), readout=isokern.Readout(CABLING), min_charge=2000
     ),
+    "charges are ADC counts": lambda: isokern.find_clusters(
+        isokern.unpack(one_event(), isokern.Readout(CABLING)), min_charge=2000
+    ),
+    "a list is no batch": lambda: isokern.pixel_chain(["one.bin", "two.bin"]),
     "takes no event_offsets": lambda: isokern.pixel_chain(one_event(), event_offsets=[0, 0]),
     "`unpack` the raw events first": lambda: isokern.find_clusters(one_event()),
     "nowhere.bin": lambda: isokern.read_raw("nowhere.bin"),

@@ -164,6 +164,7 @@ REFUSALS = {
     "only one of sigma_x": lambda: isokern.pixel_chain(ONE.assign(sigma_x=1.0), **JOB),
     "have volumes": lambda: isokern.pixel_chain(ONE.assign(volume_id=8), **JOB),
     "not in order of event": lambda: isokern.pixel_chain(HITS[::-1], **JOB),
+    "tells apart hits": lambda: isokern.pixel_chain(HITS.rename(columns={"event": "evno"}), **JOB),
     "links are for digis": lambda: isokern.pixel_chain(ONE, links=DIGI),
     "these are hits": lambda: isokern.pixel_chain(ONE, min_charge=5),
     "y has shape": lambda: isokern.pixel_chain(isokern.MeasuredHits([1], [1, 2], [1], [0])),

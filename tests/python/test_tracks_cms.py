@@ -164,6 +164,47 @@ def test_a_batch_has_each_events_own_tracks(path, readout, whole, backend):
     assert_array_equal(found.tracks.hits[3447:], np.where(hits < 0, -1, hits + 12285))
 
 
+def test_patatracks_files_give_the_tracks_of_the_tables(data, path, whole, tmp_path):
+    def write(name, *parts):
+        (tmp_path / name).write_bytes(
+            b"".join(np.array(each, kind).tobytes() for kind, each in parts)
+        )
+        return tmp_path / name
+
+    chips = pd.read_csv(data / "tracks/cms_cabling.csv.gz")
+    entries = np.full((6, 57_600), 9999)
+    entries[:, 384 * (chips.fed - 1200) + 8 * (chips.link - 1) + chips.roc] = chips.T
+    unmarked, size = ("u1", np.zeros(57_600)), ("u4", [57_600, *[0] * 31])
+    cabling = write("cablingMap.bin", ("u4", entries), unmarked, size, ("u4", 57_600), unmarked)
+
+    listed, count = pd.read_csv(data / "tracks/cms_ttbar_gains.csv.gz"), 1856
+    blocks, ranges = np.zeros((count, 416, 2, 2)), np.zeros((2000, 3))
+    blocks[listed.module, listed.col, listed.half] = listed[["gain_byte", "pedestal_byte"]]
+    ranges[:count] = np.outer(np.arange(count), [1664, 1664, 0]) + np.array([0, 1664, 416])
+    scale = ("f4", [0, 255, 0, 10, 1.00791, 0.0395257]), ("u4", [80, 253, 255, 254, blocks.size])
+    gains = write("gain.bin", ("u8", 0), ("u4", ranges), *scale, ("u1", blocks))
+
+    modules = pd.read_csv(data / "pixel/cms_modules.csv.gz")
+    sigmas = pd.read_csv(data / "tracks/cms_hit_sigmas.csv.gz").iloc[:, 1:]
+    records = np.zeros(
+        count, [("flags", "u1", 2), ("place", "u2", 3), ("id", "u4"), ("reals", "f4", 25)]
+    )
+    records["flags"][:, 0], records["id"] = modules.layer < 4, modules.det_id
+    records["place"][:, 0], records["place"][:, 1] = modules.layer, modules.module
+    reals = [modules.iloc[:, 15:], np.zeros((count, 3)), sigmas, modules.iloc[:, 3:15]]
+    records["reals"] = np.column_stack(reals)
+    common = ("f4", [0.0285, 0.029, 0.01, 0.015]), ("u4", count)
+    geometry = isokern.Geometry(write("cpefast.bin", *common, (records.dtype, records)))
+
+    readout = isokern.Readout(cabling, gains, geometry=geometry)
+    found = isokern.pixel_chain(path, readout=readout, **CLUSTERS, **BEAM, **TRACKS)
+    assert_same(found.words.digis, whole.words.digis)
+    # The file's geometry is in float32.
+    assert_allclose(found.hits.z, whole.hits.z, atol=1e-5)
+    assert_array_equal(found.hits.sigma_x, whole.hits.sigma_x)
+    assert found.tracks.good.sum() == 770
+
+
 def test_the_preset_is_cmss_table(data, geometry):
     assert isokern.cms_phase1_pairs() == geometry.read_layer_pairs(
         data / "pixel/cms_layer_pairs.csv"

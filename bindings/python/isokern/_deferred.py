@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 Fields = dict[str, Any]
 T = TypeVar("T", bound="Deferred")
+U = TypeVar("U", bound="DeferredByField")
 
 #: Held while anything is copied from a backend.
 fetching = threading.RLock()
@@ -59,3 +60,9 @@ class DeferredByField:
             if name in type(self).__dataclass_fields__ and "_source" in self.__dict__:
                 return self._field(name)
             raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+
+
+def deferred_by_field(kind: type[U], source: object) -> U:
+    result = object.__new__(kind)
+    result.__dict__["_source"] = source
+    return result

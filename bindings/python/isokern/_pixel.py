@@ -31,7 +31,7 @@ from ._pixel_results import Duplicates, Links, PixelResults
 from ._pixel_tables import Keys, is_of_acts, links_of_events, require_cuts_in_counts
 from ._resident import Uncopyable
 from ._runtimes import backend_named
-from ._tables import Table
+from ._tables import Table, column_names
 
 Policy: TypeAlias = Literal["drop-all", "keep-first", "keep-last", "sum", "max"]
 Position: TypeAlias = Literal["edge", "centroid"]
@@ -43,6 +43,7 @@ LinkSource: TypeAlias = Sequence[Array] | Table | None
 _DUPLICATES: Policy = default("pixel", "duplicates")
 CONNECTIVITY: Any = int(default("pixel", "connectivity"))
 ORIGIN = (0.0, 0.0, 0.0)
+_WHOLE_BATCHES = (RawEvents, MeasuredHits, Words, Digis, str, os.PathLike)
 _GROUPS = ("sizes", "measured", "tracks")
 _NEED_A_GEOMETRY = "layer_pairs, position, beam and a min_charge for each layer need a geometry"
 
@@ -190,33 +191,44 @@ class PixelChain(Uncopyable):
         `MeasuredHits`, or a table of hits: one with x, y and z, and without row and col.
         """
         if row is None and col is None:
-            has_own_events = isinstance(
-                module, RawEvents | MeasuredHits | Words | Digis | str | os.PathLike
-            )
+            has_own_events = isinstance(module, _WHOLE_BATCHES)
             if has_own_events and event_offsets is not None:
                 raise ValueError(f"a {type(module).__name__} takes no event_offsets")
             if has_own_events or holds_hits(module):
                 if charge is not None:
                     raise ValueError("charge is for arrays or a table of digis")
                 return self._run_whole(module, event_offsets, links).results()
+            if column_names(module) is None:
+                raise TypeError(
+                    f"row and col are missing, and a {type(module).__name__} is no batch; read "
+                    "several files with read_raw, and go on from results with find_doublets"
+                )
         given = Links(module, row, col, charge, event_offsets)
         return self._run_digis(given, links)[0].results()
 
     def _run_whole(self, source: Source, event_offsets: Array | None, links: LinkSource) -> Batch:
-        if isinstance(source, RawEvents | str | os.PathLike):
+        if isinstance(source, MeasuredHits) and links is None:
+            return self._run_hits(source, None)
+        if isinstance(source, (RawEvents, str, os.PathLike)):
             return self._run_raw(source, links)
         if isinstance(source, Words | Digis):
             return self._run_digis(*self._unpacked(source, links))[0]
         if links is not None:
             raise ValueError("links are for digis; give hits a column of their particles")
-        if isinstance(source, MeasuredHits):
-            return self._run_hits(source, None)
         return self._run_hits(*from_table(source, event_offsets, self._plan.geometry))
+
+    def _require_gains_for_cuts(self, *, has_gains: bool) -> None:
+        if not has_gains and max(self._plan.options["min_charge"], default=0) > 255:
+            raise ValueError(
+                "min_charge looks like electrons, but without gains the charges are ADC counts; "
+                "give Readout the gains, or pass the digis' four arrays to cut on counts"
+            )
 
     def _unpacked(
         self, source: Words | Digis, links: LinkSource
     ) -> tuple[Links, Links | None, Keys]:
         digis = source.digis if isinstance(source, Words) else source
+        self._require_gains_for_cuts(has_gains=digis.has_gains)
         events = digis.first_event + np.arange(len(digis.event_offsets) - 1)
         truth = None if links is None else links_of_events(links, self._plan.geometry, events)
         given = Links(digis.module, digis.row, digis.col, digis.charge, digis.event_offsets)
@@ -263,11 +275,7 @@ class PixelChain(Uncopyable):
             raise ValueError(_NEED_A_GEOMETRY)
         if plan.charge_scale != 1:
             raise ValueError("charge_scale is for digis; raw events have whole charges")
-        if not readout._has_gains and max(plan.options["min_charge"], default=0) > 255:
-            raise ValueError(
-                "min_charge looks like electrons, but without gains the charges are ADC counts; "
-                "give Readout the gains"
-            )
+        self._require_gains_for_cuts(has_gains=readout._has_gains)
         raw = source if isinstance(source, RawEvents) else read_raw(source)
         truth = None
         if links is not None:
@@ -279,7 +287,9 @@ class PixelChain(Uncopyable):
             outputs = self._chain().unpack(call.stream, lent)
         else:
             outputs = self._chain().run_raw(call.stream, lent, truth and call.lend(*truth))
-        batch = Batch(outputs, plan, Origin(len(raw), truth is not None, None, raw))
+        batch = Batch(
+            outputs, plan, Origin(len(raw), truth is not None, None, raw, readout._has_gains)
+        )
         batch.check(drops_missing_gains=readout._drops_missing_gains)
         return batch
 
@@ -289,9 +299,15 @@ class PixelChain(Uncopyable):
             raise ValueError("min_charge and position are for digis, and these are hits")
         columns = hit_columns(hits, has_wide_ids=self._has_wide_ids)
         offsets, layer, *_, particle = columns
-        layers = 0
-        if plan.geometry is None and layer is not None:
-            layers = max(self._paired_layers, max(extremes(computable(layer)), default=0) + 1)
+        layers = self._paired_layers
+        if plan.geometry is None and layer is not None and len(layer):
+            # NumPy's argmax starts faster than its max.
+            ends = (
+                [layer[layer.argmax()]]
+                if type(layer) is np.ndarray
+                else extremes(computable(layer))
+            )
+            layers = max(layers, int(ends[-1]) + 1)
             if layers > _core.max_layers:
                 raise ValueError(
                     f"layer {layers - 1} is too high; there are at most {_core.max_layers}"

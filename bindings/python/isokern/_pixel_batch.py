@@ -1,13 +1,14 @@
 """A batch's results in the backend's memory, and the arrays that are made of them on demand."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from . import _core
 from ._arguments import UINT32, computable, to_host
-from ._deferred import Fields, fetching
+from ._deferred import Fields, deferred_by_field, fetching
 from ._floating_point import in_default_mode
 from ._libraries import Array
 from ._pixel_columns import Columns
@@ -56,6 +57,7 @@ class Origin(NamedTuple):
     has_links: bool
     keys: Keys | None = None
     raw: RawEvents | None = None
+    has_gains: bool = False
     #: Kept only by `find_clusters`, for `find_hits`.
     digis: Columns | None = None
 
@@ -69,11 +71,9 @@ class Batch:
         self.outputs, self.plan, self.origin = outputs, plan, origin
 
     def results(self) -> PixelResults:
-        results = object.__new__(PixelResults)
-        results.__dict__["_source"] = self
-        return results
+        return deferred_by_field(PixelResults, self)
 
-    def _fetch(self, part: str) -> Fields:
+    def fetch(self, part: str) -> Fields:
         with fetching:
             return self.outputs.fetch(part, self.plan.backend.is_gpu)
 
@@ -131,7 +131,7 @@ class Batch:
     def event_of_rows(self, offsets: Array) -> Array:
         return np.repeat(self.numbers(), np.diff(offsets))
 
-    def _ids(self, numbers: Array, found: Fields) -> Array:
+    def ids(self, numbers: Array, found: Fields) -> Array:
         ids = found["module_ids"]
         if self.plan.geometry is not None:
             ids = self.plan.geometry.ids
@@ -144,38 +144,14 @@ class Batch:
 
     def _of_digis(self, values: Array) -> Array:
         """The library has an entry for each raw word, be it a digi or not."""
-        return values if self.origin.raw is None else values[self._fetch("words")["kind"] == 0]
+        return values if self.origin.raw is None else values[self.fetch("words")["kind"] == 0]
 
     def words(self) -> Words | None:
         raw = self.origin.raw
-        if raw is None:
-            return None
-        found = self._fetch("words")
-        fed, event, begin, _ = raw._blocks.T
-        counts = np.zeros((len(raw), len(_KINDS)), np.int64)
-        np.add.at(counts, event, found["counts"].reshape(-1, len(_KINDS)))
-        offsets = np.append(0, np.cumsum(counts[:, 0]))
-        fired = np.flatnonzero(found["kind"] == 0)
-        digis = Digis(
-            event=self.event_of_rows(offsets),
-            module=self._ids(found["module"][fired], found),
-            **{name: found[name][fired] for name in ("row", "col", "adc", "charge")},
-            event_offsets=offsets,
-            first_event=raw.first_event,
-        )
-        index = np.flatnonzero(found["kind"] >= _core.first_error_kind)
-        block = np.searchsorted(begin, index, "right") - 1
-        errors = {
-            "event": self.numbers()[event[block]],
-            "fed": fed[block],
-            "index": index,
-            "word": (to_host(raw.words)[index] if len(index) else index).astype(UINT32),
-            "kind": np.array(_KINDS)[found["kind"][index]],
-        }
-        return Words(digis, found["kind"], _KINDS, dict(zip(_KINDS, counts.T, strict=True)), errors)
+        return None if raw is None else deferred_by_field(Words, _WordSource(self, raw))
 
     def duplicate_fields(self) -> Fields:
-        found, events = self._fetch("duplicates"), self.origin.events
+        found, events = self.fetch("duplicates"), self.origin.events
         repeats = found["repeats"].reshape(events, len(found["repeats"]) // max(2 * events, 1), 2)
         ids = found["module_ids"] if self.plan.geometry is None else self.plan.geometry.ids
         return {
@@ -190,11 +166,11 @@ class Batch:
 
     @in_default_mode
     def clusters(self) -> Clusters:
-        found, scale = self._fetch("clusters"), self.plan.charge_scale
+        found, scale = self.fetch("clusters"), self.plan.charge_scale
         return Clusters(
             of_digi=self._of_digis(found["of_digi"]),
             event_offsets=found["event_offsets"],
-            module=self._ids(found["module"], found),
+            module=self.ids(found["module"], found),
             size=found["size"],
             charge=found["charge"] if scale == 1 else found["charge"] / scale,
             box=found["box"].reshape(-1, 4),
@@ -203,11 +179,11 @@ class Batch:
     def hits(self) -> Hits | None:
         if not self.plan.with_hits:
             return None
-        found = self._fetch("hits")
+        found = self.fetch("hits")
         return Hits(
             layer=found["layer"].astype(np.int64),
             event=self.event_of_rows(found["event_offsets"]),
-            module=self._ids(found["module"], found),
+            module=self.ids(found["module"], found),
             least_row=(found["least_pixel"] >> 16).astype(np.uint16),
             least_col=found["least_pixel"].astype(np.uint16),
             **{name: found[name] for name in (*_HIT_COLUMNS, "sigma_x", "sigma_y", "length")},
@@ -216,7 +192,7 @@ class Batch:
     def association(self) -> Association | None:
         if not self.origin.has_links:
             return None
-        found = self._fetch("association")
+        found = self.fetch("association")
         leaders = found["leaders"].view(_LEADERS)
         return Association(
             shares=found["shares"].view(_SHARE),
@@ -226,14 +202,14 @@ class Batch:
     def doublets(self) -> Doublets | None:
         if self.plan.stage < DOUBLETS:
             return None
-        found = self._fetch("doublets")
+        found = self.fetch("doublets")
         counts = np.diff(found["pair_offsets"]).reshape(self.origin.events, len(self.plan.pairs))
         return Doublets(found["list"][0::2], found["list"][1::2], counts)
 
     def connections(self) -> Connections | None:
         if self.plan.stage < CONNECTIONS:
             return None
-        found = self._fetch("connections")
+        found = self.fetch("connections")
         killed = found["killed"].view(np.bool_)
         if not len(killed):
             killed = np.zeros(max(len(found["offsets"]) - 1, 0), np.bool_)
@@ -243,7 +219,7 @@ class Batch:
     def tracks(self) -> Tracks | None:
         if self.plan.stage < NTUPLETS:
             return None
-        found = self._fetch("tracks")
+        found = self.fetch("tracks")
         shape = len(found["length"]), found["width"]
         fit = found["fit"].view(NOT_FITTED.dtype)
         if len(fit) < shape[0]:
@@ -261,6 +237,54 @@ class Batch:
             status=found["status"],
             pt_per_radius=_core.field_of(self.plan.options, self.plan.units_per_cm),
         )
+
+
+class _WordSource:
+    """Has a method for each field of `Words`."""
+
+    def __init__(self, batch: Batch, raw: RawEvents) -> None:
+        self._batch, self._raw = batch, raw
+
+    @cached_property
+    def _found(self) -> Fields:
+        return self._batch.fetch("words")
+
+    def kind(self) -> Array:
+        return self._found["kind"]
+
+    def kinds(self) -> tuple[str, ...]:
+        return _KINDS
+
+    def counts(self) -> dict[str, Array]:
+        counts = np.zeros((len(self._raw), len(_KINDS)), np.int64)
+        np.add.at(counts, self._raw._blocks[:, 1], self._found["counts"].reshape(-1, len(_KINDS)))
+        return dict(zip(_KINDS, counts.T, strict=True))
+
+    def digis(self) -> Digis:
+        found = self._found
+        fired = np.flatnonzero(found["kind"] == 0)
+        offsets = np.searchsorted(fired, self._raw._word_offsets)
+        module = self._batch.ids(found["module"][fired], found)
+        return Digis(
+            event=self._batch.event_of_rows(offsets),
+            module=module.astype(UINT32) if module.max(initial=0) < 2**32 - 1 else module,
+            **{name: found[name][fired] for name in ("row", "col", "adc", "charge")},
+            event_offsets=offsets,
+            first_event=self._raw.first_event,
+            has_gains=self._batch.origin.has_gains,
+        )
+
+    def errors(self) -> dict[str, Array]:
+        fed, event, begin, _ = self._raw._blocks.T
+        index = np.flatnonzero(self.kind() >= _core.first_error_kind)
+        block = np.searchsorted(begin, index, "right") - 1
+        return {
+            "event": self._batch.numbers()[event[block]],
+            "fed": fed[block],
+            "index": index,
+            "word": (to_host(self._raw.words)[index] if len(index) else index).astype(UINT32),
+            "kind": np.array(_KINDS)[self.kind()[index]],
+        }
 
 
 def batch_of(results: PixelResults) -> Batch:

@@ -7,11 +7,12 @@ import numpy as np
 from . import _core
 from ._arguments import FLOAT32, UINT16, UINT32, UINT64, column
 from ._floating_point import in_default_mode
-from ._libraries import Array
+from ._libraries import Array, DType
 from ._pixel_columns import module_ids, offsets_of
 from ._pixel_conditions import Geometry
 from ._pixel_tables import (
     Keys,
+    check_other_columns,
     event_fields,
     events_of,
     geometry_ids,
@@ -26,6 +27,17 @@ _NAMES = _core.pixel_columns
 #: What `Hits` have in place of a module that they lack.
 _NO_MODULE = np.array([2**32 - 1, 2**64 - 1], UINT64)
 _INT16 = np.dtype(np.int16)
+#: In the order of the runtime's HitColumns.
+_OPTIONAL: tuple[tuple[str, DType], ...] = (
+    ("layer", UINT16),
+    ("sigma_x", FLOAT32),
+    ("sigma_y", FLOAT32),
+    ("length", _INT16),
+    ("least_pixel", UINT32),
+    ("r", FLOAT32),
+    ("iphi", _INT16),
+    ("particle", UINT64),
+)
 
 
 class MeasuredHits(NamedTuple):
@@ -125,8 +137,9 @@ def from_table(
     table: Table, event_offsets: Array | None, geometry: Geometry | None
 ) -> tuple[MeasuredHits, Keys | None]:
     x, y, z = (find_column(table, *_NAMES[axis]) for axis in "xyz")
-    keys = None
-    if fields := event_fields("hits", table):
+    keys, fields = None, event_fields("hits", table)
+    check_other_columns("hits", table, (x, y, z), [*fields.values()], None)
+    if fields:
         if event_offsets is not None:
             raise ValueError("give event_offsets or a column of events, not both")
         keys, offsets = events_of({"hits": fields})
@@ -153,24 +166,17 @@ def hit_columns(hits: MeasuredHits, *, has_wide_ids: bool) -> tuple[Array, ...]:
     if (hits.sigma_x is None) != (hits.sigma_y is None):
         raise ValueError("the hits have only one of sigma_x and sigma_y; give both or neither")
     x = column("x", hits.x, FLOAT32)
-    size = x.shape[0]
-
-    def optional(name: str, values: Array | None, dtype: np.dtype[np.generic]) -> Array | None:
-        return None if values is None else column(name, values, dtype, size)
-
-    module = hits.module
+    size, module = x.shape[0], hits.module
+    layer, *others = [
+        None if (values := getattr(hits, name)) is None else column(name, values, dtype, size)
+        for name, dtype in _OPTIONAL
+    ]
     return (
         offsets_of("event_offsets", hits.event_offsets, size),
-        optional("layer", hits.layer, UINT16),
+        layer,
         x,
         column("y", hits.y, FLOAT32, size),
         column("z", hits.z, FLOAT32, size),
         None if module is None else module_ids("module", module, has_wide_ids=has_wide_ids),
-        optional("sigma_x", hits.sigma_x, FLOAT32),
-        optional("sigma_y", hits.sigma_y, FLOAT32),
-        optional("length", hits.length, _INT16),
-        optional("least_pixel", hits.least_pixel, UINT32),
-        optional("r", hits.r, FLOAT32),
-        optional("iphi", hits.iphi, _INT16),
-        optional("particle", hits.particle, UINT64),
+        *others,
     )

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._arguments import INT32, INT64, UINT32, as_array, column, dtype_of, to_host, whole
+from ._deferred import DeferredByField
 from ._libraries import Array
 from ._pixel_conditions import Path
 
@@ -36,7 +37,9 @@ class RawEvents:
     """A batch of raw events: what each front-end driver (FED) sent, with header and trailer.
 
     `words` are 32-bit, the low half of each 64-bit word first. They are used in place, also on the
-    GPU. Block b is from the FED `fed[b]`, and has the words from `block_offsets[b]` up to
+    GPU, and again when `Words.errors` are first read.
+
+    Block b is from the FED `fed[b]`, and has the words from `block_offsets[b]` up to
     `block_offsets[b + 1]`. Event e has the blocks from `event_offsets[e]` up to the next entry; by
     default all are one event. Events are numbered from `first_event`. A slice gives some of them.
     """
@@ -137,6 +140,7 @@ class Digis:
     #: Event e of the batch has the digis from entry e up to entry e + 1.
     event_offsets: NDArray[np.int64]
     first_event: int
+    has_gains: bool
 
     def table(self) -> dict[str, Array]:
         """Columns with an entry a digi, for `pandas.DataFrame`."""
@@ -145,7 +149,7 @@ class Digis:
 
 
 @dataclass(frozen=True)
-class Words:
+class Words(DeferredByField):
     """What became of the words of raw events."""
 
     digis: Digis

@@ -142,10 +142,10 @@ def geometry_ids(table: Table, key: dict[str, Array], geometry: Geometry) -> Arr
     return np.array(ids, UINT32 if max(ids, default=0) <= _INVALID else UINT64)[place]
 
 
-def _check_other_columns(
-    table: Table, pixel: Sequence[Array], events: Sequence[Array], charge: object
+def check_other_columns(
+    whose: str, table: Table, pixel: Sequence[Array], events: Sequence[Array], charge: object
 ) -> None:
-    """Refuses a column that has no role, but tells apart digis which would be merged."""
+    """Refuses a column that has no role, but tells apart rows which would be merged."""
     for name in column_names(table) or ():
         key = name_key(name)
         if (
@@ -166,7 +166,7 @@ def _check_other_columns(
         shared = [*events] if names_events else [*events, *map(on_host, pixel)]
         if _count(*shared, values) > _count(*shared):
             raise ValueError(
-                f"column {name} tells apart digis that would be merged; call it 'event', "
+                f"column {name} tells apart {whose} that would be merged; call it 'event', "
                 "'module', 'layer' or 'time', or drop it"
             )
 
@@ -247,7 +247,7 @@ def from_tables(
             made[whose] = Links(module, row, col, need_column(called, table, *_NAMES["particle"]))
             continue
         charge = digis.particle
-        _check_other_columns(table, (module, row, col), [*fields[whose].values()], charge)
+        check_other_columns(whose, table, (module, row, col), [*fields[whose].values()], charge)
         if charge is None or isinstance(charge, str):
             charge = need_column(called, table, *([charge] if charge else _NAMES["charge"]))
         made[whose] = Links(module, row, col, charge, digis.event_offsets)

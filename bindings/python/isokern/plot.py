@@ -8,10 +8,11 @@ from typing import Literal
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.collections import LineCollection
 from matplotlib.colors import LogNorm, Normalize, SymLogNorm
 from matplotlib.container import ErrorbarContainer
-from matplotlib.ticker import StrMethodFormatter
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from ._arguments import to_host
 from ._gp import SensorBank
@@ -42,7 +43,7 @@ __all__ = [
 ]
 
 _SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
-_PLAIN = "{x:g}"
+_ALL_SHARES = (-0.03, 1.03)
 Against = Literal["pt", "eta"]
 
 
@@ -248,6 +249,13 @@ def event(
     return ax
 
 
+def _label_plainly(axis: Axis) -> None:
+    """A logarithmic one, at 1, 2 and 5 times the powers of ten."""
+    axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    axis.set_major_formatter("{x:g}")
+    axis.set_minor_formatter(NullFormatter())
+
+
 def _path_to(fitted: Tracks, shown: Array, x: Array, y: Array) -> Array:
     """How far each track runs in x and y, from its closest approach to the point given for it."""
     start = fitted.points([0], shown)[:, 0]
@@ -286,7 +294,7 @@ def tracks(
     on_tracks = fitted.hits[shown][place]
     if view == "xy":
         ax = _axes(ax, "x", "y")
-        ax.set_aspect("equal")
+        ax.set_aspect("equal", "datalim")
         curves, points = np.stack([x, y], axis=-1), np.column_stack([hits.x, hits.y])
     else:
         ax = _axes(ax, "z", "r, with the sign of y")
@@ -299,9 +307,8 @@ def tracks(
         least, most = pt[0], pt[np.isfinite(pt)][-1]
         norm = LogNorm(least, max(min(most, 30 * least), 2 * least))
         lines = LineCollection(list(curves), array=np.minimum(pt, most), norm=norm, linewidths=0.6)
-        ax.figure.colorbar(
-            lines, ax=ax, label="$p_T$ (GeV)", extend="max", format=StrMethodFormatter(_PLAIN)
-        )
+        bar = ax.figure.colorbar(lines, ax=ax, label="$p_T$ (GeV)", extend="max")
+        _label_plainly(bar.ax.yaxis)
     ax.scatter(points[own, 0], points[own, 1], 1, "0.75", linewidths=0, zorder=1)
     ax.add_collection(lines)
     ax.scatter(points[on_tracks, 0], points[on_tracks, 1], 2.5, "k", linewidths=0, zorder=3)
@@ -314,7 +321,7 @@ def _draw_rate(ax: Axes, x: Array, widths: Array, rate: Rate, label: str | None)
     bars = np.maximum([rate.value - rate.low, rate.high - rate.value], 0)[:, has]
     across = None if widths is None else widths[:, has]
     ax.errorbar(x[has], rate.value[has], bars, across, fmt="o", markersize=3, label=label)
-    ax.set_ylim(-0.03, 1.03)
+    _draw_zero(ax)
     if label:
         ax.legend()
 
@@ -343,7 +350,7 @@ def _binned_rate(
     _draw_rate(ax, x, np.array([x - edges[:-1], edges[1:] - x]), binned, label)
     if _is_logarithmic(edges):
         ax.set_xscale("log")
-        ax.xaxis.set_major_formatter(_PLAIN)
+        _label_plainly(ax.xaxis)
     return ax
 
 
@@ -351,7 +358,9 @@ def efficiency(
     quality: Quality, against: Against = "pt", *, label: str | None = None, ax: Axes | None = None
 ) -> Axes:
     """The share of the selected particles that have a good track, by their own pT or eta."""
-    return _binned_rate(quality, quality.efficiency, "efficiency", against, label, ax)
+    ax = _binned_rate(quality, quality.efficiency, "efficiency", against, label, ax)
+    ax.set_ylim(_ALL_SHARES)
+    return ax
 
 
 def fake_rate(
@@ -376,6 +385,7 @@ def doublet_efficiency(
     places = np.arange(len(quality.pairs))
     _draw_rate(ax, places, None, quality.doublet_efficiency, label)
     ax.set_xticks(places, [f"{inner}-{outer}" for inner, outer in quality.pairs], rotation=90)
+    ax.set_ylim(_ALL_SHARES)
     return ax
 
 
