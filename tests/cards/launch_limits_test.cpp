@@ -155,7 +155,7 @@ void plan_pixel(std::int64_t events, std::int64_t digis_an_event, int modules) {
   Workspace<Exec> zeroed(schedule);
   {
     detail::WorkspaceScope<Exec> scope(exec, zeroed);
-    scope.take_zeroed<std::int64_t>(1 << 20);
+    for (int array = 0; array < 8; ++array) scope.take_zeroed<std::int64_t>(1 << 17);
   }
   pixel::Doublets<Exec> doublets;
   const std::vector<pixel::LayerPair> pairs{{0, 1, 100, -1, 1, 1}};
