@@ -209,13 +209,16 @@ class PixelJob {
   }
 
   void tell_of_hit_errors() {
-    const bool are_the_hits = source_->traits().hit_fields.sigmas;
-    const bool are_guessed = !are_the_hits && geometry_ && !geometry_->has_hit_errors;
-    invocation_.summary()["hit_errors"] = are_the_hits  ? "each hit's own"
+    const SourceTraits& traits = source_->traits();
+    const io::Geometry* modules =
+        traits.kind != InputKind::hits || traits.hit_fields.module ? geometry() : nullptr;
+    const bool are_guessed =
+        !traits.hit_fields.sigmas && modules != nullptr && !modules->has_hit_errors;
+    invocation_.summary()["hit_errors"] = traits.hit_fields.sigmas ? "each hit's own"
                                           : are_guessed ? "a pixel's width over the root of 12"
-                                          : geometry_   ? "each module's"
-                                                        : "those of --hit-sigma";
-    if (!are_guessed || !geometry_ || !geometry_->is_cms_phase1()) return;
+                                          : modules != nullptr ? "each module's"
+                                                               : "the same for all hits";
+    if (!are_guessed || !modules->is_cms_phase1()) return;
     invocation_.warn(
         "without --hit-errors a hit's error is a pixel's width over the root of 12, so the chi2, "
         "the covariance and the choice of good tracks are not CMS's");

@@ -106,6 +106,8 @@ void PixelRequest::check_for(const SourceTraits& source) const {
   need_for_group(truth, source.has_truth(), truth_is);
   need({"--size-cuts"}, source.kind != InputKind::hits || source.hit_fields.length,
        "the hits' lengths, in a column 'length'");
+  need({"--hit-errors"}, source.kind != InputKind::hits || source.hit_fields.module,
+       "the hits' modules");
   constexpr double largest_adc = 255;
   for (const double cut : common.min_charge) {
     require(!source.has_adc_counts || cut <= std::max(largest_adc, source.largest_charge),

@@ -185,6 +185,10 @@ void PixelSummary::report_tracks(Invocation& invocation) const {
     summary["fake_rate"] = json_of(track_quality_.fakes.all);
     summary["duplicate_rate"] = json_of(track_quality_.duplicates.all);
     summary["particles_without_pt"] = track_quality_.particles_without_pt;
+    if (track_quality_.efficiency.all.total == 0 && track_quality_.particles_without_pt != 0)
+      invocation.warn(
+          "no particle is selected, and some have no pT; check that --particles is of these "
+          "events");
   }
   report_failures(invocation, options.ntuplets.max_ntuplets);
 }

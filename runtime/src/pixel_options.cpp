@@ -149,6 +149,9 @@ void MeasuredOptions::add_to(PixelSetup& setup, const PixelOptions& common, int 
                              double units_per_cm) const {
   pixel::MeasuredHitOptions& made = setup.measured.emplace();
   made.beam = point_of(common.beam);
+  // With a geometry too, these serve hits that name no module.
+  made.sigma_x *= units_per_cm;
+  made.sigma_y *= units_per_cm;
   if (!setup.modules.empty()) {
     if (const char* given = first_given(*this)) {
       throw InvalidArgument(std::string(given) + " is only for hits without a geometry");
@@ -166,8 +169,6 @@ void MeasuredOptions::add_to(PixelSetup& setup, const PixelOptions& common, int 
   // A table need not have hits in every layer.
   std::erase_if(made.barrel_layers, [&](int layer) { return layer >= made.layers; });
 
-  made.sigma_x *= units_per_cm;
-  made.sigma_y *= units_per_cm;
   if (hit_sigma.empty()) return;
   require(hit_sigma.size() <= 2, "hit_sigma has ", hit_sigma.size(), " values, expected 1 or 2");
   set_positive(made.sigma_x, "hit_sigma", hit_sigma.front());

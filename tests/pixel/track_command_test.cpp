@@ -114,6 +114,15 @@ TEST_F(HitCommand, ReadsTrackMlFilesAsTheyAreDistributed) {
   EXPECT_THAT(output_of("cut -d, -f1,3-5 c.csv"), HasSubstr("\n7,3,8030000002,14\n"));
 }
 
+TEST_F(HitCommand, TakesTheUnitFromAGeometryThoughHitsNameNoModule) {
+  folder.write("g.csv",
+               "module,layer,cx[mm],cy,cz,ux,uy,uz,vx,vy,vz,pitch_x,pitch_y,rows,cols\n"
+               "7,0,30,0,0,0,1,0,0,0,1,0.1,0.1,100,100\n");
+  folder.write("h.csv", "layer,x[cm],y[cm],z[cm]\n0,3,4,1\n");
+  EXPECT_THAT(output_of("isokern pixel h.csv --geometry g.csv"),
+              HasSubstr(",30,40,10,50,9672,0.015,0.03,"));
+}
+
 TEST_F(HitCommand, AnEventPastTheLimitFailsAlone) {
   folder.write("h.csv", "run,event,layer,x,y,z\n" + hit_lines("1,4,{1},{2}", 1) +
                             hit_lines("2,4,{1},{2}", 3) + hit_lines("2,5,{1},{2}", 1));

@@ -239,9 +239,11 @@ struct TrackingOptions {
                           "How far from the beam that circle may pass, if it starts in another "
                           "layer (default: 0.25 cm)",
                           "LENGTH"});
-    visit(fishbone, Option{"fishbone",
-                           "The fishbone keeps one of two aligned doublets that end on the same "
-                           "hit"});
+    visit(
+        fishbone,
+        Option{
+            "fishbone",
+            "Run the fishbone, which keeps one of two aligned doublets that end on the same hit"});
     visit(fishbone_cos2, Option{"fishbone_cos2",
                                 "The least squared cosine of the angle between aligned doublets "
                                 "(default: 0.99999)",
