@@ -32,10 +32,28 @@ bool has_runs(const Table& table, std::size_t column) {
   return 2 * changes <= cells.size() && changes < std::set(cells.begin(), cells.end()).size();
 }
 
+std::uint16_t print_in(std::size_t slot, std::uint64_t tag) {
+  return static_cast<std::uint16_t>(tag >> (16 * slot));
+}
+
 bool differ_in(std::size_t slot, std::uint64_t one_tag, std::uint64_t other_tag) {
-  const auto first = static_cast<std::uint16_t>(one_tag >> (16 * slot));
-  const auto second = static_cast<std::uint16_t>(other_tag >> (16 * slot));
+  const std::uint16_t first = print_in(slot, one_tag);
+  const std::uint16_t second = print_in(slot, other_tag);
   return first != second && first != 0 && second != 0;
+}
+
+/// Whether a column is 0 but for a 1 on scattered rows, too few for the first rows to show.
+bool is_rare_flag(std::size_t slot, std::span<const PixelRow> digis) {
+  std::size_t set = 0, runs = 0;
+  bool was_set = false;
+  for (const PixelRow& digi : digis) {
+    const std::uint16_t print = print_in(slot, digi.tag);
+    if (print != '0' && print != '1') return false;
+    set += print == '1' ? 1 : 0;
+    runs += print == '1' && !was_set ? 1 : 0;
+    was_set = print == '1';
+  }
+  return runs >= 16 && set <= 2 * runs && 10 * set <= digis.size();
 }
 
 }  // namespace
@@ -61,8 +79,8 @@ bool counts_rows(const Table& table, std::size_t column) {
   return cells.size() >= 3;
 }
 
-void OtherColumns::add(const Table& table, std::size_t column, Reach reach) {
-  const Watched own{table.path(), table.columns().name(column), reach};
+void OtherColumns::add(const Table& table, std::size_t column, Reach reach, bool may_be_flag) {
+  const Watched own{table.path(), table.columns().name(column), reach, may_be_flag};
   const std::size_t place =
       std::ranges::find(watched_, own.name, &Watched::name) - watched_.begin();
   if (place == watched_.size()) watched_.push_back(own);
@@ -82,7 +100,8 @@ void OtherColumns::watch(const Table& table, const Roles& roles, std::size_t pix
     add(table, column,
         names_events(key)                            ? Reach::whole_event
         : column < pixel_column && !is_within_module ? Reach::touching_pixels
-                                                     : Reach::same_pixel);
+                                                     : Reach::same_pixel,
+        !names_events(key) && column > pixel_column && !is_within_module);
   }
 }
 
@@ -120,8 +139,12 @@ void OtherColumns::check(std::span<PixelRow> digis) const {
   const auto pixel_of = [](const PixelRow& digi) {
     return std::tuple<std::uint32_t, int, int>(digi.module, digi.row, digi.col);
   };
+  std::array<bool, slots> is_flag{};
+  for (std::size_t slot = 0; slot < std::min(slots, watched_.size()); ++slot)
+    is_flag[slot] = watched_[slot].may_be_flag && is_rare_flag(slot, digis);
   bool is_sorted = false;
   for (std::size_t slot = 0; slot < std::min(slots, watched_.size()); ++slot) {
+    if (is_flag[slot]) continue;
     const auto differ = [&](const PixelRow& a, const PixelRow& b) {
       return differ_in(slot, a.tag, b.tag);
     };

@@ -37,10 +37,11 @@ class OtherColumns {
     std::string path;
     std::string name;
     Reach reach;
+    bool may_be_flag;  ///< It is watched only because its first rows have runs.
   };
   static constexpr std::size_t slots = 4;
 
-  void add(const Table& table, std::size_t column, Reach reach);
+  void add(const Table& table, std::size_t column, Reach reach, bool may_be_flag = false);
   [[noreturn]] void refuse(std::size_t slot, std::string_view rows) const;
 
   std::vector<Watched> watched_;  ///< Each is in the slot of its place, modulo `slots`.

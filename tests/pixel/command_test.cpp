@@ -150,6 +150,18 @@ TEST_F(PixelCommand, NeverMergesEventsThatItCannotTellApart) {
   }
 }
 
+TEST_F(PixelCommand, TakesARareFlagForNoKey) {
+  std::string flagged = "module,row,col,charge,tied\n", framed = "module,row,col,charge,frame\n";
+  for (int k = 0; k < 4000; ++k) {
+    flagged += fmt::format("0,{},0,1,{}\n", k % 3000, k > 3000 && k % 50 == 0 ? 1 : 0);
+    framed += fmt::format("0,{},0,1,{}\n", k % 3000, k > 3900 ? 1 : 0);
+  }
+  folder.write("flagged.csv", flagged);
+  folder.write("framed.csv", framed);
+  EXPECT_EQ(summary_of("flagged.csv")["repeated_pixels"], 1000);
+  expect_refusal("framed.csv", "column frame tells apart digis");
+}
+
 TEST_F(PixelCommand, NeverMatchesModulesByTheOrderOfRows) {
   folder.write("d.csv", "module,row,col,adc\n7,1,1,2\n");
   const std::string command = "isokern pixel d.csv --geometry g.csv";
