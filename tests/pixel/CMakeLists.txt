@@ -4,6 +4,7 @@ isokern_add_test(tracks KOKKOS TWO_CORES
                  SOURCES automaton_test.cpp fit_test.cpp hit_shape_test.cpp reconstruct_test.cpp
                  LINK isokern::pixel isokern_cases isokern_generators)
 isokern_add_test(pixel_command SOURCES command_test.cpp raw_command_test.cpp track_command_test.cpp
+                 trackml_test.cpp
                  LINK isokern_test_program isokern_io isokern_reference_pixel)
 target_compile_definitions(test_pixel_command
                            PRIVATE ISOKERN_EXAMPLES="${PROJECT_SOURCE_DIR}/examples")
