@@ -206,6 +206,7 @@ class PixelJob {
         (request_.asks_for_tracks() || request_.size_cuts.size_cuts)) {
       check_barrel_layers(hits, made.barrel_layers, path);
     }
+    setup_.checks_barrel_layers = false;  // That has seen all batches.
   }
 
   void tell_of_hit_errors() {

@@ -27,14 +27,6 @@ FileReport read_truth(const InputFile& file, ParticleOfHit& particles) {
 
 }  // namespace
 
-void HitEvents::Place::add(const Place& other) {
-  hits += other.hits;
-  for (const int k : {0, 1}) {
-    least_r_and_z[k] = std::min(least_r_and_z[k], other.least_r_and_z[k]);
-    most_r_and_z[k] = std::max(most_r_and_z[k], other.most_r_and_z[k]);
-  }
-}
-
 HitEvents::HitEvents(const PixelFiles& files, const Geometry* geometry,
                      std::optional<double> units_per_cm)
     : geometry_(geometry), keys_(files.digi_options) {
@@ -171,13 +163,8 @@ std::vector<std::optional<bool>> HitEvents::are_cylinders() const {
   std::vector<Place> layers(detector().layers);
   for (const Place& place : places_) layers[place.layer].add(place);
   std::vector<std::optional<bool>> answers;
-  for (const Place& layer : layers) {
-    const float along_r = layer.most_r_and_z[0] - layer.least_r_and_z[0];
-    const float along_z = layer.most_r_and_z[1] - layer.least_r_and_z[1];
-    const auto [narrow, wide] = std::minmax(along_r, along_z);
-    const bool shows = layer.hits >= 16 && wide > 2 * narrow && 4 * wide > layer.most_r_and_z[0];
-    answers.push_back(shows ? std::optional(along_z > along_r) : std::nullopt);
-  }
+  answers.reserve(layers.size());
+  for (const Place& layer : layers) answers.push_back(layer.is_cylinder());
   return answers;
 }
 

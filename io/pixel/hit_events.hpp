@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <isokern/pixel/measured_types.hpp>
 #include <optional>
 #include <span>
 #include <vector>
@@ -46,14 +47,9 @@ class HitEvents {
 
  private:
   /// What is known of the hits with one ModuleKey.
-  struct Place {
+  struct Place : pixel::HitExtent {
     std::uint16_t layer = 0;
     std::uint32_t module = 0;
-    std::int64_t hits = 0;
-    std::array<float, 2> least_r_and_z{INFINITY, INFINITY};
-    std::array<float, 2> most_r_and_z{-INFINITY, -INFINITY};
-
-    void add(const Place& other);
   };
 
   void read(Table& table, std::optional<std::uint64_t> number, const InputFile* truth);

@@ -25,7 +25,8 @@ struct Prepared {
         has_geometry(!setup.modules.empty()),
         finds_hits(setup.hits.has_value()),
         shares_by_particle(setup.shares_by_particle),
-        numbers_sparse_ids(setup.numbers_sparse_ids) {
+        numbers_sparse_ids(setup.numbers_sparse_ids),
+        checks_barrel_layers(setup.checks_barrel_layers) {
     if (has_geometry) detector = pixel::Detector<Exec>(exec, setup.modules);
     // Ids that count from 0 need no search.
     if (!setup.module_ids.empty() && setup.module_ids.back() >= setup.module_ids.size()) {
@@ -46,7 +47,7 @@ struct Prepared {
   pixel::ChainOptions options;
   std::optional<pixel::MeasuredHitOptions> measured;
   Listed listed;
-  bool has_geometry, finds_hits, shares_by_particle, numbers_sparse_ids;
+  bool has_geometry, finds_hits, shares_by_particle, numbers_sparse_ids, checks_barrel_layers;
   pixel::Detector<Exec> detector{0};
   Array<const std::uint64_t, Exec> module_ids;
   std::optional<pixel::Readout<Exec>> readout;
@@ -154,6 +155,7 @@ class Batch {
     pixel::order_hits(exec_, measured, detector_, *chain_.measured, stages_.hits,
                       call_.workspace());
     outputs_->note_hits();
+    outputs_->checks_barrel_layers = chain_.checks_barrel_layers;
     if (!hits.particle.empty()) label_rows(hits.particle, hits.x.size());
     const pixel::ChainOptions& options = chain_.options;
     if (options.pairs.empty()) return;

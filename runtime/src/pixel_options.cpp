@@ -165,6 +165,7 @@ void MeasuredOptions::add_to(PixelSetup& setup, const PixelOptions& common, int 
         whole<int>("a pair's layer", std::max(pair.inner, pair.outer), 0, highest_layer);
     made.layers = std::max(made.layers, highest + 1);
   }
+  setup.checks_barrel_layers = barrel_layers.empty();
   if (!barrel_layers.empty()) made.barrel_layers = layers_of("barrel_layers", barrel_layers);
   // A table need not have hits in every layer.
   std::erase_if(made.barrel_layers, [&](int layer) { return layer >= made.layers; });

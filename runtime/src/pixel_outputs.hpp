@@ -8,6 +8,7 @@
 #include <isokern/pixel/unpack.hpp>
 
 #include "call.hpp"
+#include "pixel_barrel.hpp"
 #include "pixel_columns.hpp"
 
 namespace isokern::runtime {
@@ -153,6 +154,11 @@ class OutputsOn final : public PixelOutputs {
 
   /// Every stage after the last that has run, up to that of `step`.
   void run_up_to(const TrackStep& step, Workspace<Exec>& workspace) {
+    if (checks_barrel_layers &&
+        (step.stage > TrackStage::doublets || step.doublets.size_cuts.enabled)) {
+      check_barrel_layers(exec_, (*hits_)->hits, workspace);
+      checks_barrel_layers = false;
+    }
     for (int next = stages_done_; next <= static_cast<int>(step.stage); ++next) {
       const auto stage = static_cast<TrackStage>(next);
       const bool is_left_out = stage == TrackStage::fishbone && !step.tracks.with_fishbone;
@@ -164,6 +170,7 @@ class OutputsOn final : public PixelOutputs {
 
   PixelResultsInPlace arrays;
   pixel::Detector<Exec> detector{0};
+  bool checks_barrel_layers = false;
 
  private:
   /// Two are kept, since a caller's loop holds the last results while it asks for the next.
@@ -173,6 +180,7 @@ class OutputsOn final : public PixelOutputs {
   void share(const OutputsOn& earlier, TrackStage end) {
     arrays = earlier.arrays;
     detector = earlier.detector;
+    checks_barrel_layers = earlier.checks_barrel_layers;
     stages_done_ = static_cast<int>(end);
     clusters_ = earlier.clusters_;
     hits_ = earlier.hits_;

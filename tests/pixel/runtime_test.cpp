@@ -173,8 +173,7 @@ TEST(PixelRuntime, TakesItsOwnHitsBack) {
   }
 }
 
-TEST(PixelRuntime, FindsTheParticlesOfHitsWithoutAGeometry) {
-  const auto events = generators::HelixGun{.min_pt = 2, .max_eta = 1}.draw(4, 1);
+std::unique_ptr<PixelOutputs> run(const PixelSetup& setup, const generators::HelixEvents& events) {
   std::vector<std::uint16_t> layer;
   std::vector<float> x, y, z;
   std::vector<std::uint64_t> particle;
@@ -185,13 +184,33 @@ TEST(PixelRuntime, FindsTheParticlesOfHitsWithoutAGeometry) {
     z.push_back(hit.z);
     particle.push_back(hit.helix + 1);
   }
+  HitColumns columns{events.event_offsets, layer, x, y, z};
+  columns.particle = particle;
+  return pixel_chain(fastest(), setup)->run_hits(columns);
+}
+
+TEST(PixelRuntime, RefusesTracksInLayersThatAreNotWhatTheDefaultSays) {
+  const auto events = generators::HelixGun{.surfaces = generators::cylinders(6)}.draw(9, 1);
+  PixelSetup setup;
+  setup.pairs = generators::neighbouring_pairs(6);
+  MeasuredOptions given;
+  given.add_to(setup, {}, 6, 1);
+  const auto doublets = run(setup, events);
+  EXPECT_THAT([&] { return doublets->go_on({}); }, refuses("layer 4 lie on a cylinder"));
+  setup.tracks.emplace();
+  EXPECT_THAT([&] { return run(setup, events); }, refuses("give barrel_layers"));
+  given.barrel_layers = {0, 1, 2, 3, 4, 5};
+  given.add_to(setup, {}, 6, 1);
+  EXPECT_GT(count_of(run(setup, events)->fetch(), pixel::Fate::good), 700);
+}
+
+TEST(PixelRuntime, FindsTheParticlesOfHitsWithoutAGeometry) {
+  const auto events = generators::HelixGun{.min_pt = 2, .max_eta = 1}.draw(4, 1);
   PixelSetup setup;
   setup.pairs = pixel::cms_phase1_pairs();
   setup.tracks.emplace();
   MeasuredOptions().add_to(setup, {}, 4, 1);
-  HitColumns columns{events.event_offsets, layer, x, y, z};
-  columns.particle = particle;
-  const auto outputs = pixel_chain(fastest(), setup)->run_hits(columns);
+  const auto outputs = run(setup, events);
   const PixelResultsInPlace results = outputs->on_host();
   const pixel::Truth truth = truth_of(results, nullptr, {});
   ASSERT_EQ(truth.particles.size(), events.helices.size());

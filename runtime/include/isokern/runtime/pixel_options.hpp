@@ -217,9 +217,7 @@ struct TrackingOptions {
                         "(default: 3.81)",
                         "TESLA"});
     visit(theta_pt, Option{"theta_pt",
-                           "The pT for which the two theta cuts are stated; the kink allowed is "
-                           "theta over this (default: 0.9)",
-                           "GEV"});
+                           "The pT by which the two theta cuts are divided (default: 0.9)", "GEV"});
     visit(theta_barrel,
           Option{"theta_barrel",
                  "The cut on a kink in the r-z plane at a barrel hit (default: 0.002)", "X"});

@@ -38,6 +38,9 @@ struct PixelSetup {
 
   /// For measured hits, which need neither `modules` nor `hits`.
   std::optional<pixel::MeasuredHitOptions> measured;
+  /// If its barrel layers are only a default: size cuts and tracks are refused for hits that
+  /// contradict them.
+  bool checks_barrel_layers = false;
 };
 
 /// The stages that can start from earlier results, in their order.
