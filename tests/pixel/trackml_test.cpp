@@ -70,7 +70,7 @@ class WholeTrackMl : public PixelCommand {
 };
 
 TEST_F(WholeTrackMl, IsTrackedFromItsDigis) {
-  expect_good_tracking(hits() + " --links " + hits() + " --duplicates sum --ignore-column tied");
+  expect_good_tracking(hits() + " --links " + hits() + " --duplicates sum");
 }
 
 TEST_F(WholeTrackMl, IsTrackedFromItsHitsAndRatedAsARecountRatesIt) {
