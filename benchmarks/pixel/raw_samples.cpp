@@ -23,7 +23,9 @@ void append(const RawSample& from, std::int64_t event, RawSample& to, int gap = 
             int missing = 0) {
   int place = -1;
   for (const pixel::FedBlock& block : from.raw.blocks) {
-    if (block.event != event || (++place >= gap && place < gap + missing)) continue;
+    if (block.event != event) continue;
+    ++place;
+    if (place >= gap && place < gap + missing) continue;
     to.raw.add(block.fed, std::span(from.raw.words).subspan(block.begin, block.end - block.begin));
     const pixel::DigiTable& digis = from.digis;
     for (auto k = block.begin; k < block.end; ++k) {
@@ -89,7 +91,7 @@ RawBatches varied_cms_raw_events() {
   const RawBatches one = read_cms_event();
   RawBatches varied{one.setup, std::vector<RawSample>(varieties)};
   for (int k = 0; k < varieties; ++k)
-    append(one.batches[0], 0, varied.batches[k], 13 * k, 5 * k % varieties);
+    append(one.batches[0], 0, varied.batches[k], 13 * k, (5 * k + 3) % varieties);
   return varied;
 }
 

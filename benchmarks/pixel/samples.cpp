@@ -79,7 +79,7 @@ pixel::DigiTable cms_digis() {
 
 runtime::PixelSetup cms_setup(std::vector<pixel::Module> modules) {
   runtime::PixelSetup setup = whole_chain(std::move(modules), pixel::cms_phase1_pairs());
-  setup.hits.value().beam = {0, 0, 0.00005};
+  setup.hits = {pixel::Estimator::edge, {0, 0, 0.00005}};
   return setup;
 }
 

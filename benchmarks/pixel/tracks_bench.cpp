@@ -38,7 +38,8 @@ class TrackStages {
       : sample_(sample),
         options_(chain_options(sample.setup)),
         detector_(exec_, sample.setup.modules),
-        readout_(exec_, sample.setup.cabling, &sample.setup.gains.value(), sample.setup.modules),
+        readout_(exec_, sample.setup.cabling, sample.setup.gains ? &*sample.setup.gains : nullptr,
+                 sample.setup.modules),
         workspace_(schedule) {
     for (const auto& batch : sample.batches) raw_.push_back(pixel::upload(exec_, batch.raw));
   }
@@ -69,7 +70,8 @@ class TrackStages {
 
  private:
   void queue(int stage) {
-    const pixel::TrackOptions& cuts = options_.tracks.value();
+    if (!options_.tracks) return;
+    const pixel::TrackOptions& cuts = *options_.tracks;
     Workspace<Exec>& room = workspace_;
     switch (stage) {
       case clusters:

@@ -46,7 +46,7 @@ def from_python(backend: Literal["cuda", "serial"]) -> Measurements:
 
         def good_tracks() -> int:
             tracks = chain(raw).tracks
-            return 0 if tracks is None else np.count_nonzero(tracks.good)
+            return 0 if tracks is None else int(np.count_nonzero(tracks.good))
 
         require(good_tracks() == events * np.count_nonzero(fates == "good"), "raw_to_tracks")
         seconds = median_seconds(good_tracks)

@@ -27,9 +27,8 @@ HelixGun busy_gun() {
 
 /// A hit in each layer of `cylinder_setup`, along the x axis.
 std::vector<HelixHit> straight_track(int layers) {
-  std::vector<HelixHit> hits;
-  for (int k = 0; k < layers; ++k)
-    hits.push_back(hit_at(k, 3.0F * static_cast<float>(k + 1), 0, 0));
+  std::vector<HelixHit> hits(layers);
+  for (int k = 0; k < layers; ++k) hits[k] = hit_at(k, 3.0F * static_cast<float>(k + 1), 0, 0);
   return hits;
 }
 
@@ -37,7 +36,7 @@ TEST(Automaton, MatchesTheReferenceOnBusyEvents) {
   for (int seed = 0; seed < 4; ++seed) {
     SCOPED_TRACE(seed);
     PixelSetup setup = cases::setup_for(busy_gun());
-    pixel::TrackOptions& options = setup.tracks.value();
+    pixel::TrackOptions& options = cases::track_options(setup);
     options.with_fishbone = seed != 1;
     if (seed == 2) {
       options.connections = {0.7, 0.004, 0.001, 0.02, 0.05, 0.4};
@@ -86,7 +85,8 @@ TEST(Automaton, FollowsTwelveHits) {
   const HelixGun gun{
       .surfaces = generators::cylinders(12), .particles = 40, .min_pt = 4, .max_eta = 1};
   PixelSetup setup = cases::setup_for(gun);
-  setup.tracks.value().connections = {.theta_barrel = 0.02, .max_dca_first = 3, .max_dca = 3};
+  cases::track_options(setup).connections = {
+      .theta_barrel = 0.02, .max_dca_first = 3, .max_dca = 3};
   setup.doublets.max_z0 = 30;
   const PixelResults::Tracks tracks = audited(setup, gun.draw(2, 1)).tracks;
   EXPECT_EQ(tracks.width, 12);
@@ -96,7 +96,7 @@ TEST(Automaton, FollowsTwelveHits) {
 TEST(Automaton, LeavesOutPathsOfTooFewHits) {
   for (const int min_hits : {4, 5}) {
     PixelSetup setup = cases::setup_for(busy_gun());
-    setup.tracks.value().ntuplets.min_hits = min_hits;
+    cases::track_options(setup).ntuplets.min_hits = min_hits;
     const PixelResults::Tracks tracks = audited(setup, busy_gun().draw(2, 7)).tracks;
     ASSERT_THAT(tracks.length, testing::Not(IsEmpty()));
     EXPECT_EQ(std::ranges::min(tracks.length), min_hits);
@@ -129,15 +129,15 @@ TEST(Automaton, AnEventOfTooManyPathsFailsAlone) {
 TEST(Automaton, TheLimitOnPathsIsExact) {
   PixelSetup setup = cylinder_setup(5);
   const HelixEvents events = batch_of({bundle(5, 3), bundle(5, 3)});
-  setup.tracks.value().ntuplets.max_ntuplets = 243;
+  cases::track_options(setup).ntuplets.max_ntuplets = 243;
   EXPECT_THAT(audited(setup, events).tracks.event_offsets, ElementsAre(0, 243, 486));
-  setup.tracks.value().ntuplets.max_ntuplets = 242;
+  cases::track_options(setup).ntuplets.max_ntuplets = 242;
   EXPECT_THAT(audited(setup, events).tracks.event_offsets, ElementsAre(0, 0, 0));
 }
 
 TEST(Automaton, PathsThatAreTooShortCostNothing) {
   PixelSetup setup = cylinder_setup(33);
-  setup.tracks.value().ntuplets.min_hits = 33;
+  cases::track_options(setup).ntuplets.min_hits = 33;
   const PixelResults::Tracks tracks = everywhere(setup, job_of(batch_of({bundle(32, 4)}))).tracks;
   EXPECT_THAT(tracks.status, ElementsAre(EventStatus::ok));
   EXPECT_THAT(tracks.length, IsEmpty());
@@ -162,9 +162,8 @@ TEST(Automaton, TheFishboneKillsTheLongerOfTwoInDifferentModules) {
     std::vector<HelixHit> hits = straight_track(3);
     hits.push_back(second);
     const PixelResults results = audited(cylinder_setup(3), batch_of({hits}));
-    std::vector<std::uint32_t> rows;
-    for (std::size_t k = 0; k < results.tracks.length.size(); ++k)
-      rows.push_back(rows_of(results, k)[0]);
+    std::vector<std::uint32_t> rows(results.tracks.length.size());
+    for (std::size_t k = 0; k < rows.size(); ++k) rows[k] = rows_of(results, k)[0];
     return rows;
   };
   EXPECT_THAT(first_hits(hit_at(0, 3.25F, 0, 0, 1)), ElementsAre(3));
@@ -267,12 +266,12 @@ TEST(Automaton, NamesABadArgument) {
                 testing::ThrowsMessage<InvalidArgument>(testing::HasSubstr(words)));
   };
   refuses([](auto& s) { s.pairs.push_back({3, 1, 100, -1, 1, 1}); }, "loop");
-  refuses([](auto& s) { s.tracks.value().connections.max_dca = -1; }, "max_dca");
-  refuses([](auto& s) { s.tracks.value().ntuplets.min_hits = 2; }, "min_hits");
-  refuses([](auto& s) { s.tracks.value().ntuplets.start_layers = {4}; }, "layer");
-  refuses([](auto& s) { s.tracks.value().fit.max_hits = 2; }, "max_hits");
-  refuses([](auto& s) { s.tracks.value().fit.max_hits = 9; }, "max_hits");
-  refuses([](auto& s) { s.tracks.value().fit.field = std::nan(""); }, "field");
+  refuses([](auto& s) { cases::track_options(s).connections.max_dca = -1; }, "max_dca");
+  refuses([](auto& s) { cases::track_options(s).ntuplets.min_hits = 2; }, "min_hits");
+  refuses([](auto& s) { cases::track_options(s).ntuplets.start_layers = {4}; }, "layer");
+  refuses([](auto& s) { cases::track_options(s).fit.max_hits = 2; }, "max_hits");
+  refuses([](auto& s) { cases::track_options(s).fit.max_hits = 9; }, "max_hits");
+  refuses([](auto& s) { cases::track_options(s).fit.field = std::nan(""); }, "field");
 }
 
 }  // namespace

@@ -20,7 +20,7 @@ PixelSetup open_setup(const HelixGun& gun, int max_hits = 4) {
   PixelSetup setup = cases::setup_for(gun);
   for (pixel::LayerPair& pair : setup.pairs) pair = {pair.inner, pair.outer, 4000, -999, 999, 99};
   setup.doublets = {.max_z0 = 99, .min_radius = 0};
-  pixel::TrackOptions& options = setup.tracks.value();
+  pixel::TrackOptions& options = cases::track_options(setup);
   options.connections = {0.9, 1, 1, 1, 9, 9};
   options.with_fishbone = false;
   options.fit.max_hits = max_hits;
@@ -219,7 +219,7 @@ void expect_that_line(const TrackFit& fit, double tolerance) {
 TEST(Fit, AStraightTrackHasInfinitePtAndNoCharge) {
   for (const double field : {0.0114, -0.0114, 0.0}) {
     PixelSetup setup = cylinder_setup(4);
-    setup.tracks.value().fit.field = field;
+    cases::track_options(setup).fit.field = field;
     const PixelResults::Tracks tracks = audited(setup, batch_of({exact_line()})).tracks;
     ASSERT_THAT(tracks.fate, testing::ElementsAre(pixel::Fate::good));
     expect_that_line(tracks.fit[0], 1e-12);
@@ -254,7 +254,7 @@ TEST(Fit, ReversingTheFieldReversesTheChargeAlone) {
     fit.cov_phi_qpt *= -1;
     fit.cov_d0_qpt *= -1;
   }
-  setup.tracks.value().fit.field *= -1;
+  cases::track_options(setup).fit.field *= -1;
   EXPECT_TRUE(audited(setup, events).tracks == expected);
 }
 
@@ -265,11 +265,10 @@ TEST(Fit, MillimetresGiveTheSameTracks) {
   for (HelixHit& hit : events.hits) {
     for (float* length : {&hit.x, &hit.y, &hit.z}) *length *= 10;
   }
-  pixel::MeasuredHitOptions& measured = setup.measured.value();
-  for (double* length :
-       {&measured.sigma_x, &measured.sigma_y, &setup.doublets.max_z0, &setup.doublets.min_radius}) {
-    *length *= 10;
-  }
+  setup = cases::setup_for(
+      HelixGun{.sigma_x = 10 * HelixGun().sigma_x, .sigma_y = 10 * HelixGun().sigma_y});
+  setup.doublets.max_z0 *= 10;
+  setup.doublets.min_radius *= 10;
   setup.pairs = pixel::cms_phase1_pairs(10);
   setup.tracks = pixel::default_track_options(10);
   const PixelResults::Tracks in_mm = audited(setup, events).tracks;

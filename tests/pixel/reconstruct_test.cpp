@@ -28,7 +28,7 @@ class Reconstruct : public test::BackendTest<Exec> {
     Workspace<Exec> own;
     const auto digis = upload(exec, table);
     const Status status = find_clusters(exec, digis, detector, setup.clustering, out.clusters, own);
-    find_hits(exec, digis, out.clusters, detector, setup.hits.value(), out.hits, own);
+    find_hits(exec, digis, out.clusters, detector, chain_options(setup).hits, out.hits, own);
     find_doublets(exec, out.hits, setup.pairs, setup.doublets, out.doublets, own);
     if (setup.tracks) {
       const TrackOptions& options = *setup.tracks;
@@ -114,15 +114,15 @@ TYPED_TEST(Reconstruct, FollowsOptionsThatChangeBetweenCalls) {
   this->each_way([&] {
     runtime::PixelSetup& options = this->setup;
     this->expect_the_stages_results(digis);
-    options.tracks.value().with_fishbone = false;
-    options.tracks.value().ntuplets.start_layers = {1};
+    cases::track_options(options).with_fishbone = false;
+    cases::track_options(options).ntuplets.start_layers = {1};
     this->expect_the_stages_results(digis);
     options.pairs.resize(2);
     options.clustering.min_charge = {25'000};
     options.doublets.size_cuts.enabled = true;
     options.tracks.emplace();
     this->expect_the_stages_results(digis);
-    options.tracks.value().ntuplets.max_ntuplets = 3;
+    cases::track_options(options).ntuplets.max_ntuplets = 3;
     EXPECT_THAT(this->expect_the_stages_results(digis).tracks.status,
                 testing::Each(EventStatus::too_many_ntuplets));
     options.tracks.reset();
@@ -161,9 +161,10 @@ TYPED_TEST(Reconstruct, LeavesOutputsFromWhichAStageCanBeRunAgain) {
   const TypeParam& exec = this->exec;
   const DigiTable digis = collisions(300, 2);
   this->each_way([&] {
-    const QualityOptions usual = std::exchange(this->setup.tracks.value().quality, {.min_pt = 1});
+    const QualityOptions usual =
+        std::exchange(cases::track_options(this->setup).quality, {.min_pt = 1});
     const PixelResults strict = this->expect_the_stages_results(digis);
-    this->setup.tracks.value().quality = usual;
+    cases::track_options(this->setup).quality = usual;
     Reconstruction<TypeParam> fresh;
     const PixelResults expected = this->in_turn(digis, fresh);
     EXPECT_NE(strict.tracks.fate, expected.tracks.fate);

@@ -56,9 +56,9 @@ inline runtime::PixelResults audited(const runtime::PixelSetup& setup,
 
 /// Each hit of a track, as its row in the table that it came from.
 inline std::vector<std::uint32_t> rows_of(const runtime::PixelResults& results, std::size_t track) {
-  std::vector<std::uint32_t> rows;
-  for (std::size_t k = 0; k < results.tracks.length[track]; ++k) {
-    rows.push_back(results.hits.cluster[results.tracks.hits[track * results.tracks.width + k]]);
+  std::vector<std::uint32_t> rows(results.tracks.length[track]);
+  for (std::size_t k = 0; k < rows.size(); ++k) {
+    rows[k] = results.hits.cluster[results.tracks.hits[track * results.tracks.width + k]];
   }
   return rows;
 }
@@ -85,7 +85,7 @@ inline generators::HelixEvents batch_of(
 inline runtime::PixelSetup cylinder_setup(int layers) {
   runtime::PixelSetup setup =
       cases::setup_for(generators::HelixGun{.surfaces = generators::cylinders(layers)});
-  setup.tracks.value().ntuplets.start_layers = {0};
+  cases::track_options(setup).ntuplets.start_layers = {0};
   return setup;
 }
 

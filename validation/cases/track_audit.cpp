@@ -16,7 +16,8 @@ namespace {
 using pixel::TrackFit;
 
 std::vector<int> barrel_layers_of(const runtime::PixelSetup& setup) {
-  if (setup.modules.empty()) return setup.measured.value().barrel_layers;
+  if (setup.modules.empty())
+    return setup.measured.value_or(pixel::MeasuredHitOptions()).barrel_layers;
   std::map<int, double> across_the_beam;
   for (const pixel::Module& module : setup.modules) {
     across_the_beam[module.layer] += std::hypot(module.w[0], module.w[1]) - std::abs(module.w[2]);
@@ -72,6 +73,7 @@ class TrackAudit {
 
   [[nodiscard]] bool doublets_agree() {
     std::vector<reference::Hit> own;
+    own.reserve(hits_.size());
     for (const reference::TrackHit& hit : hits_) {
       own.push_back(
           {hit.layer, hit.position[2], hit.r, results_.hits.iphi[first_hit_ + own.size()]});
@@ -154,6 +156,7 @@ class TrackAudit {
                                          fit.charge == 0;
                                 }
                                 std::vector<reference::TrackHit> hits;
+                                hits.reserve(ntuplet.hits.size());
                                 for (const std::uint32_t hit : ntuplet.hits)
                                   hits.push_back(hits_[hit]);
                                 return close(fit, reference::fit_broken_line(hits, options));

@@ -57,7 +57,7 @@ Answer hits_to_tracks(runtime::Backend backend) {
       .particles = 150, .min_pt = 0.3, .overlapping = 0.2, .missed = 0.05, .noise_hits = 500};
   runtime::PixelSetup setup = setup_for(gun);
   setup.doublets.size_cuts.enabled = true;
-  setup.tracks.value().fit.max_hits = 5;
+  track_options(setup).fit.max_hits = 5;
   const runtime::PixelResults results =
       run_hits(*runtime::pixel_chain(backend, setup), gun.draw(3, 6));
   return {digest_of_tracks(results), audit_from_hits(setup, results).empty()};

@@ -16,6 +16,11 @@ runtime::PixelSetup setup_for(const generators::RawSample& sample);
 /// layer to the next.
 runtime::PixelSetup setup_for(const generators::HelixGun& gun);
 
+/// Those of `setup`, which gets the defaults if it has none.
+inline pixel::TrackOptions& track_options(runtime::PixelSetup& setup) {
+  return setup.tracks ? *setup.tracks : setup.tracks.emplace();
+}
+
 runtime::PixelResults run_hits(const runtime::PixelChain& chain,
                                const generators::HelixEvents& events);
 

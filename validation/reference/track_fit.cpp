@@ -180,6 +180,7 @@ pixel::TrackFit fit_broken_line(std::vector<TrackHit> hits, const pixel::FitOpti
   const Real field = options.field;
   const bool bends = field != 0;
   std::vector<Point> points;
+  points.reserve(n);
   for (const TrackHit& hit : hits) points.emplace_back(hit.position[0], hit.position[1]);
   const Start start = start_through(points, bends);
   const Real t =
