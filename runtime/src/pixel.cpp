@@ -11,6 +11,12 @@ namespace {
 
 using detail::require;
 
+template <class T>
+const T& needed(const std::optional<T>& part, const char* message) {
+  if (!part) throw InvalidArgument(message);
+  return *part;
+}
+
 /// A PixelSetup in the memory of a backend.
 template <class Exec>
 struct Prepared {
@@ -86,11 +92,11 @@ class Batch {
   }
 
   void unpack(const RawColumns& raw) {
-    require(chain_.readout.has_value(), "raw events need a cabling");
+    const auto& readout = needed(chain_.readout, "raw events need a cabling");
     const pixel::RawEvents<Exec> events{{raw.event_offsets.begin(), raw.event_offsets.end()},
                                         call_.input(raw.blocks),
                                         call_.input(raw.words)};
-    pixel::unpack(exec_, events, *chain_.readout, stages_.words);
+    pixel::unpack(exec_, events, readout, stages_.words);
     outputs_->note_words();
     digis_ = stages_.words.digis();
   }
@@ -138,7 +144,7 @@ class Batch {
 
   /// Every stage from a table of hits on.
   void reconstruct(const HitColumns& hits) {
-    require(chain_.measured.has_value(), "this chain is not set up for measured hits");
+    const auto& hit_options = needed(chain_.measured, "this chain is not set up for measured hits");
     name_modules(hits.module);
     const pixel::MeasuredHits<Exec> measured{{hits.event_offsets.begin(), hits.event_offsets.end()},
                                              call_.input(hits.layer),
@@ -152,8 +158,7 @@ class Batch {
                                              call_.input(hits.least_pixel),
                                              call_.input(hits.r),
                                              call_.input(hits.iphi)};
-    pixel::order_hits(exec_, measured, detector_, *chain_.measured, stages_.hits,
-                      call_.workspace());
+    pixel::order_hits(exec_, measured, detector_, hit_options, stages_.hits, call_.workspace());
     outputs_->note_hits();
     outputs_->checks_barrel_layers = chain_.checks_barrel_layers;
     if (!hits.particle.empty()) label_rows(hits.particle, hits.x.size());
