@@ -23,8 +23,7 @@ std::string PixelLayout::cluster_columns() const {
 }
 
 std::string PixelLayout::hit_columns() const {
-  const std::string plain =
-      "event,hit,layer,module,cluster,size,charge,x_local,y_local,x,y,z,r,iphi";
+  std::string plain = "event,hit,layer,module,cluster,size,charge,x_local,y_local,x,y,z,r,iphi";
   if (!has_hit_details) return plain;
   return plain + hit_details + ",first_digi" + (source.has_truth() ? ",particle_id" : "");
 }

@@ -18,6 +18,7 @@ Json json_of(const pixel::Rate& rate) {
 
 std::string name_of_event(const io::EventKey& key, const SourceTraits& source) {
   std::vector<std::string> further;
+  further.reserve(source.further_fields.size());
   for (const io::EventField field : source.further_fields) {
     further.push_back(
         fmt::format("{} {}", io::event_field_names[field], static_cast<std::int64_t>(key[field])));

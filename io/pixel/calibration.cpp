@@ -75,8 +75,8 @@ FileReport read_hit_errors(OpenFile input, Geometry& geometry, const ColumnChoic
   std::vector<ErrorColumn> errors;
   for (const std::string axis : {"x_", "y_"}) {
     for (const std::string shape : {"many", "one", "one_big", "edge"}) {
-      const std::string role = "s" + axis + shape;
-      const std::string long_name = "sigma_" + axis + shape;
+      const std::string role = fmt::format("s{}{}", axis, shape);
+      const std::string long_name = fmt::format("sigma_{}{}", axis, shape);
       const auto column = shape == "edge" ? roles.find(role, {role, long_name})
                                           : roles.require(role, {role, long_name});
       errors.push_back(

@@ -126,6 +126,7 @@ void HitEvents::take(Workers& workers, Parts parts) {
 
 void HitEvents::number_places() {
   std::vector<ModuleKey> keys;
+  keys.reserve(labels_.size());
   for (std::uint32_t k = 0; k < labels_.size(); ++k) keys.push_back(labels_.key<ModuleKey>(k));
   if (geometry_ == nullptr) {
     std::set<LayerId> layers;

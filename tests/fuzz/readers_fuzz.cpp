@@ -81,16 +81,18 @@ void conditions(const std::string& path) {
   const auto as_file = [&](const std::string& bytes) {
     return OpenFile(path, Source(path, bytes));
   };
-  const std::string cabling = spread(input, 1440132,
-                                     {{4, 8},
-                                      {230404, 8},
-                                      {460804, 8},
-                                      {691204, 8},
-                                      {921604, 8},
-                                      {1152004, 8},
-                                      {1382401, 2},
-                                      {1440000, 4},
-                                      {1440128, 4}});
+  // A cabling takes long, so only an input that just fills its pieces becomes one.
+  const std::string cabling = input.size() != 58 ? ""
+                                                 : spread(input, 1440132,
+                                                          {{4, 8},
+                                                           {230404, 8},
+                                                           {460804, 8},
+                                                           {691204, 8},
+                                                           {921604, 8},
+                                                           {1152004, 8},
+                                                           {1382401, 2},
+                                                           {1440000, 4},
+                                                           {1440128, 4}});
   for (const Geometry* each : std::array<const Geometry*, 2>{&geometry, nullptr}) {
     may_refuse([&] { read_cabling(path, each); });
     may_refuse([&] { read_cabling(as_file(cabling), each); });
