@@ -22,26 +22,28 @@ struct ConnectionSource {
     bool is_last;
 
     [[nodiscard]] ISOKERN_INLINE std::int64_t count(int inner) const {
-      if (source.has_memos) return recount(inner);
-      ConnectionMemo memo;
-      job.each_connected(inner, [&](std::uint32_t outer) { memo.add(outer); });
-      job.offsets[inner] = memo.word;
-      return memo.count();
+      if (!source.has_memos) {
+        job.offsets[inner] = 0;
+        job.each_connected(inner, [&](int follower) { job.record(inner, follower); });
+      }
+      return recount(inner);
     }
 
     [[nodiscard]] ISOKERN_INLINE std::int64_t recount(int inner) const {
-      return ConnectionMemo{job.offsets[inner]}.count();
+      return job.offsets[inner];
     }
 
     [[nodiscard]] ISOKERN_INLINE std::int64_t write(int inner, std::int64_t place) const {
-      const ConnectionMemo memo{job.offsets[inner]};
+      const std::int64_t connected = recount(inner);
       job.offsets[inner] = static_cast<std::uint32_t>(place);
-      if (memo.word == 0) return 0;
-      const auto connect = [&](std::uint32_t outer) {
-        source.connections[place++] = {static_cast<std::uint32_t>(inner), outer};
+      if (connected == 0) return 0;
+      const auto connect = [&](int follower) {
+        source.connections[place++] = {static_cast<std::uint32_t>(inner),
+                                       job.follower_of(job.doublets[inner].outer, follower)};
       };
-      memo.names_outer() ? connect(memo.outer()) : job.each_connected(inner, connect);
-      return memo.count();
+      const std::uint64_t memo = job.memos[inner];
+      count_bits(memo) == connected ? each_bit(memo, connect) : job.each_connected(inner, connect);
+      return connected;
     }
 
     ISOKERN_INLINE void placed(std::int64_t /*begin*/, std::int64_t end) const {
@@ -96,9 +98,10 @@ void search_gathered(const Exec& exec, const ConnectionJob& job, std::int64_t hi
   for_each(label, exec, hits, [&](std::int64_t hit) {
     std::uint32_t place = offsets(hit);
     each_follower(hit, [&](std::uint32_t doublet) {
-      followers.r[place] = job.r[job.doublets[doublet].outer];
-      followers.z[place] = job.z[job.doublets[doublet].outer];
-      followers.doublets[place++] = doublet;
+      const std::uint32_t third = job.doublets[doublet].outer;
+      followers.r[place] = job.r[third];
+      followers.z[place] = job.z[third];
+      followers.hits[place++] = third;
     });
   });
   const int stretches = 8 * concurrency(exec);
@@ -134,7 +137,8 @@ void queue_connections(Pipeline<Exec>& pipeline, const Hits<Exec>& hits,
           exec, cuts_by_layer(options, doublets.pairs, hits.layers, hits.barrel_layers)),
       options.min_pt,
       options.max_curvature,
-      connections.offsets.data()};
+      connections.offsets.data(),
+      pipeline.template take<std::uint64_t>(doublets.list.size())};
   ConnectionSource source{job, pipeline.length(doublet_list, doublets.list.size()), false, nullptr};
   if constexpr (!is_gpu<Exec> && has_tuned_schedule<Exec>) {
     source.has_memos = pipeline.workspace().schedule() == Schedule::tuned && !pipeline.bets();

@@ -50,8 +50,10 @@ struct HitColumns {
 /// One inner hit's search of an outer layer.
 class PartnerSearch {
  public:
-  /// How many candidates a memo covers, one bit each.
-  static constexpr int memo_size = 64;
+  /// Candidates are tested in blocks of this many, one bit each.
+  static constexpr int block_size = 64;
+  /// The outcome of so many blocks is kept for writing, which is all that most searches have.
+  static constexpr int memos = 2;
 
   /// `bins` are the outer layer's offsets.
   ISOKERN_INLINE PartnerSearch(const HitColumns& hits, const std::uint32_t* bins,
@@ -75,29 +77,24 @@ class PartnerSearch {
     if (first + count > phi_bins) wrapped_ = {start(0), start(first + count - phi_bins)};
   }
 
-  /// Which of the window's first candidates pass: all that most searches need to know.
-  [[nodiscard]] ISOKERN_INLINE std::uint64_t make_memo() const {
-    return passing({window_.begin, min(window_.end, window_.begin + memo_size)});
-  }
-
-  [[nodiscard]] ISOKERN_INLINE std::int64_t count(std::uint64_t memo) const {
-    std::int64_t partners = 0;
-    each_block(memo, [&](int /*first*/, std::uint64_t bits) {
-      partners += popcount(static_cast<std::uint32_t>(bits)) +
-                  popcount(static_cast<std::uint32_t>(bits >> 32));
+  /// Block b leaves its outcome at `memo[b x stride]`.
+  [[nodiscard]] ISOKERN_INLINE std::uint32_t count(std::uint64_t* memo, std::int64_t stride) const {
+    std::uint32_t partners = 0;
+    each_block([&](int block, Range candidates) {
+      const std::uint64_t bits = passing(candidates);
+      if (block < memos) memo[block * stride] = bits;
+      partners += count_bits(bits);
     });
     return partners;
   }
 
-  /// Returns the count too.
-  ISOKERN_INLINE std::int64_t write(std::uint64_t memo, std::uint32_t inner,
-                                    Doublet* doublets) const {
-    std::int64_t partners = 0;
-    each_block(memo, [&](std::uint32_t first, std::uint64_t bits) {
-      for (; bits != 0; bits &= bits - 1)
-        doublets[partners++] = {inner, first + bit_width(bits & -bits) - 1};
+  ISOKERN_INLINE void write(const std::uint64_t* memo, std::int64_t stride, std::uint32_t inner,
+                            Doublet* doublets) const {
+    each_block([&](int block, Range candidates) {
+      each_bit(block < memos ? memo[block * stride] : passing(candidates), [&](int k) {
+        *doublets++ = {inner, static_cast<std::uint32_t>(candidates.begin + k)};
+      });
     });
-    return partners;
   }
 
  private:
@@ -110,17 +107,18 @@ class PartnerSearch {
     return hits_.length[inner];
   }
 
-  /// Calls `visit(first, bits)`, in ascending order; hit first + k is a partner if bit k is set.
+  /// Calls `visit(block, candidates)`, in ascending order.
   template <class Visit>
-  ISOKERN_INLINE void each_block(std::uint64_t memo, const Visit& visit) const {
-    const auto search = [&](Range rest) {
-      for (; rest.begin < rest.end; rest.begin += memo_size) {
-        visit(rest.begin, passing({rest.begin, min(rest.end, rest.begin + memo_size)}));
-      }
-    };
-    search(wrapped_);
-    visit(window_.begin, memo);
-    search({window_.begin + memo_size, window_.end});
+  ISOKERN_INLINE void each_block(const Visit& visit) const {
+    bool in_window = wrapped_.size() == 0;
+    Range rest = in_window ? window_ : wrapped_;
+    for (int block = 0; rest.begin < rest.end; ++block) {
+      visit(block, Range{rest.begin, min(rest.end, rest.begin + block_size)});
+      rest.begin += block_size;
+      if (rest.begin < rest.end || in_window) continue;
+      in_window = true;
+      rest = window_;
+    }
   }
 
   /// Has no branches, so that a CPU can test a block of candidates at once.
@@ -168,6 +166,7 @@ class PartnerSearch {
         bits |= std::uint64_t{found & ((1U << min(candidates.size() - k, block)) - 1)} << k;
       }
     }
+    ISOKERN_UNROLL_BY_4
     for (; k < candidates.size(); ++k)
       bits |= std::uint64_t{passes<Rule>(candidates.begin + k)} << k;
     return bits;
@@ -190,9 +189,9 @@ struct DoubletSource {
   int pairs;
   int parts_a_search;
   CommonCuts cuts;
-  std::uint64_t* memos;  ///< At row x hits + inner hit.
+  std::uint64_t* memos;  ///< At (row x PartnerSearch::memos + block) x hits + inner hit.
   int rows;
-  DoubletRun* runs;  ///< At inner hit x rows + row.
+  DoubletRun* runs;  ///< At inner hit x rows + row. Between the passes, `end` is the count.
   std::int64_t* pair_offsets;
   Doublet* doublets;
 
@@ -209,21 +208,24 @@ struct DoubletSource {
       return {source.hits, outer_bins, pair, source.cuts, inner};
     }
 
-    [[nodiscard]] ISOKERN_INLINE std::int64_t count(int inner) const {
-      const PartnerSearch search = search_from(inner);
-      return search.count(memos[inner] = search.make_memo());
+    [[nodiscard]] ISOKERN_INLINE DoubletRun& run_of(int inner) const {
+      return source.runs[std::int64_t{inner} * source.rows + pair.row];
     }
 
-    [[nodiscard]] ISOKERN_INLINE std::int64_t recount(int inner) const {
-      return search_from(inner).count(memos[inner]);
+    [[nodiscard]] ISOKERN_INLINE std::int64_t count(int inner) const {
+      return run_of(inner).end = search_from(inner).count(memos + inner, source.hits.count);
     }
+
+    [[nodiscard]] ISOKERN_INLINE std::int64_t recount(int inner) const { return run_of(inner).end; }
 
     [[nodiscard]] ISOKERN_INLINE std::int64_t write(int inner, std::int64_t place) const {
-      const std::int64_t written =
-          search_from(inner).write(memos[inner], inner, source.doublets + place);
-      source.runs[std::int64_t{inner} * source.rows + pair.row] = {
-          static_cast<std::uint32_t>(place), static_cast<std::uint32_t>(place + written)};
-      return written;
+      const std::uint32_t partners = run_of(inner).end;
+      if (partners != 0) {
+        search_from(inner).write(memos + inner, source.hits.count, inner, source.doublets + place);
+      }
+      const auto begin = static_cast<std::uint32_t>(place);
+      run_of(inner) = {begin, begin + partners};
+      return partners;
     }
 
     ISOKERN_INLINE void placed(std::int64_t begin, std::int64_t end) const {
@@ -243,7 +245,7 @@ struct DoubletSource {
             items_of_part(layer, index % parts_a_search, parts_a_search),
             pair,
             event + pair.outer * phi_bins,
-            memos + std::int64_t{pair.row} * hits.count,
+            memos + std::int64_t{pair.row} * PartnerSearch::memos * hits.count,
             index,
             index == parts - 1};
   }

@@ -38,6 +38,17 @@ ISOKERN_INLINE Range part_of(Range range, int part, int parts) {
           min(range.begin + (part + 1) * share, range.end)};
 }
 
+ISOKERN_INLINE int count_bits(std::uint64_t bits) {
+  return popcount(static_cast<std::uint32_t>(bits)) +
+         popcount(static_cast<std::uint32_t>(bits >> 32));
+}
+
+/// Calls `visit(k)` for each bit k that is set, from the lowest.
+template <class Visit>
+ISOKERN_INLINE void each_bit(std::uint64_t bits, const Visit& visit) {
+  for (; bits != 0; bits &= bits - 1) visit(bit_width(bits & -bits) - 1);
+}
+
 /// A batch's event offsets, for kernels. A single event needs no arrays.
 struct Events {
   const int* offsets;

@@ -58,6 +58,8 @@ void queue_ntuplets(Pipeline<Exec>& pipeline, const Hits<Exec>& hits,
   tracks.status.resize(exec, hits.events);
   source.tracks = {tracks.width, tracks.length.data(), tracks.hits.data(), tracks.doublets.data()};
   expansion.write("isokern::pixel::find_ntuplets::write", source);
+  pipeline.for_each("isokern::pixel::find_ntuplets::follow", pipeline.length(track_list, room),
+                    FollowPaths{source});
   for_each("isokern::pixel::find_ntuplets::finish", exec, std::max(room, hits.events + 1),
            FinishNtuplets{source, pipeline.length(track_list, room), tracks.fate.data(),
                           tracks.event_offsets.data(), tracks.status.data()});

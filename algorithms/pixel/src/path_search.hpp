@@ -110,7 +110,8 @@ struct TrackRows {
 };
 
 /// The source of an Expansion whose items are connections, of which those that name a doublet add
-/// the ntuplets that start with it.
+/// the ntuplets that start with it. Of each it writes only that doublet and, in place of the first
+/// hit, the number of its path from there.
 struct NtupletSource {
   PathGraph graph;
   Length connection_count;
@@ -140,10 +141,11 @@ struct NtupletSource {
     return none;
   }
 
-  ISOKERN_INLINE void write_ntuplet(std::uint32_t start, std::uint32_t rank,
-                                    std::int64_t track) const {
+  ISOKERN_INLINE void follow_to_end(std::int64_t track) const {
     std::uint32_t* own_hits = tracks.hits + track * tracks.width;
     std::uint32_t* own_doublets = tracks.doublets + track * tracks.width;
+    const std::uint32_t start = own_doublets[0];
+    std::uint32_t rank = own_hits[0];
     int hits = 1;
     own_hits[0] = graph.doublets[start].inner;
     for (std::uint32_t doublet = start; doublet != none; ++hits) {
@@ -170,7 +172,9 @@ struct NtupletSource {
     [[nodiscard]] ISOKERN_INLINE std::int64_t write(int connection, std::int64_t place) const {
       const std::uint32_t ntuplets = source.memos[connection];
       for (std::uint32_t rank = 0; rank < ntuplets; ++rank) {
-        source.write_ntuplet(source.graph.connections[connection].inner, rank, place + rank);
+        const std::int64_t row = (place + rank) * source.tracks.width;
+        source.tracks.doublets[row] = source.graph.connections[connection].inner;
+        source.tracks.hits[row] = rank;
       }
       return ntuplets;
     }
@@ -180,6 +184,12 @@ struct NtupletSource {
   [[nodiscard]] ISOKERN_INLINE Part part(int index, int parts) const {
     return {*this, items_of_part({0, static_cast<int>(connection_count.get())}, index, parts)};
   }
+};
+
+struct FollowPaths {
+  NtupletSource source;
+
+  ISOKERN_INLINE void operator()(std::int64_t track) const { source.follow_to_end(track); }
 };
 
 /// Item i gives track i its first fate, and event i its offset and status.

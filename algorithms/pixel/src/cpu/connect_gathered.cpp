@@ -35,13 +35,13 @@ std::uint32_t aligned_lanes(const RzSegment& segment, const double* r, const dou
 
 void test_circles(const ConnectionJob& job, const GatheredFollowers& followers,
                   const AlignedBlock& aligned) {
-  ConnectionMemo memo{job.offsets[aligned.inner]};
-  for (std::uint32_t lanes = aligned.lanes; lanes != 0; lanes &= lanes - 1) {
-    const std::uint32_t outer = followers.doublets[aligned.first + bit_width(lanes & -lanes) / 2];
-    if (job.curves_from_beam(job.doublets[aligned.inner], job.doublets[outer].outer))
-      memo.add(outer);
-  }
-  job.offsets[aligned.inner] = memo.word;
+  const Doublet inner = job.doublets[aligned.inner];
+  each_bit(aligned.lanes, [&](int bit) {
+    const std::uint32_t place = aligned.first + bit / 2;
+    if (job.curves_from_beam(inner, followers.hits[place])) {
+      job.record(aligned.inner, place - followers.offsets[inner.outer]);
+    }
+  });
 }
 
 }  // namespace

@@ -11,7 +11,7 @@
 
 namespace isokern::pixel::detail {
 
-/// The doublets that start on each hit, with their outer hits' positions.
+/// The outer hits of each hit's followers, with their positions.
 struct GatheredFollowers {
   /// The arrays have this many spare entries, so that any block can be read whole.
   static constexpr int block = 8;
@@ -19,10 +19,10 @@ struct GatheredFollowers {
   const std::uint32_t* offsets;  ///< For each hit, and one more.
   double* r;
   double* z;
-  std::uint32_t* doublets;
+  std::uint32_t* hits;
 };
 
-/// Leaves the memo of each of `doublets`.
+/// Leaves the count and the memo of each of `doublets`.
 ISOKERN_DECLARE_FOR_EACH_LEVEL(void connect_gathered(const ConnectionJob& job,
                                                      const GatheredFollowers& followers,
                                                      Range doublets);)

@@ -17,7 +17,7 @@ struct OrderByWarps : PhiOrder {
   };
 
   static std::size_t scratch_bytes(int warps) {
-    return sizeof(Extent) + warps * sizeof(std::uint32_t) * phi_bins;
+    return sizeof(Extent) + warps * sizeof(std::uint32_t) * (phi_bins + 1);
   }
 
   template <class Team>
@@ -35,7 +35,7 @@ struct OrderByWarps : PhiOrder {
 
     deal(team, own, layer, own_row, nullptr);
     team.barrier();
-    if (team.warp() == 0) counts_to_cursors(team, rows, offsets[0] + extent.hits_below);
+    counts_to_cursors(team, rows, offsets[0] + extent.hits_below);
     team.barrier();
     deal(team, own, layer, own_row, cluster_of_hit);
   }
@@ -90,31 +90,36 @@ struct OrderByWarps : PhiOrder {
     }
   }
 
+  /// The team has a thread for each bin.
   template <class Team>
   ISOKERN_INLINE void counts_to_cursors(const Team& team, std::uint32_t* rows,
-                                        std::uint32_t next) const {
+                                        std::uint32_t first_hit) const {
     std::uint32_t* offsets = bin_offsets + team.index() * phi_bins;
-    for (int bin = team.lane(); bin < phi_bins; bin += Team::lanes) {
-      std::uint32_t total = 0;
-      for (int warp = 0; warp < team.warps(); ++warp) total += rows[warp * phi_bins + bin];
-      const std::uint32_t through_bin = team.warp_inclusive_sum(total);
-      std::uint32_t cursor = offsets[bin] = next + through_bin - total;
-      for (int warp = 0; warp < team.warps(); ++warp) {
-        const std::uint32_t count = rows[warp * phi_bins + bin];
-        rows[warp * phi_bins + bin] = cursor;
-        cursor += count;
-      }
-      next += team.shuffle(through_bin, Team::lanes - 1);
+
+    const int bin = team.rank();
+    const int warps = bin < phi_bins ? team.warps() : 0;
+    std::uint32_t total = 0;
+    for (int warp = 0; warp < warps; ++warp) total += rows[warp * phi_bins + bin];
+    const Prefix<std::uint32_t> hits = team.prefix(total, rows + team.warps() * phi_bins);
+    std::uint32_t cursor = first_hit + hits.before;
+    if (bin < phi_bins) offsets[bin] = cursor;
+    if (bin == 0 && team.index() == team.count() - 1) offsets[phi_bins] = first_hit + hits.total;
+    for (int warp = 0; warp < warps; ++warp) {
+      const std::uint32_t count = rows[warp * phi_bins + bin];
+      rows[warp * phi_bins + bin] = cursor;
+      cursor += count;
     }
-    if (team.lane() == 0 && team.index() == team.count() - 1) offsets[phi_bins] = next;
   }
 };
 
 template <int Lanes, class Exec>
 void order_by_warps(const char* label, const Exec& exec, int teams, const PhiOrder& order) {
-  constexpr int warps = is_gpu<Exec> ? 8 : 1;
-  launch_warp_teams<Lanes>(label, exec, {teams, warps, OrderByWarps::scratch_bytes(warps)},
-                           OrderByWarps{order});
+  // A few layers cannot fill a GPU, so there large teams cut the latency of the fullest.
+  constexpr int few_teams = 100;
+  const int warps =
+      teams < few_teams && OrderByWarps::scratch_bytes(32) <= scratch_limit<Exec>() ? 32 : 8;
+  launch_warp_teams<Lanes, TeamBounds<1024, 1>>(
+      label, exec, {teams, warps, OrderByWarps::scratch_bytes(warps)}, OrderByWarps{order});
 }
 
 }  // namespace isokern::pixel::detail
