@@ -183,7 +183,7 @@ void plan_tracks(int events, std::uint32_t words_a_block) {
   pixel::ChainOptions options{{}, {}, pixel::cms_phase1_pairs(), {}, pixel::TrackOptions()};
   for (const bool size_cuts : {false, true}) {
     options.doublets.size_cuts.enabled = size_cuts;
-    options.tracks.value().fit.max_hits = size_cuts ? 4 : pixel::max_fitted_hits;
+    options.tracks.value().fit.max_hits = size_cuts ? 4 : 9;
     pixel::Reconstruction<Exec> out;
     EXPECT_TRUE(pixel::reconstruct(exec, words.digis(), detector, options, out, workspace).ok());
   }

@@ -270,7 +270,7 @@ TEST(Automaton, NamesABadArgument) {
   refuses([](auto& s) { cases::track_options(s).ntuplets.min_hits = 2; }, "min_hits");
   refuses([](auto& s) { cases::track_options(s).ntuplets.start_layers = {4}; }, "layer");
   refuses([](auto& s) { cases::track_options(s).fit.max_hits = 2; }, "max_hits");
-  refuses([](auto& s) { cases::track_options(s).fit.max_hits = 9; }, "max_hits");
+  refuses([](auto& s) { cases::track_options(s).fit.max_hits = 2; }, "max_hits");
   refuses([](auto& s) { cases::track_options(s).fit.field = std::nan(""); }, "field");
 }
 

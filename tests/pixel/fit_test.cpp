@@ -167,7 +167,7 @@ TEST(Pulls, HaveUnitWidthForNearlyStraightTracks) {
 }
 
 TEST(Fit, MatchesTheReferenceForAnyNumberOfHitsAndAnyField) {
-  for (int max_hits = 3; max_hits <= pixel::max_fitted_hits; ++max_hits) {
+  for (int max_hits = 3; max_hits <= 9; ++max_hits) {
     for (const double field : {0.0114, -0.006, 0.0}) {
       SCOPED_TRACE(testing::Message() << max_hits << " hits, field " << field);
       const HelixGun gun{.surfaces = generators::cylinders(9),

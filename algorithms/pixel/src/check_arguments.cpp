@@ -128,8 +128,7 @@ void check_options(const FitOptions& options) {
   check_factor("material", options.material);
   require(options.max_scattering_pt > 0, "max_scattering_pt is ", options.max_scattering_pt,
           ", expected a positive one");
-  require(options.max_hits >= 3 && options.max_hits <= max_fitted_hits, "max_hits is ",
-          options.max_hits, ", expected 3 to ", max_fitted_hits);
+  require(options.max_hits >= 3, "max_hits is ", options.max_hits, ", expected 3 or more");
 }
 
 void check_options(const QualityOptions& options) {

@@ -25,11 +25,43 @@ ISOKERN_INLINE Range items_of_part(Range all, int part, int parts) {
   return part_of<in_gpu_code ? 32 : 1>(all, part, parts);
 }
 
+/// The entries of each part. While betting, a part adds up those before it for itself, which costs
+/// less than another launch. So that it has few to read, they are also summed in groups.
+struct PartCounts {
+  static constexpr int group = 64;
+
+  std::int64_t* of_part;   ///< Unless betting, these become offsets between the passes.
+  std::int64_t* of_group;  ///< From zeros; null unless betting.
+
+  ISOKERN_INLINE void set(int part, std::int64_t count) const {
+    of_part[part] = count;
+    if (of_group != nullptr && count != 0) atomic_add(of_group + part / group, count);
+  }
+
+  /// Where the part's entries begin and end, in each vector lane.
+  template <class Team>
+  [[nodiscard]] ISOKERN_INLINE std::array<std::int64_t, 2> places(const Team& team,
+                                                                  int part) const {
+    using namespace team_loops;
+    if (of_group == nullptr) return {of_part[part], of_part[part + 1]};
+    const int groups = part / group;
+    const std::int64_t own = of_part[part];
+    std::int64_t begin = 0;
+    parallel_reduce(
+        ThreadVectorRange(team, groups + part % group),
+        [&](int k, std::int64_t& sum) {
+          sum += *(k < groups ? of_group + k : of_part + groups * group + (k - groups));
+        },
+        begin);
+    return {begin, begin + own};
+  }
+};
+
 template <class Source>
 struct CountEntries {
   Source source;
   int parts_a_team;
-  std::int64_t* counts;  ///< For each part.
+  PartCounts counts;
 
   template <class Team>
   ISOKERN_INLINE void operator()(const Team& team) const {
@@ -41,7 +73,7 @@ struct CountEntries {
       parallel_reduce(
           ThreadVectorRange(team, part.items.size()),
           [&](int item, std::int64_t& sum) { sum += part.count(part.items.begin + item); }, total);
-      single(PerThread(team), [&] { counts[index] = total; });
+      single(PerThread(team), [&] { counts.set(index, total); });
     });
   }
 };
@@ -50,10 +82,7 @@ template <class Source>
 struct WriteEntries {
   Source source;
   int parts_a_team;
-  const std::int64_t* counts;
-  /// Whether `counts` has been turned into offsets. If not, each team sums those before its own,
-  /// which for few parts costs less than another launch.
-  bool summed;
+  PartCounts counts;
   std::int64_t room;
   LengthReport report;
 
@@ -62,22 +91,12 @@ struct WriteEntries {
     using namespace team_loops;
     const int first = team.league_rank() * parts_a_team;
     const int parts = team.league_size() * parts_a_team;
-    std::int64_t before_team = 0;
-    if (!summed) {
-      parallel_reduce(
-          TeamVectorRange(team, first), [&](int part, std::int64_t& sum) { sum += counts[part]; },
-          before_team);
-    }
-    const auto offset_of = [&](int index) {
-      if (summed) return counts[index];
-      std::int64_t offset = before_team;
-      for (int part = first; part < index; ++part) offset += counts[part];
-      return offset;
-    };
+
     parallel_for(TeamThreadRange(team, first, first + parts_a_team), [&](int index) {
       const auto part = source.part(index, parts);
-      const std::int64_t begin = offset_of(index);
-      const std::int64_t end = offset_of(index + 1);
+      const std::array<std::int64_t, 2> places = counts.places(team, index);
+      const std::int64_t begin = places[0];
+      const std::int64_t end = places[1];
       single(PerThread(team), [&] {
         part.placed(begin, end);
         if (index == parts - 1) report.tell(end);
@@ -95,7 +114,7 @@ struct WriteEntries {
 template <class Exec>
 class Expansion {
  public:
-  /// As many parts as keep every thread busy, and are few enough for teams to sum while betting.
+  /// As many parts as keep every thread busy, and are few enough to add up while betting.
   static std::int64_t wanted_parts(const Pipeline<Exec>& pipeline) {
     if (!is_gpu<Exec>) return 8 * concurrency(pipeline.exec());
     return pipeline.bets() ? 4096 : 65536;
@@ -107,7 +126,10 @@ class Expansion {
         list_(list),
         items_(items),
         shape_{static_cast<int>(parts / parts_a_team<Exec>), parts_a_team<Exec>, 0, 32},
-        counts_(pipeline.scope().template take<std::int64_t>(parts + 1)) {}
+        offsets_(pipeline.scope().template take<std::int64_t>(parts + 1)),
+        counts_{offsets_.data(), pipeline.bets() ? pipeline.template zeros<std::int64_t>(
+                                                       ceil_div(parts, PartCounts::group))
+                                                 : nullptr} {}
 
   /// For a source that cuts all its items evenly.
   Expansion(Pipeline<Exec>& pipeline, List list, Length items)
@@ -119,16 +141,16 @@ class Expansion {
   /// Returns the room that the list needs.
   template <class Source>
   std::int64_t count(const char* label, const Source& source) {
-    launch(label, CountEntries<Source>{source, parts_a_team<Exec>, counts_.data()});
+    launch(label, CountEntries<Source>{source, parts_a_team<Exec>, counts_});
     if (pipeline_.bets()) return room_ = pipeline_.room(list_);
-    exclusive_sum<std::int64_t>(pipeline_.exec(), counts_);
-    return room_ = read(pipeline_.exec(), counts_, counts_.size() - 1);
+    exclusive_sum<std::int64_t>(pipeline_.exec(), offsets_);
+    return room_ = read(pipeline_.exec(), offsets_, offsets_.size() - 1);
   }
 
   template <class Source>
   void write(const char* label, const Source& source) const {
-    launch(label, WriteEntries<Source>{source, parts_a_team<Exec>, counts_.data(),
-                                       !pipeline_.bets(), room_, pipeline_.report(list_)});
+    launch(label, WriteEntries<Source>{source, parts_a_team<Exec>, counts_, room_,
+                                       pipeline_.report(list_)});
   }
 
  private:
@@ -141,7 +163,8 @@ class Expansion {
   List list_;
   Length items_;
   TeamShape shape_;
-  Array<std::int64_t, Exec> counts_;
+  Array<std::int64_t, Exec> offsets_;
+  PartCounts counts_;
   std::int64_t room_ = 0;
 };
 

@@ -6,8 +6,8 @@
 #include <isokern/core/detail/intrinsics.hpp>
 #include <isokern/core/detail/math.hpp>
 
+#include "hit_arrays.hpp"
 #include "indexing.hpp"
-#include "plane.hpp"
 
 namespace isokern::pixel::detail {
 
@@ -105,11 +105,6 @@ struct SumCharges {
   }
 };
 
-/// Of a position that is anywhere within `width`.
-ISOKERN_INLINE float uniform_error(double width) {
-  return static_cast<float>(width * 0.28867513459481287);
-}
-
 /// A cluster's extent along one axis of its module.
 struct Projection {
   const Axis& axis;
@@ -172,16 +167,6 @@ struct Projection {
   }
 };
 
-/// A hit before ordering.
-struct alignas(16) PlacedHit {
-  float local_x, local_y, x, y, z, r, sigma_x, sigma_y;
-  std::uint32_t module, least_pixel;
-  std::int16_t iphi, length;
-  std::uint16_t layer;
-};
-
-ISOKERN_INLINE int phi_bin_of(int iphi) { return (iphi + 32768) / (65536 / phi_bins); }
-
 struct PlaceHits {
   const std::uint32_t* module;
   const std::int64_t* charge;
@@ -191,7 +176,7 @@ struct PlaceHits {
   const std::uint32_t* leads;
   const Module* modules;
   HitOptions options;
-  PlacedHit* hits;
+  HitRecord* hits;
   std::uint32_t* keys;  ///< layer x phi_bins + bin.
   /// If not null, phi is left to `SetPhi`, and x and y wait here. A CPU overlaps the hits of two
   /// short loops, but not those of one long one.
@@ -243,9 +228,7 @@ struct PlaceHits {
   }
 
   ISOKERN_INLINE void set_phi(std::int64_t cluster, Point position) const {
-    // +pi wraps to -pi.
-    const auto iphi = static_cast<std::int16_t>(
-        static_cast<int>(::rint(atan2(position.y, position.x) * (32768 / pi))));
+    const std::int16_t iphi = iphi_of(position);
     hits[cluster].iphi = iphi;
     keys[cluster] = hits[cluster].layer * phi_bins + phi_bin_of(iphi);
   }

@@ -3,7 +3,8 @@
 #include <isokern/pixel/hit_table.hpp>
 
 #include "batch.hpp"
-#include "hit_position.hpp"
+#include "hit_arrays.hpp"
+#include "stages.hpp"
 
 namespace isokern::pixel {
 namespace detail {
@@ -13,13 +14,7 @@ enum class HitFault : std::uint32_t { none, module, layer, other_layer, position
 constexpr std::uint64_t hit_faults = 8;
 
 /// A row of MeasuredHits with its gaps filled.
-struct TableHit {
-  float x, y, z, r, sigma_x, sigma_y;
-  std::uint32_t module;
-  std::uint32_t least_pixel;
-  int layer;
-  std::int16_t iphi;
-  std::int16_t length;
+struct TableHit : HitRecord {
   HitFault fault;
 };
 
@@ -60,7 +55,9 @@ struct HitColumns {
 
     const Module* sensor =
         geometry != nullptr && hit.module < modules ? geometry + hit.module : nullptr;
-    hit.layer = layer != nullptr ? layer[row] : sensor != nullptr ? sensor->layer : 0;
+    hit.layer = layer != nullptr    ? layer[row]
+                : sensor != nullptr ? sensor->layer
+                                    : std::uint16_t{0};
     hit.sigma_x = sensor != nullptr ? error_of(sensor->rows, sensor->row_errors) : usual_sigma_x;
     hit.sigma_y = sensor != nullptr ? error_of(sensor->cols, sensor->col_errors) : usual_sigma_y;
     if (sigma_x != nullptr) hit.sigma_x = sigma_x[row];
@@ -68,15 +65,12 @@ struct HitColumns {
 
     hit.fault = fault_of(hit, sensor);
     if (hit.fault != HitFault::none) return hit;
-    // +pi wraps to -pi.
-    hit.iphi = iphi != nullptr ? iphi[row]
-                               : static_cast<std::int16_t>(static_cast<int>(
-                                     ::rint(atan2(from_beam_y, from_beam_x) * (32768 / pi))));
+    hit.iphi = iphi != nullptr ? iphi[row] : iphi_of({from_beam_x, from_beam_y});
     return hit;
   }
 
   [[nodiscard]] static ISOKERN_INLINE float error_of(const Axis& axis, const HitErrors& errors) {
-    return errors.many != 0 ? errors.many : static_cast<float>(axis.pitch / sqrt(12.0));
+    return errors.many != 0 ? errors.many : uniform_error(axis.pitch);
   }
 
   [[nodiscard]] ISOKERN_INLINE HitFault fault_of(const TableHit& hit, const Module* sensor) const {
@@ -120,41 +114,6 @@ struct FindBinOffsets {
 
   ISOKERN_INLINE void operator()(std::int64_t bin) const {
     bin_offsets[bin] = partition_point({0, hits}, [&](int hit) { return sorted_keys[hit] < bin; });
-  }
-};
-
-struct GatherTableHits {
-  HitColumns table;
-  const std::uint32_t* rows;
-  float* local_x;
-  float* local_y;
-  float* x;
-  float* y;
-  float* z;
-  float* r;
-  std::int16_t* iphi;
-  std::uint16_t* layer;
-  std::uint32_t* module;
-  float* sigma_x;
-  float* sigma_y;
-  std::int16_t* length;
-  std::uint32_t* least_pixel;
-
-  ISOKERN_INLINE void operator()(std::int64_t index) const {
-    const TableHit hit = table[rows[index]];
-    local_x[index] = 0;
-    local_y[index] = 0;
-    x[index] = hit.x;
-    y[index] = hit.y;
-    z[index] = hit.z;
-    r[index] = hit.r;
-    iphi[index] = hit.iphi;
-    layer[index] = static_cast<std::uint16_t>(hit.layer);
-    this->module[index] = hit.module;
-    sigma_x[index] = hit.sigma_x;
-    sigma_y[index] = hit.sigma_y;
-    length[index] = hit.length;
-    least_pixel[index] = hit.least_pixel;
   }
 };
 
@@ -232,11 +191,6 @@ void refuse(const Exec& exec, const HitColumns& table, std::size_t row, HitFault
   require(false, "hit ", row, " has a sigma_x or sigma_y that is not a positive number");
 }
 
-template <class Exec, class... Columns>
-void resize_each(const Exec& exec, std::size_t size, Columns&... columns) {
-  (columns.resize(exec, size), ...);
-}
-
 }  // namespace
 }  // namespace detail
 
@@ -272,19 +226,12 @@ void order_hits(const Exec& exec, const MeasuredHits<Exec>& measured,
   hits.barrel_layers = has_geometry ? detector.barrel_layers() : options.barrel_layers;
   std::erase_if(hits.barrel_layers, [&](int layer) { return layer >= hits.layers; });
   hits.bin_offsets.resize(exec, bins + 1);
-  resize_each(exec, size, hits.cluster, hits.local_x, hits.local_y, hits.x, hits.y, hits.z, hits.r,
-              hits.iphi, hits.layer, hits.module, hits.sigma_x, hits.sigma_y, hits.length,
-              hits.least_pixel);
+  resize(exec, hits, size);
   sort_by_key<std::uint32_t, std::uint32_t>(exec, keys, rows, bit_width(bins), workspace);
   copy(exec, rows, hits.cluster.view());
   for_each("isokern::pixel::order_hits::bins", exec, bins + 1,
            FindBinOffsets{keys.data(), static_cast<int>(size), hits.bin_offsets.data()});
-  for_each(
-      "isokern::pixel::order_hits::gather", exec, size,
-      GatherTableHits{table, rows.data(), hits.local_x.data(), hits.local_y.data(), hits.x.data(),
-                      hits.y.data(), hits.z.data(), hits.r.data(), hits.iphi.data(),
-                      hits.layer.data(), hits.module.data(), hits.sigma_x.data(),
-                      hits.sigma_y.data(), hits.length.data(), hits.least_pixel.data()});
+  for_each("isokern::pixel::order_hits::gather", exec, size, gather_into(hits, table));
   fence("isokern::pixel::order_hits::done", exec);
 }
 

@@ -9,41 +9,6 @@ namespace isokern::pixel {
 namespace detail {
 namespace {
 
-struct GatherHits {
-  const PlacedHit* placed;
-  const std::uint32_t* cluster;
-  float* local_x;
-  float* local_y;
-  float* x;
-  float* y;
-  float* z;
-  float* r;
-  std::int16_t* iphi;
-  std::uint16_t* layer;
-  std::uint32_t* module;
-  float* sigma_x;
-  float* sigma_y;
-  std::int16_t* length;
-  std::uint32_t* least_pixel;
-
-  KOKKOS_FUNCTION void operator()(std::int64_t index) const {
-    const PlacedHit hit = placed[cluster[index]];
-    local_x[index] = hit.local_x;
-    local_y[index] = hit.local_y;
-    x[index] = hit.x;
-    y[index] = hit.y;
-    z[index] = hit.z;
-    r[index] = hit.r;
-    iphi[index] = hit.iphi;
-    layer[index] = hit.layer;
-    this->module[index] = hit.module;
-    sigma_x[index] = hit.sigma_x;
-    sigma_y[index] = hit.sigma_y;
-    length[index] = hit.length;
-    least_pixel[index] = hit.least_pixel;
-  }
-};
-
 template <class Exec>
 void order_by_phi(const Exec& exec, [[maybe_unused]] Schedule schedule, int teams,
                   const PhiOrder& order) {
@@ -83,7 +48,7 @@ void queue_hits(Pipeline<Exec>& pipeline, const Digis<Exec>& digis, const Cluste
       count * (sizeof(ClusterSums) + sizeof(std::uint32_t)) + edges * sizeof(AxisSums)));
   auto* col_edges = reinterpret_cast<AxisSums*>(sums + count);
   auto* leads = reinterpret_cast<std::uint32_t*>(col_edges + edges);
-  auto* placed = pipeline.template take<PlacedHit>(count);
+  auto* placed = pipeline.template take<HitRecord>(count);
   auto* keys = pipeline.template take<std::uint32_t>(count);
   const SumCharges sum{columns.module.data(),
                        columns.row.data(),
@@ -124,12 +89,7 @@ void queue_hits(Pipeline<Exec>& pipeline, const Digis<Exec>& digis, const Cluste
                        hits.cluster.data()};
   order_by_phi(exec, pipeline.workspace().schedule(), static_cast<int>(hits.events * hits.layers),
                order);
-  pipeline.for_each(
-      "isokern::pixel::find_hits::gather", length,
-      GatherHits{placed, hits.cluster.data(), hits.local_x.data(), hits.local_y.data(),
-                 hits.x.data(), hits.y.data(), hits.z.data(), hits.r.data(), hits.iphi.data(),
-                 hits.layer.data(), hits.module.data(), hits.sigma_x.data(), hits.sigma_y.data(),
-                 hits.length.data(), hits.least_pixel.data()});
+  pipeline.for_each("isokern::pixel::find_hits::gather", length, gather_into(hits, placed));
 }
 
 }  // namespace detail

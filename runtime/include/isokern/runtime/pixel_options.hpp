@@ -255,8 +255,9 @@ struct TrackingOptions {
                                "An event with more ntuplets fails, and has no tracks (default: "
                                "1048576)",
                                "N"});
-    visit(fit_hits, Option{"fit_hits",
-                           "The fit uses a track's first so many hits, 3 to 8 (default: 4)", "N"});
+    visit(fit_hits,
+          Option{"fit_hits", "The fit uses a track's first so many hits, at least 3 (default: 4)",
+                 "N"});
     visit(material,
           Option{"material", "The radiation lengths in a unit of path (default: 0.00375 per cm)",
                  "PER_LENGTH"});

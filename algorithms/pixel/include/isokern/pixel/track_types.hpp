@@ -13,8 +13,6 @@ namespace isokern::pixel {
 
 /// Fills a track's row of hits, or of doublets, past its end.
 inline constexpr std::uint32_t no_hit = 0xffffffff;
-/// The most hits that a fit can use.
-inline constexpr int max_fitted_hits = 8;
 
 /// Doublets (1, 2) and (2, 3) are connected if their three hits pass all of these.
 struct ConnectionOptions {
@@ -63,7 +61,7 @@ struct FitOptions {
   double material = 0.00375;
   /// A track of higher pT scatters as one of this, and so does any track without a field.
   double max_scattering_pt = 20;
-  int max_hits = 4;  ///< The fit uses a track's first so many; 3 to `max_fitted_hits`.
+  int max_hits = 4;  ///< The fit uses a track's first so many; at least 3.
 };
 
 /// A helix at its closest approach to the beam. All is NaN, and the charge 0, for a track that was
