@@ -312,7 +312,7 @@ TYPED_TEST(Unpack, RefusesWhatDoesNotFit) {
   refuses("lies outside", [](auto& c, auto&) { c.gains->gains[0].col = 52; });
   refuses("lies outside", [](auto& c, auto&) { c.gains->gains[0].block = 1; });
   refuses("rows_per_block is 0", [](auto& c, auto&) { c.gains->rows_per_block = 0; });
-  refuses("0 conversions", [](auto& c, auto&) { c.gains->conversions.clear(); });
+  refuses("no conversions", [](auto& c, auto&) { c.gains->conversions.clear(); });
   refuses("nan among", [](auto& c, auto&) { c.gains->gain_step = std::nanf(""); });
   refuses("run from 0 to 5", [](auto&, auto& raw) { raw.event_offsets.back() = 5; });
   refuses("no FED blocks", [](auto&, auto& raw) { raw.blocks.clear(); });

@@ -59,10 +59,7 @@ void check_gains(const GainTable& table, std::span<const Module> modules) {
   require(!modules.empty(), "gains need the modules, for their layers and sizes");
   require(table.rows_per_block >= 1 && table.rows_per_block <= max_pixels_across,
           "rows_per_block is ", table.rows_per_block, ", expected 1 to ", max_pixels_across);
-  constexpr std::size_t most_conversions = 256;
-  require(!table.conversions.empty() && table.conversions.size() <= most_conversions,
-          "the gains have ", table.conversions.size(), " conversions, expected 1 to ",
-          most_conversions);
+  require(!table.conversions.empty(), "the gains have no conversions, expected at least one");
   for (const float value :
        {table.gain_step, table.min_gain, table.pedestal_step, table.min_pedestal}) {
     require(std::isfinite(value), "the gains have ", value, " among their steps and minima");
@@ -105,17 +102,20 @@ void tabulate_gains(std::span<const Chip> chips, const GainTable& table, std::si
           " modules of ", cols, " columns and ", blocks, " blocks of rows have over ",
           max_batch_size, " gains, which is the limit");
 
-  readout.gains.resize(modules * blocks * cols);
+  constexpr std::uint32_t missing = gain_entry(WordKind::no_gain, 0, 0);
+  // There is one even if nothing is cabled, for the words that are no digis to read.
+  readout.gains.assign(modules * blocks * cols + 1, missing);
   for (const Gain& gain : table.gains) {
-    GainEntry& entry = readout.gains[(gain.module * blocks + gain.block) * cols + gain.col];
-    require_of(gain, entry.kind == WordKind::no_gain, "is listed twice");
-    entry = {gain.gain, gain.pedestal, kind_of(gain, table)};
+    std::uint32_t& entry = readout.gains[(gain.module * blocks + gain.block) * cols + gain.col];
+    require_of(gain, entry == missing, "is listed twice");
+    entry = gain_entry(kind_of(gain, table), gain.gain, gain.pedestal);
   }
   readout.conversions = table.conversions;
   ReadoutShape& shape = readout.shape;
   shape.has_gains = true;
   shape.gain_cols = static_cast<std::uint32_t>(cols);
-  shape.blocks_per_row = std::uint64_t{0xffffffff} / table.rows_per_block + 1;
+  shape.gain_blocks = static_cast<std::uint32_t>(blocks);
+  shape.blocks_per_row = 1 / static_cast<float>(table.rows_per_block);
   shape.gain_step = table.gain_step;
   shape.min_gain = table.min_gain;
   shape.pedestal_step = table.pedestal_step;
@@ -137,15 +137,12 @@ void tabulate_chips(std::span<const Chip> chips, std::span<const Module> modules
         readout.chips[shape.first_chip_of(chip.fed) + ReadoutShape::chip_at(chip.link, chip.roc)];
     require_of(chip, entry.module == invalid_module, "is listed twice");
     entry.module = chip.module;
-    entry.row0 = static_cast<std::uint16_t>(chip.row0);
-    entry.col0 = static_cast<std::uint16_t>(chip.col0);
-    entry.row_step = static_cast<std::int8_t>(chip.row_step);
-    entry.col_step = static_cast<std::int8_t>(chip.col_step);
-    entry.layout = chip.layout;
+    entry.origin = static_cast<std::uint32_t>(chip.row0) << 16 | chip.col0;
+    if (chip.row_step < 0) entry.flags |= ChipEntry::rows_fall;
+    if (chip.col_step < 0) entry.flags |= ChipEntry::cols_fall;
+    if (chip.layout == WordLayout::row_and_column) entry.flags |= ChipEntry::row_and_column;
     if (!shape.has_gains) continue;
-    entry.first_gain =
-        static_cast<std::uint32_t>(readout.gains.size() / modules.size() * chip.module);
-    entry.conversion = static_cast<std::uint8_t>(
+    entry.conversion = static_cast<std::uint32_t>(
         std::min<std::size_t>(modules[chip.module].layer, readout.conversions.size() - 1));
   }
 }

@@ -16,23 +16,22 @@ inline constexpr std::uint32_t chips_of_fed = links_of_fed * rocs_of_link;
 inline constexpr std::uint32_t chip_rows = 80;
 inline constexpr std::uint32_t chip_cols = 52;
 
+// The entries are made of whole words, which a CPU takes apart in its SIMD lanes.
+
 /// A Chip without its address.
 struct alignas(16) ChipEntry {
+  enum Flag : std::uint32_t { rows_fall = 1, cols_fall = 2, row_and_column = 4 };
+
   std::uint32_t module = invalid_module;  ///< If none is cabled here.
-  std::uint32_t first_gain = 0;           ///< Of the module.
-  std::uint16_t row0 = 0;
-  std::uint16_t col0 = 0;
-  std::int8_t row_step = 0;
-  std::int8_t col_step = 0;
-  WordLayout layout = WordLayout::double_column;
-  std::uint8_t conversion = 0;
+  std::uint32_t origin = 0;               ///< row0 x 65536 + col0.
+  std::uint32_t flags = 0;
+  std::uint32_t conversion = 0;
 };
 
-struct alignas(4) GainEntry {
-  std::uint8_t gain = 0;
-  std::uint8_t pedestal = 0;
-  WordKind kind = WordKind::no_gain;  ///< Of a word on these pixels.
-};
+/// `kind` is that of a word on the entry's pixels.
+constexpr std::uint32_t gain_entry(WordKind kind, std::uint32_t gain, std::uint32_t pedestal) {
+  return static_cast<std::uint32_t>(kind) << 16 | gain << 8 | pedestal;
+}
 
 /// What there is to know of the tables besides their entries.
 struct ReadoutShape {
@@ -40,7 +39,8 @@ struct ReadoutShape {
   std::uint32_t feds = 0;  ///< The chips of one more follow, none cabled, for any other FED.
   bool has_gains = false;
   std::uint32_t gain_cols = 0;
-  std::uint64_t blocks_per_row = 0;  ///< In units of 2^-32, rounded up: exact for 16-bit rows.
+  std::uint32_t gain_blocks = 0;
+  float blocks_per_row = 0;
   float gain_step = 0;
   float min_gain = 0;
   float pedestal_step = 0;
@@ -56,16 +56,18 @@ struct ReadoutShape {
     return (link - 1) * rocs_of_link + (roc - 1);
   }
 
-  /// Among the gains of a module. A cluster's mostly share a cache line.
-  [[nodiscard]] ISOKERN_INLINE std::uint32_t gain_at(std::uint32_t row, std::uint32_t col) const {
-    return static_cast<std::uint32_t>(row * blocks_per_row >> 32) * gain_cols + col;
+  /// A cluster's gains mostly share a cache line. The middle of a row is too far from any block's
+  /// edge for rounding to matter.
+  [[nodiscard]] ISOKERN_INLINE std::uint32_t gain_at(std::uint32_t module, int row, int col) const {
+    const auto block = static_cast<int>((static_cast<float>(row) + 0.5F) * blocks_per_row);
+    return (module * gain_blocks + block) * gain_cols + col;
   }
 };
 
 struct HostReadout {
   ReadoutShape shape;
   std::vector<ChipEntry> chips;
-  std::vector<GainEntry> gains;  ///< One for every pixel that a chip can name.
+  std::vector<std::uint32_t> gains;  ///< A `gain_entry` for every pixel that a chip can name.
   std::vector<Conversion> conversions;
 };
 
