@@ -51,7 +51,7 @@ class Stages {
       case Stage::duplicates:
         status_ = find_duplicates(exec_, digis_, detector_, options_.clusters.duplicates,
                                   out_.clusters.duplicates, workspace_);
-        break;
+        return;  // It has waited.
       case Stage::clusters:
         status_ =
             find_clusters(exec_, digis_, detector_, options_.clusters, out_.clusters, workspace_);

@@ -147,6 +147,10 @@ void plan_pixel(std::int64_t events, std::int64_t digis_an_event, int modules) {
   EXPECT_TRUE(pixel::find_clusters(exec, digis, detector, {}, clusters, workspace).ok());
   EXPECT_TRUE(
       pixel::find_duplicates(exec, digis, detector, {}, clusters.duplicates, workspace).ok());
+  // With no modules it goes by the table, as it would after a lost bet.
+  pixel::Duplicates<Exec> by_table;
+  EXPECT_TRUE(
+      pixel::find_duplicates(exec, digis, pixel::Detector<Exec>(0), {}, by_table, workspace).ok());
   clusters.module.resize(exec, 1);
   pixel::Hits<Exec> hits;
   pixel::find_hits(exec, digis, clusters, detector, {}, hits, workspace);
@@ -266,6 +270,7 @@ void plan_jobs() {
   }
   for (const int modules : {1, 8191, 8192}) plan_pixel(1, 1000, modules);
   plan_pixel(300, 1000, 27);
+  plan_pixel(1, 300'000, 27);
   plan_tracks(1, 100'000);
   plan_tracks(50, 4);
   std::vector<int> sizes(260);

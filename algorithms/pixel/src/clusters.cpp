@@ -297,6 +297,8 @@ Detector<Exec>::Detector(const Exec& exec, std::span<const Module> modules)
   outlines.reserve(modules.size());
   for (const Module& module : modules) {
     outlines.push_back({module.rows.pixels, module.cols.pixels, module.layer});
+    least_outline_.rows = std::min(least_outline_.rows, module.rows.pixels);
+    least_outline_.cols = std::min(least_outline_.cols, module.cols.pixels);
     layers_ = std::max(layers_, module.layer + 1);
   }
   // Positive where normals lie nearer to the x-y plane than to z.

@@ -8,6 +8,16 @@
 #include <isokern/pixel/types.hpp>
 
 namespace isokern::pixel {
+namespace detail {
+
+/// What `find_duplicates` keeps from call to call, to spare a launch that would clear its counts.
+template <class Exec>
+struct SlotStamps {
+  GrowingArray<std::uint32_t, Exec> stamps;
+  std::uint32_t calls = 0;
+};
+
+}  // namespace detail
 
 template <class Exec>
 struct Duplicates {
@@ -15,6 +25,7 @@ struct Duplicates {
   GrowingArray<std::uint8_t, Exec> keep;
   /// At event x modules + module.
   GrowingArray<Repeats, Exec> repeats;
+  detail::SlotStamps<Exec> claims;  ///< The library's own.
 };
 
 /// Clusters are numbered through the batch: by event, then module, then first kept digi.

@@ -13,6 +13,10 @@ struct Access {
   static const Outline* outlines(const Detector& detector) {
     return detector.outlines_.data();
   }
+  template <class Detector>
+  static Outline least_outline(const Detector& detector) {
+    return detector.least_outline_;
+  }
 };
 
 }  // namespace detail
@@ -44,6 +48,8 @@ class Detector {
   friend struct detail::Access;
   Array<Module, Exec> modules_;
   Array<detail::Outline, Exec> outlines_;
+  /// The rows and columns that every module has.
+  detail::Outline least_outline_{max_pixels_across, max_pixels_across, 0};
   std::int64_t size_ = 0;
   int layers_ = 0;
   std::vector<int> barrel_layers_;
