@@ -46,6 +46,7 @@ std::vector<Entry> unpack_all(const Exec& exec, const RawTable& raw, const Reado
   const auto adc = to_host(exec, out.adc);
   const auto charge = to_host(exec, out.charge);
   std::vector<Entry> entries;
+  entries.reserve(kind.size());
   for (std::size_t i = 0; i < kind.size(); ++i)
     entries.emplace_back(kind[i], module[i], row[i], col[i], adc[i], charge[i]);
   Words counts(raw.blocks.size() * word_kinds);

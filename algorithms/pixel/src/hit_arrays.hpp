@@ -39,7 +39,7 @@ struct GatherHits {
   std::uint16_t* layer;
 
   ISOKERN_INLINE void operator()(std::int64_t index) const {
-    const HitRecord hit = records[cluster[index]];
+    const auto hit = records[cluster[index]];
     local_x[index] = hit.local_x;
     local_y[index] = hit.local_y;
     x[index] = hit.x;
