@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "pixel/track_runs.hpp"
+#include "validation/generators/dice.hpp"
 
 namespace isokern::test {
 namespace {
@@ -74,11 +75,10 @@ struct Pulls {
   }
 };
 
-Pulls pulls_of(HelixGun gun, int max_hits = 4) {
-  constexpr int particles = 4000;
-  gun.particles = 1;
-  const HelixEvents events = gun.draw(particles, 1);
-  const PixelResults::Tracks tracks = on_serial(open_setup(gun, max_hits), job_of(events)).tracks;
+constexpr int particles = 4000;
+
+Pulls pulls_of(const PixelSetup& setup, const HelixEvents& events) {
+  const PixelResults::Tracks tracks = on_serial(setup, job_of(events)).tracks;
   std::vector<std::pair<std::uint32_t, int>> whole;
   for (int event = 0; event < particles; ++event) {
     const std::int64_t hits = events.event_offsets[event + 1] - events.event_offsets[event];
@@ -101,6 +101,11 @@ Pulls pulls_of(HelixGun gun, int max_hits = 4) {
   }
   testing::Test::RecordProperty("mean chi2", testing::PrintToString(pulls.chi2));
   return pulls;
+}
+
+Pulls pulls_of(HelixGun gun, int max_hits = 4) {
+  gun.particles = 1;
+  return pulls_of(open_setup(gun, max_hits), gun.draw(particles, 1));
 }
 
 /// Each bound is four standard errors.
@@ -147,6 +152,36 @@ TEST(Pulls, HaveUnitWidthWithEightHits) {
   HelixGun gun = barrel_gun(2);
   gun.surfaces = generators::cylinders(8);
   expect_unit_pulls(pulls_of(gun, 8));
+}
+
+/// Each hit lies in a module of its own, which leans by 35 degrees toward the beam.
+TEST(Pulls, HaveUnitWidthInInclinedModules) {
+  constexpr double lean = 0.61;
+  HelixGun gun = barrel_gun(5);
+  gun.particles = 1;
+  gun.sigma_y = 0;
+  HelixEvents events = gun.draw(particles, 1);
+  gun.sigma_y = 0.01;
+  PixelSetup setup = open_setup(gun);
+  generators::Dice dice{2, 0};
+  for (HelixHit& hit : events.hits) {
+    hit.module = static_cast<std::uint32_t>(setup.modules.size());
+    pixel::Module& sensor = setup.modules.emplace_back();
+    const double azimuth = std::atan2(hit.y, hit.x);
+    sensor.layer = hit.layer;
+    sensor.u = {-std::sin(azimuth), std::cos(azimuth), 0};
+    sensor.v = {-std::sin(lean) * std::cos(azimuth), -std::sin(lean) * std::sin(azimuth),
+                std::cos(lean)};
+    sensor.w = {std::cos(lean) * std::cos(azimuth), std::cos(lean) * std::sin(azimuth),
+                std::sin(lean)};
+    sensor.row_errors.many = static_cast<float>(gun.sigma_x);
+    sensor.col_errors.many = static_cast<float>(gun.sigma_y);
+    const double miss = gun.sigma_y * dice.normal();
+    hit.x += static_cast<float>(miss * sensor.v[0]);
+    hit.y += static_cast<float>(miss * sensor.v[1]);
+    hit.z += static_cast<float>(miss * sensor.v[2]);
+  }
+  expect_unit_pulls(pulls_of(setup, events));
 }
 
 TEST(Pulls, HaveUnitWidthInANegativeField) {

@@ -149,18 +149,17 @@ class TrackAudit {
   }
 
   [[nodiscard]] bool fits_agree(const pixel::FitOptions& options) const {
-    return std::ranges::equal(ntuplets_, own(results_.tracks.fit),
-                              [&](const reference::Ntuplet& ntuplet, const TrackFit& fit) {
-                                if (ntuplet.fate == pixel::Fate::shorter) {
-                                  return std::isnan(fit.pt) && std::isnan(fit.cov_cot_z0) &&
-                                         fit.charge == 0;
-                                }
-                                std::vector<reference::TrackHit> hits;
-                                hits.reserve(ntuplet.hits.size());
-                                for (const std::uint32_t hit : ntuplet.hits)
-                                  hits.push_back(hits_[hit]);
-                                return close(fit, reference::fit_broken_line(hits, options));
-                              });
+    return std::ranges::equal(
+        ntuplets_, own(results_.tracks.fit),
+        [&](const reference::Ntuplet& ntuplet, const TrackFit& fit) {
+          if (ntuplet.fate == pixel::Fate::shorter) {
+            return std::isnan(fit.pt) && std::isnan(fit.cov_cot_z0) && fit.charge == 0;
+          }
+          std::vector<reference::TrackHit> hits;
+          hits.reserve(ntuplet.hits.size());
+          for (const std::uint32_t hit : ntuplet.hits) hits.push_back(hits_[hit]);
+          return close(fit, reference::fit_broken_line(hits, options, has_cms_layers()));
+        });
   }
 
   [[nodiscard]] bool fates_agree(const pixel::QualityOptions& options) const {
@@ -190,9 +189,12 @@ class TrackAudit {
     return hit;
   }
 
+  [[nodiscard]] bool has_cms_layers() const {
+    return results_.hits.layers == 10 && barrel_layers_ == std::vector{0, 1, 2, 3};
+  }
+
   [[nodiscard]] std::vector<int> usual_start_layers() const {
-    if (results_.hits.layers == 10 && barrel_layers_ == std::vector{0, 1, 2, 3})
-      return {0, 1, 4, 7};
+    if (has_cms_layers()) return {0, 1, 4, 7};
     std::vector<int> all(results_.hits.layers);
     std::iota(all.begin(), all.end(), 0);
     return all;

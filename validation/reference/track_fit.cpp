@@ -174,7 +174,8 @@ Real variance_along(const TrackHit& hit, Point transverse, Real z) {
 
 }  // namespace
 
-pixel::TrackFit fit_broken_line(std::vector<TrackHit> hits, const pixel::FitOptions& options) {
+pixel::TrackFit fit_broken_line(std::vector<TrackHit> hits, const pixel::FitOptions& options,
+                                bool as_cms) {
   const std::size_t n = std::min<std::size_t>(hits.size(), options.max_hits);
   hits.resize(n);
   const Real field = options.field;
@@ -202,8 +203,9 @@ pixel::TrackFit fit_broken_line(std::vector<TrackHit> hits, const pixel::FitOpti
     const Point normal = start.normals[i];
     in_plane.push_back(
         {start.arcs[i], start.offsets[i], variance_along(hits[i], normal, 0), kink / (cos * cos)});
-    along_z.push_back({path(i), cos * hits[i].position[2] - sin * start.arcs[i],
-                       variance_along(hits[i], normal * Point(0, sin), cos), kink});
+    along_z.push_back(
+        {path(i), cos * hits[i].position[2] - sin * start.arcs[i],
+         variance_along(hits[i], normal * Point(0, as_cms ? sin : start.sense * sin), cos), kink});
   }
   const Solution circle = least_squares(in_plane, bends);
   const Solution line = least_squares(along_z, false);

@@ -49,7 +49,9 @@ std::vector<Ntuplet> follow_paths(const std::vector<TrackHit>& hits,
                                   const pixel::NtupletOptions& options);
 
 /// Solves the dense normal equations, and carries their covariance to the beam by differences.
-pixel::TrackFit fit_broken_line(std::vector<TrackHit> hits, const pixel::FitOptions& options);
+/// `as_cms` projects the hits' errors as if the track turned clockwise.
+pixel::TrackFit fit_broken_line(std::vector<TrackHit> hits, const pixel::FitOptions& options,
+                                bool as_cms);
 
 /// The fate of each of `ntuplets`, which have these `fits`.
 std::vector<pixel::Fate> select(const std::vector<TrackHit>& hits,

@@ -17,7 +17,7 @@ struct FitTracks {
   const Module* modules;  ///< Null without a geometry.
   const std::uint16_t* layer;
   const std::uint8_t* is_barrel;  ///< For each layer.
-  FitOptions options;
+  FitSettings options;
   int width;
   const std::uint16_t* lengths;
   const std::uint32_t* hits;
@@ -81,12 +81,22 @@ void queue_fits(Pipeline<Exec>& pipeline, const Hits<Exec>& hits, const Detector
     is_barrel[layer] = barrel_rank(hits.barrel_layers, layer) >= 0 ? 1 : 0;
   }
   tracks.fit.resize(exec, tracks.count());
-  pipeline.for_each(
-      "isokern::pixel::fit_tracks::fit", pipeline.length(track_list, tracks.count()),
-      FitTracks{hits.x.data(), hits.y.data(), hits.z.data(), hits.sigma_x.data(),
-                hits.sigma_y.data(), hits.module.data(), detector.modules(), hits.layer.data(),
-                tracks.fit_plans.hold(exec, is_barrel), options, tracks.width, tracks.length.data(),
-                tracks.hits.data(), tracks.fate.data(), tracks.fit.data()});
+  pipeline.for_each("isokern::pixel::fit_tracks::fit", pipeline.length(track_list, tracks.count()),
+                    FitTracks{hits.x.data(),
+                              hits.y.data(),
+                              hits.z.data(),
+                              hits.sigma_x.data(),
+                              hits.sigma_y.data(),
+                              hits.module.data(),
+                              detector.modules(),
+                              hits.layer.data(),
+                              tracks.fit_plans.hold(exec, is_barrel),
+                              {options, has_cms_layers(hits.barrel_layers, hits.layers)},
+                              tracks.width,
+                              tracks.length.data(),
+                              tracks.hits.data(),
+                              tracks.fate.data(),
+                              tracks.fit.data()});
 }
 
 }  // namespace detail

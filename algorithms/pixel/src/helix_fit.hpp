@@ -61,9 +61,15 @@ struct Arc {
   }
 };
 
+struct FitSettings : FitOptions {
+  /// CMS's fit projects a hit's errors as if every track turned clockwise. For the others that
+  /// misjudges the errors in a tilted module: slightly in CMS's own, and grossly at 45 degrees.
+  bool projects_as_cms;
+};
+
 class HelixFit {
  public:
-  ISOKERN_INLINE HelixFit(const FitOptions& options, const MeasuredPoint& first, Point middle,
+  ISOKERN_INLINE HelixFit(const FitSettings& options, const MeasuredPoint& first, Point middle,
                           const MeasuredPoint& last)
       : options_(options),
         arc_(bends() ? Arc::through(first.xy, middle, last.xy) : Arc::straight(first.xy, last.xy)),
@@ -125,14 +131,13 @@ class HelixFit {
   [[nodiscard]] ISOKERN_INLINE Projected project(const MeasuredPoint& hit,
                                                  const Arc::Foot& foot) const {
     const double path = foot.path - beam_.path;
-    // As in CMS's fit, the error along the circle is taken counter-clockwise whichever way the
-    // track turns. That matters only for a module that is tilted against both z and the x-y plane.
-    const Point round = arc_.curvature > 0 ? turned_right(foot.left) : turned_left(foot.left);
-    return {
-        {path, foot.offset, hit.variance(foot.left, 0)},
-        {cos_ * path + sin_ * hit.z, cos_ * hit.z - sin_ * path, hit.variance(sin_ * round, cos_)},
-        hit.xy,
-        foot.left};
+    const bool reversed = options_.projects_as_cms && arc_.curvature > 0;
+    const Point backward = reversed ? turned_right(foot.left) : turned_left(foot.left);
+    return {{path, foot.offset, hit.variance(foot.left, 0)},
+            {cos_ * path + sin_ * hit.z, cos_ * hit.z - sin_ * path,
+             hit.variance(sin_ * backward, cos_)},
+            hit.xy,
+            foot.left};
   }
 
   /// Highland's formula for the variance of an angle.
@@ -199,7 +204,7 @@ class HelixFit {
     fit.cov_cot_z0 = line.propagate(cot, z0);
   }
 
-  const FitOptions& options_;
+  const FitSettings& options_;
   Arc arc_;
   Arc::Foot beam_;
   Arc::Foot last_;

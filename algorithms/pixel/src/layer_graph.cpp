@@ -11,6 +11,10 @@ int barrel_rank(std::span<const int> barrel_layers, int layer) {
   return found == barrel_layers.end() ? -1 : static_cast<int>(found - barrel_layers.begin());
 }
 
+bool has_cms_layers(std::span<const int> barrel_layers, int layers) {
+  return layers == 10 && std::ranges::equal(barrel_layers, std::array{0, 1, 2, 3});
+}
+
 std::vector<int> pairs_by_inner_layer(std::span<const LayerPair> pairs, int layers) {
   std::vector<int> counts(layers);
   for (const LayerPair& pair : pairs) ++counts[pair.inner];
@@ -38,11 +42,8 @@ std::vector<int> layer_heights(std::span<const LayerPair> pairs, int layers) {
 
 std::vector<bool> start_layers(std::span<const int> listed, std::span<const int> barrel_layers,
                                int layers) {
-  constexpr std::array cms_barrel{0, 1, 2, 3};
   constexpr std::array cms_starts{0, 1, 4, 7};
-  if (listed.empty() && layers == 10 && std::ranges::equal(barrel_layers, cms_barrel)) {
-    listed = cms_starts;
-  }
+  if (listed.empty() && has_cms_layers(barrel_layers, layers)) listed = cms_starts;
   std::vector<bool> starts(layers, listed.empty());
   for (const int layer : listed) {
     require(layer >= 0 && layer < layers, "start_layers names layer ", layer,

@@ -11,6 +11,9 @@ namespace isokern::pixel::detail {
 /// The place of `layer` among the barrel's, from 0; -1 for a disc.
 int barrel_rank(std::span<const int> barrel_layers, int layer);
 
+/// Whether the layers are those of CMS's Phase-1 detector: four in the barrel, and then six discs.
+bool has_cms_layers(std::span<const int> barrel_layers, int layers);
+
 /// For each layer, how many of the pairs start in it.
 std::vector<int> pairs_by_inner_layer(std::span<const LayerPair> pairs, int layers);
 
