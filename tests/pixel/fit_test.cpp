@@ -221,14 +221,14 @@ TEST(Fit, TakesAHitsErrorsAlongTheAxesOfATiltedModule) {
   const HelixGun gun;
   PixelSetup setup = cases::setup_for(gun);
   for (int k = 0; k < 10 * HelixGun::modules_per_layer; ++k) {
-    pixel::Module& module = setup.modules.emplace_back();
-    module.layer = static_cast<std::uint16_t>(k / HelixGun::modules_per_layer);
-    const double tilt = module.layer < 4 ? 1.3 : 0.3;
-    module.u = {-std::sin(k), std::cos(k), 0};
-    module.v = {-std::cos(tilt) * std::cos(k), -std::cos(tilt) * std::sin(k), std::sin(tilt)};
-    module.w = {std::sin(tilt) * std::cos(k), std::sin(tilt) * std::sin(k), std::cos(tilt)};
-    module.row_errors.many = 0.001F;
-    module.col_errors.many = 0.004F;
+    pixel::Module& sensor = setup.modules.emplace_back();
+    sensor.layer = static_cast<std::uint16_t>(k / HelixGun::modules_per_layer);
+    const double tilt = sensor.layer < 4 ? 1.3 : 0.3;
+    sensor.u = {-std::sin(k), std::cos(k), 0};
+    sensor.v = {-std::cos(tilt) * std::cos(k), -std::cos(tilt) * std::sin(k), std::sin(tilt)};
+    sensor.w = {std::sin(tilt) * std::cos(k), std::sin(tilt) * std::sin(k), std::cos(tilt)};
+    sensor.row_errors.many = 0.001F;
+    sensor.col_errors.many = 0.004F;
   }
   EXPECT_GT(count(audited(setup, gun.draw(1, 4)), pixel::Fate::good), 50);
 }

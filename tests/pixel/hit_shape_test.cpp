@@ -17,11 +17,11 @@ using testing::ElementsAre;
 PixelSetup two_modules() {
   PixelSetup setup;
   setup.modules.resize(2);
-  for (pixel::Module& module : setup.modules) {
-    module.rows = {160, 80, true, 0.01, -0.81};
-    module.cols = {416, 52, false, 0.015, -3.24};
-    module.thickness = 0.0285;
-    module.centre = {10, 0, 5};
+  for (pixel::Module& sensor : setup.modules) {
+    sensor.rows = {160, 80, true, 0.01, -0.81};
+    sensor.cols = {416, 52, false, 0.015, -3.24};
+    sensor.thickness = 0.0285;
+    sensor.centre = {10, 0, 5};
   }
   setup.modules[0].row_errors = {1, 2, 3, 4};
   setup.modules[0].col_errors = {5, 6, 7, 8};

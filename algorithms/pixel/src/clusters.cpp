@@ -304,8 +304,8 @@ Detector<Exec>::Detector(const Exec& exec, std::span<const Module> modules)
   // Positive where normals lie nearer to the x-y plane than to z.
   std::vector<double> leaning(layers_);
   for (const Module& module : modules) {
-    const auto& [x, y, z] = module.w;
-    leaning[module.layer] += x * x + y * y - z * z;
+    const double normal_z = module.u[0] * module.v[1] - module.u[1] * module.v[0];
+    leaning[module.layer] += 1 - 2 * normal_z * normal_z;
   }
   for (int layer = 0; layer < layers_; ++layer) {
     if (leaning[layer] > 0) barrel_layers_.push_back(layer);
