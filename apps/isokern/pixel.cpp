@@ -1,9 +1,9 @@
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <isokern/core/error.hpp>
 #include <isokern/runtime/pixel.hpp>
+#include <utility>
 
 #include "command.hpp"
 #include "pixel_request.hpp"
@@ -15,6 +15,8 @@ namespace isokern::cli {
 namespace {
 
 using detail::require;
+
+constexpr auto spelling = runtime::Spelling::command_line;
 
 /// Throws if a fired pixel has no gain. Its digi is lost with it, so the words are unpacked again.
 void require_gains(runtime::Backend backend, const runtime::PixelSetup& setup,
@@ -35,23 +37,6 @@ void require_gains(runtime::Backend backend, const runtime::PixelSetup& setup,
       "mark the column as dead with a pedestal_byte of 255",
       event.key[io::event_field], words.row[word], words.col[word],
       batch.module_ids[words.module[word]]));
-}
-
-/// A disc that is taken for a cylinder would get the wrong cuts and errors.
-void check_barrel_layers(const io::HitEvents& hits, const std::vector<int>& assumed,
-                         const std::string& path) {
-  const std::vector<std::optional<bool>> shown = hits.are_cylinders();
-  std::vector<int> barrel;
-  bool agrees = true;
-  for (int layer = 0; layer < std::ssize(shown); ++layer) {
-    const bool is_assumed = std::ranges::count(assumed, layer) != 0;
-    agrees &= shown[layer].value_or(is_assumed) == is_assumed;
-    if (shown[layer].value_or(is_assumed)) barrel.push_back(layer);
-  }
-  require(agrees, "the hits of ", path,
-          " show that the cylinders are not layers 0 to 3 alone; give --geometry, or ",
-          barrel.empty() ? "--barrel-layers with a layer that has no hits"
-                         : fmt::format("--barrel-layers {}", fmt::join(barrel, ",")));
 }
 
 /// One run of the command: its detector, its events and the stages that they go through.
@@ -109,6 +94,11 @@ class PixelJob {
     writer.write_efficiency(summary.track_quality());
     source_->summarise(invocation_);
     summary.report(invocation_);
+    if (setup_.tracks) {
+      warn(runtime::check_losses(summary.tally(), setup_.pairs, spelling));
+      if (!request_.tracking.fit_hits)
+        warn(runtime::check_default_fit_hits(summary.track_lengths(), spelling));
+    }
     return summary.has_failed_events() ? Status::items_failed : Status::done;
   }
 
@@ -180,9 +170,12 @@ class PixelJob {
     setup_.doublets.size_cuts = request_.size_cuts.cuts();
     if (const io::HitEvents* hits = source_->hits()) add_measured_hits(*hits);
     if (request_.asks_for_tracks()) {
-      setup_.tracks = request_.tracking.options(detector()->units_per_cm);
+      runtime::TrackingOptions tracking = request_.tracking;
+      if (!tracking.field) tracking.field = detector()->known_field();
+      setup_.tracks = tracking.options(detector()->units_per_cm);
       tell_of_hit_errors();
     }
+    if (!setup_.pairs.empty()) check_setup();
     setup_.shares_by_particle = !paths.shares.empty();
     setup_.numbers_sparse_ids = false;  // The readers have numbered them.
     setup_.lists_doublets = !paths.doublets.empty() || traits.has_truth();
@@ -191,22 +184,55 @@ class PixelJob {
   }
 
   void add_measured_hits(const io::HitEvents& hits) {
-    const std::string& path = source_->traits().path;
     const io::Geometry& shown = hits.detector();
     request_.measured.add_to(setup_, options_, shown.layers, shown.units_per_cm);
     const pixel::MeasuredHitOptions made = setup_.measured.value_or(pixel::MeasuredHitOptions());
-    if (hits.fields().iphi && made.beam != std::array<double, 3>{}) {
-      const std::string cause =
-          path + " has iphi, as hits do that are measured from the beam already";
-      require(made.beam[0] == 0 && made.beam[1] == 0, cause,
-              "; leave out --beam, or give --iphi-column none if these are not");
-      invocation_.warn(cause + "; --beam is subtracted all the same");
+    if (hits.fields().iphi) warn(runtime::check_beam_of_iphi(made.beam, spelling));
+  }
+
+  void warn(const runtime::Warnings& warnings) {
+    for (const std::string& warning : warnings) invocation_.warn(warning);
+  }
+
+  /// Of all events, where the runtime would see only a sample of each batch.
+  [[nodiscard]] runtime::HitSurvey survey() const {
+    runtime::HitSurvey made =
+        geometry_ ? runtime::survey_of(geometry_->modules) : runtime::HitSurvey();
+    const io::HitEvents* hits = source_->hits();
+    if (hits == nullptr || !setup_.measured) return made;
+    const pixel::MeasuredHitOptions& measured = *setup_.measured;
+    made.layers = hits->layer_extents();
+    if (!geometry_) made.barrel_layers = measured.barrel_layers;
+    made.least_sigma = hits->fields().sigmas
+                           ? hits->least_sigma()
+                           : static_cast<float>(std::min(measured.sigma_x, measured.sigma_y));
+    return made;
+  }
+
+  void check_setup() {
+    const io::Geometry& shown = *detector();
+    const io::HitFields& fields = source_->traits().hit_fields;
+    const bool is_measured = source_->hits() != nullptr;
+    const runtime::PixelFacts facts{.spelling = spelling,
+                                    .survey = survey(),
+                                    .units_per_cm = shown.units_per_cm,
+                                    .states_unit = shown.states_unit,
+                                    .pairs = setup_.pairs,
+                                    .has_cms_pairs = conditions_.has_cms_pairs(),
+                                    .has_size_cuts = request_.size_cuts.size_cuts,
+                                    .finds_tracks = request_.asks_for_tracks(),
+                                    .has_lengths = !is_measured || fields.length,
+                                    .has_modules = !is_measured || fields.module,
+                                    .has_sigmas = fields.sigmas,
+                                    .has_cms_geometry = geometry_ && shown.is_cms_phase1(),
+                                    .has_module_errors = shown.has_hit_errors,
+                                    .knows_field = request_.tracking.field || shown.known_field()};
+    warn(runtime::check_layers(facts));
+    if (std::exchange(setup_.checks_barrel_layers, false) &&
+        (facts.finds_tracks || facts.has_size_cuts)) {
+      runtime::check_default_barrel(facts.survey, spelling);
     }
-    if (!geometry_ && !request_.given("--barrel-layers") &&
-        (request_.asks_for_tracks() || request_.size_cuts.size_cuts)) {
-      check_barrel_layers(hits, made.barrel_layers, path);
-    }
-    setup_.checks_barrel_layers = false;  // That has seen all batches.
+    if (facts.finds_tracks) warn(runtime::check_fit(facts));
   }
 
   void tell_of_hit_errors() {
@@ -219,10 +245,6 @@ class PixelJob {
                                           : are_guessed ? "a pixel's width over the root of 12"
                                           : modules != nullptr ? "each module's"
                                                                : "the same for all hits";
-    if (!are_guessed || !modules->is_cms_phase1()) return;
-    invocation_.warn(
-        "without --hit-errors a hit's error is a pixel's width over the root of 12, so the chi2, "
-        "the covariance and the choice of good tracks are not CMS's");
   }
 
   void take(const runtime::PixelChain& chain, io::PixelBatch& batch, std::size_t first_event,

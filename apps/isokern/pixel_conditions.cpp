@@ -62,11 +62,13 @@ void PixelConditions::declare_beam(Options& options, const runtime::Option& opti
       .shown_as(option.placeholder + std::string("|FILE"));
 }
 
+bool PixelConditions::has_cms_pairs() const {
+  return !has_layer_pairs() || names_cms_pairs(layer_pairs_);
+}
+
 io::Geometry PixelConditions::read_geometry(Invocation& invocation) const {
   io::Geometry geometry = io::read_geometry(tables_.file(geometry_, invocation), geometry_columns_);
-  require(!geometry.has_hit_errors || units_per_cm_.value_or(1) == 1, geometry.file.path,
-          " is in cm; leave out --geometry-unit");
-  geometry.units_per_cm = units_per_cm_.value_or(geometry.units_per_cm);
+  geometry.state_unit(units_per_cm_);
   summarise_files({&geometry.file, 1}, "geometry", invocation);
   if (!has_hit_errors()) return geometry;
   const io::FileReport errors =
@@ -110,7 +112,7 @@ std::vector<double> PixelConditions::read_beam(double units_per_cm) const {
 std::vector<pixel::LayerPair> PixelConditions::read_layer_pairs(const io::Geometry& detector,
                                                                 Invocation& invocation) const {
   const bool is_of_hits = detector.modules.empty();
-  if (has_layer_pairs() && !names_cms_pairs(layer_pairs_)) {
+  if (!has_cms_pairs()) {
     const io::InputFile file = tables_.file(layer_pairs_, invocation);
     if (!is_of_hits || !detector.layer_ids.empty())
       return io::read_layer_pairs(file, detector, pair_columns_);
@@ -122,8 +124,7 @@ std::vector<pixel::LayerPair> PixelConditions::read_layer_pairs(const io::Geomet
   require(has_layer_pairs() || (!is_of_hits && detector.is_cms_phase1()),
           "--tracks needs --layer-pairs, unless --geometry is that of CMS's Phase-1 detector");
   constexpr int cms_layers = 10;
-  require(detector.layers == cms_layers ||
-              (is_of_hits && detector.layers < cms_layers && detector.layer_ids.empty()),
+  require(detector.layers == cms_layers || (is_of_hits && detector.layer_ids.empty()),
           "--layer-pairs cms-phase1 is for 4 barrel layers and then 6 discs, but ",
           detector.file.path, " has ", detector.layers, " layers; give a table of pairs");
   return pixel::cms_phase1_pairs(detector.units_per_cm);

@@ -23,6 +23,8 @@ class PixelConditions {
 
   [[nodiscard]] bool has_geometry() const { return !geometry_.empty(); }
   [[nodiscard]] bool has_layer_pairs() const { return !layer_pairs_.empty(); }
+  /// Whether those of `read_layer_pairs` are the preset.
+  [[nodiscard]] bool has_cms_pairs() const;
   [[nodiscard]] bool has_cabling() const { return !cabling_.empty(); }
   [[nodiscard]] bool has_gains() const { return !gains_.empty(); }
   [[nodiscard]] bool has_hit_errors() const { return !hit_errors_.empty(); }

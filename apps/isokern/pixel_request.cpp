@@ -104,8 +104,6 @@ void PixelRequest::check_for(const SourceTraits& source) const {
       source.kind == InputKind::hits ? "--links, or hits with a column 'particle_id'" : "--links";
   need({"--shares", "--efficiency", "--particles"}, source.has_truth(), truth_is);
   need_for_group(truth, source.has_truth(), truth_is);
-  need({"--size-cuts"}, source.kind != InputKind::hits || source.hit_fields.length,
-       "the hits' lengths, in a column 'length'");
   need({"--hit-errors"}, source.kind != InputKind::hits || source.hit_fields.module,
        "the hits' modules");
   constexpr double largest_adc = 255;

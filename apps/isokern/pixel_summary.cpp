@@ -39,6 +39,7 @@ PixelSummary::PixelSummary(const runtime::PixelSetup& setup, const SourceTraits&
 void PixelSummary::add(const io::PixelBatch& batch, std::size_t first_event,
                        const runtime::PixelResultsInPlace& results, const BatchTruth* truth) {
   events_ += results.events;
+  table_digis_ += std::ssize(batch.digis.row);
   rounded_charges_ += batch.rounded_charges;
   for (std::size_t k = 0; k < results.words.counts.size(); ++k)
     words_[k % pixel::word_kinds] += results.words.counts[k];
@@ -68,7 +69,10 @@ void PixelSummary::add_tracks(const io::PixelBatch& batch, std::size_t first_eve
                               const BatchTruth* truth) {
   connections_ += results.connections.count;
   killed_ += std::ranges::count_if(results.connections.killed, std::identity());
-  for (const pixel::Fate fate : results.tracks.fate) ++fates_[static_cast<std::size_t>(fate)];
+  for (std::size_t k = 0; k < results.tracks.fate.size(); ++k) {
+    ++fates_[static_cast<std::size_t>(results.tracks.fate[k])];
+    track_lengths_.add(results.tracks.fate[k], results.tracks.length[k]);
+  }
   for (std::size_t k = 0; k < results.tracks.status.size(); ++k) {
     if (results.tracks.status[k] != pixel::EventStatus::ok)
       failed_.push_back({first_event + k, batch.events[k].key});
@@ -78,9 +82,16 @@ void PixelSummary::add_tracks(const io::PixelBatch& batch, std::size_t first_eve
 }
 
 void PixelSummary::sum_over(const distributed::Communicator& ranks) {
-  std::vector<std::int64_t*> counts{&events_,   &repeated_pixels_, &digis_on_repeated_pixels_,
-                                    &clusters_, &rounded_charges_, &connections_,
-                                    &killed_};
+  std::vector<std::int64_t*> counts{&events_,
+                                    &repeated_pixels_,
+                                    &digis_on_repeated_pixels_,
+                                    &clusters_,
+                                    &rounded_charges_,
+                                    &connections_,
+                                    &killed_,
+                                    &table_digis_,
+                                    &track_lengths_.good,
+                                    &track_lengths_.longer};
   const auto list = [&](std::int64_t& count) { counts.push_back(&count); };
   std::ranges::for_each(words_, list);
   std::ranges::for_each(clusters_by_particles_, list);
@@ -96,6 +107,16 @@ void PixelSummary::sum_over(const distributed::Communicator& ranks) {
   for (std::size_t k = 0; k < sums.size(); ++k) *counts[k] = sums[k];
   failed_ = ranks.join(failed_);
   std::ranges::sort(failed_, {}, &FailedEvent::place);
+}
+
+runtime::PixelTally PixelSummary::tally() const {
+  const bool drops = setup_.clustering.duplicates == pixel::DuplicatePolicy::drop_all;
+  runtime::PixelTally made{source_.kind == InputKind::raw
+                               ? words_[static_cast<int>(pixel::WordKind::digi)]
+                               : table_digis_,
+                           drops ? digis_on_repeated_pixels_ : 0, hits_per_layer_};
+  for (const runtime::PairQuality& pair : pairs_) made.doublets += pair.doublets;
+  return made;
 }
 
 void PixelSummary::report(Invocation& invocation) const {
@@ -124,10 +145,7 @@ void PixelSummary::report_words(Invocation& invocation) const {
   summary["charges"] = setup_.gains ? "electrons" : "ADC counts";
   if (errors != 0)
     invocation.warn(fmt::format("{} of the raw words are errors, which --errors lists", errors));
-  if (count_of(pixel::WordKind::not_cabled) > count_of(pixel::WordKind::digi)) {
-    invocation.warn("most pixels are on chips that the cabling lacks; check that it is that of " +
-                    source_.path);
-  }
+  for (const std::string& warning : runtime::check_cabling(words_)) invocation.warn(warning);
 }
 
 void PixelSummary::report_clusters(Invocation& invocation) const {
@@ -179,7 +197,7 @@ void PixelSummary::report_tracks(Invocation& invocation) const {
   summary["connections"] = connections_;
   summary["killed_by_fishbone"] = killed_;
   summary["ntuplets"] = std::reduce(fates_.begin(), fates_.end());
-  for (std::size_t k = 0; k < fates_.size(); ++k)
+  for (std::size_t k = 0; k < static_cast<std::size_t>(pixel::Fate::unselected); ++k)
     summary["fates"][pixel::fate_names[k]] = fates_[k];
   if (source_.has_truth()) {
     summary["efficiency"] = json_of(track_quality_.efficiency.all);

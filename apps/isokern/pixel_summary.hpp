@@ -25,6 +25,8 @@ class PixelSummary {
   void report(Invocation& invocation) const;
 
   [[nodiscard]] const pixel::TrackQuality& track_quality() const { return track_quality_; }
+  [[nodiscard]] const runtime::TrackLengths& track_lengths() const { return track_lengths_; }
+  [[nodiscard]] runtime::PixelTally tally() const;
   [[nodiscard]] bool has_failed_events() const { return !failed_.empty(); }
 
  private:
@@ -47,6 +49,7 @@ class PixelSummary {
 
   std::int64_t events_ = 0;
   std::array<std::int64_t, pixel::word_kinds> words_{};
+  std::int64_t table_digis_ = 0;
   std::int64_t repeated_pixels_ = 0;
   std::int64_t digis_on_repeated_pixels_ = 0;
   std::int64_t clusters_ = 0;
@@ -57,6 +60,7 @@ class PixelSummary {
   std::int64_t connections_ = 0;
   std::int64_t killed_ = 0;
   std::array<std::int64_t, pixel::fate_names.size()> fates_{};
+  runtime::TrackLengths track_lengths_;
   pixel::TrackQuality track_quality_;
   std::vector<FailedEvent> failed_;
 };

@@ -30,7 +30,7 @@ stiff = event.tracks.good & (event.tracks.pt > 1.5)
 across, along = top.subplots(1, 2, width_ratios=(2, 3))
 plot.tracks(event, which=stiff, ax=across)
 plot.tracks(event, view="rz", which=stiff, ax=along)
-top.suptitle("A simulated CMS event, from its raw words: hits, and good tracks above 1.5 GeV (cm)")
+top.suptitle("A simulated CMS event, from its raw words: hits, and good tracks above 1.5 GeV")
 
 hits, particles = (
     np.genfromtxt(data / f"tracks/trackml_full_{name}.csv.gz", None, delimiter=",", names=True)

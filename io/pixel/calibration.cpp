@@ -15,6 +15,9 @@
 namespace isokern::io {
 namespace {
 
+/// A greater hit error is in another unit.
+constexpr int most_pitches = 20;
+
 Gains read_gain_table(Table& table, const Geometry* geometry, const ColumnChoices& choices) {
   Roles roles(table.columns(), choices);
   const std::size_t module = roles.require("module", module_names);
@@ -95,8 +98,16 @@ FileReport read_hit_errors(OpenFile input, Geometry& geometry, const ColumnChoic
     is_listed[*place] = true;
     const auto error = [&](std::size_t k, float usual_cm = 0) {
       const auto [column, scale] = errors[k];
-      return column ? positive_float(row, *column, scale)
-                    : static_cast<float>(usual_cm * geometry.units_per_cm);
+      if (!column) return static_cast<float>(usual_cm * geometry.units_per_cm);
+      const float value = positive_float(row, *column, scale);
+      const pixel::Module& sensor = modules[*place];
+      if (value > most_pitches * std::max(sensor.rows.pitch, sensor.cols.pitch)) {
+        row.fail(*column,
+                 fmt::format("is over {} times the module's pitch; give the errors in the unit of "
+                             "{}, or state theirs in the header, as in sx_many[um]",
+                             most_pitches, geometry.file.path));
+      }
+      return value;
     };
     modules[*place].row_errors = {error(0), error(1), error(2),
                                   error(3, pixel::cms_row_error_at_edge)};

@@ -259,6 +259,10 @@ Geometry read_geometry(Table& table, const ColumnChoices& choices) {
   geometry.estimator =
       shape.has_charge_width() ? pixel::Estimator::edge : pixel::Estimator::centroid;
   geometry.units_per_cm = units_per_cm(roles);
+  const auto centre = table.columns().find({"cx"});
+  geometry.has_trackml_names = table.columns().find({"rot_xu"}).has_value();
+  geometry.states_unit =
+      geometry.has_trackml_names || (centre && !stated_unit(table.columns(), *centre).empty());
   std::vector<Entry> entries;
   std::map<std::array<std::uint64_t, 3>, bool> seen;
   table.need(roles.taken());
@@ -306,6 +310,24 @@ Geometry read_geometry(OpenFile input, const ColumnChoices& choices) {
   if (input.is_binary()) return read_cpe_fast(std::move(input.source));
   Table table(input.file, std::move(input.source));
   return read_geometry(table, choices);
+}
+
+void Geometry::state_unit(std::optional<double> given_per_cm) {
+  if (!given_per_cm) return;
+  // Only cpefast.bin comes with its hit errors.
+  if (has_hit_errors && *given_per_cm != 1)
+    throw InputError(file.path, "it is in cm; give no other unit");
+  units_per_cm = *given_per_cm;
+  states_unit = true;
+}
+
+std::optional<double> Geometry::known_field() const {
+  constexpr std::array trackml_volumes{7, 8, 9, 12, 13, 14, 16, 17, 18};
+  const bool has_trackml_volumes =
+      !layer_ids.empty() && std::ranges::all_of(layer_ids, [&](const LayerId& id) {
+        return std::ranges::count(trackml_volumes, id.first) != 0;
+      });
+  return has_trackml_names || has_trackml_volumes ? std::optional(2.0) : std::nullopt;
 }
 
 bool Geometry::is_cms_phase1() const {

@@ -44,6 +44,13 @@ struct Geometry {
   std::unordered_map<std::uint64_t, std::uint32_t> by_packed_id;
   bool has_own_ids = true;
   bool has_hit_errors = false;
+  bool has_trackml_names = false;
+  bool states_unit = false;  ///< If not, `units_per_cm` is only the default.
+
+  /// Takes any unit that the user gave. Throws InputError if the file's format has another.
+  void state_unit(std::optional<double> given_per_cm);
+  /// The field in tesla, if the layout is TrackML's.
+  [[nodiscard]] std::optional<double> known_field() const;
 
   /// Whether it has CMS's ten layers and its size of module, and so suits its layer pairs.
   [[nodiscard]] bool is_cms_phase1() const;

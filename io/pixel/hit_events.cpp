@@ -6,6 +6,7 @@
 #include <set>
 
 #include "io/error.hpp"
+#include "io/pixel/cells.hpp"
 #include "io/pixel/column_names.hpp"
 
 namespace isokern::io {
@@ -39,6 +40,8 @@ HitEvents::HitEvents(const PixelFiles& files, const Geometry* geometry,
       own_.file.path = table->path();
       own_.units_per_cm =
           units_per_cm.value_or(units_per_cm_of_hits(table->columns(), keys_.options.columns));
+      const std::size_t x = Roles(table->columns(), keys_.options.columns).require("x", x_names);
+      own_.states_unit = units_per_cm || !stated_unit(table->columns(), x).empty();
     }
     const Columns& columns = table->columns();
     const auto beside = files.beside.find(files.digis[k].path);
@@ -117,6 +120,7 @@ void HitEvents::take(Workers& workers, Parts parts) {
       hit.event = events[p][hit.event];
       hit.module = labels[p][hit.module];
       has_pt_ |= hit.pt > 0;
+      if (fields_.sigmas) least_sigma_ = std::min({least_sigma_, hit.sigma_x, hit.sigma_y});
       const std::array<float, 2> r_and_z{std::sqrt(hit.x * hit.x + hit.y * hit.y), hit.z};
       places_[hit.module].add({.hits = 1, .least_r_and_z = r_and_z, .most_r_and_z = r_and_z});
       *to++ = hit;
@@ -160,13 +164,10 @@ void HitEvents::number_places() {
   }
 }
 
-std::vector<std::optional<bool>> HitEvents::are_cylinders() const {
-  std::vector<Place> layers(detector().layers);
+std::vector<pixel::HitExtent> HitEvents::layer_extents() const {
+  std::vector<pixel::HitExtent> layers(detector().layers);
   for (const Place& place : places_) layers[place.layer].add(place);
-  std::vector<std::optional<bool>> answers;
-  answers.reserve(layers.size());
-  for (const Place& layer : layers) answers.push_back(layer.is_cylinder());
-  return answers;
+  return layers;
 }
 
 std::span<const Event> HitEvents::next(std::int64_t rows) {

@@ -42,8 +42,10 @@ class HitEvents {
   [[nodiscard]] const Geometry& detector() const {
     return geometry_ != nullptr ? *geometry_ : own_;
   }
-  /// For each layer, whether its hits lie on a cylinder or on a disc; nothing if they do not show.
-  [[nodiscard]] std::vector<std::optional<bool>> are_cylinders() const;
+  /// Where each layer's hits lie.
+  [[nodiscard]] std::vector<pixel::HitExtent> layer_extents() const;
+  /// Of all the hits' own errors, if they have any.
+  [[nodiscard]] float least_sigma() const { return least_sigma_; }
 
  private:
   /// What is known of the hits with one ModuleKey.
@@ -65,6 +67,7 @@ class HitEvents {
   OtherColumns others_;
   HitFields fields_;
   bool has_pt_ = false;
+  float least_sigma_ = INFINITY;
   std::vector<FileReport> truth_files_;
   EventList list_;
   std::size_t next_event_ = 0;

@@ -5,6 +5,7 @@
 #include "dispatch.hpp"
 #include "pixel_numbering.hpp"
 #include "pixel_outputs.hpp"
+#include "pixel_survey.hpp"
 
 namespace isokern::runtime {
 namespace {
@@ -160,6 +161,7 @@ class Batch {
                                              call_.input(hits.iphi)};
     pixel::order_hits(exec_, measured, detector_, hit_options, stages_.hits, call_.workspace());
     outputs_->note_hits();
+    outputs_->sampled = survey_of(exec_, stages_.hits, call_.workspace());
     outputs_->checks_barrel_layers = chain_.checks_barrel_layers;
     if (!hits.particle.empty()) label_rows(hits.particle, hits.x.size());
     const pixel::ChainOptions& options = chain_.options;

@@ -199,7 +199,8 @@ pixel::TrackOptions TrackingOptions::options(double units_per_cm) const {
   set_finite(tesla, "field", field);
   if (field) made.fit.field = tesla * pixel::gev_per_tesla_cm / units_per_cm;
   set_whole(made.fit.max_hits, "fit_hits", fit_hits, 3, highest_layer);
-  set_positive(made.fit.material, "material", material);
+  set_finite(made.fit.material, "material", material);
+  set_cut(made.fit.material, "material", material);
   set_positive(made.fit.max_scattering_pt, "max_scattering_pt", max_scattering_pt);
 
   pixel::QualityOptions& quality = made.quality;

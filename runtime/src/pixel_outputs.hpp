@@ -8,7 +8,6 @@
 #include <isokern/pixel/unpack.hpp>
 
 #include "call.hpp"
-#include "pixel_barrel.hpp"
 #include "pixel_columns.hpp"
 
 namespace isokern::runtime {
@@ -61,15 +60,6 @@ PixelResults host_copy(const Exec& exec, Schedule schedule, const PixelResultsIn
   return to;
 }
 
-/// Takes back what selection has said of each track.
-struct ForgetSelection {
-  pixel::Fate* fate;
-
-  ISOKERN_INLINE void operator()(std::int64_t track) const {
-    if (fate[track] != pixel::Fate::shorter) fate[track] = pixel::Fate::good;
-  }
-};
-
 template <class Exec>
 class OutputsOn final : public PixelOutputs {
  public:
@@ -87,6 +77,8 @@ class OutputsOn final : public PixelOutputs {
   [[nodiscard]] PixelResults fetch(const PixelParts& parts) const override {
     return host_copy(exec_, schedule_, arrays, parts);
   }
+
+  [[nodiscard]] const HitSurvey& survey() const override { return sampled; }
 
   [[nodiscard]] std::unique_ptr<PixelOutputs> go_on(const TrackStep& step) const override {
     detail::require(hits_ != nullptr, "doublets and tracks need hits, and so a geometry");
@@ -156,7 +148,7 @@ class OutputsOn final : public PixelOutputs {
   void run_up_to(const TrackStep& step, Workspace<Exec>& workspace) {
     if (checks_barrel_layers &&
         (step.stage > TrackStage::doublets || step.doublets.size_cuts.enabled)) {
-      check_barrel_layers(exec_, (*hits_)->hits, workspace);
+      check_default_barrel(sampled, Spelling::keywords);
       checks_barrel_layers = false;
     }
     for (int next = stages_done_; next <= static_cast<int>(step.stage); ++next) {
@@ -170,6 +162,7 @@ class OutputsOn final : public PixelOutputs {
 
   PixelResultsInPlace arrays;
   pixel::Detector<Exec> detector{0};
+  HitSurvey sampled;
   bool checks_barrel_layers = false;
 
  private:
@@ -180,6 +173,7 @@ class OutputsOn final : public PixelOutputs {
   void share(const OutputsOn& earlier, TrackStage end) {
     arrays = earlier.arrays;
     detector = earlier.detector;
+    sampled = earlier.sampled;
     checks_barrel_layers = earlier.checks_barrel_layers;
     stages_done_ = static_cast<int>(end);
     clusters_ = earlier.clusters_;
@@ -239,8 +233,6 @@ class OutputsOn final : public PixelOutputs {
     pixel::Tracks<Exec>& tracks = stages().tracks;
     if (tracks_ != own_) {
       each_tracks_column(tracks, (*tracks_)->tracks, copier());
-      detail::for_each("isokern::runtime::pixel::forget_selection", exec_, tracks.count(),
-                       ForgetSelection{tracks.fate.data()});
     }
     return tracks;
   }

@@ -46,7 +46,8 @@ TEST(Automaton, MatchesTheReferenceOnBusyEvents) {
     if (seed == 3) options.quality = {2, {0.5, 0.1, 0.02, 0.003}, 4, 5, 0.03, 0.5, 0.05, 0.7};
     const PixelResults results = audited(setup, busy_gun().draw(1 + seed % 3, seed));
     for (std::size_t fate = 0; fate < pixel::fate_names.size(); ++fate) {
-      EXPECT_GT(count(results, static_cast<Fate>(fate)), 0) << pixel::fate_names[fate];
+      const auto each = static_cast<Fate>(fate);
+      EXPECT_EQ(count(results, each) > 0, each != Fate::unselected) << pixel::fate_names[fate];
     }
     EXPECT_EQ(std::ranges::count(results.connections.killed, 1) > 10, options.with_fishbone);
   }

@@ -167,7 +167,7 @@ class Conditions : public PixelCommand {
         "charge_width_y\n0,0,3,0,0,0,1,0,0,0,1,0.125,0,0,0\n1,1,7,0,0,0,1,0,0,0,1,0,0.5,0,0\n");
     folder.write("errors.csv",
                  "module,sx_many,sx_one,sx_one_big,sy_many,sy_one,sy_one_big\n"
-                 "1,0.1,0.2,0.3,0.4,0.5,0.6\n0,0.01,0.02,0.03,0.04,0.05,0.06\n");
+                 "1,0.11,0.12,0.13,0.14,0.15,0.16\n0,0.01,0.02,0.03,0.04,0.05,0.06\n");
     for (const auto& [name, bytes] : binaries) folder.write(name, bytes);
   }
 
@@ -189,7 +189,7 @@ class Conditions : public PixelCommand {
                                  {3, 0, 0, 0, 1, 0, 0, 0, 1, 1, 0, 0}},
                                 {turned_det_id,
                                  {0, 0.5F, 0, 0},
-                                 {0.1F, 0.2F, 0.3F, 0.4F, 0.5F, 0.6F},
+                                 {0.11F, 0.12F, 0.13F, 0.14F, 0.15F, 0.16F},
                                  {7, 0, 0, 0, 1, 0, 0, 0, 1, 1, 0, 0}}})},
       {"beamspot.bin", bytes_of(0.25F, -0.5F, 1.F, std::array<float, 8>{})}};
   const std::string tables =
@@ -207,7 +207,7 @@ TEST_F(Conditions, PatatracksFilesActAsTheTablesDo) {
                                               "dead_column": 1, "noisy_column": 1})"));
   EXPECT_EQ(output_of("cut -d, -f3,10,15- h.csv"),
             "layer,x,sigma_x,sigma_y,length,least_row,least_col,first_digi\n"
-            "0,2.75,0.02,0.05,8,157,55,0\n1,6.75,0.2,0.5,8,2,360,1\n");
+            "0,2.75,0.02,0.05,8,157,55,0\n1,6.75,0.12,0.15,8,2,360,1\n");
   const std::string of_tables = output_of("cat d.csv h.csv");
   summary_of(
       "a.bin --cabling cablingMap.bin --gains gain.bin --geometry cpefast.bin --beam beamspot.bin" +
@@ -230,7 +230,7 @@ TEST_F(Conditions, HitErrorsHaveUnitsAndEdges) {
   io::Geometry geometry = io::read_geometry((folder.path() / "geometry.csv").string());
   io::read_hit_errors(folder.write("e.csv",
                                    "module,sx_many[um],sx_one,sx_one_big,sy_many,sy_one,sy_one_big,"
-                                   "sy_edge[mm]\n0,25,1,1,1,1,1,2\n1,1,1,1,1,1,1,1\n"),
+                                   "sy_edge[mm]\n0,25,.1,.1,.1,.1,.1,2\n1,1,.1,.1,.1,.1,.1,1\n"),
                       geometry);
   EXPECT_EQ(geometry.modules[0].row_errors.many, 0.0025F);
   EXPECT_EQ(geometry.modules[0].row_errors.at_edge, 0.005F);

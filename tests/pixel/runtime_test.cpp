@@ -87,7 +87,7 @@ TEST(PixelRuntime, RunsAStageAgainWithOtherOptions) {
       EXPECT_TRUE(back->fetch() == whole);
     }
     const PixelResults fitted = outputs->go_on(step_to(TrackStage::fit))->fetch();
-    EXPECT_EQ(count_of(fitted, pixel::Fate::good) + count_of(fitted, pixel::Fate::shorter),
+    EXPECT_EQ(count_of(fitted, pixel::Fate::unselected) + count_of(fitted, pixel::Fate::shorter),
               fitted.tracks.fate.size());
     EXPECT_THAT(outputs->go_on(step_to(TrackStage::doublets))->fetch().tracks.fate, IsEmpty());
     EXPECT_TRUE(outputs->fetch() == whole);

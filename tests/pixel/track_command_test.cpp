@@ -71,6 +71,35 @@ class HitCommand : public PixelCommand {
   const std::string options = " --layer-pairs cms-phase1 --field 2 --tracks c1.csv";
 };
 
+TEST_F(HitCommand, RefusesThePresetInOtherLayersOrUnits) {
+  folder.write("mm.csv", "layer,x,y,z\n" + hit_lines("{1},{2}", 3, 10));
+  expect_refusal("mm.csv" + options, "give --geometry-unit mm");
+  output_of("awk -F, -v OFS=, 'NR > 1 { ++$2 } 1' h.csv > from1.csv");
+  for (const char* barrel : {"", " --barrel-layers 0,1,2,3,4"})
+    expect_refusal("from1.csv" + options + barrel, "layer 0 has no hits, and layers count from 0");
+  folder.write("um.csv", "layer,x,y,z,sigma_x,sigma_y\n" + hit_lines("{1},{2},15,30"));
+  expect_refusal("um.csv" + options, "as in sigma_x[um]");
+  EXPECT_EQ(summary_of("h.csv --material 0" + options)["warnings"], json::array());
+  expect_helices();
+}
+
+TEST_F(HitCommand, TakesTrackMLsFieldOrSaysThatItAssumesCMSs) {
+  folder.write("pairs.csv",
+               "inner,outer,max_diphi,min_z,max_z,max_dr\n"
+               "0,1,900,-400,400,200\n1,2,900,-400,400,200\n2,3,900,-400,400,200\n");
+  const std::string own = " --layer-pairs pairs.csv --tracks c1.csv";
+  folder.write("v.csv",
+               "particle_id,volume_id,layer_id,x,y,z\n" + hit_lines("{0},8,{1},{2}", 3, 10));
+  const json trackml = summary_of("v.csv" + own);
+  EXPECT_EQ(trackml["field_tesla"], 2);
+  EXPECT_EQ(trackml["warnings"], json::array());
+  expect_helices();
+  folder.write("wide.csv", "layer,x,y,z\n" + hit_lines("{1},{2}", 3, 3));
+  const json other = summary_of("wide.csv" + own);
+  EXPECT_EQ(other["field_tesla"], 3.8112);
+  EXPECT_THAT(other["warnings"].dump(), HasSubstr("give --field"));
+}
+
 TEST_F(HitCommand, FitsHelicesAndRatesThem) {
   folder.write("p.csv", "particle_id,pt[MeV]\n1,2500\n2,1200\n3,\n4,9000\n");
   const json summary = on_every_backend(
@@ -171,7 +200,7 @@ TEST_F(HitCommand, NamesWhatIsWrongOrMisleading) {
            {"module,x,y,z\n8,3,0,0\n", "--geometry g.csv", "'8' is a module that g.csv does not"},
            {"module,x,y,z\n7,30,0,0\n", "--geometry g.csv", "has its centre 27 from the hit"},
            {"module,layer,x,y,z\n7,1,3,0,0\n", "--geometry g.csv", "is not the layer of module 7"},
-           {disc, options, "give --geometry, or --barrel-layers"},
+           {disc, options, "is a disc"},
            {plain, "--geometry g.csv" + options, "cms-phase1 is for 4 barrel layers"},
            {plain, "--tracks t.csv", "--tracks needs --layer-pairs"},
            {plain, "--size-cuts" + options, "--size-cuts needs the hits' lengths"},

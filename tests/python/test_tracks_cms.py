@@ -110,7 +110,7 @@ def test_the_stages_alone_equal_the_chain(path, readout, geometry, whole, backen
         assert_same(getattr(selected, stage), getattr(whole, stage))
     assert_array_equal(connected.connections.killed, np.zeros(len(whole.doublets.inner)))
     assert np.isnan(ntuplets.tracks.pt).all()
-    assert set(fitted.tracks.fate) == {"good", "shorter"}
+    assert set(fitted.tracks.fate) == {"unselected", "shorter"}
 
 
 @pytest.mark.parametrize(

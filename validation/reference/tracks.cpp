@@ -200,8 +200,9 @@ std::vector<Fate> select(const std::vector<TrackHit>& hits, const std::vector<Nt
 
   std::vector<Fate> fates;
   for (std::uint32_t k = 0; k < ntuplets.size(); ++k) {
-    const bool fails = ntuplets[k].fate == Fate::good && !passes(fits[k], length(k), options);
-    fates.push_back(fails ? Fate::failed : ntuplets[k].fate);
+    fates.push_back(ntuplets[k].fate == Fate::shorter     ? Fate::shorter
+                    : passes(fits[k], length(k), options) ? Fate::good
+                                                          : Fate::failed);
   }
   for (const auto& [doublet, tracks] : good_ones_by(&Ntuplet::doublets, ntuplets, fates)) {
     const std::uint32_t best = std::ranges::min(tracks, {}, rank);

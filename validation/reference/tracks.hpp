@@ -37,7 +37,7 @@ std::vector<std::uint8_t> fishbone(const std::vector<TrackHit>& hits,
 struct Ntuplet {
   std::vector<std::uint32_t> doublets;
   std::vector<std::uint32_t> hits;
-  pixel::Fate fate = pixel::Fate::good;
+  pixel::Fate fate = pixel::Fate::unselected;
 };
 
 /// Every path, however many there are, with the fate `shorter` or `good`. `killed` may be empty,

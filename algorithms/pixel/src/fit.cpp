@@ -21,7 +21,7 @@ struct FitTracks {
   int width;
   const std::uint16_t* lengths;
   const std::uint32_t* hits;
-  const Fate* fates;
+  Fate* fates;
   TrackFit* fits;
 
   [[nodiscard]] ISOKERN_INLINE MeasuredPoint point(std::uint32_t hit) const {
@@ -47,6 +47,7 @@ struct FitTracks {
     const auto nan = canonical_nan<double>();
     TrackFit fit{nan, nan, nan, nan, nan, nan, nan, nan, nan, nan, nan, nan, nan, nan, nan, 0};
     if (fates[track] != Fate::shorter) {
+      fates[track] = Fate::unselected;
       const std::uint32_t* own = hits + track * width;
       const int count = min<int>(lengths[track], options.max_hits);
       const auto hit = [&](int k) { return point(own[k]); };

@@ -203,7 +203,7 @@ struct FinishNtuplets {
   ISOKERN_INLINE void operator()(std::int64_t item) const {
     const auto tracks = static_cast<int>(track_count.get());
     if (tracks < 0) return;
-    if (item < tracks) fate[item] = is_shorter(item) ? Fate::shorter : Fate::good;
+    if (item < tracks) fate[item] = is_shorter(item) ? Fate::shorter : Fate::unselected;
     const EventsOfHits& events = source.graph.events;
     if (item == events.events) event_offsets[item] = tracks;
     if (item >= events.events) return;

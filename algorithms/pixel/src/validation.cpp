@@ -197,6 +197,8 @@ void TrackQuality::add(const Truth& truth, const TrackList& tracks,
                        std::span<const TrackMatch> matches) {
   check(truth, tracks);
   require_size("matches", matches.size(), tracks.fate.size());
+  require(std::ranges::count(tracks.fate, Fate::unselected) == 0,
+          "rates are of good tracks, but these are unselected; call select_tracks first");
   std::vector<std::int64_t> tracks_of(truth.particles.size());
   for (std::size_t k = 0; k < matches.size(); ++k) {
     if (tracks.fate[k] != Fate::good || matches[k].index == no_particle) continue;

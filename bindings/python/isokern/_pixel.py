@@ -30,7 +30,7 @@ from ._pixel_raw import Digis, RawEvents, Words, read_raw
 from ._pixel_results import Duplicates, Links, PixelResults
 from ._pixel_tables import Keys, is_of_acts, links_of_events, require_cuts_in_counts
 from ._resident import Uncopyable
-from ._runtimes import backend_named
+from ._runtimes import backend_named, warn
 from ._tables import Table, column_names
 
 Policy: TypeAlias = Literal["drop-all", "keep-first", "keep-last", "sum", "max"]
@@ -106,6 +106,7 @@ class PixelChain(Uncopyable):
         geometry = _geometry_of(geometry, readout)
         per_cm = _units(geometry, unit)
         pairs = listed_pairs(layer_pairs, geometry, per_cm)
+        has_cms_pairs = isinstance(layer_pairs, str) or bool(tracks and not pairs)
         if tracks and not pairs:
             if geometry is None or not geometry._table.is_cms_phase1():
                 raise ValueError("tracks need layer_pairs: a list of LayerPair, or 'cms-phase1'")
@@ -124,6 +125,13 @@ class PixelChain(Uncopyable):
         knows_layers = geometry is not None or (readout is not None and readout._knows_layers())
         if (position and geometry is None) or (len(cuts) > 1 and not knows_layers):
             raise ValueError(_NEED_A_GEOMETRY)
+        if geometry is not None:
+            if tracks and len(cuts) > (layers := geometry.layers.max() + 1):
+                raise ValueError(
+                    f"min_charge has {len(cuts)} values, but there are {layers} layers"
+                )
+            if field := geometry._table.known_field():
+                options.setdefault("field", field)
         options |= {
             "duplicates": duplicates or _DUPLICATES,
             "connectivity": whole("connectivity", connectivity),
@@ -135,8 +143,19 @@ class PixelChain(Uncopyable):
         }
         stage = SELECTION if tracks else DOUBLETS if pairs else HITS if geometry else CLUSTERS
         chosen = backend_named(backend)
-        self._plan = Plan(chosen, geometry, per_cm, charge_scale, pairs, options, stage)
+        self._plan = Plan(
+            chosen,
+            geometry,
+            per_cm,
+            charge_scale,
+            pairs,
+            options,
+            stage,
+            unit is not None,
+            has_cms_pairs,
+        )
         self._readout, self._has_policy = readout, duplicates is not None
+        self._drops_repeats = options["duplicates"] == "drop-all"
         self._has_wide_ids = geometry is not None and bool((geometry.ids >= 2**32 - 1).any())
         self._takes_only_hits = geometry is None and bool(
             pairs or any(origin) or unit or first_of("measured", options)
@@ -215,7 +234,9 @@ class PixelChain(Uncopyable):
             return self._run_digis(*self._unpacked(source, links))[0]
         if links is not None:
             raise ValueError("links are for digis; give hits a column of their particles")
-        return self._run_hits(*from_table(source, event_offsets, self._plan.geometry))
+        plan = self._plan
+        per_cm = plan.units_per_cm if plan.geometry or plan.states_unit else None
+        return self._run_hits(*from_table(source, event_offsets, plan.geometry, per_cm))
 
     def _require_gains_for_cuts(self, *, has_gains: bool) -> None:
         if not has_gains and max(self._plan.options["min_charge"], default=0) > 255:
@@ -252,12 +273,18 @@ class PixelChain(Uncopyable):
         is_table = given.row is None
         if is_table:
             require_cuts_in_counts(given, self._plan.options["min_charge"])
-        chain = self._chain(sums=is_table and not self._has_policy and is_of_acts(given.module))
+        sums = is_table and not self._has_policy and is_of_acts(given.module)
+        chain = self._chain(sums=sums)
         if duplicates_alone:
             outputs = chain.find_duplicates(call.stream, call.lend(*digis))
         else:
             outputs = chain.run_digis(call.stream, call.lend(*digis), truth and call.lend(*truth))
-        origin = Origin(len(digis.event_offsets) - 1, truth is not None, keys or own_keys)
+        origin = Origin(
+            len(digis.event_offsets) - 1,
+            truth is not None,
+            keys or own_keys,
+            drops_repeats=self._drops_repeats and not sums,
+        )
         batch = Batch(outputs, self._plan, origin)
         batch.check(digis)
         return batch, digis
@@ -288,7 +315,16 @@ class PixelChain(Uncopyable):
         else:
             outputs = self._chain().run_raw(call.stream, lent, truth and call.lend(*truth))
         batch = Batch(
-            outputs, plan, Origin(len(raw), truth is not None, None, raw, readout._has_gains)
+            outputs,
+            plan,
+            Origin(
+                len(raw),
+                truth is not None,
+                None,
+                raw,
+                readout._has_gains,
+                drops_repeats=self._drops_repeats,
+            ),
         )
         batch.check(drops_missing_gains=readout._drops_missing_gains)
         return batch
@@ -297,6 +333,9 @@ class PixelChain(Uncopyable):
         plan = self._plan
         if plan.options["min_charge"] or plan.options["position"]:
             raise ValueError("min_charge and position are for digis, and these are hits")
+        if hits.iphi is not None:
+            for message in _core.check_beam_of_iphi(*plan.options["beam"]):
+                warn(message)
         columns = hit_columns(hits, has_wide_ids=self._has_wide_ids)
         offsets, layer, *_, particle = columns
         layers = self._paired_layers
@@ -314,7 +353,14 @@ class PixelChain(Uncopyable):
                 )
         call = Call(plan.backend, *columns)
         outputs = self._chain(layers).run_hits(call.stream, call.lend(*columns))
-        origin = Origin(len(offsets) - 1, particle is not None, keys)
+        origin = Origin(
+            len(offsets) - 1,
+            particle is not None,
+            keys,
+            has_lengths=hits.length is not None,
+            has_modules=hits.module is not None,
+            has_sigmas=hits.sigma_x is not None,
+        )
         batch = Batch(outputs, plan if plan.with_hits else plan._replace(stage=HITS), origin)
         batch.check()
         return batch

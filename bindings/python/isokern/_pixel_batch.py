@@ -40,6 +40,8 @@ class Plan(NamedTuple):
     options: dict[str, Any]
     #: The last stage.
     stage: int
+    states_unit: bool
+    has_cms_pairs: bool
 
     @property
     def with_hits(self) -> bool:
@@ -60,6 +62,11 @@ class Origin(NamedTuple):
     has_gains: bool = False
     #: Kept only by `find_clusters`, for `find_hits`.
     digis: Columns | None = None
+    drops_repeats: bool = False
+    #: Of measured hits. Those of clusters have the first two.
+    has_lengths: bool = True
+    has_modules: bool = True
+    has_sigmas: bool = False
 
 
 class Batch:
@@ -79,10 +86,29 @@ class Batch:
 
     def check(self, digis: Columns | None = None, *, drops_missing_gains: bool = True) -> None:
         """Raises or warns of all that went missing."""
-        faults = self.outputs.faults(self.plan.backend.is_gpu)
-        if faults is None:
-            return
-        faulty, failed, bad_words = faults
+        if faults := self.outputs.faults(self.plan.backend.is_gpu):
+            self._tell_of(faults, digis, drops_missing_gains)
+        if self.plan.stage >= DOUBLETS:
+            self.review(DOUBLETS)
+
+    @in_default_mode
+    def review(self, first: int) -> None:
+        """Raises or warns of wrong units, layers and defaults, in the stages from `first` on."""
+        plan = self.plan
+        if plan.with_tracks or plan.has_cms_pairs or not self.origin.has_lengths:
+            geometry = plan.geometry._table.lend() if plan.geometry else None
+            for message in self.outputs.review(
+                first, plan, self.origin, geometry, plan.backend.is_gpu
+            ):
+                warn(message)
+
+    def _tell_of(
+        self,
+        faults: tuple[int, list[int], dict[str, int], list[str]],
+        digis: Columns | None,
+        drops_missing_gains: bool,
+    ) -> None:
+        faulty, failed, bad_words, messages = faults
         if faulty >= 0 and digis is not None:
             module, row, col = (to_host(computable(each))[faulty] for each in digis[1:4])
             raise ValueError(
@@ -96,10 +122,12 @@ class Batch:
                 f"the raw events have words of the kinds {', '.join(bad_words)}; "
                 "their `Words` have the `counts` and the `errors`"
             )
+        for message in messages:
+            warn(message)
         self._warn_of(failed)
 
     def check_events(self) -> None:
-        """The part of that which a later stage adds."""
+        """The part of `check` that finding ntuplets adds."""
         if faults := self.outputs.faults(self.plan.backend.is_gpu):
             self._warn_of(faults[1])
 
@@ -236,6 +264,7 @@ class Batch:
             event_offsets=found["event_offsets"],
             status=found["status"],
             pt_per_radius=_core.field_of(self.plan.options, self.plan.units_per_cm),
+            unit="cm" if self.plan.units_per_cm == 1 else "mm",
         )
 
 

@@ -1,5 +1,6 @@
 """Hits that were found elsewhere, from arrays or a table to the columns that the chain takes."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -21,11 +22,13 @@ from ._pixel_tables import (
     packed_ids,
     repeats_numbers,
 )
-from ._tables import Table, column_names, find_column
+from ._tables import Table, column_names, find_column, name_key
 
 _NAMES = _core.pixel_columns
 #: What `Hits` have in place of a module that they lack.
 _NO_MODULE = np.array([2**32 - 1, 2**64 - 1], UINT64)
+_STATED_UNIT = re.compile(r"(.+?)\s*[\[(]\s*(um|µm|μm|mm|cm|m)\s*[\])]")
+_PER_CM = {"um": 1e4, "µm": 1e4, "μm": 1e4, "mm": 10.0, "cm": 1.0, "m": 0.01}
 _INT16 = np.dtype(np.int16)
 #: In the order of the runtime's HitColumns.
 _OPTIONAL: tuple[tuple[str, DType], ...] = (
@@ -64,13 +67,42 @@ class MeasuredHits(NamedTuple):
     iphi: Array | None = None
 
 
+def _with_unit(table: Table, *names: str) -> tuple[str, str] | None:
+    """The name and the unit of a column such as x[mm]."""
+    for each in column_names(table) or ():
+        match = _STATED_UNIT.fullmatch(str(each))
+        if match and name_key(match[1]) in map(name_key, names):
+            return each, match[2]
+    return None
+
+
+def _length(table: Table, per_cm: float | None, *names: str) -> Array | None:
+    """In the chain's unit. If that was not given, `per_cm` is None, and it is cm."""
+    if (found := find_column(table, *names)) is not None or not (
+        stated := _with_unit(table, *names)
+    ):
+        return found
+    name, unit = stated
+    if per_cm is None and unit == "mm" and not names[0].startswith("sigma"):
+        raise ValueError(
+            f"the hits have {name}, but the layer pairs and the cuts are taken to be in cm; give "
+            "unit='mm', or unit='cm' to have the hits converted"
+        )
+    scale = (per_cm or 1) / _PER_CM[unit]
+    return table[name] if scale == 1 else on_host(table[name]) * scale
+
+
 def holds_hits(table: Table) -> bool:
     """Whether it is a table with positions and without pixels."""
 
     def has(*roles: str) -> bool:
         return all(find_column(table, *_NAMES[role]) is not None for role in roles)
 
-    return column_names(table) is not None and not has("row", "col") and has("x", "y", "z")
+    return (
+        column_names(table) is not None
+        and not has("row", "col")
+        and all(has(axis) or _with_unit(table, *_NAMES[axis]) for axis in "xyz")
+    )
 
 
 def _layers_of_volumes(volume: Array, layer: Array, geometry: Geometry | None) -> Array:
@@ -119,14 +151,14 @@ def _located(table: Table, hits: MeasuredHits, geometry: Geometry | None) -> Mea
     return hits._replace(layer=layer)
 
 
-def _with_r_and_iphi(table: Table, hits: MeasuredHits) -> MeasuredHits:
+def _with_r_and_iphi(table: Table, hits: MeasuredHits, per_cm: float | None) -> MeasuredHits:
     """Those of `Hits` were made before x and y were rounded. Any others are made anew."""
-    r, iphi = find_column(table, "r", "rg"), find_column(table, "iphi")
-    if r is None or iphi is None:
+    r, iphi = _length(table, per_cm, "r", "rg"), find_column(table, "iphi")
+    if iphi is None:
         return hits
     x, y = on_host(hits.x), on_host(hits.y)
     turns = on_host(iphi) / 65536 - np.arctan2(y, x) / (2 * np.pi)
-    agree = np.allclose(on_host(r), np.hypot(x, y), 1e-4) and np.allclose(
+    agree = (r is None or np.allclose(on_host(r), np.hypot(x, y), 1e-4)) and np.allclose(
         turns, turns.round(), 0, 1e-4
     )
     return hits._replace(r=r, iphi=iphi) if agree else hits
@@ -134,9 +166,9 @@ def _with_r_and_iphi(table: Table, hits: MeasuredHits) -> MeasuredHits:
 
 @in_default_mode
 def from_table(
-    table: Table, event_offsets: Array | None, geometry: Geometry | None
+    table: Table, event_offsets: Array | None, geometry: Geometry | None, per_cm: float | None
 ) -> tuple[MeasuredHits, Keys | None]:
-    x, y, z = (find_column(table, *_NAMES[axis]) for axis in "xyz")
+    x, y, z = (_length(table, per_cm, *_NAMES[axis]) for axis in "xyz")
     keys, fields = None, event_fields("hits", table)
     check_other_columns("hits", table, (x, y, z), [*fields.values()], None)
     if fields:
@@ -149,8 +181,8 @@ def from_table(
         x,
         y,
         z,
-        sigma_x=find_column(table, "sigma_x"),
-        sigma_y=find_column(table, "sigma_y"),
+        sigma_x=_length(table, per_cm, "sigma_x"),
+        sigma_y=_length(table, per_cm, "sigma_y"),
         particle=find_column(table, *_NAMES["particle"]),
         event_offsets=event_offsets,
         length=find_column(table, "length", "ysize8"),
@@ -158,7 +190,7 @@ def from_table(
     if least_row is not None and least_col is not None:
         row, col = (on_host(column("least_row", each, UINT16)) for each in (least_row, least_col))
         hits = hits._replace(least_pixel=row.astype(UINT32) << 16 | col)
-    return _with_r_and_iphi(table, _located(table, hits, geometry)), keys
+    return _with_r_and_iphi(table, _located(table, hits, geometry), per_cm), keys
 
 
 def hit_columns(hits: MeasuredHits, *, has_wide_ids: bool) -> tuple[Array, ...]:

@@ -120,6 +120,7 @@ def _go_on(earlier: Batch, stage: int, **options: Any) -> Batch:
             }
     plan = plan._replace(options=merged, stage=stage)
     batch = Batch(earlier.outputs.go_on(stage, plan), plan, earlier.origin)
+    batch.review(min(stage, earlier.plan.stage + 1))
     if stage == NTUPLETS or stage > NTUPLETS > earlier.plan.stage:
         batch.check_events()
     return batch
@@ -144,7 +145,11 @@ def find_doublets(
     if layer_pairs is not None:
         plan = earlier.plan
         pairs = listed_pairs(layer_pairs, plan.geometry, plan.units_per_cm)
-        earlier = Batch(earlier.outputs, plan._replace(pairs=pairs), earlier.origin)
+        earlier = Batch(
+            earlier.outputs,
+            plan._replace(pairs=pairs, has_cms_pairs=isinstance(layer_pairs, str)),
+            earlier.origin,
+        )
     return _go_on(
         earlier,
         DOUBLETS,

@@ -63,7 +63,7 @@ class Tracks:
     doublets: NDArray[np.int32]
     n_hits: NDArray[np.int64]
     #: "good", "shorter", "failed", "shares_doublet" or "shares_hit". Until the selection has run,
-    #: all that are not "shorter" are "good".
+    #: and after a new fit, all that are not "shorter" are "unselected".
     fate: NDArray[np.str_]
     good: NDArray[np.bool_]
     charge: NDArray[np.int64]
@@ -82,6 +82,8 @@ class Tracks:
     status: NDArray[np.uint8]
     #: The field along z, as the pt of a unit radius.
     pt_per_radius: float
+    #: Of lengths: "cm" or "mm".
+    unit: str
 
     def __len__(self) -> int:
         return len(self.fate)

@@ -282,6 +282,8 @@ def tracks(
         raise ValueError("there are no tracks; give tracks=True")
     if view not in ("xy", "rz"):
         raise ValueError(f"view is {view!r}, expected 'xy' or 'rz'")
+    if which is None and (fitted.fate == "unselected").any():
+        raise ValueError("these tracks are unselected, so none is good; call select_tracks first")
     own = slice(*_rows_of_event(result, index, hits.event))
     begin, end = _rows_of_event(result, index, fitted.event)
     shown = np.arange(len(fitted))[fitted.good if which is None else which]
@@ -292,12 +294,13 @@ def tracks(
     x, y, z = np.moveaxis(fitted.points(np.outer(path, np.linspace(0, 1, 30)), shown), -1, 0)
     place = np.nonzero(fitted.hits[shown] >= 0)
     on_tracks = fitted.hits[shown][place]
+    unit = f" ({fitted.unit})"
     if view == "xy":
-        ax = _axes(ax, "x", "y")
+        ax = _axes(ax, f"x{unit}", f"y{unit}")
         ax.set_aspect("equal", "datalim")
         curves, points = np.stack([x, y], axis=-1), np.column_stack([hits.x, hits.y])
     else:
-        ax = _axes(ax, "z", "r, with the sign of y")
+        ax = _axes(ax, f"z{unit}", f"r{unit}, with the sign of y")
         side = hits.y.copy()
         side[on_tracks] = hits.y[last][place[0]]
         curves = np.stack([z, np.copysign(np.hypot(x, y), hits.y[last, None])], axis=-1)
@@ -384,7 +387,10 @@ def doublet_efficiency(
     ax = _axes(ax, "layer pair", "doublet efficiency")
     places = np.arange(len(quality.pairs))
     _draw_rate(ax, places, None, quality.doublet_efficiency, label)
-    ax.set_xticks(places, [f"{inner}-{outer}" for inner, outer in quality.pairs], rotation=90)
+    labels = [f"{inner}-{outer}" for inner, outer in quality.pairs]
+    ax.set_xlim(-1, len(places))
+    points_each = 72 * ax.bbox.width / ax.figure.dpi / (len(places) + 1)
+    ax.set_xticks(places, labels, rotation=90, fontsize=min(10, 0.85 * points_each))
     ax.set_ylim(_ALL_SHARES)
     return ax
 

@@ -136,6 +136,8 @@ std::unique_ptr<Chain> make_chain(runtime::Backend backend, nb::handle plan,
   if (measured_layers) {
     options_from<runtime::MeasuredOptions>(given).add_to(setup, options, *measured_layers,
                                                          units_per_cm);
+    // The preset has a stricter check, which a list of barrel layers would not cure.
+    if (nb::cast<bool>(plan.attr("has_cms_pairs"))) setup.checks_barrel_layers = false;
   }
   setup.doublets.size_cuts = options_from<runtime::SizeCutOptions>(given).cuts();
   if (nb::cast<bool>(plan.attr("with_tracks"))) {

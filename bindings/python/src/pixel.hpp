@@ -32,7 +32,27 @@ nb::object numpy_copy(std::span<const T> values) {
   return to_numpy<Entry>(std::vector<T>(values.begin(), values.end()));
 }
 
+/// `values` where the host can read them, which may be in `room`.
+template <class T>
+std::span<const T> readable(std::span<const T> values, bool is_on_gpu, std::vector<T>& room) {
+  if (!is_on_gpu || values.empty()) return values;
+  room = run([&] { return runtime::fetch(values); });
+  return room;
+}
+
+inline std::array<std::int64_t, pixel::word_kinds> words_by_kind(
+    const runtime::PixelResultsInPlace& all, bool is_on_gpu) {
+  std::vector<std::uint32_t> room;
+  const auto counts = readable(all.words.counts, is_on_gpu, room);
+  std::array<std::int64_t, pixel::word_kinds> words{};
+  for (std::size_t block = 0; block < counts.size(); block += words.size()) {
+    for (std::size_t kind = 0; kind < words.size(); ++kind) words[kind] += counts[block + kind];
+  }
+  return words;
+}
+
 // Each is defined in the file of its name.
+void bind_pixel_checks(nb::module_& core, nb::class_<Outputs>& outputs);
 void bind_pixel_files(nb::module_& core);
 void bind_pixel_outputs(nb::module_& core);
 void bind_pixel_quality(nb::module_& core, nb::class_<Outputs>& outputs);

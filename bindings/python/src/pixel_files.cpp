@@ -72,7 +72,7 @@ io::Geometry read_geometry(const Input& modules, std::optional<double> units_per
                            const std::optional<Input>& hit_errors) {
   const detail::DefaultFloatingPoint mode;
   io::Geometry geometry = io::read_geometry(open(modules));
-  geometry.units_per_cm = units_per_cm.value_or(geometry.units_per_cm);
+  geometry.state_unit(units_per_cm);
   if (hit_errors) io::read_hit_errors(open(*hit_errors), geometry);
   return geometry;
 }
@@ -108,6 +108,7 @@ void bind_pixel_files(nb::module_& core) {
       .def_ro("layer_ids", &io::Geometry::layer_ids)
       .def_ro("units_per_cm", &io::Geometry::units_per_cm)
       .def("is_cms_phase1", &io::Geometry::is_cms_phase1)
+      .def("known_field", &io::Geometry::known_field)
       .def("layers", layers_of)
       .def("extents", extents_of)
       .def("id_of", id_of, nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg())

@@ -119,16 +119,8 @@ nb::dict fetch(const Outputs& outputs, std::string_view name, bool is_on_gpu) {
   return arrays;
 }
 
-/// `values` where the host can read them, which may be in `room`.
-template <class T>
-std::span<const T> readable(std::span<const T> values, bool is_on_gpu, std::vector<T>& room) {
-  if (!is_on_gpu || values.empty()) return values;
-  room = run([&] { return runtime::fetch(values); });
-  return room;
-}
-
-/// None if nothing is amiss. Or else the first faulty digi or -1, the failed events, and by kind
-/// the words that are errors, or that are not cabled if they outnumber the digis.
+/// None if nothing is amiss. Or else the first faulty digi or -1, the failed events, by kind
+/// the words that are errors, and any warnings.
 nb::object faults(const Outputs& outputs, bool is_on_gpu) {
   const Results& all = outputs.peek().in_place();
   std::vector<pixel::EventStatus> status_room;
@@ -137,23 +129,18 @@ nb::object faults(const Outputs& outputs, bool is_on_gpu) {
   for (std::size_t event = 0; event < status.size(); ++event) {
     if (status[event] != pixel::EventStatus::ok) failed.push_back(event);
   }
-  std::vector<std::uint32_t> counts_room;
-  const auto counts = readable(all.words.counts, is_on_gpu, counts_room);
-  std::array<std::uint32_t, pixel::word_kinds> words{};
-  for (std::size_t block = 0; block < counts.size(); block += words.size()) {
-    for (std::size_t kind = 0; kind < words.size(); ++kind) words[kind] += counts[block + kind];
-  }
-  bool is_amiss = !all.status.ok() || !failed.empty();
+  const auto words = words_by_kind(all, is_on_gpu);
+  const runtime::Warnings warnings = runtime::check_cabling(words);
+  bool is_amiss = !all.status.ok() || !failed.empty() || !warnings.empty();
   nb::dict bad_words;
   for (std::size_t k = 0; k < words.size(); ++k) {
     const auto kind = static_cast<pixel::WordKind>(k);
-    const bool is_mostly_lost = kind == pixel::WordKind::not_cabled && words[k] > words[0];
-    if (words[k] == 0 || !(pixel::is_error(kind) || is_mostly_lost)) continue;
+    if (words[k] == 0 || !pixel::is_error(kind)) continue;
     bad_words[pixel::word_kind_names[k]] = words[k];
     is_amiss = true;
   }
   if (!is_amiss) return nb::none();
-  return nb::make_tuple(all.status.digi, failed, bad_words);
+  return nb::make_tuple(all.status.digi, failed, bad_words, warnings);
 }
 
 std::unique_ptr<Outputs> go_on(const Outputs& outputs, int stage, nb::handle plan) {
@@ -172,6 +159,7 @@ std::unique_ptr<Outputs> go_on(const Outputs& outputs, int stage, nb::handle pla
 void bind_pixel_outputs(nb::module_& core) {
   nb::class_<Outputs> outputs(core, "PixelOutputs");
   outputs.def("fetch", fetch).def("faults", faults).def("go_on", go_on);
+  bind_pixel_checks(core, outputs);
   bind_pixel_quality(core, outputs);
   core.def("field_of", [](const nb::dict& given, double units_per_cm) {
     return options_from<runtime::TrackingOptions>(given).options(units_per_cm).fit.field;

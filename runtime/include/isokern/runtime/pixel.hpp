@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <isokern/pixel/tables.hpp>
 #include <isokern/runtime/backend.hpp>
+#include <isokern/runtime/pixel_checks.hpp>
 #include <isokern/runtime/pixel_options.hpp>
 #include <isokern/runtime/pixel_quality.hpp>
 #include <isokern/runtime/pixel_results.hpp>
@@ -86,6 +87,8 @@ class PixelOutputs {
   [[nodiscard]] virtual PixelResults fetch(const PixelParts& parts) const = 0;
   [[nodiscard]] PixelResultsInPlace on_host() const { return on_host({}); }
   [[nodiscard]] PixelResults fetch() const { return fetch({}); }
+  /// Of a sample of the hits, if they are measured; else it has no layers.
+  [[nodiscard]] virtual const HitSurvey& survey() const = 0;
 
   /// New outputs that end with `step.stage`. They share the stages before it with these, which do
   /// not change; any of those that have not run are run first, the fishbone only if the options ask

@@ -214,7 +214,7 @@ struct TrackingOptions {
   void each_option(const auto& visit) {
     visit(field, Option{"field",
                         "The magnetic field along z, in tesla; with 0, tracks are straight "
-                        "(default: 3.81)",
+                        "(default: 3.8112, or 2 with TrackML's layout)",
                         "TESLA"});
     visit(theta_pt, Option{"theta_pt",
                            "The pT by which the two theta cuts are divided (default: 0.9)", "GEV"});

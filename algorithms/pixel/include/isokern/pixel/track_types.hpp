@@ -55,7 +55,7 @@ struct NtupletOptions {
 inline constexpr double gev_per_tesla_cm = 0.00299792458;
 
 struct FitOptions {
-  /// The field along z, as the pT of a unit radius: 3.81 T. With 0, tracks are straight lines.
+  /// The field along z, as the pT of a unit radius: 3.8112 T. With 0, tracks are straight.
   double field = static_cast<float>(0.0114256972711507);
   /// The radiation lengths in a unit of path.
   double material = 0.00375;
@@ -122,14 +122,15 @@ TrackOptions default_track_options(double units_per_cm);
 std::vector<LayerPair> cms_phase1_pairs(double units_per_cm = 1);
 
 enum class Fate : std::uint8_t {
-  good,            ///< Nothing has spoken against it.
+  good,            ///< It has passed the selection.
   shorter,         ///< One of its doublets is in a longer ntuplet. It is not fitted.
   failed,          ///< It fails a quality cut.
   shares_doublet,  ///< A passing track of lower |d0| has one of its doublets.
   shares_hit,      ///< A longer track has one of its hits or, if it has three, one of lower |d0|.
+  unselected,      ///< It is not `shorter`, and `select_tracks` has yet to judge it.
 };
-inline constexpr std::array<const char*, 5> fate_names{"good", "shorter", "failed",
-                                                       "shares_doublet", "shares_hit"};
+inline constexpr std::array<const char*, 6> fate_names{
+    "good", "shorter", "failed", "shares_doublet", "shares_hit", "unselected"};
 
 enum class EventStatus : std::uint8_t {
   ok,

@@ -29,14 +29,15 @@ struct Tracks {
 };
 
 /// Lists each path along connections, through doublets that are not killed, that starts in a start
-/// layer and cannot go on. Its fate is `shorter` or `good`. Waits for `exec` once, to size
+/// layer and cannot go on. Its fate is `shorter` or `unselected`. Waits for `exec` once, to size
 /// `tracks`. Throws InvalidArgument if the layer pairs form a loop.
 template <class Exec>
 void find_ntuplets(const Exec& exec, const Hits<Exec>& hits, const Doublets<Exec>& doublets,
                    const Connections<Exec>& connections, const NtupletOptions& options,
                    Tracks<Exec>& tracks, Workspace<Exec>& workspace);
 
-/// Fits a broken line, which allows for scattering, to each track that is not `shorter`. A hit's
+/// Fits a broken line, which allows for scattering, to each track that is not `shorter`, and
+/// makes it `unselected` again. A hit's
 /// two errors lie along the axes of its module. If `detector` has no geometry, they lie along phi,
 /// and along z in the barrel or r in a disc. Does not wait for `exec`.
 template <class Exec>
