@@ -58,10 +58,10 @@ std::string unlike_cms(const PixelFacts& facts) {
     const pixel::HitExtent& extent = survey.layers[layer];
     const std::string name = "layer " + std::to_string(layer);
     const bool is_cms_barrel = layer < std::ssize(cms_radii_cm);
-    if (layer >= cms_layers) return "there is a " + name + hint;
+    if (layer >= cms_layers) return ("there is a " + name).append(hint);
     if (is_barrel(survey, layer) != is_cms_barrel ||
         extent.is_cylinder().value_or(is_cms_barrel) != is_cms_barrel) {
-      return name + (is_cms_barrel ? " is a disc" : " is a cylinder") + hint;
+      return (name + (is_cms_barrel ? " is a disc" : " is a cylinder")).append(hint);
     }
     if (!is_cms_barrel) continue;
     const double radius = cms_radii_cm[layer] * facts.units_per_cm;

@@ -199,6 +199,7 @@ std::vector<Fate> select(const std::vector<TrackHit>& hits, const std::vector<Nt
   const auto length = [&](std::uint32_t track) { return ntuplets[track].hits.size(); };
 
   std::vector<Fate> fates;
+  fates.reserve(ntuplets.size());
   for (std::uint32_t k = 0; k < ntuplets.size(); ++k) {
     fates.push_back(ntuplets[k].fate == Fate::shorter     ? Fate::shorter
                     : passes(fits[k], length(k), options) ? Fate::good
