@@ -107,7 +107,8 @@ HitSurvey survey_of(const std::vector<pixel::Module>& modules) {
     const auto [x, y, z] = module.centre;
     const std::array r_and_z{static_cast<float>(std::sqrt(x * x + y * y)), static_cast<float>(z)};
     survey.layers[module.layer].add({1, r_and_z, r_and_z});
-    facing_z[module.layer] += module.w[2] * module.w[2] - 0.5;
+    const double normal_z = module.u[0] * module.v[1] - module.u[1] * module.v[0];
+    facing_z[module.layer] += 2 * normal_z * normal_z - 1;
   }
   for (int layer = 0; layer < std::ssize(facing_z); ++layer) {
     if (facing_z[layer] < 0) survey.barrel_layers.push_back(layer);
