@@ -5,5 +5,6 @@ isokern_add_library(
           src/module_ids.cpp src/ntuplets.cpp src/reconstruct.cpp src/selection.cpp src/unpack.cpp
   HOST_SOURCES src/check_arguments.cpp src/cms.cpp src/layer_graph.cpp src/presets.cpp src/readout_tables.cpp
                src/truth.cpp src/validation.cpp
-  SIMD_SOURCES src/cpu/connect_gathered.cpp  src/cpu/label_sequential.cpp
+  SIMD_SOURCES src/cpu/connect_gathered.cpp src/cpu/doublet_filter.cpp
+               src/cpu/fit_in_lanes.cpp  src/cpu/label_sequential.cpp
   LINK isokern::core)

@@ -9,24 +9,25 @@
 // points, however many there are, and stays sound where there is no scattering at all.
 
 #include <array>
-#include <isokern/core/detail/math.hpp>
-#include <isokern/pixel/types.hpp>
+
+#include "lanewise.hpp"
 
 namespace isokern::pixel::detail {
 
 /// The line where it leaves its first point. The covariance is that of (offset, slope, bend).
+template <class Real>
 struct BrokenLineStart {
-  double offset;
-  double next_offset;  ///< At the second point.
-  double chord_slope;  ///< From the one to the other.
-  double bend;
-  double chi2;
-  std::array<std::array<double, 3>, 3> covariance;
+  Real offset;
+  Real next_offset;  ///< At the second point.
+  Real chord_slope;  ///< From the one to the other.
+  Real bend;
+  Real chi2;
+  std::array<std::array<Real, 3>, 3> covariance;
 
   /// The covariance of two linear functions of (offset, slope, bend).
-  [[nodiscard]] ISOKERN_INLINE double propagate(const std::array<double, 3>& f,
-                                                const std::array<double, 3>& g) const {
-    double sum = 0;
+  [[nodiscard]] ISOKERN_INLINE Real propagate(const std::array<Real, 3>& f,
+                                              const std::array<Real, 3>& g) const {
+    Real sum{};
     ISOKERN_UNROLL
     for (int i = 0; i < 3; ++i) {
       sum += f[i] * (covariance[i][0] * g[0] + covariance[i][1] * g[1] + covariance[i][2] * g[2]);
@@ -35,16 +36,17 @@ struct BrokenLineStart {
   }
 };
 
+template <class Real>
 class BrokenLine {
  public:
   struct Measurement {
-    double place;
-    double offset;
-    double variance;
+    Real place;
+    Real offset;
+    Real variance;
   };
 
   /// `scattering` is the variance of the angle that a segment adds at each of its ends.
-  ISOKERN_INLINE BrokenLine(Measurement first, Measurement second, double scattering)
+  ISOKERN_INLINE BrokenLine(Measurement first, Measurement second, Real scattering)
       : first_(first),
         second_(second),
         first_scattering_(scattering),
@@ -55,27 +57,28 @@ class BrokenLine {
         first_inverse_step_(inverse_step_) {}
 
   /// Takes the next point, and with it the kink at the last one.
-  ISOKERN_INLINE void add(Measurement next, double scattering) {
+  ISOKERN_INLINE void add(Measurement next, Real scattering) {
     // The kink is back y_before + centre y_middle + ahead y_next.
-    const double back = inverse_step_;
-    const double ahead = 1 / (next.place - middle_.place);
-    const double centre = -(back + ahead);
+    const Real back = inverse_step_;
+    const Real ahead = 1 / (next.place - middle_.place);
+    const Real centre = -(back + ahead);
     // Its covariances with itself and with the two kinks before it.
-    const double own = back * back * before_.variance + centre * centre * middle_.variance +
-                       ahead * ahead * next.variance + (scattering_ + scattering);
-    const double with_last = back * (last_.centre * before_.variance + centre * middle_.variance);
-    const double with_earlier = back * last_.back * before_.variance;
+    const Real own = back * back * before_.variance + centre * centre * middle_.variance +
+                     ahead * ahead * next.variance + (scattering_ + scattering);
+    const Real with_last = back * (last_.centre * before_.variance + centre * middle_.variance);
+    const Real with_earlier = back * last_.back * before_.variance;
 
-    const double reduced = with_last - with_earlier * last_.factor;
-    const double factor = reduced * last_.weight;
-    const double earlier_factor = with_earlier * earlier_.weight;
+    const Real reduced = with_last - with_earlier * last_.factor;
+    const Real factor = reduced * last_.weight;
+    const Real earlier_factor = with_earlier * earlier_.weight;
     Kink kink{
         back, centre, factor, 1 / (own - factor * reduced - earlier_factor * with_earlier), {}};
     kink.terms[measured] =
         (next.offset - middle_.offset) * ahead - (middle_.offset - before_.offset) * back;
     kink.terms[per_bend] = 0.5 * (next.place - before_.place);
-    kink.terms[with_first] = kinks_ == 0 ? back * first_.variance : 0;
-    kink.terms[with_second] = kinks_ < 2 ? (kinks_ == 0 ? centre : back) * second_.variance : 0;
+    kink.terms[with_first] = kinks_ == 0 ? back * first_.variance : Real{};
+    kink.terms[with_second] =
+        kinks_ < 2 ? (kinks_ == 0 ? centre : back) * second_.variance : Real{};
     ISOKERN_UNROLL
     for (int i = 0; i < term_count; ++i) {
       kink.terms[i] -= factor * last_.terms[i] + earlier_factor * earlier_.terms[i];
@@ -94,38 +97,38 @@ class BrokenLine {
 
   /// Unless it `bends`, the bend is held at 0. The slope's variance includes the scattering at the
   /// first point, so that it is the variance of the slope on the way in.
-  [[nodiscard]] ISOKERN_INLINE BrokenLineStart solve(bool bends) const {
-    const double var_bend = bends ? 1 / products_[per_bend][per_bend] : 0;
-    const double bend = products_[per_bend][measured] * var_bend;
+  [[nodiscard]] ISOKERN_INLINE BrokenLineStart<Real> solve(bool bends) const {
+    const Real var_bend = bends ? 1 / products_[per_bend][per_bend] : Real{};
+    const Real bend = products_[per_bend][measured] * var_bend;
     const auto correction = [&](int point) {
       return products_[point][per_bend] * bend - products_[point][measured];
     };
-    const double offset = first_.offset + correction(with_first);
-    const double next_offset = second_.offset + correction(with_second);
+    const Real offset = first_.offset + correction(with_first);
+    const Real next_offset = second_.offset + correction(with_second);
 
     // For a fixed bend: the covariance of the two offsets, and from it that of offset and slope.
-    const double var_first = first_.variance - products_[with_first][with_first];
-    const double var_second = second_.variance - products_[with_second][with_second];
-    const double cov_offsets = -products_[with_second][with_first];
-    const double inverse = first_inverse_step_;
-    const double cov_slope = (cov_offsets - var_first) * inverse;
-    const double var_slope =
+    const Real var_first = first_.variance - products_[with_first][with_first];
+    const Real var_second = second_.variance - products_[with_second][with_second];
+    const Real cov_offsets = -products_[with_second][with_first];
+    const Real inverse = first_inverse_step_;
+    const Real cov_slope = (cov_offsets - var_first) * inverse;
+    const Real var_slope =
         (var_first + var_second - 2 * cov_offsets) * inverse * inverse + first_scattering_;
-    BrokenLineStart start{
+    BrokenLineStart<Real> start{
         offset,
         next_offset,
         (next_offset - offset) * inverse,
         bend,
-        max(products_[measured][measured] - products_[per_bend][measured] * bend, 0.0),
-        {{{var_first, cov_slope, 0}, {cov_slope, var_slope, 0}, {0, 0, 0}}}};
+        lanewise([](double chi2) { return max(chi2, 0.0); },
+                 products_[measured][measured] - products_[per_bend][measured] * bend),
+        {{{var_first, cov_slope, Real{}}, {cov_slope, var_slope, Real{}}, {}}}};
 
     // And what the error of the bend adds.
-    const double first_per_bend = products_[with_first][per_bend];
-    const std::array<double, 3> moves{
-        first_per_bend,
-        (products_[with_second][per_bend] - first_per_bend) * inverse -
-            0.5 * (second_.place - first_.place),
-        1};
+    const Real first_per_bend = products_[with_first][per_bend];
+    const std::array<Real, 3> moves{first_per_bend,
+                                    (products_[with_second][per_bend] - first_per_bend) * inverse -
+                                        0.5 * (second_.place - first_.place),
+                                    Real{} + 1};
     ISOKERN_UNROLL
     for (int i = 0; i < 3; ++i) {
       ISOKERN_UNROLL
@@ -140,26 +143,26 @@ class BrokenLine {
   enum Term { measured, per_bend, with_first, with_second, term_count };
 
   struct Kink {
-    double back;
-    double centre;
-    double factor;                         ///< How much of the kink before it was taken out of it.
-    double weight;                         ///< One over its variance, given those before it.
-    std::array<double, term_count> terms;  ///< Likewise given those.
+    Real back;
+    Real centre;
+    Real factor;                         ///< How much of the kink before it was taken out of it.
+    Real weight;                         ///< One over its variance, given those before it.
+    std::array<Real, term_count> terms;  ///< Likewise given those.
   };
 
   Measurement first_;
   Measurement second_;
-  double first_scattering_;
+  Real first_scattering_;
   Measurement before_;
   Measurement middle_;
-  double scattering_;    ///< Of the segment between those two.
-  double inverse_step_;  ///< Likewise.
-  double first_inverse_step_;
+  Real scattering_;    ///< Of the segment between those two.
+  Real inverse_step_;  ///< Likewise.
+  Real first_inverse_step_;
   int kinks_ = 0;
   Kink last_{};
   Kink earlier_{};
   /// The weighted sums of the terms' products, in the lower triangle.
-  std::array<std::array<double, term_count>, term_count> products_{};
+  std::array<std::array<Real, term_count>, term_count> products_{};
 };
 
 }  // namespace isokern::pixel::detail

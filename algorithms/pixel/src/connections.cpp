@@ -74,10 +74,11 @@ std::vector<LayerCuts> cuts_by_layer(const ConnectionOptions& options,
 
 /// A CPU's tuned way to the memos.
 template <class Exec>
-void search_gathered(const Exec& exec, const ConnectionJob& job, std::int64_t hits, int doublets,
-                     Workspace<Exec>& workspace) {
+void search_gathered(Pipeline<Exec>& pipeline, const ConnectionJob& job, std::int64_t hits,
+                     std::int64_t doublets) {
+  const Exec& exec = pipeline.exec();
   constexpr const char* label = "isokern::pixel::connect_doublets::gathered";
-  WorkspaceScope<Exec> scope(exec, workspace);
+  WorkspaceScope<Exec> scope(exec, pipeline.workspace());
   const auto offsets = scope.template take<std::uint32_t>(hits + 1);
   const auto each_follower = [&](std::int64_t hit, const auto& visit) {
     if (job.cuts_at(hit).is_reached != 0) job.each_follower(hit, visit);
@@ -104,9 +105,7 @@ void search_gathered(const Exec& exec, const ConnectionJob& job, std::int64_t hi
       followers.hits[place++] = third;
     });
   });
-  const int stretches = 8 * concurrency(exec);
-  for_each_task(label, exec, stretches, [&](std::int64_t stretch) {
-    const Range own = part_of<1>({0, doublets}, static_cast<int>(stretch), stretches);
+  pipeline.run_tuned_on_cpu(label, doublets, [&](Range own) {
     ISOKERN_CALL_FOR_LEVEL(connect_gathered(job, followers, own));
   });
 }
@@ -139,13 +138,10 @@ void queue_connections(Pipeline<Exec>& pipeline, const Hits<Exec>& hits,
       options.max_curvature,
       connections.offsets.data(),
       pipeline.template take<std::uint64_t>(doublets.list.size())};
-  ConnectionSource source{job, pipeline.length(doublet_list, doublets.list.size()), false, nullptr};
-  if constexpr (!is_gpu<Exec> && has_tuned_schedule<Exec>) {
-    source.has_memos = pipeline.workspace().schedule() == Schedule::tuned && !pipeline.bets();
-    if (source.has_memos) {
-      search_gathered(exec, job, hits.count(), static_cast<int>(doublets.list.size()),
-                      pipeline.workspace());
-    }
+  ConnectionSource source{job, pipeline.length(doublet_list, doublets.list.size()),
+                          pipeline.is_tuned_for_cpu(), nullptr};
+  if constexpr (!is_gpu<Exec>) {
+    if (source.has_memos) search_gathered(pipeline, job, hits.count(), source.doublet_count.room);
   }
   Expansion expansion(pipeline, connection_list, source.doublet_count);
   const std::int64_t room = expansion.count("isokern::pixel::connect_doublets::count", source);

@@ -1,11 +1,11 @@
 #pragma once
 
-// The search for doublets, as the source of an Expansion whose items are inner hits. Each layer
-// pair of each event has the same number of parts.
+// The search for the doublets of one layer pair in one event.
 
+#include <isokern/core/detail/intrinsics.hpp>
 #include <isokern/core/detail/math.hpp>
 
-#include "expansion.hpp"
+#include "indexing.hpp"
 
 namespace isokern::pixel::detail {
 
@@ -47,6 +47,13 @@ struct HitColumns {
   int layers;
 };
 
+struct InnerHit {
+  float z;
+  float r;
+  int iphi;
+  int length;  ///< Not positive if the size cuts spare this hit.
+};
+
 /// One inner hit's search of an outer layer.
 class PartnerSearch {
  public:
@@ -77,11 +84,24 @@ class PartnerSearch {
     if (first + count > phi_bins) wrapped_ = {start(0), start(first + count - phi_bins)};
   }
 
-  /// Block b leaves its outcome at `memo[b x stride]`.
-  [[nodiscard]] ISOKERN_INLINE std::uint32_t count(std::uint64_t* memo, std::int64_t stride) const {
+  [[nodiscard]] ISOKERN_INLINE InnerHit inner() const {
+    return {static_cast<float>(z_), static_cast<float>(r_), iphi_, length_};
+  }
+
+  /// A bit for each of a block of candidates.
+  [[nodiscard]] ISOKERN_INLINE std::uint64_t passing(Range candidates) const {
+    if (pair_.size.rule == SizeRule::none) return passing<SizeRule::none>(candidates);
+    if (pair_.size.rule == SizeRule::like_slope) return passing<SizeRule::like_slope>(candidates);
+    return passing<SizeRule::like_outer_length>(candidates);
+  }
+
+  /// Block b leaves its outcome at `memo[b x stride]`. `test(*this, candidates)` is as `passing`.
+  template <class Test>
+  [[nodiscard]] ISOKERN_INLINE std::uint32_t count(std::uint64_t* memo, std::int64_t stride,
+                                                   const Test& test) const {
     std::uint32_t partners = 0;
     each_block([&](int block, Range candidates) {
-      const std::uint64_t bits = passing(candidates);
+      const std::uint64_t bits = test(*this, candidates);
       if (block < memos) memo[block * stride] = bits;
       partners += count_bits(bits);
     });
@@ -98,7 +118,6 @@ class PartnerSearch {
   }
 
  private:
-  /// Not positive if the size cuts spare this hit.
   [[nodiscard]] ISOKERN_INLINE int length_to_test(int inner) const {
     constexpr int modules_a_ladder = 8;
     if (pair_.size.rule == SizeRule::none) return 0;
@@ -146,13 +165,6 @@ class PartnerSearch {
            (dphi * dphi * (cuts_.diameter_squared - r_ * r) <= dr * dr) & sized;
   }
 
-  /// A bit for each of at most 64 candidates.
-  [[nodiscard]] ISOKERN_INLINE std::uint64_t passing(Range candidates) const {
-    if (pair_.size.rule == SizeRule::none) return passing<SizeRule::none>(candidates);
-    if (pair_.size.rule == SizeRule::like_slope) return passing<SizeRule::like_slope>(candidates);
-    return passing<SizeRule::like_outer_length>(candidates);
-  }
-
   template <SizeRule Rule>
   [[nodiscard]] ISOKERN_INLINE std::uint64_t passing(Range candidates) const {
     std::uint64_t bits = 0;
@@ -183,71 +195,29 @@ class PartnerSearch {
   Range wrapped_{0, 0};  ///< Where the window goes on from -pi; these hits come before it.
 };
 
-struct DoubletSource {
-  HitColumns hits;
-  const PairPlan* plans;
-  int pairs;
-  int parts_a_search;
-  CommonCuts cuts;
-  std::uint64_t* memos;  ///< At (row x PartnerSearch::memos + block) x hits + inner hit.
+/// The searches from some inner hits of a layer pair.
+struct LayerSearch {
+  const HitColumns& hits;
+  const CommonCuts& cuts;
+  Range items;
+  PairPlan pair;
+  const std::uint32_t* outer_bins;
+  std::uint64_t* memos;  ///< At block x hits + inner hit.
+  DoubletRun*
+      runs;  ///< At inner hit x rows + row. Until it is written, a run's `end` is its count.
   int rows;
-  DoubletRun* runs;  ///< At inner hit x rows + row. Between the passes, `end` is the count.
-  std::int64_t* pair_offsets;
-  Doublet* doublets;
 
-  struct Part {
-    const DoubletSource& source;
-    Range items;
-    PairPlan pair;
-    const std::uint32_t* outer_bins;
-    std::uint64_t* memos;
-    int index;
-    bool is_last;
+  [[nodiscard]] ISOKERN_INLINE PartnerSearch from(int inner) const {
+    return {hits, outer_bins, pair, cuts, inner};
+  }
 
-    [[nodiscard]] ISOKERN_INLINE PartnerSearch search_from(int inner) const {
-      return {source.hits, outer_bins, pair, source.cuts, inner};
-    }
+  [[nodiscard]] ISOKERN_INLINE DoubletRun& run_of(int inner) const {
+    return runs[std::int64_t{inner} * rows + pair.row];
+  }
 
-    [[nodiscard]] ISOKERN_INLINE DoubletRun& run_of(int inner) const {
-      return source.runs[std::int64_t{inner} * source.rows + pair.row];
-    }
-
-    [[nodiscard]] ISOKERN_INLINE std::int64_t count(int inner) const {
-      return run_of(inner).end = search_from(inner).count(memos + inner, source.hits.count);
-    }
-
-    [[nodiscard]] ISOKERN_INLINE std::int64_t recount(int inner) const { return run_of(inner).end; }
-
-    [[nodiscard]] ISOKERN_INLINE std::int64_t write(int inner, std::int64_t place) const {
-      const std::uint32_t partners = run_of(inner).end;
-      if (partners != 0) {
-        search_from(inner).write(memos + inner, source.hits.count, inner, source.doublets + place);
-      }
-      const auto begin = static_cast<std::uint32_t>(place);
-      run_of(inner) = {begin, begin + partners};
-      return partners;
-    }
-
-    ISOKERN_INLINE void placed(std::int64_t begin, std::int64_t end) const {
-      std::int64_t* offsets = source.pair_offsets + index / source.parts_a_search;
-      if (index % source.parts_a_search == 0) offsets[0] = begin;
-      if (is_last) offsets[1] = end;
-    }
-  };
-
-  [[nodiscard]] ISOKERN_INLINE Part part(int index, int parts) const {
-    const int search = index / parts_a_search;
-    const PairPlan pair = plans[search % pairs];
-    const std::uint32_t* event = hits.bin_offsets + search / pairs * hits.layers * phi_bins;
-    const std::uint32_t* inner_bins = event + pair.inner * phi_bins;
-    const Range layer{static_cast<int>(inner_bins[0]), static_cast<int>(inner_bins[phi_bins])};
-    return {*this,
-            items_of_part(layer, index % parts_a_search, parts_a_search),
-            pair,
-            event + pair.outer * phi_bins,
-            memos + std::int64_t{pair.row} * PartnerSearch::memos * hits.count,
-            index,
-            index == parts - 1};
+  template <class Test>
+  ISOKERN_INLINE void count(int inner, const Test& test) const {
+    run_of(inner).end = from(inner).count(memos + inner, hits.count, test);
   }
 };
 

@@ -1,13 +1,76 @@
 #include <algorithm>
 
 #include "batch.hpp"
-#include "doublet_search.hpp"
+#include "cpu/doublet_filter.hpp"
+#include "expansion.hpp"
 #include "layer_graph.hpp"
 #include "stages.hpp"
 
 namespace isokern::pixel {
 namespace detail {
 namespace {
+
+/// The source of an Expansion whose items are inner hits. Each layer pair of each event has the
+/// same number of parts.
+struct DoubletSource {
+  HitColumns hits;
+  const PairPlan* plans;
+  int pairs;
+  int parts_a_search;
+  CommonCuts cuts;
+  std::uint64_t* memos;  ///< Those of each row in turn.
+  int rows;
+  DoubletRun* runs;
+  std::int64_t* pair_offsets;
+  bool has_memos;  ///< Already.
+  Doublet* doublets;
+
+  struct Part : LayerSearch {
+    const DoubletSource& source;
+    int index;
+    bool is_last;
+
+    [[nodiscard]] ISOKERN_INLINE std::int64_t count(int inner) const {
+      if (!source.has_memos) {
+        LayerSearch::count(inner, [](const PartnerSearch& search, Range candidates) {
+          return search.passing(candidates);
+        });
+      }
+      return recount(inner);
+    }
+
+    [[nodiscard]] ISOKERN_INLINE std::int64_t recount(int inner) const { return run_of(inner).end; }
+
+    [[nodiscard]] ISOKERN_INLINE std::int64_t write(int inner, std::int64_t place) const {
+      const std::uint32_t partners = run_of(inner).end;
+      if (partners != 0)
+        from(inner).write(memos + inner, hits.count, inner, source.doublets + place);
+      const auto begin = static_cast<std::uint32_t>(place);
+      run_of(inner) = {begin, begin + partners};
+      return partners;
+    }
+
+    ISOKERN_INLINE void placed(std::int64_t begin, std::int64_t end) const {
+      std::int64_t* offsets = source.pair_offsets + index / source.parts_a_search;
+      if (index % source.parts_a_search == 0) offsets[0] = begin;
+      if (is_last) offsets[1] = end;
+    }
+  };
+
+  [[nodiscard]] ISOKERN_INLINE Part part(int index, int parts) const {
+    const int search = index / parts_a_search;
+    const PairPlan pair = plans[search % pairs];
+    const std::uint32_t* event = hits.bin_offsets + search / pairs * hits.layers * phi_bins;
+    const std::uint32_t* inner_bins = event + pair.inner * phi_bins;
+    const Range layer{static_cast<int>(inner_bins[0]), static_cast<int>(inner_bins[phi_bins])};
+    return {{hits, cuts, items_of_part(layer, index % parts_a_search, parts_a_search), pair,
+             event + pair.outer * phi_bins,
+             memos + std::int64_t{pair.row} * PartnerSearch::memos * hits.count, runs, rows},
+            *this,
+            index,
+            index == parts - 1};
+  }
+};
 
 SizePlan plan_size_cuts(const SizeCuts& cuts, int inner_rank, int outer_rank) {
   if (!cuts.enabled || inner_rank < 0) return {SizeRule::none, 0, 0, 0};
@@ -72,9 +135,17 @@ void queue_doublets(Pipeline<Exec>& pipeline, const Hits<Exec>& hits,
       rows,
       doublets.runs.data(),
       doublets.pair_offsets.data(),
+      false,
       nullptr};
+  const auto all_parts = static_cast<int>(searches * parts);
+  source.has_memos =
+      pipeline.run_tuned_on_cpu("isokern::pixel::find_doublets::filter", all_parts, [&](Range own) {
+        for (int part = own.begin; part < own.end; ++part) {
+          ISOKERN_CALL_FOR_LEVEL(count_by_filter(source.part(part, all_parts)));
+        }
+      });
   Expansion expansion(pipeline, doublet_list, pipeline.length(cluster_list, hits.count()),
-                      searches * parts);
+                      all_parts);
   doublets.list.resize(exec, expansion.count("isokern::pixel::find_doublets::count", source));
   source.doublets = doublets.list.data();
   expansion.write("isokern::pixel::find_doublets::write", source);

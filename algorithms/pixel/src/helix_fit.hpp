@@ -2,6 +2,7 @@
 
 // A track's fit: two broken lines, across and along a first helix through three of its hits. That
 // helix is held by its curvature and not by its centre, so a straight track is no special case.
+// `Real` is a double, or a SIMD vector with a track in each lane.
 
 #include <isokern/pixel/track_types.hpp>
 
@@ -10,53 +11,66 @@
 
 namespace isokern::pixel::detail {
 
+template <class Real>
 struct MeasuredPoint {
-  Point xy;
-  double z;
+  PointOf<Real> xy;
+  Real z;
   /// The hit's two independent errors, each as a vector in space.
-  std::array<std::array<double, 3>, 2> errors;
+  std::array<std::array<Real, 3>, 2> errors;
 
   /// Of the position's product with (across, along_z).
-  [[nodiscard]] ISOKERN_INLINE double variance(Point across, double along_z) const {
-    const auto part = [&](const std::array<double, 3>& error) {
-      const double sigma = across.x * error[0] + across.y * error[1] + along_z * error[2];
+  [[nodiscard]] ISOKERN_INLINE Real variance(PointOf<Real> across, Real along_z) const {
+    const auto part = [&](const std::array<Real, 3>& error) {
+      const Real sigma = across.x * error[0] + across.y * error[1] + along_z * error[2];
       return sigma * sigma;
     };
     return part(errors[0]) + part(errors[1]);
   }
 };
 
+/// As in TrackFit.
+template <class Real>
+struct Helix {
+  Real charge_per_pt, eta, phi, d0, z0, chi2;
+  Real var_phi, var_d0, var_qpt, cov_phi_d0, cov_phi_qpt, cov_d0_qpt, var_cot, var_z0, cov_cot_z0;
+};
+
 /// A circle in the x-y plane that leaves `start`. Curvatures and offsets are positive to the left.
+template <class Real>
 struct Arc {
-  Point start;
-  Point left;  ///< The unit normal there.
-  double curvature;
+  PointOf<Real> start;
+  PointOf<Real> left;  ///< The unit normal there.
+  Real curvature;
 
   /// The point of the circle that is nearest to another.
   struct Foot {
-    double path;    ///< From the start.
-    double offset;  ///< Of the other point.
-    Point left;
-    double radii;  ///< The other point's distance from the centre, in radii.
+    Real path;    ///< From the start.
+    Real offset;  ///< Of the other point.
+    PointOf<Real> left;
+    Real radii;  ///< The other point's distance from the centre, in radii.
   };
 
-  static ISOKERN_INLINE Arc through(Point first, Point second, Point third) {
-    const CircleThrough circle(second - first, third - first);
-    const double scale = 1 / length(circle.normal);
+  static ISOKERN_INLINE Arc through(PointOf<Real> first, PointOf<Real> second,
+                                    PointOf<Real> third) {
+    const CircleThrough<Real> circle(second - first, third - first);
+    const Real scale = 1 / length(circle.normal);
     return {first, scale * circle.normal, scale * circle.turn};
   }
 
-  static ISOKERN_INLINE Arc straight(Point first, Point last) {
-    return {first, 1 / length(last - first) * turned_left(last - first), 0};
+  static ISOKERN_INLINE Arc straight(PointOf<Real> first, PointOf<Real> last) {
+    return {first, 1 / length(last - first) * turned_left(last - first), Real{}};
   }
 
-  [[nodiscard]] ISOKERN_INLINE Foot foot_of(Point point) const {
-    const Point step = point - start;
-    const double ahead = cross(step, left);
-    const double aside = dot(step, left);
-    const Point normal = left - curvature * step;
-    const double radii = length(normal);
-    return {curvature == 0 ? ahead : atan2(curvature * ahead, 1 - curvature * aside) / curvature,
+  [[nodiscard]] ISOKERN_INLINE Foot foot_of(PointOf<Real> point) const {
+    const PointOf<Real> step = point - start;
+    const Real ahead = cross(step, left);
+    const Real aside = dot(step, left);
+    const PointOf<Real> normal = left - curvature * step;
+    const Real radii = length(normal);
+    const auto path = [](double bend, double along, double across) {
+      return bend == 0 ? along : atan2(bend * along, 1 - bend * across) / bend;
+    };
+    return {lanewise(path, curvature, ahead, aside),
             (2 * aside - curvature * dot(step, step)) / (radii + 1), 1 / radii * normal, radii};
   }
 };
@@ -67,73 +81,83 @@ struct FitSettings : FitOptions {
   bool projects_as_cms;
 };
 
+template <class Real>
 class HelixFit {
  public:
-  ISOKERN_INLINE HelixFit(const FitSettings& options, const MeasuredPoint& first, Point middle,
-                          const MeasuredPoint& last)
+  ISOKERN_INLINE HelixFit(const FitSettings& options, const MeasuredPoint<Real>& first,
+                          PointOf<Real> middle, const MeasuredPoint<Real>& last)
       : options_(options),
-        arc_(bends() ? Arc::through(first.xy, middle, last.xy) : Arc::straight(first.xy, last.xy)),
-        beam_(arc_.foot_of({0, 0})),
+        arc_(bends() ? Arc<Real>::through(first.xy, middle, last.xy)
+                     : Arc<Real>::straight(first.xy, last.xy)),
+        beam_(arc_.foot_of({Real{}, Real{}})),
         last_(arc_.foot_of(last.xy)) {
-    const double slope = (last.z - first.z) / last_.path;
+    const Real slope = (last.z - first.z) / last_.path;
     secant_squared_ = 1 + slope * slope;
-    cos_ = 1 / sqrt(secant_squared_);
+    cos_ = 1 / root_of(secant_squared_);
     sin_ = slope * cos_;
-    const double pt = bends() ? min(options.max_scattering_pt, abs(options.field / arc_.curvature))
-                              : options.max_scattering_pt;
+    const Real pt = lanewise(
+        [&](double curvature) {
+          return bends() ? min(options.max_scattering_pt, abs(options.field / curvature))
+                         : options.max_scattering_pt;
+        },
+        arc_.curvature);
     scattering_ = 0.7 * (0.0136 * 0.0136) / (pt * pt * secant_squared_);
   }
 
-  /// `hit(k)` is the MeasuredPoint of hit k of `hits`.
   template <class Hit>
-  [[nodiscard]] ISOKERN_INLINE TrackFit run(int hits, const Hit& hit) const {
-    const Projected first = project(hit(0), {0, 0, arc_.left, 1});
-    const MeasuredPoint second_hit = hit(1);
+  [[nodiscard]] ISOKERN_INLINE Helix<Real> run(int hits, const Hit& hit) const {
+    const Projected first = project(hit(0), {Real{}, Real{}, arc_.left, Real{} + 1});
+    const MeasuredPoint<Real> second_hit = hit(1);
     const Projected second = project(second_hit, arc_.foot_of(second_hit.xy));
-    double scattering = scattering_between(first, second);
-    BrokenLine across(first.across, second.across, scattering * secant_squared_);
-    BrokenLine along(first.along, second.along, scattering);
+    Real scattering = scattering_between(first, second);
+    BrokenLine<Real> across(first.across, second.across, scattering * secant_squared_);
+    BrokenLine<Real> along(first.along, second.along, scattering);
     Projected before = second;
     for (int k = 2; k < hits; ++k) {
-      const MeasuredPoint point = hit(k);
+      const MeasuredPoint<Real> point = hit(k);
       const Projected next = project(point, k == hits - 1 ? last_ : arc_.foot_of(point.xy));
       scattering = scattering_between(before, next);
       across.add(next.across, scattering * secant_squared_);
       along.add(next.along, scattering);
       before = next;
     }
-    const BrokenLineStart circle = across.solve(bends());
-    const BrokenLineStart line = along.solve(false);
-    TrackFit fit{};
+    const BrokenLineStart<Real> circle = across.solve(bends());
+    const BrokenLineStart<Real> line = along.solve(false);
+    Helix<Real> fit{};
     set_circle(circle, first, second, fit);
     set_circle_errors(circle, fit);
     set_line(line, first.along.place, fit);
-    fit.chi2 = (circle.chi2 + line.chi2) / (2 * hits - (bends() ? 5 : 4));
+    fit.chi2 = (circle.chi2 + line.chi2) / (2.0 * hits - (bends() ? 5 : 4));
     return fit;
   }
 
  private:
+  using Foot = typename Arc<Real>::Foot;
+  using Measurement = typename BrokenLine<Real>::Measurement;
+
   /// A hit as each broken line sees it: in the x-y plane, and in the plane of path and z, which is
   /// turned so that the first helix is level in it.
   struct Projected {
-    BrokenLine::Measurement across;
-    BrokenLine::Measurement along;
-    Point xy;
-    Point left;
+    Measurement across;
+    Measurement along;
+    PointOf<Real> xy;
+    PointOf<Real> left;
 
-    [[nodiscard]] ISOKERN_INLINE Point moved_to(double offset) const {
+    [[nodiscard]] ISOKERN_INLINE PointOf<Real> moved_to(Real offset) const {
       return xy + (offset - across.offset) * left;
     }
   };
 
   [[nodiscard]] ISOKERN_INLINE bool bends() const { return options_.field != 0; }
 
-  [[nodiscard]] ISOKERN_INLINE Projected project(const MeasuredPoint& hit,
-                                                 const Arc::Foot& foot) const {
-    const double path = foot.path - beam_.path;
-    const bool reversed = options_.projects_as_cms && arc_.curvature > 0;
-    const Point backward = reversed ? turned_right(foot.left) : turned_left(foot.left);
-    return {{path, foot.offset, hit.variance(foot.left, 0)},
+  [[nodiscard]] ISOKERN_INLINE Projected project(const MeasuredPoint<Real>& hit,
+                                                 const Foot& foot) const {
+    const Real path = foot.path - beam_.path;
+    const Real sense = lanewise(
+        [&](double curvature) { return options_.projects_as_cms && curvature > 0 ? -1.0 : 1.0; },
+        arc_.curvature);
+    const PointOf<Real> backward = sense * turned_left(foot.left);
+    return {{path, foot.offset, hit.variance(foot.left, Real{})},
             {cos_ * path + sin_ * hit.z, cos_ * hit.z - sin_ * path,
              hit.variance(sin_ * backward, cos_)},
             hit.xy,
@@ -141,47 +165,49 @@ class HelixFit {
   }
 
   /// Highland's formula for the variance of an angle.
-  [[nodiscard]] ISOKERN_INLINE double scattering_between(const Projected& from,
-                                                         const Projected& to) const {
-    const double radiation_lengths = options_.material * abs(to.along.place - from.along.place);
-    if (radiation_lengths == 0) return 0;
-    const double tail = 1 + 0.038 * log(radiation_lengths);
-    return scattering_ * radiation_lengths * (tail * tail);
+  [[nodiscard]] ISOKERN_INLINE Real scattering_between(const Projected& from,
+                                                       const Projected& to) const {
+    const auto variance = [&](double path, double scattering) {
+      const double radiation_lengths = options_.material * abs(path);
+      if (radiation_lengths == 0) return 0.0;
+      const double tail = 1 + 0.038 * log(radiation_lengths);
+      return scattering * radiation_lengths * (tail * tail);
+    };
+    return lanewise(variance, to.along.place - from.along.place, scattering_);
   }
 
   /// From the middle of the first segment to the beam, by Karimaki's formulas.
-  ISOKERN_INLINE void set_circle(const BrokenLineStart& circle, const Projected& first,
-                                 const Projected& second, TrackFit& fit) const {
-    const Point from = first.moved_to(circle.offset);
-    const Point to = second.moved_to(circle.next_offset);
-    const Point middle = 0.5 * (from + to);
-    const double chord = length(to - from);
-    const Point direction = 1 / chord * (to - from);
-    const double half_sine = 0.5 * chord * arc_.curvature;
-    const double sagitta = 0.5 * chord * half_sine / (1 + sqrt(1 - half_sine * half_sine));
-    const double clockwise = -(arc_.curvature + circle.bend);
+  ISOKERN_INLINE void set_circle(const BrokenLineStart<Real>& circle, const Projected& first,
+                                 const Projected& second, Helix<Real>& fit) const {
+    const PointOf<Real> from = first.moved_to(circle.offset);
+    const PointOf<Real> to = second.moved_to(circle.next_offset);
+    const PointOf<Real> middle = (Real{} + 0.5) * (from + to);
+    const Real chord = length(to - from);
+    const PointOf<Real> direction = 1 / chord * (to - from);
+    const Real half_sine = 0.5 * chord * arc_.curvature;
+    const Real sagitta = 0.5 * chord * half_sine / (1 + root_of(1 - half_sine * half_sine));
+    const Real clockwise = -(arc_.curvature + circle.bend);
 
-    const double ahead = dot(middle, direction);
-    const double aside = cross(middle, direction) + sagitta;
-    const double w = 2 * aside + clockwise * (aside * aside + ahead * ahead);
-    const Point at_beam = clockwise * turned_left(middle) + (1 + clockwise * sagitta) * direction;
-    fit.d0 = w / (1 + sqrt(1 + clockwise * w));
-    fit.phi = atan2(at_beam.y, at_beam.x);
-    const double charge_per_pt = bends() ? clockwise / options_.field : 0;
-    fit.pt = 1 / abs(charge_per_pt);
-    fit.charge = (charge_per_pt > 0 ? 1 : 0) - (charge_per_pt < 0 ? 1 : 0);
+    const Real ahead = dot(middle, direction);
+    const Real aside = cross(middle, direction) + sagitta;
+    const Real w = 2 * aside + clockwise * (aside * aside + ahead * ahead);
+    const PointOf<Real> at_beam =
+        clockwise * turned_left(middle) + (1 + clockwise * sagitta) * direction;
+    fit.d0 = w / (1 + root_of(1 + clockwise * w));
+    fit.phi = lanewise([](double y, double x) { return atan2(y, x); }, at_beam.y, at_beam.x);
+    fit.charge_per_pt = bends() ? clockwise / options_.field : Real{};
   }
 
   /// Carries the errors of offset, slope and bend back along the circle to the beam.
-  ISOKERN_INLINE void set_circle_errors(const BrokenLineStart& circle, TrackFit& fit) const {
-    const double curvature = arc_.curvature;
-    const double cosine = dot(beam_.left, arc_.left);
-    const double reach =
-        cross(arc_.start, arc_.left) / beam_.radii;  // The sine over the curvature.
-    const std::array<double, 3> phi{curvature * curvature * reach / beam_.radii,
-                                    cosine / beam_.radii, -reach / beam_.radii};
-    const std::array<double, 3> d0{-cosine, reach, -reach * reach / (1 + cosine)};
-    const std::array<double, 3> qpt{0, 0, bends() ? -1 / options_.field : 0};
+  ISOKERN_INLINE void set_circle_errors(const BrokenLineStart<Real>& circle,
+                                        Helix<Real>& fit) const {
+    const Real curvature = arc_.curvature;
+    const Real cosine = dot(beam_.left, arc_.left);
+    const Real reach = cross(arc_.start, arc_.left) / beam_.radii;  // The sine over the curvature.
+    const std::array<Real, 3> phi{curvature * curvature * reach / beam_.radii, cosine / beam_.radii,
+                                  -reach / beam_.radii};
+    const std::array<Real, 3> d0{-cosine, reach, -reach * reach / (1 + cosine)};
+    const std::array<Real, 3> qpt{Real{}, Real{}, Real{} + (bends() ? -1 / options_.field : 0)};
     fit.var_phi = circle.propagate(phi, phi);
     fit.var_d0 = circle.propagate(d0, d0);
     fit.var_qpt = circle.propagate(qpt, qpt);
@@ -190,29 +216,42 @@ class HelixFit {
     fit.cov_d0_qpt = circle.propagate(d0, qpt);
   }
 
-  ISOKERN_INLINE void set_line(const BrokenLineStart& line, double first_place,
-                               TrackFit& fit) const {
-    const double slope = line.chord_slope;
-    const double stretch = 1 / (cos_ - slope * sin_);
-    const double cot_theta = (sin_ + slope * cos_) * stretch;
+  ISOKERN_INLINE void set_line(const BrokenLineStart<Real>& line, Real first_place,
+                               Helix<Real>& fit) const {
+    const Real slope = line.chord_slope;
+    const Real stretch = 1 / (cos_ - slope * sin_);
+    const Real cot_theta = (sin_ + slope * cos_) * stretch;
     fit.z0 = (line.offset - slope * first_place) * stretch;
-    fit.eta = ::copysign(log(abs(cot_theta) + sqrt(1 + cot_theta * cot_theta)), cot_theta);
-    const std::array<double, 3> cot{0, stretch * stretch, 0};
-    const std::array<double, 3> z0{stretch, (fit.z0 * sin_ - first_place) * stretch, 0};
+    fit.eta = lanewise(
+        [](double cot, double cosecant) { return ::copysign(log(abs(cot) + cosecant), cot); },
+        cot_theta, root_of(1 + cot_theta * cot_theta));
+    const std::array<Real, 3> cot{Real{}, stretch * stretch, Real{}};
+    const std::array<Real, 3> z0{stretch, (fit.z0 * sin_ - first_place) * stretch, Real{}};
     fit.var_cot = line.propagate(cot, cot);
     fit.var_z0 = line.propagate(z0, z0);
     fit.cov_cot_z0 = line.propagate(cot, z0);
   }
 
   const FitSettings& options_;
-  Arc arc_;
-  Arc::Foot beam_;
-  Arc::Foot last_;
+  Arc<Real> arc_;
+  Foot beam_;
+  Foot last_;
   // Of the first helix's angle with the x-y plane:
-  double secant_squared_ = 0;
-  double cos_ = 0;
-  double sin_ = 0;
-  double scattering_ = 0;  ///< For each radiation length.
+  Real secant_squared_{};
+  Real cos_{};
+  Real sin_{};
+  Real scattering_{};  ///< For each radiation length.
 };
+
+/// `hit(k)` is the MeasuredPoint of hit k of `hits`.
+template <class Real, class Hit>
+ISOKERN_INLINE Helix<Real> fit_helix(const FitSettings& options, int hits, const Hit& hit) {
+  const MeasuredPoint<Real> first = hit(0);
+  const MeasuredPoint<Real> middle = hit(hits / 2);
+  const MeasuredPoint<Real> last = hit(hits - 1);
+  return HelixFit<Real>(options, first, middle.xy, last).run(hits, [&](int k) {
+    return k == 0 ? first : k == hits / 2 ? middle : k == hits - 1 ? last : hit(k);
+  });
+}
 
 }  // namespace isokern::pixel::detail

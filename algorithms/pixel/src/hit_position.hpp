@@ -183,6 +183,7 @@ struct PlaceHits {
   Point* unrounded;
 
   ISOKERN_INLINE void operator()(std::int64_t cluster) const {
+    if constexpr (!in_gpu_code) prefetch_module_after(cluster);
     const Module& sensor = modules[module[cluster]];
     const Box box = boxes[cluster];
     const ClusterSums own = sums[cluster];
@@ -225,6 +226,13 @@ struct PlaceHits {
         sensor.layer};
     if (unrounded == nullptr) return set_phi(cluster, {x, y});
     unrounded[cluster] = {x, y};
+  }
+
+  /// Most of a CPU's modules have left its cache since the last event.
+  ISOKERN_INLINE void prefetch_module_after(std::int64_t cluster) const {
+    constexpr std::size_t line = 64;
+    const auto* next = reinterpret_cast<const std::byte*>(modules + module[cluster] + 1);
+    for (std::size_t byte = 0; byte < sizeof(Module); byte += line) prefetch_on_cpu(next + byte);
   }
 
   ISOKERN_INLINE void set_phi(std::int64_t cluster, Point position) const {

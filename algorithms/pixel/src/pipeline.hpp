@@ -130,6 +130,26 @@ class Pipeline {
     isokern::detail::for_each(label, exec(), items.room, WithinLength<Functor>{items, functor});
   }
 
+  /// Whether the schedule is a CPU's tuned one, which knows its lengths.
+  [[nodiscard]] bool is_tuned_for_cpu() const {
+    return !is_gpu<Exec> && has_tuned_schedule<Exec> && workspace_.schedule() == Schedule::tuned &&
+           !bets();
+  }
+
+  /// If it is, calls `work(Range)` on stretches of so many `items`, and returns true.
+  template <class Work>
+  bool run_tuned_on_cpu([[maybe_unused]] const char* label, [[maybe_unused]] std::int64_t items,
+                        [[maybe_unused]] const Work& work) const {
+    if constexpr (!is_gpu<Exec>) {
+      if (!is_tuned_for_cpu()) return false;
+      const int stretches = 8 * concurrency(exec());
+      for_each_task(label, exec(), stretches, [&](std::int64_t stretch) {
+        work(part_of<1>({0, static_cast<int>(items)}, static_cast<int>(stretch), stretches));
+      });
+    }
+    return !is_gpu<Exec>;
+  }
+
  private:
   Workspace<Exec>& workspace_;
   WorkspaceScope<Exec> scope_;

@@ -2,35 +2,37 @@
 
 // Points and circles in the x-y plane.
 
-#include <isokern/core/detail/math.hpp>
-#include <isokern/pixel/types.hpp>
+#include "lanewise.hpp"
 
 namespace isokern::pixel::detail {
 
-struct Point {
-  double x;
-  double y;
+template <class Real>
+struct PointOf {
+  Real x;
+  Real y;
 
-  friend ISOKERN_INLINE Point operator+(Point a, Point b) { return {a.x + b.x, a.y + b.y}; }
-  friend ISOKERN_INLINE Point operator-(Point a, Point b) { return {a.x - b.x, a.y - b.y}; }
-  friend ISOKERN_INLINE Point operator*(double factor, Point a) {
+  friend ISOKERN_INLINE PointOf operator+(PointOf a, PointOf b) { return {a.x + b.x, a.y + b.y}; }
+  friend ISOKERN_INLINE PointOf operator-(PointOf a, PointOf b) { return {a.x - b.x, a.y - b.y}; }
+  friend ISOKERN_INLINE PointOf operator*(Real factor, PointOf a) {
     return {factor * a.x, factor * a.y};
   }
-};
 
-ISOKERN_INLINE double dot(Point a, Point b) { return a.x * b.x + a.y * b.y; }
-ISOKERN_INLINE double cross(Point a, Point b) { return a.x * b.y - a.y * b.x; }
-ISOKERN_INLINE double length(Point a) { return sqrt(dot(a, a)); }
-ISOKERN_INLINE Point turned_left(Point a) { return {-a.y, a.x}; }
-ISOKERN_INLINE Point turned_right(Point a) { return {a.y, -a.x}; }
+  friend ISOKERN_INLINE Real dot(PointOf a, PointOf b) { return a.x * b.x + a.y * b.y; }
+  friend ISOKERN_INLINE Real cross(PointOf a, PointOf b) { return a.x * b.y - a.y * b.x; }
+  friend ISOKERN_INLINE Real length(PointOf a) { return root_of(dot(a, a)); }
+  friend ISOKERN_INLINE PointOf turned_left(PointOf a) { return {-a.y, a.x}; }
+  friend ISOKERN_INLINE PointOf turned_right(PointOf a) { return {a.y, -a.x}; }
+};
+using Point = PointOf<double>;
 
 /// The circle through the origin, `a` and `b`. Its centre is normal / turn, and so its curvature is
 /// turn / |normal|. For a straight line `turn` is 0, and `normal` is still across it.
+template <class Real>
 struct CircleThrough {
-  Point normal;
-  double turn;
+  PointOf<Real> normal;
+  Real turn;
 
-  ISOKERN_INLINE CircleThrough(Point a, Point b)
+  ISOKERN_INLINE CircleThrough(PointOf<Real> a, PointOf<Real> b)
       : normal(turned_right(dot(a, a) * b - dot(b, b) * a)), turn(2 * cross(a, b)) {}
 };
 

@@ -30,7 +30,7 @@ struct RzSegment {
 /// Whether the circle through three points is wide enough, and passes near the beam.
 ISOKERN_INLINE bool is_circle_from_beam(Point first, Point second, Point third,
                                         double max_curvature, double max_dca) {
-  const CircleThrough circle(first - second, third - second);
+  const CircleThrough<double> circle(first - second, third - second);
   const double scale = length(circle.normal);
   if (!(abs(circle.turn) <= max_curvature * scale)) return false;
   // The distance is | |centre| - radius |, here as a difference of squares over their sum.

@@ -1,0 +1,59 @@
+#include "fit_in_lanes.hpp"
+
+#include <isokern/core/detail/simd.hpp>
+
+namespace isokern::pixel::detail::ISOKERN_SIMD_LEVEL {
+namespace {
+
+using Reals = simd::Vector<double>;
+constexpr int lanes = simd::width<double>;
+
+/// Tracks that wait for a fit of so many `hits`.
+struct Group {
+  int hits = 0;
+  int size = 0;
+  std::array<int, lanes> tracks{};
+};
+
+/// Spare lanes repeat the last track.
+MeasuredPoint<Reals> points_of(const FitJob& job, const Group& group, int k) {
+  MeasuredPoint<Reals> points{};
+  for (int lane = 0; lane < lanes; ++lane) {
+    const MeasuredPoint<double> point = job.point(group.tracks[min(lane, group.size - 1)], k);
+    points.xy.x[lane] = point.xy.x;
+    points.xy.y[lane] = point.xy.y;
+    points.z[lane] = point.z;
+    for (int axis = 0; axis < 3; ++axis) {
+      points.errors[0][axis][lane] = point.errors[0][axis];
+      points.errors[1][axis][lane] = point.errors[1][axis];
+    }
+  }
+  return points;
+}
+
+void fit_and_clear(const FitJob& job, Group& group) {
+  if (group.size == 0) return;
+  const Helix<Reals> helices =
+      fit_helix<Reals>(job.options, group.hits, [&](int k) { return points_of(job, group, k); });
+  for (int lane = 0; lane < group.size; ++lane) {
+    job.store(group.tracks[lane], helices, [lane](const Reals& values) { return values[lane]; });
+  }
+  group.size = 0;
+}
+
+}  // namespace
+
+void fit_in_lanes(const FitJob& job, Range tracks) {
+  std::array<Group, 16> groups;
+  for (int track = tracks.begin; track < tracks.end; ++track) {
+    const int hits = job.open(track);
+    if (hits == 0) continue;
+    Group& group = groups[hits % groups.size()];
+    if (group.size == lanes || group.hits != hits) fit_and_clear(job, group);
+    group.hits = hits;
+    group.tracks[group.size++] = track;
+  }
+  for (Group& group : groups) fit_and_clear(job, group);
+}
+
+}  // namespace isokern::pixel::detail::ISOKERN_SIMD_LEVEL
