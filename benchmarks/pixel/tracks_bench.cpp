@@ -165,6 +165,10 @@ void add_events(const std::string& name, RawBatches (*copies)(int), RawBatches (
       add_row(job, stage, sample, events, make);
     }
     add_row("raw_to_tracks", whole, sample, events, make, Schedule::plain);
+    if (detail::is_gpu<Exec>) continue;  // It has no other kernels for these.
+    add_row("sized_doublets", doublets, sample, events, make, Schedule::plain);
+    add_row("connections", connections, sample, events, make, Schedule::plain);
+    add_row("fit", fit, sample, events, make, Schedule::plain);
   }
   add_row("raw_to_tracks", whole, name + "-varied", 1, varied);
 }

@@ -18,11 +18,19 @@ PLAIN_JOBS = (
         for stage in ("clusters", "hits")
     ),
     ("Pixel hits, one event", "pixel/hits:cms-x1/{}", "isokern", "per_event"),
-    (
-        "Raw words to tracks, an event of a batch",
-        "pixel/raw_to_tracks:cms-x{events}/{}",
-        "isokern",
-        "per_event",
+    *(
+        (
+            f"{label}, an event of a batch",
+            f"pixel/{job}:cms-x{{events}}/{{}}",
+            "isokern",
+            "per_event",
+        )
+        for label, job in (
+            ("Doublets", "sized_doublets"),
+            ("Connections", "connections"),
+            ("Track fits", "fit"),
+            ("Raw words to tracks", "raw_to_tracks"),
+        )
     ),
     *(
         (f"`{job}`, {n} readings held", f"gp/{job}/{{}}/{n}", tuned, "per_item")

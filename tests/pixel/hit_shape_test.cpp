@@ -4,6 +4,7 @@
 #include <random>
 
 #include "pixel/track_runs.hpp"
+#include "validation/generators/dice.hpp"
 #include "validation/generators/pixel.hpp"
 
 namespace isokern::test {
@@ -119,6 +120,34 @@ TEST(SizeCuts, EachBoundIsInclusive) {
   EXPECT_TRUE(passes(first, 58, disc, 0));
   EXPECT_FALSE(passes(first, 59, disc, 0));
   EXPECT_TRUE(passes(disc, 8, hit_at(5, 13, 0, 40), 500));
+}
+
+/// Each event is two hits that lie on a cut but for their rounding, so float32 cannot tell the
+/// side.
+TEST(SizeCuts, DoubletsAtTheCutsAreDecidedInFloat64) {
+  constexpr int count = 1000;
+  for (const double unit : {1.0, 1e-21, 1e13}) {
+    generators::Dice dice{1, 0};
+    std::vector<std::vector<generators::HelixHit>> events;
+    for (int k = 0; k < count; ++k) {
+      // On the cut in z0, or at the slope that implies a length of 40.5.
+      const double z0 = k % 2 == 0 ? 12 : dice.uniform();
+      const double slope = k % 2 == 0 ? dice.uniform() : 40.5 / 15.2;
+      const auto hit = [&](int layer, double r) {
+        return hit_at(layer, static_cast<float>(r * unit), 0,
+                      static_cast<float>((z0 + slope * r) * unit));
+      };
+      events.push_back({hit(2, 10 + dice.uniform()), hit(4, 14 + dice.uniform())});
+      events.back()[0].length = 20;
+    }
+    PixelSetup setup = cases::setup_for(generators::HelixGun());
+    setup.tracks.reset();
+    setup.pairs = {{2, 4, 100, 0, 99 * unit, 9 * unit}};
+    setup.doublets = {12 * unit, 0, {.enabled = true}};
+    const generators::HelixEvents batch = batch_of(events);
+    const auto found = static_cast<double>(everywhere(setup, job_of(batch)).doublets.list.size());
+    EXPECT_NEAR(found / count, 0.5, 0.1) << unit;
+  }
 }
 
 TEST(SizeCuts, MatchTheReferenceWithAnyBounds) {
