@@ -242,9 +242,11 @@ struct PlaceHits {
   }
 };
 
-struct SetPhi : PlaceHits {
+struct SetPhi {
+  PlaceHits place;
+
   ISOKERN_INLINE void operator()(std::int64_t cluster) const {
-    set_phi(cluster, unrounded[cluster]);
+    place.set_phi(cluster, place.unrounded[cluster]);
   }
 };
 
