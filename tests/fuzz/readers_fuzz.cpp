@@ -40,7 +40,7 @@ void pixels(const std::string& path) {
 
 void hits(const std::string& path) {
   HitEvents events({{path}}, nullptr);
-  static_cast<void>(events.are_cylinders());
+  static_cast<void>(events.layer_extents());
   PixelBatch batch;
   while (events.done() < 1) events.load(events.next(10), true, batch);
 }

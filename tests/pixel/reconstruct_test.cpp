@@ -70,7 +70,8 @@ class Reconstruct : public test::BackendTest<Exec> {
       this->workspace = Workspace<Exec>(way == 2 ? Schedule::plain : Schedule::tuned);
       setup = first;
       kept = {};
-      if (way > 0) kept.expected = {.lengths = {40, 30, 20, 10}, .bets_on_cpu = true};
+      if (way > 0)
+        kept.expected = {.lengths = {40, 30, 20, 10}, .cleared_bytes = 0, .bets_on_cpu = true};
       body();
     }
   }
@@ -100,7 +101,7 @@ TYPED_TEST(Reconstruct, IsRightWithRoomForJustEnoughOrOneTooFew) {
                                all.connections.count, std::ssize(all.tracks.fate)};
   for (int tight = 0; tight <= detail::lists; ++tight) {
     this->kept = {};
-    this->kept.expected = {.lengths = needed, .bets_on_cpu = true};
+    this->kept.expected = {.lengths = needed, .cleared_bytes = 0, .bets_on_cpu = true};
     if (tight < detail::lists) --this->kept.expected.lengths[tight];
     this->expect_the_stages_results(digis);
     for (int list = 0; list < detail::lists; ++list) {

@@ -215,3 +215,12 @@ def test_hits_in_another_unit_than_the_geometry_are_refused(geometry, whole):
     table = whole.hits.table() | {axis: 10 * getattr(whole.hits, axis) for axis in "xyz"}
     with pytest.raises(ValueError, match="from the centre of its module"):
         isokern.pixel_chain(table, geometry=geometry, tracks=True)
+
+
+def test_a_large_batch_has_each_events_tracks(path, readout, whole, tmp_path):
+    """Its arrays are large enough to be copied in pieces."""
+    events = 24
+    (tmp_path / "raw.bin").write_bytes(path.read_bytes() * events)
+    found = isokern.pixel_chain(tmp_path / "raw.bin", readout=readout, **CLUSTERS, **BEAM, **TRACKS)
+    assert found.tracks.fit.tobytes() == whole.tracks.fit.tobytes() * events
+    assert_array_equal(found.doublets.inner[-100:] % len(whole.hits.x), whole.doublets.inner[-100:])

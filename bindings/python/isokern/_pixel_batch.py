@@ -26,7 +26,6 @@ _LEADERS = np.dtype([("particle1", "u8"), ("particle2", "u8"), ("n1", "u4"), ("n
 _SHARE = np.dtype([("particle", "u8"), ("cluster", "u4"), ("pixels", "u4")])
 _HIT_COLUMNS = ("cluster", "local_x", "local_y", "x", "y", "z", "r", "iphi")
 _KINDS = tuple(_core.word_kinds)
-_FATES = np.array(_core.fates)
 
 
 class Plan(NamedTuple):
@@ -257,7 +256,7 @@ class Batch:
             hits=found["hits"].reshape(shape),
             doublets=found["doublets"].reshape(shape)[:, :-1],
             n_hits=found["length"].astype(np.int64),
-            fate=_FATES[found["fate"]],
+            fate_code=found["fate"],
             good=found["fate"] == 0,
             **{name: fit[name] for name in ("charge", "pt", "eta", "phi", "d0", "z0", "chi2")},
             fit=fit,

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _core
 from ._libraries import Array
 
 _PARAMETERS = ("pt", "eta", "phi", "d0", "z0", "chi2")
@@ -62,9 +63,8 @@ class Tracks:
     hits: NDArray[np.int32]
     doublets: NDArray[np.int32]
     n_hits: NDArray[np.int64]
-    #: "good", "shorter", "failed", "shares_doublet" or "shares_hit". Until the selection has run,
-    #: and after a new fit, all that are not "shorter" are "unselected".
-    fate: NDArray[np.str_]
+    #: Each `fate`, as its place in the list there.
+    fate_code: NDArray[np.uint8]
     good: NDArray[np.bool_]
     charge: NDArray[np.int64]
     pt: NDArray[np.float64]
@@ -86,7 +86,16 @@ class Tracks:
     unit: str
 
     def __len__(self) -> int:
-        return len(self.fate)
+        return len(self.good)
+
+    @cached_property
+    def fate(self) -> NDArray[np.str_]:
+        """One of "good", "shorter", "failed", "shares_doublet", "shares_hit" and "unselected".
+
+        The last is that of all but the "shorter" until the selection has run, or after a new fit.
+        """
+        names: NDArray[np.str_] = np.array(_core.fates)[self.fate_code]
+        return names
 
     @cached_property
     def covariance(self) -> NDArray[np.float64]:

@@ -45,13 +45,14 @@ std::span<Record> records(const Buffer<T>& array) {
 }
 
 /// Hands `values` to NumPy, as a flat array of `Entry`.
-template <class Entry = void, class T>
-nb::object to_numpy(std::vector<T> values) {
+template <class Entry = void, class T, class Allocator>
+nb::object to_numpy(std::vector<T, Allocator> values) {
+  using Values = std::vector<T, Allocator>;
   using Scalar = std::conditional_t<std::is_void_v<Entry>, T, Entry>;
   const std::size_t size = values.size() * sizeof(T) / sizeof(Scalar);
   values.reserve(1);
-  auto* held = new std::vector<T>(std::move(values));
-  const nb::capsule owner(held, [](void* p) noexcept { delete static_cast<std::vector<T>*>(p); });
+  auto* held = new Values(std::move(values));
+  const nb::capsule owner(held, [](void* p) noexcept { delete static_cast<Values*>(p); });
   return nb::ndarray<nb::numpy, Scalar>(held->data(), {size}, owner).cast();
 }
 

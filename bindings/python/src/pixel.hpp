@@ -2,10 +2,14 @@
 
 // What the pixel chain's bindings share.
 
+#include <cstring>
+#include <isokern/core/detail/bits.hpp>
 #include <isokern/runtime/pixel.hpp>
 
 #include "calls.hpp"
+#include "io/column.hpp"
 #include "io/pixel/conditions.hpp"
+#include "io/workers.hpp"
 
 namespace isokern::python {
 
@@ -29,7 +33,20 @@ inline std::vector<pixel::LayerPair> layer_pairs_of(const std::vector<Pair>& giv
 
 template <class Entry = void, class T>
 nb::object numpy_copy(std::span<const T> values) {
-  return to_numpy<Entry>(std::vector<T>(values.begin(), values.end()));
+  // The first touch of new memory takes longer than the GPU does, so large arrays share it out.
+  constexpr std::size_t piece = (std::size_t{8} << 20) / sizeof(T);
+  constexpr unsigned most_threads = 8;
+  if (values.size() <= piece) return to_numpy<Entry>(std::vector<T>(values.begin(), values.end()));
+  using Bytes = std::array<std::byte, sizeof(T)>;  // Which nothing sets before the copy does.
+  io::Column<Bytes> copy(values.size());
+  io::Workers workers(
+      static_cast<int>(std::clamp(std::thread::hardware_concurrency(), 1U, most_threads)));
+  workers.for_each(detail::ceil_div(values.size(), piece), [&](std::size_t k) {
+    const std::span<const T> own =
+        values.subspan(k * piece, std::min(piece, values.size() - k * piece));
+    std::memcpy(copy.data() + k * piece, own.data(), own.size_bytes());
+  });
+  return to_numpy<std::conditional_t<std::is_void_v<Entry>, T, Entry>>(std::move(copy));
 }
 
 /// `values` where the host can read them, which may be in `room`.
