@@ -7,7 +7,7 @@ TypeError if they are of the wrong kind. A call that Ctrl-C interrupts changes n
 file. Any thread may call, and other threads run meanwhile.
 """
 
-from . import _core, _pixel, _runtimes
+from . import _core, _pixel_once, _runtimes
 from ._gp import Fits, Predictions, SensorBank, SensorStatus
 from ._linalg import (
     CholeskyFactors,
@@ -22,9 +22,10 @@ from ._linalg import (
     slogdet,
     solve,
 )
-from ._pixel import PixelChain, find_duplicates, pixel_chain
+from ._pixel import PixelChain
 from ._pixel_conditions import Geometry, LayerPair, Readout, cms_phase1_pairs, read_beam_spot
 from ._pixel_hit_table import MeasuredHits
+from ._pixel_once import pixel_chain
 from ._pixel_quality import BinnedRate, Quality, Rate, compare_with_truth
 from ._pixel_raw import Digis, RawEvents, Words, read_raw, read_raw_batches
 from ._pixel_results import (
@@ -41,6 +42,7 @@ from ._pixel_stages import (
     connect_doublets,
     find_clusters,
     find_doublets,
+    find_duplicates,
     find_hits,
     find_ntuplets,
     fit_tracks,
@@ -69,7 +71,7 @@ __version__: str = _core.version
 
 def release_memory() -> None:
     """Frees the memory that calls keep so that a repeated one allocates none."""
-    _pixel.forget_chains()
+    _pixel_once.forget_chains()
     _runtimes.release_memory()
 
 

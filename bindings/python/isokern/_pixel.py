@@ -1,6 +1,5 @@
 """The pixel chain, from raw words, digis or hits to tracks."""
 
-import functools
 import os
 from collections.abc import Sequence
 from typing import Any, Literal, TypeAlias
@@ -9,9 +8,8 @@ import numpy as np
 
 from . import _core
 from ._arguments import FLOAT64, Backend, Call, column, computable, extremes, to_host, whole
-from ._deferred import deferred
 from ._floating_point import in_default_mode
-from ._libraries import HOST, Array, library_of
+from ._libraries import Array
 from ._options import default, first_of, stated, with_help
 from ._pixel_batch import CLUSTERS, DOUBLETS, HITS, SELECTION, Batch, Origin, Plan
 from ._pixel_columns import Columns, columns_of, link_columns
@@ -27,7 +25,7 @@ from ._pixel_conditions import (
 )
 from ._pixel_hit_table import MeasuredHits, from_table, hit_columns, holds_hits
 from ._pixel_raw import Digis, RawEvents, Words, read_raw
-from ._pixel_results import Duplicates, Links, PixelResults
+from ._pixel_results import Links, PixelResults
 from ._pixel_tables import Keys, is_of_acts, links_of_events, require_cuts_in_counts
 from ._resident import Uncopyable
 from ._runtimes import backend_named, warn
@@ -44,7 +42,7 @@ _DUPLICATES: Policy = default("pixel", "duplicates")
 CONNECTIVITY: Any = int(default("pixel", "connectivity"))
 ORIGIN = (0.0, 0.0, 0.0)
 _WHOLE_BATCHES = (RawEvents, MeasuredHits, Words, Digis, str, os.PathLike)
-_GROUPS = ("sizes", "measured", "tracks")
+OPTION_GROUPS = ("sizes", "measured", "tracks")
 _NEED_A_GEOMETRY = "layer_pairs, position, beam and a min_charge for each layer need a geometry"
 
 
@@ -81,7 +79,7 @@ class PixelChain(Uncopyable):
     need no geometry; `unit` is then that of their lengths, and sets the default cuts.
     """
 
-    @with_help("pixel", *_GROUPS)
+    @with_help("pixel", *OPTION_GROUPS)
     @in_default_mode
     def __init__(
         self,
@@ -102,7 +100,7 @@ class PixelChain(Uncopyable):
         backend: Backend | None = None,
         **options: Any,
     ) -> None:
-        options = stated(options, *_GROUPS)
+        options = stated(options, *OPTION_GROUPS)
         geometry = _geometry_of(geometry, readout)
         per_cm = _units(geometry, unit)
         pairs = listed_pairs(layer_pairs, geometry, per_cm)
@@ -364,93 +362,3 @@ class PixelChain(Uncopyable):
         batch = Batch(outputs, plan if plan.with_hits else plan._replace(stage=HITS), origin)
         batch.check()
         return batch
-
-
-@functools.lru_cache(maxsize=8)
-def _kept_chain(options: tuple[tuple[str, Any], ...], ends_with_clusters: bool) -> PixelChain:
-    chain = PixelChain(**dict(options))
-    return chain._ending_with_clusters() if ends_with_clusters else chain
-
-
-def chain_for(ends_with_clusters: bool = False, /, **options: Any) -> PixelChain:
-    """The chain of an earlier call with the same options, if they are of kinds that compare."""
-    key = tuple(
-        [(name, tuple(each) if type(each) is list else each) for name, each in options.items()]
-    )
-    try:
-        hash(key)
-    except TypeError:
-        return _kept_chain.__wrapped__(key, ends_with_clusters)
-    return _kept_chain(key, ends_with_clusters)
-
-
-def forget_chains() -> None:
-    _kept_chain.cache_clear()
-
-
-@with_help("pixel")
-def find_duplicates(
-    module: Array | Table | Words | Digis,
-    row: Array = None,
-    col: Array = None,
-    charge: Array = None,
-    *,
-    event_offsets: Array | None = None,
-    duplicates: Policy | None = None,
-    backend: Backend | None = None,
-) -> Duplicates:
-    """The pixels that occur more than once in an event, as `pixel_chain` finds them."""
-    chain = chain_for(duplicates=duplicates, backend=backend)
-    given = Links(module, row, col, charge, event_offsets)
-    if isinstance(module, Words | Digis):
-        given = chain._unpacked(module, None)[0]
-    batch, digis = chain._run_digis(given, None, duplicates_alone=True)
-    if library_of(digis.row) is HOST:
-        return batch.duplicates()
-    return deferred(Duplicates, batch.duplicate_fields)
-
-
-@with_help("pixel", *_GROUPS)
-def pixel_chain(
-    module: Source,
-    row: Array = None,
-    col: Array = None,
-    charge: Array = None,
-    *,
-    event_offsets: Array | None = None,
-    readout: Readout | None = None,
-    duplicates: Policy | None = None,
-    connectivity: Connectivity = CONNECTIVITY,
-    min_charge: float | Sequence[float] = (),
-    charge_scale: float = 1,
-    links: LinkSource = None,
-    geometry: Geometry | None = None,
-    position: Position | None = None,
-    beam: Sequence[float] = ORIGIN,
-    unit: Unit | None = None,
-    layer_pairs: LayerPairs = (),
-    max_z0: float | None = None,
-    min_radius: float | None = None,
-    tracks: bool = False,
-    backend: Backend | None = None,
-    **options: Any,
-) -> PixelResults:
-    """Makes a `PixelChain` and calls it on one batch; that class describes the arguments."""
-    chain = chain_for(
-        readout=readout,
-        duplicates=duplicates,
-        connectivity=connectivity,
-        min_charge=min_charge,
-        charge_scale=charge_scale,
-        geometry=geometry,
-        position=position,
-        beam=beam,
-        unit=unit,
-        layer_pairs=layer_pairs,
-        max_z0=max_z0,
-        min_radius=min_radius,
-        tracks=tracks,
-        backend=backend,
-        **options,
-    )
-    return chain(module, row, col, charge, event_offsets=event_offsets, links=links)

@@ -9,8 +9,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from ._arguments import Backend, Call
+from ._deferred import deferred
 from ._floating_point import in_default_mode
-from ._libraries import Array
+from ._libraries import HOST, Array, library_of
 from ._options import stated, with_help
 from ._pixel import (
     CONNECTIVITY,
@@ -19,7 +20,6 @@ from ._pixel import (
     LinkSource,
     Policy,
     Position,
-    chain_for,
 )
 from ._pixel_batch import (
     CONNECTIONS,
@@ -33,8 +33,9 @@ from ._pixel_batch import (
     batch_of,
 )
 from ._pixel_conditions import Geometry, LayerPairs, Path, Readout, listed_pairs
+from ._pixel_once import chain_for
 from ._pixel_raw import Digis, RawEvents, Words
-from ._pixel_results import Links, PixelResults
+from ._pixel_results import Duplicates, Links, PixelResults
 from ._tables import Table
 
 
@@ -44,6 +45,28 @@ def unpack(raw: RawEvents | Path, readout: Readout, *, backend: Backend | None =
     words = batch.words()
     assert words is not None
     return words
+
+
+@with_help("pixel")
+def find_duplicates(
+    module: Array | Table | Words | Digis,
+    row: Array = None,
+    col: Array = None,
+    charge: Array = None,
+    *,
+    event_offsets: Array | None = None,
+    duplicates: Policy | None = None,
+    backend: Backend | None = None,
+) -> Duplicates:
+    """The pixels that occur more than once in an event, as `pixel_chain` finds them."""
+    chain = chain_for(duplicates=duplicates, backend=backend)
+    given = Links(module, row, col, charge, event_offsets)
+    if isinstance(module, Words | Digis):
+        given = chain._unpacked(module, None)[0]
+    batch, digis = chain._run_digis(given, None, duplicates_alone=True)
+    if library_of(digis.row) is HOST:
+        return batch.duplicates()
+    return deferred(Duplicates, batch.duplicate_fields)
 
 
 @with_help("pixel")
