@@ -34,7 +34,9 @@ if(ISOKERN_BUILD_APPS)
   endif()
   file(RELATIVE_PATH to_prefix ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})
   configure_file(cmake/isokern.pc.in isokern.pc @ONLY)
-  install(FILES ${PROJECT_BINARY_DIR}/isokern.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+  configure_file(cmake/isokern-files.pc.in isokern-files.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/isokern.pc ${PROJECT_BINARY_DIR}/isokern-files.pc
+          DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endif()
 
 # The headers and libraries are of no use without their own Kokkos, which no Debian package has.

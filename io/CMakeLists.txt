@@ -14,7 +14,7 @@ target_include_directories(isokern_event_io PUBLIC $<BUILD_INTERFACE:${PROJECT_S
 target_link_libraries(isokern_event_io PUBLIC isokern_headers fmt::fmt PRIVATE ZLIB::ZLIB)
 install(TARGETS isokern_event_io EXPORT isokern)
 
-# And so is what isokern::count_files needs.
+# And so is what isokern::count_files and isokern::bank_files need.
 add_library(isokern_stored_io STATIC hdf5/stored_file.cpp)
 target_link_libraries(isokern_stored_io PUBLIC isokern_event_io PRIVATE PkgConfig::isokern_hdf5)
 install(TARGETS isokern_stored_io EXPORT isokern)
@@ -29,7 +29,7 @@ isokern_add_private_library(
   catalogue/angle_columns.cpp catalogue/angles.cpp catalogue/binary_file.cpp catalogue/catalogue.cpp
   catalogue/catalogue_comments.cpp catalogue/point_columns.cpp catalogue/point_row.cpp catalogue/quantity.cpp
   catalogue/selection.cpp catalogue/space_columns.cpp catalogue/weight_column.cpp
-  readings/dates.cpp readings/gathered.cpp readings/queries.cpp readings/reading_columns.cpp
+  readings/dates.cpp readings/gathered.cpp readings/parameters.cpp readings/queries.cpp readings/reading_columns.cpp
   readings/readings.cpp readings/sorter.cpp readings/time_columns.cpp readings/time_scale.cpp
   pixel/event_store.cpp pixel/events.cpp pixel/geometry.cpp pixel/numbering.cpp pixel/other_columns.cpp
   pixel/pixel_rows.cpp pixel/trackml.cpp

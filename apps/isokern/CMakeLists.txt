@@ -9,7 +9,7 @@ add_library(
   correlate_writer.cpp
   pixel.cpp pixel_conditions.cpp pixel_inputs.cpp pixel_request.cpp pixel_rows.cpp pixel_source.cpp
   pixel_summary.cpp pixel_truth.cpp pixel_writer.cpp
-  gp.cpp gp_writer.cpp gp_mean.cpp invert.cpp
+  gp.cpp gp_models.cpp gp_resume.cpp gp_writer.cpp gp_mean.cpp invert.cpp
   unweight.cpp demo.cpp info.cpp validate.cpp)
 target_link_libraries(isokern_commands PRIVATE isokern_io CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(isokern_commands PRIVATE ISOKERN_VERSION="${PROJECT_VERSION}"
@@ -17,7 +17,7 @@ target_compile_definitions(isokern_commands PRIVATE ISOKERN_VERSION="${PROJECT_V
 # But for the writers, little time is spent here at run time, and much in the compiler.
 target_compile_options(isokern_commands PRIVATE $<$<CONFIG:Release>:-O1>)
 set_source_files_properties(gp_writer.cpp pixel_rows.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
-set(parts isokern_commands isokern_cases_objects isokern_count_files_objects isokern_stored_io isokern_io)
+set(parts isokern_commands isokern_cases_objects isokern_bank_files_objects isokern_count_files_objects isokern_stored_io isokern_io)
 if(ISOKERN_MPI)
   # isokern::mpi would bring Kokkos with it, and so nvcc.
   find_package(Threads REQUIRED)

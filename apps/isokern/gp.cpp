@@ -1,10 +1,10 @@
 #include <algorithm>
-#include <cmath>
 #include <isokern/core/error.hpp>
 #include <isokern/runtime/gp.hpp>
 #include <map>
 
 #include "command.hpp"
+#include "gp_models.hpp"
 #include "gp_writer.hpp"
 #include "io/readings/dates.hpp"
 #include "io/table/cells.hpp"
@@ -30,49 +30,38 @@ void warn_of_alike_names(std::span<const std::string> names, Invocation& invocat
   }
 }
 
-/// A bare length that is far below every spacing was meant in another unit, and would make each
-/// answer the prior.
-void check_bare_length(double length, const io::Readings& readings) {
-  double spacing = INFINITY;
-  for (std::size_t s = 0; s < readings.names.size(); ++s) {
-    for (std::int64_t k = readings.starts[s] + 1; k < readings.starts[s + 1]; ++k) {
-      if (readings.times[k] > readings.times[k - 1])
-        spacing = std::min(spacing, readings.times[k] - readings.times[k - 1]);
-    }
-  }
-  const bool counts_seconds = readings.scale.from_1970 && !readings.scale.dated;
-  require(std::isinf(spacing) || length * (counts_seconds ? 2 : 50) >= spacing, "--length ", length,
-          " is in the unit of the times, which are at least ", spacing,
-          " apart, so no reading would bear on another; write it with its unit, as in 6h",
-          readings.scale.unit ? "" : ", and give --time-unit");
-}
-
 class Gp : public Command {
   std::vector<std::string> paths_;
   TableArguments tables_;
   io::ReadingsOptions selection_;
-  runtime::ModelOptions options_;
-  std::string length_;
+  ModelArguments models_;
   std::optional<std::string> at_;
   std::optional<std::int64_t> memory_;
+  std::string parameters_path_;
+  std::string save_path_;
+  std::string resume_path_;
   bool one_step_ = false;
+  bool means_only_ = false;
+  bool gradient_ = false;
 
   void declare(Options& options) override {
     options.name("gp", "Fit a Gaussian process to each sensor's readings, and predict");
-    options
-        .inputs("READINGS", paths_,
-                "Tables of sensor, time and value, in any order; - is standard input")
-        .required();
-    options_.each_option([&](auto& member, const runtime::Option& option) {
-      if (std::string_view(option.name) != "length") return options.add(member, option);
-      options.value("--length", length_, option.help).shown_as(option.placeholder);
-    });
-    for (const char* name : {"--kernel", "--variance", "--length"}) options.named(name).required();
+    options.inputs("READINGS", paths_,
+                   "Tables of sensor, time and value, in any order; - is standard input");
+    models_.declare(options);
+    options.output("--parameters", parameters_path_,
+                   "Write each sensor's parameters, likelihood and scores here");
+    options.flag("--gradient", gradient_, "Add the derivatives of the likelihood to the parameters");
+    options.output("--save", save_path_, "Write the sensors' models and readings here, to resume",
+                   {"h5", "hdf5", "hdf"});
+    options.input("--resume", resume_path_, "Go on from a bank that --save wrote, with its models");
+    options.may_replace("--save", "--resume");
     options.value("--at", at_, "Predict at these times, on this grid, or at those of a file")
         .shown_as("T0,T1,...|FROM:TO:STEP|FILE");
     options.further_inputs([this] {
       return at_ && !io::states_times(*at_) ? std::vector{*at_} : std::vector<std::string>();
     });
+    options.flag("--means-only", means_only_, "Leave the variances out of --at, which is faster");
     options.flag("--one-step", one_step_, "Predict each reading from strictly earlier ones");
     options.value("--from", selection_.from, "Use only readings at or after this time")
         .shown_as("T");
@@ -123,55 +112,139 @@ class Gp : public Command {
   }
 
   Status run(Invocation& invocation) override {
-    require(at_.has_value() != one_step_, "give either --at T0,T1,... or --one-step");
-    require(options_.window.value_or(1) >= 1, "--window is ", options_.window.value_or(1),
-            ", expected 1 or more");
-    require(memory_.value_or(1) >= 1 && memory_.value_or(1) <= 1 << 30, "--memory is ",
-            memory_.value_or(1), ", expected 1 to ", 1 << 30, " MiB");
-    selection_.needs_noise = !options_.noise;
-    options_.noise = options_.noise.value_or(0);
-    options_.length = io::TimeScale{.unit = 1}.length_of("--length", length_);
-    gp::validate(options_.model());
+    check_request();
+    std::optional<bank_files::SavedBank> saved;
+    if (!resume_path_.empty()) saved = load_bank(resume_path_);
+    models_.prepare(saved ? &*saved : nullptr, tables_, invocation);
+    selection_.noise = models_.noise_column();
+    io::Output* parameters = !parameters_path_.empty() ? &invocation.open(parameters_path_)
+                             : !predicts() && (models_.fits || scores()) ? &invocation.output()
+                                                                         : nullptr;
+    io::Output* bank = save_path_.empty() ? nullptr : &invocation.open(save_path_);
 
-    const io::Readings readings = read(invocation);
+    AllReadings all = saved ? join(*saved, read(invocation)) : AllReadings{read(invocation)};
+    const io::Readings& readings = all.readings;
+    check_readings(readings, invocation);
     invocation.note_end_of_reading();
     std::optional<io::Queries> queries;
     if (at_) queries = read_queries(*at_, readings, invocation);
-    const gp::Model model = model_for(readings);
-    const std::vector<gp::Prediction> predictions = predict(invocation, model, readings, queries);
+    require(!all.windows || (parameters == nullptr && !models_.fits),
+            "--fit and --parameters need a sensor's earlier readings, which the saved windows "
+            "have dropped; run them on the files of readings");
+
+    runtime::GpOptions job{.window = models_.model.window.value_or(0),
+                           .memory_bytes = memory_.value_or(0) << 20,
+                           .ranks = &invocation.ranks(),
+                           .method = models_.model.method};
+    const runtime::ScoredSensors scored = score(all, job, parameters != nullptr, invocation);
+    job.models = &scored.models;
+    if (all.windows) {
+      all.windows->models = scored.models;
+      job.resume = &*all.windows;
+    }
+    const std::vector<gp::Prediction> predictions = predict(invocation, all, job, queries);
     if (!invocation.leads()) return Status::done;
-    const std::int64_t failed =
-        write_predictions(invocation, model, readings, queries ? &*queries : nullptr, predictions);
-    Json& summary = invocation.summary();
-    if (readings.scale.unit && !readings.has_places)
-      summary["length_seconds"] = model.length * *readings.scale.unit;
-    summary["sensors"] = readings.names.size();
-    summary["readings"] = readings.times.size();
-    summary["missing"] = readings.missing;
-    summary["outside_range"] = readings.excluded;
-    summary["simultaneous"] = readings.simultaneous;
-    summary["failed"] = failed;
+
+    std::int64_t failed = std::ranges::count_if(scored.reports, &gp::FitReport::has_failed);
+    if (parameters != nullptr) write_parameters(*parameters, readings, scored);
+    if (predicts()) {
+      failed += write_predictions(invocation, scored.models, all, queries ? &*queries : nullptr,
+                                  predictions, means_only_);
+    }
+    if (bank != nullptr) {
+      bank->write(bank_files::image(
+          bank_to_save(all, runtime::bank_after(invocation.backend(), all.series(), job))));
+    }
+    summarise(all, scored, invocation.summary());
+    invocation.summary()["failed"] = failed;
     return failed == 0 ? Status::done : Status::items_failed;
   }
 
+  [[nodiscard]] bool predicts() const { return at_ || one_step_; }
+  /// Whether it is asked for what only the table of parameters shows.
+  [[nodiscard]] bool scores() const { return gradient_ || models_.fitting.hold_out > 0; }
+
+  void check_request() const {
+    require(!paths_.empty() || !resume_path_.empty(), "READINGS is required");
+    const bool has_task = predicts() || models_.fits || scores() || !parameters_path_.empty() ||
+                          !save_path_.empty();
+    require(has_task && !(at_ && one_step_), "give either --at T0,T1,... or --one-step",
+            has_task ? "" : "; or --fit, --parameters or --save");
+    require(!means_only_ || at_, "--means-only needs --at");
+    require(!scores() || !predicts() || !parameters_path_.empty(),
+            "--gradient and --hold-out need --parameters, beside the predictions");
+    require(!save_path_.ends_with(".gz"),
+            "--save writes HDF5, which cannot be opened as gzip; end the name in .h5");
+    require(memory_.value_or(1) >= 1 && memory_.value_or(1) <= 1 << 30, "--memory is ",
+            memory_.value_or(1), ", expected 1 to ", 1 << 30, " MiB");
+  }
+
   io::Readings read(Invocation& invocation) const {
-    io::Readings readings = io::read_readings(tables_.files(paths_, invocation), selection_);
+    io::Readings readings;
+    readings.starts = {0};
+    if (!paths_.empty()) readings = io::read_readings(tables_.files(paths_, invocation), selection_);
     summarise_files(readings.files, "readings", invocation);
     // With no rows, any time will do.
-    if (readings.names.empty()) readings.scale = {.unit = io::seconds_a_day, .from_1970 = true};
-    require(
-        readings.has_times || !(one_step_ || options_.window || selection_.from || selection_.to),
-        "--one-step, --window, --from and --to need a column of times");
+    if (readings.names.empty())
+      readings.scale = {.unit = io::seconds_a_day, .from_1970 = true, .zone = selection_.times.zone};
+    return readings;
+  }
+
+  void check_readings(const io::Readings& readings, Invocation& invocation) const {
+    const std::optional<std::int64_t>& window = models_.model.window;
+    require(readings.has_times || !(one_step_ || window || selection_.from || selection_.to),
+            "--one-step, --window, --from and --to need a column of times");
+    require(readings.has_times || models_.fitting.hold_out == 0, "--hold-out needs a column of times");
     warn_of_day_counts("--from", selection_.from, readings, invocation);
     warn_of_day_counts("--to", selection_.to, readings, invocation);
     warn_of_alike_names(readings.names, invocation);
+    const gp::Options layout{.dimensions = readings.has_places ? 2 : 1, .method = models_.model.method};
+    if (gp::filter_states(models_.kernel(), layout) != 0) return;
     for (std::size_t s = 0; s < readings.names.size(); ++s) {
       const std::int64_t count = readings.starts[s + 1] - readings.starts[s];
-      require(std::min(count, options_.window.value_or(count)) <= gp::max_readings, "sensor '",
+      require(std::min(count, window.value_or(count)) <= gp::max_readings, "sensor '",
               readings.names[s], "' has ", count, " readings, and the limit is ", gp::max_readings,
-              " at a time; use --window, or --from and --to");
+              " at a time, but for Matern kernels over time; use --window, or --from and --to");
     }
-    return readings;
+  }
+
+  /// The models: fitted, or as they are given; those only with their scores if `is_wanted`.
+  runtime::ScoredSensors score(const AllReadings& all, runtime::GpOptions job, bool is_wanted,
+                               Invocation& invocation) const {
+    const runtime::ScoringOptions scoring{models_.fitting.hold_out, gradient_};
+    if (models_.fits) {
+      ProgressBar bar("gp --fit");
+      job.progress = [&](double done) { bar.update(done); };
+      return runtime::fit_sensors(invocation.backend(), all.series(), models_.kernel(),
+                                  models_.fit_options(all.readings), scoring, job);
+    }
+    gp::Models models = models_.models(all.readings, invocation);
+    if (!is_wanted) return {std::move(models), {}, {}, {}};
+    job.models = &models;
+    return runtime::score_sensors(invocation.backend(), all.series(), scoring, job);
+  }
+
+  void summarise(const AllReadings& all, const runtime::ScoredSensors& scored, Json& summary) const {
+    const io::Readings& readings = all.readings;
+    if (models_.kernel().is_simple() && !readings.names.empty() &&
+        readings.scale.unit && !readings.has_places && models_.are_all_alike()) {
+      summary["length_seconds"] = scored.models.row(0)[1] * *readings.scale.unit;
+    }
+    summary["sensors"] = readings.names.size();
+    summary["readings"] = all.new_rows ? all.new_rows->size() : readings.times.size();
+    if (all.new_rows) summary["already_saved"] = all.already_saved;
+    summary["missing"] = readings.missing;
+    summary["outside_range"] = readings.excluded;
+    summary["simultaneous"] = readings.simultaneous;
+    if (!models_.fits) return;
+    const auto count = [&](gp::FitStatus status) {
+      return std::ranges::count(scored.reports, status, &gp::FitReport::status);
+    };
+    summary["fits"] = {{"ok", count(gp::FitStatus::ok)}, {"at_bound", count(gp::FitStatus::at_bound)}};
+    for (const auto status :
+         {gp::FitStatus::not_converged, gp::FitStatus::too_few_readings, gp::FitStatus::failed}) {
+      if (count(status) != 0) summary["fits"][name(status)] = count(status);
+    }
   }
 
   static void warn_of_day_counts(const std::string& option, const std::optional<std::string>& text,
@@ -197,27 +270,15 @@ class Gp : public Command {
     return queries;
   }
 
-  gp::Model model_for(const io::Readings& readings) {
-    const bool is_bare = io::parse_number(length_).has_value();
-    require(is_bare || !readings.has_places, "--length ", length_,
-            " is a time, but the inputs are x and y; give a plain number in their unit");
-    options_.length = readings.scale.length_of("--length", length_);
-    const gp::Model model = options_.model();
-    if (is_bare && !readings.has_places) check_bare_length(model.length, readings);
-    return model;
-  }
-
   [[nodiscard]] std::vector<gp::Prediction> predict(
-      const Invocation& invocation, const gp::Model& model, const io::Readings& readings,
+      const Invocation& invocation, const AllReadings& all, runtime::GpOptions job,
       const std::optional<io::Queries>& queries) const {
+    if (!predicts()) return {};
     ProgressBar bar("gp");
-    const runtime::SensorSeries series{readings.starts, readings.times,  readings.values,
-                                       readings.noise,  readings.places, readings.has_places};
-    const runtime::GpOptions options{model, options_.window.value_or(0), memory_.value_or(0) << 20,
-                                     [&](double done) { bar.update(done); }, &invocation.ranks()};
-    return queries ? runtime::predict_at(invocation.backend(), series, queries->at, options,
-                                         queries->starts)
-                   : runtime::predict_one_step(invocation.backend(), series, options);
+    job.progress = [&](double done) { bar.update(done); };
+    if (!queries) return runtime::predict_one_step(invocation.backend(), all.series(), job);
+    return (means_only_ ? runtime::predict_means_at : runtime::predict_at)(
+        invocation.backend(), all.series(), queries->at, job, queries->starts);
   }
 };
 

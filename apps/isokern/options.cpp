@@ -248,6 +248,13 @@ void Options::check_paths() const {
           "standard input can be read only once; save it as a file");
   std::erase(taken, "-");
   for (const std::string& input : taken) require(!input.empty(), "an input's name is empty");
+  if (replaceable_ && given(replaceable_->first) && given(replaceable_->second)) {
+    const std::string input = app_->get_option(replaceable_->second)->results().front();
+    const auto listed = std::ranges::find(taken, input);
+    // From here on the output stands for that file.
+    if (listed != taken.end() && replaces(app_->get_option(replaceable_->first)->results().front(), input))
+      taken.erase(listed);
+  }
   for (const std::string& output : values_of(outputs_)) {
     require(!output.empty(), "an output's name is empty");
     const std::optional<int> descriptor = io::descriptor_named(output);

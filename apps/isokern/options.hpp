@@ -61,6 +61,10 @@ class Options {
   /// `formats` are the extensions of what it writes there; a name that promises another is refused.
   Option output(const std::string& name, std::string& path, const std::string& help,
                 Formats formats = {"csv"});
+  /// Lets an output replace the file of one input, which the command reads whole first.
+  void may_replace(const std::string& output, const std::string& input) {
+    replaceable_ = {output, input};
+  }
   /// Says that the command also reads the files that `find` returns after parsing.
   void further_inputs(std::function<std::vector<std::string>()> find) {
     further_inputs_ = std::move(find);
@@ -177,6 +181,7 @@ class Options {
   std::map<const CLI::Option*, std::function<bool(const std::string&)>> is_setting_;
   std::vector<CLI::Option*> outputs_;
   std::vector<Formats> formats_;  ///< Of each output.
+  std::optional<std::pair<std::string, std::string>> replaceable_;
   std::function<std::vector<std::string>()> further_inputs_;
 };
 

@@ -1,20 +1,14 @@
 #include <isokern/c/gp.h>
 
+#include <cmath>
 #include <cstddef>
-#include <isokern/runtime/bank.hpp>
-#include <isokern/runtime/gp.hpp>
+#include <isokern/runtime/gp_fit.hpp>
 #include <vector>
 
-#include "boundary.hpp"
+#include "bank.hpp"
 
 using namespace isokern;
 using c::array;
-
-struct isokern_bank : c::Handle {  // NOLINT(readability-identifier-naming)
-  std::unique_ptr<runtime::SensorBank> sensors;
-  std::int64_t size = 0;
-  int dimensions = 1;
-};
 
 namespace {
 
@@ -30,6 +24,8 @@ gp::Prediction* as_predictions(isokern_prediction* predictions) {
   return reinterpret_cast<gp::Prediction*>(predictions);
 }
 
+gp::Expression expression(const char* kernel) { return gp::Expression(&c::non_null(kernel, "kernel")); }
+
 }  // namespace
 
 isokern_status isokern_bank_create(const char* backend, int64_t sensors,
@@ -44,6 +40,49 @@ isokern_status isokern_bank_create(const char* backend, int64_t sensors,
     made.sensors = runtime::sensor_bank(c::backend_named(backend), converted, {dimensions, window});
     made.size = sensors;
     made.dimensions = dimensions;
+  });
+}
+
+isokern_status isokern_bank_create_with_kernel(const char* backend, int64_t sensors,
+                                               const char* kernel, const double* parameters,
+                                               int dimensions, int64_t window, isokern_bank** bank) {
+  return c::create(bank, [&](isokern_bank& made) {
+    const gp::Expression form = expression(kernel);
+    const auto rows = array(parameters, sensors * form.size(), "parameters");
+    made.sensors = runtime::sensor_bank(c::backend_named(backend),
+                                        gp::Models(form, {rows.begin(), rows.end()}), {dimensions, window});
+    made.size = sensors;
+    made.dimensions = dimensions;
+  });
+}
+
+isokern_status isokern_kernel_parameters(const char* kernel, int* count) {
+  return c::guarded([&] { c::non_null(count, "count") = expression(kernel).size(); });
+}
+
+isokern_status isokern_gp_fit(const char* backend, const char* kernel, int64_t sensors,
+                              const int64_t* starts, int dimensions, const double* inputs,
+                              const double* values, uint32_t fixed, double* parameters,
+                              isokern_fit_report* reports) {
+  static_assert(sizeof(isokern_fit_report) == sizeof(gp::FitReport) &&
+                offsetof(isokern_fit_report, status) == offsetof(gp::FitReport, status) &&
+                ISOKERN_FIT_FAILED == static_cast<int>(gp::FitStatus::failed));
+  return c::guarded([&] {
+    const gp::Expression form = expression(kernel);
+    const auto rows = array(parameters, sensors * form.size(), "parameters");
+    gp::FitOptions options{.start = {rows.begin(), rows.end()}};
+    const std::vector<double> stated = form.stated();
+    for (std::size_t k = 0; k < rows.size(); ++k) {
+      if (std::isnan(rows[k])) options.start[k] = stated[k % stated.size()];
+    }
+    for (int k = 0; k < form.size(); ++k) {
+      if ((fixed >> k & 1) != 0) options.fixed.push_back(form.parameters()[k].name);
+    }
+    const auto first = array(starts, sensors + 1, "starts");
+    const runtime::ReadingArrays readings{first, array(inputs, first.back() * dimensions, "inputs"),
+                                          array(values, first.back(), "values"), {}, dimensions};
+    runtime::fit(c::backend_named(backend), form, readings, options, rows,
+                 array(reinterpret_cast<gp::FitReport*>(reports), sensors, "reports"));
   });
 }
 

@@ -124,23 +124,33 @@ H5FD_file_image_callbacks_t kept_in(std::string& bytes) {
   return callbacks;
 }
 
+constexpr std::string_view signature = "\x89HDF\r\n\x1a\n";
+
+void check_signature(const std::string& path, std::string_view start, Format format) {
+  if (!start.starts_with(signature))
+    throw InputError(path, fmt::format("it is no HDF5 file, and so none of {}", format.name));
+}
+
+Handle open_image(const std::string& path, std::string_view bytes) {
+  const Handle access(path, H5Pcreate(H5P_FILE_ACCESS));
+  checked(path, H5Pset_fapl_core(access, 1 << 20, false));
+  // The library takes a copy, and writes nothing here.
+  checked(path, H5Pset_file_image(access, const_cast<char*>(bytes.data()), bytes.size()));
+  return {path, H5Fopen(in_memory, H5F_ACC_RDONLY, access)};
+}
+
 Handle open(const std::string& path, Format format) {
   Source source(path);
-  constexpr std::string_view signature = "\x89HDF\r\n\x1a\n";
-  if (source.peek(signature.size()) != signature) {
-    throw InputError(path, fmt::format("it is no HDF5 file, and so none of {}", format.name));
-  }
-  const Handle access(path, H5Pcreate(H5P_FILE_ACCESS));
+  check_signature(path, source.peek(signature.size()), format);
   if (source.extent() && path != "-") {
+    const Handle access(path, H5Pcreate(H5P_FILE_ACCESS));
     checked(path, H5Pset_file_locking(access, false, true));
     return {path, H5Fopen(path.c_str(), H5F_ACC_RDONLY, access)};
   }
   std::string bytes;
   std::vector<char> buffer(1 << 20);
   while (const std::size_t size = source.read(buffer)) bytes.append(buffer.data(), size);
-  checked(path, H5Pset_fapl_core(access, buffer.size(), false));
-  checked(path, H5Pset_file_image(access, bytes.data(), bytes.size()));
-  return {path, H5Fopen(in_memory, H5F_ACC_RDONLY, access)};
+  return open_image(path, bytes);
 }
 
 }  // namespace
@@ -290,10 +300,10 @@ std::string stored_image(Format format, const std::function<void(const Group&)>&
   return bytes;
 }
 
-void read_stored(const std::string& path, Format format,
-                 const std::function<void(const Group&)>& read) {
-  const Quiet quiet;
-  const Handle file = open(path, format);
+namespace {
+
+void read_root(const std::string& path, const Handle& file, Format format,
+               const std::function<void(const Group&)>& read) {
   const Group root(path, "/", H5Gopen2(file, "/", H5P_DEFAULT));
   const auto names_format = [&] {
     if (checked(path, H5Aexists(file, "format")) == 0) return false;
@@ -314,6 +324,21 @@ void read_stored(const std::string& path, Format format,
                                        version, format.version));
   }
   read(root);
+}
+
+}  // namespace
+
+void read_stored(const std::string& path, Format format,
+                 const std::function<void(const Group&)>& read) {
+  const Quiet quiet;
+  read_root(path, open(path, format), format, read);
+}
+
+void read_stored_image(const std::string& name, std::string_view bytes, Format format,
+                       const std::function<void(const Group&)>& read) {
+  const Quiet quiet;
+  check_signature(name, bytes, format);
+  read_root(name, open_image(name, bytes), format, read);
 }
 
 }  // namespace isokern::io::hdf5

@@ -7,6 +7,7 @@
 #include <functional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace isokern::io::hdf5 {
@@ -61,5 +62,8 @@ std::string stored_image(Format format, const std::function<void(const Group&)>&
 /// Has `read` read the root of a file. Throws InputError for another format or a later version.
 void read_stored(const std::string& path, Format format,
                  const std::function<void(const Group&)>& read);
+/// The same for the `bytes` of a file, which messages call `name`.
+void read_stored_image(const std::string& name, std::string_view bytes, Format format,
+                       const std::function<void(const Group&)>& read);
 
 }  // namespace isokern::io::hdf5

@@ -91,10 +91,11 @@ ReadingColumns::ReadingColumns(Table& table, const ReadingsOptions& options)
   const Aliases sigmas{"sigma", "error", "err", "uncertainty", "sd", "std", "yerr"};
   detail::require(!roles.is_chosen("noise") || !roles.is_chosen("sigma"),
                   "give --noise-column or --sigma-column, not both");
-  noise = roles.find("noise", options.needs_noise && !roles.is_chosen("sigma") ? variances : none);
+  const bool is_sought = options.noise != NoiseColumn::if_chosen;
+  noise = roles.find("noise", is_sought && !roles.is_chosen("sigma") ? variances : none);
   if (!noise)
-    noise_is_sigma = (noise = roles.find("sigma", options.needs_noise ? sigmas : none)).has_value();
-  if (options.needs_noise && !noise) {
+    noise_is_sigma = (noise = roles.find("sigma", is_sought ? sigmas : none)).has_value();
+  if (options.noise == NoiseColumn::needed && !noise) {
     throw InputError(table.path(),
                      "it has no column of noise; give --noise, --noise-column or --sigma-column");
   }

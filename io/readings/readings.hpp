@@ -13,6 +13,9 @@
 
 namespace isokern::io {
 
+/// When readings have a noise of their own. The last two seek a column by its name.
+enum class NoiseColumn { if_chosen, if_named, needed };
+
 struct ReadingsOptions {
   /// For the roles sensor, time, value, noise, sigma, x and y.
   ColumnChoices columns = {};
@@ -21,8 +24,7 @@ struct ReadingsOptions {
   std::optional<std::string> from = {};
   std::optional<std::string> to = {};
   bool sensor_per_file = false;
-  /// Whether a column of noise is sought by its name.
-  bool needs_noise = false;
+  NoiseColumn noise = NoiseColumn::if_chosen;
 };
 
 /// Sensors in the order of their names' bytes, and each one's readings by time and then by all

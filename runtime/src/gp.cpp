@@ -4,22 +4,14 @@
 #include <isokern/distributed/shares.hpp>
 #include <isokern/runtime/bank.hpp>
 #include <isokern/runtime/gp.hpp>
+#include <numeric>
+
+#include "gp_series.hpp"
 
 namespace isokern::runtime {
 namespace {
 
 using detail::require;
-
-/// What one group of sensors is asked, with the sensors numbered from 0.
-struct SensorChunk {
-  std::vector<gp::Model> models;
-  std::vector<std::int64_t> sensors;
-  std::vector<double> inputs;
-  std::vector<double> values;
-  std::vector<double> noise;
-  std::vector<std::int64_t> query_sensors;
-  std::vector<double> query_inputs;
-};
 
 /// The inputs at which sensors predict.
 struct Queries {
@@ -37,103 +29,241 @@ struct Queries {
   }
 };
 
-int dimensions_of(const SensorSeries& series) { return series.has_places ? 2 : 1; }
-
-/// Writes a prediction for each reading if `one_step`, and else for each query.
-void answer(Backend backend, const SensorChunk& group, bool one_step, const gp::Options& options,
-            std::span<gp::Prediction> results) {
-  const auto bank = sensor_bank(backend, group.models, options);
-  bank->append(group.sensors, group.inputs, group.values, group.noise,
-               results.first(one_step ? results.size() : 0), {});
-  if (!one_step) bank->predict(group.query_sensors, group.query_inputs, results);
+std::vector<std::int64_t> owners_of(std::span<const std::int64_t> starts) {
+  std::vector<std::int64_t> owners;
+  owners.reserve(starts.back() - starts.front());
+  for (std::int64_t s = 0; s + 1 < std::ssize(starts); ++s)
+    owners.insert(owners.end(), starts[s + 1] - starts[s], s);
+  return owners;
 }
 
-distributed::ItemRange own_sensors(const SensorSeries& series, const Queries& queries,
-                                   bool one_step, const GpOptions& options) {
-  std::vector<std::int64_t> readings;
-  for (std::size_t s = 0; s + 1 < series.starts.size(); ++s) {
-    const std::int64_t all = series.starts[s + 1] - series.starts[s];
-    readings.push_back(one_step || options.window == 0 ? all : std::min(all, options.window));
-  }
-  const std::int64_t sensors = std::ssize(readings);
-  return distributed::share_sensors(*options.ranks, readings, options.window,
-                                    queries.before(sensors) / std::max<std::int64_t>(sensors, 1));
-}
-
-void check(const SensorSeries& series, const GpOptions& options) {
-  gp::validate(options.model);
-  require(options.window >= 0, "window is ", options.window, ", expected 0 (none) or more");
-  detail::require_size("values", series.values.size(), series.times.size());
-  if (!series.noise.empty())
-    detail::require_size("noise", series.noise.size(), series.times.size());
-  detail::require_size("places", series.places.size(),
-                       series.has_places ? 2 * series.times.size() : 0);
-  require(!series.starts.empty() && series.starts.front() == 0 &&
-              series.starts.back() == std::ssize(series.times) &&
-              std::ranges::is_sorted(series.starts),
-          "starts must rise from 0 to the number of readings, ", series.times.size());
-  for (std::size_t s = 0; s + 1 < series.starts.size(); ++s) {
-    const auto times =
-        series.times.subspan(series.starts[s], series.starts[s + 1] - series.starts[s]);
-    require(std::ranges::is_sorted(times), "the times of sensor ", s, " are not in order");
-    require(std::ssize(times) <= gp::max_readings ||
-                (options.window > 0 && options.window <= gp::max_readings),
-            "sensor ", s, " has ", times.size(), " readings; use a window of at most ",
-            gp::max_readings);
-  }
-}
-
-std::vector<gp::Prediction> run(Backend backend, const SensorSeries& series, const Queries& queries,
-                                bool one_step, const GpOptions& options) {
-  const auto [first, last] = own_sensors(series, queries, one_step, options);
-  // A larger window is longer than every series.
-  const std::int64_t window = options.window <= gp::max_readings ? options.window : 0;
-  const std::int64_t default_bytes = std::int64_t{backend.is_gpu() ? 4 : 1} << 30;
-  const std::int64_t budget = options.memory_bytes > 0 ? options.memory_bytes : default_bytes;
-  constexpr std::int64_t item_bytes = 64;
-  constexpr std::int64_t sensor_overhead = 256;
-  const gp::Options layout{
-      .dimensions = queries.dimensions, .window = window, .own_noise = !series.noise.empty()};
-
-  std::vector<gp::Prediction> results(one_step ? series.starts[last] - series.starts[first]
-                                               : queries.before(last) - queries.before(first));
-  std::span<gp::Prediction> unanswered(results);
-  for (std::int64_t s = first; s < last;) {
-    SensorChunk group;
-    for (std::int64_t bytes = 0; s < last; ++s) {
-      const std::int64_t end = series.starts[s + 1];
-      const std::int64_t held = std::min(end - series.starts[s], window > 0 ? window : end);
-      // Only one-step predictions need the readings that a window would drop.
-      const std::int64_t begin = one_step ? series.starts[s] : end - held;
-      const std::int64_t asked = queries.before(s + 1) - queries.before(s);
-      bytes += 2 * gp::sensor_bytes(held + 1, layout.stored_dimensions()) +
-               item_bytes * (end - begin + asked) + sensor_overhead;
-      if (bytes > budget && !group.models.empty()) break;
-      group.sensors.insert(group.sensors.end(), end - begin, std::ssize(group.models));
-      const auto take = [&](std::vector<double>& to, std::span<const double> from, int each) {
-        if (!from.empty())
-          to.insert(to.end(), from.begin() + begin * each, from.begin() + end * each);
-      };
-      take(group.inputs, series.has_places ? series.places : series.times, layout.dimensions);
-      take(group.values, series.values, 1);
-      take(group.noise, series.noise, 1);
-      group.query_sensors.insert(group.query_sensors.end(), asked, std::ssize(group.models));
-      std::ranges::copy(queries.of(s), std::back_inserter(group.query_inputs));
-      group.models.push_back(options.model);
+/// Runs banks on a series, a group of sensors at a time.
+class Job {
+ public:
+  Job(Backend backend, const SensorSeries& series, const GpOptions& options)
+      : backend_(backend), series_(series), options_(options) {
+    check_series(series, options);
+    models_ = models_for(series, options);
+    layout_ = {.dimensions = series.dimensions(),
+               .window = std::min(options.window, gp::max_filtered_readings),
+               .own_noise = !series.noise.empty(),
+               .method = options.method};
+    for (std::int64_t s = 0; s < series.size(); ++s) {
+      present_.push_back(std::count_if(series.values.begin() + series.starts[s],
+                                       series.values.begin() + series.starts[s + 1],
+                                       [](double value) { return !std::isnan(value); }));
     }
-    const std::size_t answers = one_step ? group.sensors.size() : group.query_sensors.size();
-    answer(backend, group, one_step, layout, unanswered.first(answers));
-    unanswered = unanswered.subspan(answers);
-    if (options.progress) options.progress(double(s - first) / double(last - first));
+    if (options.resume != nullptr) check_resumed(*options.resume);
+    for (const gp::Expression& kernel : models_.kernels) states_.push_back(gp::filter_states(kernel, layout_));
+    for (std::int64_t s = 0; s < series.size(); ++s) {
+      require(states(s) != 0 || held(s) <= gp::max_readings, "sensor ", s, " has ", all(s),
+              " readings; use a window of at most ", gp::max_readings);
+    }
   }
-  if (options.ranks->size() > 1) results = options.ranks->join(results);
-  return results;
+
+  [[nodiscard]] std::vector<gp::Prediction> one_step() const {
+    return answer_all({{}, series_.starts, 1}, true, [&](Range group, std::span<gp::Prediction> results) {
+      bank_with(group, layout_without_idle_window(), results);
+    });
+  }
+
+  [[nodiscard]] std::vector<gp::Prediction> at(const Queries& queries, bool means_alone) const {
+    return answer_all(queries, false, [&](Range group, std::span<gp::Prediction> results) {
+      const auto bank = bank_of_last_readings(group);
+      std::vector<std::int64_t> starts{0};
+      std::vector<double> inputs;
+      for (std::int64_t s = group.begin; s < group.end; ++s) {
+        starts.push_back(queries.before(s + 1) - queries.before(group.begin));
+        std::ranges::copy(queries.of(s), std::back_inserter(inputs));
+      }
+      const std::vector<std::int64_t> owners = owners_of(starts);
+      if (!means_alone) return bank->predict(owners, inputs, results);
+      std::vector<double> means(results.size());
+      std::vector<gp::Fit> fits(group.size());
+      bank->predict_means(owners, inputs, means);
+      bank->summarize(fits);
+      for (std::size_t k = 0; k < means.size(); ++k) {
+        gp::Fit fit = fits[owners[k]];
+        if (fit.status == gp::Status::ok && std::isnan(means[k]))
+          fit = {NAN, fit.readings, gp::Status::not_finite};
+        results[k] = {means[k], NAN, fit};
+      }
+    });
+  }
+
+  [[nodiscard]] gp::BankState state() const {
+    gp::BankState state{models_, layout_};
+    if (layout_.window == 0) {
+      // The readings alone restore such a bank.
+      CopiedReadings held = last_readings({0, series_.size()});
+      return {models_,
+              layout_,
+              std::move(held.starts),
+              std::move(held.inputs),
+              std::move(held.values),
+              std::move(held.noise),
+              std::vector<std::int64_t>(series_.size())};
+    }
+    for_each_group({0, series_.size()}, {{}, {}, 1}, true, [&](Range group) {
+      state.add_sensors(bank_with(group, layout_, {})->state(), 0, group.size());
+    });
+    return state;
+  }
+
+ private:
+  using Range = distributed::ItemRange;
+
+  void check_resumed(const gp::BankState& saved) {
+    saved.validate();
+    detail::require_size("the resumed bank", saved.models.size(), series_.size());
+    layout_.own_noise |= series_.values.empty() && saved.options.own_noise;
+    require(saved.options.dimensions == layout_.dimensions && saved.options.window == layout_.window &&
+                saved.options.own_noise == layout_.own_noise && saved.options.method == layout_.method,
+            "the resumed bank has other dimensions, another window or method, or other noise");
+  }
+
+  [[nodiscard]] int states(std::int64_t s) const {
+    return states_[models_.kernel_of.empty() ? 0 : models_.kernel_of[s]];
+  }
+  [[nodiscard]] std::int64_t all(std::int64_t s) const {
+    return present_[s] + (options_.resume != nullptr ? options_.resume->readings(s) : 0);
+  }
+  [[nodiscard]] std::int64_t held(std::int64_t s) const {
+    return layout_.window > 0 ? std::min(all(s), layout_.window) : all(s);
+  }
+
+  /// The dense form refuses a window that is longer than any series of its can be.
+  [[nodiscard]] gp::Options layout_without_idle_window() const {
+    gp::Options layout = layout_;
+    bool is_idle = layout.window > gp::max_readings;
+    for (std::int64_t s = 0; s < series_.size() && is_idle; ++s) is_idle = all(s) <= layout.window;
+    if (is_idle) layout.window = 0;
+    return layout;
+  }
+
+  [[nodiscard]] gp::Models models_of(Range group) const {
+    std::vector<std::int64_t> sensors(group.size());
+    std::iota(sensors.begin(), sensors.end(), group.begin);
+    return models_.of(sensors);
+  }
+
+  /// One that has seen every reading of `group`. `forecasts` may be empty.
+  std::unique_ptr<SensorBank> bank_with(Range group, const gp::Options& layout,
+                                        std::span<gp::Prediction> forecasts) const {
+    gp::BankState before{models_of(group), layout};
+    if (options_.resume != nullptr) before.add_sensors(*options_.resume, group.begin, group.end);
+    auto bank = options_.resume != nullptr ? sensor_bank(backend_, before)
+                                           : sensor_bank(backend_, before.models, layout);
+    const std::int64_t first = series_.starts[group.begin];
+    const std::int64_t count = series_.starts[group.end] - first;
+    bank->append(owners_of(series_.starts.subspan(group.begin, group.size() + 1)),
+                 series_.inputs().subspan(first * layout.dimensions, count * layout.dimensions),
+                 series_.values.subspan(first, count),
+                 series_.noise.empty() ? series_.noise : series_.noise.subspan(first, count),
+                 forecasts, {});
+    return bank;
+  }
+
+  /// Those that the window would keep.
+  [[nodiscard]] CopiedReadings last_readings(Range group) const {
+    CopiedReadings last;
+    for (std::int64_t s = group.begin; s < group.end; ++s) {
+      std::vector<std::int64_t> present;
+      for (std::int64_t k = series_.starts[s]; k < series_.starts[s + 1]; ++k) {
+        if (!std::isnan(series_.values[k])) present.push_back(k);
+      }
+      const std::int64_t fresh = std::min(held(s), std::ssize(present));
+      if (const gp::BankState* saved = options_.resume) {
+        const std::int64_t end = saved->starts[s + 1];
+        last.add(saved->inputs, saved->values, saved->noise, layout_.dimensions,
+                 end - std::min(held(s) - fresh, saved->readings(s)), end);
+      }
+      for (const std::int64_t k : std::span(present).last(fresh)) last.add(series_, k, k + 1);
+      last.end_sensor();
+    }
+    return last;
+  }
+
+  [[nodiscard]] std::unique_ptr<SensorBank> bank_of_last_readings(Range group) const {
+    auto bank = sensor_bank(backend_, models_of(group), layout_without_idle_window());
+    const CopiedReadings last = last_readings(group);
+    bank->append(owners_of(last.starts), last.inputs, last.values, last.noise, {}, {});
+    return bank;
+  }
+
+  /// With `sees_all`, a sensor is given the readings that its window drops too.
+  void for_each_group(Range sensors, const Queries& queries, bool sees_all,
+                      const std::function<void(Range)>& visit) const {
+    constexpr std::int64_t item_bytes = 64;
+    constexpr std::int64_t sensor_overhead = 1024;
+    for (Range group{sensors.begin, sensors.begin}; group.end < sensors.end; group.begin = group.end) {
+      for (std::int64_t bytes = 0; group.end < sensors.end; ++group.end) {
+        const std::int64_t s = group.end;
+        const std::int64_t stored = states(s) != 0
+                                        ? gp::filter_bytes(held(s) + 1, states(s), layout_)
+                                        : gp::sensor_bytes(held(s) + 1, layout_.stored_dimensions());
+        const std::int64_t items = (sees_all ? all(s) : held(s)) + queries.before(s + 1) - queries.before(s);
+        bytes += 2 * stored + item_bytes * items + sensor_overhead;
+        if (bytes > options_.memory_for(backend_) && group.size() > 0) break;
+      }
+      visit(group);
+    }
+  }
+
+  [[nodiscard]] Range own_sensors(const Queries& queries, bool sees_all) const {
+    std::vector<double> costs;
+    for (std::int64_t s = 0; s < series_.size(); ++s) {
+      const auto size = static_cast<double>(held(s) + 1);
+      const auto slides = static_cast<double>(sees_all ? all(s) - held(s) : 0);
+      const auto asked = static_cast<double>(sees_all ? 0 : queries.before(s + 1) - queries.before(s));
+      costs.push_back(states(s) != 0 ? size * (1 + slides) + gp::filter_block * asked
+                                     : size * size * (size / 3 + slides + asked));
+    }
+    return distributed::share_by_cost(*options_.ranks, costs);
+  }
+
+  std::vector<gp::Prediction> answer_all(
+      const Queries& queries, bool sees_all,
+      const std::function<void(Range, std::span<gp::Prediction>)>& answer) const {
+    const Range own = own_sensors(queries, sees_all);
+    const std::int64_t first = queries.before(own.begin);
+    std::vector<gp::Prediction> results(queries.before(own.end) - first);
+    for_each_group(own, queries, sees_all, [&](Range group) {
+      const std::int64_t begin = queries.before(group.begin);
+      answer(group, std::span(results).subspan(begin - first, queries.before(group.end) - begin));
+      if (options_.progress) options_.progress(double(group.end - own.begin) / double(own.size()));
+    });
+    if (options_.ranks->size() > 1) results = options_.ranks->join(results);
+    return results;
+  }
+
+  Backend backend_;
+  const SensorSeries& series_;
+  const GpOptions& options_;
+  gp::Models models_;
+  gp::Options layout_;
+  std::vector<int> states_;  ///< For each kernel.
+  std::vector<std::int64_t> present_;  ///< Each sensor's readings that are not missing.
+};
+
+std::vector<gp::Prediction> predict(Backend backend, const SensorSeries& series,
+                                    const Queries& queries, const GpOptions& options,
+                                    bool means_alone) {
+  const Job job(backend, series, options);
+  const auto& [at, starts, dimensions] = queries;
+  require(at.size() % dimensions == 0, "at has an x without its y");
+  require(starts.empty() || (starts.size() == series.starts.size() && starts.front() == 0 &&
+                             starts.back() * dimensions == std::ssize(at) &&
+                             std::ranges::is_sorted(starts)),
+          "the queries' starts must rise from 0 to their number, with one for each sensor");
+  return job.at(queries, means_alone);
 }
 
 /// Readings at one time must not see each other. So each time's come first as missing ones, which
 /// get a forecast and change nothing, and then as they are.
 std::vector<gp::Prediction> one_step_at_places(Backend backend, const SensorSeries& series,
                                                const GpOptions& options) {
+  const int dimensions = series.dimensions();
   std::vector<std::int64_t> starts{0};
   std::vector<double> times, values, noise, places;
   std::vector<std::size_t> asked;
@@ -147,14 +277,14 @@ std::vector<gp::Prediction> one_step_at_places(Backend backend, const SensorSeri
           times.push_back(series.times[k]);
           values.push_back(asks ? NAN : series.values[k]);
           if (!series.noise.empty()) noise.push_back(series.noise[k]);
-          places.insert(places.end(), {series.places[2 * k], series.places[2 * k + 1]});
+          std::ranges::copy(series.places.subspan(k * dimensions, dimensions), std::back_inserter(places));
         }
       }
     }
     starts.push_back(std::ssize(times));
   }
-  const auto all =
-      run(backend, {starts, times, values, noise, places, true}, {{}, {}, 2}, true, options);
+  const SensorSeries doubled{starts, times, values, noise, places, true, dimensions};
+  const auto all = Job(backend, doubled, options).one_step();
   std::vector<gp::Prediction> predictions;
   predictions.reserve(asked.size());
   for (const std::size_t k : asked) predictions.push_back(all[k]);
@@ -163,24 +293,56 @@ std::vector<gp::Prediction> one_step_at_places(Backend backend, const SensorSeri
 
 }  // namespace
 
+void check_series(const SensorSeries& series, const GpOptions& options) {
+  require(options.window >= 0, "window is ", options.window, ", expected 0 (none) or more");
+  gp::validate_options({.dimensions = series.dimensions(), .method = options.method});
+  detail::require_size("values", series.values.size(), series.times.size());
+  if (!series.noise.empty())
+    detail::require_size("noise", series.noise.size(), series.times.size());
+  detail::require_size("places", series.places.size(),
+                       series.has_places ? series.dimensions() * series.times.size() : 0);
+  require(!series.starts.empty() && series.starts.front() == 0 &&
+              series.starts.back() == std::ssize(series.times) &&
+              std::ranges::is_sorted(series.starts),
+          "starts must rise from 0 to the number of readings, ", series.times.size());
+  for (std::int64_t s = 0; s < series.size(); ++s) {
+    const auto times =
+        series.times.subspan(series.starts[s], series.starts[s + 1] - series.starts[s]);
+    require(std::ranges::is_sorted(times), "the times of sensor ", s, " are not in order");
+  }
+}
+
+gp::Models models_for(const SensorSeries& series, const GpOptions& options) {
+  if (options.models == nullptr) {
+    gp::validate(options.model);
+    return gp::Models(std::vector(series.size(), options.model));
+  }
+  options.models->validate(series.dimensions());
+  detail::require_size("models", options.models->size(), series.size());
+  return *options.models;
+}
+
 std::vector<gp::Prediction> predict_at(Backend backend, const SensorSeries& series,
                                        std::span<const double> at, const GpOptions& options,
                                        std::span<const std::int64_t> starts) {
-  check(series, options);
-  const Queries queries{at, starts, dimensions_of(series)};
-  require(at.size() % queries.dimensions == 0, "at has an x without its y");
-  require(starts.empty() || (starts.size() == series.starts.size() && starts.front() == 0 &&
-                             starts.back() * queries.dimensions == std::ssize(at) &&
-                             std::ranges::is_sorted(starts)),
-          "the queries' starts must rise from 0 to their number, with one for each sensor");
-  return run(backend, series, queries, false, options);
+  return predict(backend, series, {at, starts, series.dimensions()}, options, false);
+}
+
+std::vector<gp::Prediction> predict_means_at(Backend backend, const SensorSeries& series,
+                                             std::span<const double> at, const GpOptions& options,
+                                             std::span<const std::int64_t> starts) {
+  return predict(backend, series, {at, starts, series.dimensions()}, options, true);
+}
+
+gp::BankState bank_after(Backend backend, const SensorSeries& series, const GpOptions& options) {
+  return Job(backend, series, options).state();
 }
 
 std::vector<gp::Prediction> predict_one_step(Backend backend, const SensorSeries& series,
                                              const GpOptions& options) {
-  check(series, options);
+  const Job job(backend, series, options);
   if (series.has_places) return one_step_at_places(backend, series, options);
-  auto predictions = run(backend, series, {{}, {}, 1}, true, options);
+  auto predictions = job.one_step();
   // Readings at one time must not see each other, so they share the first one's prediction.
   for (std::size_t s = 0; s + 1 < series.starts.size(); ++s) {
     for (std::int64_t k = series.starts[s] + 1; k < series.starts[s + 1]; ++k) {
@@ -192,7 +354,11 @@ std::vector<gp::Prediction> predict_one_step(Backend backend, const SensorSeries
 
 double z_score(const gp::Model& model, const gp::Prediction& prediction, double value,
                double own_noise) {
-  return (value - prediction.mean) / std::sqrt(prediction.variance + (model.noise + own_noise));
+  return z_score(prediction, value, model.noise + own_noise);
+}
+
+double z_score(const gp::Prediction& prediction, double value, double noise) {
+  return (value - prediction.mean) / std::sqrt(prediction.variance + noise);
 }
 
 }  // namespace isokern::runtime

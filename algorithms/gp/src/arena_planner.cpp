@@ -3,44 +3,33 @@
 #include <algorithm>
 #include <cmath>
 #include <isokern/core/error.hpp>
-#include <limits>
 
 namespace isokern::gp::detail {
 namespace {
 
 using isokern::detail::require;
 
-constexpr std::size_t max_items = std::numeric_limits<std::int32_t>::max();
-
 }  // namespace
 
-ArenaPlanner::ArenaPlanner(std::span<const Model> models, const Options& options)
-    : options_(options) {
-  require(options.dimensions >= 1 && options.dimensions <= max_dimensions, "dimensions is ",
-          options.dimensions, ", expected 1 to ", max_dimensions);
-  require(options.window >= 0 && options.window <= max_readings, "window is ", options.window,
-          ", expected 0 (none) to ", max_readings);
-  require(options.reserve >= 0 && options.reserve <= max_readings, "reserve is ", options.reserve,
-          ", expected 0 to ", max_readings);
-  require(models.size() <= max_items, models.size(), " sensors are more than ", max_items);
-  for (std::size_t sensor = 0; sensor < models.size(); ++sensor) {
-    try {
-      validate(models[sensor]);
-    } catch (const InvalidArgument& error) {
-      require(false, "sensor ", sensor, ": ", error.what());
-    }
+ArenaPlanner::ArenaPlanner(std::vector<std::uint8_t> states, const Options& options)
+    : options_(options), states_(std::move(states)) {
+  if (std::ranges::count(states_, 0) != 0) {
+    require(options.window <= max_readings, "window is ", options.window, ", expected 0 (none) to ",
+            max_readings, " in the dense form");
+    require(options.reserve <= max_readings, "reserve is ", options.reserve, ", expected 0 to ",
+            max_readings, " in the dense form");
   }
   // A window takes its new reading in before it lets the oldest go.
   if (options.window > 0 && options.reserve >= options.window) {
     options_.reserve = options.window + 1;
   }
-  entries_.resize(models.size());
-  named_in_.resize(models.size());
-  run_of_.resize(models.size(), -1);
+  entries_.resize(states_.size());
+  named_in_.resize(states_.size());
+  run_of_.resize(states_.size(), -1);
 }
 
 void ArenaPlanner::check_sensors(std::span<const std::int64_t> sensors) const {
-  require(sensors.size() <= max_items, "a call of ", sensors.size(), " items has more than ",
+  require(std::ssize(sensors) <= max_items, "a call of ", sensors.size(), " items has more than ",
           max_items);
   const auto stranger = std::ranges::find_if(sensors, [count = entries_.size()](auto sensor) {
     return static_cast<std::size_t>(sensor) >= count;
@@ -48,13 +37,6 @@ void ArenaPlanner::check_sensors(std::span<const std::int64_t> sensors) const {
   if (stranger == sensors.end()) return;
   require(false, "sensors[", stranger - sensors.begin(), "] is ", *stranger, ", but the bank has ",
           size(), " sensors");
-}
-
-int ArenaPlanner::longest(std::span<const std::int64_t> sensors) const {
-  check_sensors(sensors);
-  int longest = 0;
-  for (const std::int64_t sensor : sensors) longest = std::max(longest, entries_[sensor].readings);
-  return longest;
 }
 
 void ArenaPlanner::group(std::span<const std::int64_t> sensors) {
@@ -95,18 +77,27 @@ std::int64_t ArenaPlanner::rows_reached(const Run& run) const {
   return options_.window > 0 ? std::min(total, options_.window + 1) : total;
 }
 
-// A sixth more rows fill 1.37 times the memory, and the arena has a quarter to spare: 1.71 in all.
-// Both margins are fixed fractions, so the copying that growth costs is O(n) a reading.
-std::int32_t ArenaPlanner::capacity_for(std::int64_t rows) const {
-  if (rows <= options_.reserve) return static_cast<std::int32_t>(options_.reserve);
-  const std::int64_t limit = options_.window > 0 ? options_.window + 1 : max_readings;
-  const bool full_window = options_.window > 0 && rows >= options_.window;
-  return static_cast<std::int32_t>(full_window ? limit : std::min(rows + rows / 6, limit));
+std::int64_t ArenaPlanner::most_rows(std::int64_t sensor) const {
+  if (options_.window > 0) return options_.window + 1;
+  return states_[sensor] != 0 ? max_filtered_readings : max_readings;
 }
 
-std::int64_t ArenaPlanner::doubles(std::int64_t capacity) const {
-  return sensor_bytes(capacity, options_.stored_dimensions()) /
-         static_cast<std::int64_t>(sizeof(double));
+// A sixth more rows fill 1.37 times the memory, and the arena has a quarter to spare: 1.71 in all.
+// Both margins are fixed fractions, so the copying that growth costs is no more than the arithmetic.
+std::int32_t ArenaPlanner::capacity_for(std::int64_t sensor, std::int64_t rows) const {
+  if (rows <= options_.reserve) return static_cast<std::int32_t>(options_.reserve);
+  const std::int64_t unit = states_[sensor] != 0 ? filter_block : 1;
+  const std::int64_t ample = std::max(rows + rows / 6, rows + unit - 1) / unit * unit;
+  const bool full_window = options_.window > 0 && rows >= options_.window;
+  return static_cast<std::int32_t>(full_window ? most_rows(sensor)
+                                               : std::min(ample, most_rows(sensor)));
+}
+
+std::int64_t ArenaPlanner::doubles(std::int64_t sensor, std::int64_t capacity) const {
+  const std::int64_t bytes = states_[sensor] != 0
+                                 ? filter_bytes(capacity, states_[sensor], options_)
+                                 : sensor_bytes(capacity, options_.stored_dimensions());
+  return bytes / static_cast<std::int64_t>(sizeof(double));
 }
 
 std::vector<std::int64_t> ArenaPlanner::rows_held() const {
@@ -120,9 +111,9 @@ Relocation ArenaPlanner::repack(const std::vector<std::int64_t>& rows) const {
   relocation.moves.reserve(rows.size());
   bool growing = false;
   for (std::int32_t sensor = 0; sensor < size(); ++sensor) {
-    const std::int32_t capacity = capacity_for(rows[sensor]);
+    const std::int32_t capacity = capacity_for(sensor, rows[sensor]);
     relocation.moves.push_back({relocation.new_arena, sensor, capacity});
-    relocation.new_arena += doubles(capacity);
+    relocation.new_arena += doubles(sensor, capacity);
     growing |= rows[sensor] > options_.reserve;
   }
   if (growing) relocation.new_arena += relocation.new_arena / 4;
@@ -172,11 +163,33 @@ const AppendPlan* ArenaPlanner::plan_append(std::span<const std::int64_t> sensor
     group(sensors);
     return place_runs() ? &plan_ : nullptr;
   }
-  plan_.step.count = static_cast<std::int32_t>(sensors.size());
+  return step_of(std::ssize(sensors), held);
+}
+
+const AppendPlan* ArenaPlanner::plan_append_to_all(std::int64_t each) {
+  if (each == 1) {
+    std::int32_t least_room = 1;
+    std::int32_t most_readings = 0;
+    for (const auto [readings, capacity] : entries_) {
+      least_room = std::min(least_room, capacity - readings);
+      most_readings = std::max(most_readings, readings);
+    }
+    plan_.step = {};
+    if (least_room > 0) return step_of(size(), most_readings);
+  }
+  plan_.order.clear();
+  plan_.runs.resize(each > 0 ? size() : 0);
+  const auto count = static_cast<std::int32_t>(each);
+  for (std::int32_t s = 0; s < std::ssize(plan_.runs); ++s) plan_.runs[s] = {s, count, s * count};
+  return place_runs() ? &plan_ : nullptr;
+}
+
+const AppendPlan* ArenaPlanner::step_of(std::int64_t count, int held) {
+  plan_.step.count = static_cast<std::int32_t>(count);
   plan_.runs.clear();
   plan_.order.clear();
   plan_.relocation = {};
-  plan_.longest = held + 1;
+  plan_.longest = std::min<int>(held, max_readings) + 1;
   plan_.most_added = 1;
   return &plan_;
 }
@@ -188,18 +201,20 @@ bool ArenaPlanner::place_runs() {
   std::int64_t end = used_;
   std::int64_t longest = 0;
   int most_added = 0;
+  bool is_allowed = true;
   for (const Run& run : plan_.runs) {
     const std::int64_t rows = rows_reached(run);
-    longest = std::max(longest, rows);
+    if (states_[run.sensor] == 0) longest = std::max(longest, rows);
     most_added = std::max(most_added, run.count);
     if (rows <= entries_[run.sensor].capacity) continue;
-    moves.push_back({end, run.sensor, capacity_for(rows)});
-    end += doubles(moves.back().capacity);
+    is_allowed &= rows <= most_rows(run.sensor);
+    moves.push_back({end, run.sensor, capacity_for(run.sensor, rows)});
+    end += doubles(run.sensor, moves.back().capacity);
   }
   plan_.longest = static_cast<int>(longest);
   plan_.most_added = most_added;
   plan_.relocation = {.moves = std::move(moves)};
-  return end <= arena_ && (options_.window > 0 || longest <= max_readings);
+  return end <= arena_ && is_allowed;
 }
 
 const AppendPlan* ArenaPlanner::discount_missing(std::span<const double> values,
@@ -217,8 +232,8 @@ const AppendPlan& ArenaPlanner::plan_growth() {
   auto rows = rows_held();
   for (const Run& run : plan_.runs) {
     rows[run.sensor] = rows_reached(run);
-    require(options_.window > 0 || rows[run.sensor] <= max_readings, "sensor ", run.sensor,
-            " would hold ", rows[run.sensor], " readings, more than ", max_readings,
+    require(rows[run.sensor] <= most_rows(run.sensor), "sensor ", run.sensor,
+            " would hold ", rows[run.sensor], " readings, more than ", most_rows(run.sensor),
             "; give the bank a window");
   }
   plan_.relocation = repack(rows);
@@ -244,7 +259,7 @@ Relocation ArenaPlanner::plan_clear(std::span<const std::int64_t> emptied) const
   auto rows = rows_held();
   for (const std::int64_t sensor : emptied) rows[sensor] = 0;
   std::int64_t needed = 0;
-  for (const std::int64_t held : rows) needed += doubles(std::max(held, options_.reserve));
+  for (std::int64_t s = 0; s < size(); ++s) needed += doubles(s, std::max(rows[s], options_.reserve));
   return arena_ >= needed && arena_ <= 2 * needed ? Relocation{} : repack(rows);
 }
 
@@ -252,13 +267,13 @@ void ArenaPlanner::commit(const Relocation& relocation) {
   if (relocation.new_arena >= 0) arena_ = relocation.new_arena;
   for (const Move& move : relocation.moves) {
     entries_[move.sensor].capacity = move.capacity;
-    used_ = move.offset + doubles(move.capacity);
+    used_ = move.offset + doubles(move.sensor, move.capacity);
   }
 }
 
 void ArenaPlanner::commit(const AppendPlan& plan) {
   const auto limit =
-      static_cast<std::int32_t>(options_.window > 0 ? options_.window : max_readings);
+      static_cast<std::int32_t>(options_.window > 0 ? options_.window : max_filtered_readings);
   const auto add = [limit](Entry& entry, std::int32_t count) {
     entry = {std::min(entry.readings, limit - count) + count, entry.capacity};
   };

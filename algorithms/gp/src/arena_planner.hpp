@@ -11,7 +11,10 @@
 
 namespace isokern::gp::detail {
 
-/// One sensor's readings in a call: `count` items from position `first` of the call's order.
+/// The most sensors of a bank, and the most items of a call.
+inline constexpr std::int64_t max_items = 0x7fffffff;
+
+/// One sensor's items in a call: `count` items from position `first` of the call's order.
 struct Run {
   std::int32_t sensor;
   std::int32_t count;
@@ -46,7 +49,7 @@ struct AppendPlan {
   std::vector<Run> runs;
   std::vector<std::int32_t> order;  ///< Items grouped by sensor; empty if they already are.
   Relocation relocation;
-  int longest = 0;     ///< The most rows that any of these sensors will reach.
+  int longest = 0;     ///< No dense sensor of these will reach more rows.
   int most_added = 0;  ///< The largest run.
 };
 
@@ -54,11 +57,14 @@ struct AppendPlan {
 /// commits.
 class ArenaPlanner {
  public:
-  ArenaPlanner(std::span<const Model> models, const Options& options);
+  /// `states` has those of each sensor's filter, or 0 for the dense form.
+  ArenaPlanner(std::vector<std::uint8_t> states, const Options& options);
 
   /// Null if the readings may not fit the present arena, or the limit of a sensor. A plan is valid
   /// until the next one is made.
   const AppendPlan* plan_append(std::span<const std::int64_t> sensors);
+  /// The same for `each` readings of every sensor, one sensor after another.
+  const AppendPlan* plan_append_to_all(std::int64_t each);
   /// After that null: the same, given the call's `values` and the `fits` that tell what each sensor
   /// really holds.
   const AppendPlan* discount_missing(std::span<const double> values, std::span<const Fit> fits);
@@ -74,10 +80,14 @@ class ArenaPlanner {
   void commit(const Relocation& relocation);
   void commit_clear(std::span<const std::int64_t> emptied);
 
-  /// These throw InvalidArgument if one of `sensors` does not exist.
+  /// Throws InvalidArgument if one of `sensors` does not exist.
   void check_sensors(std::span<const std::int64_t> sensors) const;
-  /// None of `sensors` holds more readings than this.
-  [[nodiscard]] int longest(std::span<const std::int64_t> sensors) const;
+
+  /// The sensor holds no more readings than this.
+  [[nodiscard]] int most_readings(std::int64_t sensor) const { return entries_[sensor].readings; }
+  [[nodiscard]] int states(std::int64_t sensor) const { return states_[sensor]; }
+  /// The numbers of the sensor's place, if that has room for `capacity` readings.
+  [[nodiscard]] std::int64_t doubles(std::int64_t sensor, std::int64_t capacity) const;
 
   [[nodiscard]] std::int64_t size() const { return static_cast<std::int64_t>(entries_.size()); }
 
@@ -91,17 +101,20 @@ class ArenaPlanner {
   int plan_consecutive_step(std::span<const std::int64_t> sensors);
   int plan_scattered_step(std::span<const std::int64_t> sensors);
 
+  /// For a step of `count` sensors, none of which holds more than `held` readings.
+  const AppendPlan* step_of(std::int64_t count, int held);
   /// Places the runs of the plan, and returns whether they fit the present arena and the limit.
   bool place_runs();
   void group(std::span<const std::int64_t> sensors);
   void group_scattered(std::span<const std::int64_t> sensors);
   [[nodiscard]] std::int64_t rows_reached(const Run& run) const;
-  [[nodiscard]] std::int32_t capacity_for(std::int64_t rows) const;
-  [[nodiscard]] std::int64_t doubles(std::int64_t capacity) const;
+  [[nodiscard]] std::int64_t most_rows(std::int64_t sensor) const;
+  [[nodiscard]] std::int32_t capacity_for(std::int64_t sensor, std::int64_t rows) const;
   [[nodiscard]] std::vector<std::int64_t> rows_held() const;
   [[nodiscard]] Relocation repack(const std::vector<std::int64_t>& rows) const;
 
   Options options_;
+  std::vector<std::uint8_t> states_;
   std::vector<Entry> entries_;
   std::int64_t arena_ = 0;
   std::int64_t used_ = 0;  ///< The arena is free from here on.

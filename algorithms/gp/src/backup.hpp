@@ -1,10 +1,10 @@
 #pragma once
 
 // What lets an append be taken back. New rows of L leave the old ones as they are, so most sensors
-// need only their progress restored. A window that slides rewrites all of its slot, so that is
+// need only their progress restored, and a filter takes its new readings out again. A window that slides rewrites all of its slot, so that is
 // copied; but after one reading, for which the slot has room, sliding can wait until the end.
 
-#include "kernels.hpp"
+#include "dense/append.hpp"
 
 namespace isokern::gp::detail {
 
@@ -24,7 +24,7 @@ struct CopyProgress {
   }
 };
 
-/// For sensors with full windows, whose slots all have `size` numbers.
+/// For sensors with full windows, whose slots have at most `size` numbers.
 struct CopySlot {
   Store store;
   const std::int32_t* sensors;
@@ -34,14 +34,17 @@ struct CopySlot {
 
   template <class Team>
   ISOKERN_INLINE void operator()(const Team& team, int item, double* /*buffer*/) const {
-    double* live = store.arena + store.sensors[sensors[item]].offset;
+    const Sensor& sensor = store.sensors[sensors[item]];
+    double* live = store.arena + sensor.offset;
     const double* from = way == Copy::save ? live : saved + item * size;
     double* to = way == Copy::save ? saved + item * size : live;
-    parallel_for(TeamThreadRange(team, static_cast<int>(size)), [&](int k) { to[k] = from[k]; });
+    copy_numbers(team, from, to,
+                 sensor.states != 0 ? store.filter_slot(sensor).size_for(sensor.capacity)
+                                    : sensor_bytes(sensor.capacity, store.reading_size - 1) / 8);
   }
 };
 
-/// Lets the oldest reading go, from those of `sensors` that hold one more than their window.
+/// Lets the oldest reading go, from the dense ones of `sensors` that hold one more than their window.
 struct Slide {
   Store store;
   const std::int32_t* sensors;
@@ -51,7 +54,7 @@ struct Slide {
   ISOKERN_INLINE void operator()(const Team& team, int item, double* buffer) const {
     Sensor& sensor = store.sensors[sensors[item]];
     Progress progress = sensor.progress;
-    if (progress.readings <= window) return;
+    if (sensor.states != 0 || progress.readings <= window) return;
     drop_oldest(team, sensor.prior, store.slot(sensor), progress, buffer);
     if (team.team_rank() == 0) sensor.progress = progress;
   }

@@ -1,5 +1,6 @@
 #include <isokern/core/detail/packing.hpp>
 #include <isokern/gp/bank.hpp>
+#include <numeric>
 
 #include "engine.hpp"
 
@@ -9,19 +10,58 @@ namespace {
 
 namespace core = isokern::detail;
 
+/// The numbers of a View of rank 1, or of rank 2 row after row. A row must have `width` of them.
+template <class Argument, class Exec>
+Array<const double, Exec> packed_rows(const char* name, const Argument& rows, std::int64_t width,
+                                      core::WorkspaceScope<Exec>& scope) {
+  core::require(rows.rank == 1 || rows.extents[1] == width, name, ".extent(1) is ", rows.extents[1],
+                ", expected ", width);
+  return core::packed<double>(rows, scope);
+}
+
+/// Without EverySensor, the items of a call are one column.
+template <class Exec>
+std::int64_t items_a_row(const SensorList<Exec>& sensors) {
+  return sensors.every() ? sensors.every()->items : 1;
+}
+
 template <class Inputs, class Exec>
-Array<const double, Exec> packed_inputs(const Inputs& inputs, int dimensions,
-                                        core::WorkspaceScope<Exec>& scope) {
-  core::require(inputs.rank == 1 || inputs.extents[1] == dimensions, "inputs.extent(1) is ",
-                inputs.extents[1], ", expected the bank's dimensions, ", dimensions);
-  return core::packed<double>(inputs, scope);
+Array<const double, Exec> packed_inputs(const SensorList<Exec>& sensors, const Inputs& inputs,
+                                        int dimensions, core::WorkspaceScope<Exec>& scope) {
+  const bool is_table = dimensions == 1 && inputs.extents[1] == items_a_row(sensors);
+  core::require(inputs.rank == 1 || is_table || inputs.extents[1] == dimensions,
+                "inputs.extent(1) is ", inputs.extents[1], ", expected the bank's dimensions, ",
+                dimensions);
+  return packed_rows("inputs", inputs, inputs.extents[1], scope);
+}
+
+template <class Exec>
+detail::Owners owners_of(const Exec& exec, SensorList<Exec>& sensors) {
+  if (sensors.every()) return {{}, true, sensors.every()->items};
+  return {sensors.on_host(exec)};
+}
+
+const BankState& validated(const BankState& state) {
+  const core::DefaultFloatingPoint mode;
+  state.validate();
+  return state;
 }
 
 }  // namespace
 
 template <class Exec>
 Bank<Exec>::Bank(const Exec& exec, std::span<const Model> models, const Options& options)
-    : engine_(std::make_unique<detail::Engine<Exec>>(exec, models, options)) {}
+    : Bank(exec, Models(models), options) {}
+
+template <class Exec>
+Bank<Exec>::Bank(const Exec& exec, Models models, const Options& options)
+    : engine_(std::make_unique<detail::Engine<Exec>>(exec, std::move(models), options)) {}
+
+template <class Exec>
+Bank<Exec>::Bank(const Exec& exec, const BankState& state, Workspace<Exec>& workspace)
+    : Bank(exec, validated(state).models, state.options) {
+  engine_->restore(exec, state, workspace);
+}
 
 template <class Exec>
 Bank<Exec>::Bank(Bank&&) noexcept = default;
@@ -34,8 +74,8 @@ template <class Exec>
 void Bank<Exec>::append(const Exec& exec, Sensors sensors, const Inputs& inputs,
                         const Values& values, Workspace<Exec>& workspace) {
   core::WorkspaceScope<Exec> scope(exec, workspace);
-  engine_->append(exec, sensors.on_host(exec), packed_inputs(inputs, engine_->dimensions(), scope),
-                  core::packed(values, scope), {}, std::nullopt, workspace);
+  engine_->append(exec, owners_of(exec, sensors), packed_inputs(sensors, inputs, engine_->dimensions(), scope),
+                  packed_rows("values", values, items_a_row(sensors), scope), {}, std::nullopt, workspace);
 }
 
 template <class Exec>
@@ -55,8 +95,8 @@ void Bank<Exec>::append(const Exec& exec, Sensors sensors, const Inputs& inputs,
     output.copy_back();
     confirm();
   };
-  engine_->append(exec, sensors.on_host(exec), packed_inputs(inputs, engine_->dimensions(), scope),
-                  core::packed(values, scope), core::packed(noise, scope), output.array(),
+  engine_->append(exec, owners_of(exec, sensors), packed_inputs(sensors, inputs, engine_->dimensions(), scope),
+                  packed_rows("values", values, items_a_row(sensors), scope), packed_rows("noise", noise, items_a_row(sensors), scope), output.array(),
                   workspace, confirm ? Confirm(hand_over) : Confirm());
   if (!confirm) output.copy_back();
 }
@@ -66,9 +106,26 @@ void Bank<Exec>::predict(const Exec& exec, Sensors sensors, const Inputs& inputs
                          const Predictions& predictions, Workspace<Exec>& workspace) const {
   core::WorkspaceScope<Exec> scope(exec, workspace);
   const core::PackedOutput<Prediction, Exec> output(predictions, scope);
-  engine_->predict(exec, sensors.on_host(exec), packed_inputs(inputs, engine_->dimensions(), scope),
+  engine_->predict(exec, owners_of(exec, sensors), packed_inputs(sensors, inputs, engine_->dimensions(), scope),
                    output.array(), workspace);
   output.copy_back();
+}
+
+template <class Exec>
+void Bank<Exec>::predict_means(const Exec& exec, Sensors sensors, const Inputs& inputs,
+                               const StridedArray<double, Exec>& means,
+                               Workspace<Exec>& workspace) const {
+  core::WorkspaceScope<Exec> scope(exec, workspace);
+  const core::PackedOutput<double, Exec> output(means, scope);
+  engine_->predict(exec, owners_of(exec, sensors),
+                   packed_inputs(sensors, inputs, engine_->dimensions(), scope), output.array(),
+                   workspace);
+  output.copy_back();
+}
+
+template <class Exec>
+BankState Bank<Exec>::state(const Exec& exec, Workspace<Exec>& workspace) const {
+  return engine_->state(exec, workspace);
 }
 
 template <class Exec>
@@ -79,7 +136,9 @@ void Bank<Exec>::summarize(const Exec& exec, const StridedArray<Fit, Exec>& fits
 template <class Exec>
 void Bank<Exec>::clear(const Exec& exec, Sensors sensors, Workspace<Exec>& workspace,
                        const Confirm& confirm) {
-  engine_->clear(exec, sensors.on_host(exec), workspace, confirm);
+  std::vector<std::int64_t> all(sensors.every() ? size() : 0);
+  std::iota(all.begin(), all.end(), 0);
+  engine_->clear(exec, sensors.every() ? all : sensors.on_host(exec), workspace, confirm);
 }
 
 template <class Exec>

@@ -44,6 +44,7 @@ struct TeamForEachItem {
 template <class Exec, class Job>
 void for_each_item(const char* label, int items, int rows, const Job& job,
                    core::WorkspaceScope<Exec>& scope) {
+  if (items == 0) return;
   const auto threads =
       static_cast<int>(std::bit_floor<unsigned>(std::clamp(rows / 4, 32, most_threads)));
   core::TeamShape shape{items, threads};

@@ -6,14 +6,18 @@
 #include <isokern/core/confirm.hpp>
 #include <isokern/core/error.hpp>
 #include <isokern/core/workspace.hpp>
+#include <isokern/gp/state.hpp>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include "arena_planner.hpp"
 #include "backup.hpp"
+#include "filter/launches.hpp"
 #include "gpu/thread_group.hpp"
-#include "kernels.hpp"
+#include "query_plan.hpp"
+#include "sensor_setup.hpp"
+#include "upkeep.hpp"
 
 namespace isokern::gp::detail {
 
@@ -22,12 +26,19 @@ class Engine {
  public:
   using Sensors = std::span<const std::int64_t>;
 
-  Engine(const Exec& exec, std::span<const Model> models, const Options& options)
-      : options_(options), planner_(models, options), last_exec_(exec) {
+  Engine(const Exec& exec, Models models, const Options& options)
+      : models_(std::move(models)), options_(options), planner_({}, {}), last_exec_(exec) {
     const core::Region region("isokern::gp::bank");
+    const SensorSetup setup(models_, options);
+    planner_ = ArenaPlanner(setup.states(), options);
+    filters_ = setup.filters();
+    has_dense_ = std::erase(filters_, FilterKind::none) != 0;
+    if (const std::vector<Terms> terms = setup.terms(); !terms.empty()) {
+      terms_ = allocate<Terms>(exec, "isokern::gp::bank::terms", terms.size());
+      core::upload(exec, terms, terms_);
+    }
+    std::vector<Sensor> sensors = setup.sensors(terms_.data());
     const Relocation places = planner_.plan_clear({});
-    std::vector<Sensor> sensors(models.size());
-    for (std::size_t i = 0; i < models.size(); ++i) sensors[i].prior = make_prior(models[i]);
     for (const Move& move : places.moves) {
       sensors[move.sensor].offset = move.offset;
       sensors[move.sensor].capacity = move.capacity;
@@ -40,21 +51,22 @@ class Engine {
     planner_.commit(places);
   }
 
-  void append(const Exec& exec, Sensors sensors, Array<const double, Exec> inputs,
+  void append(const Exec& exec, const Owners& owners, Array<const double, Exec> inputs,
               Array<const double, Exec> values, Array<const double, Exec> noise,
               std::optional<Array<Prediction, Exec>> forecasts, Workspace<Exec>& workspace,
               const Confirm& confirm = {}) {
     const core::Region region("isokern::gp::append");
-    core::require_size("inputs", inputs.size(), sensors.size() * options_.dimensions);
-    core::require_size("values", values.size(), sensors.size());
+    const ItemInputs at = inputs_of(owners, inputs);
+    const std::size_t items = count(owners);
+    core::require_size("values", values.size(), items);
     if (noise.size() != 0) {
       core::require(options_.own_noise,
                     "readings have a noise, but the bank was made without own_noise");
-      core::require_size("noise", noise.size(), sensors.size());
+      core::require_size("noise", noise.size(), items);
     }
-    if (forecasts) core::require_size("forecasts", forecasts->size(), sensors.size());
+    if (forecasts) core::require_size("forecasts", forecasts->size(), items);
     last_exec_ = exec;
-    const AppendPlan& plan = plan_append(exec, sensors, values, workspace);
+    const AppendPlan& plan = plan_append(exec, owners, values, workspace);
     relocate(exec, plan.relocation, arena_for(exec, plan.relocation), workspace);
 
     core::WorkspaceScope<Exec> scope(exec, workspace);
@@ -65,7 +77,7 @@ class Engine {
                             copy_of(plan.step.sensors),
                             plan.step.first_sensor,
                             copy_of(plan.order),
-                            inputs.data(),
+                            at,
                             values.data(),
                             noise.size() != 0 ? noise.data() : nullptr,
                             forecasts ? forecasts->data() : nullptr,
@@ -78,15 +90,74 @@ class Engine {
     planner_.commit(plan);
   }
 
-  void predict(const Exec& exec, Sensors sensors, Array<const double, Exec> inputs,
-               Array<Prediction, Exec> predictions, Workspace<Exec>& workspace) const {
+  /// `Answer` is a Prediction, or a double for the mean alone.
+  template <class Answer>
+  void predict(const Exec& exec, const Owners& owners, Array<const double, Exec> inputs,
+               Array<Answer, Exec> answers, Workspace<Exec>& workspace) const {
+    constexpr bool means_alone = std::is_same_v<Answer, double>;
     const core::Region region("isokern::gp::predict");
-    core::require_size("inputs", inputs.size(), sensors.size() * options_.dimensions);
-    core::require_size("predictions", predictions.size(), sensors.size());
-    const int longest = planner_.longest(sensors);
+    Queries queries{nullptr, static_cast<int>(owners.each), inputs_of(owners, inputs), {}, {}};
+    core::require_size(means_alone ? "means" : "predictions", answers.size(), count(owners));
+    if constexpr (means_alone) {
+      queries.means = answers.data();
+    } else {
+      queries.predictions = answers.data();
+    }
+    const QueryPlan plan = plan_queries(planner_, owners, !filters_.empty(), means_alone);
     core::WorkspaceScope<Exec> scope(exec, workspace);
-    const Predict job{store(), scope.take_copy(sensors).data(), inputs.data(), predictions.data()};
-    launch<3>("isokern::gp::predict::rows", sensors.size(), longest, job, scope);
+    if (!owners.all) queries.sensors = scope.take_copy(owners.sensors).data();
+    if (!plan.asked.empty()) {
+      queries.asked = scope.take_copy(plan.asked).data();
+      queries.place_in_asked = scope.template take<std::int32_t>(size()).data();
+      queries.room = scope.template take<double>(plan.room).data();
+      core::for_each("isokern::gp::predict::index", exec, std::ssize(plan.asked),
+                     IndexAsked{queries});
+    }
+    filtered(exec).predict(queries, count(owners), std::ssize(plan.asked));
+    if (has_dense_) predict_dense(owners, queries, plan, scope);
+  }
+
+  [[nodiscard]] BankState state(const Exec& exec, Workspace<Exec>& workspace) const {
+    const core::Region region("isokern::gp::state");
+    BankState state{models_, options_};
+    for (const Sensor& sensor : to_host(exec, sensors_)) {
+      const bool slides = options_.window > 0 && sensor.states == 0;
+      state.starts.push_back(state.starts.back() + sensor.progress.readings);
+      state.factor_rows.push_back(slides ? sensor.progress.factored : 0);
+    }
+    const std::vector<Saved> places = places_in(state);
+    const std::int64_t readings = state.starts.back();
+    core::WorkspaceScope<Exec> scope(exec, workspace);
+    const auto inputs = scope.template take<double>(readings * options_.dimensions);
+    const auto values = scope.template take<double>(readings);
+    const auto noise = scope.template take<double>(options_.own_noise ? readings : 0);
+    const auto factors = scope.template take<double>(places.back().first_of_factor);
+    const Save job{store(),       scope.take_copy(places).data(),
+                   inputs.data(), values.data(),
+                   options_.own_noise ? noise.data() : nullptr, factors.data()};
+    for_each_item("isokern::gp::state::save", static_cast<int>(size()), copying_rows, job, scope);
+    state.inputs = to_host(exec, inputs);
+    state.values = to_host(exec, values);
+    state.noise = to_host(exec, noise);
+    state.factors = to_host(exec, factors);
+    return state;
+  }
+
+  /// For a new bank with the models and options of a valid `state`.
+  void restore(const Exec& exec, const BankState& state, Workspace<Exec>& workspace) {
+    const core::Region region("isokern::gp::restore");
+    std::vector<std::int64_t> sensors;
+    sensors.reserve(state.values.size());
+    for (std::int64_t s = 0; s < size(); ++s) sensors.insert(sensors.end(), state.readings(s), s);
+    core::WorkspaceScope<Exec> scope(exec, workspace);
+    const auto inputs = scope.take_copy(state.inputs);
+    const auto values = scope.take_copy(state.values);
+    append(exec, {sensors}, inputs, values, scope.take_copy(state.noise), std::nullopt, workspace);
+    if (state.factors.empty()) return;
+    const RestoreFactor job{store(), scope.take_copy(places_in(state)).data(),
+                            scope.take_copy(state.factors).data()};
+    for_each_item("isokern::gp::restore::factors", static_cast<int>(size()),
+                  plan_queries(planner_, {{}, true, 1}, false, false).longest, job, scope);
   }
 
   void summarize(const Exec& exec, const StridedArray<Fit, Exec>& fits) const {
@@ -123,18 +194,84 @@ class Engine {
  private:
   static constexpr bool gpu = core::is_gpu<Exec>;
 
+  /// Kernels that only copy need no buffer, and get the teams of sensors with so many rows.
+  static constexpr int copying_rows = 1024;
+
   [[nodiscard]] Store store() const {
-    return {sensors_.data(), arena_.data(), options_.dimensions, options_.stored_dimensions() + 1};
+    return {sensors_.data(), arena_.data(), options_.dimensions, options_.stored_dimensions() + 1,
+            options_.window > 0};
   }
 
+  [[nodiscard]] FilterLaunches<Exec> filtered(const Exec& exec) const {
+    return {exec, store(), filters_};
+  }
+
+  /// No sensor without a window reaches it.
   [[nodiscard]] int window() const {
-    return static_cast<int>(options_.window > 0 ? options_.window : max_readings);
+    return static_cast<int>(options_.window > 0 ? options_.window : max_filtered_readings);
   }
 
-  const AppendPlan& plan_append(const Exec& exec, Sensors sensors,
+  [[nodiscard]] std::int64_t count(const Owners& owners) const {
+    return owners.all ? size() * owners.each : std::ssize(owners.sensors);
+  }
+
+  [[nodiscard]] ItemInputs inputs_of(const Owners& owners,
+                                     const Array<const double, Exec>& inputs) const {
+    core::require(owners.each >= 0 && owners.each <= max_items && count(owners) <= max_items,
+                  "a call must have from 0 to ", max_items, " items");
+    const int dimensions = options_.dimensions;
+    const bool shared = owners.all && std::ssize(inputs) == owners.each * dimensions;
+    if (!shared) core::require_size("inputs", inputs.size(), count(owners) * dimensions);
+    return {inputs.data(), dimensions, shared && size() > 1 ? static_cast<int>(owners.each) : 0};
+  }
+
+  /// With one more, whose firsts are the sizes of the arrays.
+  static std::vector<Saved> places_in(const BankState& state) {
+    std::vector<Saved> places{{}};
+    for (std::size_t s = 0; s < state.factor_rows.size(); ++s) {
+      const std::int64_t rows = state.factor_rows[s];
+      places.back().factor_rows = static_cast<std::int32_t>(rows);
+      places.push_back(
+          {state.starts[s + 1], places.back().first_of_factor + BankState::factor_size(rows), 0});
+    }
+    return places;
+  }
+
+  void predict_dense(const Owners& owners, const Queries& queries, const QueryPlan& plan,
+                     core::WorkspaceScope<Exec>& scope) const {
+    const bool means_alone = queries.predictions == nullptr;
+    if (means_alone) {
+      for_each_item("isokern::gp::predict::solve", static_cast<int>(plan.asked.size()),
+                    plan.longest, SolveForMeans{store(), queries}, scope);
+    }
+    if constexpr (!gpu && core::has_tuned_schedule<Exec>) {
+      if (scope.schedule() == Schedule::tuned) {
+        // Smaller blocks where the threads would otherwise be idle.
+        const std::int64_t share = core::ceil_div(count(owners), 16 * core::concurrency(scope.exec()));
+        const auto most = static_cast<int>(std::clamp<std::int64_t>(16 * share, 16, max_block_queries));
+        const std::vector<Run> blocks = query_blocks(planner_, owners, most);
+        if (std::ssize(blocks) < count(owners)) {
+          const PredictBlock job{store(), queries, scope.take_copy(blocks).data()};
+          return for_each_item("isokern::gp::predict::blocks", static_cast<int>(blocks.size()),
+                               means_alone ? 0 : query_block_room(plan.longest, most), job, scope);
+        }
+      }
+    }
+    if (means_alone) {
+      return core::for_each("isokern::gp::predict::means", scope.exec(), count(owners),
+                            PredictMean{store(), queries});
+    }
+    launch<3>("isokern::gp::predict::rows", count(owners), plan.longest, Predict{store(), queries},
+              scope);
+  }
+
+  const AppendPlan& plan_append(const Exec& exec, const Owners& owners,
                                 const Array<const double, Exec>& values,
                                 Workspace<Exec>& workspace) {
-    if (const AppendPlan* plan = planner_.plan_append(sensors)) return *plan;
+    if (const AppendPlan* plan = owners.all ? planner_.plan_append_to_all(owners.each)
+                                            : planner_.plan_append(owners.sensors)) {
+      return *plan;
+    }
     core::for_each("isokern::gp::append::find_missing", exec, values.size(),
                    FindMissing{values.data(), any_missing_.data()});
     if (core::read(exec, any_missing_, 0) == 0) return planner_.plan_growth();
@@ -148,6 +285,8 @@ class Engine {
   void add(const AppendPlan& plan, const Arrivals& arrivals, int window,
            core::WorkspaceScope<Exec>& scope) {
     const std::size_t runs = plan.runs.size() + plan.step.count;
+    filtered(scope.exec()).append(arrivals, runs, window);
+    if (!has_dense_) return;
     const bool tuned = core::has_tuned_schedule<Exec> && scope.schedule() == Schedule::tuned;
     if constexpr (gpu && core::has_tuned_schedule<Exec>) {
       if (tuned && runs != 0 && plan.most_added < min_block_rows) {
@@ -166,15 +305,16 @@ class Engine {
     const std::vector<std::int32_t> sliding = planner_.sliding(plan);
     const bool slides_later = options_.window > 0 && plan.most_added == 1;
     const std::size_t copied = slides_later ? 0 : sliding.size();
-    const std::int64_t slot_size = sensor_bytes(options_.window + 1, options_.stored_dimensions()) /
-                                   std::int64_t{sizeof(double)};
+    std::int64_t slot_size = 0;
+    for (std::size_t k = 0; k < copied; ++k)
+      slot_size = std::max(slot_size, planner_.doubles(sliding[k], options_.window + 1));
     const std::int32_t* sliders = scope.take_copy(sliding).data();
     Progress* progress = scope.template take<Progress>(runs).data();
     double* slots = scope.template take<double>(copied * slot_size).data();
     const auto copy = [&](Copy way) {
       core::for_each("isokern::gp::append::copy_progress", exec, runs,
                      CopyProgress{sensors_.data(), arrivals, progress, way});
-      launch<4>("isokern::gp::append::copy_slots", copied, plan.longest,
+      launch<4>("isokern::gp::append::copy_slots", copied, std::min(window(), copying_rows),
                 CopySlot{store(), sliders, slots, slot_size, way}, scope);
     };
     copy(Copy::save);
@@ -182,11 +322,13 @@ class Engine {
     try {
       confirm();
     } catch (...) {
+      filtered(exec).undo(arrivals, runs, progress);
       copy(Copy::restore);
       throw;
     }
     if (!slides_later) return;
-    launch<3>("isokern::gp::append::slide", sliding.size(), plan.longest,
+    filtered(exec).slide(sliders, std::ssize(sliding), window());
+    launch<3>("isokern::gp::append::slide", has_dense_ ? sliding.size() : 0, plan.longest,
               Slide{store(), sliders, window()}, scope);
   }
 
@@ -203,7 +345,7 @@ class Engine {
     for (const Move& move : relocation.moves) longest = std::max(longest, move.capacity);
     core::WorkspaceScope<Exec> scope(exec, workspace);
     const Relocate job{store(), scope.take_copy(relocation.moves).data(), arena.data()};
-    launch<4>("isokern::gp::bank::relocate", relocation.moves.size(), longest, job, scope);
+    launch<4>("isokern::gp::bank::relocate", relocation.moves.size(), std::min(longest, most_scratch_rows), job, scope);
     if (relocation.new_arena >= 0) core::fence("isokern::gp::bank::replace_arena", exec);
     arena_ = arena;
     planner_.commit(relocation);
@@ -223,9 +365,13 @@ class Engine {
     for_each_item(label, items, rows, job, scope);
   }
 
+  Models models_;
   Options options_;
   ArenaPlanner planner_;
   Exec last_exec_;  ///< That of the last change.
+  std::vector<FilterKind> filters_;  ///< Those that some sensor has.
+  bool has_dense_ = false;
+  Array<Terms, Exec> terms_;
   Array<Sensor, Exec> sensors_;
   Array<double, Exec> arena_;
   /// Whether a reading has been missing, so that the planner may count too many.

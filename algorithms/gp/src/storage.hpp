@@ -8,8 +8,8 @@
 
 namespace isokern::gp::detail {
 
-/// What changes as readings arrive. L has a row for each of the first `factored` readings, which is
-/// all of them unless reading `factored` failed with `status`.
+/// What changes as readings arrive. L, or the filter, has taken the first `factored` readings, which
+/// is all of them unless reading `factored` failed with `status`.
 struct Progress {
   Evidence evidence;
   int readings = 0;
@@ -23,10 +23,11 @@ struct Sensor {
   Prior prior;
   std::int64_t offset = 0;
   int capacity = 0;
+  int states = 0;  ///< Of its filter; 0 for the dense form.
   Progress progress;
 };
 
-/// A sensor's part of the arena: its readings (input, value, and perhaps own noise), its weights,
+/// A dense sensor's part of the arena: its readings (input, value, and perhaps own noise), its weights,
 /// and L packed by columns, so that neighbouring threads or SIMD lanes read neighbouring rows. The
 /// diagonal holds reciprocals.
 class Slot {
@@ -63,15 +64,82 @@ class Slot {
   int reading_size_;
 };
 
+/// A filtered sensor's part of the arena: blocks, each with the evidence and the belief after the
+/// last of its readings that the filter has taken, and then those readings. A reading is a time and
+/// a value, perhaps its own noise, and in a window its rank by arrival.
+class FilterSlot {
+ public:
+  static constexpr int evidence_size = 3;
+
+  ISOKERN_INLINE FilterSlot(double* start, int states, bool has_own_noise, bool has_window)
+      : start_(start),
+        state_size_(evidence_size + states * (states + 3) / 2),
+        reading_size_(2 + (has_own_noise ? 1 : 0) + (has_window ? 1 : 0)),
+        has_own_noise_(has_own_noise),
+        has_window_(has_window) {}
+
+  /// The numbers that hold so many readings.
+  [[nodiscard]] ISOKERN_INLINE std::int64_t size_for(int readings) const {
+    return core::ceil_div(readings, filter_block) * block_size();
+  }
+
+  /// That of the block of reading i.
+  [[nodiscard]] ISOKERN_INLINE double* state_after(unsigned i) const {
+    return start_ + i / filter_block * block_size();
+  }
+  [[nodiscard]] ISOKERN_INLINE double* reading(unsigned i) const {
+    return state_after(i) + state_size_ + i % filter_block * reading_size_;
+  }
+  [[nodiscard]] ISOKERN_INLINE double time(int i) const { return reading(i)[0]; }
+  [[nodiscard]] ISOKERN_INLINE double value(int i) const { return reading(i)[1]; }
+  [[nodiscard]] ISOKERN_INLINE double own_noise(int i) const {
+    return has_own_noise_ ? reading(i)[2] : 0.0;
+  }
+  [[nodiscard]] ISOKERN_INLINE double& arrival(int i) const { return reading(i)[reading_size_ - 1]; }
+
+  ISOKERN_INLINE void set_reading(int i, double time, double value, double own_noise,
+                                  int arrival) const {
+    double* numbers = reading(i);
+    numbers[0] = time;
+    numbers[1] = value;
+    if (has_own_noise_) numbers[2] = own_noise;
+    if (has_window_) numbers[reading_size_ - 1] = arrival;
+  }
+
+  ISOKERN_INLINE void copy_reading(int from, int to) const {
+    const double* source = reading(from);
+    double* target = reading(to);
+    target[0] = source[0];
+    target[1] = source[1];
+    if (reading_size_ > 2) target[2] = source[2];
+    if (reading_size_ > 3) target[3] = source[3];
+  }
+
+ private:
+  [[nodiscard]] ISOKERN_INLINE std::int64_t block_size() const {
+    return state_size_ + filter_block * reading_size_;
+  }
+
+  double* start_;
+  int state_size_;
+  int reading_size_;
+  bool has_own_noise_;
+  bool has_window_;
+};
+
 /// A bank as kernels see it.
 struct Store {
   Sensor* sensors;
   double* arena;
   int dimensions;
-  int reading_size;
+  int reading_size;  ///< In the dense form.
+  bool has_window;
 
   [[nodiscard]] ISOKERN_INLINE Slot slot(const Sensor& sensor) const {
     return {arena + sensor.offset, sensor.capacity, dimensions, reading_size};
+  }
+  [[nodiscard]] ISOKERN_INLINE FilterSlot filter_slot(const Sensor& sensor) const {
+    return {arena + sensor.offset, sensor.states, reading_size > dimensions + 1, has_window};
   }
 };
 

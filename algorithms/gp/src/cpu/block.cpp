@@ -1,6 +1,6 @@
 #include <isokern/core/detail/simd.hpp>
 
-#include "../panel.hpp"
+#include "../dense/panel.hpp"
 
 namespace isokern::gp::detail::ISOKERN_SIMD_LEVEL {
 namespace {

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <isokern/core/confirm.hpp>
-#include <isokern/gp/model.hpp>
+#include <isokern/gp/state.hpp>
 #include <isokern/runtime/backend.hpp>
 #include <memory>
+#include <optional>
 #include <span>
 
 namespace isokern::runtime {
@@ -12,7 +14,17 @@ namespace isokern::runtime {
 /// A gp::Bank on a backend chosen at run time; the contracts are the same.
 class SensorBank {
  public:
-  using Sensors = std::span<const std::int64_t>;  ///< On the host.
+  /// A list on the host, or gp::EverySensor.
+  struct Sensors {
+    std::span<const std::int64_t> list;
+    std::optional<gp::EverySensor> every;
+
+    Sensors() = default;
+    Sensors(gp::EverySensor all) : every(all) {}
+    Sensors(const std::int64_t* sensors, std::size_t size) : list(sensors, size) {}
+    template <std::convertible_to<std::span<const std::int64_t>> Range>
+    Sensors(const Range& sensors) : list(sensors) {}
+  };
   using Numbers = std::span<const double>;
 
   virtual ~SensorBank() = default;
@@ -22,11 +34,17 @@ class SensorBank {
   virtual void append(Sensors sensors, Numbers inputs, Numbers values, Numbers noise,
                       std::span<gp::Prediction> forecasts, const Confirm& confirm) = 0;
   virtual void predict(Sensors sensors, Numbers inputs, std::span<gp::Prediction> predictions) = 0;
+  virtual void predict_means(Sensors sensors, Numbers inputs, std::span<double> means) = 0;
+  virtual gp::BankState state() = 0;
   virtual void summarize(std::span<gp::Fit> fits) = 0;
   virtual void clear(Sensors sensors, const Confirm& confirm) = 0;
 };
 
 std::unique_ptr<SensorBank> sensor_bank(Backend backend, std::span<const gp::Model> models,
                                         const gp::Options& options);
+std::unique_ptr<SensorBank> sensor_bank(Backend backend, const gp::Models& models,
+                                        const gp::Options& options);
+/// One that goes on from `state`.
+std::unique_ptr<SensorBank> sensor_bank(Backend backend, const gp::BankState& state);
 
 }  // namespace isokern::runtime

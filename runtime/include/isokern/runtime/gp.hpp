@@ -3,11 +3,12 @@
 #include <cstdint>
 #include <functional>
 #include <isokern/distributed/communicator.hpp>
-#include <isokern/gp/model.hpp>
+#include <isokern/gp/state.hpp>
 #include <isokern/runtime/backend.hpp>
 #include <isokern/runtime/options.hpp>
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 namespace isokern::runtime {
@@ -19,32 +20,37 @@ inline constexpr auto words_for<gp::Kernel> =
                                      {"matern32", gp::Kernel::matern32},
                                      {"matern52", gp::Kernel::matern52}});
 
-/// A gp::Model as users give it: all but the mean must be stated.
+template <>
+inline constexpr auto words_for<gp::Method> = std::to_array<Word<gp::Method>>(
+    {{"automatic", gp::Method::automatic}, {"dense", gp::Method::dense}});
+
+/// A model as users give it.
 struct ModelOptions {
-  std::optional<gp::Kernel> kernel;
+  std::optional<std::string> kernel;
   std::optional<double> variance;
   std::optional<double> length;
   std::optional<double> noise;
-  double mean = 0;
+  std::optional<double> mean;
   std::optional<std::int64_t> window;
+  gp::Method method = gp::Method::automatic;
 
   void each_option(const auto& visit) {
-    visit(kernel, Option{"kernel", "How readings correlate over time"});
-    visit(variance, Option{"variance", "The variance of the latent function", "V"});
+    visit(kernel, Option{"kernel",
+                         "How readings correlate: rbf, matern12, matern32, matern52, periodic, "
+                         "rational_quadratic, linear or constant, or their sums and products, as "
+                         "in 'matern32(length=6h) + rbf(length=30d) * periodic(period=1d)'",
+                         "EXPRESSION"});
+    visit(variance, Option{"variance", "Each variance that the kernel leaves out", "V"});
     visit(length, Option{"length",
-                         "The length scale: in the unit of the times, which is days for dates, or "
-                         "with a unit, as 6h",
+                         "Each length scale that the kernel leaves out: in the unit of the times, "
+                         "which is days for dates, or with a unit, as 6h",
                          "L"});
     visit(noise, Option{"noise", "The variance of a reading's error", "S2"});
-    visit(mean, Option{"mean", "The prior mean", "M"});
+    visit(mean, Option{"mean", "The prior mean; without it 0, but a fit finds its own", "M"});
     visit(window, Option{"window", "Use only so many of each sensor's last readings", "N"});
-  }
-
-  [[nodiscard]] gp::Model model() const {
-    if (!kernel || !variance || !length || !noise) {
-      throw InvalidArgument("a model needs a kernel, a variance, a length and a noise");
-    }
-    return {*kernel, *variance, *length, *noise, mean};
+    visit(method, Option{"method",
+                         "Whether Matern kernels in one dimension run as a filter, in linear time, "
+                         "or on their matrix as all others do"});
   }
 };
 
@@ -55,14 +61,19 @@ struct SensorSeries {
   std::span<const double> values;
   /// If given, each reading's own noise, which is added to the model's.
   std::span<const double> noise = {};
-  /// With `has_places`, x and y of each reading. They are then the inputs, and times only order the
-  /// readings.
+  /// With `has_places`, the coordinates of each reading. They are then the inputs, and times only
+  /// order the readings.
   std::span<const double> places = {};
   bool has_places = false;
+  int place_dimensions = 2;
+
+  [[nodiscard]] std::int64_t size() const { return std::ssize(starts) - 1; }
+  [[nodiscard]] int dimensions() const { return has_places ? place_dimensions : 1; }
+  [[nodiscard]] std::span<const double> inputs() const { return has_places ? places : times; }
 };
 
 struct GpOptions {
-  gp::Model model;
+  gp::Model model = {};
   /// Use only each sensor's last `window` readings; 0 for all.
   std::int64_t window = 0;
   /// Sensors go through in groups that need no more than this, or else alone; 0 for a default.
@@ -72,21 +83,42 @@ struct GpOptions {
   std::function<void(double)> progress = {};
   /// They share the sensors, and each gets all the results.
   const distributed::Communicator* ranks = &distributed::alone();
+  /// If given, a model for each sensor, in place of `model`.
+  const gp::Models* models = nullptr;
+  gp::Method method = gp::Method::automatic;
+  /// If given, what each sensor held before the readings of the series, which must all be later. Its
+  /// options must be those of the job; its models are not read.
+  const gp::BankState* resume = nullptr;
+
+  [[nodiscard]] std::int64_t memory_for(Backend backend) const {
+    return memory_bytes > 0 ? memory_bytes : std::int64_t{backend.is_gpu() ? 4 : 1} << 30;
+  }
 };
 
-/// `at` has a time for each query, or x and y if the readings have places. Every sensor answers
+/// `at` has a time for each query, or its coordinates if the readings have places. Every sensor answers
 /// them all, one sensor after another; or, with `starts`, sensor s answers [starts[s], starts[s +
 /// 1]).
 std::vector<gp::Prediction> predict_at(Backend backend, const SensorSeries& series,
                                        std::span<const double> at, const GpOptions& options,
                                        std::span<const std::int64_t> starts = {});
 
+/// The same for the means alone, which the dense form finds far faster and rounds differently. The
+/// variances are NaN.
+std::vector<gp::Prediction> predict_means_at(Backend backend, const SensorSeries& series,
+                                             std::span<const double> at, const GpOptions& options,
+                                             std::span<const std::int64_t> starts = {});
+
 /// For each reading, the prediction from its sensor's strictly earlier ones.
 std::vector<gp::Prediction> predict_one_step(Backend backend, const SensorSeries& series,
                                              const GpOptions& options);
 
+/// The bank that has been given all readings. Each rank that calls does all the work.
+gp::BankState bank_after(Backend backend, const SensorSeries& series, const GpOptions& options);
+
 /// How many standard deviations, noise included, `value` lies above its prediction.
 double z_score(const gp::Model& model, const gp::Prediction& prediction, double value,
                double own_noise = 0);
+/// The same, given all the `noise` of the reading.
+double z_score(const gp::Prediction& prediction, double value, double noise);
 
 }  // namespace isokern::runtime

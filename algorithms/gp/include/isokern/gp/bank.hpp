@@ -6,8 +6,9 @@
 #include <isokern/core/array.hpp>
 #include <isokern/core/confirm.hpp>
 #include <isokern/core/workspace.hpp>
-#include <isokern/gp/model.hpp>
+#include <isokern/gp/state.hpp>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -17,12 +18,13 @@ template <class Exec>
 class Engine;
 }
 
-/// A list of sensors: a contiguous range on the host, such as a vector, or a View of rank 1. The
-/// host plans the storage, so a call waits for its instance to fetch a View from a GPU.
+/// A list of sensors: a contiguous range on the host, such as a vector, or a View of rank 1, or
+/// EverySensor. The host plans the storage, so a call waits for its instance to fetch a View from a GPU.
 template <class Exec>
 class SensorList {
  public:
   SensorList() = default;
+  SensorList(EverySensor every) : every_(every) {}
   SensorList(const std::int64_t* sensors, std::size_t size) : on_host_(sensors, size) {}
   template <std::convertible_to<std::span<const std::int64_t>> Range>
     requires(!AnyView<Range>)
@@ -43,7 +45,10 @@ class SensorList {
     return copy_.empty() ? on_host_ : copy_;
   }
 
+  [[nodiscard]] const std::optional<EverySensor>& every() const { return every_; }
+
  private:
+  std::optional<EverySensor> every_;
   std::span<const std::int64_t> on_host_;
   StridedArray<const std::int64_t, Exec> on_device_;
   std::vector<std::int64_t> copy_;
@@ -55,7 +60,12 @@ class SensorList {
 ///
 /// Item k of a call belongs to `sensors[k]`. Its input is row k of `inputs`, a View with the
 /// extents (items, dimensions); a View of rank 1 holds those rows one after another. Views may have
-/// any layout. Sensors may repeat and come in any order.
+/// any layout. Sensors may repeat and come in any order. With EverySensor, `values` and `noise` may
+/// have the extents (sensors, items), and so may `inputs` of one coordinate.
+///
+/// Costs are for a sensor of n readings in the dense form. In a filter (see `filter_states`), a
+/// reading or a query costs O(1), plus one pass over the readings that are later than it, which the
+/// queries of a call share; a reading for a full window costs O(n).
 ///
 /// A value of NaN is a missing reading: it gets its forecast, and is otherwise as if never given.
 /// A sensor fails alone, with a status, and stays failed until the reading at fault leaves its
@@ -67,17 +77,20 @@ class Bank {
  public:
   using Sensors = SensorList<Exec>;
   using Inputs = isokern::detail::ViewArgument<const double, typename Exec::memory_space, 1, 2>;
-  using Values = StridedArray<const double, Exec>;
+  using Values = Inputs;
   using Predictions = StridedArray<Prediction, Exec>;
 
   /// One empty sensor for each of `models`, numbered from 0.
   Bank(const Exec& exec, std::span<const Model> models, const Options& options = {});
+  Bank(const Exec& exec, Models models, const Options& options = {});
+  /// Goes on from `state`, at the cost of appending its readings.
+  Bank(const Exec& exec, const BankState& state, Workspace<Exec>& workspace);
   Bank(Bank&&) noexcept;
   Bank& operator=(Bank&&) noexcept;
   ~Bank();
 
   /// Adds readings, in O(n^2) each for a sensor that holds n.
-  /// Throws InvalidArgument if a sensor would hold more than `max_readings`.
+  /// Throws InvalidArgument if a sensor would hold more than its form allows.
   void append(const Exec& exec, Sensors sensors, const Inputs& inputs, const Values& values,
               Workspace<Exec>& workspace);
 
@@ -98,6 +111,14 @@ class Bank {
   void predict(const Exec& exec, Sensors sensors, const Inputs& inputs,
                const Predictions& predictions, Workspace<Exec>& workspace) const;
 
+  /// The means alone, in O(n^2) a sensor and O(n) a query; NaN where `predict` would fail. In the
+  /// dense form they round differently from those of `predict`.
+  void predict_means(const Exec& exec, Sensors sensors, const Inputs& inputs,
+                     const StridedArray<double, Exec>& means, Workspace<Exec>& workspace) const;
+
+  /// A copy of all that it holds. Waits for `exec`.
+  [[nodiscard]] BankState state(const Exec& exec, Workspace<Exec>& workspace) const;
+
   /// Writes every sensor's fit, in O(1) each.
   void summarize(const Exec& exec, const StridedArray<Fit, Exec>& fits) const;
 
@@ -111,8 +132,8 @@ class Bank {
   /// The number of readings that `sensor` holds. Waits for the instance of the last change.
   [[nodiscard]] std::int64_t readings(std::int64_t sensor) const;
 
-  /// The memory that holds readings and triangles: at most twice the sum of `sensor_bytes`,
-  /// counting each sensor as holding at least `reserve`, and a full window as one reading more.
+  /// The memory that holds readings and triangles: at most twice the sum of `sensor_bytes` or
+  /// `filter_bytes`, counting each sensor as holding at least `reserve`, and a full window as one reading more.
   /// While storage grows the old copy is held too.
   [[nodiscard]] std::size_t bytes() const;
 

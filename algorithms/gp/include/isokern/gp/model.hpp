@@ -7,13 +7,21 @@
 
 namespace isokern::gp {
 
-/// The correlation of two inputs at Euclidean distance r.
+/// The correlation of two inputs at Euclidean distance r. A Model has one of the first four; the
+/// others need an Expression.
 enum class Kernel : std::int32_t {
   rbf,       ///< exp(-s^2 / 2), s = r / length
   matern12,  ///< exp(-s), s = r / length
   matern32,  ///< (1 + s) exp(-s), s = sqrt(3) r / length
   matern52,  ///< (1 + s + s^2 / 3) exp(-s), s = sqrt(5) r / length
+  periodic,  ///< exp(-2 s^2), s = sin(pi r / period) / length; s^2 is summed over the axes
+  rational_quadratic,  ///< (1 + s^2 / (2 alpha))^-alpha, s = r / length
+  linear,              ///< (x - origin).(x' - origin) / length^2
+  constant,            ///< 1
 };
+
+/// The enumerator's name.
+std::string_view name(Kernel kernel);
 
 /// One sensor's prior.
 struct Model {
@@ -29,8 +37,19 @@ void validate(const Model& model);
 
 inline constexpr int max_dimensions = 3;
 
-/// The most readings that one sensor holds at a time. Their triangle takes 4.3 GB.
+/// How a sensor is computed. Both forms are exact, and they round differently.
+enum class Method : std::int32_t {
+  /// A state-space filter where `filter_states` allows one, and else the dense form.
+  automatic,
+  /// The Cholesky factor of the covariance matrix.
+  dense,
+};
+
+/// The most readings that one sensor holds at a time in the dense form. Their triangle takes 4.3
+/// GB.
 inline constexpr std::int64_t max_readings = 32768;
+/// The same for a filter, which counts them in 32 bits.
+inline constexpr std::int64_t max_filtered_readings = 2'000'000'000;
 
 struct Options {
   /// The coordinates of an input, from 1 to `max_dimensions`.
@@ -41,15 +60,35 @@ struct Options {
   std::int64_t reserve = 0;
   /// Each reading may have a noise of its own, added to its model's, which takes 8 bytes to hold.
   bool own_noise = false;
+  Method method = Method::automatic;
 
   /// As `sensor_bytes` counts them: an own noise takes the room of a coordinate.
   [[nodiscard]] constexpr int stored_dimensions() const { return dimensions + (own_noise ? 1 : 0); }
 };
 
-/// The memory that a sensor's readings and their triangle fill.
+/// Throws InvalidArgument, naming the value, unless some bank can have `options`.
+void validate_options(const Options& options);
+
+/// The memory that a sensor's readings and their triangle fill, in the dense form.
 constexpr std::int64_t sensor_bytes(std::int64_t readings, int dimensions = 1) {
   return 8 * (readings * (readings + 1) / 2 + readings * (dimensions + 2));
 }
+
+/// A filter keeps its state after each block of so many readings.
+inline constexpr int filter_block = 16;
+
+/// The memory that a sensor's readings and states fill, in a filter of `states`.
+constexpr std::int64_t filter_bytes(std::int64_t readings, int states, const Options& options) {
+  const int of_reading = 2 + (options.own_noise ? 1 : 0) + (options.window > 0 ? 1 : 0);
+  const int of_state = 3 + states * (states + 3) / 2;
+  return 8 * ((readings + filter_block - 1) / filter_block) * (filter_block * of_reading + of_state);
+}
+
+/// Stands for a list in which each sensor of a bank comes `items` times, one sensor after another.
+/// A call may then give one sensor's inputs, which serve all.
+struct EverySensor {
+  std::int64_t items = 1;
+};
 
 enum class Status : std::int32_t {
   ok,

@@ -45,6 +45,24 @@ typedef struct isokern_fit {
   int32_t status;
 } isokern_fit;
 
+enum {
+  ISOKERN_FIT_OK = 0,
+  ISOKERN_FIT_AT_BOUND = 1, /* An optimum too, and no failure. */
+  ISOKERN_FIT_NOT_CONVERGED = 2,
+  ISOKERN_FIT_TOO_FEW_READINGS = 3,
+  ISOKERN_FIT_FAILED = 4
+};
+
+typedef struct isokern_fit_report {
+  isokern_fit fit;
+  double left_out_rmse; /* These two are with each reading left out in turn. */
+  double left_out_log_density;
+  int32_t status;
+  int32_t evaluations;
+  uint32_t at_lower; /* A bit for each parameter that ended on that bound. */
+  uint32_t at_upper;
+} isokern_fit_report;
+
 /* NOLINTEND(modernize-use-using, readability-identifier-naming) */
 
 /* An input has `dimensions` coordinates. A `window` of 0 keeps all readings.
@@ -52,6 +70,25 @@ typedef struct isokern_fit {
 isokern_status isokern_bank_create(const char* backend, int64_t sensors,
                                    const isokern_model* models, int dimensions, int64_t window,
                                    isokern_bank** bank);
+
+/* The parameters of a kernel expression such as "matern32 + rbf * periodic": its kernels' in order
+ * (of each the variance, the length, and the period, alpha or origin), and then the noise and the
+ * mean. <isokern/gp/expression.hpp> says which a kernel has. */
+isokern_status isokern_kernel_parameters(const char* kernel, int* count);
+
+/* As isokern_bank_create, with a row of `parameters`, on the host, for each sensor. */
+isokern_status isokern_bank_create_with_kernel(const char* backend, int64_t sensors,
+                                               const char* kernel, const double* parameters,
+                                               int dimensions, int64_t window, isokern_bank** bank);
+
+/* Fits the readings [starts[s], starts[s + 1]) of each sensor s. Its row of `parameters` is the
+ * start, and gets the result; a NaN there comes from the kernel's text, or else from the data.
+ * `fixed` has a bit for each parameter that keeps its start. `starts` and `parameters` are on the
+ * host. */
+isokern_status isokern_gp_fit(const char* backend, const char* kernel, int64_t sensors,
+                              const int64_t* starts, int dimensions, const double* inputs,
+                              const double* values, uint32_t fixed, double* parameters,
+                              isokern_fit_report* reports);
 
 /* NULL is allowed. */
 isokern_status isokern_bank_destroy(isokern_bank* bank);

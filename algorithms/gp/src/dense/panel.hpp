@@ -4,7 +4,7 @@
 
 #include <isokern/core/detail/simd_level.hpp>
 
-#include "storage.hpp"
+#include "../storage.hpp"
 
 namespace isokern::gp::detail {
 
@@ -21,7 +21,7 @@ ISOKERN_INLINE void finish_panel(const Slot& slot, int first, int width, PanelRo
   for (int c = 0; c < panel_width; ++c) {
     if (c >= width) break;
     sums[c] = flush(sums[c] * column[c]);
-    moments.condition(sums[c], slot.weights()[first + c]);
+    condition(moments.mean, moments.variance, sums[c], slot.weights()[first + c]);
     ISOKERN_UNROLL
     for (int below = c + 1; below < panel_width; ++below) {
       if (below < width) sums[below] = eliminate(sums[below], sums[c], column[below]);

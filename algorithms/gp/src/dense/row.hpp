@@ -10,6 +10,12 @@ namespace isokern::gp::detail {
 
 using namespace core::team_loops;
 
+template <class Team>
+ISOKERN_INLINE void copy_numbers(const Team& team, const double* from, double* to,
+                                 std::int64_t count) {
+  for (std::int64_t k = team.team_rank(); k < count; k += team.team_size()) to[k] = from[k];
+}
+
 /// The moments at `input` given the first `rows` readings, in every thread; with `Keep` its row
 /// becomes row `rows` of L. `sums` is the team's room for `rows` numbers. Ends with a barrier.
 ///
@@ -23,7 +29,7 @@ ISOKERN_INLINE Moments substitute(const Team& team, const Prior& prior, const Sl
   });
   team.team_barrier();
 
-  Moments moments{prior.mean, prior.variance};
+  Moments moments{prior.mean, variance_at(prior, input)};
   PanelRow entries;
   int first = 0;
   for (; first + panel_width <= rows; first += panel_width) {
@@ -74,6 +80,14 @@ ISOKERN_INLINE Moments factor_row(const Team& team, const Prior& prior, const Sl
   }
   team.team_barrier();
   return moments;
+}
+
+template <class Team>
+ISOKERN_INLINE void factor_remaining_rows(const Team& team, const Prior& prior, const Slot& slot,
+                                          Progress& progress, double* sums) {
+  while (progress.status == Status::ok && progress.factored < progress.readings) {
+    factor_row(team, prior, slot, progress, sums);
+  }
 }
 
 }  // namespace isokern::gp::detail

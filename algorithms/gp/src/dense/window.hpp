@@ -77,9 +77,7 @@ ISOKERN_INLINE void drop_oldest(const Team& team, const Prior& prior, const Slot
 
   // The cause of a failure may just have left. No row succeeds twice, so on average this is O(n^2).
   progress.status = Status::ok;
-  while (progress.status == Status::ok && progress.factored < progress.readings) {
-    factor_row(team, prior, slot, progress, buffer);
-  }
+  factor_remaining_rows(team, prior, slot, progress, buffer);
 }
 
 }  // namespace isokern::gp::detail

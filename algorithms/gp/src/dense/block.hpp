@@ -76,7 +76,7 @@ ISOKERN_INLINE void factor_block(const Team& team, const Prior& prior, const Slo
   const int begin = progress.factored;
   parallel_for(TeamThreadRange(team, begin, end), [&](int row) {
     slot.weights()[row] = prior.mean;
-    slot.column(row)[row] = prior.variance;
+    slot.column(row)[row] = variance_at(prior, slot.input(row));
   });
   for (int first = 0; first < end; first += panel_width) {
     const int next = first + panel_width;

@@ -1,0 +1,84 @@
+#pragma once
+
+// Likelihoods and fits of Gaussian processes. <isokern/gp/fit.hpp> states the contracts in full.
+
+#include <cstdint>
+#include <functional>
+#include <isokern/gp/fit_options.hpp>
+#include <isokern/runtime/gp.hpp>
+#include <span>
+#include <vector>
+
+namespace isokern::runtime {
+
+/// As gp::Series: only `starts` must be on the host.
+struct ReadingArrays {
+  std::span<const std::int64_t> starts;
+  std::span<const double> inputs;
+  std::span<const double> values;
+  std::span<const double> noise = {};
+  int dimensions = 1;
+};
+
+/// `gradient` may be empty.
+void log_likelihood(Backend backend, const gp::Expression& kernel, const ReadingArrays& readings,
+                    std::span<const double> parameters, std::span<gp::Score> scores,
+                    std::span<double> gradient, gp::Method method = gp::Method::automatic);
+
+void fit(Backend backend, const gp::Expression& kernel, const ReadingArrays& readings,
+         const gp::FitOptions& options, std::span<double> parameters,
+         std::span<gp::FitReport> reports, const std::function<void(double)>& progress = {});
+
+/// The options of a fit that are plain numbers.
+struct FittingOptions {
+  std::int64_t starts = gp::FitOptions().starts;
+  std::int64_t most_evaluations = gp::FitOptions().most_evaluations;
+  double hold_out = 0;
+
+  void each_option(const auto& visit) {
+    visit(starts, Option{"starts", "Search from so many starts, up to 8, and keep the best", "N"});
+    visit(most_evaluations,
+          Option{"most_evaluations", "Give up a start after so many likelihoods", "N"});
+    visit(hold_out, Option{"hold_out",
+                           "Keep each sensor's last readings from the fit, and score their "
+                           "forecasts: a share under 1, or a number",
+                           "SHARE|N"});
+  }
+
+  /// Gives `options` the first two. Throws InvalidArgument if one of the three is out of range.
+  void apply_to(gp::FitOptions& options) const;
+};
+
+/// How well a sensor's held-out readings were forecast, each from all that are earlier. The numbers
+/// are NaN without such readings.
+struct HeldOutScore {
+  std::int64_t readings;
+  double rmse;
+  double log_density;  ///< The mean.
+  double within_95;    ///< The share that fell in the central 95% of their forecasts.
+};
+
+/// An entry, or a row, for each sensor.
+struct ScoredSensors {
+  gp::Models models;
+  std::vector<gp::FitReport> reports;
+  std::vector<double> gradient;        ///< Empty unless it was asked for.
+  std::vector<HeldOutScore> held_out;  ///< Empty if nothing was held out.
+};
+
+struct ScoringOptions {
+  /// As in FittingOptions. With a window, only the last readings before those are scored or fitted.
+  double hold_out = 0;
+  bool gradient = false;
+};
+
+/// Fits `kernel` to each sensor. Of `job`, the models are not read, and its method is the one used.
+ScoredSensors fit_sensors(Backend backend, const SensorSeries& series, const gp::Expression& kernel,
+                          const gp::FitOptions& options, const ScoringOptions& scoring = {},
+                          const GpOptions& job = {});
+
+/// The same for the models of `job`, as they are. A report's status is `ok` or `failed`.
+ScoredSensors score_sensors(Backend backend, const SensorSeries& series,
+                            const ScoringOptions& scoring, const GpOptions& job);
+
+}  // namespace isokern::runtime
