@@ -9,6 +9,7 @@
 #include <isokern/gp/bank.hpp>
 #include <isokern/linalg/factor.hpp>
 #include <isokern/linalg/gaussian_forms.hpp>
+#include <isokern/linalg/growing.hpp>
 #include <isokern/linalg/invert.hpp>
 #include <isokern/pixel/association.hpp>
 #include <isokern/pixel/hit_table.hpp>
@@ -218,6 +219,21 @@ void plan_linalg(const linalg::Sizes<Exec>& sizes) {
 }
 
 template <class Real>
+void plan_growing(int n) {
+  const Exec exec;
+  Workspace<Exec> workspace(schedule);
+  linalg::GrowingMatrices<Real, Exec> growing(exec, 1);
+  const std::vector<std::int64_t> only{0};
+  // The second block makes the matrix move.
+  for (const int size : {n / 2, n}) {
+    const Kokkos::View<Real***, Exec> rows(unset<Real>(0).data(), 1, n / 2, size);
+    growing.append(exec, only, rows, {}, workspace);
+  }
+  growing.gaussian_forms(exec, only, unset<Real>(n), {}, {}, {}, {}, unset<linalg::Status>(1),
+                         workspace);
+}
+
+template <class Real>
 void plan_views(int n) {
   const Exec exec;
   Workspace<Exec> workspace(schedule);
@@ -281,6 +297,11 @@ void plan_jobs() {
   for (const int size : sizes) {
     plan_linalg<float>({2, size});
     plan_linalg<double>({2, size});
+  }
+  // At 2688 and 5376 rows the buffers fill the scratch.
+  for (const int n : {2, 300, 2688, 5376, 5378}) {
+    plan_growing<float>(n);
+    plan_growing<double>(n);
   }
   for (const int n : {4, 100, 1024}) {
     plan_views<float>(n);

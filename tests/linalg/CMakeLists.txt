@@ -14,6 +14,8 @@ isokern_add_test(
   LINK isokern_test_kokkos_main isokern_test_linalg_driver isokern_reference_linalg LAPACK::LAPACK)
 
 isokern_add_test(linalg_views KOKKOS SOURCES views_test.cpp LINK isokern::linalg)
+isokern_add_test(linalg_growing KOKKOS TWO_CORES SOURCES growing_test.cpp
+                 LINK isokern::linalg isokern_reference_linalg)
 # As a user's code may be compiled.
 isokern_add_test(in_kernel KOKKOS TWO_CORES SOURCES in_kernel_test.cpp uncontracted.cpp LINK isokern::linalg)
 set_source_files_properties(in_kernel_test.cpp PROPERTIES COMPILE_OPTIONS

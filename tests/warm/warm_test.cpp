@@ -5,6 +5,7 @@
 #include <isokern/gp/bank.hpp>
 #include <isokern/linalg/factor.hpp>
 #include <isokern/linalg/gaussian_forms.hpp>
+#include <isokern/linalg/growing.hpp>
 #include <isokern/linalg/invert.hpp>
 #include <isokern/pixel/association.hpp>
 #include <isokern/pixel/hit_table.hpp>
@@ -238,6 +239,20 @@ TYPED_TEST(WarmCall, Linalg) {
   Faults::may_overlap = true;
   this->expect_no_fault(eliminate);
   Faults::may_overlap = false;
+}
+
+TYPED_TEST(WarmCall, GrowingMatrices) {
+  const auto& exec = this->exec;
+  linalg::GrowingMatrices<double, TypeParam> growing(exec, 3);
+  const std::vector<std::int64_t> list{2, 0, 2};
+  const auto rows = to_device(exec, std::vector{2.0, 3.0, 1.0, 4.0});
+  const auto a = to_device(exec, std::vector(5, 1.0));
+  const auto status = allocate<linalg::Status>(exec, "status", 3);
+  this->expect_no_fault([&] {
+    growing.append(exec, list, rows, {}, this->workspace);
+    growing.gaussian_forms(exec, list, a, a, {}, {}, {}, status, this->workspace);
+    growing.clear(list);
+  });
 }
 
 TYPED_TEST(WarmCall, LinalgOnViews) {
