@@ -5,8 +5,10 @@
 #include <cmath>
 #include <isokern/core/detail/random.hpp>
 #include <isokern/runtime/detail/stopwatch.hpp>
+#include <isokern/runtime/growing.hpp>
 #include <isokern/runtime/linalg.hpp>
 #include <limits>
+#include <numeric>
 
 #include "validation/cases/family.hpp"
 
@@ -109,6 +111,37 @@ struct PlantedForms {
     return runtime::gaussian_forms<double>(backend, sizes, {a, b, c, d, e});
   }
 
+  /// The same, after each call of `append` has given a row to every matrix that lacks one.
+  [[nodiscard]] runtime::GaussianForms<double> run_by_rows(runtime::Backend backend) const {
+    const auto growing = runtime::growing_matrices<double>(backend, std::ssize(sizes));
+    for (int i = 0; i < std::ranges::max(sizes); ++i) {
+      std::vector<std::int64_t> unfinished;
+      std::vector<double> rows;
+      std::vector<double> diagonal;
+      const double* matrix = b.data();
+      const double* own_c = c.data();
+      for (std::int64_t k = 0; k < std::ssize(sizes); ++k) {
+        const int n = sizes[k];
+        if (i < n) {
+          unfinished.push_back(k);
+          rows.insert(rows.end(), matrix + i * n, matrix + i * n + i + 1);
+          diagonal.push_back(own_c[i]);
+        }
+        matrix += n * n;
+        own_c += n;
+      }
+      growing->append(unfinished, {rows}, {diagonal}, {});
+    }
+    std::vector<std::int64_t> all(sizes.size());
+    std::iota(all.begin(), all.end(), 0);
+    runtime::GaussianForms<double> forms;
+    forms.mean.resize(all.size());
+    forms.variance.resize(all.size());
+    forms.status.resize(all.size());
+    growing->gaussian_forms(all, {a}, {d}, e, forms.mean, forms.variance, forms.status);
+    return forms;
+  }
+
   /// The largest difference; NaN if any is.
   [[nodiscard]] double error(const runtime::GaussianForms<double>& forms) const {
     double largest = 0;
@@ -121,9 +154,10 @@ struct PlantedForms {
   }
 };
 
+template <bool by_rows>
 Answer gaussian_forms(runtime::Backend backend) {
   const PlantedForms planted(mixed_sizes());
-  const auto forms = planted.run(backend);
+  const auto forms = by_rows ? planted.run_by_rows(backend) : planted.run(backend);
   return {Digest().add(forms.mean).add(forms.variance),
           all_ok(forms.status) && planted.error(forms) < tolerance<double>};
 }
@@ -193,13 +227,15 @@ Answer doubts(runtime::Backend backend) {
 }
 
 std::vector<Validation> validations() {
+  constexpr std::uint64_t forms_digest = 0x859798a450d38d4f;  // However the rows arrive.
   return {
       {"inverse", 0x103e6a4bcc44b87f, inverses<double, Structure::general>},
       {"inverse_float32", 0x8024be3ee6b7d09e, inverses<float, Structure::general>},
       {"inverse_spd", 0xf703560be7492b90, inverses<double, Structure::positive_definite>},
       {"inverse_kokkos_kernels", 0xf4124db4b6ede7dc,
        inverses<double, Structure::general, Method::kokkos_kernels>},
-      {"gaussian_forms", 0x859798a450d38d4f, gaussian_forms},
+      {"gaussian_forms", forms_digest, gaussian_forms<false>},
+      {"growing_forms", forms_digest, gaussian_forms<true>},
       {"failures", 0x8bfae987145ed992, failures},
       {"doubts", 0xfc5e0184cc496b09, doubts},
       {"subnormals", 0xb0610b6e9aed6c7d, subnormals},
