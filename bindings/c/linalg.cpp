@@ -1,9 +1,9 @@
 #include <isokern/c/linalg.h>
 
-#include <cstring>
 #include <isokern/runtime/linalg.hpp>
 
 #include "boundary.hpp"
+#include "matrix_statuses.hpp"
 
 using namespace isokern;
 using detail::require;
@@ -60,20 +60,6 @@ struct Batch : runtime::MatrixJobs<Real> {
   }
 };
 
-/// Calls `work(statuses)`. C may align its struct less than the library's is, and then gets a copy.
-template <class Work>
-void with_statuses(std::span<isokern_matrix_status> given, const Work& work) {
-  static_assert(sizeof(isokern_matrix_status) == sizeof(linalg::Status));
-  if (reinterpret_cast<std::uintptr_t>(given.data()) % alignof(linalg::Status) == 0) {
-    return work(std::span(reinterpret_cast<linalg::Status*>(given.data()), given.size()));
-  }
-  require(!runtime::is_on_gpu(given.data()),
-          "on a GPU, status must start at a multiple of 8 bytes");
-  std::vector<linalg::Status> aligned(given.size());
-  work(std::span(aligned));
-  std::memcpy(given.data(), aligned.data(), given.size_bytes());
-}
-
 /// Calls `work(jobs, statuses)` with a Batch of the right precision.
 template <class Work>
 isokern_status on_batch(const char* backend, const isokern_batch* batch, int structure,
@@ -86,8 +72,8 @@ isokern_status on_batch(const char* backend, const isokern_batch* batch, int str
     const auto run = [&]<class Real>(Real) {
       const Batch<Real> jobs{
           {c::backend_named(backend), shapes_of(given), options_of(given, structure)}};
-      with_statuses(c::array(status, given.count, "status"),
-                    [&](std::span<linalg::Status> statuses) { work(jobs, statuses); });
+      c::with_statuses(c::array(status, given.count, "status"),
+                       [&](std::span<linalg::Status> statuses) { work(jobs, statuses); });
     };
     given.precision == ISOKERN_FLOAT32 ? run(float{}) : run(double{});
   });
