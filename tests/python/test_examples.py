@@ -7,7 +7,9 @@ import pytest
 from astropy.table import Table
 
 
-@pytest.mark.parametrize("family", ["gp", "linalg", "pixel", "sky", "tracks", "unweight"])
+@pytest.mark.parametrize(
+    "family", ["gp", "growing", "linalg", "pixel", "sky", "tracks", "unweight"]
+)
 def test_an_example_prints_what_it_says(project, family):
     path = project / "examples" / "python" / f"{family}.py"
     done = subprocess.run([sys.executable, path], capture_output=True, text=True, check=True)

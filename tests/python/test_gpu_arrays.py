@@ -205,6 +205,22 @@ def test_clustering_in_space_gives_the_bits_of_the_cpu(gpu):
         assert ours._counts.image() == cpu._counts.image()
 
 
+def test_growing_matrices_give_the_bits_of_the_cpu(gpu):
+    rng = np.random.default_rng(0)
+    b, a = rng.uniform(-1, 1, (50, 40, 40)) + 41 * np.eye(40), rng.normal(size=(50, 40))
+    growing = isokern.GrowingMatrices(50, backend="cuda")
+    growing.append(range(50), gpu.put(b)[:, :38, :38], 0.5)
+    growing.append(range(50), gpu.put(b[:, 38, :39].ravel()), gpu.put(np.full(50, 0.5)))
+    for k in range(50):
+        growing.append(k, gpu.put(b[k, 39]), 0.5)
+    found = growing.gaussian_forms(gpu.put(np.arange(50)), gpu.put(a), 1, 2)
+    expected = isokern.gaussian_forms(a, b, 0.5, 1, 2, triangle="lower", backend="serial")
+    assert type(found.mean) is type(gpu.put(a))
+    assert_array_equal(to_host(found.mean), expected.mean)
+    assert_array_equal(to_host(found.variance), expected.variance)
+    assert not found.status.any()
+
+
 def test_arrays_are_used_in_place_and_results_stay_on_the_gpu(gpu):
     a = gpu.put(np.eye(4))
     assert gpu.address(convert("a", a, np.dtype(float))) == gpu.address(a)

@@ -9,6 +9,7 @@ file. Any thread may call, and other threads run meanwhile.
 
 from . import _core, _pixel_once, _runtimes
 from ._gp import Fits, Predictions, SensorBank, SensorStatus
+from ._growing import GrowingMatrices
 from ._linalg import (
     CholeskyFactors,
     GaussianForms,
@@ -91,6 +92,7 @@ __all__ = [
     "Fits",
     "GaussianForms",
     "Geometry",
+    "GrowingMatrices",
     "Hits",
     "Inverses",
     "LayerPair",

@@ -76,6 +76,7 @@ void bind_arrays(nb::module_& core);
 void bind_counts(nb::module_& core);
 void bind_sky(nb::module_& core, BackendClass& backend);
 void bind_pixel(nb::module_& core, BackendClass& backend);
+void bind_growing(nb::module_& core, BackendClass& backend);
 void bind_linalg(nb::module_& core, BackendClass& backend);
 void bind_gp(nb::module_& core, BackendClass& backend);
 void bind_unweight(nb::module_& core, BackendClass& backend);

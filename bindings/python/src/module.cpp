@@ -72,6 +72,7 @@ ISOKERN_NAMED_MODULE(ISOKERN_MODULE, core) {  // NOLINT
   bind_counts(core);
   bind_sky(core, backend_class);
   bind_pixel(core, backend_class);
+  bind_growing(core, backend_class);
   bind_linalg(core, backend_class);
   bind_gp(core, backend_class);
   bind_unweight(core, backend_class);
