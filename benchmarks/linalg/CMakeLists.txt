@@ -19,3 +19,5 @@ if(Kokkos_ENABLE_CUDA)
   target_sources(bench_linalg PRIVATE ../baselines/linalg_cuda.cpp)
   target_link_libraries(bench_linalg PRIVATE CUDA::cublas CUDA::cusolver)
 endif()
+
+isokern_add_benchmark(linalg_growing SOURCES growing_bench.cpp LINK isokern::linalg)

@@ -5,6 +5,7 @@
 #include <isokern/core/detail/gpu.hpp>
 
 #include "linalg/own_routes.hpp"
+#include "linalg/repeated.hpp"
 #include "linalg/sample.hpp"
 #include "support/harness.hpp"
 
@@ -13,18 +14,6 @@ namespace linalg {
 namespace {
 
 using isokern::detail::is_gpu;
-
-template <class Exec, class Real>
-Array<Real, Exec> repeated(const std::vector<Real>& values, std::size_t copies) {
-  const auto array = allocate<Real>(Exec(), "operand", values.size() * copies);
-  isokern::detail::upload(Exec(), values, array);
-  for (std::size_t done = values.size(); done < array.size(); done *= 2) {
-    isokern::detail::copy_bytes(Exec(), array.data() + done, array.data(),
-                                std::min(done, array.size() - done) * sizeof(Real),
-                                isokern::detail::Direction::on_device);
-  }
-  return array;
-}
 
 /// In seconds. One thread is timed by its CPU time, which other programs disturb less.
 template <class Exec>
