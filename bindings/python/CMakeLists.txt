@@ -14,7 +14,7 @@ add_custom_target(isokern_python)
 # The compiled module, on one runtime. Two of them know nothing of each other's types.
 function(isokern_add_python_module name runtime)
   nanobind_add_module(${name} NB_SUPPRESS_WARNINGS NB_DOMAIN isokern${name} src/arrays.cpp src/calls.cpp src/counts.cpp
-                      src/gp.cpp src/linalg.cpp src/module.cpp src/pixel.cpp src/pixel_checks.cpp src/pixel_files.cpp
+                      src/gp.cpp src/gp_fit.cpp src/linalg.cpp src/module.cpp src/pixel.cpp src/pixel_checks.cpp src/pixel_files.cpp
                       src/pixel_outputs.cpp src/pixel_quality.cpp src/sky.cpp src/unweight.cpp src/growing.cpp)
   target_link_libraries(${name} PRIVATE isokern_io ${runtime})
   target_compile_definitions(${name} PRIVATE ISOKERN_VERSION="${PROJECT_VERSION}" ISOKERN_MODULE=${name})

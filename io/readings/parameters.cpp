@@ -39,7 +39,7 @@ ParameterTable read_parameters(
   std::vector<std::optional<std::size_t>> places;
   places.reserve(names.size());
   for (const std::string& name : names) places.push_back(roles.find(name, {name_key(name)}));
-  if (std::ranges::count(places, std::nullopt) == std::ssize(places)) {
+  if (std::ranges::none_of(places, [](const auto& place) { return place.has_value(); })) {
     throw InputError(table.path(), fmt::format("no column is called like a parameter ({}); {}",
                                                fmt::join(names, ", "), columns.describe()));
   }

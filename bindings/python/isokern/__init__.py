@@ -9,6 +9,7 @@ file. Any thread may call, and other threads run meanwhile.
 
 from . import _core, _pixel_once, _runtimes
 from ._gp import Fits, Predictions, SensorBank, SensorStatus
+from ._gp_fit import FitStatus, FittedSensors, Likelihoods, fit_sensors, log_likelihood
 from ._growing import GrowingMatrices
 from ._linalg import (
     CholeskyFactors,
@@ -90,6 +91,11 @@ __all__ = [
     "EventStatus",
     "FileReport",
     "Fits",
+    "FitStatus",
+    "FittedSensors",
+    "Likelihoods",
+    "fit_sensors",
+    "log_likelihood",
     "GaussianForms",
     "Geometry",
     "GrowingMatrices",

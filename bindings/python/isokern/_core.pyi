@@ -47,12 +47,45 @@ class Backend:
     def make_bank(
         self,
         kernels: list[str],
+        kernel_of: object,
         parameters: object,
         dimensions: int,
         window: int,
         own_noise: bool,
+        method: str,
         /,
     ) -> Bank: ...
+    def restore_bank(self, source: str | bytes, /) -> tuple[Bank, dict[str, Any]]: ...
+    def log_likelihood(
+        self,
+        stream: _Stream,
+        kernel: str,
+        method: str,
+        starts: object,
+        dimensions: int,
+        parameters: object,
+        scores: object,
+        gradient: object,
+        inputs: object,
+        values: object,
+        noise: object,
+        /,
+    ) -> None: ...
+    def fit_sensors(
+        self,
+        kernel: str,
+        method: str,
+        starts: object,
+        times: object,
+        values: object,
+        noise: object,
+        places: object,
+        start: object,
+        fixed: list[str],
+        bounds: list[tuple[str, float, float]],
+        options: _Options,
+        /,
+    ) -> tuple[Any, Any, Any]: ...
     def make_chain(
         self,
         plan: object,
@@ -173,6 +206,17 @@ class Growing:  # Growing32 has the same methods.
 # It has a method for each job, which takes the inputs, the outputs, the statuses and a number.
 class Matrices: ...
 
+class Kernel:
+    def __init__(self, text: str, /) -> None: ...
+    @property
+    def text(self) -> str: ...
+    @property
+    def names(self) -> list[str]: ...
+    @property
+    def roles(self) -> list[str]: ...
+    def find(self, name: str, /) -> list[int]: ...
+    def stated(self) -> tuple[list[float], bool]: ...
+
 class Bank:
     def append(
         self,
@@ -185,6 +229,10 @@ class Bank:
         /,
     ) -> None: ...
     def predict(self, stream: _Stream, sensors: object, inputs: object, out: object, /) -> None: ...
+    def predict_means(
+        self, stream: _Stream, sensors: object, inputs: object, out: object, /
+    ) -> None: ...
+    def store(self, path: str | None, names: list[str], kind: str, unit: float, /) -> bytes: ...
     def summarize(self, out: object, /) -> None: ...
     def clear(self, sensors: object, /) -> None: ...
 

@@ -12,7 +12,7 @@ from ._libraries import HOST, Array, library_of
 #: All but numbers count in days, and dates from 1970-01-01 UTC, as in the program.
 Kind: TypeAlias = Literal["numbers", "durations", "dates without a zone", "dates with a zone"]
 
-_DAY = 86400
+DAY = 86400
 
 
 def _is_plain(values: Array) -> bool:
@@ -28,7 +28,7 @@ def _days(values: Array) -> Array:
     if np.isnat(values).any():
         raise ValueError("a time is NaT; leave its row out")
     seconds, rest = np.divmod(values, np.timedelta64(1, "s"))
-    return (seconds + rest / np.timedelta64(1, "s")) / _DAY
+    return (seconds + rest / np.timedelta64(1, "s")) / DAY
 
 
 def _from_objects(name: str, values: Array) -> tuple[Array, Kind]:
@@ -58,7 +58,7 @@ def _converted(name: str, values: Array) -> tuple[Array, Kind]:
     if hasattr(unit, "is_equivalent") and str(unit):
         if not unit.is_equivalent("s"):
             raise ValueError(f"{name} has the unit {unit}; give plain numbers, all in one unit")
-        return np.asarray(values) * unit.to("s") / _DAY, "durations"
+        return np.asarray(values) * unit.to("s") / DAY, "durations"
     if hasattr(values, "__dlpack__") and not hasattr(values, "dtype"):
         return values, "numbers"
     if getattr(values, "requires_grad", False):
@@ -83,7 +83,7 @@ def lengths_of(length: Array) -> tuple[Array, bool]:
         seconds = [_core.parse_duration(text) for text in texts]
         if None in seconds:
             raise ValueError(f"length is {length!r}, expected a number with a unit, such as '6h'")
-        return np.array(seconds, float) / _DAY, True
+        return np.array(seconds, float) / DAY, True
     length, kind = times_of("length", length)
     if kind not in ("numbers", "durations"):
         raise TypeError("length is a date, expected a number or a duration")

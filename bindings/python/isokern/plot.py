@@ -3,6 +3,7 @@
 Each function draws on `ax`, or on a new figure, and returns the axes.
 """
 
+import datetime
 from typing import Literal
 
 import matplotlib.pyplot as plt
@@ -22,6 +23,7 @@ from ._pixel_results import PixelResults
 from ._pixel_tables import event_numbers
 from ._sky_results import Correlation
 from ._sky_statistics import Projection, Reals
+from ._times import DAY, times_of, with_nan_for_missing
 from ._track_results import Tracks
 from ._unweight import Sample
 
@@ -395,16 +397,40 @@ def doublet_efficiency(
     return ax
 
 
-def sensor(bank: SensorBank, index: int, t: Array, value: Array, *, ax: Axes | None = None) -> Axes:
-    """One sensor's readings, and its latent function over their span with a two-sigma band."""
+def sensor(
+    bank: SensorBank,
+    index: int | str,
+    t: Array,
+    value: Array,
+    *,
+    alarms: Array = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """One sensor's readings, and its latent function over their span with a two-sigma band.
+
+    The sensor is given by number or name, and times may be dates. The readings for which `alarms`
+    is true are ringed.
+    """
     ax = _axes(ax, "time", "value")
-    times = _host(t)
-    grid = np.linspace(times.min(), times.max(), 600)
-    curve = bank.predict(index, grid)
+    days, kind = times_of("t", t)
+    times, values = _host(days), _host(with_nan_for_missing(value))
+    grid: Array = np.linspace(times.min(), times.max(), 600)
+    asked = grid
+    if kind != "numbers":
+        unit = "m8[us]" if kind == "durations" else "M8[us]"
+        asked = np.rint(grid * DAY * 1e6).astype(np.int64).astype(unit)
+    if kind.startswith("dates"):
+        grid, times = asked, np.rint(times * DAY * 1e6).astype(np.int64).astype(unit)
+    if kind == "dates with a zone":
+        asked = [each.replace(tzinfo=datetime.timezone.utc) for each in asked.tolist()]
+    curve = bank.predict(index, asked)
     width = 2 * np.sqrt(curve.variance)
     ax.fill_between(grid, curve.mean - width, curve.mean + width, alpha=0.25, linewidth=0)
     ax.plot(grid, curve.mean, linewidth=1)
-    ax.plot(times, _host(value), "k.", markersize=3)
+    ax.plot(times, values, "k.", markersize=3)
+    if alarms is not None:
+        ringed = _host(alarms).astype(bool)
+        ax.plot(times[ringed], values[ringed], "o", color="tab:red", markerfacecolor="none")
     return ax
 
 

@@ -79,6 +79,7 @@ void bind_pixel(nb::module_& core, BackendClass& backend);
 void bind_growing(nb::module_& core, BackendClass& backend);
 void bind_linalg(nb::module_& core, BackendClass& backend);
 void bind_gp(nb::module_& core, BackendClass& backend);
+void bind_gp_fit(nb::module_& core, BackendClass& backend);
 void bind_unweight(nb::module_& core, BackendClass& backend);
 
 }  // namespace isokern::python

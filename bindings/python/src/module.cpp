@@ -75,5 +75,6 @@ ISOKERN_NAMED_MODULE(ISOKERN_MODULE, core) {  // NOLINT
   bind_growing(core, backend_class);
   bind_linalg(core, backend_class);
   bind_gp(core, backend_class);
+  bind_gp_fit(core, backend_class);
   bind_unweight(core, backend_class);
 }
