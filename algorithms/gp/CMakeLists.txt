@@ -4,7 +4,7 @@ isokern_add_library(
           src/fit/fit.cpp
   HOST_SOURCES src/arena_planner.cpp src/expression.cpp src/expression_parser.cpp src/model.cpp src/models.cpp
                src/fit/settings.cpp src/query_plan.cpp src/state.cpp
-  SIMD_SOURCES src/cpu/block.cpp src/cpu/query_blocks.cpp
+  SIMD_SOURCES src/cpu/block.cpp src/cpu/dense_rows.cpp src/cpu/query_blocks.cpp
   LINK isokern::core isokern::linalg)
 
 # A sum's loops are short and of no fixed length. GCC would copy each for every length that its

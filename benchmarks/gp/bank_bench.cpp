@@ -1,4 +1,4 @@
-// Times are for a reading or a query (`per_item`), through the public calls, with the host's
+// The dense form. Times are for a reading or a query (`per_item`), through the public calls, with the host's
 // planning included. The argument is the number of readings that each sensor holds.
 
 #include <algorithm>
@@ -62,7 +62,8 @@ void run(benchmark::State& state, const Series& series, Job job, Schedule schedu
   const int start = appends ? series.start() : series.rows;
   const int steps = appends || job == Job::slide ? series.steps() : 0;
   const gp::Options options{.window = job == Job::slide ? start : 0,
-                            .reserve = job == Job::append_growing ? 0 : start + steps};
+                            .reserve = job == Job::append_growing ? 0 : start + steps,
+                            .method = gp::Method::dense};
   const std::vector<gp::Model> models(series.sensors, series.model());
   const Readings<Exec> history(exec, series, 0, start);
   std::vector<Readings<Exec>> ticks;

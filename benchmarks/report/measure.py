@@ -84,6 +84,11 @@ def of_pixels(programs: Path, backend: Literal["cuda", "serial"]) -> Measurement
     return found
 
 
+def of_sensors(programs: Path, backend: Literal["cuda", "serial"]) -> Measurements:
+    found = suites.on_backend(programs, backend.title(), ["floors", "gp_filter", "linalg_growing"])
+    return found | from_python(programs, "gp_jobs", backend)
+
+
 def possible_parts(
     programs: Path, machine: dict[str, str]
 ) -> dict[str, Callable[[], Measurements]]:
@@ -103,6 +108,8 @@ def possible_parts(
         ("serial-space", "serial" in machine, lambda: in_space(programs, "Serial")),
         ("cuda-pixel", "cuda" in machine, lambda: of_pixels(programs, "cuda")),
         ("serial-pixel", "serial" in machine, lambda: of_pixels(programs, "serial")),
+        ("cuda-gp", "cuda" in machine and has_torch, lambda: of_sensors(programs, "cuda")),
+        ("serial-gp", "serial" in machine, lambda: of_sensors(programs, "serial")),
         ("cuda-doors", "cuda" in machine and has_torch, lambda: through_doors(programs, "cuda")),
         ("serial-doors", "serial" in machine, lambda: through_doors(programs, "serial")),
         ("openmp", "openmp" in machine, lambda: suites.by_threads(programs, counts)),
@@ -118,8 +125,8 @@ def main() -> None:
         "parts",
         nargs="*",
         help="commands, mpi, reading, cuda, cuda-space, serial-space, cuda-pixel, serial-pixel, "
-        "cuda-doors, serial-doors, openmp, serial; default all. Also simd, which is of use only "
-        "beside another build",
+        "cuda-gp, serial-gp, cuda-doors, serial-doors, openmp, serial; default all. Also simd, "
+        "which is of use only beside another build",
     )
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--results", type=Path, default=FOLDER, help="the folder to write to")

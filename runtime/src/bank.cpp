@@ -18,8 +18,6 @@ class BankOn final : public SensorBank {
 
   void append(Sensors sensors, Numbers inputs, Numbers values, Numbers noise,
               std::span<gp::Prediction> forecasts, const Confirm& confirm) override {
-    const bool is_plain = forecasts.empty() && noise.empty() && !confirm;
-    std::vector<gp::Prediction> unwanted(forecasts.empty() && !is_plain ? values.size() : 0);
     Call call(exec_, schedule_);
     const auto at = call.input(inputs);
     const auto read = call.input(values);
@@ -27,13 +25,9 @@ class BankOn final : public SensorBank {
       call.finish();
       confirm();
     };
-    if (is_plain) {
-      bank_.append(exec_, listed(sensors), at, read, call.workspace());
-    } else {
-      bank_.append(exec_, listed(sensors), at, read, call.input(noise),
-                   call.output(forecasts.empty() ? std::span(unwanted) : forecasts),
-                   call.workspace(), confirm ? Confirm(finish_and_confirm) : Confirm());
-    }
+    const auto own_noise = call.input(noise);
+    bank_.append(exec_, listed(sensors), at, read, own_noise, call.output(forecasts), call.workspace(),
+                 confirm ? Confirm(finish_and_confirm) : Confirm());
     call.finish();
   }
 

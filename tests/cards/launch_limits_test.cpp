@@ -252,6 +252,7 @@ void plan_gp(std::int64_t sensors, std::int64_t readings) {
     const auto predictions = unset<gp::Prediction>(numbers.size());
     bank.append(exec, owners, numbers, numbers, predictions, workspace, [] {});
     bank.predict(exec, owners, numbers, predictions, workspace);
+    bank.predict_means(exec, owners, numbers, unset<double>(numbers.size()), workspace);
   }
 }
 

@@ -1,4 +1,5 @@
-isokern_add_test(gp KOKKOS SOURCES bank_test.cpp LINK isokern::gp isokern_reference_gp)
+isokern_add_test(gp KOKKOS SOURCES bank_test.cpp expression_test.cpp filter_test.cpp fit_test.cpp
+                 LINK isokern::gp isokern_reference_gp)
 target_include_directories(test_gp PRIVATE ${PROJECT_SOURCE_DIR}/algorithms/gp/src)
 
 isokern_add_test(gp_programs SOURCES gp_command_test.cpp matrix_commands_test.cpp

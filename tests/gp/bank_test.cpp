@@ -16,21 +16,32 @@ constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 constexpr double infinity = std::numeric_limits<double>::infinity();
 constexpr Model smooth{Kernel::matern32, 2, 1.5, 0.1, 0.25};
 
-class GpBank : public testing::TestWithParam<Route> {
+/// Every route in the dense form, and the tuned ones with filters where the kernel allows.
+std::vector<Route> routes_and_methods() {
+  std::vector<Route> all;
+  for (Route route : routes()) {
+    if (!route.name.ends_with("Plain")) all.push_back(route);
+    route.name += "Dense";
+    route.method = Method::dense;
+    all.push_back(route);
+  }
+  return all;
+}
+
+class GpBank : public OnEachRoute {
  public:
-  void SetUp() override {
-    if (GetParam().paired && Kokkos::DefaultHostExecutionSpace().concurrency() < 2) {
-      GTEST_SKIP() << "needs two threads";
-    }
+  static std::unique_ptr<Driver> make(const std::vector<Model>& models, Options options = {},
+                                      const Route& route = GetParam()) {
+    options.method = GetParam().method;
+    return route.make(Models(models), options);
   }
-  static std::unique_ptr<Driver> make(const std::vector<Model>& models,
-                                      const Options& options = {}) {
-    return GetParam().make(models, options);
+  /// The memory that a sensor with the model `smooth` fills.
+  static std::int64_t smooth_bytes(std::int64_t readings) {
+    return GetParam().method == Method::dense ? sensor_bytes(readings) : filter_bytes(readings, 2, {});
   }
-  /// A size, cut down where barriers are dear.
-  static int scaled(int size, int paired_size) { return GetParam().paired ? paired_size : size; }
 };
-INSTANTIATE_TEST_SUITE_P(, GpBank, testing::ValuesIn(routes()), testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(, GpBank, testing::ValuesIn(routes_and_methods()),
+                         testing::PrintToStringParamName());
 
 std::vector<Model> varied_models(int count) {
   std::vector<Model> models(count);
@@ -39,18 +50,6 @@ std::vector<Model> varied_models(int count) {
                  0.1 * s};
   }
   return models;
-}
-
-void expect_near(const std::vector<Prediction>& actual, const reference::Posterior& expected,
-                 double tolerance) {
-  ASSERT_EQ(actual.size(), expected.means.size());
-  for (std::size_t q = 0; q < actual.size(); ++q) {
-    EXPECT_EQ(actual[q].fit.status, Status::ok);
-    EXPECT_NEAR(actual[q].mean, expected.means[q], tolerance);
-    EXPECT_NEAR(actual[q].variance, expected.variances[q], tolerance);
-    EXPECT_NEAR(actual[q].fit.log_likelihood, expected.log_likelihood,
-                tolerance * (1 + std::abs(expected.log_likelihood)));
-  }
 }
 
 TEST_P(GpBank, MatchesTheReferenceForEveryKernelAndDimension) {
@@ -105,7 +104,7 @@ TEST_P(GpBank, AnySplitOnAnyBackendGivesTheSameBits) {
   const Items queries = random_items(std::vector(6, 2), 2, 9, 4);
   std::mt19937 engine(5);
   for (const std::int64_t window : {0, 37}) {
-    const auto first_backend = routes()[0].make(models, {.dimensions = 2, .window = window});
+    const auto first_backend = make(models, {.dimensions = 2, .window = window}, routes()[0]);
     const auto bank = make(models, {.dimensions = 2, .window = window, .reserve = 10});
     std::vector<Prediction> forecasts;
     for (std::size_t begin = 0, end = 0; begin < readings.size(); begin = end) {
@@ -121,13 +120,13 @@ TEST_P(GpBank, AnySplitOnAnyBackendGivesTheSameBits) {
 
 // With many sensors a GPU gives each a few lanes of a warp, where neighbours differ in length.
 TEST_P(GpBank, StepsOfManySensorsGiveTheBitsOfOneCall) {
-  const int sensors = GetParam().name == "Cuda" ? 20'000 : scaled(200, 6);
+  const int sensors = GetParam().name == "Cuda" || GetParam().name == "CudaDense" ? 20'000 : scaled(200, 6);
   std::vector<int> counts(sensors);
   for (int s = 0; s < sensors; ++s) counts[s] = s * 7 % 23;
   const Items history = random_items(counts, 1, 9, 16);
   Items step = random_items(std::vector(sensors - 2, 1), 1, 9, 17);
   for (const std::int64_t window : {0, 19}) {
-    const auto whole = routes()[0].make(std::vector(sensors, smooth), {.window = window});
+    const auto whole = make(std::vector(sensors, smooth), {.window = window}, routes()[0]);
     const auto bank = make(std::vector(sensors, smooth), {.window = window, .reserve = 24});
     ASSERT_TRUE(same_bits(whole->append(history), bank->append(history)));
     std::iota(step.sensors.begin(), step.sensors.end(), 1);
@@ -267,7 +266,7 @@ TEST_P(GpBank, MissingReadingsTakeNoRoom) {
   bank->append(gaps);
   for (int k = 0; k < 100; ++k) bank->append({{0}, {1}, {not_a_number}});
   EXPECT_EQ(bank->readings(0), 1);
-  EXPECT_LE(bank->bytes(), 2 * sensor_bytes(1));
+  EXPECT_LE(bank->bytes(), 2 * smooth_bytes(1));
 }
 
 TEST_P(GpBank, ARefusedAppendLeavesNoTraceAndAConfirmedOneHasThePlainBits) {
@@ -338,7 +337,7 @@ TEST_P(GpBank, StorageStaysWithinTwiceWhatIsHeld) {
   const auto bank = make(std::vector(sensors, smooth));
   const auto expect_bounded = [&] {
     std::int64_t held = 0;
-    for (int s = 0; s < sensors; ++s) held += sensor_bytes(bank->readings(s));
+    for (int s = 0; s < sensors; ++s) held += smooth_bytes(bank->readings(s));
     ASSERT_GE(bank->bytes(), held);
     ASSERT_LE(bank->bytes(), 2 * held);
   };
@@ -367,7 +366,7 @@ TEST_P(GpBank, RefusesBadArgumentsAndChangesNothing) {
   refuses([] { make({{Kernel::rbf, not_a_number, 1, 1, 0}}); }, "variance is nan");
   refuses([] { make({smooth}, {.dimensions = 4}); }, "dimensions is 4");
   refuses([] { make({smooth}, {.window = -1}); }, "window is -1");
-  const auto bank = make({smooth, smooth});
+  const auto bank = make({smooth, {Kernel::rbf, 1, 1, 1, 0}});
   refuses([&] { bank->append({{0, 2}, {1, 1}, {1, 1}}); }, "sensors[1] is 2");
   refuses([&] { bank->predict({{-1}, {1}}); }, "sensors[0] is -1");
   refuses([&] { bank->append({{0, 1}, {1, 1}, {1}}); }, "values has 1 entries, expected 2");

@@ -2,6 +2,8 @@
 
 // A bank behind host vectors, so that each test is compiled once and run on every schedule.
 
+#include <gtest/gtest.h>
+
 #include <cmath>
 #include <cstring>
 #include <functional>
@@ -27,6 +29,7 @@ struct Items {
   std::vector<std::int64_t> sensors;
   std::vector<double> inputs;
   std::vector<double> values = {};
+  std::vector<double> noise = {};
 
   [[nodiscard]] std::size_t size() const { return sensors.size(); }
 
@@ -45,6 +48,7 @@ struct Items {
       for (std::size_t d = 0; d < dimensions; ++d)
         kept.inputs.push_back(inputs[k * dimensions + d]);
       if (!values.empty()) kept.values.push_back(values[k]);
+      if (!noise.empty()) kept.noise.push_back(noise[k]);
     }
     return kept;
   }
@@ -93,6 +97,9 @@ class Driver {
   std::vector<Prediction> append(const Items& readings) { return append_if(readings, {}); }
   virtual std::vector<Prediction> append_if(const Items& readings, const Confirm& confirm) = 0;
   virtual std::vector<Prediction> predict(const Items& queries) = 0;
+  virtual void add(const Items& readings) = 0;
+  virtual std::vector<double> means(const Items& queries) = 0;
+  virtual BankState state() = 0;
   virtual std::vector<Fit> fits() = 0;
   virtual void clear(const std::vector<std::int64_t>& sensors) = 0;
   [[nodiscard]] virtual std::int64_t readings(std::int64_t sensor) const = 0;
@@ -102,16 +109,34 @@ class Driver {
 template <class Exec, Schedule Chosen, int TeamThreads>
 class DriverOn final : public Driver {
  public:
-  DriverOn(const std::vector<Model>& models, const Options& options)
-      : bank_(exec_, models, options) {}
+  DriverOn(const Models& models, const Options& options) : bank_(exec_, models, options) {}
+  explicit DriverOn(const BankState& state) : bank_(exec_, state, workspace_) {}
 
   std::vector<Prediction> append_if(const Items& readings, const Confirm& confirm) override {
     const auto forecasts = allocate<Prediction>(exec_, "forecasts", readings.size());
     const auto inputs = to_device(exec_, readings.inputs);
     const auto values = to_device(exec_, readings.values);
     const test::Knobs knobs({TeamThreads});
-    bank_.append(exec_, readings.sensors, inputs, values, forecasts, workspace_, confirm);
+    bank_.append(exec_, readings.sensors, inputs, values, to_device(exec_, readings.noise), forecasts,
+                 workspace_, confirm);
     return to_host(exec_, forecasts);
+  }
+  void add(const Items& readings) override {
+    const test::Knobs knobs({TeamThreads});
+    bank_.append(exec_, readings.sensors, to_device(exec_, readings.inputs),
+                 to_device(exec_, readings.values), to_device(exec_, readings.noise), {}, workspace_);
+    isokern::detail::fence("isokern::test", exec_);
+  }
+  std::vector<double> means(const Items& queries) override {
+    const auto means = allocate<double>(exec_, "means", queries.size());
+    const auto inputs = to_device(exec_, queries.inputs);
+    const test::Knobs knobs({TeamThreads});
+    bank_.predict_means(exec_, queries.sensors, inputs, means, workspace_);
+    return to_host(exec_, means);
+  }
+  BankState state() override {
+    const test::Knobs knobs({TeamThreads});
+    return bank_.state(exec_, workspace_);
   }
   std::vector<Prediction> predict(const Items& queries) override {
     const auto predictions = allocate<Prediction>(exec_, "predictions", queries.size());
@@ -139,31 +164,65 @@ class DriverOn final : public Driver {
   Bank<Exec> bank_;
 };
 
-template <class Exec, Schedule Chosen = Schedule::tuned, int TeamThreads = 1>
-std::unique_ptr<Driver> drive(const std::vector<Model>& models, const Options& options) {
-  return std::make_unique<DriverOn<Exec, Chosen, TeamThreads>>(models, options);
-}
-
 struct Route {
   std::string name;
-  std::unique_ptr<Driver> (*make)(const std::vector<Model>&, const Options&);
+  std::unique_ptr<Driver> (*make)(const Models&, const Options&);
+  std::unique_ptr<Driver> (*restore)(const BankState&);
   /// Two host threads that meet at a barrier for every panel; slow on a busy machine.
   bool paired = false;
+  Method method = Method::automatic;  ///< For the tests that run on both.
 
   friend std::ostream& operator<<(std::ostream& out, const Route& s) { return out << s.name; }
 };
 
+template <class Exec, Schedule Chosen = Schedule::tuned, int TeamThreads = 1>
+Route route(const std::string& name) {
+  using On = DriverOn<Exec, Chosen, TeamThreads>;
+  return {name,
+          [](const Models& models, const Options& options) -> std::unique_ptr<Driver> {
+            return std::make_unique<On>(models, options);
+          },
+          [](const BankState& state) -> std::unique_ptr<Driver> {
+            const test::Knobs knobs({TeamThreads});
+            return std::make_unique<On>(state);
+          },
+          TeamThreads > 1};
+}
+
 inline std::vector<Route> routes() {
   std::vector<Route> all;
 #define ISOKERN_ADD(Exec)                     \
-  all.push_back({Exec::name(), drive<Exec>}); \
-  all.push_back({std::string(Exec::name()) + "Plain", drive<Exec, Schedule::plain>});
+  all.push_back(route<Exec>(Exec::name())); \
+  all.push_back(route<Exec, Schedule::plain>(std::string(Exec::name()) + "Plain"));
   ISOKERN_FOR_EACH_BACKEND(ISOKERN_ADD)
 #undef ISOKERN_ADD
 #ifdef KOKKOS_ENABLE_OPENMP
-  all.push_back({"TeamsOfTwo", drive<Kokkos::OpenMP, Schedule::plain, 2>, true});
+  all.push_back(route<Kokkos::OpenMP, Schedule::plain, 2>("TeamsOfTwo"));
 #endif
   return all;
+}
+
+class OnEachRoute : public testing::TestWithParam<Route> {
+ public:
+  void SetUp() override {
+    if (GetParam().paired && Kokkos::DefaultHostExecutionSpace().concurrency() < 2) {
+      GTEST_SKIP() << "needs two threads";
+    }
+  }
+  /// A size, cut down where barriers are dear.
+  static int scaled(int size, int paired_size) { return GetParam().paired ? paired_size : size; }
+};
+
+inline void expect_near(const std::vector<Prediction>& actual, const reference::Posterior& expected,
+                        double tolerance) {
+  ASSERT_EQ(actual.size(), expected.means.size());
+  for (std::size_t q = 0; q < actual.size(); ++q) {
+    EXPECT_EQ(actual[q].fit.status, Status::ok);
+    EXPECT_NEAR(actual[q].mean, expected.means[q], tolerance);
+    EXPECT_NEAR(actual[q].variance, expected.variances[q], tolerance);
+    EXPECT_NEAR(actual[q].fit.log_likelihood, expected.log_likelihood,
+                tolerance * (1 + std::abs(expected.log_likelihood)));
+  }
 }
 
 }  // namespace isokern::gp

@@ -184,7 +184,7 @@ TEST(GpCommand, RefusesBadInputAndWritesNothing) {
       {"a,2024-01-01,2\na,5,2\n", "--at 1", "mixes dates and numbers"},
       {"a,2024-01-01,2\n", "--at 20240102", "write --at 20240102 as a date"},
       {"a,2023-01-01,2\n", "--one-step --from 2024", "write --from 2024 as a date"},
-      {too_long, "--at 1", "has 32769 readings"},
+      {too_long, "--at 1 --method dense", "has 32769 readings"},
   };
   for (const Row& bad : cases) {
     folder.write("r.csv", "sensor,time,value\n" + bad[0]);

@@ -273,8 +273,9 @@ TYPED_TEST(WarmCall, LinalgOnViews) {
 
 TYPED_TEST(WarmCall, Gp) {
   const auto& exec = this->exec;
-  const gp::Model model{gp::Kernel::rbf, 1, 1, 1, 0};
-  gp::Bank<TypeParam> bank(exec, std::vector(3, model), {.reserve = 16});
+  const gp::Model dense{gp::Kernel::rbf, 1, 1, 1, 0};
+  const gp::Model filtered{gp::Kernel::matern32, 1, 1, 1, 0};
+  gp::Bank<TypeParam> bank(exec, std::vector{dense, dense, filtered}, {.reserve = 16});
   const std::vector<std::int64_t> sensors{2, 0};
   const auto numbers = to_device(exec, std::vector{1.0, 2.0});
   const auto predictions = allocate<gp::Prediction>(exec, "predictions", 2);

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <isokern/core/detail/math.hpp>
 #include <isokern/runtime/detail/stopwatch.hpp>
-#include <isokern/runtime/gp.hpp>
+#include <isokern/runtime/gp_fit.hpp>
 #include <numbers>
 
 #include "validation/cases/family.hpp"
@@ -32,19 +32,21 @@ Digest digest(const std::vector<gp::Prediction>& predictions) {
 
 /// Reading `end` from the readings [begin, end) by a Kalman filter, which is exact for Matern 1/2
 /// and forms no matrix.
-gp::Prediction filter(const SensorReadings& readings, std::int64_t begin, std::int64_t end) {
+gp::Prediction filter(const SensorReadings& readings, std::int64_t begin, std::int64_t end,
+ const gp::Model& model = markov) {
   double mean = 0;
-  double variance = markov.variance;
+  double variance = model.variance;
   double log_likelihood = 0;
   for (std::int64_t k = begin; k < end; ++k) {
-    const double surprise = readings.values[k] - markov.mean - mean;
-    const double spread = variance + markov.noise;
+    const double surprise = readings.values[k] - model.mean - mean;
+    const double spread = variance + model.noise;
     log_likelihood -= (surprise * surprise / spread + std::log(2 * std::numbers::pi * spread)) / 2;
-    const double kept = std::exp((readings.times[k] - readings.times[k + 1]) / markov.length);
+    if (k + 1 == std::ssize(readings.times)) break;
+    const double kept = std::exp((readings.times[k] - readings.times[k + 1]) / model.length);
     mean = kept * (mean + variance / spread * surprise);
-    variance = markov.variance - kept * kept * (markov.variance - variance * markov.noise / spread);
+    variance = model.variance - kept * kept * (model.variance - variance * model.noise / spread);
   }
-  return {markov.mean + mean, variance, {log_likelihood, static_cast<int>(end - begin), {}}};
+  return {model.mean + mean, variance, {log_likelihood, static_cast<int>(end - begin), {}}};
 }
 
 /// The largest difference between one-step predictions and the filter's; NaN if any failed.
@@ -64,9 +66,9 @@ double distance_from_filter(const SensorReadings& readings,
   return largest;
 }
 
-Answer one_step(runtime::Backend backend, std::int64_t window) {
+Answer one_step(runtime::Backend backend, std::int64_t window, gp::Method method) {
   const SensorReadings readings = generators::markov_sensors(markov, 12, 200, 1);
-  const auto predictions = runtime::predict_one_step(backend, series(readings), {markov, window});
+  const auto predictions = runtime::predict_one_step(backend, series(readings), {.model = markov, .window = window, .method = method});
   return {digest(predictions), distance_from_filter(readings, predictions, window) < tolerance};
 }
 
@@ -79,7 +81,7 @@ double covariance(const gp::Model& model, double lag) {
 }
 
 /// Values made as the prior mean + (K + noise I) w have the predicted mean prior mean + k.w.
-Answer planted_weights(runtime::Backend backend, gp::Kernel kernel) {
+Answer planted_weights(runtime::Backend backend, gp::Kernel kernel, gp::Method method) {
   const gp::Model model{kernel, 2, 3, 0.1, -1};
   SensorReadings readings = generators::markov_sensors({}, 10, 150, 2);
   const std::vector<double> weights = readings.values;
@@ -97,7 +99,7 @@ Answer planted_weights(runtime::Backend backend, gp::Kernel kernel) {
     }
   }
   const std::vector<double> at{-2, 0.5, 17.25, 90, 151};
-  const auto predictions = runtime::predict_at(backend, series(readings), at, {model});
+  const auto predictions = runtime::predict_at(backend, series(readings), at, {.model = model, .method = method});
   bool matches = true;
   for (std::size_t k = 0; k < sensors * at.size(); ++k) {
     matches &=
@@ -106,18 +108,89 @@ Answer planted_weights(runtime::Backend backend, gp::Kernel kernel) {
   return {digest(predictions), matches};
 }
 
+/// The log likelihood of a sensor's readings under Matern 1/2, by the recursion of `filter`.
+double markov_likelihood(const SensorReadings& readings, std::size_t s, const gp::Model& model) {
+  return filter(readings, readings.starts[s], readings.starts[s + 1], model).fit.log_likelihood;
+}
+
+/// No step from the fitted parameters may raise the reference's likelihood, and the model that made
+/// the readings may not be more likely.
+Answer fitted(runtime::Backend backend, gp::Method method) {
+  const SensorReadings readings = generators::markov_sensors(markov, 6, 120, 4);
+  const auto found = runtime::fit_sensors(backend, series(readings), gp::Expression("matern12"), {}, {},
+                                          {.method = method});
+  Digest digest;
+  bool matches = true;
+  for (std::size_t s = 0; s < found.reports.size(); ++s) {
+    const gp::FitReport& report = found.reports[s];
+    const auto row = found.models.row(static_cast<std::int64_t>(s));
+    for (const double value : row) digest.add(value);
+    const double best = report.score.fit.log_likelihood;
+    digest.add(best).add(report.score.left_out_rmse).add(report.status).add(report.evaluations);
+    if (report.status == gp::FitStatus::too_few_readings) continue;
+    const gp::Model model{markov.kernel, row[0], row[1], row[2], row[3]};
+    matches &= !report.has_failed() && best >= markov_likelihood(readings, s, markov) &&
+               std::abs(best - markov_likelihood(readings, s, model)) < 1e-8;
+    for (const auto member : {&gp::Model::variance, &gp::Model::length, &gp::Model::noise, &gp::Model::mean}) {
+      for (const double factor : {0.98, 1.02}) {
+        gp::Model moved = model;
+        moved.*member *= factor;
+        matches &= markov_likelihood(readings, s, moved) < best + 1e-5;
+      }
+    }
+  }
+  return {digest, matches};
+}
+
+/// As planted_weights, for a sum and a product of every other kernel.
+Answer planted_expression(runtime::Backend backend) {
+  SensorReadings readings = generators::markov_sensors({}, 1, 150, 2);
+  const gp::Models models(1, gp::Expression("rq(variance=2, length=3, alpha=1) * periodic(length=2, period=8)"
+                                            " + linear(variance=1e-4, origin=50) + 0.5"), 0.1);
+  const std::vector<double> weights = readings.values;
+  const auto mean_at = [&](double time) {
+    double mean = 0;
+    for (std::size_t k = 0; k < weights.size(); ++k) {
+      const double lag = time - readings.times[k];
+      const double sin = detail::sincos_degrees(180 * lag / 8).sin;
+      mean += weights[k] * (2 / (1 + lag * lag / 18) * detail::exp(-sin * sin / 2) +
+                            1e-4 * (time - 50) * (readings.times[k] - 50) + 0.5);
+    }
+    return mean;
+  };
+  for (std::size_t k = 0; k < weights.size(); ++k) readings.values[k] = mean_at(readings.times[k]) + 0.1 * weights[k];
+  const std::vector<double> at{-2, 0.5, 17.25, 90, 151};
+  auto predictions = runtime::predict_at(backend, series(readings), at, {.models = &models});
+  const auto means = runtime::predict_means_at(backend, series(readings), at, {.models = &models});
+  predictions.insert(predictions.end(), means.begin(), means.end());
+  bool matches = true;
+  for (std::size_t k = 0; k < predictions.size(); ++k)
+    matches &= std::abs(predictions[k].mean - mean_at(at[k % at.size()])) < tolerance;
+  return {digest(predictions), matches};
+}
+
 std::vector<Validation> validations() {
-  const auto planted = [](gp::Kernel kernel) {
-    return [kernel](runtime::Backend backend) { return planted_weights(backend, kernel); };
+  using enum gp::Method;
+  using enum gp::Kernel;
+  const auto stepped = [](std::int64_t window, gp::Method method) {
+    return [=](runtime::Backend backend) { return one_step(backend, window, method); };
+  };
+  const auto planted = [](gp::Kernel kernel, gp::Method method) {
+    return [=](runtime::Backend backend) { return planted_weights(backend, kernel, method); };
   };
   return {
-      {"one_step", 0xc38476289fbff671,
-       [](runtime::Backend backend) { return one_step(backend, 0); }},
-      {"window", 0x9b4dc0a1328b6a60,
-       [](runtime::Backend backend) { return one_step(backend, 45); }},
-      {"rbf", 0x08b7f9b70bdbf8f0, planted(gp::Kernel::rbf)},
-      {"matern32", 0x68570b5acfb3224b, planted(gp::Kernel::matern32)},
-      {"matern52", 0x7f6c955d55bf02f8, planted(gp::Kernel::matern52)},
+      {"one_step", 0xc38476289fbff671, stepped(0, dense)},
+      {"window", 0x9b4dc0a1328b6a60, stepped(45, dense)},
+      {"rbf", 0x08b7f9b70bdbf8f0, planted(rbf, dense)},
+      {"matern32", 0x68570b5acfb3224b, planted(matern32, dense)},
+      {"matern52", 0x7f6c955d55bf02f8, planted(matern52, dense)},
+      {"expression", 0xe2e77ceaca0709ff, planted_expression},
+      {"filter_one_step", 0xcc921e5e8e5e501b, stepped(0, automatic)},
+      {"filter_window", 0x0eb7fc600d6baa03, stepped(45, automatic)},
+      {"filter_matern32", 0x4, planted(matern32, automatic)},
+      {"filter_matern52", 0x5, planted(matern52, automatic)},
+      {"fit", 0x743a9abc4b809ab9, [](runtime::Backend backend) { return fitted(backend, dense); }},
+      {"filter_fit", 0x1b9c19ed9eb44397, [](runtime::Backend backend) { return fitted(backend, automatic); }},
   };
 }
 

@@ -75,7 +75,7 @@ void Bank<Exec>::append(const Exec& exec, Sensors sensors, const Inputs& inputs,
                         const Values& values, Workspace<Exec>& workspace) {
   core::WorkspaceScope<Exec> scope(exec, workspace);
   engine_->append(exec, owners_of(exec, sensors), packed_inputs(sensors, inputs, engine_->dimensions(), scope),
-                  packed_rows("values", values, items_a_row(sensors), scope), {}, std::nullopt, workspace);
+                  packed_rows("values", values, items_a_row(sensors), scope), {}, {}, workspace);
 }
 
 template <class Exec>

@@ -7,7 +7,6 @@
 #include <isokern/core/error.hpp>
 #include <isokern/core/workspace.hpp>
 #include <isokern/gp/state.hpp>
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -53,7 +52,7 @@ class Engine {
 
   void append(const Exec& exec, const Owners& owners, Array<const double, Exec> inputs,
               Array<const double, Exec> values, Array<const double, Exec> noise,
-              std::optional<Array<Prediction, Exec>> forecasts, Workspace<Exec>& workspace,
+              Array<Prediction, Exec> forecasts, Workspace<Exec>& workspace,
               const Confirm& confirm = {}) {
     const core::Region region("isokern::gp::append");
     const ItemInputs at = inputs_of(owners, inputs);
@@ -64,7 +63,7 @@ class Engine {
                     "readings have a noise, but the bank was made without own_noise");
       core::require_size("noise", noise.size(), items);
     }
-    if (forecasts) core::require_size("forecasts", forecasts->size(), items);
+    if (forecasts.size() != 0) core::require_size("forecasts", forecasts.size(), items);
     last_exec_ = exec;
     const AppendPlan& plan = plan_append(exec, owners, values, workspace);
     relocate(exec, plan.relocation, arena_for(exec, plan.relocation), workspace);
@@ -80,7 +79,7 @@ class Engine {
                             at,
                             values.data(),
                             noise.size() != 0 ? noise.data() : nullptr,
-                            forecasts ? forecasts->data() : nullptr,
+                            forecasts.size() != 0 ? forecasts.data() : nullptr,
                             any_missing_.data()};
     if (confirm) {
       add_unless_refused(exec, plan, arrivals, confirm, scope);
@@ -152,7 +151,7 @@ class Engine {
     core::WorkspaceScope<Exec> scope(exec, workspace);
     const auto inputs = scope.take_copy(state.inputs);
     const auto values = scope.take_copy(state.values);
-    append(exec, {sensors}, inputs, values, scope.take_copy(state.noise), std::nullopt, workspace);
+    append(exec, {sensors}, inputs, values, scope.take_copy(state.noise), {}, workspace);
     if (state.factors.empty()) return;
     const RestoreFactor job{store(), scope.take_copy(places_in(state)).data(),
                             scope.take_copy(state.factors).data()};

@@ -248,7 +248,7 @@ int filter_states(const Expression& kernel, const Options& options) {
     states += order;
   }
   // A full window runs the filter over all its readings at each step.
-  const std::int64_t shortest_window = kernel.is_simple() ? 1 : 16 * states;
+  const std::int64_t shortest_window = kernel.is_simple() ? 32 : 64 * states;
   return options.window > 0 && options.window < shortest_window ? 0 : states;
 }
 

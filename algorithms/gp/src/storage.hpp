@@ -115,6 +115,14 @@ class FilterSlot {
     if (reading_size_ > 3) target[3] = source[3];
   }
 
+  ISOKERN_INLINE void exchange_readings(int i, int j) const {
+    for (int k = 0; k < reading_size_; ++k) {
+      const double kept = reading(i)[k];
+      reading(i)[k] = reading(j)[k];
+      reading(j)[k] = kept;
+    }
+  }
+
  private:
   [[nodiscard]] ISOKERN_INLINE std::int64_t block_size() const {
     return state_size_ + filter_block * reading_size_;

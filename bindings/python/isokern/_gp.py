@@ -3,7 +3,7 @@
 import enum
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -218,6 +218,18 @@ class SensorBank:
         that raises, as on Ctrl-C, adds nothing. In place of the three, a table may have the
         columns `sensor`, `t` and `value`, and for a bank with `own_noise` also `noise`.
         """
+        return commit[self._appending(sensor, t, value, noise, forecasts=True)]
+
+    def add(
+        self, sensor: Array = None, t: Array = None, value: Array = None, noise: Array = None
+    ) -> None:
+        """As `append`, with no predictions. A filter then takes readings in any order quickly."""
+        return commit[self._appending(sensor, t, value, noise, forecasts=False)]
+
+    def _appending(
+        self, sensor: Array, t: Array, value: Array, noise: Array, *, forecasts: bool
+    ) -> tuple[Any, Callable[..., None], tuple[Any, ...]]:
+        """What `commit` takes."""
         if is_table(sensor, t, value):
             if self._own_noise and noise is None:
                 noise = need_column("the table", sensor, "noise")
@@ -228,13 +240,10 @@ class SensorBank:
         if noise is not None:
             noise = convert("noise", broadcast(as_array("noise", noise), items.shape), FLOAT64)
         call = Call(self._backend, items.inputs, values, noise)
-        records, forecasts = self._room(call, values, items.shape)
+        records, result = self._room(call, values, items.shape) if forecasts else (None, None)
         self._clock = clock
-        return commit[
-            forecasts,
-            self._bank.append,
-            (call.stream, items.owners, *call.lend(items.inputs, values, records, noise)),
-        ]
+        lent = call.lend(items.inputs, values, records, noise)
+        return result, self._bank.append, (call.stream, items.owners, *lent)
 
     def _queries(self, sensor: Array, t: Array) -> tuple[Call, _Items]:
         if is_table(sensor, t):

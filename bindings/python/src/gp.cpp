@@ -51,12 +51,13 @@ std::unique_ptr<Bank> make_bank(runtime::Backend backend, const Texts& kernels,
 }
 
 void append(Bank& bank, Stream stream, nb::handle sensors, Numbers inputs, Numbers values,
-            Records forecasts, nb::handle noise) {
+            nb::handle forecasts, nb::handle noise) {
   const Owners owners(sensors);
   const auto own_noise = buffer<const double>(noise);
+  const auto room = buffer<double>(forecasts);
   bank.change(stream, [&](SensorBank& own, const Confirm& confirm) {
     own.append(owners.sensors, view(inputs), view(values), view(own_noise),
-               records<gp::Prediction>(forecasts), confirm);
+               room.is_valid() ? records<gp::Prediction>(room) : std::span<gp::Prediction>(), confirm);
   });
 }
 
@@ -176,7 +177,7 @@ void bind_gp(nb::module_& core, BackendClass& backend) {
   });
   bind_kernel(core);
   nb::class_<Bank>(core, "Bank")
-      .def("append", append, nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
+      .def("append", append, nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
            nb::arg().none())
       .def("predict", predict, nb::arg().none(), nb::arg(), nb::arg(), nb::arg())
       .def("predict_means", predict_means, nb::arg().none(), nb::arg(), nb::arg(), nb::arg())

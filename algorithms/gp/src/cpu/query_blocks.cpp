@@ -30,12 +30,11 @@ ISOKERN_INLINE Lanes covariances(QueryBlock& block, int row, int v) {
   const Point reading = block.slot.input(row);
   const Prior& prior = block.prior;
   const int dimensions = block.slot.dimensions();
-  Lanes each{};
   if (prior.terms != nullptr) {
-    for (int lane = 0; lane < lanes && v * lanes + lane < block.count; ++lane)
-      each[lane] = covariance(*prior.terms, block.input(v * lanes + lane), reading);
-    return each;
+    const auto axis = [&](int k) { return simd::vectors(block.inputs[k])[v]; };
+    return covariance(*prior.terms, PointOf<Lanes>{{axis(0), axis(1), axis(2)}}, reading);
   }
+  Lanes each{};
   if (dimensions == 1) {
     each = simd::vector_abs(simd::vectors(block.inputs[0])[v] - reading.x[0]) * prior.rate;
   } else {

@@ -1,10 +1,11 @@
 #pragma once
 
-// A filtered sensor's readings, in order of time and then of arrival. Every result is a function of
+// A filtered sensor's readings, in the order of order.hpp. Every result is a function of
 // that list alone. So a late reading, or one that leaves a window, only sends the filter back to the
 // last state that was kept before it.
 
 #include "../storage.hpp"
+#include "order.hpp"
 #include "state_space.hpp"
 
 namespace isokern::gp::detail {
@@ -60,32 +61,38 @@ class History {
     keep(filter);
   }
 
-  /// A time that is not finite fails its sensor, and is held as the latest of all.
-  ISOKERN_INLINE static double held_time(double time) {
-    return core::is_finite(time) ? time : core::infinity<double>();
-  }
-
   /// How many readings are no later than `time`.
   [[nodiscard]] ISOKERN_INLINE int count_until(double time) const {
-    int high = progress.readings;
-    if (high == 0 || !(time < slot_.time(high - 1))) return high;
-    int low = 0;
-    while (low < high) {
-      const int middle = low + (high - low) / 2;
-      if (time < slot_.time(middle)) {
-        high = middle;
-      } else {
-        low = middle + 1;
-      }
-    }
-    return low;
+    return count_before([&](int i) { return time < slot_.time(i); });
   }
 
-  ISOKERN_INLINE void insert(double time, double value, double own_noise) {
-    const int place = count_until(held_time(time));
+  /// The place after all readings that `reading` does not precede.
+  [[nodiscard]] ISOKERN_INLINE int place_of(const TimedReading& reading) const {
+    return count_before([&](int i) { return reading.precedes(at(i)); });
+  }
+
+  ISOKERN_INLINE void insert(const TimedReading& reading) {
+    const int place = place_of(reading);
     for (int i = progress.readings; i > place; --i) slot_.copy_reading(i - 1, i);
-    slot_.set_reading(place, held_time(time), value, own_noise, progress.readings++);
+    slot_.set_reading(place, reading.time, reading.value, reading.own_noise, progress.readings++);
     go_back_to(place);
+  }
+
+  /// Inserts the readings that `each(add)` passes to `add`, with one sort for all.
+  template <class Each>
+  ISOKERN_INLINE void insert_all(const Each& each) {
+    int first = progress.readings;
+    int end = progress.readings;
+    each([&](const TimedReading& reading) {
+      first = core::min(first, place_of(reading));
+      slot_.set_reading(end, reading.time, reading.value, reading.own_noise, end);
+      ++end;
+    });
+    progress.readings = end;
+    sort_readings(
+        end - first, [&](int i) { return at(first + i); },
+        [&](int i, int j) { slot_.exchange_readings(first + i, first + j); });
+    go_back_to(first);
   }
 
   ISOKERN_INLINE void remove(int place) {
@@ -103,44 +110,55 @@ class History {
     remove(oldest);
   }
 
-  /// The block of the first reading after `count` of them, and that of the last reading.
-  ISOKERN_INLINE static int block_after(int count) { return count / filter_block; }
-  [[nodiscard]] ISOKERN_INLINE int last_block() const { return block_after(progress.readings - 1); }
+  [[nodiscard]] ISOKERN_INLINE int last_block() const { return (progress.readings - 1) / filter_block; }
 
-  /// Takes `hindsight` from just before the first reading of the block after `block` to just before
-  /// reading `place` of this one. Returns the filter as it was after the readings before that.
-  ISOKERN_INLINE Filter<Chain> look_back(int block, int place, Hindsight<Chain>& hindsight) const {
-    const int begin = block * filter_block;
-    const int end = core::min(begin + filter_block, progress.readings);
-    Filter<Chain> earlier = filter_after(begin);
-    const auto take = [&](Filter<Chain>& filter, int i) {
-      filter.advance_to(slot_.time(i));
-      const Update<Chain> update = filter.update_for(slot_.value(i), slot_.own_noise(i));
-      filter.belief.apply(filter.chain, update);
-      return update;
-    };
-    for (int i = begin; i < place; ++i) take(earlier, i);
-    Filter<Chain> later = earlier;
-    Update<Chain> updates[filter_block];
-    for (int i = place; i < end; ++i) updates[i - begin] = take(later, i);
-    for (int i = end - 1; i >= place; --i) {
-      if (i + 1 < progress.readings) {
-        later.transition.set(later.chain, slot_.time(i + 1) - slot_.time(i));
-        hindsight.retreat(later.chain, later.transition);
-      }
-      hindsight.take_in(later.chain, updates[i - begin]);
-    }
-    return earlier;
+  /// A prediction after `count` readings takes the later ones singly at least to the end of this
+  /// block.
+  [[nodiscard]] ISOKERN_INLINE int last_near_block(int count) const {
+    return core::min(count / filter_block + 1, last_block());
   }
 
-  /// The function at `time`, which has `count` readings until it and some after it. `hindsight` is
-  /// from just before the block after the first of those.
-  ISOKERN_INLINE Moments smoothed(double time, int count, Hindsight<Chain>& hindsight) const {
-    Filter<Chain> filter = look_back(block_after(count), count, hindsight);
-    filter.advance_to(time);
-    filter.transition.set(filter.chain, slot_.time(count) - time);
-    hindsight.retreat(filter.chain, filter.transition);
-    return filter.with_mean(hindsight.smoothed(filter.chain, filter.belief));
+  /// Takes `hindsight` from just before the block after `block` to just before `block`.
+  ISOKERN_INLINE void look_back(int block, Hindsight<Chain>& hindsight) const {
+    const int begin = block * filter_block;
+    const int end = core::min(begin + filter_block, progress.readings);
+    Filter<Chain> filter = filter_after(begin);
+    Update<Chain> updates[filter_block];
+    for (int i = begin; i < end; ++i) updates[i - begin] = take_again(filter, i);
+    for (int i = end - 1; i >= begin; --i) {
+      if (i + 1 < progress.readings) {
+        filter.transition.set(filter.chain, slot_.time(i + 1) - slot_.time(i));
+        hindsight.retreat(filter.chain, filter.transition);
+      }
+      hindsight.take_in(filter.chain, updates[i - begin]);
+    }
+  }
+
+  /// The function at `time`, which has `count` readings until it and some after it. Those are taken
+  /// singly until they have so little left to say that a Hindsight loses no digits.
+  /// `hindsight_after(block)` gives that from just before the next block.
+  template <class HindsightAfter>
+  [[nodiscard]] ISOKERN_INLINE Moments smoothed(double time, int count,
+                                                const HindsightAfter& hindsight_after) const {
+    const int begin = count / filter_block * filter_block;
+    Filter<Chain> filter = filter_after(begin);
+    const Chain& chain = filter.chain;
+    for (int i = begin; i < count; ++i) take_again(filter, i);
+    FixedPoint<Chain> point(chain, filter.belief_at(time));
+    double precision = 0;
+    for (int i = count; i < progress.readings; ++i) {
+      filter.transition.set(chain, slot_.time(i) - (i == count ? time : slot_.time(i - 1)));
+      point.advance(chain, filter.transition);
+      const int block = i / filter_block;
+      if (i % filter_block == 0 && block > last_near_block(count) && point.is_settled(chain, precision)) {
+        point.apply(chain, hindsight_after(block - 1));
+        break;
+      }
+      const Update<Chain> update = take_again(filter, i);
+      point.apply(chain, update);
+      precision = core::max(precision, update.precision);
+    }
+    return filter.with_mean(point.moments);
   }
 
   /// Whether a prediction at `time` must look back from later readings.
@@ -156,30 +174,55 @@ class History {
   }
 
   /// Calls `visit(block, hindsight)` for the blocks from the last down to `first`, with what the
-  /// blocks after each say.
+  /// blocks after each say. Returns the last of those.
   template <class Visit>
-  ISOKERN_INLINE void sweep_back(int first, const Visit& visit) const {
+  ISOKERN_INLINE Hindsight<Chain> sweep_back(int first, const Visit& visit) const {
     Hindsight<Chain> hindsight;
     hindsight.zero(Chain(prior_));
     for (int block = last_block();; --block) {
       visit(block, hindsight);
-      if (block == first) return;
-      look_back(block, block * filter_block, hindsight);
+      if (block == first) return hindsight;
+      look_back(block, hindsight);
     }
   }
 
   /// At any time, in steps proportional to the readings after it.
   [[nodiscard]] ISOKERN_INLINE Moments predict(double time) const {
     if (!needs_hindsight(time)) return forecast(time);
-    const int count = count_until(time);
-    Moments moments{};
-    sweep_back(block_after(count), [&](int block, Hindsight<Chain>& hindsight) {
-      if (block == block_after(count)) moments = smoothed(time, count, hindsight);
-    });
-    return moments;
+    return smoothed(time, count_until(time),
+                    [&](int block) { return sweep_back(block, [](int, const Hindsight<Chain>&) {}); });
   }
 
  private:
+  /// For a reading that the filter has taken before, and that therefore cannot fail.
+  ISOKERN_INLINE Update<Chain> take_again(Filter<Chain>& filter, int i) const {
+    filter.advance_to(slot_.time(i));
+    const Update<Chain> update = filter.update_for(slot_.value(i), slot_.own_noise(i));
+    filter.belief.apply(filter.chain, update);
+    return update;
+  }
+
+  [[nodiscard]] ISOKERN_INLINE TimedReading at(int i) const {
+    return {slot_.time(i), slot_.value(i), slot_.own_noise(i)};
+  }
+
+  /// How many readings come before the first for which `is_later(i)` holds; usually all.
+  template <class IsLater>
+  [[nodiscard]] ISOKERN_INLINE int count_before(const IsLater& is_later) const {
+    int high = progress.readings;
+    if (high == 0 || !is_later(high - 1)) return high;
+    int low = 0;
+    while (low < high) {
+      const int middle = low + (high - low) / 2;
+      if (is_later(middle)) {
+        high = middle;
+      } else {
+        low = middle + 1;
+      }
+    }
+    return low;
+  }
+
   /// The readings from `place` on have changed. A failure before that stands.
   ISOKERN_INLINE void go_back_to(int place) {
     if (place > progress.factored) return;

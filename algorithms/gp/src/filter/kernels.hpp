@@ -8,6 +8,11 @@
 
 namespace isokern::gp::detail {
 
+ISOKERN_INLINE TimedReading reading_at(const Arrivals& arrivals, int position) {
+  const int item = arrivals.item(position);
+  return sortable(*arrivals.inputs.of(item), arrivals.values[item], arrivals.own_noise(item));
+}
+
 template <class Chain>
 struct AppendFiltered {
   Store store;
@@ -24,7 +29,7 @@ struct AppendFiltered {
     }
   }
 
-  /// The usual case, in O(1) a reading. Returns the position of the first that is late or pushes
+  /// The usual case, in O(1) a reading. Returns the position of the first that is not the latest, pushes
   /// another out of the window, or that finds its sensor failed.
   ISOKERN_INLINE int append_in_order(Sensor& sensor, int position, int end) const {
     if (position == end || sensor.progress.status != Status::ok) return position;
@@ -36,7 +41,7 @@ struct AppendFiltered {
       const double time = *arrivals.inputs.of(item);
       const double value = arrivals.values[item];
       const bool is_missing = core::is_nan(value);
-      if (!(time >= filter.time && core::is_finite(time))) break;
+      if (!(time > filter.time && core::is_finite(time))) break;
       if (progress.readings == window && !is_missing) break;
       if (!is_missing) filter.advance_to(time);
       if (arrivals.forecasts != nullptr) {
@@ -49,7 +54,7 @@ struct AppendFiltered {
         note_missing(arrivals.any_missing);
         continue;
       }
-      const double own_noise = arrivals.own_noise(item);
+      const double own_noise = sortable(time, value, arrivals.own_noise(item)).own_noise;
       history.slot().set_reading(progress.readings, time, value, own_noise, progress.readings);
       ++progress.readings;
       history.take_next(filter, value, own_noise);
@@ -66,20 +71,28 @@ struct AppendFiltered {
                                                         int position, int end) {
     const Arrivals& arrivals = job.arrivals;
     History<Chain> history(job.store, sensor, sensor.progress);
-    if (arrivals.forecasts != nullptr) end = position + 1;
-    for (; position < end; ++position) {
+    if (arrivals.forecasts != nullptr) {
       const int item = arrivals.item(position);
       const double time = *arrivals.inputs.of(item);
-      if (arrivals.forecasts != nullptr) {
-        arrivals.forecasts[item] =
-            make_prediction(history.predict(time), {{time}}, history.progress.fit());
+      arrivals.forecasts[item] = make_prediction(history.predict(time), {{time}}, history.progress.fit());
+      end = position + 1;
+    }
+    const auto each_reading = [&](const auto& add) {
+      for (int k = position; k < end; ++k) {
+        if (arrivals.is_missing(k)) {
+          note_missing(arrivals.any_missing);
+        } else {
+          add(reading_at(arrivals, k));
+        }
       }
-      if (arrivals.is_missing(position)) {
-        note_missing(arrivals.any_missing);
-        continue;
-      }
-      history.insert(time, arrivals.values[item], arrivals.own_noise(item));
-      if (history.progress.readings > job.window) history.drop_oldest();
+    };
+    if (end - position > filter_block && end - position <= job.window - history.progress.readings) {
+      history.insert_all(each_reading);
+    } else {
+      each_reading([&](const TimedReading& reading) {
+        history.insert(reading);
+        if (history.progress.readings > job.window) history.drop_oldest();
+      });
     }
     history.catch_up();
     sensor.progress = history.progress;
@@ -104,8 +117,7 @@ struct UndoFiltered {
     History<Chain> history(store, sensor, sensor.progress);
     for (int position = run.first + run.count - 1; position >= run.first; --position) {
       if (arrivals.is_missing(position)) continue;
-      const double time = History<Chain>::held_time(*arrivals.inputs.of(arrivals.item(position)));
-      history.remove(history.count_until(time) - 1);
+      history.remove(history.place_of(reading_at(arrivals, position)) - 1);
     }
     history.catch_up();
     sensor.progress = history.progress;
@@ -147,7 +159,7 @@ struct ForecastFiltered {
     if (!history.needs_hindsight(time))
       return queries.answer(item, history.forecast(time), sensor.progress);
     std::int32_t* first_block = &queries.asked_of(item).first_block;
-    const int block = history.block_after(history.count_until(time));
+    const int block = history.last_near_block(history.count_until(time));
     if (block < core::atomic_load(first_block)) core::atomic_min(first_block, block);
   }
 };
@@ -183,12 +195,13 @@ struct SmoothFiltered {
     const History<Chain> history(store, sensor, sensor.progress);
     const double time = *queries.inputs.of(item);
     if (!history.needs_hindsight(time)) return;
-    const int count = history.count_until(time);
-    const std::int64_t size = Hindsight<Chain>::size(sensor.states);
-    Hindsight<Chain> hindsight;
-    hindsight.load(Chain(sensor.prior),
-                   queries.room + queries.asked_of(item).offset + history.block_after(count) * size);
-    queries.answer(item, history.smoothed(time, count, hindsight), sensor.progress);
+    const auto hindsight_after = [&](int block) {
+      const std::int64_t size = Hindsight<Chain>::size(sensor.states);
+      Hindsight<Chain> hindsight;
+      hindsight.load(Chain(sensor.prior), queries.room + queries.asked_of(item).offset + block * size);
+      return hindsight;
+    };
+    queries.answer(item, history.smoothed(time, history.count_until(time), hindsight_after), sensor.progress);
   }
 };
 

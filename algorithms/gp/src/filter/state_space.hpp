@@ -312,19 +312,46 @@ struct Hindsight : VectorAndMatrix<Chain> {
     this->mirror_lower_triangle(chain);
     return {weight, update.precision + along_gain([&](int i) { return right[i]; })};
   }
+};
 
-  /// The function less the prior mean given all readings, where `belief` is from the earlier ones.
-  [[nodiscard]] ISOKERN_INLINE Moments smoothed(const Chain& chain,
-                                                const Belief<Chain>& belief) const {
-    double cross[Chain::most_states] = {};
-    Moments moments = belief.function(chain, cross);
+/// The function at one time, as later readings refine it. Each takes a square from its variance, as
+/// in the dense form.
+template <class Chain>
+struct FixedPoint {
+  double cross[Chain::most_states] = {};  ///< Its covariance with the states.
+  Moments moments;                        ///< Less the prior mean.
+
+  ISOKERN_INLINE FixedPoint(const Chain& chain, const Belief<Chain>& belief)
+      : moments(belief.function(chain, cross)) {}
+
+  ISOKERN_INLINE void advance(const Chain& chain, const Transition<Chain>& transition) {
+    transition.apply(chain, [&](int i) -> double& { return cross[i]; });
+  }
+
+  ISOKERN_INLINE void apply(const Chain& chain, const Update<Chain>& update) {
+    const double with_reading = observed(chain, cross);
+    const double gain = with_reading * update.precision;
+    moments = {core::fma(gain, update.surprise, moments.mean), eliminate(moments.variance, gain, with_reading)};
+    for (int i = 0; i < states_of(chain); ++i) cross[i] = eliminate(cross[i], update.gain[i], with_reading);
+  }
+
+  /// Whether a Hindsight, whose entries are about the `precision` of a reading, would round no worse
+  /// than the prior variance does.
+  [[nodiscard]] ISOKERN_INLINE bool is_settled(const Chain& chain, double precision) const {
+    double size = 0;
+    for (int i = 0; i < states_of(chain); ++i) size = core::fma(cross[i] * precision, cross[i], size);
+    for (int part = 0; part < chain.parts(); ++part) size -= chain.variance[part];
+    return size <= 0;
+  }
+
+  /// Takes all remaining readings at once.
+  ISOKERN_INLINE void apply(const Chain& chain, const Hindsight<Chain>& hindsight) {
     for (int i = 0; i < states_of(chain); ++i) {
       double row = 0;
-      for (int j = 0; j < states_of(chain); ++j) row = core::fma(matrix[i][j], cross[j], row);
-      moments.mean = core::fma(cross[i], vector[i], moments.mean);
+      for (int j = 0; j < states_of(chain); ++j) row = core::fma(hindsight.matrix[i][j], cross[j], row);
+      moments.mean = core::fma(cross[i], hindsight.vector[i], moments.mean);
       moments.variance = eliminate(moments.variance, cross[i], row);
     }
-    return moments;
   }
 };
 
@@ -352,13 +379,14 @@ class Filter {
     time = later;
   }
 
-  /// The function at a `later` time. The belief stays where it is.
-  ISOKERN_INLINE Moments forecast_at(double later) {
+  /// These two leave the filter where it is.
+  ISOKERN_INLINE Belief<Chain> belief_at(double later) {
     Belief<Chain> ahead = belief;
     transition.set(chain, later - time);
     ahead.advance(chain, transition);
-    return with_mean(ahead.function(chain));
+    return ahead;
   }
+  ISOKERN_INLINE Moments forecast_at(double later) { return with_mean(belief_at(later).function(chain)); }
 
   [[nodiscard]] ISOKERN_INLINE Moments with_mean(const Moments& moments) const {
     return {mean_ + moments.mean, moments.variance};

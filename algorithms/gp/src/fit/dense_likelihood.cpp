@@ -8,37 +8,11 @@
 #include <isokern/linalg/invert.hpp>
 #include <vector>
 
-#include "problems.hpp"
+#include "dense_rows.hpp"
+#include "round.hpp"
 
 namespace isokern::gp::detail {
 namespace {
-
-/// Where a problem lies in the packed arrays of its batch.
-struct Place {
-  std::int64_t entries_before;
-  std::int64_t rows_before;
-  std::int32_t problem;
-  std::int32_t rows;
-};
-
-struct Batch {
-  Problems problems;
-  const Place* places;
-  int most_rows;
-  /// Neighbouring threads of a GPU take neighbouring entries; one of a CPU runs down a column.
-  bool by_rows;
-  Terms* terms;
-  double* matrices;  ///< C, by columns, and later its inverse.
-  double* weights;   ///< The values less the mean, and later w.
-  double* row_sums;  ///< For each problem and parameter, a number for each row.
-  const double* log_determinants;
-  const linalg::Status* factor_status;
-  const linalg::Status* inverse_status;
-
-  [[nodiscard]] ISOKERN_INLINE double* sums_of(const Place& place, int parameter) const {
-    return row_sums + place.rows_before * problems.form->parameters + parameter * place.rows;
-  }
-};
 
 struct SetTerms {
   Batch batch;
@@ -48,131 +22,41 @@ struct SetTerms {
   }
 };
 
-/// The line of a matrix that a launch gives to `index`. On a CPU long and short lines alternate,
-/// which shares a triangle evenly among threads.
-struct Line {
-  std::int64_t matrix;
-  Place place;
-  int i;
-
-  ISOKERN_INLINE Line(const Batch& batch, std::int64_t index)
-      : matrix(index / batch.most_rows),
-        place(batch.places[matrix]),
-        i(static_cast<int>(index % batch.most_rows)) {
-    if (!batch.by_rows && exists()) i = i % 2 == 0 ? i / 2 : place.rows - 1 - i / 2;
-  }
-
-  [[nodiscard]] ISOKERN_INLINE bool exists() const { return i < place.rows; }
-};
-
-/// Writes the lower triangle of C, and the values less the mean.
-struct FillMatrices {
+/// A thread takes a row, so that neighbours take neighbouring entries.
+template <RowWork Work>
+struct EachRow {
   Batch batch;
+  int most_rows;
 
   ISOKERN_INLINE void operator()(std::int64_t index) const {
-    const Line line(batch, index);
-    if (!line.exists()) return;
-    const Problems& problems = batch.problems;
-    const std::int64_t first = problems.stretch(line.place.problem).first;
-    const double* parameters = problems.row(line.place.problem);
-    const double noise = parameters[problems.form->noise()] + problems.own_noise(first + line.i);
-    const Point own = problems.input(first + line.i);
-    const std::int64_t n = line.place.rows;
-    double* entries = batch.matrices + line.place.entries_before + line.i * (batch.by_rows ? 1 : n);
-    const int end = batch.by_rows ? line.i + 1 : line.place.rows;
-    for (int j = batch.by_rows ? 0 : line.i; j < end; ++j) {
-      const double entry = covariance(batch.terms[line.matrix], own, problems.input(first + j));
-      entries[j * (batch.by_rows ? n : 1)] = j == line.i ? entry + noise : entry;
-    }
-    batch.weights[line.place.rows_before + line.i] =
-        problems.values[first + line.i] - parameters[problems.form->mean()];
+    const std::int64_t matrix = index / most_rows;
+    const auto i = static_cast<int>(index % most_rows);
+    if (i >= batch.places[matrix].rows) return;
+    const DenseRows<double> row(batch, matrix, i);
+    Work == RowWork::fill ? row.fill() : row.sum();
   }
 };
 
-/// The derivatives of a factor of one term, summed over the entries of a row.
-struct FactorSums {
-  double by_length[max_dimensions];
-  double by_shape[max_dimensions];
-
-  ISOKERN_INLINE void add(double weight, const FactorValue& factor) {
-    for (int axis = 0; axis < max_dimensions; ++axis) {
-      by_length[axis] = core::fma(weight, factor.by_length[axis], by_length[axis]);
-      by_shape[axis] = core::fma(weight, factor.by_shape[axis], by_shape[axis]);
+template <RowWork Work, class Exec>
+void for_each_row(const char* label, const Batch& batch, std::int64_t count, int most_rows,
+                  const core::WorkspaceScope<Exec>& scope) {
+  if constexpr (!core::is_gpu<Exec> && core::has_tuned_schedule<Exec>) {
+    if (scope.schedule() == Schedule::tuned) {
+      const int tasks = core::ceil_div(most_rows, rows_a_task);
+      return core::for_each_task(label, scope.exec(), count * tasks, [&](std::int64_t task) {
+        const auto top = static_cast<int>(tasks - 1 - task % tasks) * rows_a_task;
+        ISOKERN_CALL_FOR_LEVEL(rows_on_lanes(Work, batch, task / tasks, top));
+      });
     }
   }
-};
-
-/// Sums the derivatives over the entries of a row up to its diagonal, a term at a time.
-struct SumRows {
-  Batch batch;
-
-  ISOKERN_INLINE void operator()(std::int64_t index) const {
-    const Line line(batch, index);
-    if (!line.exists()) return;
-    const Form& form = *batch.problems.form;
-    for (int k = 0; k < form.parameters; ++k) batch.sums_of(line.place, k)[line.i] = 0;
-    for (int term = 0; term < form.terms; ++term) {
-      // The sums of a kernel that stands alone stay in registers.
-      if (core::popcount(form.term[term]) == 1) {
-        add_term<1>(line, term);
-      } else {
-        add_term<max_factors>(line, term);
-      }
-    }
-  }
-
-  template <int MostFactors>
-  ISOKERN_INLINE void add_term(const Line& line, int term) const {
-    const Problems& problems = batch.problems;
-    const Terms& terms = batch.terms[line.matrix];
-    const int count = MostFactors == 1 ? 1 : core::popcount(terms.term[term]);
-    int members[MostFactors] = {};
-    Factor factors[MostFactors] = {};
-    std::uint32_t rest = terms.term[term];
-    for (int f = 0; f < count; ++f, rest &= rest - 1) {
-      members[f] = core::lowest_bit(rest);
-      factors[f] = terms.factor[members[f]];
-    }
-
-    const std::int64_t first = problems.stretch(line.place.problem).first;
-    const std::int64_t n = line.place.rows;
-    const double* inverse =
-        batch.matrices + line.place.entries_before + line.i * (batch.by_rows ? 1 : n);
-    const double* w = batch.weights + line.place.rows_before;
-    const Point own = problems.input(first + line.i);
-    double by_variance = 0;
-    FactorSums sums[MostFactors] = {};
-    FactorValue at[MostFactors];
-    for (int j = 0; j <= line.i; ++j) {
-      const double entry = core::fma(w[line.i], w[j], -inverse[j * (batch.by_rows ? n : 1)]);
-      const double weight = j == line.i ? 0.5 * entry : entry;
-      for (int f = 0; f < count; ++f) at[f] = value_of(factors[f], own, problems.input(first + j));
-      for (int f = 0; f < count; ++f) {
-        double others = weight;
-        for (int g = 0; g < count; ++g) others *= g != f ? at[g].value : 1.0;
-        sums[f].add(others, at[f]);
-        if (f == 0) by_variance = core::fma(others, at[0].value, by_variance);
-      }
-    }
-
-    const auto add = [&](int parameter, int offset, double sum) {
-      if (parameter >= 0)
-        batch.sums_of(line.place, parameter + offset)[line.i] += terms.variance[term] * sum;
-    };
-    for (int f = 0; f < count; ++f) {
-      const Expression::Factor& places = problems.form->factor[members[f]];
-      add(places.variance, 0, by_variance);
-      for (int axis = 0; axis < max_dimensions; ++axis) {
-        if (axis >= problems.form->dimensions) continue;
-        add(places.length, places.length_by_axis ? axis : 0, sums[f].by_length[axis]);
-        add(places.shape, places.shape_by_axis ? axis : 0, sums[f].by_shape[axis]);
-      }
-    }
-  }
-};
+  core::for_each(label, scope.exec(), count * most_rows, EachRow<Work>{batch, most_rows});
+}
 
 struct FinishProblems {
   Batch batch;
+  const double* log_determinants;
+  const linalg::Status* factor_status;
+  const linalg::Status* inverse_status;
 
   ISOKERN_INLINE void operator()(std::int64_t k) const {
     const Problems& problems = batch.problems;
@@ -203,15 +87,15 @@ struct FinishProblems {
     gradient[form.noise()] = 0.5 * parameters[form.noise()] * by_noise;
     gradient[form.mean()] = by_mean;
     const double of_values = Evidence{squares}.log_likelihood(place.rows);
-    problems.finish(place.problem, of_values - 0.5 * batch.log_determinants[k], left_out);
+    problems.finish(place.problem, of_values - 0.5 * log_determinants[k], left_out);
   }
 
   [[nodiscard]] ISOKERN_INLINE Status status_of(std::int64_t k) const {
     using linalg::Outcome;
-    const Outcome factors = batch.factor_status[k].outcome;
+    const Outcome factors = factor_status[k].outcome;
     if (!batch.problems.is_valid(batch.places[k].problem) || factors == Outcome::not_finite)
       return Status::not_finite;
-    return factors == Outcome::ok && batch.inverse_status[k].outcome == Outcome::ok
+    return factors == Outcome::ok && inverse_status[k].outcome == Outcome::ok
                ? Status::ok
                : Status::not_positive_definite;
   }
@@ -236,26 +120,21 @@ void evaluate_batch(const Exec& exec, const Round& round, const std::vector<Plac
                                               scope.template take<linalg::Status>(count)};
   const Batch batch{round.problems,
                     scope.take_copy(places).data(),
-                    most,
-                    core::is_gpu<Exec>,
                     scope.template take<Terms>(count).data(),
                     matrices.data(),
                     weights.data(),
-                    scope.template take<double>(sizes.rows() * round.parameters).data(),
-                    log_determinants.data(),
-                    factors.status.data(),
-                    inverse_status.data()};
+                    scope.template take<double>(sizes.rows() * round.parameters).data()};
 
   core::for_each("isokern::gp::likelihood::terms", exec, count, SetTerms{batch});
-  core::for_each("isokern::gp::likelihood::fill", exec, count * most, FillMatrices{batch});
+  for_each_row<RowWork::fill>("isokern::gp::likelihood::fill", batch, count, most, scope);
   const linalg::Matrices<const double, Exec> lower{matrices, {.triangle = linalg::Triangle::lower}};
   constexpr auto positive = linalg::Structure::positive_definite;
   linalg::factor<double>(exec, sizes, lower, positive, factors, workspace);
   linalg::solve<double>(exec, sizes, factors, 1, {weights});
   linalg::log_determinant<double>(exec, sizes, factors, log_determinants);
   linalg::invert<double>(exec, sizes, lower, {positive}, {{matrices}, inverse_status}, workspace);
-  core::for_each("isokern::gp::likelihood::sum_rows", exec, count * most, SumRows{batch});
-  core::for_each("isokern::gp::likelihood::finish", exec, count, FinishProblems{batch});
+  for_each_row<RowWork::sum>("isokern::gp::likelihood::sum_rows", batch, count, most, scope);
+  core::for_each("isokern::gp::likelihood::finish", exec, count, FinishProblems{batch, log_determinants.data(), factors.status.data(), inverse_status.data()});
   // Mixed sizes own memory that the kernels read.
   if (least != most) core::fence("isokern::gp::likelihood::batch", exec);
 }

@@ -9,7 +9,7 @@
 #include <isokern/core/detail/launch.hpp>
 
 #include "../filter/state_space.hpp"
-#include "problems.hpp"
+#include "round.hpp"
 
 namespace isokern::gp::detail {
 namespace {

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "gather.hpp"
+#include "round.hpp"
 #include "searches.hpp"
 #include "settings.hpp"
 
@@ -92,7 +93,7 @@ class Likelihood {
                      core::packed(series.values, scope).data(),
                      has_noise ? core::packed(series.noise, scope).data() : nullptr,
                      series.dimensions,
-                     states_ != 0 ? scope.template take<std::int32_t>(readings).data() : nullptr,
+                     states_ != 0,
                      stretches.data(),
                      scope.template take<double>(readings * series.dimensions).data(),
                      scope.template take<double>(readings).data(),

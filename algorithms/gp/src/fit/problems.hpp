@@ -3,9 +3,7 @@
 // What the two forms of the likelihood share. A problem is one sensor with one row of parameters.
 
 #include <cstdint>
-#include <isokern/core/workspace.hpp>
 #include <isokern/gp/fit_options.hpp>
-#include <span>
 
 #include "../arithmetic.hpp"
 
@@ -80,26 +78,5 @@ ISOKERN_INLINE void finish(int problem, double log_likelihood,
                      core::canonical(left_out.evidence.log_likelihood(count) / count)};
 }
 };
-
-/// The problems that one round evaluates.
-struct Round {
-  Problems problems;
-  std::span<const std::int32_t> chosen;  ///< On the host, as is the next.
-  std::span<const Stretch> stretches;
-  int parameters;
-
-  [[nodiscard]] int count_of(int problem) const { return stretches[problem / problems.each].count; }
-};
-
-/// Temporary memory stays near this, which suits a small card.
-template <class Exec>
-inline constexpr std::int64_t round_bytes = std::int64_t{core::is_gpu<Exec> ? 1024 : 128} << 20;
-
-template <class Exec>
-void evaluate_by_filter(const Exec& exec, const Round& round, FilterKind kind, int states,
-                        Workspace<Exec>& workspace);
-
-template <class Exec>
-void evaluate_densely(const Exec& exec, const Round& round, Workspace<Exec>& workspace);
 
 }  // namespace isokern::gp::detail

@@ -65,7 +65,7 @@ class SensorList {
 ///
 /// Costs are for a sensor of n readings in the dense form. In a filter (see `filter_states`), a
 /// reading or a query costs O(1), plus one pass over the readings that are later than it, which the
-/// queries of a call share; a reading for a full window costs O(n).
+/// queries of a call share, as do readings without forecasts; a reading for a full window costs O(n).
 ///
 /// A value of NaN is a missing reading: it gets its forecast, and is otherwise as if never given.
 /// A sensor fails alone, with a status, and stays failed until the reading at fault leaves its
@@ -94,7 +94,7 @@ class Bank {
   void append(const Exec& exec, Sensors sensors, const Inputs& inputs, const Values& values,
               Workspace<Exec>& workspace);
 
-  /// As above, and at no further cost `forecasts(k)` is what `predict` would have given at reading
+  /// As above, and unless it is `{}`, `forecasts(k)` is what `predict` would have given at reading
   /// k's input just before that reading was added. With `confirm`, the workspace holds a copy of
   /// each sensor whose window slides, unless no sensor gets more than one reading.
   void append(const Exec& exec, Sensors sensors, const Inputs& inputs, const Values& values,
