@@ -117,9 +117,7 @@ class Gp : public Command {
     if (!resume_path_.empty()) saved = load_bank(resume_path_);
     models_.prepare(saved ? &*saved : nullptr, tables_, invocation);
     selection_.noise = models_.noise_column();
-    io::Output* parameters = !parameters_path_.empty() ? &invocation.open(parameters_path_)
-                             : !predicts() && (models_.fits || scores()) ? &invocation.output()
-                                                                         : nullptr;
+    io::Output* parameters = open_parameters(invocation);
     io::Output* bank = save_path_.empty() ? nullptr : &invocation.open(save_path_);
 
     AllReadings all = saved ? join(*saved, read(invocation)) : AllReadings{read(invocation)};
@@ -163,6 +161,15 @@ class Gp : public Command {
   [[nodiscard]] bool predicts() const { return at_ || one_step_; }
   /// Whether it is asked for what only the table of parameters shows.
   [[nodiscard]] bool scores() const { return gradient_ || models_.fitting.hold_out > 0; }
+
+  /// Without predictions, the table of parameters is the command's output. Null if none is wanted.
+  io::Output* open_parameters(Invocation& invocation) const {
+    const bool is_output = !predicts() && (parameters_path_.empty()
+                                               ? models_.fits || scores()
+                                               : parameters_path_ == "-" && invocation.arguments().output.empty());
+    if (is_output) return &invocation.output();
+    return parameters_path_.empty() ? nullptr : &invocation.open(parameters_path_);
+  }
 
   void check_request() const {
     require(!paths_.empty() || !resume_path_.empty(), "READINGS is required");

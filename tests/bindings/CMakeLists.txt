@@ -3,6 +3,10 @@ add_executable(test_c families_test.c)
 target_link_libraries(test_c PRIVATE isokern::c)
 add_test(NAME c COMMAND test_c)
 
+add_executable(test_gp_c gp_test.c)
+target_link_libraries(test_gp_c PRIVATE isokern::c_files)
+add_test(NAME gp_c COMMAND test_gp_c)
+
 add_executable(test_growing_c growing_test.c)
 target_link_libraries(test_growing_c PRIVATE isokern::c)
 add_test(NAME growing_c COMMAND test_growing_c)

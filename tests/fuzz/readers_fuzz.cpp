@@ -17,6 +17,7 @@
 #include "io/pixel/hit_events.hpp"
 #include "io/pixel/particles.hpp"
 #include "io/pixel/raw.hpp"
+#include "io/readings/parameters.hpp"
 #include "io/readings/queries.hpp"
 
 namespace isokern::io {
@@ -131,6 +132,9 @@ void table(const std::string& path) {
   may_refuse([&] { read_catalogue(path, by_cz); });
   may_refuse([&] { readings(path); });
   may_refuse([&] { readings({path, stated}); });
+  may_refuse([&] {
+    read_parameters(path, [](const auto&) { return std::vector<std::string>{"length", "noise"}; });
+  });
   may_refuse([&] { read_geometry(path); });
   pixels(path);
 }

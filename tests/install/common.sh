@@ -35,6 +35,11 @@ check_installation() {
   read -ra flags < <(pkg-config --cflags --libs "$(find "$1"/lib* -name isokern.pc)")
   cc "$project/examples/invert.c" "${flags[@]}" -o invert
   expect_output invert.c ./invert
+  local folder with_files
+  folder=$(dirname "$(find "$1"/lib* -name isokern.pc)")
+  read -ra with_files < <(PKG_CONFIG_PATH=$folder pkg-config --cflags --libs isokern-files)
+  cc "$project/tests/bindings/gp_test.c" "${with_files[@]}" -o gp_test
+  ./gp_test
   [ -f examples/example_pairs ] || return 0
   expect_output pairs.f90 examples/example_pairs
   gfortran "$project/examples/pairs.f90" "${flags[@]}" -o pairs

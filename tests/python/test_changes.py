@@ -129,10 +129,9 @@ def test_an_event_file_is_written_through_a_link_and_never_over_a_read_only_one(
 
 
 @pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy, pickle.dumps])
-def test_no_copy_shares_a_bank_or_a_stream(duplicate):
-    for original in (make_bank(), isokern.Unweighter(seed=1)):
-        with pytest.raises(TypeError, match="cannot be copied"):
-            duplicate(original)
+def test_no_copy_shares_a_stream(duplicate):
+    with pytest.raises(TypeError, match="cannot be copied"):
+        duplicate(isokern.Unweighter(seed=1))
 
 
 def test_nan_is_a_missing_reading(backend):

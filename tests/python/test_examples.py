@@ -68,3 +68,14 @@ def test_the_survey_example_finds_the_clustering_of_a_fits_file(project, tmp_pat
     # Groups that are drawn out along the line of sight.
     assert (poles[:2, 0] > 3 * errors[:2, 0]).all()
     assert (tmp_path / "o.png").stat().st_size > 20_000
+
+
+def test_the_sensor_example_goes_from_an_export_to_alarms(project, data, tmp_path):
+    script = project / "examples/python/sensors.py"
+    command = [sys.executable, script, data / "gp/pm10/readings.csv.gz", tmp_path]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    converged, within, _, alarms, readings = map(int, re.findall(r"\d+", done.stdout))
+    assert converged == 100
+    assert 90 <= within <= 99
+    assert 0 < alarms < 0.02 * readings
+    assert (tmp_path / "sensor.png").stat().st_size > 10_000

@@ -97,7 +97,15 @@ def test_every_family_gives_the_bits_of_the_cpu(gpu):
         chain = isokern.pixel_chain(*map(put, pixels), links=tuple(map(put, pixels)), **on)
         a = put(x.reshape(300, 10))
         bank = isokern.SensorBank(30, kernel="rbf", variance=1, length=1, noise=1, **on)
+        rows = put(y.reshape(30, 100))
+        filters = isokern.SensorBank(30, kernel="matern32", variance=1, length=1, noise=1, **on)
         return [
+            filters.append(t=put(x[:100]), value=rows).mean,
+            filters.predict_mean(t=put(x[100:150])),
+            isokern.log_likelihood(
+                t=put(x[:100]), value=rows, kernel="rbf", variance=1, length=1, noise=1, **on
+            ).gradient["length"],
+            isokern.fit_sensors(t=put(x[:100]), value=rows, kernel="matern12", **on).log_likelihood,
             sky.omega_err,
             chain.association.particle1,
             isokern.invert(put(b.astype(np.float32))[::2], **on).inverse,

@@ -243,6 +243,7 @@ def test_an_array_that_offers_only_dlpack():
         ("pixel", isokern.PixelChain.__init__),
         ("truth", isokern.compare_with_truth),
         ("model", isokern.SensorBank.__init__),
+        ("fitting", isokern.fit_sensors),
         ("files", isokern.unweight_files),
     ],
 )

@@ -144,7 +144,8 @@ Answer fitted(runtime::Backend backend, gp::Method method) {
 
 /// As planted_weights, for a sum and a product of every other kernel.
 Answer planted_expression(runtime::Backend backend) {
-  SensorReadings readings = generators::markov_sensors({}, 1, 150, 2);
+  SensorReadings readings = generators::markov_sensors({}, 2, 150, 2);
+  readings.starts.erase(readings.starts.begin());  // The first sensor has none.
   const gp::Models models(1, gp::Expression("rq(variance=2, length=3, alpha=1) * periodic(length=2, period=8)"
                                             " + linear(variance=1e-4, origin=50) + 0.5"), 0.1);
   const std::vector<double> weights = readings.values;
@@ -184,11 +185,11 @@ std::vector<Validation> validations() {
       {"rbf", 0x08b7f9b70bdbf8f0, planted(rbf, dense)},
       {"matern32", 0x68570b5acfb3224b, planted(matern32, dense)},
       {"matern52", 0x7f6c955d55bf02f8, planted(matern52, dense)},
-      {"expression", 0xe2e77ceaca0709ff, planted_expression},
+      {"expression", 0x21eb246876cc6b2a, planted_expression},
       {"filter_one_step", 0xcc921e5e8e5e501b, stepped(0, automatic)},
       {"filter_window", 0x0eb7fc600d6baa03, stepped(45, automatic)},
-      {"filter_matern32", 0x4, planted(matern32, automatic)},
-      {"filter_matern52", 0x5, planted(matern52, automatic)},
+      {"filter_matern32", 0x065f28819965d377, planted(matern32, automatic)},
+      {"filter_matern52", 0xaceba29644135ac2, planted(matern52, automatic)},
       {"fit", 0x743a9abc4b809ab9, [](runtime::Backend backend) { return fitted(backend, dense); }},
       {"filter_fit", 0x1b9c19ed9eb44397, [](runtime::Backend backend) { return fitted(backend, automatic); }},
   };
