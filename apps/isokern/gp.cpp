@@ -51,7 +51,8 @@ class Gp : public Command {
     models_.declare(options);
     options.output("--parameters", parameters_path_,
                    "Write each sensor's parameters, likelihood and scores here");
-    options.flag("--gradient", gradient_, "Add the derivatives of the likelihood to the parameters");
+    options.flag("--gradient", gradient_,
+                 "Add the derivatives of the likelihood to the parameters");
     options.output("--save", save_path_, "Write the sensors' models and readings here, to resume",
                    {"h5", "hdf5", "hdf"});
     options.input("--resume", resume_path_, "Go on from a bank that --save wrote, with its models");
@@ -164,17 +165,18 @@ class Gp : public Command {
 
   /// Without predictions, the table of parameters is the command's output. Null if none is wanted.
   io::Output* open_parameters(Invocation& invocation) const {
-    const bool is_output = !predicts() && (parameters_path_.empty()
-                                               ? models_.fits || scores()
-                                               : parameters_path_ == "-" && invocation.arguments().output.empty());
+    const bool is_output =
+        !predicts() && (parameters_path_.empty()
+                            ? models_.fits || scores()
+                            : parameters_path_ == "-" && invocation.arguments().output.empty());
     if (is_output) return &invocation.output();
     return parameters_path_.empty() ? nullptr : &invocation.open(parameters_path_);
   }
 
   void check_request() const {
     require(!paths_.empty() || !resume_path_.empty(), "READINGS is required");
-    const bool has_task = predicts() || models_.fits || scores() || !parameters_path_.empty() ||
-                          !save_path_.empty();
+    const bool has_task =
+        predicts() || models_.fits || scores() || !parameters_path_.empty() || !save_path_.empty();
     require(has_task && !(at_ && one_step_), "give either --at T0,T1,... or --one-step",
             has_task ? "" : "; or --fit, --parameters or --save");
     require(!means_only_ || at_, "--means-only needs --at");
@@ -189,11 +191,13 @@ class Gp : public Command {
   io::Readings read(Invocation& invocation) const {
     io::Readings readings;
     readings.starts = {0};
-    if (!paths_.empty()) readings = io::read_readings(tables_.files(paths_, invocation), selection_);
+    if (!paths_.empty())
+      readings = io::read_readings(tables_.files(paths_, invocation), selection_);
     summarise_files(readings.files, "readings", invocation);
     // With no rows, any time will do.
     if (readings.names.empty())
-      readings.scale = {.unit = io::seconds_a_day, .from_1970 = true, .zone = selection_.times.zone};
+      readings.scale = {
+          .unit = io::seconds_a_day, .from_1970 = true, .zone = selection_.times.zone};
     return readings;
   }
 
@@ -201,11 +205,13 @@ class Gp : public Command {
     const std::optional<std::int64_t>& window = models_.model.window;
     require(readings.has_times || !(one_step_ || window || selection_.from || selection_.to),
             "--one-step, --window, --from and --to need a column of times");
-    require(readings.has_times || models_.fitting.hold_out == 0, "--hold-out needs a column of times");
+    require(readings.has_times || models_.fitting.hold_out == 0,
+            "--hold-out needs a column of times");
     warn_of_day_counts("--from", selection_.from, readings, invocation);
     warn_of_day_counts("--to", selection_.to, readings, invocation);
     warn_of_alike_names(readings.names, invocation);
-    const gp::Options layout{.dimensions = readings.has_places ? 2 : 1, .method = models_.model.method};
+    const gp::Options layout{.dimensions = readings.has_places ? 2 : 1,
+                             .method = models_.model.method};
     if (gp::filter_states(models_.kernel(), layout) != 0) return;
     for (std::size_t s = 0; s < readings.names.size(); ++s) {
       const std::int64_t count = readings.starts[s + 1] - readings.starts[s];
@@ -231,10 +237,11 @@ class Gp : public Command {
     return runtime::score_sensors(invocation.backend(), all.series(), scoring, job);
   }
 
-  void summarise(const AllReadings& all, const runtime::ScoredSensors& scored, Json& summary) const {
+  void summarise(const AllReadings& all, const runtime::ScoredSensors& scored,
+                 Json& summary) const {
     const io::Readings& readings = all.readings;
-    if (models_.kernel().is_simple() && !readings.names.empty() &&
-        readings.scale.unit && !readings.has_places && models_.are_all_alike()) {
+    if (models_.kernel().is_simple() && !readings.names.empty() && readings.scale.unit &&
+        !readings.has_places && models_.are_all_alike()) {
       summary["length_seconds"] = scored.models.row(0)[1] * *readings.scale.unit;
     }
     summary["sensors"] = readings.names.size();
@@ -247,7 +254,8 @@ class Gp : public Command {
     const auto count = [&](gp::FitStatus status) {
       return std::ranges::count(scored.reports, status, &gp::FitReport::status);
     };
-    summary["fits"] = {{"ok", count(gp::FitStatus::ok)}, {"at_bound", count(gp::FitStatus::at_bound)}};
+    summary["fits"] = {{"ok", count(gp::FitStatus::ok)},
+                       {"at_bound", count(gp::FitStatus::at_bound)}};
     for (const auto status :
          {gp::FitStatus::not_converged, gp::FitStatus::too_few_readings, gp::FitStatus::failed}) {
       if (count(status) != 0) summary["fits"][name(status)] = count(status);

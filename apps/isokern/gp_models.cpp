@@ -131,7 +131,8 @@ void ModelArguments::choose_kernel(const std::optional<std::string>& of_table) {
     const std::vector<gp::Expression>& saved = saved_->state.models.kernels;
     if (kernels_.empty()) kernels_ = saved;
     require(kernels_ == saved, "the kernel is ", kernel().text(), ", but the saved bank has ",
-            saved.size() == 1 ? saved.front().text() : "several", "; leave it out to go on with that");
+            saved.size() == 1 ? saved.front().text() : "several",
+            "; leave it out to go on with that");
   }
   require(!kernels_.empty(), "--kernel is required");
 }
@@ -187,8 +188,8 @@ std::vector<double> ModelArguments::given_rows(const io::Readings& readings) con
   const std::vector<double> general = stated(readings.scale, readings.has_places);
   if (table_ && table_->time_unit && !readings.has_places && !readings.names.empty()) {
     const std::optional<double> unit = readings.scale.unit;
-    require(unit == table_->time_unit, table_path_, " is for times in units of ", *table_->time_unit,
-            " s, but ",
+    require(unit == table_->time_unit, table_path_, " is for times in units of ",
+            *table_->time_unit, " s, but ",
             unit ? fmt::format("the readings count in {} s", *unit)
                  : "the unit of the readings is not known; give --time-unit");
   }
@@ -250,7 +251,8 @@ gp::Models ModelArguments::models(const io::Readings& readings, Invocation& invo
   }
   const gp::Models none;
   const gp::Models& saved = saved_ != nullptr ? saved_->state.models : none;
-  const std::vector<double> shared = saved_ != nullptr ? shared_values(saved) : std::vector<double>();
+  const std::vector<double> shared =
+      saved_ != nullptr ? shared_values(saved) : std::vector<double>();
   for (std::int64_t s = 0, next = 0; s < std::ssize(readings.names); ++s) {
     const std::string& sensor = readings.names[s];
     const auto row = std::span(models.parameters).subspan(s * kernel().size(), kernel().size());
@@ -280,7 +282,8 @@ gp::FitOptions ModelArguments::fit_options(const io::Readings& readings) const {
   if (model.mean) {
     options.fixed.emplace_back("mean");
     const std::size_t width = kernel().size();
-    for (std::size_t k = width - 1; k < options.start.size(); k += width) options.start[k] = *model.mean;
+    for (std::size_t k = width - 1; k < options.start.size(); k += width)
+      options.start[k] = *model.mean;
   }
   for (const std::string& text : bounds_)
     options.bounds.push_back(parse_bounds(text, kernel(), readings.scale, readings.has_places));

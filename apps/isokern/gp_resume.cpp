@@ -34,7 +34,8 @@ Reading reading_of(const SavedBank& from, std::int64_t k) {
 }
 
 template <class From>
-std::vector<Reading> readings_in(const From& from, std::span<const std::int64_t> starts, std::int64_t s) {
+std::vector<Reading> readings_in(const From& from, std::span<const std::int64_t> starts,
+                                 std::int64_t s) {
   std::vector<Reading> all;
   for (std::int64_t k = starts[s]; k < starts[s + 1]; ++k) all.push_back(reading_of(from, k));
   return all;
@@ -45,7 +46,9 @@ TimeKind kind_of(const io::TimeScale& scale) {
   return scale.has_local_times && !scale.zone ? TimeKind::local_dates : TimeKind::zoned_dates;
 }
 
-bool is_dated(TimeKind kind) { return kind == TimeKind::local_dates || kind == TimeKind::zoned_dates; }
+bool is_dated(TimeKind kind) {
+  return kind == TimeKind::local_dates || kind == TimeKind::zoned_dates;
+}
 
 /// Gives `fresh` what only the saved bank knows of its times, and refuses times of another kind.
 void join_scales(const SavedBank& saved, io::Readings& fresh) {
@@ -72,8 +75,9 @@ void join_scales(const SavedBank& saved, io::Readings& fresh) {
   require(kind != TimeKind::local_dates || scale.zone.value_or(0) == 0,
           "the saved bank's times had no zone, and so count as UTC; leave --zone out");
   if (saved.time_unit == 0) return;
-  require(scale.unit.value_or(saved.time_unit) == saved.time_unit, "the saved bank's times count in ",
-          saved.time_unit, " s, but those of the readings in ", scale.unit.value_or(0), " s");
+  require(scale.unit.value_or(saved.time_unit) == saved.time_unit,
+          "the saved bank's times count in ", saved.time_unit, " s, but those of the readings in ",
+          scale.unit.value_or(0), " s");
   scale.unit = saved.time_unit;
 }
 
@@ -87,8 +91,8 @@ void join_layouts(const SavedBank& saved, io::Readings& fresh) {
   }
   require(fresh.has_places == has_places, "the saved bank's inputs are ",
           has_places ? "x and y" : "times", ", but those of the readings are not");
-  require(fresh.has_times == has_times || saved.state.values.empty(), "the saved bank's readings had ",
-          has_times ? "" : "no ", "times, unlike the new ones");
+  require(fresh.has_times == has_times || saved.state.values.empty(),
+          "the saved bank's readings had ", has_times ? "" : "no ", "times, unlike the new ones");
   require(fresh.noise.empty() || options.own_noise,
           "the readings have a noise each, but those of the saved bank had none");
 }
@@ -170,7 +174,8 @@ class Joiner {
 SavedBank load_bank(const std::string& path) {
   SavedBank bank = bank_files::load(path);
   const gp::BankState& state = bank.state;
-  require(state.options.dimensions <= 2, path, " has inputs of three coordinates, which only the "
+  require(state.options.dimensions <= 2, path,
+          " has inputs of three coordinates, which only the "
           "libraries take");
   require(std::ranges::all_of(state.inputs, [](double x) { return std::isfinite(x); }), path,
           " has a sensor that failed on an input that is not finite; clear it first");
@@ -223,7 +228,8 @@ SavedBank bank_to_save(const AllReadings& all, gp::BankState state) {
     bank.time_kind = kind_of(readings.scale);
     bank.time_unit = readings.scale.unit.value_or(0);
   }
-  for (std::size_t s = 0; s < readings.names.size() && readings.has_places && readings.has_times; ++s) {
+  for (std::size_t s = 0; s < readings.names.size() && readings.has_places && readings.has_times;
+       ++s) {
     std::vector<double> times;
     if (all.windows) {
       times.assign(all.window_times.begin() + all.windows->starts[s],
@@ -231,7 +237,8 @@ SavedBank bank_to_save(const AllReadings& all, gp::BankState state) {
     }
     times.insert(times.end(), readings.times.begin() + readings.starts[s],
                  readings.times.begin() + readings.starts[s + 1]);
-    bank.times.insert(bank.times.end(), times.end() - bank.state.readings(std::int64_t(s)), times.end());
+    bank.times.insert(bank.times.end(), times.end() - bank.state.readings(std::int64_t(s)),
+                      times.end());
   }
   return bank;
 }

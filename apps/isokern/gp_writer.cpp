@@ -126,7 +126,8 @@ std::int64_t write_predictions(Invocation& invocation, const gp::Models& models,
   const std::vector<std::int64_t>& starts = one_step ? readings.starts : queries->starts;
   std::atomic<std::int64_t> failed = 0;
   io::print_in_order(
-      invocation.workers(), invocation.output(), chosen != nullptr ? chosen->size() : predictions.size(), 2048,
+      invocation.workers(), invocation.output(),
+      chosen != nullptr ? chosen->size() : predictions.size(), 2048,
       [&](std::string& text, std::size_t begin, std::size_t end) {
         io::CsvWriter csv(text);
         for (std::size_t row = begin; row < end; ++row) {
@@ -138,7 +139,8 @@ std::int64_t write_predictions(Invocation& invocation, const gp::Models& models,
           const auto& [mean, variance, fit] = predictions[k];
           const double own_noise = one_step && !readings.noise.empty() ? readings.noise[k] : 0;
           const double noise = models.noise(static_cast<std::int64_t>(sensor)) + own_noise;
-          const double z = one_step ? runtime::z_score(predictions[k], readings.values[k], noise) : 0;
+          const double z =
+              one_step ? runtime::z_score(predictions[k], readings.values[k], noise) : 0;
           const bool no_score = fit.status == gp::Status::ok && !std::isfinite(z);
           const gp::Status status = no_score ? gp::Status::not_finite : fit.status;
           if (status != gp::Status::ok) ++failed;

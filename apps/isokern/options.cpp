@@ -252,7 +252,8 @@ void Options::check_paths() const {
     const std::string input = app_->get_option(replaceable_->second)->results().front();
     const auto listed = std::ranges::find(taken, input);
     // From here on the output stands for that file.
-    if (listed != taken.end() && replaces(app_->get_option(replaceable_->first)->results().front(), input))
+    if (listed != taken.end() &&
+        replaces(app_->get_option(replaceable_->first)->results().front(), input))
       taken.erase(listed);
   }
   for (const std::string& output : values_of(outputs_)) {

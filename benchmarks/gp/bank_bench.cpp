@@ -1,5 +1,5 @@
-// The dense form. Times are for a reading or a query (`per_item`), through the public calls, with the host's
-// planning included. The argument is the number of readings that each sensor holds.
+// The dense form. Times are for a reading or a query (`per_item`), through the public calls, with
+// the host's planning included. The argument is the number of readings that each sensor holds.
 
 #include <algorithm>
 #include <isokern/gp/bank.hpp>

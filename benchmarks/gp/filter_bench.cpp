@@ -32,7 +32,8 @@ struct Hourly {
 
 /// The dense form's prediction at reading `k` of the last sensor, from the `count` before it.
 template <class Exec>
-gp::Prediction dense_forecast(const gp::Models& models, const Hourly<Exec>& readings, int k, int count) {
+gp::Prediction dense_forecast(const gp::Models& models, const Hourly<Exec>& readings, int k,
+                              int count) {
   const Exec exec;
   Workspace<Exec> workspace;
   gp::Bank<Exec> bank(exec, models.of(std::vector<std::int64_t>{0}), {.method = gp::Method::dense});
@@ -53,7 +54,8 @@ gp::Models models_of(std::int64_t sensors, const char* kernel) {
 }
 
 constexpr const char* one_matern = "matern32(variance=1, length=0.25)";
-constexpr const char* two_materns = "matern32(variance=1, length=0.25) + matern52(variance=1, length=0.5)";
+constexpr const char* two_materns =
+    "matern32(variance=1, length=0.25) + matern52(variance=1, length=0.5)";
 
 /// Every reading's forecast from those before it.
 template <class Exec>
@@ -65,7 +67,8 @@ void one_step(benchmark::State& state, std::int64_t sensors, int count, const ch
   const auto forecasts = allocate<gp::Prediction>(exec, "forecasts", sensors * count);
   gp::Bank<Exec> bank(exec, models, {.reserve = count});
   const auto append = [&] {
-    bank.append(exec, gp::EverySensor{count}, readings.times, readings.values, forecasts, workspace);
+    bank.append(exec, gp::EverySensor{count}, readings.times, readings.values, forecasts,
+                workspace);
   };
   append();
   for ([[maybe_unused]] auto iteration : state) {
@@ -127,15 +130,17 @@ void likelihood(benchmark::State& state, std::int64_t sensors, int count, const 
   const gp::Prediction last = dense_forecast(models, readings, count - 1, count - 1);
   const double spread = last.variance + models.noise(0);
   const double error = readings.host_values.back() - last.mean;
-  const double expected =
-      last.fit.log_likelihood - (error * error / spread + std::log(2 * std::numbers::pi * spread)) / 2;
-  check(state, std::abs(detail::read(exec, scores, sensors - 1).fit.log_likelihood - expected) < 1e-9);
+  const double expected = last.fit.log_likelihood -
+                          (error * error / spread + std::log(2 * std::numbers::pi * spread)) / 2;
+  check(state,
+        std::abs(detail::read(exec, scores, sensors - 1).fit.log_likelihood - expected) < 1e-9);
 }
 
 template <class Exec>
 void add_backend() {
   const auto add = [](const std::string& name, int iterations, auto body, auto... arguments) {
-    return benchmark::RegisterBenchmark(("gp/" + name + "/" + Exec::name()).c_str(), body, arguments...)
+    return benchmark::RegisterBenchmark(("gp/" + name + "/" + Exec::name()).c_str(), body,
+                                        arguments...)
         ->UseManualTime()
         ->Iterations(iterations)
         ->Unit(benchmark::kMicrosecond);
@@ -151,9 +156,13 @@ void add_backend() {
   }
   for (const auto& [name, method] :
        {std::pair("/automatic", gp::Method::automatic), std::pair("/dense", gp::Method::dense)}) {
-    add(std::string("window") + name, 3, slide<Exec>, one_matern, method)->Args({32})->Args({64})->Args({256});
+    add(std::string("window") + name, 3, slide<Exec>, one_matern, method)
+        ->Args({32})
+        ->Args({64})
+        ->Args({256});
     add(std::string("window_of_sums") + name, 3, slide<Exec>, two_materns, method)
-        ->Args({320})->Args({1024});
+        ->Args({320})
+        ->Args({1024});
   }
 }
 

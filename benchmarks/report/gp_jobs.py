@@ -102,7 +102,10 @@ def grids() -> Iterator[Pair]:
     rng = np.random.default_rng(2)
     times, values = np.sort(rng.uniform(0, 3000, 3000)), rng.normal(size=3000)
     grid = np.linspace(0, 3000, 1000)
-    for name, form in (("rbf", process.kernels.RBF(200)), ("matern32", process.kernels.Matern(200))):
+    for name, form in (
+        ("rbf", process.kernels.RBF(200)),
+        ("matern32", process.kernels.Matern(200)),
+    ):
         bank = isokern.SensorBank(1, kernel=name, variance=1, length=200, noise=1, backend="serial")
         bank.add(0, times, values)
         peer = process.GaussianProcessRegressor(form, alpha=1, optimizer=None)

@@ -24,7 +24,9 @@ gp::Prediction* as_predictions(isokern_prediction* predictions) {
   return reinterpret_cast<gp::Prediction*>(predictions);
 }
 
-gp::Expression expression(const char* kernel) { return gp::Expression(&c::non_null(kernel, "kernel")); }
+gp::Expression expression(const char* kernel) {
+  return gp::Expression(&c::non_null(kernel, "kernel"));
+}
 
 }  // namespace
 
@@ -45,12 +47,14 @@ isokern_status isokern_bank_create(const char* backend, int64_t sensors,
 
 isokern_status isokern_bank_create_with_kernel(const char* backend, int64_t sensors,
                                                const char* kernel, const double* parameters,
-                                               int dimensions, int64_t window, isokern_bank** bank) {
+                                               int dimensions, int64_t window,
+                                               isokern_bank** bank) {
   return c::create(bank, [&](isokern_bank& made) {
     const gp::Expression form = expression(kernel);
     const auto rows = array(parameters, sensors * form.size(), "parameters");
-    made.sensors = runtime::sensor_bank(c::backend_named(backend),
-                                        gp::Models(form, {rows.begin(), rows.end()}), {dimensions, window});
+    made.sensors =
+        runtime::sensor_bank(c::backend_named(backend),
+                             gp::Models(form, {rows.begin(), rows.end()}), {dimensions, window});
     made.size = sensors;
     made.dimensions = dimensions;
   });
@@ -79,8 +83,11 @@ isokern_status isokern_gp_fit(const char* backend, const char* kernel, int64_t s
       if ((fixed >> k & 1) != 0) options.fixed.push_back(form.parameters()[k].name);
     }
     const auto first = array(starts, sensors + 1, "starts");
-    const runtime::ReadingArrays readings{first, array(inputs, first.back() * dimensions, "inputs"),
-                                          array(values, first.back(), "values"), {}, dimensions};
+    const runtime::ReadingArrays readings{first,
+                                          array(inputs, first.back() * dimensions, "inputs"),
+                                          array(values, first.back(), "values"),
+                                          {},
+                                          dimensions};
     runtime::fit(c::backend_named(backend), form, readings, options, rows,
                  array(reinterpret_cast<gp::FitReport*>(reports), sensors, "reports"));
   });

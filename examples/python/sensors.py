@@ -6,6 +6,7 @@ Usage: python sensors.py READINGS.csv FOLDER, for the columns sensor, time and v
 import sys
 from pathlib import Path
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
@@ -20,7 +21,7 @@ readings = readings.sort_values("t", kind="stable")
 is_past = readings.groupby("sensor").t.rank(pct=True) <= 0.8
 past, live = readings[is_past], readings[~is_past]
 
-# Fit a fast and a slow part to each sensor. The last tenth of the past shows how well they forecast.
+# Fit two time scales to each sensor. The last tenth of the past shows how well they forecast.
 fitted = isokern.fit_sensors(past, kernel="matern32 + matern12", hold_out=0.1)
 pd.DataFrame(fitted.table()).to_csv(folder / "parameters.csv", index=False)
 print(f"{np.mean(fitted.status <= isokern.FitStatus.at_bound):.0%} of the fits converged")
@@ -43,4 +44,4 @@ worst = live.sensor[live.z.abs().idxmax()]
 own = live[live.sensor == worst]
 ax = isokern.plot.sensor(bank, worst, own.t, own.value, alarms=own.z.abs() > 4)
 ax.set_title(str(worst))
-ax.figure.savefig(folder / "sensor.png", dpi=90)
+plt.savefig(folder / "sensor.png", dpi=90)

@@ -33,7 +33,8 @@ ParameterTable read_parameters(
 
   ParameterTable read;
   read.has_sensors = sensor.has_value();
-  if (const auto texts = kernel ? table.sample(*kernel) : std::vector<std::string_view>(); !texts.empty())
+  if (const auto texts = kernel ? table.sample(*kernel) : std::vector<std::string_view>();
+      !texts.empty())
     read.kernel = texts.front();
   const std::vector<std::string> names = names_for(read.kernel);
   std::vector<std::optional<std::size_t>> places;
@@ -49,7 +50,8 @@ ParameterTable read_parameters(
     const auto [entry, is_new] = read.rows.try_emplace(name);
     if (!is_new && sensor) row.fail(*sensor, "has an earlier row too");
     if (!is_new) throw InputError(table.path(), "it has several rows, but no column of sensors");
-    for (const auto& place : places) entry->second.push_back(place ? row.number_or_nan(*place) : NAN);
+    for (const auto& place : places)
+      entry->second.push_back(place ? row.number_or_nan(*place) : NAN);
     if (kernel && read.kernel && row.text(*kernel) != *read.kernel)
       row.fail(*kernel, "is not the kernel of the first row");
     if (unit && read.time_unit && row.number(*unit) != *read.time_unit)

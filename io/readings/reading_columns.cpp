@@ -93,8 +93,7 @@ ReadingColumns::ReadingColumns(Table& table, const ReadingsOptions& options)
                   "give --noise-column or --sigma-column, not both");
   const bool is_sought = options.noise != NoiseColumn::if_chosen;
   noise = roles.find("noise", is_sought && !roles.is_chosen("sigma") ? variances : none);
-  if (!noise)
-    noise_is_sigma = (noise = roles.find("sigma", is_sought ? sigmas : none)).has_value();
+  if (!noise) noise_is_sigma = (noise = roles.find("sigma", is_sought ? sigmas : none)).has_value();
   if (options.noise == NoiseColumn::needed && !noise) {
     throw InputError(table.path(),
                      "it has no column of noise; give --noise, --noise-column or --sigma-column");

@@ -26,8 +26,8 @@ class BankOn final : public SensorBank {
       confirm();
     };
     const auto own_noise = call.input(noise);
-    bank_.append(exec_, listed(sensors), at, read, own_noise, call.output(forecasts), call.workspace(),
-                 confirm ? Confirm(finish_and_confirm) : Confirm());
+    bank_.append(exec_, listed(sensors), at, read, own_noise, call.output(forecasts),
+                 call.workspace(), confirm ? Confirm(finish_and_confirm) : Confirm());
     call.finish();
   }
 
@@ -61,7 +61,8 @@ class BankOn final : public SensorBank {
 
  private:
   static gp::SensorList<Exec> listed(const Sensors& sensors) {
-    return sensors.every ? gp::SensorList<Exec>(*sensors.every) : gp::SensorList<Exec>(sensors.list);
+    return sensors.every ? gp::SensorList<Exec>(*sensors.every)
+                         : gp::SensorList<Exec>(sensors.list);
   }
 
   Exec exec_;
@@ -79,7 +80,8 @@ std::unique_ptr<SensorBank> sensor_bank(Backend backend, std::span<const gp::Mod
 std::unique_ptr<SensorBank> sensor_bank(Backend backend, const gp::Models& models,
                                         const gp::Options& options) {
   return on_backend(backend, [&]<class Exec>(const Exec& exec) -> std::unique_ptr<SensorBank> {
-    return std::make_unique<BankOn<Exec>>(exec, backend.schedule, gp::Bank<Exec>(exec, models, options));
+    return std::make_unique<BankOn<Exec>>(exec, backend.schedule,
+                                          gp::Bank<Exec>(exec, models, options));
   });
 }
 

@@ -54,7 +54,8 @@ class Job {
                                        [](double value) { return !std::isnan(value); }));
     }
     if (options.resume != nullptr) check_resumed(*options.resume);
-    for (const gp::Expression& kernel : models_.kernels) states_.push_back(gp::filter_states(kernel, layout_));
+    for (const gp::Expression& kernel : models_.kernels)
+      states_.push_back(gp::filter_states(kernel, layout_));
     for (std::int64_t s = 0; s < series.size(); ++s) {
       require(states(s) != 0 || held(s) <= gp::max_readings, "sensor ", s, " has ", all(s),
               " readings; use a window of at most ", gp::max_readings);
@@ -62,9 +63,10 @@ class Job {
   }
 
   [[nodiscard]] std::vector<gp::Prediction> one_step() const {
-    return answer_all({{}, series_.starts, 1}, true, [&](Range group, std::span<gp::Prediction> results) {
-      bank_with(group, layout_without_idle_window(), results);
-    });
+    return answer_all({{}, series_.starts, 1}, true,
+                      [&](Range group, std::span<gp::Prediction> results) {
+                        bank_with(group, layout_without_idle_window(), results);
+                      });
   }
 
   [[nodiscard]] std::vector<gp::Prediction> at(const Queries& queries, bool means_alone) const {
@@ -117,9 +119,10 @@ class Job {
     saved.validate();
     detail::require_size("the resumed bank", saved.models.size(), series_.size());
     layout_.own_noise |= series_.values.empty() && saved.options.own_noise;
-    require(saved.options.dimensions == layout_.dimensions && saved.options.window == layout_.window &&
-                saved.options.own_noise == layout_.own_noise && saved.options.method == layout_.method,
-            "the resumed bank has other dimensions, another window or method, or other noise");
+    require(
+        saved.options.dimensions == layout_.dimensions && saved.options.window == layout_.window &&
+            saved.options.own_noise == layout_.own_noise && saved.options.method == layout_.method,
+        "the resumed bank has other dimensions, another window or method, or other noise");
   }
 
   [[nodiscard]] int states(std::int64_t s) const {
@@ -196,13 +199,15 @@ class Job {
                       const std::function<void(Range)>& visit) const {
     constexpr std::int64_t item_bytes = 64;
     constexpr std::int64_t sensor_overhead = 1024;
-    for (Range group{sensors.begin, sensors.begin}; group.end < sensors.end; group.begin = group.end) {
+    for (Range group{sensors.begin, sensors.begin}; group.end < sensors.end;
+         group.begin = group.end) {
       for (std::int64_t bytes = 0; group.end < sensors.end; ++group.end) {
         const std::int64_t s = group.end;
-        const std::int64_t stored = states(s) != 0
-                                        ? gp::filter_bytes(held(s) + 1, states(s), layout_)
-                                        : gp::sensor_bytes(held(s) + 1, layout_.stored_dimensions());
-        const std::int64_t items = (sees_all ? all(s) : held(s)) + queries.before(s + 1) - queries.before(s);
+        const std::int64_t stored =
+            states(s) != 0 ? gp::filter_bytes(held(s) + 1, states(s), layout_)
+                           : gp::sensor_bytes(held(s) + 1, layout_.stored_dimensions());
+        const std::int64_t items =
+            (sees_all ? all(s) : held(s)) + queries.before(s + 1) - queries.before(s);
         bytes += 2 * stored + item_bytes * items + sensor_overhead;
         if (bytes > options_.memory_for(backend_) && group.size() > 0) break;
       }
@@ -215,7 +220,8 @@ class Job {
     for (std::int64_t s = 0; s < series_.size(); ++s) {
       const auto size = static_cast<double>(held(s) + 1);
       const auto slides = static_cast<double>(sees_all ? all(s) - held(s) : 0);
-      const auto asked = static_cast<double>(sees_all ? 0 : queries.before(s + 1) - queries.before(s));
+      const auto asked =
+          static_cast<double>(sees_all ? 0 : queries.before(s + 1) - queries.before(s));
       costs.push_back(states(s) != 0 ? size * (1 + slides) + gp::filter_block * asked
                                      : size * size * (size / 3 + slides + asked));
     }
@@ -242,7 +248,7 @@ class Job {
   const GpOptions& options_;
   gp::Models models_;
   gp::Options layout_;
-  std::vector<int> states_;  ///< For each kernel.
+  std::vector<int> states_;            ///< For each kernel.
   std::vector<std::int64_t> present_;  ///< Each sensor's readings that are not missing.
 };
 
@@ -252,9 +258,9 @@ std::vector<gp::Prediction> predict(Backend backend, const SensorSeries& series,
   const Job job(backend, series, options);
   const auto& [at, starts, dimensions] = queries;
   require(at.size() % dimensions == 0, "at has an x without its y");
-  require(starts.empty() || (starts.size() == series.starts.size() && starts.front() == 0 &&
-                             starts.back() * dimensions == std::ssize(at) &&
-                             std::ranges::is_sorted(starts)),
+  require(starts.empty() ||
+              (starts.size() == series.starts.size() && starts.front() == 0 &&
+               starts.back() * dimensions == std::ssize(at) && std::ranges::is_sorted(starts)),
           "the queries' starts must rise from 0 to their number, with one for each sensor");
   return job.at(queries, means_alone);
 }
@@ -277,7 +283,8 @@ std::vector<gp::Prediction> one_step_at_places(Backend backend, const SensorSeri
           times.push_back(series.times[k]);
           values.push_back(asks ? NAN : series.values[k]);
           if (!series.noise.empty()) noise.push_back(series.noise[k]);
-          std::ranges::copy(series.places.subspan(k * dimensions, dimensions), std::back_inserter(places));
+          std::ranges::copy(series.places.subspan(k * dimensions, dimensions),
+                            std::back_inserter(places));
         }
       }
     }

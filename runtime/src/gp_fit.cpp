@@ -68,7 +68,8 @@ class Scored {
     return {copied.starts, copied.inputs, copied.values, copied.noise, series_.dimensions()};
   }
 
-  [[nodiscard]] std::vector<HeldOutScore> held_out(Backend backend, const gp::Models& models) const {
+  [[nodiscard]] std::vector<HeldOutScore> held_out(Backend backend,
+                                                   const gp::Models& models) const {
     GpOptions job = job_;
     job.models = &models;
     job.progress = {};
@@ -79,8 +80,8 @@ class Scored {
       for (std::int64_t k = ends_[s]; k < series_.starts[s + 1]; ++k) {
         if (std::isnan(series_.values[k])) continue;
         const double error = series_.values[k] - forecasts[k].mean;
-        const double variance =
-            forecasts[k].variance + (models.noise(s) + (series_.noise.empty() ? 0 : series_.noise[k]));
+        const double variance = forecasts[k].variance +
+                                (models.noise(s) + (series_.noise.empty() ? 0 : series_.noise[k]));
         const double z_squared = error * error / variance;
         constexpr double z_squared_at_95 = 3.841458820694124;
         ++sums.readings;
@@ -180,17 +181,20 @@ ScoredSensors fit_sensors(Backend backend, const SensorSeries& series, const gp:
     gp::FitOptions of_group = options;
     of_group.method = job.method;
     if (starts_each)
-      of_group.start.assign(options.start.begin() + first * width, options.start.begin() + last * width);
+      of_group.start.assign(options.start.begin() + first * width,
+                            options.start.begin() + last * width);
     const CopiedReadings copied = readings.readings(listed({first, last}));
     const auto tell = [&](double done) {
       if (job.progress)
-        job.progress((double(first - own.begin) + done * double(last - first)) / double(own.size()));
+        job.progress((double(first - own.begin) + done * double(last - first)) /
+                     double(own.size()));
     };
     fit(backend, kernel, readings.arrays(copied), of_group,
         std::span(parameters).subspan((first - own.begin) * width, (last - first) * width),
         std::span(reports).subspan(first - own.begin, last - first), tell);
   }
-  ScoredSensors fitted{{kernel, joined(job, std::move(parameters))}, joined(job, std::move(reports)), {}, {}};
+  ScoredSensors fitted{
+      {kernel, joined(job, std::move(parameters))}, joined(job, std::move(reports)), {}, {}};
   if (scoring.gradient) add_scores(backend, readings, true, job, fitted);
   if (scoring.hold_out > 0) fitted.held_out = readings.held_out(backend, fitted.models);
   return fitted;

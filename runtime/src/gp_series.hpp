@@ -21,9 +21,11 @@ struct CopiedReadings {
 
   /// Adds the readings [begin, end) of these arrays to the present sensor.
   void add(std::span<const double> from_inputs, std::span<const double> from_values,
-           std::span<const double> from_noise, int dimensions, std::int64_t begin, std::int64_t end) {
+           std::span<const double> from_noise, int dimensions, std::int64_t begin,
+           std::int64_t end) {
     const auto take = [&](std::vector<double>& to, std::span<const double> from, int each) {
-      if (!from.empty()) to.insert(to.end(), from.begin() + begin * each, from.begin() + end * each);
+      if (!from.empty())
+        to.insert(to.end(), from.begin() + begin * each, from.begin() + end * each);
     };
     take(inputs, from_inputs, dimensions);
     take(values, from_values, 1);

@@ -17,7 +17,8 @@ static void a_fit_finds_the_closed_form(void) {
   isokern_fit_report report;
   EXPECT_OK(isokern_kernel_parameters("constant(variance=1e-12)", &count));
   EXPECT(count == 3);
-  EXPECT_OK(isokern_gp_fit(NULL, "constant(variance=1e-12)", 1, starts, 1, times, values, 1, parameters, &report));
+  EXPECT_OK(isokern_gp_fit(NULL, "constant(variance=1e-12)", 1, starts, 1, times, values, 1,
+                           parameters, &report));
   EXPECT(report.status == ISOKERN_FIT_OK && report.fit.readings == 4 && parameters[0] == 1e-12);
   EXPECT(fabs(parameters[1] - 4) < 1e-3 && fabs(parameters[2] - 3) < 1e-3);
   EXPECT_REFUSED(isokern_kernel_parameters("rbf +", &count), "at its end");
@@ -34,7 +35,8 @@ static void a_state_and_a_file_go_on_with_the_same_bits(void) {
     values[k] = wave[k % 5];
   }
   isokern_bank* banks[3] = {NULL};
-  EXPECT_OK(isokern_bank_create_with_kernel("serial", 1, "rbf * periodic", parameters, 1, 12, &banks[0]));
+  EXPECT_OK(
+      isokern_bank_create_with_kernel("serial", 1, "rbf * periodic", parameters, 1, 12, &banks[0]));
   EXPECT_OK(isokern_bank_append(banks[0], readings - 1, sensors, times, values, NULL));
 
   void* bytes = NULL;
@@ -53,7 +55,8 @@ static void a_state_and_a_file_go_on_with_the_same_bits(void) {
     int dimensions = 0;
     EXPECT_OK(isokern_bank_shape(banks[k], &count, &dimensions));
     EXPECT(count == 1 && dimensions == 1);
-    EXPECT_OK(isokern_bank_append(banks[k], 1, sensors, &times[readings - 1], &values[readings - 1], &next[k]));
+    EXPECT_OK(isokern_bank_append(banks[k], 1, sensors, &times[readings - 1], &values[readings - 1],
+                                  &next[k]));
     EXPECT(next[k].mean == next[0].mean && next[k].log_likelihood == next[0].log_likelihood);
     EXPECT(next[k].readings == 12 && fabs(next[k].mean - wave[4]) < 0.5);
     EXPECT_OK(isokern_bank_destroy(banks[k]));

@@ -37,7 +37,8 @@ class GpBank : public OnEachRoute {
   }
   /// The memory that a sensor with the model `smooth` fills.
   static std::int64_t smooth_bytes(std::int64_t readings) {
-    return GetParam().method == Method::dense ? sensor_bytes(readings) : filter_bytes(readings, 2, {});
+    return GetParam().method == Method::dense ? sensor_bytes(readings)
+                                              : filter_bytes(readings, 2, {});
   }
 };
 INSTANTIATE_TEST_SUITE_P(, GpBank, testing::ValuesIn(routes_and_methods()),
@@ -120,7 +121,8 @@ TEST_P(GpBank, AnySplitOnAnyBackendGivesTheSameBits) {
 
 // With many sensors a GPU gives each a few lanes of a warp, where neighbours differ in length.
 TEST_P(GpBank, StepsOfManySensorsGiveTheBitsOfOneCall) {
-  const int sensors = GetParam().name == "Cuda" || GetParam().name == "CudaDense" ? 20'000 : scaled(200, 6);
+  const int sensors =
+      GetParam().name == "Cuda" || GetParam().name == "CudaDense" ? 20'000 : scaled(200, 6);
   std::vector<int> counts(sensors);
   for (int s = 0; s < sensors; ++s) counts[s] = s * 7 % 23;
   const Items history = random_items(counts, 1, 9, 16);

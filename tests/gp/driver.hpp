@@ -117,14 +117,15 @@ class DriverOn final : public Driver {
     const auto inputs = to_device(exec_, readings.inputs);
     const auto values = to_device(exec_, readings.values);
     const test::Knobs knobs({TeamThreads});
-    bank_.append(exec_, readings.sensors, inputs, values, to_device(exec_, readings.noise), forecasts,
-                 workspace_, confirm);
+    bank_.append(exec_, readings.sensors, inputs, values, to_device(exec_, readings.noise),
+                 forecasts, workspace_, confirm);
     return to_host(exec_, forecasts);
   }
   void add(const Items& readings) override {
     const test::Knobs knobs({TeamThreads});
     bank_.append(exec_, readings.sensors, to_device(exec_, readings.inputs),
-                 to_device(exec_, readings.values), to_device(exec_, readings.noise), {}, workspace_);
+                 to_device(exec_, readings.values), to_device(exec_, readings.noise), {},
+                 workspace_);
     isokern::detail::fence("isokern::test", exec_);
   }
   std::vector<double> means(const Items& queries) override {
@@ -191,7 +192,7 @@ Route route(const std::string& name) {
 
 inline std::vector<Route> routes() {
   std::vector<Route> all;
-#define ISOKERN_ADD(Exec)                     \
+#define ISOKERN_ADD(Exec)                   \
   all.push_back(route<Exec>(Exec::name())); \
   all.push_back(route<Exec, Schedule::plain>(std::string(Exec::name()) + "Plain"));
   ISOKERN_FOR_EACH_BACKEND(ISOKERN_ADD)

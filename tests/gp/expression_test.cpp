@@ -36,7 +36,8 @@ TEST(GpExpression, NamesItsParametersAndGivesAProductOneVariance) {
 }
 
 TEST(GpExpression, ItsTextHasItsForm) {
-  EXPECT_EQ(Expression("rq(alpha=2)*(rbf+ (matern12))").text(), "rational_quadratic * (rbf + matern12)");
+  EXPECT_EQ(Expression("rq(alpha=2)*(rbf+ (matern12))").text(),
+            "rational_quadratic * (rbf + matern12)");
   for (const char* text : {"rbf * periodic(variance=3)", "(rbf + rq) * (linear(length=2) + 4)",
                            "rbf(variance=1) * rbf(variance=2)", "linear(origin=[0,0]) * (2 + 3)"}) {
     EXPECT_EQ(names_of(Expression(text).text()), names_of(text)) << text;
@@ -78,7 +79,8 @@ TEST(GpExpression, OnlySumsOfMaternsInOneDimensionAreFiltered) {
 }
 
 class GpKernels : public OnEachRoute {};
-INSTANTIATE_TEST_SUITE_P(, GpKernels, testing::ValuesIn(routes()), testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(, GpKernels, testing::ValuesIn(routes()),
+                         testing::PrintToStringParamName());
 
 TEST_P(GpKernels, MatchTheirFormulasWithTheBitsOfTheFirstBackend) {
   for (const KernelCase& each : all_cases()) {
@@ -94,13 +96,15 @@ TEST_P(GpKernels, MatchTheirFormulasWithTheBitsOfTheFirstBackend) {
     for (int s = 0; s < 3; ++s) {
       const reference::Posterior expected = each.refit(readings.of(s), queries.of(s));
       expect_near(bank->predict(queries.of(s)), expected, 1e-11);
-      EXPECT_THAT(bank->means(queries.of(s)), testing::Pointwise(testing::DoubleNear(1e-11), expected.means));
+      EXPECT_THAT(bank->means(queries.of(s)),
+                  testing::Pointwise(testing::DoubleNear(1e-11), expected.means));
     }
   }
 }
 
 TEST_P(GpKernels, AGridHasTheBitsOfItsQueriesOneByOne) {
-  for (const KernelCase& each : {dense_cases()[0], dense_cases()[1], dense_cases()[3], markov_cases()[3]}) {
+  for (const KernelCase& each :
+       {dense_cases()[0], dense_cases()[1], dense_cases()[3], markov_cases()[3]}) {
     for (const int count : {0, 5, 48, scaled(131, 49)}) {
       const auto bank = GetParam().make(each.models(1), {.dimensions = each.dimensions});
       bank->add(random_items({count}, each.dimensions, 40, 3));
@@ -120,9 +124,10 @@ TEST_P(GpKernels, AGridHasTheBitsOfItsQueriesOneByOne) {
 }
 
 TEST_P(GpKernels, ABankFromAStateGoesOnWithTheSameBitsOnAnotherBackend) {
-  const std::vector<Model> mixed{{Kernel::rbf, 1, 1, 0.1, 0}, {Kernel::matern52, 2, 3, 0.1, 1},
-                                 {Kernel::rbf, 1, 2, 0.2, 0}};
-  for (const Models& models : {Models(mixed), markov_cases()[3].models(3), dense_cases()[2].models(3)}) {
+  const std::vector<Model> mixed{
+      {Kernel::rbf, 1, 1, 0.1, 0}, {Kernel::matern52, 2, 3, 0.1, 1}, {Kernel::rbf, 1, 2, 0.2, 0}};
+  for (const Models& models :
+       {Models(mixed), markov_cases()[3].models(3), dense_cases()[2].models(3)}) {
     for (const int window : {0, 33}) {
       Items readings = noisy_items({70, 75, 4}, 1, 5);
       readings.values[30] = INFINITY;
@@ -148,7 +153,8 @@ TEST_P(GpKernels, AStateWhosePartsDoNotFitIsRefused) {
   const auto refuses = [&](const char* message, void (*damage)(BankState&)) {
     BankState state = bank->state();
     damage(state);
-    EXPECT_THAT([&] { GetParam().restore(state); }, ThrowsMessage<InvalidArgument>(HasSubstr(message)));
+    EXPECT_THAT([&] { GetParam().restore(state); },
+                ThrowsMessage<InvalidArgument>(HasSubstr(message)));
   };
   refuses("starts must rise", [](BankState& state) { state.starts[1] = 9; });
   refuses("factors has", [](BankState& state) { state.factors.pop_back(); });

@@ -11,7 +11,8 @@ namespace isokern::gp {
 namespace {
 
 class GpFilter : public OnEachRoute {};
-INSTANTIATE_TEST_SUITE_P(, GpFilter, testing::ValuesIn(routes()), testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(, GpFilter, testing::ValuesIn(routes()),
+                         testing::PrintToStringParamName());
 
 Items shuffled(const Items& items, int seed) {
   std::vector<std::size_t> order(items.size());
@@ -30,7 +31,8 @@ TEST_P(GpFilter, EachForecastIsARefitOfTheReadingsThatCameBefore) {
   for (const KernelCase& each : markov_cases()) {
     const auto forecasts = GetParam().make(each.models(1), {.own_noise = true})->append(readings);
     for (std::size_t k = 0; k < readings.size(); k += 3)
-      expect_near({forecasts[k]}, each.refit(readings.slice(0, k), readings.slice(k, k + 1)), 1e-12);
+      expect_near({forecasts[k]}, each.refit(readings.slice(0, k), readings.slice(k, k + 1)),
+                  1e-12);
   }
 }
 
@@ -52,7 +54,8 @@ TEST_P(GpFilter, NeitherTheOrderNorTheSplitLeavesATrace) {
 TEST_P(GpFilter, AWindowHasTheBitsOfARefitOfTheReadingsThatCameLast) {
   const Items readings = noisy_items({410}, 1, 4);
   const Items queries = random_items({4}, 1, 10, 5);
-  for (const auto& [each, window] : {std::pair(markov_cases()[1], 37), std::pair(markov_cases()[4], 384)}) {
+  for (const auto& [each, window] :
+       {std::pair(markov_cases()[1], 37), std::pair(markov_cases()[4], 384)}) {
     const Options options{.window = window, .own_noise = true};
     ASSERT_GT(filter_states(Expression(each.text), options), 0);
     const auto fresh = GetParam().make(each.models(1), {.own_noise = true});
@@ -71,8 +74,10 @@ TEST_P(GpFilter, ABadReadingFailsItsSensorUntilItLeavesTheWindow) {
   for (const auto member : {&Items::inputs, &Items::values, &Items::noise}) {
     Items readings = noisy_items({70}, 1, 7);
     (readings.*member)[20] = member == &Items::values ? INFINITY : NAN;
-    const auto forecasts = GetParam().make(each.models(1), {.window = 33, .own_noise = true})->append(readings);
-    for (std::size_t k = 21; k <= 53; ++k) EXPECT_EQ(forecasts[k].fit.status, Status::not_finite) << k;
+    const auto forecasts =
+        GetParam().make(each.models(1), {.window = 33, .own_noise = true})->append(readings);
+    for (std::size_t k = 21; k <= 53; ++k)
+      EXPECT_EQ(forecasts[k].fit.status, Status::not_finite) << k;
     expect_near({forecasts[54]}, each.refit(readings.slice(21, 54), readings.slice(54, 55)), 1e-12);
   }
 }
@@ -102,7 +107,10 @@ TEST_P(GpFilter, TakesMoreReadingsThanTheDenseFormCan) {
   const Prediction last = bank->append(readings).back();
   EXPECT_EQ(last.fit.readings, count - 1);
   // Readings 40 lengths away add nothing.
-  EXPECT_NEAR(last.mean, each.refit(readings.slice(count - 61, count - 1), readings.slice(count - 1, count)).means[0], 1e-13);
+  EXPECT_NEAR(
+      last.mean,
+      each.refit(readings.slice(count - 61, count - 1), readings.slice(count - 1, count)).means[0],
+      1e-13);
   const Items query{{0}, {count - 1000.5}};
   const reference::Posterior near = each.refit(readings.slice(count - 1060, count - 940), query);
   EXPECT_NEAR(bank->predict(query)[0].mean, near.means[0], 1e-13);
@@ -143,16 +151,18 @@ TEST(GpFilterAccuracy, IsNoWorseThanTheDenseFormsEvenForStiffModels) {
           Errors& errors = largest[static_cast<int>(method)];
           for (std::size_t q = 0; q < found.size(); ++q) {
             ASSERT_EQ(found[q].fit.status, Status::ok);
-            errors = {std::max(errors.mean, std::abs(found[q].mean - expected.means[q])),
-                      std::max(errors.variance, std::abs(found[q].variance - expected.variances[q])),
-                      std::max(errors.log_likelihood,
-                               std::abs(found[q].fit.log_likelihood - expected.log_likelihood))};
+            errors = {
+                std::max(errors.mean, std::abs(found[q].mean - expected.means[q])),
+                std::max(errors.variance, std::abs(found[q].variance - expected.variances[q])),
+                std::max(errors.log_likelihood,
+                         std::abs(found[q].fit.log_likelihood - expected.log_likelihood))};
           }
         }
       }
       SCOPED_TRACE(testing::Message() << each.text << " with noise " << noise);
       const auto& [filter, dense] = largest;
-      // Rounding errors scatter, so two equally good methods differ by a factor of 2, or a last bit.
+      // Rounding errors scatter, so two equally good methods differ by a factor of 2, or a last
+      // bit.
       constexpr double last_bit = 0x1p-52;
       EXPECT_LE(filter.mean, 2 * dense.mean + last_bit);
       EXPECT_LE(filter.variance, 2 * dense.variance + last_bit);
@@ -169,7 +179,8 @@ ISOKERN_BACKEND_SUITE(GpEverySensor);
 TYPED_TEST(GpEverySensor, StandsForItsListWithInputsForEachOrForAll) {
   const TypeParam exec;
   Workspace<TypeParam> workspace;
-  const Models models(std::vector<Model>{{Kernel::matern32, 1, 2, 0.1, 0}, {Kernel::rbf, 1, 2, 0.1, 0},
+  const Models models(std::vector<Model>{{Kernel::matern32, 1, 2, 0.1, 0},
+                                         {Kernel::rbf, 1, 2, 0.1, 0},
                                          {Kernel::matern12, 1, 2, 0.1, 0}});
   Bank<TypeParam> bank(exec, models);
   const auto listed = routes()[0].make(models, {});

@@ -34,11 +34,13 @@ class OnBackend {
     const auto scores = allocate<Score>(exec_, "scores", models.size());
     const auto gradient = allocate<double>(exec_, "gradient", models.parameters.size());
     const auto parameters = to_device(exec_, models.parameters);
-    log_likelihood(exec_, models.kernels[0], series(), parameters, scores, gradient, workspace_, method);
+    log_likelihood(exec_, models.kernels[0], series(), parameters, scores, gradient, workspace_,
+                   method);
     return {to_host(exec_, scores), to_host(exec_, gradient)};
   }
 
-  std::pair<std::vector<FitReport>, Models> fitted(const std::string& text, const FitOptions& options = {}) {
+  std::pair<std::vector<FitReport>, Models> fitted(const std::string& text,
+                                                   const FitOptions& options = {}) {
     const Expression kernel(text);
     const auto reports = allocate<FitReport>(exec_, "reports", starts_.size() - 1);
     const auto parameters = allocate<double>(exec_, "parameters", reports.size() * kernel.size());
@@ -47,7 +49,9 @@ class OnBackend {
   }
 
  private:
-  [[nodiscard]] Series<Exec> series() const { return {starts_, inputs_, values_, noise_, dimensions_}; }
+  [[nodiscard]] Series<Exec> series() const {
+    return {starts_, inputs_, values_, noise_, dimensions_};
+  }
 
   Exec exec_;
   Workspace<Exec> workspace_;
@@ -80,7 +84,8 @@ Items waves(const std::vector<int>& counts, double error, int seed) {
   std::mt19937_64 engine(seed);
   for (std::size_t k = 0; k < items.size(); ++k) {
     const double uniform = static_cast<double>(engine() >> 11) * 0x1p-53;
-    items.values[k] = 5 + std::sin(items.inputs[k] / double(1 + items.sensors[k] % 3)) + error * (uniform - 0.5);
+    items.values[k] =
+        5 + std::sin(items.inputs[k] / double(1 + items.sensors[k] % 3)) + error * (uniform - 0.5);
   }
   return items;
 }
@@ -96,7 +101,8 @@ TYPED_TEST(GpFit, ScoresAndGradientsMatchTheReferenceInBothForms) {
     double squares = 0;
     double log_densities = 0;
     for (std::size_t k = 0; k < readings.size(); ++k) {
-      const auto others = each.refit(readings.where([=](std::size_t i) { return i != k; }), readings.slice(k, k + 1));
+      const auto others = each.refit(readings.where([=](std::size_t i) { return i != k; }),
+                                     readings.slice(k, k + 1));
       const double error = readings.values[k] - others.means[0];
       const double variance = others.variances[0] + each.parameters.rbegin()[1] + readings.noise[k];
       squares += error * error;
@@ -104,15 +110,18 @@ TYPED_TEST(GpFit, ScoresAndGradientsMatchTheReferenceInBothForms) {
     }
     const std::vector<double> expected = differences(each, readings);
     for (const Method method : {Method::automatic, Method::dense}) {
-      const auto [scores, gradient] = OnBackend<TypeParam>(items, 3, each.dimensions).scores(each.models(3), method);
+      const auto [scores, gradient] =
+          OnBackend<TypeParam>(items, 3, each.dimensions).scores(each.models(3), method);
       EXPECT_EQ(scores[0].fit.readings, 22);
       EXPECT_NEAR(scores[0].fit.log_likelihood, each.refit(readings, {}).log_likelihood, 1e-11);
       EXPECT_NEAR(scores[0].left_out_rmse, std::sqrt(squares / 22), 1e-11);
       EXPECT_NEAR(scores[0].left_out_log_density, log_densities / 22, 1e-11);
-      EXPECT_THAT(std::span(gradient).first(expected.size()), testing::Pointwise(testing::DoubleNear(1e-8), expected));
+      EXPECT_THAT(std::span(gradient).first(expected.size()),
+                  testing::Pointwise(testing::DoubleNear(1e-8), expected));
       EXPECT_NEAR(scores[1].fit.log_likelihood, each.refit(items.of(1), {}).log_likelihood, 1e-13);
       EXPECT_EQ(scores[2].fit, (Fit{0, 0, Status::ok}));
-      const auto first = OnFirst(items, 3, each.dimensions, Schedule::plain).scores(each.models(3), method);
+      const auto first =
+          OnFirst(items, 3, each.dimensions, Schedule::plain).scores(each.models(3), method);
       EXPECT_TRUE(same_bits(scores, first.first) && same_bits(gradient, first.second));
     }
   }
@@ -141,13 +150,15 @@ TYPED_TEST(GpFit, EndsWhereTheReferenceIsFlatWhateverTheOtherSensors) {
       EXPECT_EQ(reports[s].status, FitStatus::ok);
       each.parameters.assign(models.row(s).begin(), models.row(s).end());
       EXPECT_THAT(differences(each, items.of(s)), testing::Each(testing::DoubleNear(0, 2e-3)));
-      EXPECT_NEAR(reports[s].score.fit.log_likelihood, each.refit(items.of(s), {}).log_likelihood, 1e-9);
+      EXPECT_NEAR(reports[s].score.fit.log_likelihood, each.refit(items.of(s), {}).log_likelihood,
+                  1e-9);
       EXPECT_NEAR(models.noise(s), 0.25 / 12, 0.012);
 
       Items alone = items.of(s);
       alone.sensors.assign(alone.size(), 0);
       const auto first = OnFirst(alone, 1, 1).fitted(each.text);
-      EXPECT_TRUE(same_bits(first.first, {reports[s]}) && same_bits(first.second.parameters, each.parameters));
+      EXPECT_TRUE(same_bits(first.first, {reports[s]}) &&
+                  same_bits(first.second.parameters, each.parameters));
     }
   }
 }
@@ -157,7 +168,8 @@ TYPED_TEST(GpFit, KeepsToFixedValuesAndBoundsAndSaysHowItEnded) {
   items.inputs[std::ranges::find(items.sensors, 2) - items.sensors.begin()] = INFINITY;
   OnBackend<TypeParam> on(items, 3, 1);
   const auto [reports, models] = on.fitted(
-      "matern32", {.start = {0.7, NAN, NAN, NAN}, .fixed = {"variance"}, .bounds = {{"length", NAN, 0.3}}});
+      "matern32",
+      {.start = {0.7, NAN, NAN, NAN}, .fixed = {"variance"}, .bounds = {{"length", NAN, 0.3}}});
   EXPECT_EQ(reports[0].status, FitStatus::at_bound);
   EXPECT_EQ(reports[0].at_upper, 2);
   EXPECT_EQ(models.row(0)[0], 0.7);
@@ -165,14 +177,16 @@ TYPED_TEST(GpFit, KeepsToFixedValuesAndBoundsAndSaysHowItEnded) {
   EXPECT_EQ(reports[1].status, FitStatus::too_few_readings);
   EXPECT_EQ(reports[2].status, FitStatus::failed);
   EXPECT_EQ(reports[2].score.fit.status, Status::not_finite);
-  EXPECT_EQ(on.fitted("matern32", {.most_evaluations = 3}).first[0].status, FitStatus::not_converged);
+  EXPECT_EQ(on.fitted("matern32", {.most_evaluations = 3}).first[0].status,
+            FitStatus::not_converged);
 
   const FitReport exact = OnBackend<TypeParam>(waves({40}, 0, 4), 1, 1).fitted("matern32").first[0];
   EXPECT_EQ(exact.status, FitStatus::at_bound);
   EXPECT_EQ(exact.at_lower, 4);
 
   const auto refuses = [&](const char* text, const FitOptions& options, const char* message) {
-    EXPECT_THAT([&] { on.fitted(text, options); }, ThrowsMessage<InvalidArgument>(HasSubstr(message)));
+    EXPECT_THAT([&] { on.fitted(text, options); },
+                ThrowsMessage<InvalidArgument>(HasSubstr(message)));
   };
   refuses("periodic", {}, "period has no value");
   refuses("rbf", {.fixed = {"noise"}}, "noise is fixed, but has no value");

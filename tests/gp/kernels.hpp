@@ -36,7 +36,8 @@ inline Wide lag(const double* a, const double* b, int axis = 0) {
 }
 
 inline Wide cycle(Wide distance, Wide length, Wide period) {
-  return std::exp(-2 * std::pow(std::sin(std::numbers::pi_v<Wide> * distance / period) / length, 2));
+  return std::exp(-2 *
+                  std::pow(std::sin(std::numbers::pi_v<Wide> * distance / period) / length, 2));
 }
 
 /// Those that a filter runs.
@@ -45,15 +46,28 @@ inline std::vector<KernelCase> markov_cases() {
   using P = const Wide*;
   using X = const double*;
   return {
-      {"matern12", 1, {2, 1.5, 0.1, 0.3}, [](P p, X a, X b) { return p[0] * correlation(1, lag(a, b) / p[1]); }},
-      {"matern32", 1, {2, 1.5, 0.1, 0.3}, [](P p, X a, X b) { return p[0] * correlation(3, lag(a, b) / p[1]); }},
-      {"matern52", 1, {2, 1.5, 0.1, 0.3}, [](P p, X a, X b) { return p[0] * correlation(5, lag(a, b) / p[1]); }},
-      {"matern52 + matern12 + constant + matern32", 1, {2, 5, 0.3, 0.4, 1.5, 0.7, 1.1, 0.05, -1},
+      {"matern12",
+       1,
+       {2, 1.5, 0.1, 0.3},
+       [](P p, X a, X b) { return p[0] * correlation(1, lag(a, b) / p[1]); }},
+      {"matern32",
+       1,
+       {2, 1.5, 0.1, 0.3},
+       [](P p, X a, X b) { return p[0] * correlation(3, lag(a, b) / p[1]); }},
+      {"matern52",
+       1,
+       {2, 1.5, 0.1, 0.3},
+       [](P p, X a, X b) { return p[0] * correlation(5, lag(a, b) / p[1]); }},
+      {"matern52 + matern12 + constant + matern32",
+       1,
+       {2, 5, 0.3, 0.4, 1.5, 0.7, 1.1, 0.05, -1},
        [](P p, X a, X b) {
-         return p[0] * correlation(5, lag(a, b) / p[1]) + p[2] * correlation(1, lag(a, b) / p[3]) + p[4] +
-                p[5] * correlation(3, lag(a, b) / p[6]);
+         return p[0] * correlation(5, lag(a, b) / p[1]) + p[2] * correlation(1, lag(a, b) / p[3]) +
+                p[4] + p[5] * correlation(3, lag(a, b) / p[6]);
        }},
-      {"3 * (matern52 + matern52)", 1, {3, 4, 0.2, 0.5, 0.1, 0},
+      {"3 * (matern52 + matern52)",
+       1,
+       {3, 4, 0.2, 0.5, 0.1, 0},
        [](P p, X a, X b) {
          return p[0] * (correlation(5, lag(a, b) / p[1]) + p[2] * correlation(5, lag(a, b) / p[3]));
        }},
@@ -65,28 +79,43 @@ inline std::vector<KernelCase> dense_cases() {
   using P = const Wide*;
   using X = const double*;
   return {
-      {"rbf", 1, {2, 1.5, 0.1, 0.3}, [](P p, X a, X b) { return p[0] * correlation(0, lag(a, b) / p[1]); }},
-      {"matern32", 2, {2, 1.5, 0.1, 0.3},
-       [](P p, X a, X b) { return p[0] * correlation(3, std::hypot(lag(a, b), lag(a, b, 1)) / p[1]); }},
-      {"matern32 + rbf * periodic", 1, {0.5, 0.8, 2, 9, 1.2, 1.7, 0.1, 0.2},
+      {"rbf",
+       1,
+       {2, 1.5, 0.1, 0.3},
+       [](P p, X a, X b) { return p[0] * correlation(0, lag(a, b) / p[1]); }},
+      {"matern32",
+       2,
+       {2, 1.5, 0.1, 0.3},
+       [](P p, X a, X b) {
+         return p[0] * correlation(3, std::hypot(lag(a, b), lag(a, b, 1)) / p[1]);
+       }},
+      {"matern32 + rbf * periodic",
+       1,
+       {0.5, 0.8, 2, 9, 1.2, 1.7, 0.1, 0.2},
        [](P p, X a, X b) {
          return p[0] * correlation(3, lag(a, b) / p[1]) +
                 p[2] * correlation(0, lag(a, b) / p[3]) * cycle(lag(a, b), p[4], p[5]);
        }},
-      {"rq + linear * matern12 + 2", 1, {1.5, 0.9, 0.6, 0.05, 2.5, 7, 0.8, 0.2, 1},
+      {"rq + linear * matern12 + 2",
+       1,
+       {1.5, 0.9, 0.6, 0.05, 2.5, 7, 0.8, 0.2, 1},
        [](P p, X a, X b) {
          return p[0] * std::pow(1 + std::pow(lag(a, b) / p[1], 2) / (2 * p[2]), -p[2]) +
                 p[3] * (a[0] - p[4]) * (b[0] - p[4]) * correlation(1, lag(a, b) / p[5]) + p[6];
        }},
-      {"matern52(length=[?,?,?]) + linear(length=[?,?,?], origin=[?,?,?])", 3,
+      {"matern52(length=[?,?,?]) + linear(length=[?,?,?], origin=[?,?,?])",
+       3,
        {2, 1, 3, 5, 0.1, 2, 3, 4, 1, -1, 0.5, 0.1, 0},
        [](P p, X a, X b) {
          Wide product = 0;
-         for (int d = 0; d < 3; ++d) product += (a[d] - p[8 + d]) * (b[d] - p[8 + d]) / (p[5 + d] * p[5 + d]);
+         for (int d = 0; d < 3; ++d)
+           product += (a[d] - p[8 + d]) * (b[d] - p[8 + d]) / (p[5 + d] * p[5 + d]);
          const Wide r = std::hypot(lag(a, b) / p[1], lag(a, b, 1) / p[2], lag(a, b, 2) / p[3]);
          return p[0] * correlation(5, r) + p[4] * product;
        }},
-      {"periodic(length=[?,?]) * (rbf + matern12)", 2, {2, 1, 1.6, 2.3, 4, 0.3, 6, 0.1, 0},
+      {"periodic(length=[?,?]) * (rbf + matern12)",
+       2,
+       {2, 1, 1.6, 2.3, 4, 0.3, 6, 0.1, 0},
        [](P p, X a, X b) {
          const Wide r = std::hypot(lag(a, b), lag(a, b, 1));
          return p[0] * cycle(lag(a, b), p[1], p[3]) * cycle(lag(a, b, 1), p[2], p[3]) *

@@ -19,7 +19,7 @@ SPLIT = "2024-03-03T02:00"
 
 @pytest.fixture
 def readings(program):
-    """As all.csv, and cut in two as early.csv and late.csv. One sensor ends, and one begins late."""
+    """As all.csv, and in two as early.csv and late.csv. One sensor ends, and one begins late."""
     rng = np.random.default_rng(1)
     times = pd.date_range("2024-03-01", periods=80, freq="h")
     spans = {"a": times, "b": times[:20], "c": times[60:], "d": times[::3].repeat(2)}
@@ -61,7 +61,9 @@ def test_a_resumed_run_has_the_bytes_of_an_unbroken_one(program, backend, model,
         options = f"{later} {again} {columns} --one-step --resume bank.h5 --save bank.h5"
         second = lines(program, options, backend)
         assert sorted(first + second, key=lambda line: line[:3]) == whole
-        assert (program.folder / "bank.h5").read_bytes() == (program.folder / "whole.h5").read_bytes()
+        assert (program.folder / "bank.h5").read_bytes() == (
+            program.folder / "whole.h5"
+        ).read_bytes()
 
     program.write("at.csv", "time,x,y\n2024-03-02T01:30,1,2\n2024-03-05T00:00,3,1\n")
     asked = lines(program, f"all.csv {model} {columns} --at at.csv")
@@ -150,7 +152,9 @@ def test_the_program_and_python_read_each_others_banks(program):
     program.write("r.csv", "sensor,time,value\nnorth,2024-03-02T18:00,1\nsüd,2024-03-02T18:00,2\n")
     rows = lines(program, "r.csv --resume bank.h5 --one-step --save bank.h5")
     assert [float(row.split(",")[3]) for row in rows] == list(next_step(bank)[0])
-    assert_array_equal(next_step(isokern.SensorBank.load(program.folder / "bank.h5")), next_step(bank))
+    assert_array_equal(
+        next_step(isokern.SensorBank.load(program.folder / "bank.h5")), next_step(bank)
+    )
 
 
 def test_the_stored_file_of_version_1_opens_whole(project):

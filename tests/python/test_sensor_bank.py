@@ -60,7 +60,9 @@ def test_four_years_of_hours_in_any_order(backend):
     forward, backward = isokern.SensorBank(1, **model), isokern.SensorBank(1, **model)
     assert np.abs(forward.append(0, hours, values).mean - values)[9:].max() < 0.2
     backward.add(0, hours[::-1], values[::-1])
-    assert_array_equal(backward.predict(0, hours[::999]).mean, forward.predict(0, hours[::999]).mean)
+    assert_array_equal(
+        backward.predict(0, hours[::999]).mean, forward.predict(0, hours[::999]).mean
+    )
 
 
 def test_parameters_by_name_overrule_the_text():

@@ -62,7 +62,11 @@ def test_the_stations_gradients_at_the_start(data, backend):
     means = table.groupby("sensor").value.mean()
     for method in ("automatic", "dense"):
         found = isokern.log_likelihood(
-            table.sample(frac=1, random_state=1), **model, mean=means, method=method, backend=backend
+            table.sample(frac=1, random_state=1),
+            **model,
+            mean=means,
+            method=method,
+            backend=backend,
         )
         assert_allclose(found.log_likelihood, expected.start_lml, rtol=1e-13)
         for name, column in (("variance", "V"), ("length", "L"), ("noise", "noise")):
@@ -79,13 +83,11 @@ def test_mauna_loa(program, data):
         f" + rbf(variance={v[8]}, length={v[9]})'"
     )
     found = program.everywhere(f"{command} --gradient").iloc[0]
-    names = (
-        "rbf_1.variance rbf_1.length rbf_2.variance rbf_2.length periodic.length"
-        " rational_quadratic.variance rational_quadratic.alpha rational_quadratic.length"
-        " rbf_3.variance rbf_3.length noise"
-    ).split()
+    names = [name for name in found.index if name.startswith("d_")]
+    names = [name for name in names if name not in ("d_periodic.period", "d_mean")]
+    names[6:8] = names[7], names[6]  # There alpha comes before its length.
     assert abs(found.lml - book["lml"]) < 1e-6
-    assert_allclose([found[f"d_{name}"] for name in names], book["gradient_wrt_log"], atol=1e-5)
+    assert_allclose(list(found[names]), book["gradient_wrt_log"], atol=1e-5)
 
     at = ",".join(map(str, book["query"]))
     predicted = program.everywhere(f"{command} --at {at}")
@@ -183,7 +185,10 @@ def test_a_fit_that_fails_says_so_and_exits_with_3(program, hourly):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        (f"--kernel '{CYCLE}' --noise 1 --one-step", "no value for matern32.variance, rbf.variance"),
+        (
+            f"--kernel '{CYCLE}' --noise 1 --one-step",
+            "no value for matern32.variance, rbf.variance",
+        ),
         ("--kernel 'periodic(length=1h, period=1d)' --fit", "has no unit"),
         ("--kernel periodic --fit", "period has no value"),
         ("--kernel 'rbf(length=[1,2])' --fit", "lists of 2 values"),

@@ -33,7 +33,7 @@ Digest digest(const std::vector<gp::Prediction>& predictions) {
 /// Reading `end` from the readings [begin, end) by a Kalman filter, which is exact for Matern 1/2
 /// and forms no matrix.
 gp::Prediction filter(const SensorReadings& readings, std::int64_t begin, std::int64_t end,
- const gp::Model& model = markov) {
+                      const gp::Model& model = markov) {
   double mean = 0;
   double variance = model.variance;
   double log_likelihood = 0;
@@ -68,7 +68,8 @@ double distance_from_filter(const SensorReadings& readings,
 
 Answer one_step(runtime::Backend backend, std::int64_t window, gp::Method method) {
   const SensorReadings readings = generators::markov_sensors(markov, 12, 200, 1);
-  const auto predictions = runtime::predict_one_step(backend, series(readings), {.model = markov, .window = window, .method = method});
+  const auto predictions = runtime::predict_one_step(
+      backend, series(readings), {.model = markov, .window = window, .method = method});
   return {digest(predictions), distance_from_filter(readings, predictions, window) < tolerance};
 }
 
@@ -99,7 +100,8 @@ Answer planted_weights(runtime::Backend backend, gp::Kernel kernel, gp::Method m
     }
   }
   const std::vector<double> at{-2, 0.5, 17.25, 90, 151};
-  const auto predictions = runtime::predict_at(backend, series(readings), at, {.model = model, .method = method});
+  const auto predictions =
+      runtime::predict_at(backend, series(readings), at, {.model = model, .method = method});
   bool matches = true;
   for (std::size_t k = 0; k < sensors * at.size(); ++k) {
     matches &=
@@ -117,8 +119,8 @@ double markov_likelihood(const SensorReadings& readings, std::size_t s, const gp
 /// the readings may not be more likely.
 Answer fitted(runtime::Backend backend, gp::Method method) {
   const SensorReadings readings = generators::markov_sensors(markov, 6, 120, 4);
-  const auto found = runtime::fit_sensors(backend, series(readings), gp::Expression("matern12"), {}, {},
-                                          {.method = method});
+  const auto found = runtime::fit_sensors(backend, series(readings), gp::Expression("matern12"), {},
+                                          {}, {.method = method});
   Digest digest;
   bool matches = true;
   for (std::size_t s = 0; s < found.reports.size(); ++s) {
@@ -131,7 +133,8 @@ Answer fitted(runtime::Backend backend, gp::Method method) {
     const gp::Model model{markov.kernel, row[0], row[1], row[2], row[3]};
     matches &= !report.has_failed() && best >= markov_likelihood(readings, s, markov) &&
                std::abs(best - markov_likelihood(readings, s, model)) < 1e-8;
-    for (const auto member : {&gp::Model::variance, &gp::Model::length, &gp::Model::noise, &gp::Model::mean}) {
+    for (const auto member :
+         {&gp::Model::variance, &gp::Model::length, &gp::Model::noise, &gp::Model::mean}) {
       for (const double factor : {0.98, 1.02}) {
         gp::Model moved = model;
         moved.*member *= factor;
@@ -146,8 +149,11 @@ Answer fitted(runtime::Backend backend, gp::Method method) {
 Answer planted_expression(runtime::Backend backend) {
   SensorReadings readings = generators::markov_sensors({}, 2, 150, 2);
   readings.starts.erase(readings.starts.begin());  // The first sensor has none.
-  const gp::Models models(1, gp::Expression("rq(variance=2, length=3, alpha=1) * periodic(length=2, period=8)"
-                                            " + linear(variance=1e-4, origin=50) + 0.5"), 0.1);
+  const gp::Models models(
+      1,
+      gp::Expression("rq(variance=2, length=3, alpha=1) * periodic(length=2, period=8)"
+                     " + linear(variance=1e-4, origin=50) + 0.5"),
+      0.1);
   const std::vector<double> weights = readings.values;
   const auto mean_at = [&](double time) {
     double mean = 0;
@@ -159,7 +165,8 @@ Answer planted_expression(runtime::Backend backend) {
     }
     return mean;
   };
-  for (std::size_t k = 0; k < weights.size(); ++k) readings.values[k] = mean_at(readings.times[k]) + 0.1 * weights[k];
+  for (std::size_t k = 0; k < weights.size(); ++k)
+    readings.values[k] = mean_at(readings.times[k]) + 0.1 * weights[k];
   const std::vector<double> at{-2, 0.5, 17.25, 90, 151};
   auto predictions = runtime::predict_at(backend, series(readings), at, {.models = &models});
   const auto means = runtime::predict_means_at(backend, series(readings), at, {.models = &models});
@@ -191,7 +198,8 @@ std::vector<Validation> validations() {
       {"filter_matern32", 0x065f28819965d377, planted(matern32, automatic)},
       {"filter_matern52", 0xaceba29644135ac2, planted(matern52, automatic)},
       {"fit", 0x743a9abc4b809ab9, [](runtime::Backend backend) { return fitted(backend, dense); }},
-      {"filter_fit", 0x1b9c19ed9eb44397, [](runtime::Backend backend) { return fitted(backend, automatic); }},
+      {"filter_fit", 0x1b9c19ed9eb44397,
+       [](runtime::Backend backend) { return fitted(backend, automatic); }},
   };
 }
 

@@ -82,7 +82,8 @@ Posterior posterior(const Covariance& covariance, Real mean, std::span<const Rea
   for (std::size_t column = n + 1; column <= n + asked; ++column) {
     result.means.push_back(static_cast<double>(mean + form(column, n)));
     const double* query = &queries[(column - n - 1) * dimensions];
-    result.variances.push_back(static_cast<double>(covariance(query, query) - form(column, column)));
+    result.variances.push_back(
+        static_cast<double>(covariance(query, query) - form(column, column)));
   }
   return result;
 }

@@ -34,8 +34,9 @@ long double correlation(int smoothness, long double r);
 using Covariance = std::function<long double(const double*, const double*)>;
 
 /// The same with a `noise` for each reading.
-Posterior posterior(const Covariance& covariance, long double mean, std::span<const long double> noise,
-                    int dimensions, std::span<const double> inputs, std::span<const double> values,
+Posterior posterior(const Covariance& covariance, long double mean,
+                    std::span<const long double> noise, int dimensions,
+                    std::span<const double> inputs, std::span<const double> values,
                     std::span<const double> queries);
 
 }  // namespace isokern::reference

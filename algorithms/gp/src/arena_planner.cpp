@@ -83,7 +83,8 @@ std::int64_t ArenaPlanner::most_rows(std::int64_t sensor) const {
 }
 
 // A sixth more rows fill 1.37 times the memory, and the arena has a quarter to spare: 1.71 in all.
-// Both margins are fixed fractions, so the copying that growth costs is no more than the arithmetic.
+// Both margins are fixed fractions, so the copying that growth costs is no more than the
+// arithmetic.
 std::int32_t ArenaPlanner::capacity_for(std::int64_t sensor, std::int64_t rows) const {
   if (rows <= options_.reserve) return static_cast<std::int32_t>(options_.reserve);
   const std::int64_t unit = states_[sensor] != 0 ? filter_block : 1;
@@ -232,8 +233,8 @@ const AppendPlan& ArenaPlanner::plan_growth() {
   auto rows = rows_held();
   for (const Run& run : plan_.runs) {
     rows[run.sensor] = rows_reached(run);
-    require(rows[run.sensor] <= most_rows(run.sensor), "sensor ", run.sensor,
-            " would hold ", rows[run.sensor], " readings, more than ", most_rows(run.sensor),
+    require(rows[run.sensor] <= most_rows(run.sensor), "sensor ", run.sensor, " would hold ",
+            rows[run.sensor], " readings, more than ", most_rows(run.sensor),
             "; give the bank a window");
   }
   plan_.relocation = repack(rows);
@@ -259,7 +260,8 @@ Relocation ArenaPlanner::plan_clear(std::span<const std::int64_t> emptied) const
   auto rows = rows_held();
   for (const std::int64_t sensor : emptied) rows[sensor] = 0;
   std::int64_t needed = 0;
-  for (std::int64_t s = 0; s < size(); ++s) needed += doubles(s, std::max(rows[s], options_.reserve));
+  for (std::int64_t s = 0; s < size(); ++s)
+    needed += doubles(s, std::max(rows[s], options_.reserve));
   return arena_ >= needed && arena_ <= 2 * needed ? Relocation{} : repack(rows);
 }
 

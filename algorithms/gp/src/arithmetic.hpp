@@ -1,7 +1,7 @@
 #pragma once
 
-// The arithmetic of one sensor in the dense form, which every schedule shares. With K + noise I = L L', a new input's
-// row l solves L l = k, and the weights z solve L z = y - mean. Then
+// The arithmetic of one sensor in the dense form, which every schedule shares. With K + noise I = L
+// L', a new input's row l solves L l = k, and the weights z solve L z = y - mean. Then
 //   mean = prior mean + l.z,  variance = prior variance - l.l,  L's new diagonal^2 = variance +
 //   noise,
 // so predicting and appending are one computation. Every sum runs through the columns in order.

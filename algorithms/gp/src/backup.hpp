@@ -1,8 +1,9 @@
 #pragma once
 
 // What lets an append be taken back. New rows of L leave the old ones as they are, so most sensors
-// need only their progress restored, and a filter takes its new readings out again. A window that slides rewrites all of its slot, so that is
-// copied; but after one reading, for which the slot has room, sliding can wait until the end.
+// need only their progress restored, and a filter takes its new readings out again. A window that
+// slides rewrites all of its slot, so that is copied; but after one reading, for which the slot has
+// room, sliding can wait until the end.
 
 #include "dense/append.hpp"
 
@@ -44,7 +45,8 @@ struct CopySlot {
   }
 };
 
-/// Lets the oldest reading go, from the dense ones of `sensors` that hold one more than their window.
+/// Lets the oldest reading go, from the dense ones of `sensors` that hold one more than their
+/// window.
 struct Slide {
   Store store;
   const std::int32_t* sensors;

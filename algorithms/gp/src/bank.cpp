@@ -74,7 +74,8 @@ template <class Exec>
 void Bank<Exec>::append(const Exec& exec, Sensors sensors, const Inputs& inputs,
                         const Values& values, Workspace<Exec>& workspace) {
   core::WorkspaceScope<Exec> scope(exec, workspace);
-  engine_->append(exec, owners_of(exec, sensors), packed_inputs(sensors, inputs, engine_->dimensions(), scope),
+  engine_->append(exec, owners_of(exec, sensors),
+                  packed_inputs(sensors, inputs, engine_->dimensions(), scope),
                   packed_rows("values", values, items_a_row(sensors), scope), {}, {}, workspace);
 }
 
@@ -95,8 +96,10 @@ void Bank<Exec>::append(const Exec& exec, Sensors sensors, const Inputs& inputs,
     output.copy_back();
     confirm();
   };
-  engine_->append(exec, owners_of(exec, sensors), packed_inputs(sensors, inputs, engine_->dimensions(), scope),
-                  packed_rows("values", values, items_a_row(sensors), scope), packed_rows("noise", noise, items_a_row(sensors), scope), output.array(),
+  engine_->append(exec, owners_of(exec, sensors),
+                  packed_inputs(sensors, inputs, engine_->dimensions(), scope),
+                  packed_rows("values", values, items_a_row(sensors), scope),
+                  packed_rows("noise", noise, items_a_row(sensors), scope), output.array(),
                   workspace, confirm ? Confirm(hand_over) : Confirm());
   if (!confirm) output.copy_back();
 }
@@ -106,8 +109,9 @@ void Bank<Exec>::predict(const Exec& exec, Sensors sensors, const Inputs& inputs
                          const Predictions& predictions, Workspace<Exec>& workspace) const {
   core::WorkspaceScope<Exec> scope(exec, workspace);
   const core::PackedOutput<Prediction, Exec> output(predictions, scope);
-  engine_->predict(exec, owners_of(exec, sensors), packed_inputs(sensors, inputs, engine_->dimensions(), scope),
-                   output.array(), workspace);
+  engine_->predict(exec, owners_of(exec, sensors),
+                   packed_inputs(sensors, inputs, engine_->dimensions(), scope), output.array(),
+                   workspace);
   output.copy_back();
 }
 

@@ -67,7 +67,8 @@ struct FactorValue {
 };
 
 template <class T>
-ISOKERN_INLINE FactorValue<T> linear_value(const Factor& factor, const PointOf<T>& a, const Point& b) {
+ISOKERN_INLINE FactorValue<T> linear_value(const Factor& factor, const PointOf<T>& a,
+                                           const Point& b) {
   FactorValue<T> linear;
   for (int axis = 0; axis < max_dimensions; ++axis) {
     const T u = (a.x[axis] - factor.shape[axis]) * factor.rate[axis];
@@ -80,7 +81,8 @@ ISOKERN_INLINE FactorValue<T> linear_value(const Factor& factor, const PointOf<T
 }
 
 template <class T>
-ISOKERN_INLINE FactorValue<T> periodic_value(const Factor& factor, const PointOf<T>& a, const Point& b) {
+ISOKERN_INLINE FactorValue<T> periodic_value(const Factor& factor, const PointOf<T>& a,
+                                             const Point& b) {
   FactorValue<T> periodic;
   T exponent{};
   ISOKERN_UNROLL
@@ -108,7 +110,8 @@ ISOKERN_INLINE FactorValue<T> periodic_value(const Factor& factor, const PointOf
 
 /// For the kernels that depend on the scaled distance s alone.
 template <class T>
-ISOKERN_INLINE FactorValue<T> radial_value(const Factor& factor, const PointOf<T>& a, const Point& b) {
+ISOKERN_INLINE FactorValue<T> radial_value(const Factor& factor, const PointOf<T>& a,
+                                           const Point& b) {
   FactorValue<T> radial;
   T square{};
   ISOKERN_UNROLL

@@ -1,7 +1,7 @@
 #pragma once
 
-// The elementary functions of kernels, for the arguments that those have. There they need no branch,
-// so `T` is a number or a SIMD vector of them, with the same bits. No Kokkos here.
+// The elementary functions of kernels, for the arguments that those have. There they need no
+// branch, so `T` is a number or a SIMD vector of them, with the same bits. No Kokkos here.
 
 #include <cstdint>
 #include <isokern/core/detail/math.hpp>
@@ -70,7 +70,8 @@ ISOKERN_INLINE T decay(T exponent) {
   const T r = core::fma(k, in_all_lanes<T>(core::ln2_low),
                         core::fma(k, in_all_lanes<T>(core::ln2_high), -exponent));
   const BitsOf<T> halvings = core::bit_cast<BitsOf<T>>(shifted) & 511;
-  return core::bit_cast<T>(core::bit_cast<BitsOf<T>>(exponential_series<0, 13>(r)) - (halvings << 52));
+  return core::bit_cast<T>(core::bit_cast<BitsOf<T>>(exponential_series<0, 13>(r)) -
+                           (halvings << 52));
 }
 
 /// The sine and the cosine of an angle from -pi / 2 to pi / 2.
@@ -100,10 +101,12 @@ ISOKERN_INLINE T log_of_one_plus(T x) {
   // 1 + x = 2^k (1 + f), with 1 + f within a factor of sqrt 2 of 1, whose logarithm is 2 atanh(s).
   const auto bits = core::bit_cast<BitsOf<T>>(1 + x);
   const BitsOf<T> doublings = (bits - core::bit_cast<std::int64_t>(0.7071067811865476)) >> 52;
-  const T k = core::bit_cast<T>(doublings + core::bit_cast<std::int64_t>(rounder)) - rounder;
+  const T k =
+      core::bit_cast<T>(doublings + core::bit_cast<std::int64_t>(double{rounder})) - rounder;
   const T f = k == 0 ? x : core::bit_cast<T>(bits - (doublings << 52)) - 1;
   const T s = f / (2 + f);
-  return core::fma(k, in_all_lanes<T>(core::ln2_high + core::ln2_low), 2 * s * odd_series<1>(s * s));
+  return core::fma(k, in_all_lanes<T>(core::ln2_high + core::ln2_low),
+                   2 * s * odd_series<1>(s * s));
 }
 
 }  // namespace isokern::gp::detail

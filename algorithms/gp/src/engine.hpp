@@ -131,9 +131,12 @@ class Engine {
     const auto values = scope.template take<double>(readings);
     const auto noise = scope.template take<double>(options_.own_noise ? readings : 0);
     const auto factors = scope.template take<double>(places.back().first_of_factor);
-    const Save job{store(),       scope.take_copy(places).data(),
-                   inputs.data(), values.data(),
-                   options_.own_noise ? noise.data() : nullptr, factors.data()};
+    const Save job{store(),
+                   scope.take_copy(places).data(),
+                   inputs.data(),
+                   values.data(),
+                   options_.own_noise ? noise.data() : nullptr,
+                   factors.data()};
     for_each_item("isokern::gp::state::save", static_cast<int>(size()), copying_rows, job, scope);
     state.inputs = to_host(exec, inputs);
     state.values = to_host(exec, values);
@@ -246,8 +249,10 @@ class Engine {
     if constexpr (!gpu && core::has_tuned_schedule<Exec>) {
       if (scope.schedule() == Schedule::tuned) {
         // Smaller blocks where the threads would otherwise be idle.
-        const std::int64_t share = core::ceil_div(count(owners), 16 * core::concurrency(scope.exec()));
-        const auto most = static_cast<int>(std::clamp<std::int64_t>(16 * share, 16, max_block_queries));
+        const std::int64_t share =
+            core::ceil_div(count(owners), 16 * core::concurrency(scope.exec()));
+        const auto most =
+            static_cast<int>(std::clamp<std::int64_t>(16 * share, 16, max_block_queries));
         const std::vector<Run> blocks = query_blocks(planner_, owners, most);
         if (std::ssize(blocks) < count(owners)) {
           const PredictBlock job{store(), queries, scope.take_copy(blocks).data()};
@@ -344,7 +349,8 @@ class Engine {
     for (const Move& move : relocation.moves) longest = std::max(longest, move.capacity);
     core::WorkspaceScope<Exec> scope(exec, workspace);
     const Relocate job{store(), scope.take_copy(relocation.moves).data(), arena.data()};
-    launch<4>("isokern::gp::bank::relocate", relocation.moves.size(), std::min(longest, most_scratch_rows), job, scope);
+    launch<4>("isokern::gp::bank::relocate", relocation.moves.size(),
+              std::min(longest, most_scratch_rows), job, scope);
     if (relocation.new_arena >= 0) core::fence("isokern::gp::bank::replace_arena", exec);
     arena_ = arena;
     planner_.commit(relocation);
@@ -367,7 +373,7 @@ class Engine {
   Models models_;
   Options options_;
   ArenaPlanner planner_;
-  Exec last_exec_;  ///< That of the last change.
+  Exec last_exec_;                   ///< That of the last change.
   std::vector<FilterKind> filters_;  ///< Those that some sensor has.
   bool has_dense_ = false;
   Array<Terms, Exec> terms_;

@@ -74,7 +74,8 @@ class ExpressionBuilder {
 
   Terms add(const Node& node, Variance variance) {
     if (node.kind == Node::Kind::kernel) return {1U << add_kernel(node, variance)};
-    Terms terms = node.kind == Node::Kind::sum ? add_sum(node, variance) : add_product(node, variance);
+    Terms terms =
+        node.kind == Node::Kind::sum ? add_sum(node, variance) : add_product(node, variance);
     require(terms.size() <= max_terms, "the kernel has more than ", max_terms,
             " products once its brackets are multiplied out");
     return terms;
@@ -97,7 +98,8 @@ class ExpressionBuilder {
     Terms terms{0};
     for (const Node& operand : node.operands) {
       Terms longer;
-      for (const std::uint32_t right : add(operand, &operand == &scale ? variance : Variance::none)) {
+      for (const std::uint32_t right :
+           add(operand, &operand == &scale ? variance : Variance::none)) {
         for (const std::uint32_t left : terms) longer.push_back(left | right);
       }
       terms = std::move(longer);
@@ -106,7 +108,8 @@ class ExpressionBuilder {
   }
 
   int add_kernel(const Node& node, Variance variance) {
-    require(made_.factors_.size() < max_factors, "the kernel has more than ", max_factors, " parts");
+    require(made_.factors_.size() < max_factors, "the kernel has more than ", max_factors,
+            " parts");
     const Kernel kernel = node.kernel;
     Expression::Factor factor{kernel};
     if (variance != Variance::none || node.arguments.contains("variance")) {
@@ -213,7 +216,8 @@ std::vector<int> Expression::find(std::string_view wanted) const {
     const std::string_view any_axis = whole.substr(0, whole.size() - (parameter.axis < 0 ? 0 : 2));
     const std::size_t dot = whole.find('.');
     const std::size_t own = dot == std::string_view::npos ? 0 : dot + 1;
-    const std::string kernel(parameter.factor < 0 ? whole : name(factors_[parameter.factor].kernel));
+    const std::string kernel(parameter.factor < 0 ? whole
+                                                  : name(factors_[parameter.factor].kernel));
     if (wanted == whole || wanted == any_axis || wanted == whole.substr(own) ||
         wanted == any_axis.substr(own) || wanted == whole.substr(0, dot) || wanted == kernel ||
         wanted == kernel + '.' + std::string(any_axis.substr(own))) {
@@ -231,9 +235,9 @@ void Expression::validate(std::span<const double> values) const {
   for (int k = 0; k < size(); ++k) {
     const Role role = parameters_[k].role;
     require(detail::is_within_limits(role, values[k]), parameters_[k].name, " is ", values[k],
-            role == Role::noise          ? ", expected a variance from 0 to 1e100"
+            role == Role::noise         ? ", expected a variance from 0 to 1e100"
             : detail::is_positive(role) ? ", expected a positive number from 1e-100 to 1e100"
-                                         : ", expected a finite number");
+                                        : ", expected a finite number");
   }
 }
 

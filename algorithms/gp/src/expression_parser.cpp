@@ -78,7 +78,8 @@ class Parser {
   Node sum(int depth) { return joined(Node::Kind::sum, depth); }
 
   Node operand(int depth) {
-    if (!takes('(')) return !at_end() && (is_digit(rest_[0]) || rest_[0] == '.') ? number() : kernel();
+    if (!takes('('))
+      return !at_end() && (is_digit(rest_[0]) || rest_[0] == '.') ? number() : kernel();
     if (depth == deepest_brackets) refuse("fewer brackets");
     Node inner = sum(depth + 1);
     expect(')', "+, * or )");

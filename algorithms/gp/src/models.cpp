@@ -14,7 +14,8 @@ Models::Models(std::int64_t sensors, Expression kernel, double noise, double mea
   std::vector<double> row = kernels.front().stated();
   row[kernels.front().noise()] = noise;
   row[kernels.front().mean()] = mean;
-  for (std::int64_t s = 0; s < sensors; ++s) parameters.insert(parameters.end(), row.begin(), row.end());
+  for (std::int64_t s = 0; s < sensors; ++s)
+    parameters.insert(parameters.end(), row.begin(), row.end());
 }
 
 Models::Models(std::span<const Model> models) {
@@ -22,7 +23,8 @@ Models::Models(std::span<const Model> models) {
   parameters.reserve(4 * models.size());
   for (const auto& [kernel, variance, length, noise, mean] : models) {
     require(kernel >= Kernel::rbf && kernel <= Kernel::matern52, "sensor ", kernel_of.size(),
-            ": kernel is ", static_cast<int>(kernel), ", which names no kernel that a Model can have");
+            ": kernel is ", static_cast<int>(kernel),
+            ", which names no kernel that a Model can have");
     const auto place = std::ranges::find(used, kernel) - used.begin();
     if (place == std::ssize(used)) used.push_back(kernel);
     kernel_of.push_back(static_cast<std::int32_t>(place));
@@ -51,8 +53,9 @@ void Models::validate(int dimensions) const {
                                &Parameter::name),
             "the kernels ", first.text(), " and ", kernel.text(),
             " have different parameters, and so cannot share a bank");
-    require(kernel.dimensions() == 0 || kernel.dimensions() == dimensions, "the kernel has lists of ",
-            kernel.dimensions(), " values, but an input has ", dimensions, " coordinates");
+    require(kernel.dimensions() == 0 || kernel.dimensions() == dimensions,
+            "the kernel has lists of ", kernel.dimensions(), " values, but an input has ",
+            dimensions, " coordinates");
   }
   require(parameters.size() % first.size() == 0, "there are ", parameters.size(),
           " parameters, expected ", first.size(), " for each sensor");

@@ -48,13 +48,14 @@ QueryPlan plan_queries(const ArenaPlanner& planner, const Owners& owners, bool h
 
 std::vector<Run> query_blocks(const ArenaPlanner& planner, const Owners& owners, int most) {
   std::vector<Run> blocks;
-  for_each_stretch(planner, owners, [&](std::int64_t sensor, std::int64_t first, std::int64_t count) {
-    for (std::int64_t done = 0; planner.states(sensor) == 0 && done < count; done += most) {
-      blocks.push_back({static_cast<std::int32_t>(sensor),
-                        static_cast<std::int32_t>(std::min<std::int64_t>(most, count - done)),
-                        static_cast<std::int32_t>(first + done)});
-    }
-  });
+  for_each_stretch(
+      planner, owners, [&](std::int64_t sensor, std::int64_t first, std::int64_t count) {
+        for (std::int64_t done = 0; planner.states(sensor) == 0 && done < count; done += most) {
+          blocks.push_back({static_cast<std::int32_t>(sensor),
+                            static_cast<std::int32_t>(std::min<std::int64_t>(most, count - done)),
+                            static_cast<std::int32_t>(first + done)});
+        }
+      });
   return blocks;
 }
 

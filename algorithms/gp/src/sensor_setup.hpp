@@ -55,8 +55,8 @@ class SensorSetup {
     std::vector<Sensor> all(models_.size());
     for (std::int64_t s = 0; s < models_.size(); ++s) {
       const Kind& own = kind(s);
-      all[s].prior =
-          make_prior(own.form, models_.row(s).data(), own.is_simple ? nullptr : terms++, own.filter);
+      all[s].prior = make_prior(own.form, models_.row(s).data(), own.is_simple ? nullptr : terms++,
+                                own.filter);
       all[s].states = own.states;
     }
     return all;

@@ -8,8 +8,8 @@
 
 namespace isokern::gp::detail {
 
-/// What changes as readings arrive. L, or the filter, has taken the first `factored` readings, which
-/// is all of them unless reading `factored` failed with `status`.
+/// What changes as readings arrive. L, or the filter, has taken the first `factored` readings,
+/// which is all of them unless reading `factored` failed with `status`.
 struct Progress {
   Evidence evidence;
   int readings = 0;
@@ -27,9 +27,9 @@ struct Sensor {
   Progress progress;
 };
 
-/// A dense sensor's part of the arena: its readings (input, value, and perhaps own noise), its weights,
-/// and L packed by columns, so that neighbouring threads or SIMD lanes read neighbouring rows. The
-/// diagonal holds reciprocals.
+/// A dense sensor's part of the arena: its readings (input, value, and perhaps own noise), its
+/// weights, and L packed by columns, so that neighbouring threads or SIMD lanes read neighbouring
+/// rows. The diagonal holds reciprocals.
 class Slot {
  public:
   ISOKERN_INLINE Slot(double* start, int capacity, int dimensions, int reading_size)
@@ -95,7 +95,9 @@ class FilterSlot {
   [[nodiscard]] ISOKERN_INLINE double own_noise(int i) const {
     return has_own_noise_ ? reading(i)[2] : 0.0;
   }
-  [[nodiscard]] ISOKERN_INLINE double& arrival(int i) const { return reading(i)[reading_size_ - 1]; }
+  [[nodiscard]] ISOKERN_INLINE double& arrival(int i) const {
+    return reading(i)[reading_size_ - 1];
+  }
 
   ISOKERN_INLINE void set_reading(int i, double time, double value, double own_noise,
                                   int arrival) const {

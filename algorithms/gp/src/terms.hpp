@@ -41,7 +41,8 @@ inline Form form_of(const Expression& kernel, int dimensions) {
   Form form{};
   for (const Expression::Factor& factor : kernel.factors()) form.factor[form.factors++] = factor;
   for (const std::uint32_t term : kernel.terms()) form.term[form.terms++] = term;
-  for (const Parameter& parameter : kernel.parameters()) form.role[form.parameters++] = parameter.role;
+  for (const Parameter& parameter : kernel.parameters())
+    form.role[form.parameters++] = parameter.role;
   form.dimensions = dimensions;
   return form;
 }

@@ -97,7 +97,8 @@ struct Save {
     const Saved place = places[item];
     const auto save = [&](const auto& slot, int i, int rank) {
       const std::int64_t k = place.first_reading + rank;
-      for (int d = 0; d < store.dimensions; ++d) inputs[k * store.dimensions + d] = slot.reading(i)[d];
+      for (int d = 0; d < store.dimensions; ++d)
+        inputs[k * store.dimensions + d] = slot.reading(i)[d];
       values[k] = slot.value(i);
       if (noise != nullptr) noise[k] = slot.own_noise(i);
     };

@@ -3,13 +3,14 @@
 import enum
 import math
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _core
 from ._arguments import (
     FLOAT64,
     INT64,
@@ -34,7 +35,6 @@ from ._runtimes import backend_named, backends
 from ._sensors import Sensors, columns_of, is_table
 from ._tables import Table, find_column, need_column
 from ._times import DAY, with_nan_for_missing
-from . import _core
 
 FIT = np.dtype([("log_likelihood", "f8"), ("readings", "i4"), ("status", "i4")])
 _PREDICTION = np.dtype([("mean", "f8"), ("variance", "f8"), *FIT.descr])
@@ -218,18 +218,22 @@ class SensorBank:
         that raises, as on Ctrl-C, adds nothing. In place of the three, a table may have the
         columns `sensor`, `t` and `value`, and for a bank with `own_noise` also `noise`.
         """
-        return commit[self._appending(sensor, t, value, noise, forecasts=True)]
+        call, items, values, noise = self._readings(sensor, t, value, noise)
+        records, forecasts = self._room(call, values, items.shape)
+        lent = call.lend(items.inputs, values, records, noise)
+        return commit[forecasts, self._bank.append, (call.stream, items.owners, *lent)]
 
     def add(
         self, sensor: Array = None, t: Array = None, value: Array = None, noise: Array = None
     ) -> None:
         """As `append`, with no predictions. A filter then takes readings in any order quickly."""
-        return commit[self._appending(sensor, t, value, noise, forecasts=False)]
+        call, items, values, noise = self._readings(sensor, t, value, noise)
+        lent = call.lend(items.inputs, values, None, noise)
+        return commit[None, self._bank.append, (call.stream, items.owners, *lent)]
 
-    def _appending(
-        self, sensor: Array, t: Array, value: Array, noise: Array, *, forecasts: bool
-    ) -> tuple[Any, Callable[..., None], tuple[Any, ...]]:
-        """What `commit` takes."""
+    def _readings(
+        self, sensor: Array, t: Array, value: Array, noise: Array
+    ) -> tuple[Call, _Items, Array, Array]:
         if is_table(sensor, t, value):
             if self._own_noise and noise is None:
                 noise = need_column("the table", sensor, "noise")
@@ -240,10 +244,8 @@ class SensorBank:
         if noise is not None:
             noise = convert("noise", broadcast(as_array("noise", noise), items.shape), FLOAT64)
         call = Call(self._backend, items.inputs, values, noise)
-        records, result = self._room(call, values, items.shape) if forecasts else (None, None)
         self._clock = clock
-        lent = call.lend(items.inputs, values, records, noise)
-        return result, self._bank.append, (call.stream, items.owners, *lent)
+        return call, items, values, noise
 
     def _queries(self, sensor: Array, t: Array) -> tuple[Call, _Items]:
         if is_table(sensor, t):

@@ -24,7 +24,9 @@ def columns_of(table: Array, count: int) -> list[Array]:
 
 def distinct(sensor: Array) -> tuple[NDArray[np.generic], NDArray[np.int64]]:
     """The different ones in order, and the place of each entry among those."""
-    given = np.asarray(sensor if library_of(sensor) is HOST else to_host(as_array("sensor", sensor)))
+    given = np.asarray(
+        sensor if library_of(sensor) is HOST else to_host(as_array("sensor", sensor))
+    )
     if given.dtype == object:
         if any(each is None or each != each for each in set(given.ravel().tolist())):
             raise ValueError("a sensor is missing; name it, or leave its row out")

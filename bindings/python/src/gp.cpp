@@ -3,7 +3,6 @@
 #include <isokern/runtime/gp.hpp>
 
 #include "calls.hpp"
-
 #include "io/readings/dates.hpp"
 #include "io/table/cells.hpp"
 #include "options.hpp"
@@ -57,7 +56,8 @@ void append(Bank& bank, Stream stream, nb::handle sensors, Numbers inputs, Numbe
   const auto room = buffer<double>(forecasts);
   bank.change(stream, [&](SensorBank& own, const Confirm& confirm) {
     own.append(owners.sensors, view(inputs), view(values), view(own_noise),
-               room.is_valid() ? records<gp::Prediction>(room) : std::span<gp::Prediction>(), confirm);
+               room.is_valid() ? records<gp::Prediction>(room) : std::span<gp::Prediction>(),
+               confirm);
   });
 }
 
@@ -100,10 +100,12 @@ nb::bytes store(Bank& bank, const std::optional<std::string>& path, Texts names,
 /// From a path, or the bytes of a file. Returns the bank, and what describes it.
 nb::tuple restore_bank(runtime::Backend backend, const std::variant<nb::bytes, std::string>& from) {
   const auto* image = std::get_if<nb::bytes>(&from);
-  const std::string_view bytes = image != nullptr ? std::string_view(image->c_str(), image->size()) : "";
+  const std::string_view bytes =
+      image != nullptr ? std::string_view(image->c_str(), image->size()) : "";
   SavedBank saved;
   auto bank = Bank::made_by([&] {
-    saved = image != nullptr ? bank_files::from_image(bytes) : bank_files::load(std::get<std::string>(from));
+    saved = image != nullptr ? bank_files::from_image(bytes)
+                             : bank_files::load(std::get<std::string>(from));
     return runtime::sensor_bank(backend, saved.state);
   });
   const gp::BankState& state = saved.state;

@@ -37,9 +37,12 @@ nb::tuple fit_sensors(runtime::Backend backend, const std::string& kernel, std::
                       const nb::dict& given) {
   const auto own_noise = buffer<const double>(noise);
   const auto coordinates = buffer<const double>(places);
-  const runtime::SensorSeries series{view(starts),      view(times),
-                                     view(values),      view(own_noise),
-                                     view(coordinates), !places.is_none(),
+  const runtime::SensorSeries series{view(starts),
+                                     view(times),
+                                     view(values),
+                                     view(own_noise),
+                                     view(coordinates),
+                                     !places.is_none(),
                                      places.is_none() ? 1 : static_cast<int>(coordinates.shape(1))};
   gp::FitOptions options{{view(start).begin(), view(start).end()}, std::move(fixed)};
   for (const auto& [name, low, high] : bounds) options.bounds.push_back({name, low, high});
@@ -47,7 +50,8 @@ nb::tuple fit_sensors(runtime::Backend backend, const std::string& kernel, std::
   fitting.apply_to(options);
   const runtime::GpOptions job{.progress = signal_check(), .method = method_named(method)};
   runtime::ScoredSensors fitted = run([&] {
-    return runtime::fit_sensors(backend, series, gp::Expression(kernel), options, {fitting.hold_out}, job);
+    return runtime::fit_sensors(backend, series, gp::Expression(kernel), options,
+                                {fitting.hold_out}, job);
   });
   return nb::make_tuple(to_numpy(std::move(fitted.models.parameters)),
                         to_numpy<double>(std::move(fitted.reports)),
@@ -61,8 +65,10 @@ void bind_gp_fit(nb::module_& core, BackendClass& backend) {
   const auto any = nb::arg();
   const auto optional = nb::arg().none();
   backend
-      .def("log_likelihood", log_likelihood, optional, any, any, any, any, any, any, any, any, any, optional)
-      .def("fit_sensors", fit_sensors, any, any, any, any, any, optional, optional, any, any, any, any);
+      .def("log_likelihood", log_likelihood, optional, any, any, any, any, any, any, any, any, any,
+           optional)
+      .def("fit_sensors", fit_sensors, any, any, any, any, any, optional, optional, any, any, any,
+           any);
 }
 
 }  // namespace isokern::python

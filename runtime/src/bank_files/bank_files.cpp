@@ -26,12 +26,14 @@ Texts parameter_names(const gp::Expression& kernel) {
 void validate(const SavedBank& bank) {
   const detail::DefaultFloatingPoint mode;
   bank.state.validate();
-  if (!bank.names.empty()) detail::require_size("names", bank.names.size(), bank.state.models.size());
+  if (!bank.names.empty())
+    detail::require_size("names", bank.names.size(), bank.state.models.size());
   require(std::set(bank.names.begin(), bank.names.end()).size() == bank.names.size(),
           "two sensors have one name");
   for (const std::string& name : bank.names)
     require(name.find('\0') == std::string::npos, "a sensor's name holds a NUL character");
-  if (!bank.times.empty()) detail::require_size("times", bank.times.size(), bank.state.values.size());
+  if (!bank.times.empty())
+    detail::require_size("times", bank.times.size(), bank.state.values.size());
   require(std::ranges::all_of(bank.times, [](double time) { return std::isfinite(time); }),
           "a time is not finite");
   require(bank.time_unit >= 0 && std::isfinite(bank.time_unit), "time_unit is ", bank.time_unit);
@@ -56,7 +58,8 @@ void write_bank(const Group& root, const SavedBank& bank) {
   const Texts names = parameter_names(models.kernels.front());
   add_list("names", bank.names);
   add_list("kernels", kernels);
-  add_list("kernel_of", std::vector<std::int64_t>(models.kernel_of.begin(), models.kernel_of.end()));
+  add_list("kernel_of",
+           std::vector<std::int64_t>(models.kernel_of.begin(), models.kernel_of.end()));
   add_list("parameter_names", names);
   root.add_array<double>("parameters", models.parameters, {sensors, names.size()});
 
@@ -102,7 +105,8 @@ SavedBank read_bank(const Group& root) {
   bank.time_unit = root.attribute<double>("time_unit");
 
   gp::Models& models = state.models;
-  for (const std::string& text : list<std::string>(root, "kernels")) models.kernels.emplace_back(text);
+  for (const std::string& text : list<std::string>(root, "kernels"))
+    models.kernels.emplace_back(text);
   if (models.kernels.empty()) root.refuse("kernels", "is missing");
   const Texts names = list<std::string>(root, "parameter_names");
   if (names != parameter_names(models.kernels.front()))
@@ -143,7 +147,8 @@ SavedBank read_with(const std::string& name, const auto& open) {
 
 std::string image(const SavedBank& bank) {
   validate(bank);
-  return io::hdf5::stored_image({format, version}, [&](const Group& root) { write_bank(root, bank); });
+  return io::hdf5::stored_image({format, version},
+                                [&](const Group& root) { write_bank(root, bank); });
 }
 
 void save(const SavedBank& bank, const std::string& path) {

@@ -51,7 +51,8 @@ void pack(const QueryBlock& block, int top, int first, int end, PackedRows& pack
     if (top + tile_rows <= block.rows) {
       for (int r = 0; r < tile_rows; ++r) packed[j - first][r] = column[r];
     } else {
-      for (int r = 0; r < tile_rows; ++r) packed[j - first][r] = top + r < block.rows ? column[r] : 0;
+      for (int r = 0; r < tile_rows; ++r)
+        packed[j - first][r] = top + r < block.rows ? column[r] : 0;
     }
   }
 }
@@ -96,8 +97,8 @@ void finish_tile(QueryBlock& block, int top, int tile, const Tile& sums, TileRow
 
 void predict_on_lanes(QueryBlock& block, double* room) {
   const int tiles = core::ceil_div(block.count, tile_vectors * lanes);
-  auto* const sums = reinterpret_cast<Tile*>(
-      room + -reinterpret_cast<std::uintptr_t>(room) % sizeof(Lanes) / sizeof(double));
+  auto* const sums = reinterpret_cast<Tile*>(room + -reinterpret_cast<std::uintptr_t>(room) %
+                                                        sizeof(Lanes) / sizeof(double));
   for (int q = 0; q < block.count; ++q) {
     block.means[q] = block.prior.mean;
     block.variances[q] = variance_at(block.prior, block.input(q));

@@ -10,7 +10,8 @@
 namespace isokern::gp::detail {
 
 /// Makes the reading at `position` of the call that of a `row`.
-ISOKERN_INLINE void copy_reading(const Arrivals& arrivals, int position, const Slot& slot, int row) {
+ISOKERN_INLINE void copy_reading(const Arrivals& arrivals, int position, const Slot& slot,
+                                 int row) {
   const int item = arrivals.item(position);
   const double* input = arrivals.inputs.of(item);
   for (int d = 0; d < slot.dimensions(); ++d) slot.reading(row)[d] = input[d];

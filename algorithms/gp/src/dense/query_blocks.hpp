@@ -1,7 +1,7 @@
 #pragma once
 
-// Many queries of one sensor on a CPU's SIMD lanes, where an entry of L that is loaded serves all of
-// them. No Kokkos here.
+// Many queries of one sensor on a CPU's SIMD lanes, where an entry of L that is loaded serves all
+// of them. No Kokkos here.
 
 #include <isokern/core/detail/simd_level.hpp>
 

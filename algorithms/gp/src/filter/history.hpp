@@ -1,8 +1,8 @@
 #pragma once
 
 // A filtered sensor's readings, in the order of order.hpp. Every result is a function of
-// that list alone. So a late reading, or one that leaves a window, only sends the filter back to the
-// last state that was kept before it.
+// that list alone. So a late reading, or one that leaves a window, only sends the filter back to
+// the last state that was kept before it.
 
 #include "../storage.hpp"
 #include "order.hpp"
@@ -110,7 +110,9 @@ class History {
     remove(oldest);
   }
 
-  [[nodiscard]] ISOKERN_INLINE int last_block() const { return (progress.readings - 1) / filter_block; }
+  [[nodiscard]] ISOKERN_INLINE int last_block() const {
+    return (progress.readings - 1) / filter_block;
+  }
 
   /// A prediction after `count` readings takes the later ones singly at least to the end of this
   /// block.
@@ -150,7 +152,8 @@ class History {
       filter.transition.set(chain, slot_.time(i) - (i == count ? time : slot_.time(i - 1)));
       point.advance(chain, filter.transition);
       const int block = i / filter_block;
-      if (i % filter_block == 0 && block > last_near_block(count) && point.is_settled(chain, precision)) {
+      if (i % filter_block == 0 && block > last_near_block(count) &&
+          point.is_settled(chain, precision)) {
         point.apply(chain, hindsight_after(block - 1));
         break;
       }
@@ -189,8 +192,9 @@ class History {
   /// At any time, in steps proportional to the readings after it.
   [[nodiscard]] ISOKERN_INLINE Moments predict(double time) const {
     if (!needs_hindsight(time)) return forecast(time);
-    return smoothed(time, count_until(time),
-                    [&](int block) { return sweep_back(block, [](int, const Hindsight<Chain>&) {}); });
+    return smoothed(time, count_until(time), [&](int block) {
+      return sweep_back(block, [](int, const Hindsight<Chain>&) {});
+    });
   }
 
  private:

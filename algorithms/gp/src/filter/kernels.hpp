@@ -29,8 +29,8 @@ struct AppendFiltered {
     }
   }
 
-  /// The usual case, in O(1) a reading. Returns the position of the first that is not the latest, pushes
-  /// another out of the window, or that finds its sensor failed.
+  /// The usual case, in O(1) a reading. Returns the position of the first that is not the latest,
+  /// pushes another out of the window, or that finds its sensor failed.
   ISOKERN_INLINE int append_in_order(Sensor& sensor, int position, int end) const {
     if (position == end || sensor.progress.status != Status::ok) return position;
     History<Chain> history(store, sensor, sensor.progress);
@@ -45,8 +45,9 @@ struct AppendFiltered {
       if (progress.readings == window && !is_missing) break;
       if (!is_missing) filter.advance_to(time);
       if (arrivals.forecasts != nullptr) {
-        const Moments forecast = is_missing ? filter.forecast_at(time)
-                                            : filter.with_mean(filter.belief.function(filter.chain));
+        const Moments forecast = is_missing
+                                     ? filter.forecast_at(time)
+                                     : filter.with_mean(filter.belief.function(filter.chain));
         arrivals.forecasts[item] = make_prediction(
             forecast, {{time}}, make_fit(filter.evidence, progress.readings, Status::ok));
       }
@@ -74,7 +75,8 @@ struct AppendFiltered {
     if (arrivals.forecasts != nullptr) {
       const int item = arrivals.item(position);
       const double time = *arrivals.inputs.of(item);
-      arrivals.forecasts[item] = make_prediction(history.predict(time), {{time}}, history.progress.fit());
+      arrivals.forecasts[item] =
+          make_prediction(history.predict(time), {{time}}, history.progress.fit());
       end = position + 1;
     }
     const auto each_reading = [&](const auto& add) {
@@ -142,8 +144,9 @@ struct SlideFiltered {
 };
 
 // Queries take three launches, and O(readings + queries) in all. The first answers those that no
-// reading follows, and notes how far back the others lie. The second sweeps back through each sensor
-// once, and leaves a Hindsight for each block in the call's room. The third answers the others.
+// reading follows, and notes how far back the others lie. The second sweeps back through each
+// sensor once, and leaves a Hindsight for each block in the call's room. The third answers the
+// others.
 
 template <class Chain>
 struct ForecastFiltered {
@@ -198,10 +201,12 @@ struct SmoothFiltered {
     const auto hindsight_after = [&](int block) {
       const std::int64_t size = Hindsight<Chain>::size(sensor.states);
       Hindsight<Chain> hindsight;
-      hindsight.load(Chain(sensor.prior), queries.room + queries.asked_of(item).offset + block * size);
+      hindsight.load(Chain(sensor.prior),
+                     queries.room + queries.asked_of(item).offset + block * size);
       return hindsight;
     };
-    queries.answer(item, history.smoothed(time, history.count_until(time), hindsight_after), sensor.progress);
+    queries.answer(item, history.smoothed(time, history.count_until(time), hindsight_after),
+                   sensor.progress);
   }
 };
 

@@ -25,8 +25,8 @@ ISOKERN_INLINE TimedReading sortable(double time, double value, double own_noise
           isokern::detail::is_finite(own_noise) ? own_noise : last};
 }
 
-/// Sorts `reading(0)` to `reading(count - 1)` by calls of `exchange(i, j)`: in O(count) if they are in
-/// order, and else by a heap, which one thread can do with no further memory.
+/// Sorts `reading(0)` to `reading(count - 1)` by calls of `exchange(i, j)`: in O(count) if they are
+/// in order, and else by a heap, which one thread can do with no further memory.
 template <class Reading, class Exchange>
 ISOKERN_INLINE void sort_readings(int count, const Reading& reading, const Exchange& exchange) {
   int sorted = 1;

@@ -2,9 +2,9 @@
 
 // A Matern process as a Markov chain, and the steps of its Kalman filter and smoother. No Kokkos.
 //
-// A kernel of d states is a chain of decays: with s = time x rate, dx[i]/ds = x[i + 1] - x[i], white
-// noise drives the last state, and the first is the function. Over a gap, the states become A x plus
-// noise of covariance Q, where
+// A kernel of d states is a chain of decays: with s = time x rate, dx[i]/ds = x[i + 1] - x[i],
+// white noise drives the last state, and the first is the function. Over a gap, the states become A
+// x plus noise of covariance Q, where
 //   A(i, i + k) = e^-s s^k / k!
 //   Q(i, j) = stationary(i, j) P(2 d - 1 - i - j, 2 s)
 // and P is the regularised incomplete gamma function. Every entry is positive and found without
@@ -96,8 +96,8 @@ ISOKERN_INLINE PartStep part_step(double gap, double rate) {
   const double t2 = t1 * s;
   const double t3 = t2 * (x * (1.0 / 3));
   const double t4 = t3 * (0.5 * s);
-  const double p5 = x < 1 ? t4 * (24 * x) * exponential_series<5, 20>(x)
-                          : 1 - (t0 + t1 + t2 + t3 + t4);
+  const double p5 =
+      x < 1 ? t4 * (24 * x) * exponential_series<5, 20>(x) : 1 - (t0 + t1 + t2 + t3 + t4);
   const double p4 = p5 + t4;
   const double p3 = p4 + t3;
   const double p2 = p3 + t2;
@@ -331,15 +331,18 @@ struct FixedPoint {
   ISOKERN_INLINE void apply(const Chain& chain, const Update<Chain>& update) {
     const double with_reading = observed(chain, cross);
     const double gain = with_reading * update.precision;
-    moments = {core::fma(gain, update.surprise, moments.mean), eliminate(moments.variance, gain, with_reading)};
-    for (int i = 0; i < states_of(chain); ++i) cross[i] = eliminate(cross[i], update.gain[i], with_reading);
+    moments = {core::fma(gain, update.surprise, moments.mean),
+               eliminate(moments.variance, gain, with_reading)};
+    for (int i = 0; i < states_of(chain); ++i)
+      cross[i] = eliminate(cross[i], update.gain[i], with_reading);
   }
 
-  /// Whether a Hindsight, whose entries are about the `precision` of a reading, would round no worse
-  /// than the prior variance does.
+  /// Whether a Hindsight, whose entries are about the `precision` of a reading, would round no
+  /// worse than the prior variance does.
   [[nodiscard]] ISOKERN_INLINE bool is_settled(const Chain& chain, double precision) const {
     double size = 0;
-    for (int i = 0; i < states_of(chain); ++i) size = core::fma(cross[i] * precision, cross[i], size);
+    for (int i = 0; i < states_of(chain); ++i)
+      size = core::fma(cross[i] * precision, cross[i], size);
     for (int part = 0; part < chain.parts(); ++part) size -= chain.variance[part];
     return size <= 0;
   }
@@ -348,7 +351,8 @@ struct FixedPoint {
   ISOKERN_INLINE void apply(const Chain& chain, const Hindsight<Chain>& hindsight) {
     for (int i = 0; i < states_of(chain); ++i) {
       double row = 0;
-      for (int j = 0; j < states_of(chain); ++j) row = core::fma(hindsight.matrix[i][j], cross[j], row);
+      for (int j = 0; j < states_of(chain); ++j)
+        row = core::fma(hindsight.matrix[i][j], cross[j], row);
       moments.mean = core::fma(cross[i], hindsight.vector[i], moments.mean);
       moments.variance = eliminate(moments.variance, cross[i], row);
     }
@@ -386,7 +390,9 @@ class Filter {
     ahead.advance(chain, transition);
     return ahead;
   }
-  ISOKERN_INLINE Moments forecast_at(double later) { return with_mean(belief_at(later).function(chain)); }
+  ISOKERN_INLINE Moments forecast_at(double later) {
+    return with_mean(belief_at(later).function(chain));
+  }
 
   [[nodiscard]] ISOKERN_INLINE Moments with_mean(const Moments& moments) const {
     return {mean_ + moments.mean, moments.variance};

@@ -1,6 +1,7 @@
 // The likelihood and its gradient on isokern::linalg. With C = K + noise, the factors of C give its
 // determinant and w = C^-1 (values - mean), and the derivative by any parameter is the sum of
-// (w w' - C^-1) dC / 2 over all entries. A thread sums a row, and then one adds up the rows, in order.
+// (w w' - C^-1) dC / 2 over all entries. A thread sums a row, and then one adds up the rows, in
+// order.
 
 #include <algorithm>
 #include <isokern/core/detail/launch.hpp>
@@ -108,7 +109,8 @@ void evaluate_batch(const Exec& exec, const Round& round, const std::vector<Plac
   std::ranges::transform(places, rows.begin(), &Place::rows);
   const auto [least, most] = std::ranges::minmax(rows);
   const std::int64_t count = std::ssize(places);
-  const auto sizes = least == most ? linalg::Sizes<Exec>(count, most) : linalg::Sizes<Exec>(exec, rows);
+  const auto sizes =
+      least == most ? linalg::Sizes<Exec>(count, most) : linalg::Sizes<Exec>(exec, rows);
 
   core::WorkspaceScope<Exec> scope(exec, workspace);
   const auto matrices = scope.template take<double>(sizes.entries());
@@ -134,7 +136,9 @@ void evaluate_batch(const Exec& exec, const Round& round, const std::vector<Plac
   linalg::log_determinant<double>(exec, sizes, factors, log_determinants);
   linalg::invert<double>(exec, sizes, lower, {positive}, {{matrices}, inverse_status}, workspace);
   for_each_row<RowWork::sum>("isokern::gp::likelihood::sum_rows", batch, count, most, scope);
-  core::for_each("isokern::gp::likelihood::finish", exec, count, FinishProblems{batch, log_determinants.data(), factors.status.data(), inverse_status.data()});
+  core::for_each(
+      "isokern::gp::likelihood::finish", exec, count,
+      FinishProblems{batch, log_determinants.data(), factors.status.data(), inverse_status.data()});
   // Mixed sizes own memory that the kernels read.
   if (least != most) core::fence("isokern::gp::likelihood::batch", exec);
 }

@@ -26,7 +26,8 @@ struct Batch {
   double* row_sums;  ///< For each problem and parameter, a number for each row.
 
   [[nodiscard]] ISOKERN_INLINE double* sums_of(const Place& place, int parameter) const {
-    return row_sums + place.rows_before * problems.form->parameters + std::int64_t{parameter} * place.rows;
+    return row_sums + place.rows_before * problems.form->parameters +
+           std::int64_t{parameter} * place.rows;
   }
 };
 
@@ -84,7 +85,8 @@ class DenseRows {
       return of_row(top_);
     } else {
       T all{};
-      for (int lane = 0; lane < lanes_of<T>; ++lane) all[lane] = of_row(top_ + core::min(lane, count_ - 1));
+      for (int lane = 0; lane < lanes_of<T>; ++lane)
+        all[lane] = of_row(top_ + core::min(lane, count_ - 1));
       return all;
     }
   }
@@ -129,7 +131,8 @@ class DenseRows {
     for (int j = 0; j < top_ + count_; ++j) {
       const T entry = core::fma(own_w, in_all_lanes<T>(w[j]), -load(column(j)));
       const T weight = row_ > j ? entry : row_ == j ? 0.5 * entry : T{};
-      for (int f = 0; f < count; ++f) at[f] = value_of(factors[f], input_, problems.input(first_ + j));
+      for (int f = 0; f < count; ++f)
+        at[f] = value_of(factors[f], input_, problems.input(first_ + j));
       for (int f = 0; f < count; ++f) {
         T others = weight;
         for (int g = 0; g < count; ++g) others = g != f ? others * at[g].value : others;
@@ -154,7 +157,8 @@ class DenseRows {
     }
   }
 
-  ISOKERN_INLINE static void add_multiple(T weight, const FactorValue<T>& factor, FactorValue<T>& sums) {
+  ISOKERN_INLINE static void add_multiple(T weight, const FactorValue<T>& factor,
+                                          FactorValue<T>& sums) {
     sums.value = core::fma(weight, factor.value, sums.value);
     for (int axis = 0; axis < max_dimensions; ++axis) {
       sums.by_length[axis] = core::fma(weight, factor.by_length[axis], sums.by_length[axis]);
@@ -175,7 +179,7 @@ class DenseRows {
 /// The rows that a CPU's thread takes at a time.
 inline constexpr int rows_a_task = 16;
 
-ISOKERN_DECLARE_FOR_EACH_LEVEL(void rows_on_lanes(RowWork work, const Batch& batch, std::int64_t matrix,
-                                                  int top);)
+ISOKERN_DECLARE_FOR_EACH_LEVEL(void rows_on_lanes(RowWork work, const Batch& batch,
+                                                  std::int64_t matrix, int top);)
 
 }  // namespace isokern::gp::detail

@@ -1,9 +1,9 @@
 // The likelihood by one pass of the filter, and its gradient by one pass of the smoother.
 //
 // With the Hindsight (r, N) just before a reading, the likelihood changes with the mean m and the
-// covariance P that the filter predicts there as r.dm + trace(G dP) / 2, where G = r r' - N. A part's
-// variance scales its Q. Its length scales its s, along which dm/ds = F m and
-// dP/ds = F P + P F' + the white noise, where (F x)[i] = x[i + 1] - x[i].
+// covariance P that the filter predicts there as r.dm + trace(G dP) / 2, where G = r r' - N. A
+// part's variance scales its Q. Its length scales its s, along which dm/ds = F m and dP/ds = F P +
+// P F' + the white noise, where (F x)[i] = x[i + 1] - x[i].
 
 #include <algorithm>
 #include <isokern/core/detail/launch.hpp>
@@ -130,7 +130,8 @@ void evaluate_by_filter(const Exec& exec, const Round& round, FilterKind kind, i
                         Workspace<Exec>& workspace) {
   const auto count = static_cast<int>(round.chosen.size());
   std::int64_t longest = 1;
-  for (const int problem : round.chosen) longest = std::max<std::int64_t>(longest, round.count_of(problem));
+  for (const int problem : round.chosen)
+    longest = std::max<std::int64_t>(longest, round.count_of(problem));
   // With a cache line between the tapes of a CPU's threads.
   const std::int64_t tape = longest * (states * (states + 3) / 2) + 8;
   const auto workers = static_cast<int>(std::clamp<std::int64_t>(

@@ -56,7 +56,7 @@ class Likelihood {
   [[nodiscard]] Problems problems(int each, const double* parameters, Score* scores,
                                   double* gradients, bool leaves_out) const {
     const Problems& own = readings_;
-    return {own.stretches, own.inputs, own.values, own.noise,  own.form,
+    return {own.stretches, own.inputs, own.values, own.noise, own.form,
             each,          parameters, scores,     gradients, leaves_out};
   }
 

@@ -67,16 +67,15 @@ struct Problems {
   }
 
   /// Writes the score of a problem whose gradient is complete.
-ISOKERN_INLINE void finish(int problem, double log_likelihood,
-                                     const LeftOut& left_out) const {
-  bool is_finite = core::is_finite(log_likelihood);
-  for (int k = 0; k < form->parameters; ++k) is_finite &= core::is_finite(gradient(problem)[k]);
-  if (!is_finite) return fail(problem, Status::not_finite);
-  const int count = stretch(problem).count;
-  scores[problem] = {{log_likelihood, count, Status::ok},
-                     core::canonical(core::sqrt(left_out.evidence.deviations / count)),
-                     core::canonical(left_out.evidence.log_likelihood(count) / count)};
-}
+  ISOKERN_INLINE void finish(int problem, double log_likelihood, const LeftOut& left_out) const {
+    bool is_finite = core::is_finite(log_likelihood);
+    for (int k = 0; k < form->parameters; ++k) is_finite &= core::is_finite(gradient(problem)[k]);
+    if (!is_finite) return fail(problem, Status::not_finite);
+    const int count = stretch(problem).count;
+    scores[problem] = {{log_likelihood, count, Status::ok},
+                       core::canonical(core::sqrt(left_out.evidence.deviations / count)),
+                       core::canonical(left_out.evidence.log_likelihood(count) / count)};
+  }
 };
 
 }  // namespace isokern::gp::detail

@@ -1,8 +1,8 @@
 #pragma once
 
-// One bounded quasi-Newton search for the least of a cost, minus the log likelihood. It is a machine
-// that is told the cost and the gradient at its trial, and then makes the next trial, so that many
-// searches share each round of evaluations.
+// One bounded quasi-Newton search for the least of a cost, minus the log likelihood. It is a
+// machine that is told the cost and the gradient at its trial, and then makes the next trial, so
+// that many searches share each round of evaluations.
 //
 // It is BFGS on the inverse Hessian, with a backtracking line search that is clipped to the bounds.
 // A parameter that presses on a bound is eliminated from that matrix until it pulls away. A cost
@@ -104,7 +104,9 @@ class Search {
   static constexpr double hidden_gain = 1e-4;
   static constexpr double longest_step = 2;
 
-  [[nodiscard]] ISOKERN_INLINE double rounding() const { return 1e-12 * (1 + core::abs(state_.cost)); }
+  [[nodiscard]] ISOKERN_INLINE double rounding() const {
+    return 1e-12 * (1 + core::abs(state_.cost));
+  }
   [[nodiscard]] ISOKERN_INLINE bool is_fixed(int i) const { return !(low_[i] < high_[i]); }
   [[nodiscard]] ISOKERN_INLINE bool is_pinned(int i) const { return (state_.pinned >> i & 1) != 0; }
   [[nodiscard]] ISOKERN_INLINE double& inverse(int i, int j) const { return inverse_[i * n_ + j]; }
@@ -179,7 +181,8 @@ class Search {
     state_.slope = 0;
     for (int i = 0; i < n_; ++i) {
       direction_[i] = 0;
-      for (int j = 0; j < n_; ++j) direction_[i] = eliminate(direction_[i], inverse(i, j), gradient_[j]);
+      for (int j = 0; j < n_; ++j)
+        direction_[i] = eliminate(direction_[i], inverse(i, j), gradient_[j]);
       state_.slope = core::fma(direction_[i], gradient_[i], state_.slope);
       longest = core::max(longest, core::abs(direction_[i]));
     }

@@ -88,7 +88,7 @@ struct ChooseBest {
       if (value == range.high) report.at_upper |= 1U << k;
     }
     const bool at_bound = (report.at_lower | report.at_upper) != 0;
-    report.status = phase == Phase::converged        ? (at_bound ? FitStatus::at_bound : FitStatus::ok)
+    report.status = phase == Phase::converged ? (at_bound ? FitStatus::at_bound : FitStatus::ok)
                     : phase == Phase::not_converged    ? FitStatus::not_converged
                     : phase == Phase::too_few_readings ? FitStatus::too_few_readings
                                                        : FitStatus::failed;
@@ -106,7 +106,9 @@ struct AddScores {
   const Score* scores;
   FitReport* reports;
 
-  ISOKERN_INLINE void operator()(std::int64_t sensor) const { reports[sensor].score = scores[sensor]; }
+  ISOKERN_INLINE void operator()(std::int64_t sensor) const {
+    reports[sensor].score = scores[sensor];
+  }
 };
 
 }  // namespace isokern::gp::detail

@@ -25,9 +25,10 @@ using core::require;
 
 void check_bounds(const Parameter& parameter, double low, double high) {
   for (const double bound : {low, high}) {
-    require(std::isnan(bound) || !is_positive(parameter.role) || (bound >= 1e-100 && bound <= 1e100),
-            "a bound of ", parameter.name, " is ", bound,
-            ", expected a positive number from 1e-100 to 1e100");
+    require(
+        std::isnan(bound) || !is_positive(parameter.role) || (bound >= 1e-100 && bound <= 1e100),
+        "a bound of ", parameter.name, " is ", bound,
+        ", expected a positive number from 1e-100 to 1e100");
     require(!std::isinf(bound), "a bound of ", parameter.name, " is infinite; leave it out");
   }
   require(!(low > high), "the bounds of ", parameter.name, " are ", low, " and ", high,
@@ -58,7 +59,8 @@ FitSettings settings_of(const Expression& kernel, const FitOptions& options, std
           "most_evaluations is ", options.most_evaluations, ", expected 1 to ", max_evaluations);
   FitSettings made{{}, options.start.empty() ? kernel.stated() : options.start};
   for (const Parameter& parameter : kernel.parameters()) {
-    made.settings.push_back({NAN, NAN, parameter.axis, parameter.factor, false, parameter.is_relative});
+    made.settings.push_back(
+        {NAN, NAN, parameter.axis, parameter.factor, false, parameter.is_relative});
   }
   for (const std::string& name : options.fixed) {
     for (const int k : kernel.find(name)) made.settings[k].is_fixed = true;

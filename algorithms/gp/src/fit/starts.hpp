@@ -36,7 +36,8 @@ class Spread {
     const double* values = problems.values + readings.first;
     for (int i = 0; i < count; ++i) mean += values[i];
     mean /= core::max(count, 1);
-    for (int i = 0; i < count; ++i) variance = core::fma(values[i] - mean, values[i] - mean, variance);
+    for (int i = 0; i < count; ++i)
+      variance = core::fma(values[i] - mean, values[i] - mean, variance);
     variance = usable(variance / core::max(count, 1));
     for (int axis = 0; axis < dimensions; ++axis) {
       double least = count > 0 ? problems.input(readings.first).x[axis] : 0.0;
@@ -53,7 +54,8 @@ class Spread {
 
   /// An axis of -1 stands for all.
   [[nodiscard]] ISOKERN_INLINE double extent(int axis) const {
-    return usable(axis >= 0 ? extent_[axis] : core::max(extent_[0], core::max(extent_[1], extent_[2])));
+    return usable(axis >= 0 ? extent_[axis]
+                            : core::max(extent_[0], core::max(extent_[1], extent_[2])));
   }
   [[nodiscard]] ISOKERN_INLINE double middle(int axis) const { return middle_[core::max(axis, 0)]; }
   /// From the typical spacing, at a `reach` of 0, to the extent, at 1.
@@ -108,7 +110,8 @@ ISOKERN_INLINE Guess guess_for(const Form& form, int parameter, const Setting& s
     case Role::period: return around(given, given, 0.5, 2);
     case Role::alpha: return around(1, 1, 1e-3, 1e4);
     case Role::origin: return unbounded(spread.middle(setting.axis), extent);
-    case Role::noise: return around(spread.variance * noise_shares[start], spread.variance, 1e-8, 100);
+    case Role::noise:
+      return around(spread.variance * noise_shares[start], spread.variance, 1e-8, 100);
     case Role::mean: break;
   }
   return unbounded(spread.mean, core::sqrt(spread.variance));
@@ -124,8 +127,10 @@ ISOKERN_INLINE Guess start_of(const Form& form, int parameter, const Setting& se
     range = {core::max(1e-100, core::min(range.low, 1e99)),
              core::max(1e-99, core::min(range.high, 1e100)), 0};
   }
-  if (!core::is_nan(setting.low)) range = {setting.low, core::max(range.high, setting.low), range.unit};
-  if (!core::is_nan(setting.high)) range = {core::min(range.low, setting.high), setting.high, range.unit};
+  if (!core::is_nan(setting.low))
+    range = {setting.low, core::max(range.high, setting.low), range.unit};
+  if (!core::is_nan(setting.high))
+    range = {core::min(range.low, setting.high), setting.high, range.unit};
   if (start == 0 && !core::is_nan(given)) value = given;
   return {core::max(range.low, core::min(value, range.high)), range};
 }

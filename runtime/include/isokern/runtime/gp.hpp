@@ -86,8 +86,8 @@ struct GpOptions {
   /// If given, a model for each sensor, in place of `model`.
   const gp::Models* models = nullptr;
   gp::Method method = gp::Method::automatic;
-  /// If given, what each sensor held before the readings of the series, which must all be later. Its
-  /// options must be those of the job; its models are not read.
+  /// If given, what each sensor held before the readings of the series, which must all be later.
+  /// Its options must be those of the job; its models are not read.
   const gp::BankState* resume = nullptr;
 
   [[nodiscard]] std::int64_t memory_for(Backend backend) const {
@@ -95,9 +95,9 @@ struct GpOptions {
   }
 };
 
-/// `at` has a time for each query, or its coordinates if the readings have places. Every sensor answers
-/// them all, one sensor after another; or, with `starts`, sensor s answers [starts[s], starts[s +
-/// 1]).
+/// `at` has a time for each query, or its coordinates if the readings have places. Every sensor
+/// answers them all, one sensor after another; or, with `starts`, sensor s answers [starts[s],
+/// starts[s + 1]).
 std::vector<gp::Prediction> predict_at(Backend backend, const SensorSeries& series,
                                        std::span<const double> at, const GpOptions& options,
                                        std::span<const std::int64_t> starts = {});

@@ -19,7 +19,8 @@ class Engine;
 }
 
 /// A list of sensors: a contiguous range on the host, such as a vector, or a View of rank 1, or
-/// EverySensor. The host plans the storage, so a call waits for its instance to fetch a View from a GPU.
+/// EverySensor. The host plans the storage, so a call waits for its instance to fetch a View from a
+/// GPU.
 template <class Exec>
 class SensorList {
  public:
@@ -65,7 +66,8 @@ class SensorList {
 ///
 /// Costs are for a sensor of n readings in the dense form. In a filter (see `filter_states`), a
 /// reading or a query costs O(1), plus one pass over the readings that are later than it, which the
-/// queries of a call share, as do readings without forecasts; a reading for a full window costs O(n).
+/// queries of a call share, as do readings without forecasts; a reading for a full window costs
+/// O(n).
 ///
 /// A value of NaN is a missing reading: it gets its forecast, and is otherwise as if never given.
 /// A sensor fails alone, with a status, and stays failed until the reading at fault leaves its
@@ -133,8 +135,8 @@ class Bank {
   [[nodiscard]] std::int64_t readings(std::int64_t sensor) const;
 
   /// The memory that holds readings and triangles: at most twice the sum of `sensor_bytes` or
-  /// `filter_bytes`, counting each sensor as holding at least `reserve`, and a full window as one reading more.
-  /// While storage grows the old copy is held too.
+  /// `filter_bytes`, counting each sensor as holding at least `reserve`, and a full window as one
+  /// reading more. While storage grows the old copy is held too.
   [[nodiscard]] std::size_t bytes() const;
 
  private:

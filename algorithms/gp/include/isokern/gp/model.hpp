@@ -81,7 +81,8 @@ inline constexpr int filter_block = 16;
 constexpr std::int64_t filter_bytes(std::int64_t readings, int states, const Options& options) {
   const int of_reading = 2 + (options.own_noise ? 1 : 0) + (options.window > 0 ? 1 : 0);
   const int of_state = 3 + states * (states + 3) / 2;
-  return 8 * ((readings + filter_block - 1) / filter_block) * (filter_block * of_reading + of_state);
+  return 8 * ((readings + filter_block - 1) / filter_block) *
+         (filter_block * of_reading + of_state);
 }
 
 /// Stands for a list in which each sensor of a bank comes `items` times, one sensor after another.

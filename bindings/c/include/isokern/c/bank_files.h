@@ -2,8 +2,8 @@
 #define ISOKERN_C_BANK_FILES_H
 
 /* The state of a bank, as a file or as that file's bytes. A bank that is made from it, on any
- * backend, goes on with the same bits. These need HDF5: link isokern::c_files, or ask pkg-config for
- * isokern-files. */
+ * backend, goes on with the same bits. These need HDF5: link isokern::c_files, or ask pkg-config
+ * for isokern-files. */
 
 #include <isokern/c/gp.h>
 #include <stddef.h>
