@@ -30,6 +30,19 @@ void warn_of_alike_names(std::span<const std::string> names, Invocation& invocat
   }
 }
 
+void warn_of_overlaps(const AllReadings& all, Invocation& invocation) {
+  if (all.beside_saved != 0) {
+    invocation.warn(fmt::format(
+        "{} readings have the sensor and the time of a saved one, but another value; both are used",
+        all.beside_saved));
+  }
+  if (all.late_in_window != 0) {
+    invocation.warn(fmt::format(
+        "{} readings are no later than some in their saved window, which their forecasts use too",
+        all.late_in_window));
+  }
+}
+
 class Gp : public Command {
   std::vector<std::string> paths_;
   TableArguments tables_;
@@ -121,9 +134,11 @@ class Gp : public Command {
     io::Output* parameters = open_parameters(invocation);
     io::Output* bank = save_path_.empty() ? nullptr : &invocation.open(save_path_);
 
-    AllReadings all = saved ? join(*saved, read(invocation)) : AllReadings{read(invocation)};
+    AllReadings all = saved ? join(*saved, read(invocation), selection_, bank != nullptr)
+                            : AllReadings{read(invocation)};
     const io::Readings& readings = all.readings;
     check_readings(readings, invocation);
+    warn_of_overlaps(all, invocation);
     invocation.note_end_of_reading();
     std::optional<io::Queries> queries;
     if (at_) queries = read_queries(*at_, readings, invocation);
@@ -151,8 +166,10 @@ class Gp : public Command {
                                   predictions, means_only_);
     }
     if (bank != nullptr) {
-      bank->write(bank_files::image(
-          bank_to_save(all, runtime::bank_after(invocation.backend(), all.series(), job))));
+      bank_files::SavedBank after =
+          bank_to_save(all, runtime::bank_after(invocation.backend(), all.series(), job));
+      after.unfitted = models_.unfitted(readings, scored.reports);
+      bank->write(bank_files::image(after));
     }
     summarise(all, scored, invocation.summary());
     invocation.summary()["failed"] = failed;
@@ -229,7 +246,7 @@ class Gp : public Command {
       ProgressBar bar("gp --fit");
       job.progress = [&](double done) { bar.update(done); };
       return runtime::fit_sensors(invocation.backend(), all.series(), models_.kernel(),
-                                  models_.fit_options(all.readings), scoring, job);
+                                  models_.fit_options(all.readings, invocation), scoring, job);
     }
     gp::Models models = models_.models(all.readings, invocation);
     if (!is_wanted) return {std::move(models), {}, {}, {}};
@@ -247,17 +264,18 @@ class Gp : public Command {
     summary["sensors"] = readings.names.size();
     summary["readings"] = all.new_rows ? all.new_rows->size() : readings.times.size();
     if (all.new_rows) summary["already_saved"] = all.already_saved;
+    if (all.windows) summary["before_window"] = all.before_window;
     summary["missing"] = readings.missing;
     summary["outside_range"] = readings.excluded;
-    summary["simultaneous"] = readings.simultaneous;
+    summary["simultaneous"] = readings.simultaneous + all.beside_saved;
     if (!models_.fits) return;
     const auto count = [&](gp::FitStatus status) {
       return std::ranges::count(scored.reports, status, &gp::FitReport::status);
     };
     summary["fits"] = {{"ok", count(gp::FitStatus::ok)},
                        {"at_bound", count(gp::FitStatus::at_bound)}};
-    for (const auto status :
-         {gp::FitStatus::not_converged, gp::FitStatus::too_few_readings, gp::FitStatus::failed}) {
+    for (const auto status : {gp::FitStatus::not_converged, gp::FitStatus::too_few_readings,
+                              gp::FitStatus::no_variation, gp::FitStatus::failed}) {
       if (count(status) != 0) summary["fits"][name(status)] = count(status);
     }
   }

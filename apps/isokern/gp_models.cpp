@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "io/table/cells.hpp"
 
@@ -53,14 +54,31 @@ double least_spacing(const io::Readings& readings) {
   return spacing;
 }
 
-/// For each parameter, the value that all sensors have; NaN if they differ, or there are none.
-std::vector<double> shared_values(const gp::Models& models) {
-  std::vector<double> shared(models.kernels.front().size(), NAN);
-  for (std::int64_t s = 0; s < models.size(); ++s) {
-    for (std::size_t k = 0; k < shared.size(); ++k)
-      shared[k] = s == 0 || shared[k] == models.row(s)[k] ? models.row(s)[k] : NAN;
+/// For each parameter, the sensors' median; or unless `may_differ`, NaN if they do.
+std::vector<double> typical_values(const bank_files::SavedBank& bank, bool may_differ) {
+  const gp::Models& models = bank.state.models;
+  std::vector<double> typical(models.kernels.front().size(), NAN);
+  for (std::size_t k = 0; k < typical.size(); ++k) {
+    std::vector<double> all;
+    for (std::int64_t s = 0; s < models.size(); ++s) {
+      if (!std::ranges::binary_search(bank.unfitted, s)) all.push_back(models.row(s)[k]);
+    }
+    std::ranges::sort(all);
+    if (!all.empty() && (may_differ || all.front() == all.back())) typical[k] = all[all.size() / 2];
   }
-  return shared;
+  return typical;
+}
+
+/// Puts the saved values in `row`. Those that it has must agree to the digits that a spreadsheet
+/// keeps.
+void take_saved(const std::string& sensor, const gp::Expression& kernel,
+                std::span<const double> saved, std::span<double> row) {
+  for (int k = 0; k < kernel.size(); ++k) {
+    require(!(std::abs(row[k] - saved[k]) > 1e-14 * std::abs(saved[k])),
+            kernel.parameters()[k].name, " is given as ", row[k], ", but sensor '", sensor,
+            "' was saved with ", saved[k], "; leave the value out to go on with the saved one");
+    row[k] = saved[k];
+  }
 }
 
 void fill_gaps(std::span<double> row, std::span<const double> others) {
@@ -77,6 +95,8 @@ void ModelArguments::declare(Options& options) {
   });
   options.input("--parameters-from", table_path_,
                 "A table with each sensor's parameters, as --parameters writes it");
+  options.flag("--median-for-new", takes_medians_,
+               "With --resume, give a new sensor the median of the saved sensors' parameters");
   options.flag("--fit", fits,
                "Find each sensor's most likely parameters; the values given are the start, and may "
                "be left out");
@@ -143,6 +163,7 @@ void ModelArguments::check_options() const {
   fill_gaps(row, std::vector<double>(row.size(), 1));
   kernel().validate(row);
   require(fits || (fixed_.empty() && bounds_.empty()), "--fix and --bounds need --fit");
+  require(!takes_medians_ || saved_ != nullptr, "--median-for-new needs --resume");
   require(!fits || kernels_.size() == 1, "--fit needs one kernel, but the saved bank has several");
   for (const std::string& name : fixed_) static_cast<void>(kernel().find(name));
   for (const std::string& text : bounds_) parse_bounds(text, kernel(), any_scale, false);
@@ -186,13 +207,6 @@ std::vector<double> ModelArguments::stated(const io::TimeScale& scale, bool has_
 
 std::vector<double> ModelArguments::given_rows(const io::Readings& readings) const {
   const std::vector<double> general = stated(readings.scale, readings.has_places);
-  if (table_ && table_->time_unit && !readings.has_places && !readings.names.empty()) {
-    const std::optional<double> unit = readings.scale.unit;
-    require(unit == table_->time_unit, table_path_, " is for times in units of ",
-            *table_->time_unit, " s, but ",
-            unit ? fmt::format("the readings count in {} s", *unit)
-                 : "the unit of the readings is not known; give --time-unit");
-  }
   std::vector<double> rows;
   for (const std::string& sensor : readings.names) {
     const std::vector<double>* own = table_ ? table_->row_of(sensor) : nullptr;
@@ -221,7 +235,8 @@ void ModelArguments::complete(const std::string& sensor, std::span<double> row,
   require(!sensor.empty(), "the kernel has no value for ", names, "; state them, or give --fit");
   require(false, "sensor '", sensor, "' has no value for ", names,
           saved_ != nullptr ? ", and is not in the saved bank" : "",
-          "; give it a row in a table for --parameters-from, or give --fit");
+          "; give it a row in a table for --parameters-from, or give --fit",
+          saved_ != nullptr ? " or --median-for-new" : "");
 }
 
 /// A bare length that is far below every spacing was meant in another unit, and would make each
@@ -241,32 +256,85 @@ void ModelArguments::check_bare_lengths(const io::Readings& readings) const {
   }
 }
 
+/// A bare period that the readings cannot show was meant in another unit.
+void ModelArguments::check_bare_periods(const io::Readings& readings) const {
+  const double spacing = least_spacing(readings);
+  if (readings.has_places || std::isinf(spacing) || !readings.scale.from_1970) return;
+  const auto [first, last] = std::ranges::minmax(readings.times);
+  for (const gp::Parameter& parameter : kernel().parameters()) {
+    const auto period = io::parse_number(parameter.stated);
+    if (parameter.role != Role::period || !period) continue;
+    require(*period >= 2 * spacing && *period <= std::max(last - first, 1.0), parameter.name, " ",
+            *period, " is in the unit of the times, which are at least ", spacing,
+            " apart and span ", last - first,
+            ", so they cannot show that cycle; write it with its unit, as in 24h");
+  }
+}
+
+void ModelArguments::check_table(const io::Readings& readings, Invocation& invocation) const {
+  if (!table_ || readings.names.empty()) return;
+  const std::optional<double> unit = readings.scale.unit;
+  require(!table_->time_unit || readings.has_places || unit == table_->time_unit, table_path_,
+          " is for times in units of ", table_->time_unit.value_or(0), " s, but ",
+          unit ? fmt::format("the readings count in {} s", *unit)
+               : "the unit of the readings is not known; give --time-unit");
+  require(table_->time_unit || !table_->has_plain_times || !readings.scale.dated, table_path_,
+          " is for times that are numbers in an unknown unit, but the readings have dates");
+  std::vector<std::string> absent;
+  for (const std::string& sensor : readings.names) {
+    const bool is_saved = saved_ != nullptr && std::ranges::binary_search(saved_->names, sensor);
+    if (table_->row_of(sensor) == nullptr && !is_saved) absent.push_back(sensor);
+  }
+  require(absent.size() < readings.names.size(), table_path_,
+          " has a row for none of the sensors: they are '", readings.names.front(),
+          "' and so on, and its first is '", table_->rows.begin()->first, "'");
+  if (!absent.empty()) {
+    invocation.warn(fmt::format("{} has no row for {} sensors, such as '{}'", table_path_,
+                                absent.size(), absent.front()));
+  }
+  if (!table_->lacking.empty() && !fits)
+    invocation.warn(
+        fmt::format("{} has no column for {}", table_path_, fmt::join(table_->lacking, ", ")));
+}
+
+std::vector<std::int64_t> ModelArguments::unfitted(const io::Readings& readings,
+                                                   std::span<const gp::FitReport> reports) const {
+  std::set<std::string> earlier;
+  if (table_) earlier.insert(table_->unfitted.begin(), table_->unfitted.end());
+  for (std::size_t k = 0; saved_ != nullptr && k < saved_->unfitted.size(); ++k)
+    earlier.insert(saved_->names[saved_->unfitted[k]]);
+  std::vector<std::int64_t> sensors;
+  for (std::int64_t s = 0; s < std::ssize(readings.names); ++s) {
+    if (fits ? reports[s].has_failed() : earlier.contains(readings.names[s])) sensors.push_back(s);
+  }
+  return sensors;
+}
+
 gp::Models ModelArguments::models(const io::Readings& readings, Invocation& invocation) const {
+  check_table(readings, invocation);
   gp::Models models(kernel(), given_rows(readings));
   models.kernels = kernels_;
   if (!readings.has_places && are_all_alike()) check_bare_lengths(readings);
-  if (table_ && !table_->unfitted.empty()) {
-    invocation.warn(fmt::format("{} has {} sensors whose fit failed, such as '{}'", table_path_,
-                                table_->unfitted.size(), table_->unfitted.front()));
+  if (are_all_alike()) check_bare_periods(readings);
+  if (const std::vector<std::int64_t> failed = unfitted(readings, {}); !failed.empty()) {
+    invocation.warn(fmt::format(
+        "the fit of {} sensors had failed, such as '{}', so their models are only a guess",
+        failed.size(), readings.names[failed.front()]));
   }
-  const gp::Models none;
-  const gp::Models& saved = saved_ != nullptr ? saved_->state.models : none;
-  const std::vector<double> shared =
-      saved_ != nullptr ? shared_values(saved) : std::vector<double>();
+  const std::vector<double> typical = saved_ != nullptr ? typical_values(*saved_, takes_medians_)
+                                                        : std::vector<double>(kernel().size(), NAN);
   for (std::int64_t s = 0, next = 0; s < std::ssize(readings.names); ++s) {
     const std::string& sensor = readings.names[s];
     const auto row = std::span(models.parameters).subspan(s * kernel().size(), kernel().size());
-    const bool was_saved = next < saved.size() && saved_->names[next] == sensor;
-    for (int k = 0; k < kernel().size() && was_saved; ++k) {
-      require(std::isnan(row[k]) || row[k] == saved.row(next)[k], kernel().parameters()[k].name,
-              " is given as ", row[k], ", but sensor '", sensor, "' was saved with ",
-              saved.row(next)[k], "; leave the value out to go on with the saved one");
+    if (saved_ != nullptr && next < std::ssize(saved_->names) && saved_->names[next] == sensor) {
+      const gp::Models& saved = saved_->state.models;
+      if (kernels_.size() > 1) models.kernel_of.push_back(saved.kernel_of[next]);
+      take_saved(sensor, kernel(), saved.row(next++), row);
+      continue;
     }
-    if (kernels_.size() > 1) {
-      require(was_saved, "sensor '", sensor, "' is new, and the saved bank has several kernels");
-      models.kernel_of.push_back(saved.kernel_of[next]);
-    }
-    if (saved_ != nullptr) fill_gaps(row, was_saved ? saved.row(next++) : shared);
+    require(kernels_.size() == 1, "sensor '", sensor,
+            "' is new, and the saved bank has several kernels");
+    fill_gaps(row, typical);
     complete(sensor, row, !readings.noise.empty() || readings.times.empty());
     try {
       kernel().validate(row);
@@ -277,7 +345,10 @@ gp::Models ModelArguments::models(const io::Readings& readings, Invocation& invo
   return models;
 }
 
-gp::FitOptions ModelArguments::fit_options(const io::Readings& readings) const {
+gp::FitOptions ModelArguments::fit_options(const io::Readings& readings,
+                                           Invocation& invocation) const {
+  check_table(readings, invocation);
+  check_bare_periods(readings);
   gp::FitOptions options{.start = given_rows(readings), .fixed = fixed_, .method = model.method};
   if (model.mean) {
     options.fixed.emplace_back("mean");

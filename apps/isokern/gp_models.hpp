@@ -36,7 +36,12 @@ class ModelArguments {
   /// For a run without a fit. Throws InvalidArgument if a sensor lacks a value, or one contradicts
   /// the saved bank.
   [[nodiscard]] gp::Models models(const io::Readings& readings, Invocation& invocation) const;
-  [[nodiscard]] gp::FitOptions fit_options(const io::Readings& readings) const;
+  [[nodiscard]] gp::FitOptions fit_options(const io::Readings& readings,
+                                           Invocation& invocation) const;
+
+  /// The sensors whose fit has failed: by these `reports`, or without a fit in an earlier run.
+  [[nodiscard]] std::vector<std::int64_t> unfitted(const io::Readings& readings,
+                                                   std::span<const gp::FitReport> reports) const;
 
  private:
   void choose_kernel(const std::optional<std::string>& of_table);
@@ -47,12 +52,15 @@ class ModelArguments {
   [[nodiscard]] std::vector<double> given_rows(const io::Readings& readings) const;
   void complete(const std::string& sensor, std::span<double> row, bool has_own_noise) const;
   void check_bare_lengths(const io::Readings& readings) const;
+  void check_bare_periods(const io::Readings& readings) const;
+  void check_table(const io::Readings& readings, Invocation& invocation) const;
 
   std::string length_;
   std::string table_path_;
   std::vector<std::string> fixed_;
   std::vector<std::string> bounds_;
   std::optional<gp::Method> method_;
+  bool takes_medians_ = false;
 
   const bank_files::SavedBank* saved_ = nullptr;
   std::vector<gp::Expression> kernels_;  ///< Only a saved bank can have several.

@@ -1,13 +1,9 @@
 #include "gp_resume.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <numeric>
-
-#include "io/readings/dates.hpp"
 
 namespace isokern::cli {
 namespace {
@@ -39,11 +35,6 @@ std::vector<Reading> readings_in(const From& from, std::span<const std::int64_t>
   std::vector<Reading> all;
   for (std::int64_t k = starts[s]; k < starts[s + 1]; ++k) all.push_back(reading_of(from, k));
   return all;
-}
-
-TimeKind kind_of(const io::TimeScale& scale) {
-  if (!scale.dated) return scale.from_1970 ? TimeKind::numbers_from_1970 : TimeKind::numbers;
-  return scale.has_local_times && !scale.zone ? TimeKind::local_dates : TimeKind::zoned_dates;
 }
 
 bool is_dated(TimeKind kind) {
@@ -97,10 +88,29 @@ void join_layouts(const SavedBank& saved, io::Readings& fresh) {
           "the readings have a noise each, but those of the saved bank had none");
 }
 
+/// A column such as `parameter` joins a sensor's name only in a run where it varies, so one export
+/// may name a sensor `north/pm10` and the next `north`.
+void check_names(const std::vector<std::string>& shorter, const std::vector<std::string>& longer) {
+  for (const std::string& name : shorter) {
+    const auto next = std::ranges::lower_bound(longer, name + '/');
+    if (std::ranges::binary_search(longer, name) || next == longer.end()) continue;
+    require(!next->starts_with(name + '/') || std::ranges::binary_search(shorter, *next),
+            "of the sensors '", name, "' and '", *next,
+            "', one is saved and one is new; give every run the same --sensor-column, with all "
+            "columns of the name");
+  }
+}
+
+struct TimeRange {
+  double from;
+  double to;
+  bool may_drop;
+};
+
 class Joiner {
  public:
-  Joiner(const SavedBank& saved, const io::Readings& fresh, AllReadings& all)
-      : saved_(saved), fresh_(fresh), all_(all), windows_{{}, saved.state.options} {}
+  Joiner(const SavedBank& saved, const io::Readings& fresh, TimeRange range, AllReadings& all)
+      : saved_(saved), fresh_(fresh), range_(range), all_(all), windows_{{}, saved.state.options} {}
 
   /// The sensor is number `old` of the saved bank and `added` of the new readings; -1 for none.
   void add_sensor(const std::string& name, std::int64_t old, std::int64_t added) {
@@ -115,18 +125,10 @@ class Joiner {
       windows_.starts.push_back(windows_.starts.back());
       windows_.factor_rows.push_back(0);
     }
+    select(name, is_full, held);
     std::ranges::stable_sort(held);
-    std::vector<Reading> unseen;
-    std::ranges::set_difference(arrived, held, std::back_inserter(unseen));
-    if (is_full) {
-      std::erase_if(unseen, [&](const Reading& reading) { return reading < held.front(); });
-      require(unseen.empty() || unseen.front()[0] > held.back()[0], "sensor '", name,
-              "' has a new reading at ", unseen.empty() ? "" : time_text(unseen.front()[0]),
-              ", but its saved window goes on to ", time_text(held.back()[0]),
-              ", and takes only later ones; give --from to leave it out");
-      held.clear();
-    }
-    all_.already_saved += std::ssize(arrived) - std::ssize(unseen);
+    const std::vector<Reading> unseen = unseen_of(arrived, held, is_full);
+    if (is_full) held.clear();
     auto next = held.begin();
     for (const Reading& reading : unseen) {
       while (next != held.end() && *next <= reading) add(*next++);
@@ -144,8 +146,35 @@ class Joiner {
   }
 
  private:
-  [[nodiscard]] std::string time_text(double time) const {
-    return fresh_.scale.dated ? io::format_date(time, true) : fmt::format("{}", time);
+  void select(const std::string& name, bool is_full, std::vector<Reading>& held) const {
+    const auto dropped = std::erase_if(held, [&](const Reading& reading) {
+      return reading[0] < range_.from || reading[0] >= range_.to;
+    });
+    require(dropped == 0 || (range_.may_drop && !is_full), "--from and --to leave out ", dropped,
+            " saved readings of sensor '", name, "', ",
+            is_full ? "whose window has dropped earlier ones" : "which --save would then lose",
+            "; a run needs neither to pass over the readings that are saved");
+    all_.readings.excluded += static_cast<std::int64_t>(dropped);
+  }
+
+  /// Both are sorted.
+  std::vector<Reading> unseen_of(const std::vector<Reading>& arrived,
+                                 const std::vector<Reading>& held, bool is_full) const {
+    std::vector<Reading> unseen;
+    std::ranges::set_difference(arrived, held, std::back_inserter(unseen));
+    all_.already_saved += std::ssize(arrived) - std::ssize(unseen);
+    if (is_full) {
+      all_.before_window += static_cast<std::int64_t>(
+          std::erase_if(unseen, [&](const Reading& reading) { return reading < held.front(); }));
+    }
+    const auto input = [](const Reading& reading) {
+      return std::array{reading[0], reading[1], reading[2]};
+    };
+    for (const Reading& reading : unseen) {
+      if (std::ranges::binary_search(held, input(reading), {}, input)) ++all_.beside_saved;
+      if (is_full && reading[0] <= held.back()[0]) ++all_.late_in_window;
+    }
+    return unseen;
   }
 
   void keep_window(std::int64_t old, const std::vector<Reading>& held) {
@@ -164,12 +193,18 @@ class Joiner {
 
   const SavedBank& saved_;
   const io::Readings& fresh_;
+  TimeRange range_;
   AllReadings& all_;
   gp::BankState windows_;
   std::vector<std::int64_t> new_rows_;
 };
 
 }  // namespace
+
+TimeKind kind_of(const io::TimeScale& scale) {
+  if (!scale.dated) return scale.from_1970 ? TimeKind::numbers_from_1970 : TimeKind::numbers;
+  return scale.has_local_times && !scale.zone ? TimeKind::local_dates : TimeKind::zoned_dates;
+}
 
 SavedBank load_bank(const std::string& path) {
   SavedBank bank = bank_files::load(path);
@@ -188,6 +223,8 @@ SavedBank load_bank(const std::string& path) {
   std::ranges::sort(order, {}, [&](std::int64_t s) -> const std::string& { return bank.names[s]; });
   SavedBank sorted{{state.models.of(order), state.options}, {}, bank.time_kind, bank.time_unit};
   for (const std::int64_t s : order) {
+    if (std::ranges::binary_search(bank.unfitted, s))
+      sorted.unfitted.push_back(std::ssize(sorted.names));
     sorted.names.push_back(bank.names[s]);
     sorted.state.add_sensors(state, s, s + 1);
     for (std::int64_t k = state.starts[s]; k < state.starts[s + 1] && !bank.times.empty(); ++k)
@@ -196,9 +233,12 @@ SavedBank load_bank(const std::string& path) {
   return sorted;
 }
 
-AllReadings join(const SavedBank& saved, io::Readings fresh) {
+AllReadings join(const SavedBank& saved, io::Readings fresh, const io::ReadingsOptions& selection,
+                 bool is_saved_again) {
   join_scales(saved, fresh);
   join_layouts(saved, fresh);
+  check_names(saved.names, fresh.names);
+  check_names(fresh.names, saved.names);
   AllReadings all;
   all.readings.starts = {0};
   all.readings.has_times = fresh.has_times;
@@ -214,7 +254,10 @@ AllReadings join(const SavedBank& saved, io::Readings fresh) {
     const auto found = std::ranges::lower_bound(among, name);
     return found != among.end() && *found == name ? found - among.begin() : -1;
   };
-  Joiner joiner(saved, fresh, all);
+  const TimeRange range{selection.from ? fresh.scale.time_of("--from", *selection.from) : -HUGE_VAL,
+                        selection.to ? fresh.scale.time_of("--to", *selection.to) : HUGE_VAL,
+                        !is_saved_again};
+  Joiner joiner(saved, fresh, range, all);
   for (const std::string& name : names)
     joiner.add_sensor(name, place(saved.names, name), place(fresh.names, name));
   joiner.finish();

@@ -21,7 +21,12 @@ struct AllReadings {
   std::optional<std::vector<std::int64_t>> new_rows = {};
   std::optional<gp::BankState> windows = {};  ///< If any is full.
   std::vector<double> window_times = {};      ///< Of the readings in those.
-  std::int64_t already_saved = 0;             ///< Readings of the files that were passed over.
+  /// Readings of the files that were passed over: saved ones, and those from before a full window.
+  std::int64_t already_saved = 0;
+  std::int64_t before_window = 0;
+  /// New readings at the input of a saved one, and those that a full window has later ones than.
+  std::int64_t beside_saved = 0;
+  std::int64_t late_in_window = 0;
 
   [[nodiscard]] runtime::SensorSeries series() const {
     return {readings.starts, readings.times,  readings.values,
@@ -29,8 +34,13 @@ struct AllReadings {
   }
 };
 
-/// Throws InvalidArgument if the two do not belong together.
-AllReadings join(const bank_files::SavedBank& saved, io::Readings fresh);
+/// `selection` applies to the saved readings too. Throws InvalidArgument if the two do not belong
+/// together, or if it leaves out a reading of a full window, or any of a bank that
+/// `is_saved_again`.
+AllReadings join(const bank_files::SavedBank& saved, io::Readings fresh,
+                 const io::ReadingsOptions& selection, bool is_saved_again);
+
+bank_files::TimeKind kind_of(const io::TimeScale& scale);
 
 /// `state` is that of the bank that has been given `all`.
 bank_files::SavedBank bank_to_save(const AllReadings& all, gp::BankState state);

@@ -82,6 +82,7 @@ void write_parameters(io::Output& output, const io::Readings& readings,
     csv.add("held_out_n", "held_out_rmse", "held_out_log_density", "held_out_within_95");
   for (std::size_t k = 0; k < parameters.size() && !scored.gradient.empty(); ++k)
     csv.add(std::string_view("d_" + parameters[k].name));
+  if (!readings.has_places) csv.add("time_kind");
   if (has_unit) csv.add("unit_seconds");
   if (!readings.noise.empty()) csv.add("own_noise");
   csv.row("kernel");
@@ -101,6 +102,7 @@ void write_parameters(io::Output& output, const io::Readings& readings,
     }
     for (std::size_t k = 0; k < parameters.size() && !scored.gradient.empty(); ++k)
       csv.add(scored.gradient[s * parameters.size() + k]);
+    if (!readings.has_places) csv.add(runtime::word_for(kind_of(readings.scale)));
     if (has_unit) csv.add(*readings.scale.unit);
     if (!readings.noise.empty()) csv.add(1);
     csv.row(io::UserText{kernel.text()});

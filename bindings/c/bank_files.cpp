@@ -11,14 +11,16 @@ namespace {
 
 bank_files::SavedBank saved(isokern_bank* bank) {
   const isokern_bank& own = c::created(bank, "bank");
-  return {own.sensors->state(), own.origin.names, own.origin.time_kind, own.origin.time_unit};
+  bank_files::SavedBank all = own.origin;
+  all.state = own.sensors->state();
+  return all;
 }
 
 void restore(const char* backend, const bank_files::SavedBank& from, isokern_bank& made) {
   made.sensors = runtime::sensor_bank(c::backend_named(backend), from.state);
   made.size = from.state.models.size();
   made.dimensions = from.state.options.dimensions;
-  made.origin = {{}, from.names, from.time_kind, from.time_unit};
+  made.origin = {{}, from.names, from.time_kind, from.time_unit, {}, from.unfitted};
 }
 
 }  // namespace

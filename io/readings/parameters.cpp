@@ -28,6 +28,7 @@ ParameterTable read_parameters(
   const auto sensor = roles.find("sensor", sensor_names);
   const auto kernel = roles.find("kernel", {"kernel"});
   const auto unit = roles.find("unit_seconds", {"unitseconds"});
+  const auto time_kind = roles.find("time_kind", {"timekind"});
   const auto own_noise = roles.find("own_noise", {"ownnoise"});
   const auto status = roles.find("status", {"status"});
 
@@ -45,6 +46,10 @@ ParameterTable read_parameters(
                                                fmt::join(names, ", "), columns.describe()));
   }
 
+  for (std::size_t k = 0; k < names.size(); ++k) {
+    if (!places[k]) read.lacking.push_back(names[k]);
+  }
+
   table.for_each([&](Row& row) {
     const std::string name(sensor ? row.text(*sensor) : "");
     const auto [entry, is_new] = read.rows.try_emplace(name);
@@ -57,6 +62,7 @@ ParameterTable read_parameters(
     if (unit && read.time_unit && row.number(*unit) != *read.time_unit)
       row.fail(*unit, "is not the unit of the first row");
     if (unit) read.time_unit = row.number(*unit);
+    if (time_kind) read.has_plain_times |= row.text(*time_kind).starts_with("numbers");
     if (own_noise) read.own_noise |= row.number(*own_noise) != 0;
     if (status && row.text(*status) != "ok" && row.text(*status) != "at_bound")
       read.unfitted.push_back(name);

@@ -16,7 +16,9 @@ namespace isokern::io {
 struct ParameterTable {
   std::optional<std::string> kernel;  ///< Its text, if the table has that column.
   std::optional<double> time_unit;    ///< In seconds.
-  bool own_noise = false;             ///< Whether the noise was found beside a column of noise.
+  bool has_plain_times = false;      ///< Whether it says that its times were numbers, and no dates.
+  std::vector<std::string> lacking;  ///< The parameters that it has no column for.
+  bool own_noise = false;            ///< Whether the noise was found beside a column of noise.
   /// By sensor: a value for each parameter, or NaN. A table without sensors has one row, for all.
   std::map<std::string, std::vector<double>> rows;
   bool has_sensors = true;

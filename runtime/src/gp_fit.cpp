@@ -153,12 +153,12 @@ void add_scores(Backend backend, const Scored& readings, bool gradient, const Gp
 }  // namespace
 
 void FittingOptions::apply_to(gp::FitOptions& options) const {
-  require(starts >= 1 && starts <= gp::max_starts, "starts is ", starts, ", expected 1 to ",
-          gp::max_starts);
+  require(starts.value_or(1) >= 1 && starts.value_or(1) <= gp::max_starts, "starts is ",
+          starts.value_or(1), ", expected 1 to ", gp::max_starts);
   require(most_evaluations >= 1 && most_evaluations <= gp::max_evaluations, "most_evaluations is ",
           most_evaluations, ", expected 1 to ", gp::max_evaluations);
   check_hold_out(hold_out);
-  options.starts = static_cast<int>(starts);
+  options.starts = static_cast<int>(starts.value_or(0));
   options.most_evaluations = static_cast<int>(most_evaluations);
 }
 
@@ -176,7 +176,7 @@ ScoredSensors fit_sensors(Backend backend, const SensorSeries& series, const gp:
     // A reading is copied twice, and a search keeps a matrix.
     for (std::int64_t bytes = 0; last < own.end && bytes < job.memory_for(backend); ++last) {
       bytes += 96 * (series.starts[last + 1] - series.starts[last]) +
-               8 * width * (width + 16) * options.starts;
+               8 * width * (width + 16) * gp::max_starts;
     }
     gp::FitOptions of_group = options;
     of_group.method = job.method;

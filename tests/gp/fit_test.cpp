@@ -180,6 +180,10 @@ TYPED_TEST(GpFit, KeepsToFixedValuesAndBoundsAndSaysHowItEnded) {
   EXPECT_EQ(on.fitted("matern32", {.most_evaluations = 3}).first[0].status,
             FitStatus::not_converged);
 
+  const Items stuck{{0, 0, 0, 0, 0, 0}, {1, 2, 3, 4, 5, 6}, std::vector(6, 21.3)};
+  EXPECT_EQ(OnBackend<TypeParam>(stuck, 1, 1).fitted("rbf").first[0].status,
+            FitStatus::no_variation);
+
   const FitReport exact = OnBackend<TypeParam>(waves({40}, 0, 4), 1, 1).fitted("matern32").first[0];
   EXPECT_EQ(exact.status, FitStatus::at_bound);
   EXPECT_EQ(exact.at_lower, 4);

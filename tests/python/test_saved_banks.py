@@ -97,7 +97,8 @@ def test_late_readings_join_those_that_were_saved(program):
         ("late.csv --fit", "the saved windows have dropped"),
         ("numbers.csv", "but the readings have numbers"),
         ("zoned.csv", "the saved bank's times had none"),
-        ("between.csv", "takes only later ones"),
+        ("late.csv --from 2024-03-03", "--from and --to leave out"),
+        ("joined.csv", "the sensors 'a' and 'a/no2'"),
     ],
 )
 def test_what_contradicts_a_saved_bank_is_refused_and_leaves_it_alone(program, options, message):
@@ -106,12 +107,51 @@ def test_what_contradicts_a_saved_bank_is_refused_and_leaves_it_alone(program, o
     for name, time in (
         ("numbers", "5"),
         ("zoned", "2024-04-01T00:00+09:00"),
-        ("between", "2024-03-02T10:30"),
     ):
         program.write(f"{name}.csv", f"sensor,time,value\na,{time},1\n")
+    program.write(
+        "joined.csv", "sensor,parameter,time,value\na,no2,2024-04-01,1\na,o3,2024-04-01,2\n"
+    )
     common = "--value-column value --one-step --resume bank.h5 --save bank.h5"
     assert message in program.refusal(f"gp {options} {common}")
     assert (program.folder / "bank.h5").read_bytes() == before
+
+
+@pytest.mark.usefixtures("readings")
+def test_a_range_applies_to_saved_readings_too(program):
+    lines(program, f"all.csv {FILTERED} --save bank.h5")
+    query = f"--from 2024-03-01T05:00 --to {SPLIT} --at {SPLIT}"
+    assert lines(program, f"--resume bank.h5 {query}") == lines(
+        program, f"all.csv {FILTERED} {query}"
+    )
+    assert "--save would then lose" in program.refusal(
+        f"gp --resume bank.h5 {query} --save bank.h5"
+    )
+
+
+@pytest.mark.usefixtures("readings")
+def test_a_full_window_takes_late_readings_with_a_warning(program):
+    lines(program, f"early.csv {FILTERED} --window 40 --save bank.h5")
+    program.write("r.csv", "sensor,time,value\na,2024-03-01,1\na,2024-03-02T10:00,1\n")
+    assert list(program.table("gp r.csv --resume bank.h5 --one-step").n) == [40]
+    assert (program.summary["before_window"], program.summary["simultaneous"]) == (1, 1)
+    assert len(program.summary["warnings"]) == 2
+
+
+@pytest.mark.usefixtures("readings")
+def test_a_new_sensor_of_a_fitted_bank(program):
+    lines(program, "early.csv --kernel matern12 --fit --parameters p.csv --save bank.h5")
+    program.write("r.csv", "sensor,time,value,sigma\nnew,2024-04-01,1,0\n")
+    assert "--median-for-new" in program.refusal("gp r.csv --resume bank.h5 --one-step")
+    first = program.table("gp r.csv --resume bank.h5 --one-step --median-for-new").iloc[0]
+    fitted = pd.read_csv(program.folder / "p.csv")
+    assert_allclose([first["mean"], first.variance], fitted[["mean", "variance"]].median())
+
+    assert program.run("isokern gp r.csv --resume bank.h5 --fit --save bank.h5").returncode == 3
+    program.table("gp --resume bank.h5 --at 2024-04-02")
+    assert "such as 'new'" in program.summary["warnings"][0]
+    with pytest.warns(UserWarning, match="such as 'new'"):
+        isokern.SensorBank.load(program.folder / "bank.h5")
 
 
 def small_bank(**options):

@@ -82,3 +82,15 @@ def test_parameters_by_name_overrule_the_text():
     }
     with pytest.raises(TypeError, match=r"no value is given for periodic\.length"):
         isokern.SensorBank(1, kernel="rbf * periodic(period=1)", variance=1, length=1, noise=1)
+
+
+def test_pandas_labels_say_whose_a_value_is():
+    variance = pd.Series({"a": 1.0, "b": 3.0})
+    bank = isokern.SensorBank(["b", "a"], kernel="rbf", variance=variance, length=1, noise=1)
+    bank.add(t=0, value=pd.Series({"a": 2.0, "b": 8.0}))
+    assert_allclose(bank.predict(["a", "b"], 0).mean, [1, 6])
+    wide = pd.DataFrame({"a": [2.0, 4], "b": [8.0, 4]}, index=[100, 200])
+    bank.add(t=wide.index, value=wide)
+    assert_allclose(bank.predict(t=[100, 200]).mean, [[6, 3], [1, 2]])
+    with pytest.raises(ValueError, match="not with each once"):
+        bank.add(t=5, value=pd.Series({"a": 1.0, "c": 1.0}))

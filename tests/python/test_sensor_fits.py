@@ -159,6 +159,26 @@ def test_a_fit_does_not_depend_on_units():
     assert_allclose(other.parameters["length"], 3600 * plain.parameters["length"], rtol=1e-3)
 
 
+def test_a_meter_a_stray_time_and_a_stuck_sensor():
+    rng = np.random.default_rng(4)
+    hours = np.arange(20_000.0)
+    meter = np.cumsum(20 + np.sin(hours / 30)) + rng.normal(0, 1, len(hours))
+    fitted = isokern.fit_sensors(t=hours, value=meter, kernel="matern32")
+    assert_allclose(fitted.parameters["noise"], 1, rtol=0.1)
+
+    wave = 5 * np.sin(hours[:200] / 4) + rng.normal(0, 0.5, 200)
+    stray = np.append(-470_000, hours[1:200])
+    fitted = isokern.fit_sensors(t=stray, value=[wave, np.full(200, 21.3)], kernel="rbf")
+    assert_allclose(fitted.parameters["noise"][0], 0.25, rtol=0.3)
+    assert list(fitted.status) == [isokern.FitStatus.ok, isokern.FitStatus.no_variation]
+
+
+def test_a_table_of_parameters_keeps_its_kind_of_time(hourly):
+    table = isokern.fit_sensors(hourly, kernel="matern32").table()
+    with pytest.raises(ValueError, match="must be dates"):
+        isokern.SensorBank.from_parameters(table).append("south", 1.7e9, 20)
+
+
 def test_a_length_for_each_axis_is_found():
     rng = np.random.default_rng(3)
     places = rng.uniform(0, 10, (90, 2))
@@ -200,10 +220,15 @@ def test_a_fit_that_fails_says_so_and_exits_with_3(program, hourly):
         ("--kernel rbf --variance 1 --length 1 --noise 1 --fix noise --one-step", "need --fit"),
         ("--kernel matern52 --parameters-from p.csv --one-step", "has the parameters of rbf"),
         ("--parameters-from p.csv --one-step", "sensor '=north' has no value for variance"),
+        ("--kernel 'periodic(period=24)' --fit", "write it with its unit"),
+        ("--parameters-from others.csv --one-step", "a row for none of the sensors"),
+        ("--parameters-from numbers.csv --one-step", "in an unknown unit"),
         ("--parameters-from seconds.csv --one-step", "in units of 1 s"),
     ],
 )
 def test_mistakes_are_named(program, options, message):
     program.write("p.csv", "sensor,variance,length,noise,kernel\nsouth,1,1,1,rbf\n")
+    program.write("others.csv", "sensor,variance,length,noise,kernel\n7,1,1,1,rbf\n")
+    program.write("numbers.csv", "variance,length,noise,kernel,time_kind\n1,1,1,rbf,numbers\n")
     program.write("seconds.csv", "variance,length,noise,kernel,unit_seconds\n1,1,1,rbf,1\n")
     assert message in program.refusal(f"gp r.csv {options}")

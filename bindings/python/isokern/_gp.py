@@ -31,9 +31,9 @@ from ._libraries import Array, Shape
 from ._models import Clock, Kernel, Method, Parameters, Values, by_name, for_each
 from ._options import default, with_help
 from ._resident import commit
-from ._runtimes import backend_named, backends
-from ._sensors import Sensors, columns_of, is_table
-from ._tables import Table, find_column, need_column
+from ._runtimes import backend_named, backends, warn
+from ._sensors import Sensors, columns_of, is_table, own_noise_of
+from ._tables import Table, column_names, find_column, need_column
 from ._times import DAY, with_nan_for_missing
 
 FIT = np.dtype([("log_likelihood", "f8"), ("readings", "i4"), ("status", "i4")])
@@ -130,13 +130,14 @@ class SensorBank:
         kernel_of = for_each(size, "kernel", kernel_of)
         kernels = [str(text) for text in texts] or ["rbf"]
         general = {"variance": variance, "length": length, "noise": noise, "mean": mean}
-        each = [Values(text, size, general, parameters) for text in kernels]
+        each = [Values(text, self._sensors, general, parameters) for text in kernels]
         if any(values.kernel.names != each[0].kernel.names for values in each):
             raise ValueError("the kernels of one bank must have the same parameters")
         rows = np.stack([values.complete(own_noise) for values in each])[kernel_of, np.arange(size)]
         self._clock = max(each, key=lambda values: values.has_unit).clock()
         self._parameters = by_name(each[0].kernel, rows)
         self._own_noise = own_noise
+        self._unfitted: list[int] = []
         self._asked_backend = backend
         self._backend = backend_named(backend)
         places = np.array(kernel_of if len(kernels) > 1 else [], np.int32)
@@ -150,15 +151,25 @@ class SensorBank:
 
         It has a row for each sensor. `options` are those of the constructor.
         """
+        if column_names(table) is None:
+            raise TypeError(f"table is {table!r}, expected one such as pandas.read_csv gives")
         if "kernel" not in options:
             options["kernel"] = list(need_column("the table", table, "kernel"))
         kernel = options["kernel"] if isinstance(options["kernel"], str) else options["kernel"][0]
         columns = {name: find_column(table, name) for name in _core.Kernel(kernel).names}
-        found = {name: np.asarray(each) for name, each in columns.items() if each is not None}
+        values = {name: np.asarray(each) for name, each in columns.items() if each is not None}
         options.setdefault("own_noise", find_column(table, "own_noise") is not None)
-        bank = cls(list(need_column("the table", table, "sensor")), parameters=found, **options)
-        if (unit := find_column(table, "unit_seconds")) is not None and len(bank):
-            bank._clock = Clock(float(np.asarray(unit)[0]))
+        bank = cls(list(need_column("the table", table, "sensor")), parameters=values, **options)
+        unit, kind, status = (
+            None if (found := find_column(table, name)) is None else np.asarray(found)
+            for name in ("unit_seconds", "time_kind", "status")
+        )
+        if len(bank) and (unit is not None or kind is not None):
+            seconds = None if unit is None else float(unit[0])
+            has_numbers = kind is None or str(kind[0]).startswith("numbers")
+            bank._clock = Clock(seconds, not has_numbers, "numbers" if seconds is None else None)
+        if status is not None:
+            bank._note_unfitted(np.flatnonzero(~np.isin(status, ["ok", "at_bound"])))
         return bank
 
     def __len__(self) -> int:
@@ -216,7 +227,7 @@ class SensorBank:
 
         A `value` of NaN is a missing reading: it gets its prediction, and is not added. A call
         that raises, as on Ctrl-C, adds nothing. In place of the three, a table may have the
-        columns `sensor`, `t` and `value`, and for a bank with `own_noise` also `noise`.
+        columns `sensor`, `t` and `value`, and for a bank with `own_noise` also `noise` or `sigma`.
         """
         call, items, values, noise = self._readings(sensor, t, value, noise)
         records, forecasts = self._room(call, values, items.shape)
@@ -236,8 +247,15 @@ class SensorBank:
     ) -> tuple[Call, _Items, Array, Array]:
         if is_table(sensor, t, value):
             if self._own_noise and noise is None:
-                noise = need_column("the table", sensor, "noise")
+                need_column("the table", sensor, "noise", "sigma")
+                noise = own_noise_of(sensor)
             sensor, t, value = columns_of(sensor, 3)
+        if sensor is None:
+            value, noise = (
+                self._sensors.aligned("value", value),
+                self._sensors.aligned("noise", noise),
+            )
+            t = self._sensors.aligned("t", t) if np.ndim(t) == 2 else t
         t, clock = self._clock.read(t)
         items = self._items(sensor, t)
         values = _numbers("value", with_nan_for_missing(value), items.shape)
@@ -292,7 +310,7 @@ class SensorBank:
     def _store(self, path: str | None) -> bytes:
         clock = self._clock
         return self._bank.store(
-            path, list(self.names or ()), clock.kind or "unknown", clock.unit or 0.0
+            path, list(self.names or ()), clock.kind or "unknown", clock.unit or 0.0, self._unfitted
         )
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -304,7 +322,17 @@ class SensorBank:
         """The bank that `save`, or `isokern gp --save`, wrote. A damaged file raises ValueError."""
         bank = object.__new__(cls)
         bank._restore(os.fspath(path), backend)
+        bank._note_unfitted(bank._unfitted)
         return bank
+
+    def _note_unfitted(self, sensors: Array) -> None:
+        self._unfitted = [int(sensor) for sensor in sensors]
+        if self._unfitted:
+            first = self.names[self._unfitted[0]] if self.names else self._unfitted[0]
+            warn(
+                f"the fit of {len(self._unfitted)} sensors had failed, such as {first!r}, "
+                "so their models are only a guess"
+            )
 
     def _restore(self, source: str | bytes, backend: Backend | None) -> None:
         self._asked_backend = backend
@@ -313,6 +341,7 @@ class SensorBank:
         self._parameters = by_name(_core.Kernel(facts["kernel"]), facts["parameters"])
         self._sensors = Sensors(len(self._parameters["mean"]), facts["names"] or None)
         self._dimensions = facts["dimensions"]
+        self._unfitted = facts["unfitted"]
         self._own_noise = facts["own_noise"]
         kind, unit = facts["time_kind"].removesuffix(" from 1970"), facts["time_unit"] or None
         if self._dimensions > 1:

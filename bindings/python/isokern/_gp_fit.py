@@ -26,7 +26,7 @@ from ._libraries import Array
 from ._models import Clock, Kernel, Method, Parameters, Values, by_name, in_days
 from ._options import default, stated, with_help
 from ._runtimes import backend_named
-from ._sensors import columns_of, distinct, is_table
+from ._sensors import Sensors, columns_of, distinct, is_table, own_noise_of
 from ._times import DAY, times_of, with_nan_for_missing
 
 _SCORE = np.dtype([*FIT.descr, ("loo_rmse", "f8"), ("loo_log_density", "f8")])
@@ -43,7 +43,8 @@ class FitStatus(enum.IntEnum):
     at_bound = 1
     not_converged = 2
     too_few_readings = 3
-    failed = 4
+    no_variation = 4
+    failed = 5
 
 
 @dataclass(frozen=True)
@@ -94,6 +95,7 @@ class FittedSensors(_Scores):
             **self._options,
         )
         bank._clock = self._clock
+        bank._note_unfitted(np.flatnonzero(self.status > FitStatus.at_bound))
         return bank
 
     def table(self) -> dict[str, NDArray[Any]]:
@@ -112,6 +114,7 @@ class FittedSensors(_Scores):
             for s in range(count)
         ]
         shared = {
+            "time_kind": self._options["dimensions"] == 1 and self._clock.kind,
             "unit_seconds": self._clock.unit,
             "own_noise": int(self._options["own_noise"]),
             "kernel": self.kernel,
@@ -155,8 +158,10 @@ class _Readings:
         if sensor is None:
             self.sensors: NDArray[Any] = np.arange(shape[0] if len(shape) == 2 else 1)
             self.starts = np.arange(len(self.sensors) + 1) * shape[-1]
+            self.labels = Sensors(len(self.sensors))
             return
         self.sensors, owners = distinct(sensor)
+        self.labels = Sensors(len(self.sensors), self.sensors)
         if owners.shape not in ((), shape):
             raise ValueError(f"sensor has shape {owners.shape}, expected {shape}")
         owners = np.broadcast_to(owners, shape)
@@ -203,10 +208,11 @@ def log_likelihood(
     `SensorBank`, with values for each sensor in the order of the result's `sensors`.
     """
     if is_table(sensor, t, value):
+        own_noise = own_noise_of(sensor) if own_noise is None else own_noise
         sensor, t, value = columns_of(sensor, 3)
     readings = _Readings(sensor, times_of("t", t)[0], value, own_noise, dimensions)
     general = {"variance": variance, "length": length, "noise": noise, "mean": mean}
-    model = Values(kernel, len(readings.sensors), general, parameters)
+    model = Values(kernel, readings.labels, general, parameters)
     model.clock().read(t)
     rows = model.complete(own_noise is not None)
     arrays = readings.inputs, readings.values, readings.noise
@@ -256,7 +262,7 @@ def fit_sensors(
     bounds: Mapping[str, Sequence[Any]] | None = None,
     own_noise: Array = None,
     dimensions: int = 1,
-    starts: int = default("fitting", "starts"),
+    starts: int | None = None,
     most_evaluations: int = default("fitting", "most_evaluations"),
     hold_out: float = default("fitting", "hold_out"),
     method: Method = METHOD,
@@ -266,19 +272,21 @@ def fit_sensors(
 
     Each reading has a `sensor`, by name or number, a `t` and a `value`, in any order; or a table
     has those columns. Without `sensor`, `value` is one series or has a row for each sensor, and
-    `t` may be one row for all. `own_noise` is each reading's own, beside the fitted noise.
+    `t` may be one row for all. `own_noise` is each reading's own, beside the fitted noise; a table
+    gives it as a column `noise` or `sigma`.
 
     Values that are given, as for a `SensorBank`, are the first start; the others come from the
     data. Those named in `fixed` keep theirs, and so does a `mean`. `bounds` has a (low, high) by
     name, where None leaves the usual one.
     """
     if is_table(sensor, t, value):
+        own_noise = own_noise_of(sensor) if own_noise is None else own_noise
         sensor, t, value = columns_of(sensor, 3)
     times, kind = times_of("t", t)
     readings = _Readings(sensor, times, value, own_noise, dimensions)
     readings.sort_on_host()
     general = {"variance": variance, "length": length, "noise": noise, "mean": mean}
-    model = Values(kernel, len(readings.sensors), general, parameters)
+    model = Values(kernel, readings.labels, general, parameters)
     limits = _bounds(model, bounds or {})
     clock = model.clock()
     if kind == "numbers":

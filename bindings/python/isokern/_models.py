@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from . import _core
 from ._arguments import as_array, to_host
 from ._libraries import Array
+from ._sensors import Sensors
 from ._times import DAY, Kind, lengths_of, times_of
 
 Kernel: TypeAlias = str
@@ -32,6 +33,8 @@ class Clock:
 
     def read(self, t: Array) -> tuple[Array, "Clock"]:
         """`t` as numbers, and the clock of a model that has had them."""
+        if isinstance(t, str):
+            raise TypeError(f"t is the text {t!r}; give a date, as numpy.datetime64 makes one")
         t, kind = times_of("t", t)
         if kind == "numbers" and self.needs_unit:
             raise ValueError(
@@ -71,14 +74,15 @@ class Values:
     """A row of a kernel's parameters for each sensor, with NaN for those that were left out."""
 
     def __init__(
-        self, kernel: str, sensors: int, general: Parameters, named: Parameters | None
+        self, kernel: str, sensors: Sensors, general: Parameters, named: Parameters | None
     ) -> None:
         """`general` has, by role, what the kernel's text leaves out; `named` overrules both."""
         if not isinstance(kernel, str):
             raise TypeError(f"kernel is {kernel!r}, expected a text such as 'matern32'")
         self.kernel = _core.Kernel(kernel)
         stated, self.has_unit = self.kernel.stated()
-        self.rows: NDArray[np.float64] = np.tile(stated, (sensors, 1))
+        self.rows: NDArray[np.float64] = np.tile(stated, (sensors.size, 1))
+        self._sensors = sensors
         roles = self.kernel.roles
         for role, values in general.items():
             if values is not None:
@@ -90,7 +94,9 @@ class Values:
             self._set(name, self.kernel.find(name), values)
 
     def _set(self, name: str, places: list[int], values: Array) -> None:
-        values, has_unit = in_days(self.kernel.roles[places[0]], values)
+        values, has_unit = in_days(
+            self.kernel.roles[places[0]], self._sensors.aligned(name, values)
+        )
         self.has_unit |= has_unit
         column = for_each(len(self.rows), name, values)
         if np.isnan(column).any():

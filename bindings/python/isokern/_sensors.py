@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ._arguments import as_array, dtype_of, to_host
 from ._libraries import HOST, Array, library_of
-from ._tables import column_names, need_column
+from ._tables import column_names, find_column, need_column
 
 _COLUMNS = (("sensor",), ("t", "time", "timestamp", "datetime", "date"), ("value",))
 
@@ -20,6 +20,12 @@ def is_table(first: Array, *others: Array) -> bool:
 def columns_of(table: Array, count: int) -> list[Array]:
     """The first so many of sensor, t and value."""
     return [need_column("the table", table, *names) for names in _COLUMNS[:count]]
+
+
+def own_noise_of(table: Array) -> Array | None:
+    """A table's column `noise`, or the squares of its column `sigma`."""
+    noise, sigma = find_column(table, "noise"), find_column(table, "sigma")
+    return np.square(np.asarray(sigma, float)) if noise is None and sigma is not None else noise
 
 
 def distinct(sensor: Array) -> tuple[NDArray[np.generic], NDArray[np.int64]]:
@@ -49,6 +55,26 @@ class Sensors:
         if self.names is not None and len(self._places) != size:
             twice = next(name for k, name in enumerate(self.names) if self._places[name] != k)
             raise ValueError(f"two sensors are called {twice!r}")
+
+    def aligned(self, name: str, values: Array) -> Array:
+        """A pandas Series or DataFrame that is labelled with the sensors, in their order.
+
+        Whole numbers are labels only in an index that has a name, since row numbers are none.
+        """
+        if not hasattr(values, "iloc"):
+            return values
+        names = self.names or tuple(map(str, range(self.size)))
+        for table in (values, values.T) if values.ndim == 2 else (values,):
+            places = {str(label): k for k, label in enumerate(table.index)}
+            are_row_numbers = table.index.dtype.kind in "iu" and table.index.name is None
+            if are_row_numbers or places.keys().isdisjoint(names):
+                continue
+            if len(table) == len(names) and places.keys() == set(names):
+                return table.iloc[[places[each] for each in names]]
+            if self.names is not None:
+                odd = sorted(places.keys() ^ set(names)) or "repeats"
+                raise ValueError(f"{name} is labelled by sensor, but not with each once: {odd}")
+        return values
 
     def numbers(self, sensor: Array) -> Array:
         """On the host, in the shape of `sensor`."""

@@ -85,8 +85,8 @@ void clear(Bank& bank, const Buffer<const std::int64_t>& sensors) {
 
 /// Saves it at `path`, or without one returns the bytes of that file.
 nb::bytes store(Bank& bank, const std::optional<std::string>& path, Texts names,
-                std::string_view time_kind, double time_unit) {
-  SavedBank saved{{}, std::move(names), {}, time_unit};
+                std::string_view time_kind, double time_unit, std::vector<std::int64_t> unfitted) {
+  SavedBank saved{{}, std::move(names), {}, time_unit, {}, std::move(unfitted)};
   runtime::choose(saved.time_kind, {"time_kind", ""}, time_kind);
   const std::string image = bank.use({}, [&](SensorBank& own) {
     saved.state = own.state();
@@ -111,6 +111,7 @@ nb::tuple restore_bank(runtime::Backend backend, const std::variant<nb::bytes, s
   const gp::BankState& state = saved.state;
   nb::dict facts;
   facts["names"] = saved.names;
+  facts["unfitted"] = saved.unfitted;
   facts["kernel"] = state.models.kernels.front().text();
   facts["parameters"] = to_numpy(state.models.parameters);
   facts["dimensions"] = state.options.dimensions;
@@ -185,7 +186,7 @@ void bind_gp(nb::module_& core, BackendClass& backend) {
       .def("predict_means", predict_means, nb::arg().none(), nb::arg(), nb::arg(), nb::arg())
       .def("summarize", summarize)
       .def("clear", clear)
-      .def("store", store, nb::arg().none(), nb::arg(), nb::arg(), nb::arg());
+      .def("store", store, nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg());
   backend.def("make_bank", make_bank).def("restore_bank", restore_bank);
 }
 

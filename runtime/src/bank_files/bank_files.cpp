@@ -36,6 +36,8 @@ void validate(const SavedBank& bank) {
     detail::require_size("times", bank.times.size(), bank.state.values.size());
   require(std::ranges::all_of(bank.times, [](double time) { return std::isfinite(time); }),
           "a time is not finite");
+  for (const std::int64_t sensor : bank.unfitted)
+    require(sensor >= 0 && sensor < bank.state.models.size(), "there is no sensor ", sensor);
   require(bank.time_unit >= 0 && std::isfinite(bank.time_unit), "time_unit is ", bank.time_unit);
 }
 
@@ -63,6 +65,7 @@ void write_bank(const Group& root, const SavedBank& bank) {
   add_list("parameter_names", names);
   root.add_array<double>("parameters", models.parameters, {sensors, names.size()});
 
+  add_list("unfitted", bank.unfitted);
   add_list("starts", state.starts);
   root.add_array<double>("inputs", state.inputs,
                          {state.values.size(), static_cast<std::size_t>(state.options.dimensions)});
@@ -118,6 +121,7 @@ SavedBank read_bank(const Group& root) {
   if (state.starts.empty()) root.refuse("starts", "is missing");
   models.parameters = root.array<double>("parameters", {state.starts.size() - 1, names.size()});
   bank.names = list<std::string>(root, "names");
+  bank.unfitted = list<std::int64_t>(root, "unfitted");
 
   state.values = list<double>(root, "values");
   state.inputs = root.array<double>(

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <isokern/core/detail/launch.hpp>
 #include <isokern/linalg/factor.hpp>
-#include <isokern/linalg/invert.hpp>
 #include <vector>
 
 #include "dense_rows.hpp"
@@ -33,8 +32,7 @@ struct EachRow {
     const std::int64_t matrix = index / most_rows;
     const auto i = static_cast<int>(index % most_rows);
     if (i >= batch.places[matrix].rows) return;
-    const DenseRows<double> row(batch, matrix, i);
-    Work == RowWork::fill ? row.fill() : row.sum();
+    DenseRows<double>(batch, matrix, i).run(Work);
   }
 };
 
@@ -45,7 +43,7 @@ void for_each_row(const char* label, const Batch& batch, std::int64_t count, int
     if (scope.schedule() == Schedule::tuned) {
       const int tasks = core::ceil_div(most_rows, rows_a_task);
       return core::for_each_task(label, scope.exec(), count * tasks, [&](std::int64_t task) {
-        const auto top = static_cast<int>(tasks - 1 - task % tasks) * rows_a_task;
+        const auto top = static_cast<int>(task % tasks) * rows_a_task;
         ISOKERN_CALL_FOR_LEVEL(rows_on_lanes(Work, batch, task / tasks, top));
       });
     }
@@ -57,7 +55,6 @@ struct FinishProblems {
   Batch batch;
   const double* log_determinants;
   const linalg::Status* factor_status;
-  const linalg::Status* inverse_status;
 
   ISOKERN_INLINE void operator()(std::int64_t k) const {
     const Problems& problems = batch.problems;
@@ -71,9 +68,9 @@ struct FinishProblems {
     double by_noise = 0;
     double by_mean = 0;
     LeftOut left_out;
-    for (std::int64_t i = 0; i < place.rows; ++i) {
+    for (int i = 0; i < place.rows; ++i) {
       const double weight = batch.weights[place.rows_before + i];
-      const double precision = batch.matrices[place.entries_before + i * (place.rows + 1)];
+      const double precision = batch.inverse_row(place, i)[i];
       squares = core::fma(weight, values[i] - parameters[form.mean()], squares);
       by_noise += core::fma(weight, weight, -precision);
       by_mean += weight;
@@ -96,9 +93,7 @@ struct FinishProblems {
     const Outcome factors = factor_status[k].outcome;
     if (!batch.problems.is_valid(batch.places[k].problem) || factors == Outcome::not_finite)
       return Status::not_finite;
-    return factors == Outcome::ok && inverse_status[k].outcome == Outcome::ok
-               ? Status::ok
-               : Status::not_positive_definite;
+    return factors == Outcome::ok ? Status::ok : Status::not_positive_definite;
   }
 };
 
@@ -116,29 +111,29 @@ void evaluate_batch(const Exec& exec, const Round& round, const std::vector<Plac
   const auto matrices = scope.template take<double>(sizes.entries());
   const auto weights = scope.template take<double>(sizes.rows());
   const auto log_determinants = scope.template take<double>(count);
-  const auto inverse_status = scope.template take<linalg::Status>(count);
-  const linalg::Factors<double, Exec> factors{{scope.template take<double>(sizes.entries())},
+  const linalg::Factors<double, Exec> factors{{matrices},
                                               scope.template take<int>(sizes.rows()),
                                               scope.template take<linalg::Status>(count)};
   const Batch batch{round.problems,
                     scope.take_copy(places).data(),
                     scope.template take<Terms>(count).data(),
                     matrices.data(),
+                    scope.template take<double>(sizes.entries()).data(),
                     weights.data(),
-                    scope.template take<double>(sizes.rows() * round.parameters).data()};
+                    scope.template take<double>(sizes.rows() * round.parameters).data(),
+                    core::is_gpu<Exec> ? 32 : 8};
 
   core::for_each("isokern::gp::likelihood::terms", exec, count, SetTerms{batch});
   for_each_row<RowWork::fill>("isokern::gp::likelihood::fill", batch, count, most, scope);
   const linalg::Matrices<const double, Exec> lower{matrices, {.triangle = linalg::Triangle::lower}};
-  constexpr auto positive = linalg::Structure::positive_definite;
-  linalg::factor<double>(exec, sizes, lower, positive, factors, workspace);
+  linalg::factor<double>(exec, sizes, lower, linalg::Structure::positive_definite, factors,
+                         workspace);
   linalg::solve<double>(exec, sizes, factors, 1, {weights});
   linalg::log_determinant<double>(exec, sizes, factors, log_determinants);
-  linalg::invert<double>(exec, sizes, lower, {positive}, {{matrices}, inverse_status}, workspace);
+  for_each_row<RowWork::invert>("isokern::gp::likelihood::invert", batch, count, most, scope);
   for_each_row<RowWork::sum>("isokern::gp::likelihood::sum_rows", batch, count, most, scope);
-  core::for_each(
-      "isokern::gp::likelihood::finish", exec, count,
-      FinishProblems{batch, log_determinants.data(), factors.status.data(), inverse_status.data()});
+  core::for_each("isokern::gp::likelihood::finish", exec, count,
+                 FinishProblems{batch, log_determinants.data(), factors.status.data()});
   // Mixed sizes own memory that the kernels read.
   if (least != most) core::fence("isokern::gp::likelihood::batch", exec);
 }

@@ -52,6 +52,8 @@ class Likelihood {
 
   [[nodiscard]] std::int64_t sensors() const { return std::ssize(stretches_); }
 
+  [[nodiscard]] int usual_starts() const { return kind_ == FilterKind::sum ? max_starts : 3; }
+
   /// With `each` rows of `parameters` a sensor.
   [[nodiscard]] Problems problems(int each, const double* parameters, Score* scores,
                                   double* gradients, bool leaves_out) const {
@@ -119,7 +121,7 @@ template <class Exec>
 void run_searches(const Exec& exec, const Likelihood<Exec>& likelihood, const Searches& searches,
                   const FitOptions& options, Workspace<Exec>& workspace,
                   const std::function<void(double)>& progress) {
-  std::vector<std::int32_t> running = counted_up(likelihood.sensors() * options.starts);
+  std::vector<std::int32_t> running = counted_up(likelihood.sensors() * searches.problems.each);
   const auto all = static_cast<double>(running.size());
   while (!running.empty()) {
     likelihood.evaluate(searches.problems, running, workspace);
@@ -178,12 +180,13 @@ void fit(const Exec& exec, const Expression& kernel, const Series<Exec>& series,
   core::require_size("reports", reports.size(), sensors);
   const FitSettings settings = settings_of(kernel, options, sensors);
 
-  const std::int64_t count = sensors * options.starts;
+  const int starts = options.starts != 0 ? options.starts : likelihood.usual_starts();
+  const std::int64_t count = sensors * starts;
   double* trials = scope.template take<double>(count * n).data();
   Score* scores = scope.template take<Score>(count).data();
   double* gradients = scope.template take<double>(count * n).data();
-  const Searches searches{likelihood.problems(options.starts, trials, scores, gradients, false),
-                          trials, scope.template take<SearchState>(count).data(),
+  const Searches searches{likelihood.problems(starts, trials, scores, gradients, false), trials,
+                          scope.template take<SearchState>(count).data(),
                           scope.template take<double>(count * Search::size(n)).data(),
                           scope.template take<Range>(sensors * n).data()};
   core::for_each("isokern::gp::fit::start", exec, sensors,

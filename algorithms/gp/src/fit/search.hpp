@@ -19,6 +19,7 @@ enum class Phase : std::int32_t {
   converged,
   not_converged,
   too_few_readings,
+  no_variation,
   failed,
 };
 
@@ -57,7 +58,7 @@ class Search {
         inverse_(numbers + 7 * n) {}
 
   /// The first trial is the present `values`.
-  ISOKERN_INLINE void start(int readings) {
+  ISOKERN_INLINE void start(int readings, bool values_vary) {
     int free = 0;
     for (int i = 0; i < n_; ++i) {
       const Range& range = ranges_[i];
@@ -68,6 +69,7 @@ class Search {
       free += is_fixed(i) ? 0 : 1;
     }
     state_ = {};
+    if (free > 0 && !values_vary) state_.phase = Phase::no_variation;
     if (free > 0 && readings <= free) state_.phase = Phase::too_few_readings;
   }
 

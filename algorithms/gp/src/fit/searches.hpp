@@ -39,7 +39,7 @@ struct StartSearches {
         searches.ranges[sensor * n + k] = guess.range;
         searches.trials[problem * n + k] = guess.value;
       }
-      searches.of(problem).start(readings.count);
+      searches.of(problem).start(readings.count, spread.varies || !readings.is_finite);
     }
   }
 };
@@ -87,12 +87,18 @@ struct ChooseBest {
       if (value == range.low) report.at_lower |= 1U << k;
       if (value == range.high) report.at_upper |= 1U << k;
     }
-    const bool at_bound = (report.at_lower | report.at_upper) != 0;
-    report.status = phase == Phase::converged ? (at_bound ? FitStatus::at_bound : FitStatus::ok)
-                    : phase == Phase::not_converged    ? FitStatus::not_converged
-                    : phase == Phase::too_few_readings ? FitStatus::too_few_readings
-                                                       : FitStatus::failed;
+    report.status = status_of(phase, (report.at_lower | report.at_upper) != 0);
     reports[sensor] = report;
+  }
+
+  ISOKERN_INLINE static FitStatus status_of(Phase phase, bool at_bound) {
+    switch (phase) {
+      case Phase::converged: return at_bound ? FitStatus::at_bound : FitStatus::ok;
+      case Phase::not_converged: return FitStatus::not_converged;
+      case Phase::too_few_readings: return FitStatus::too_few_readings;
+      case Phase::no_variation: return FitStatus::no_variation;
+      default: return FitStatus::failed;
+    }
   }
 
   [[nodiscard]] ISOKERN_INLINE double merit(std::int64_t problem) const {

@@ -13,6 +13,7 @@ std::string_view name(FitStatus status) {
     case FitStatus::at_bound: return "at_bound";
     case FitStatus::not_converged: return "not_converged";
     case FitStatus::too_few_readings: return "too_few_readings";
+    case FitStatus::no_variation: return "no_variation";
     case FitStatus::failed: return "failed";
   }
   return "unknown";
@@ -44,7 +45,7 @@ void check_start(const Expression& kernel, const std::vector<Setting>& settings,
     require(!settings[k].is_fixed, parameter.name, " is fixed, but has no value");
     require(parameter.role != Role::period, parameter.name,
             " has no value, and a fit cannot search for a period; state it, as in "
-            "periodic(period=24)");
+            "periodic(period=1d)");
     row[k] = 1;
   }
   kernel.validate(row);
@@ -53,7 +54,7 @@ void check_start(const Expression& kernel, const std::vector<Setting>& settings,
 }  // namespace
 
 FitSettings settings_of(const Expression& kernel, const FitOptions& options, std::int64_t sensors) {
-  require(options.starts >= 1 && options.starts <= max_starts, "starts is ", options.starts,
+  require(options.starts >= 0 && options.starts <= max_starts, "starts is ", options.starts,
           ", expected 1 to ", max_starts);
   require(options.most_evaluations >= 1 && options.most_evaluations <= max_evaluations,
           "most_evaluations is ", options.most_evaluations, ", expected 1 to ", max_evaluations);

@@ -29,6 +29,10 @@ class Spread {
  public:
   double mean = 0;
   double variance = 0;
+  /// The least of that and the mean square of the steps between neighbours, which is far less for
+  /// values that mostly rise, as a meter's do.
+  double roughness = 0;
+  bool varies = false;
 
   ISOKERN_INLINE Spread(const Problems& problems, const Stretch& readings) {
     const int count = readings.is_finite ? readings.count : 0;
@@ -38,7 +42,20 @@ class Spread {
     mean /= core::max(count, 1);
     for (int i = 0; i < count; ++i)
       variance = core::fma(values[i] - mean, values[i] - mean, variance);
-    variance = usable(variance / core::max(count, 1));
+    double log_gaps = 0;
+    int gaps = 0;
+    for (int i = 1; i < count; ++i) {
+      const double step = values[i] - values[i - 1];
+      varies |= step != 0;
+      roughness = core::fma(step, step, roughness);
+      const double gap = core::abs(problems.input(readings.first + i).x[0] -
+                                   problems.input(readings.first + i - 1).x[0]);
+      if (dimensions > 1 || !(gap > 0 && core::is_finite(gap))) continue;
+      log_gaps += core::log(gap);
+      ++gaps;
+    }
+    variance = usable(varies ? variance / count : 0.0);
+    roughness = core::min(variance, usable(roughness / core::max(count - 1, 1)));
     for (int axis = 0; axis < dimensions; ++axis) {
       double least = count > 0 ? problems.input(readings.first).x[axis] : 0.0;
       double most = least;
@@ -50,6 +67,8 @@ class Spread {
       extent_[axis] = most - least;
     }
     log_steps_ = core::log(static_cast<double>(core::max(count, 2))) / dimensions;
+    // A long pause, or one stray time, stretches the extent but not the typical gap.
+    if (gaps > 0) log_steps_ = core::max(log_steps_, core::log(extent(0)) - log_gaps / gaps);
   }
 
   /// An axis of -1 stands for all.
@@ -90,6 +109,7 @@ ISOKERN_INLINE Guess guess_for(const Form& form, int parameter, const Setting& s
     return Guess{value, {-core::infinity<double>(), core::infinity<double>(), unit}};
   };
   const double extent = spread.extent(setting.axis);
+  const double least = 1e-8 * spread.roughness / spread.variance;
   switch (form.role[parameter]) {
     case Role::variance: {
       double size = setting.is_relative ? 1.0 : spread.variance;
@@ -101,7 +121,7 @@ ISOKERN_INLINE Guess guess_for(const Form& form, int parameter, const Setting& s
         if (multiplies && form.factor[f].kernel == Kernel::linear && form.factor[f].length < 0)
           size /= extent * extent;
       }
-      return around(size * (1 - noise_shares[start]) / form.terms, size, 1e-8, 1e6);
+      return around(size * (1 - noise_shares[start]) / form.terms, size, least, 1e6);
     }
     case Role::length:
       return {spread.length(setting.axis, reaches[(start + setting.factor) % max_starts]),
@@ -111,7 +131,7 @@ ISOKERN_INLINE Guess guess_for(const Form& form, int parameter, const Setting& s
     case Role::alpha: return around(1, 1, 1e-3, 1e4);
     case Role::origin: return unbounded(spread.middle(setting.axis), extent);
     case Role::noise:
-      return around(spread.variance * noise_shares[start], spread.variance, 1e-8, 100);
+      return around(spread.roughness * noise_shares[start], spread.variance, least, 100);
     case Role::mean: break;
   }
   return unbounded(spread.mean, core::sqrt(spread.variance));

@@ -26,6 +26,8 @@ struct SavedBank {
   double time_unit = 0;  ///< The seconds in one unit of times and lengths; 0 if that is not known.
   /// Of each reading, where the inputs are places and times only order them; otherwise empty.
   std::vector<double> times = {};
+  /// The sensors whose fit failed, in rising order. Their parameters only stand in for fitted ones.
+  std::vector<std::int64_t> unfitted = {};
 };
 
 /// The bytes of the file. They depend on `bank` and the release of HDF5 alone.

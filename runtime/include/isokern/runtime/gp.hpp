@@ -86,7 +86,7 @@ struct GpOptions {
   /// If given, a model for each sensor, in place of `model`.
   const gp::Models* models = nullptr;
   gp::Method method = gp::Method::automatic;
-  /// If given, what each sensor held before the readings of the series, which must all be later.
+  /// If given, what each sensor held before the readings of the series.
   /// Its options must be those of the job; its models are not read.
   const gp::BankState* resume = nullptr;
 

@@ -6,6 +6,7 @@
 #include <functional>
 #include <isokern/gp/fit_options.hpp>
 #include <isokern/runtime/gp.hpp>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -31,12 +32,15 @@ void fit(Backend backend, const gp::Expression& kernel, const ReadingArrays& rea
 
 /// The options of a fit that are plain numbers.
 struct FittingOptions {
-  std::int64_t starts = gp::FitOptions().starts;
+  std::optional<std::int64_t> starts;
   std::int64_t most_evaluations = gp::FitOptions().most_evaluations;
   double hold_out = 0;
 
   void each_option(const auto& visit) {
-    visit(starts, Option{"starts", "Search from so many starts, up to 8, and keep the best", "N"});
+    visit(starts, Option{"starts",
+                         "Search from so many starts, up to 8, and keep the best (default: 8 for a "
+                         "sum of Matern kernels, and else 3)",
+                         "N"});
     visit(most_evaluations,
           Option{"most_evaluations", "Give up a start after so many likelihoods", "N"});
     visit(hold_out, Option{"hold_out",

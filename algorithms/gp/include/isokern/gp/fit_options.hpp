@@ -27,6 +27,8 @@ enum class FitStatus : std::int32_t {
   not_converged,
   /// The sensor has no more readings than free parameters. These are the first start.
   too_few_readings,
+  /// All its values are equal, as those of a stuck sensor are. Likewise.
+  no_variation,
   /// No start has a likelihood, and Score says why. The parameters are the first start.
   failed,
 };
@@ -64,7 +66,8 @@ struct FitOptions {
   std::vector<std::string> fixed = {};
   std::vector<Bounds> bounds = {};
   /// From 1 to `max_starts`. After the first, only periods and fixed values come from `start`.
-  int starts = 3;
+  /// 0 takes them all for a sum that a filter runs, which is cheap and has many optima, and else 3.
+  int starts = 0;
   /// From each start.
   int most_evaluations = 1000;
   Method method = Method::automatic;

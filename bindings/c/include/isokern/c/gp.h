@@ -50,7 +50,8 @@ enum {
   ISOKERN_FIT_AT_BOUND = 1, /* An optimum too, and no failure. */
   ISOKERN_FIT_NOT_CONVERGED = 2,
   ISOKERN_FIT_TOO_FEW_READINGS = 3,
-  ISOKERN_FIT_FAILED = 4
+  ISOKERN_FIT_NO_VARIATION = 4,
+  ISOKERN_FIT_FAILED = 5
 };
 
 typedef struct isokern_fit_report {
