@@ -197,8 +197,8 @@ std::vector<Validation> validations() {
       {"filter_window", 0x0eb7fc600d6baa03, stepped(45, automatic)},
       {"filter_matern32", 0x065f28819965d377, planted(matern32, automatic)},
       {"filter_matern52", 0xaceba29644135ac2, planted(matern52, automatic)},
-      {"fit", 0x743a9abc4b809ab9, [](runtime::Backend backend) { return fitted(backend, dense); }},
-      {"filter_fit", 0x1b9c19ed9eb44397,
+      {"fit", 0x4a21fb68f805c5eb, [](runtime::Backend backend) { return fitted(backend, dense); }},
+      {"filter_fit", 0x4a9f1e2fb2531181,
        [](runtime::Backend backend) { return fitted(backend, automatic); }},
   };
 }

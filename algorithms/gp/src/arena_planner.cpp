@@ -87,8 +87,9 @@ std::int64_t ArenaPlanner::most_rows(std::int64_t sensor) const {
 // arithmetic.
 std::int32_t ArenaPlanner::capacity_for(std::int64_t sensor, std::int64_t rows) const {
   if (rows <= options_.reserve) return static_cast<std::int32_t>(options_.reserve);
-  const std::int64_t unit = states_[sensor] != 0 ? filter_block : 1;
-  const std::int64_t ample = std::max(rows + rows / 6, rows + unit - 1) / unit * unit;
+  std::int64_t ample = rows + rows / 6;
+  if (states_[sensor] != 0)
+    ample = std::max(ample, rows + filter_block - 1) / filter_block * filter_block;
   const bool full_window = options_.window > 0 && rows >= options_.window;
   return static_cast<std::int32_t>(full_window ? most_rows(sensor)
                                                : std::min(ample, most_rows(sensor)));
