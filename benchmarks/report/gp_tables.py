@@ -23,8 +23,8 @@ def beside_peers(gpu: Part, cpu: Part) -> Table:
 
     yield VERSUS
     yield row("A year of hourly forecasts, `matern32`, C++", cpu, "year", "celerite2", 1)
-    yield row("The same, and making the bank", cpu, "year", "celerite2", None)
-    yield alone("The same for `matern32 + matern52`, C++", cpu, "year_of_sums")
+    yield row("The same from Python, with making the bank", cpu, "year", "celerite2", None)
+    yield alone("A year of hourly forecasts, `matern32 + matern52`, C++", cpu, "year_of_sums")
     yield row("Fitting 59 stations, `matern32`", cpu, "stations", "sklearn", 50)
     yield row("Mauna Loa's likelihood and gradient", cpu, "mauna_loa", "sklearn", 3)
     for kernel in ("rbf", "matern32"):
@@ -37,6 +37,12 @@ def beside_peers(gpu: Part, cpu: Part) -> Table:
     label = "GPU: likelihoods and gradients of 10,000 sensors of 128 readings, `rbf`"
     yield row(label, gpu, "likelihood", "gpytorch", 5)
     yield alone("GPU: the same for `matern32`, C++", gpu, "filtered_likelihood")
+
+
+def headline(cpu: Part) -> list[str]:
+    ours, theirs = (_seconds(cpu, f"gp/stations/{method}") for method in ("python", "sklearn"))
+    label = "Fitting 59 stations' Gaussian processes, one CPU thread"
+    return versus(label, ours, "scikit-learn", theirs, None)[:-1]
 
 
 def windows(gpu: Part, cpu: Part) -> Table:

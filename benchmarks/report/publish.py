@@ -5,6 +5,7 @@ import re
 import sys
 
 from . import build_tables as builds
+from . import gp_tables as gp
 from . import interface_tables as interfaces
 from . import kernel_tables as kernels
 from . import pixel_tables as pixels
@@ -21,8 +22,9 @@ def tables(parts: dict[str, Part]) -> dict[str, Table]:
     gpu, cpu = parts["cuda"], parts["serial"]
     space_gpu, space_cpu = (parts.get(f"{on}-space", Part({}, {})) for on in ("cuda", "serial"))
     pixel_gpu, pixel_cpu = parts["cuda-pixel"], parts["serial-pixel"]
+    gp_gpu, gp_cpu = (parts.get(f"{on}-gp", Part({}, {})) for on in ("cuda", "serial"))
     return {
-        "headline": kernels.headline(gpu, cpu, space_cpu, pixel_gpu),
+        "headline": [*kernels.headline(gpu, cpu, space_cpu, pixel_gpu), gp.headline(gp_cpu)],
         "machines": programs.machines(parts),
         "floors": kernels.floors(gpu, cpu),
         "sky": kernels.sky_jobs(gpu, cpu),
@@ -41,7 +43,10 @@ def tables(parts: dict[str, Part]) -> dict[str, Table]:
         "calls-on-cpu": interfaces.whole_calls(parts["serial-doors"], on_gpu=False),
         "queues": kernels.queues(gpu),
         "matrices-on-cpu": kernels.matrices_on_cpu(cpu),
+        "gp-jobs": gp.beside_peers(gp_gpu, gp_cpu),
+        "gp-windows": gp.windows(gp_gpu, gp_cpu),
         "sensors": kernels.sensors(gpu),
+        "growing": gp.growing(gp_gpu, gp_cpu),
         "unweighting": kernels.unweighting(gpu, cpu),
         "commands": programs.whole_commands(parts["commands"]),
         "reading": programs.reading(parts["reading"]),

@@ -6,7 +6,7 @@
 
 #include "../storage.hpp"
 #include "order.hpp"
-#include "state_space.hpp"
+#include "smoother.hpp"
 
 namespace isokern::gp::detail {
 

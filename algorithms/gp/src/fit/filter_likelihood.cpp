@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <isokern/core/detail/launch.hpp>
 
-#include "../filter/state_space.hpp"
+#include "../filter/smoother.hpp"
 #include "round.hpp"
 
 namespace isokern::gp::detail {
