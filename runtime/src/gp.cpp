@@ -188,7 +188,9 @@ class Job {
   }
 
   [[nodiscard]] std::unique_ptr<SensorBank> bank_of_last_readings(Range group) const {
-    auto bank = sensor_bank(backend_, models_of(group), layout_without_idle_window());
+    gp::Options layout = layout_;
+    layout.window = 0;  // No reading leaves this bank.
+    auto bank = sensor_bank(backend_, models_of(group), layout);
     const CopiedReadings last = last_readings(group);
     bank->append(owners_of(last.starts), last.inputs, last.values, last.noise, {}, {});
     return bank;

@@ -224,14 +224,15 @@ TYPED_TEST(FloatingPointMode, Matrices) {
 TYPED_TEST(FloatingPointMode, Sensors) {
   const auto& exec = this->exec;
   std::vector<gp::Model> models(3, {gp::Kernel::matern52, 3, 70, 0.1, 0});
+  models[1].kernel = gp::Kernel::rbf;
   models[2].noise = 1e-310;
-  std::vector<std::int64_t> sensors(90);
+  std::vector<std::int64_t> sensors(120);
   for (std::size_t k = 0; k < sensors.size(); ++k) sensors[k] = static_cast<std::int64_t>(k % 3);
-  const auto times = to_device(exec, numbers(90));
-  const auto values = to_device(exec, numbers(90, 1e-310));
-  const auto forecasts = allocate<gp::Prediction>(exec, "forecasts", 90);
+  const auto times = to_device(exec, numbers(120));
+  const auto values = to_device(exec, numbers(120, 1e-310));
+  const auto forecasts = allocate<gp::Prediction>(exec, "forecasts", 120);
   expect_the_same_in_every_mode([&] {
-    gp::Bank<TypeParam> bank(exec, models, {.window = 20});
+    gp::Bank<TypeParam> bank(exec, models, {.window = 32});
     bank.append(exec, sensors, times, values, this->workspace);
     bank.predict(exec, sensors, times, forecasts, this->workspace);
     Digest digest;

@@ -256,6 +256,20 @@ void plan_gp(std::int64_t sensors, std::int64_t readings) {
   }
 }
 
+void plan_gp_state(std::int64_t readings) {
+  const Exec exec;
+  Workspace<Exec> workspace(schedule);
+  const gp::BankState state{gp::Models(std::vector<gp::Model>(1)),
+                            {.window = readings},
+                            {0, readings},
+                            std::vector<double>(readings),
+                            std::vector<double>(readings),
+                            {},
+                            {1},
+                            {0, 1}};
+  static_cast<void>(gp::Bank<Exec>(exec, state, workspace).state(exec, workspace));
+}
+
 void plan_unweight(std::int64_t events) {
   const Exec exec;
   Workspace<Exec> workspace(schedule);
@@ -311,6 +325,7 @@ void plan_jobs() {
     plan_linalg<double>({n == 1024 ? 300 : 5000, n});
   }
   for (const int readings : {2, 15, 31, 255, 2048, 2049, 8192}) plan_gp(1, readings);
+  for (const int readings : {2, 2048, 2049}) plan_gp_state(readings);
   for (const int readings : {2, 15, 31}) plan_gp(20'000, readings);
   for (const int events : {1, 4096, 1 << 22}) plan_unweight(events);
 }

@@ -145,24 +145,35 @@ Answer fitted(runtime::Backend backend, gp::Method method) {
   return {digest, matches};
 }
 
-/// As planted_weights, for a sum and a product of every other kernel.
-Answer planted_expression(runtime::Backend backend) {
+constexpr const char* dense_sum =
+    "rq(variance=2, length=3, alpha=1) * periodic(length=2, period=8) + linear(variance=1e-4, "
+    "origin=50) + 0.5";
+
+double dense_sum_at(double a, double b) {
+  const double sin = detail::sincos_degrees(180 * (a - b) / 8).sin;
+  return 2 / (1 + (a - b) * (a - b) / 18) * detail::exp(-sin * sin / 2) +
+         1e-4 * (a - 50) * (b - 50) + 0.5;
+}
+
+constexpr const char* markov_sum =
+    "matern52(variance=2, length=9) + matern32(variance=1, length=2) + 0.5";
+
+double markov_sum_at(double a, double b) {
+  return covariance({gp::Kernel::matern52, 2, 9}, a - b) +
+         covariance({gp::Kernel::matern32, 1, 2}, a - b) + 0.5;
+}
+
+/// As planted_weights, for the expression `kernel`, whose values `covariance_at` gives.
+Answer planted_expression(runtime::Backend backend, const char* kernel,
+                          double (*covariance_at)(double, double)) {
   SensorReadings readings = generators::markov_sensors({}, 2, 150, 2);
   readings.starts.erase(readings.starts.begin());  // The first sensor has none.
-  const gp::Models models(
-      1,
-      gp::Expression("rq(variance=2, length=3, alpha=1) * periodic(length=2, period=8)"
-                     " + linear(variance=1e-4, origin=50) + 0.5"),
-      0.1);
+  const gp::Models models(1, gp::Expression(kernel), 0.1);
   const std::vector<double> weights = readings.values;
   const auto mean_at = [&](double time) {
     double mean = 0;
-    for (std::size_t k = 0; k < weights.size(); ++k) {
-      const double lag = time - readings.times[k];
-      const double sin = detail::sincos_degrees(180 * lag / 8).sin;
-      mean += weights[k] * (2 / (1 + lag * lag / 18) * detail::exp(-sin * sin / 2) +
-                            1e-4 * (time - 50) * (readings.times[k] - 50) + 0.5);
-    }
+    for (std::size_t k = 0; k < weights.size(); ++k)
+      mean += weights[k] * covariance_at(time, readings.times[k]);
     return mean;
   };
   for (std::size_t k = 0; k < weights.size(); ++k)
@@ -192,7 +203,14 @@ std::vector<Validation> validations() {
       {"rbf", 0x08b7f9b70bdbf8f0, planted(rbf, dense)},
       {"matern32", 0x68570b5acfb3224b, planted(matern32, dense)},
       {"matern52", 0x7f6c955d55bf02f8, planted(matern52, dense)},
-      {"expression", 0x21eb246876cc6b2a, planted_expression},
+      {"expression", 0x21eb246876cc6b2a,
+       [](runtime::Backend backend) {
+         return planted_expression(backend, dense_sum, dense_sum_at);
+       }},
+      {"filter_sum", 0x557d67c7a0b78fa9,
+       [](runtime::Backend backend) {
+         return planted_expression(backend, markov_sum, markov_sum_at);
+       }},
       {"filter_one_step", 0xcc921e5e8e5e501b, stepped(0, automatic)},
       {"filter_window", 0x0eb7fc600d6baa03, stepped(45, automatic)},
       {"filter_matern32", 0x065f28819965d377, planted(matern32, automatic)},

@@ -13,9 +13,8 @@ constexpr int lanes = simd::width<double>;
 // A tile of sums has these rows, and these vectors of queries; with AVX2 it fills the registers.
 constexpr int tile_rows = 6;
 constexpr int tile_vectors = 2;
-constexpr int most_tiles = max_block_queries / (tile_vectors * lanes);
-// The finished entries of so many columns stay in the cache while the rows below them pass.
-constexpr int panel_columns = 8 * tile_rows;
+constexpr int panel_columns = query_panel_columns;
+static_assert(panel_columns % tile_rows == 0);
 
 using TileRow = Lanes[tile_vectors];
 struct Tile {
@@ -109,7 +108,8 @@ void predict_on_lanes(QueryBlock& block, double* room) {
           row < block.rows ? covariances(block, row, v) : Lanes{};
     }
   }
-  TileRow entries[most_tiles][panel_columns];
+  auto* const entries = reinterpret_cast<TileRow(*)[panel_columns]>(
+      sums + core::ceil_div(block.rows, tile_rows) * tiles);
   PackedRows packed;
   for (int first = 0; first < block.rows; first += panel_columns) {
     for (int top = first; top < block.rows; top += tile_rows) {

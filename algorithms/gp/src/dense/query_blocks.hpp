@@ -11,9 +11,13 @@ namespace isokern::gp::detail {
 
 inline constexpr int min_block_queries = 4;
 inline constexpr int max_block_queries = 96;
+/// The finished entries of so many columns stay in the cache while the rows below them pass.
+inline constexpr int query_panel_columns = 48;
 
 /// The numbers that a block of `queries` needs, with its padding and alignment.
-constexpr int query_block_room(int rows, int queries) { return (rows + 8) * (queries + 16); }
+constexpr int query_block_room(int rows, int queries) {
+  return (rows + query_panel_columns + 8) * (queries + 16);
+}
 
 struct QueryBlock {
   Prior prior;
