@@ -35,7 +35,7 @@ ISOKERN_INLINE Prior make_prior(const Form& form, const double* values, const Te
 template <class T>
 ISOKERN_INLINE T flush(T entry) {
   if constexpr (core::SimdVector<T>) {
-    return (entry < 0x1p-500) & (entry > -0x1p-500) ? T{} : entry;
+    return ((entry < 0x1p-500) & (entry > -0x1p-500)) ? T{} : entry;
   } else {
     return core::abs(entry) < 0x1p-500 ? 0.0 : entry;
   }

@@ -41,10 +41,10 @@ detail::Owners owners_of(const Exec& exec, SensorList<Exec>& sensors) {
   return {sensors.on_host(exec)};
 }
 
-const BankState& validated(const BankState& state) {
+Models checked_models(const BankState& state) {
   const core::DefaultFloatingPoint mode;
   state.validate();
-  return state;
+  return state.models;
 }
 
 }  // namespace
@@ -59,7 +59,7 @@ Bank<Exec>::Bank(const Exec& exec, Models models, const Options& options)
 
 template <class Exec>
 Bank<Exec>::Bank(const Exec& exec, const BankState& state, Workspace<Exec>& workspace)
-    : Bank(exec, validated(state).models, state.options) {
+    : Bank(exec, checked_models(state), state.options) {
   engine_->restore(exec, state, workspace);
 }
 

@@ -12,7 +12,7 @@ namespace isokern::gp::detail {
 namespace core = isokern::detail;
 
 template <class T>
-inline constexpr int lanes_of = sizeof(T) / sizeof(double);
+inline constexpr int lanes_of = sizeof(T) / 8;
 
 template <class T>
 using BitsOf = std::conditional_t<lanes_of<T> == 1, std::int64_t, decltype(T{} < T{})>;

@@ -207,7 +207,7 @@ std::vector<double> Expression::stated(const Reader& read) const {
   return values;
 }
 
-std::vector<int> Expression::find(std::string_view wanted) const {
+std::vector<int> Expression::find(std::string_view name) const {
   std::vector<int> found;
   std::string known;
   for (int k = 0; k < size(); ++k) {
@@ -217,15 +217,15 @@ std::vector<int> Expression::find(std::string_view wanted) const {
     const std::size_t dot = whole.find('.');
     const std::size_t own = dot == std::string_view::npos ? 0 : dot + 1;
     const std::string kernel(parameter.factor < 0 ? whole
-                                                  : name(factors_[parameter.factor].kernel));
-    if (wanted == whole || wanted == any_axis || wanted == whole.substr(own) ||
-        wanted == any_axis.substr(own) || wanted == whole.substr(0, dot) || wanted == kernel ||
-        wanted == kernel + '.' + std::string(any_axis.substr(own))) {
+                                                  : gp::name(factors_[parameter.factor].kernel));
+    if (name == whole || name == any_axis || name == whole.substr(own) ||
+        name == any_axis.substr(own) || name == whole.substr(0, dot) || name == kernel ||
+        name == kernel + '.' + std::string(any_axis.substr(own))) {
       found.push_back(k);
     }
     known += (k == 0 ? "" : ", ") + parameter.name;
   }
-  require(!found.empty(), "the model has no parameter '", wanted, "'; it has ", known);
+  require(!found.empty(), "the model has no parameter '", name, "'; it has ", known);
   return found;
 }
 

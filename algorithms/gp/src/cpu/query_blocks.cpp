@@ -96,8 +96,8 @@ void finish_tile(QueryBlock& block, int top, int tile, const Tile& sums, TileRow
 
 void predict_on_lanes(QueryBlock& block, double* room) {
   const int tiles = core::ceil_div(block.count, tile_vectors * lanes);
-  auto* const sums = reinterpret_cast<Tile*>(room + -reinterpret_cast<std::uintptr_t>(room) %
-                                                        sizeof(Lanes) / sizeof(double));
+  while (reinterpret_cast<std::uintptr_t>(room) % simd::vector_bytes != 0) ++room;
+  auto* const sums = reinterpret_cast<Tile*>(room);
   for (int q = 0; q < block.count; ++q) {
     block.means[q] = block.prior.mean;
     block.variances[q] = variance_at(block.prior, block.input(q));
