@@ -15,7 +15,10 @@ CYCLE = "matern32(length=6h) + rbf(length=30d) * periodic(period=1d)"
 
 
 def exactly(text):
-    return pd.read_csv(io.StringIO(text), keep_default_na=False)
+    """Some releases of pandas round a number wrongly, which Python's float does not."""
+    table = pd.read_csv(io.StringIO(text), keep_default_na=False)
+    numbers = dict.fromkeys(table.select_dtypes(float), float)
+    return pd.read_csv(io.StringIO(text), keep_default_na=False, converters=numbers)
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@
 // How a sensor lies in device memory.
 
 #include <cstdint>
+#include <isokern/core/detail/intrinsics.hpp>
 
 #include "arithmetic.hpp"
 
@@ -64,12 +65,30 @@ class Slot {
   int reading_size_;
 };
 
+/// `*to = value`, by stores of 16 bytes where `to` allows. The threads of a GPU that run filters
+/// each write to a place of their own, and the number of those stores is what bounds them.
+template <class T>
+ISOKERN_INLINE void store_widely(void* to, const T& value) {
+  struct alignas(16) Wide {
+    T value;
+  };
+  if (core::in_gpu_code && reinterpret_cast<std::uintptr_t>(to) % alignof(Wide) == 0) {
+    *static_cast<Wide*>(to) = {value};
+  } else {
+    memcpy(static_cast<double*>(to), &value, sizeof(T));
+  }
+}
+
 /// A filtered sensor's part of the arena: blocks, each with the evidence and the belief after the
 /// last of its readings that the filter has taken, and then those readings. A reading is a time and
 /// a value, perhaps its own noise, and in a window its rank by arrival.
 class FilterSlot {
  public:
   static constexpr int evidence_size = 3;
+  struct TimeAndValue {
+    double time;
+    double value;
+  };
 
   ISOKERN_INLINE FilterSlot(double* start, int states, bool has_own_noise, bool has_window)
       : start_(start),
@@ -102,8 +121,7 @@ class FilterSlot {
   ISOKERN_INLINE void set_reading(int i, double time, double value, double own_noise,
                                   int arrival) const {
     double* numbers = reading(i);
-    numbers[0] = time;
-    numbers[1] = value;
+    store_widely(numbers, TimeAndValue{time, value});
     if (has_own_noise_) numbers[2] = own_noise;
     if (has_window_) numbers[reading_size_ - 1] = arrival;
   }

@@ -48,8 +48,9 @@ struct AppendFiltered {
         const Moments forecast = is_missing
                                      ? filter.forecast_at(time)
                                      : filter.with_mean(filter.belief.function(filter.chain));
-        arrivals.forecasts[item] = make_prediction(
-            forecast, {{time}}, make_fit(filter.evidence, progress.readings, Status::ok));
+        store_widely(arrivals.forecasts + item,
+                     make_prediction(forecast, {{time}},
+                                     make_fit(filter.evidence, progress.readings, Status::ok)));
       }
       if (is_missing) {
         note_missing(arrivals.any_missing);
