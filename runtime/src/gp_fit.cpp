@@ -90,7 +90,7 @@ class Scored {
         sums.within_95 += std::isnan(z_squared) ? z_squared : z_squared <= z_squared_at_95 ? 1 : 0;
       }
       const auto count = static_cast<double>(sums.readings);
-      scores.push_back({sums.readings, detail::canonical(std::sqrt(sums.rmse / count)),
+      scores.push_back({sums.readings, std::sqrt(detail::canonical(sums.rmse / count)),
                         detail::canonical(sums.log_density / count),
                         detail::canonical(sums.within_95 / count)});
     }

@@ -72,9 +72,12 @@ struct Problems {
     for (int k = 0; k < form->parameters; ++k) is_finite &= core::is_finite(gradient(problem)[k]);
     if (!is_finite) return fail(problem, Status::not_finite);
     const int count = stretch(problem).count;
-    scores[problem] = {{log_likelihood, count, Status::ok},
-                       core::canonical(core::sqrt(left_out.evidence.deviations / count)),
-                       core::canonical(left_out.evidence.log_likelihood(count) / count)};
+    // Tested before its root is taken, since Clang drops `canonical` from around one.
+    const double mean_square = left_out.evidence.deviations / count;
+    scores[problem] = {
+        {log_likelihood, count, Status::ok},
+        core::is_nan(mean_square) ? core::canonical_nan<double>() : core::sqrt(mean_square),
+        core::canonical(left_out.evidence.log_likelihood(count) / count)};
   }
 };
 
