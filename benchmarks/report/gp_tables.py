@@ -2,7 +2,7 @@
 
 import math
 
-from .cells import VERSUS, Table, duration, number, times, versus, within
+from .cells import VERSUS, Table, duration, number, times, versus
 from .results import Part
 
 
@@ -11,31 +11,31 @@ def _seconds(part: Part, name: str, counter: str = "seconds") -> float:
 
 
 def beside_peers(gpu: Part, cpu: Part) -> Table:
-    def row(label: str, part: Part, job: str, peer: str, wanted: float | None) -> list[str]:
+    def row(label: str, part: Part, job: str, peer: str) -> list[str]:
         method = "isokern" if label.endswith("C++") else "python"
         ours, theirs = _seconds(part, f"gp/{job}/{method}"), _seconds(part, f"gp/{job}/{peer}")
         name = {"sklearn": "scikit-learn", "gpytorch": "GPyTorch"}.get(peer, peer)
-        return versus(label, ours, name, theirs, wanted)
+        return versus(label, ours, name, theirs, None)[:-1]
 
-    def alone(label: str, part: Part, job: str, limit: float | None = None) -> list[str]:
+    def alone(label: str, part: Part, job: str) -> list[str]:
         seconds = _seconds(part, f"gp/{job}/isokern")
-        return [label, duration(seconds), "", "", "", within(seconds, limit)]
+        return [label, duration(seconds), "", "", ""]
 
-    yield VERSUS
-    yield row("A year of hourly forecasts, `matern32`, C++", cpu, "year", "celerite2", 1)
-    yield row("The same from Python, with making the bank", cpu, "year", "celerite2", None)
+    yield VERSUS[:-1]
+    yield row("A year of hourly forecasts, `matern32`, C++", cpu, "year", "celerite2")
+    yield row("The same from Python, with making the bank", cpu, "year", "celerite2")
     yield alone("A year of hourly forecasts, `matern32 + matern52`, C++", cpu, "year_of_sums")
-    yield row("Fitting 59 stations, `matern32`", cpu, "stations", "sklearn", 50)
-    yield row("Mauna Loa's likelihood and gradient", cpu, "mauna_loa", "sklearn", 3)
+    yield row("Fitting 59 stations, `matern32`", cpu, "stations", "sklearn")
+    yield row("Mauna Loa's likelihood and gradient", cpu, "mauna_loa", "sklearn")
     for kernel in ("rbf", "matern32"):
         label = f"1,000 predictions from 3,000 readings, `{kernel}`"
-        yield row(label, cpu, f"grid_{kernel}", "sklearn", 1)
-        yield row("Their means alone", cpu, f"means_{kernel}", "sklearn", 1)
+        yield row(label, cpu, f"grid_{kernel}", "sklearn")
+        yield row("Their means alone", cpu, f"means_{kernel}", "sklearn")
     label = "GPU: forecasts for 100,000 sensors of 1,000 readings, `matern32`, C++"
-    yield alone(label, gpu, "many_series", 15e-3)
+    yield alone(label, gpu, "many_series")
     yield alone("GPU: the same for `matern32 + matern52`, C++", gpu, "many_series_of_sums")
     label = "GPU: likelihoods and gradients of 10,000 sensors of 128 readings, `rbf`"
-    yield row(label, gpu, "likelihood", "gpytorch", 5)
+    yield row(label, gpu, "likelihood", "gpytorch")
     yield alone("GPU: the same for `matern32`, C++", gpu, "filtered_likelihood")
 
 

@@ -59,7 +59,7 @@ def make_bank(**options):
     return isokern.SensorBank(3, kernel="matern32", variance=1, length=1, noise=0.1, **options)
 
 
-@pytest.mark.parametrize("window", [None, 20])
+@pytest.mark.parametrize("window", [None, 20, 33])
 def test_an_interrupted_bank_goes_on_as_if_never_called(backend, window):
     rng = np.random.default_rng(0)
     bank, twin = (make_bank(window=window, backend=backend) for _ in range(2))
