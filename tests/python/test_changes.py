@@ -5,6 +5,7 @@ import copy
 import ctypes
 import dataclasses
 import functools
+import gc
 import os
 import pickle
 import signal
@@ -36,12 +37,15 @@ class SignalFirst:
 @contextlib.contextmanager
 def signalled(handler):
     previous = signal.signal(signal.SIGINT, handler)
+    # Once JAX is imported, a collection runs a callback of its, which would swallow the exception.
+    gc.disable()
     with pytest.MonkeyPatch.context() as patch:
         for module in (isokern._gp, isokern._unweight):
             patch.setattr(module, "commit", SignalFirst())
         try:
             yield
         finally:
+            gc.enable()
             signal.signal(signal.SIGINT, previous)
 
 
