@@ -15,7 +15,8 @@ add_custom_target(isokern_python)
 function(isokern_add_python_module name runtime)
   nanobind_add_module(${name} NB_SUPPRESS_WARNINGS NB_DOMAIN isokern${name} src/arrays.cpp src/calls.cpp src/counts.cpp
                       src/gp.cpp src/gp_fit.cpp src/linalg.cpp src/module.cpp src/pixel.cpp src/pixel_checks.cpp src/pixel_files.cpp
-                      src/pixel_outputs.cpp src/pixel_quality.cpp src/sky.cpp src/unweight.cpp src/growing.cpp)
+                      src/pixel_outputs.cpp src/pixel_quality.cpp src/sky.cpp src/unweight.cpp src/growing.cpp
+                      src/event_files.cpp)
   target_link_libraries(${name} PRIVATE isokern_io ${runtime})
   target_compile_definitions(${name} PRIVATE ISOKERN_VERSION="${PROJECT_VERSION}" ISOKERN_MODULE=${name})
   # Another module may bring a Kokkos of its own.

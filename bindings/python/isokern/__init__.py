@@ -8,6 +8,7 @@ file. Any thread may call, and other threads run meanwhile.
 """
 
 from . import _core, _pixel_once, _runtimes
+from ._event_files import FileReport, unweight_files
 from ._gp import Fits, Predictions, SensorBank, SensorStatus
 from ._gp_fit import FitStatus, FittedSensors, Likelihoods, fit_sensors, log_likelihood
 from ._growing import GrowingMatrices
@@ -59,13 +60,11 @@ from ._sky_results import Correlation, load_counts
 from ._sky_statistics import Projection, Statistic, joint
 from ._track_results import Connections, EventStatus, Tracks
 from ._unweight import (
-    FileReport,
     Sample,
     Survivors,
     Unweighter,
     WeightStatistics,
     unweight,
-    unweight_files,
 )
 
 __version__: str = _core.version

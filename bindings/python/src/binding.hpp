@@ -81,5 +81,6 @@ void bind_linalg(nb::module_& core, BackendClass& backend);
 void bind_gp(nb::module_& core, BackendClass& backend);
 void bind_gp_fit(nb::module_& core, BackendClass& backend);
 void bind_unweight(nb::module_& core, BackendClass& backend);
+void bind_event_files(nb::module_& core, BackendClass& backend);
 
 }  // namespace isokern::python

@@ -77,4 +77,5 @@ ISOKERN_NAMED_MODULE(ISOKERN_MODULE, core) {  // NOLINT
   bind_gp(core, backend_class);
   bind_gp_fit(core, backend_class);
   bind_unweight(core, backend_class);
+  bind_event_files(core, backend_class);
 }
