@@ -32,6 +32,7 @@ unweight::Rule to_rule(const isokern_unweight_options& options) {
     case ISOKERN_OVERWEIGHT_BUDGET: return unweight::OverweightBudget{options.value};
     case ISOKERN_FIXED_THRESHOLD: return unweight::FixedThreshold{options.value};
     case ISOKERN_EARLY_CUT: return unweight::EarlyCut{options.value};
+    case ISOKERN_OVERWEIGHT_FRACTION: return unweight::OverweightFraction{options.value};
     default: throw InvalidArgument("there is no rule " + std::to_string(options.rule));
   }
 }
@@ -46,6 +47,25 @@ unweight::Factor to_factor(const isokern_factor& factor, std::int64_t events) {
   return {factor.data, static_cast<std::size_t>(events),
           factor.precision == ISOKERN_FLOAT32 ? Precision::float32 : Precision::float64,
           factor.memory == ISOKERN_DEVICE ? Memory::device : Memory::host};
+}
+
+/// Copies `found` to `kept`, which outlasts another thread's push, and points `survivors` there.
+void lend(const unweight::Survivors& found, isokern_unweighter::Survivors& kept,
+          isokern_survivors& survivors) {
+  const std::size_t count = found.index.size();
+  if (kept.index.size() < count) {
+    kept = {std::vector<std::int64_t>(count), std::vector<double>(count),
+            std::vector<double>(count)};
+  }
+  for (std::size_t k = 0; k < count; ++k) {
+    kept.index[k] = found.index[k];
+    kept.weight[k] = found.weight_to_write(k);
+    kept.own_weight[k] = found.weight[k];
+  }
+  survivors.count = std::ssize(found.index);
+  survivors.index = kept.index.data();
+  survivors.weight = kept.weight.data();
+  survivors.own_weight = kept.own_weight.data();
 }
 
 runtime::UnweightStream& stream_of(isokern_unweighter* unweighter) {
@@ -86,16 +106,7 @@ isokern_status isokern_unweighter_push(isokern_unweighter* unweighter, int64_t e
     survivors->first_index = stream.next_index();
     try {
       const unweight::Survivors found = stream.push({unweighter->factors, constant});
-      auto& kept = unweighter->survivors.own();
-      kept.index.assign(found.index.begin(), found.index.end());
-      kept.own_weight.assign(found.weight.begin(), found.weight.end());
-      kept.weight.resize(found.weight.size());
-      for (std::size_t k = 0; k < kept.weight.size(); ++k)
-        kept.weight[k] = found.weight_to_write(k);
-      survivors->count = std::ssize(kept.index);
-      survivors->index = kept.index.data();
-      survivors->weight = kept.weight.data();
-      survivors->own_weight = kept.own_weight.data();
+      if (!found.index.empty()) lend(found, unweighter->survivors.own(), *survivors);
       survivors->largest = found.largest;
       survivors->threshold = found.threshold;
     } catch (const unweight::InvalidWeight& error) {

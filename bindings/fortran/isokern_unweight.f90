@@ -75,16 +75,17 @@ module isokern_unweight
 contains
 
   !> The threshold is the largest weight, unless one of these is given: exactly `events` are kept;
-  !> the overweights stay within `budget`; it is `threshold`; or each vector is cut at `fudge` times
-  !> its own maximum. `backend` is 'serial', 'openmp' or 'cuda', by default the fastest.
+  !> the overweights stay within `budget`; at most the fraction `max_overweight` of all |w| lies
+  !> above it; it is `threshold`; or each vector is cut at `fudge` times its own maximum.
+  !> `backend` is 'serial', 'openmp' or 'cuda', by default the fastest.
   !> `seed` must be given: streams whose samples are added or averaged need different seeds, or else
   !> different indices.
   subroutine create(unweighter, backend, seed, events, budget, threshold, fudge, keep_sample, &
-                    status)
+                    status, max_overweight)
     type(isokern_unweighter), intent(inout) :: unweighter
     character(len=*), intent(in), optional :: backend
     integer(c_int64_t), intent(in), optional :: seed, events
-    real(c_double), intent(in), optional :: budget, threshold, fudge
+    real(c_double), intent(in), optional :: budget, threshold, fudge, max_overweight
     logical, intent(in), optional :: keep_sample
     integer, intent(out), optional :: status
     type(c_options) :: options
@@ -93,9 +94,10 @@ contains
       call fail(isokern_invalid_argument, 'the unweighter exists; destroy it first', status)
       return
     end if
-    if (count([present(events), present(budget), present(threshold), present(fudge)]) > 1) then
+    if (count([present(events), present(budget), present(threshold), present(fudge), &
+               present(max_overweight)]) > 1) then
       call fail(isokern_invalid_argument, &
-                'give at most one of events, budget, threshold and fudge', status)
+                'give at most one of events, budget, max_overweight, threshold and fudge', status)
       return
     end if
     if (.not. present(seed)) then
@@ -107,6 +109,9 @@ contains
     if (present(budget)) options = c_options(rule=isokern_overweight_budget, value=budget)
     if (present(threshold)) options = c_options(rule=isokern_fixed_threshold, value=threshold)
     if (present(fudge)) options = c_options(rule=isokern_early_cut, value=fudge)
+    if (present(max_overweight)) then
+      options = c_options(rule=isokern_overweight_fraction, value=max_overweight)
+    end if
     options%seed = seed
     if (present(keep_sample)) options%discard_sample = merge(0, 1, keep_sample)
     call conclude(c_create(c_name(backend), options, unweighter%handle), status)
@@ -151,33 +156,42 @@ contains
     type(isokern_unweighter), intent(in) :: unweighter
     integer, intent(in) :: events
     type(isokern_factor), intent(in) :: factors(:)
-    type(isokern_survivors), intent(out) :: survivors
+    type(isokern_survivors), intent(inout) :: survivors
     real(c_double), intent(in), optional :: constant
     integer, intent(out), optional :: status
     type(c_factor) :: given(size(factors))
+
+    given = factors%c
+    call push(unweighter, events, size(factors), given, factors%size, survivors, constant, status)
+  end subroutine
+
+  !> A short vector takes less time than a few allocations, so this makes none that it can avoid.
+  subroutine push(unweighter, events, count, factors, sizes, survivors, constant, status)
+    type(isokern_unweighter), intent(in) :: unweighter
+    integer, intent(in) :: events, count, sizes(count)
+    type(c_factor), intent(in) :: factors(count)
+    type(isokern_survivors), intent(inout) :: survivors
+    real(c_double), intent(in), optional :: constant
+    integer, intent(out), optional :: status
     type(c_survivors) :: found
     real(c_double) :: scale
     integer(c_int) :: code
     character(len=160) :: message
 
-    if (any(factors%size < events)) then
-      write (message, '(3(a,i0))') 'factor ', minloc(factors%size, 1), ' has ', &
-        minval(factors%size), ' entries, expected at least ', events
+    if (any(sizes < events)) then
+      survivors = isokern_survivors()
+      write (message, '(3(a,i0))') 'factor ', minloc(sizes, 1), ' has ', minval(sizes), &
+        ' entries, expected at least ', events
       call fail(isokern_invalid_argument, message, status)
       return
     end if
-    given = factors%c
     scale = 1
     if (present(constant)) scale = constant
-    code = c_push(unweighter%handle, int(events, c_int64_t), given, size(given, kind=c_int), &
-                  scale, found)
-    call copy_indices(found%count, found%index, survivors%index)
-    call copy_weights(found%count, found%weight, survivors%weight)
-    call copy_weights(found%count, found%own_weight, survivors%own_weight)
-    survivors%count = int(found%count)
-    survivors%slot = int(survivors%index - found%first_index)
+    code = c_push(unweighter%handle, int(events, c_int64_t), factors, int(count, c_int), scale, found)
+    call copy_survivors(found, survivors)
     survivors%largest = found%largest
     survivors%threshold = found%threshold
+    survivors%invalid_slot = 0
     if (code == isokern_invalid_weight) then
       survivors%invalid_slot = int(found%invalid_index - found%first_index) + 1
       write (message, '(2(a,i0),a)') 'the weight of event ', found%invalid_index + 1, ' (slot ', &
@@ -193,24 +207,29 @@ contains
     integer, intent(in) :: events
     type(isokern_factor), intent(in) :: elements
     real(c_double), intent(in), contiguous, target :: jacobians(:)
-    type(isokern_survivors), intent(out) :: survivors
+    type(isokern_survivors), intent(inout) :: survivors
     real(c_double), intent(in), optional :: constant
     integer, intent(out), optional :: status
+    type(isokern_factor) :: second
 
-    call push_factors(unweighter, events, [elements, doubles_on_host(jacobians)], survivors, &
-                      constant, status)
+    second = doubles_on_host(jacobians)
+    call push(unweighter, events, 2, [elements%c, second%c], [elements%size, second%size], &
+              survivors, constant, status)
   end subroutine
 
   subroutine push_double_pair(unweighter, events, elements, jacobians, survivors, constant, status)
     type(isokern_unweighter), intent(in) :: unweighter
     integer, intent(in) :: events
     real(c_double), intent(in), contiguous, target :: elements(:), jacobians(:)
-    type(isokern_survivors), intent(out) :: survivors
+    type(isokern_survivors), intent(inout) :: survivors
     real(c_double), intent(in), optional :: constant
     integer, intent(out), optional :: status
+    type(c_factor) :: given(2)
 
-    call push_factor_pair(unweighter, events, doubles_on_host(elements), jacobians, survivors, &
-                          constant, status)
+    if (size(elements) > 0) given(1)%data = c_loc(elements)
+    if (size(jacobians) > 0) given(2)%data = c_loc(jacobians)
+    call push(unweighter, events, 2, given, [size(elements), size(jacobians)], survivors, &
+              constant, status)
   end subroutine
 
   subroutine push_single_pair(unweighter, events, elements, jacobians, survivors, constant, status)
@@ -218,7 +237,7 @@ contains
     integer, intent(in) :: events
     real(c_float), intent(in), contiguous, target :: elements(:)
     real(c_double), intent(in), contiguous, target :: jacobians(:)
-    type(isokern_survivors), intent(out) :: survivors
+    type(isokern_survivors), intent(inout) :: survivors
     real(c_double), intent(in), optional :: constant
     integer, intent(out), optional :: status
 
@@ -266,6 +285,43 @@ contains
 
     call conclude(c_merge(unweighter%handle, other%handle), status)
   end subroutine
+
+  subroutine copy_survivors(found, survivors)
+    type(c_survivors), intent(in) :: found
+    type(isokern_survivors), intent(inout) :: survivors
+    integer(c_int64_t), pointer :: index(:)
+    real(c_double), pointer :: weight(:), own_weight(:)
+    integer :: k
+
+    if (.not. has_size(survivors, int(found%count))) then
+      survivors = isokern_survivors()
+      allocate (survivors%slot(found%count), survivors%index(found%count), &
+                survivors%weight(found%count), survivors%own_weight(found%count))
+    end if
+    survivors%count = int(found%count)
+    if (found%count == 0) return
+    call c_f_pointer(found%index, index, [found%count])
+    call c_f_pointer(found%weight, weight, [found%count])
+    call c_f_pointer(found%own_weight, own_weight, [found%count])
+    do k = 1, survivors%count
+      survivors%index(k) = index(k) + 1
+      survivors%slot(k) = int(survivors%index(k) - found%first_index)
+      survivors%weight(k) = weight(k)
+      survivors%own_weight(k) = own_weight(k)
+    end do
+  end subroutine
+
+  !> Whether all four arrays have `count` entries, whatever the caller has done with them.
+  logical function has_size(survivors, count)
+    type(isokern_survivors), intent(in) :: survivors
+    integer, intent(in) :: count
+
+    has_size = allocated(survivors%slot) .and. allocated(survivors%index) .and. &
+               allocated(survivors%weight) .and. allocated(survivors%own_weight)
+    if (.not. has_size) return
+    has_size = size(survivors%slot) == count .and. size(survivors%index) == count .and. &
+               size(survivors%weight) == count .and. size(survivors%own_weight) == count
+  end function
 
   subroutine copy_indices(count, c_index, index)
     integer(c_int64_t), intent(in) :: count

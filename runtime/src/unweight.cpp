@@ -33,6 +33,8 @@ class StreamOn final : public UnweightStream {
   void merge(const unweight::Partial& other, const Confirm& confirm) override {
     stream_.merge(other, confirm);
   }
+  unweight::Snapshot snapshot() override { return stream_.snapshot(); }
+  void restore(const unweight::Snapshot& snapshot) override { stream_.restore(snapshot); }
   void reset(const unweight::Options& options) override { stream_.reset(options); }
 
  private:

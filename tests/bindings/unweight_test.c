@@ -64,6 +64,22 @@ static void takes_a_seed_and_returns_the_weight_to_write(void) {
   EXPECT_OK(isokern_unweighter_destroy(unweighter));
 }
 
+static void allows_a_fraction_above_the_threshold(void) {
+  const double weights[] = {1, 1, -4, 10};
+  const isokern_factor factor = {weights, ISOKERN_FLOAT64, ISOKERN_HOST};
+  isokern_unweight_options options = {.rule = ISOKERN_OVERWEIGHT_FRACTION, .value = 1, .seed = 1};
+  isokern_unweighter* unweighter = NULL;
+  isokern_survivors survivors;
+  isokern_sample sample;
+  EXPECT_REFUSED(isokern_unweighter_create(NULL, &options, &unweighter), "fraction is 1");
+  options.value = 0.5;
+  EXPECT_OK(isokern_unweighter_create(NULL, &options, &unweighter));
+  EXPECT_OK(isokern_unweighter_push(unweighter, 4, &factor, 1, 1, &survivors));
+  EXPECT_OK(isokern_unweighter_finish(unweighter, &sample));
+  EXPECT(sample.threshold > 3 - 1e-15 && sample.threshold <= 3 && sample.overweights == 2);
+  EXPECT_OK(isokern_unweighter_destroy(unweighter));
+}
+
 int main(void) {
   const isokern_unweight_options unknown = {.rule = 9};
   isokern_unweighter* unweighter = NULL;
@@ -76,6 +92,7 @@ int main(void) {
   EXPECT(unweighter == NULL);
   unweights_and_merges();
   takes_a_seed_and_returns_the_weight_to_write();
+  allows_a_fraction_above_the_threshold();
   EXPECT_OK(isokern_finalize());
   EXPECT_REFUSED(isokern_initialize(0), "cannot start again");
   EXPECT_OK(isokern_unweighter_destroy(NULL));

@@ -247,14 +247,16 @@ TYPED_TEST(FloatingPointMode, Unweighting) {
   using namespace unweight;
   for (const double scale : {1.0, 1e-312}) {
     const std::vector<double> weights = numbers(10'000, scale);
-    const std::vector<Rule> rules{LargestWeight{}, ExactCount{100}, OverweightBudget{3},
-                                  FixedThreshold{50 * scale}, EarlyCut{0.3}};
+    const std::vector<Rule> rules{LargestWeight{},     ExactCount{100},
+                                  OverweightBudget{3}, FixedThreshold{50 * scale},
+                                  EarlyCut{0.3},       OverweightFraction{0.01}};
     expect_the_same_in_every_mode([&] {
       Digest digest;
       for (const Rule& rule : rules) {
         Unweighter<TypeParam> stream(this->exec, {.rule = rule, .seed = 1});
         const Survivors survivors = stream.push({std::vector{on_host(weights)}, 0.7});
         digest.add(survivors.weight).add(survivors.weight_to_write(0));
+        digest.add(stream.push({std::vector{on_host(std::span(weights).first(32))}}).weight);
         Statistics all = stream.statistics();
         all += weights[0];
         digest.add(all.cross_section()).add(all.error()).add(all.efficiency());

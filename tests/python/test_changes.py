@@ -80,7 +80,9 @@ def test_an_interrupted_bank_goes_on_as_if_never_called(backend, window):
 
 
 @pytest.mark.parametrize(
-    "rule", [{}, {"events": 50}, {"budget": 3}, {"threshold": 9}, {"fudge": 0.5}], ids=str
+    "rule",
+    [{}, {"events": 50}, {"budget": 3}, {"threshold": 9}, {"fudge": 0.5}, {"max_overweight": 0.01}],
+    ids=str,
 )
 def test_an_interrupted_stream_goes_on_as_if_never_called(backend, rule):
     rng = np.random.default_rng(0)
@@ -133,9 +135,9 @@ def test_an_event_file_is_written_through_a_link_and_never_over_a_read_only_one(
 
 
 @pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy, pickle.dumps])
-def test_no_copy_shares_a_stream(duplicate):
+def test_no_copy_shares_growing_matrices(duplicate):
     with pytest.raises(TypeError, match="cannot be copied"):
-        duplicate(isokern.Unweighter(seed=1))
+        duplicate(isokern.GrowingMatrices(1))
 
 
 def test_nan_is_a_missing_reading(backend):

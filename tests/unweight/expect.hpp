@@ -14,7 +14,7 @@ namespace isokern::test {
 /// A rule of each kind that keeps a sample, for thousands of weights near 1.
 inline std::vector<unweight::Rule> sample_rules() {
   return {unweight::LargestWeight{}, unweight::ExactCount{700}, unweight::OverweightBudget{20},
-          unweight::FixedThreshold{25}};
+          unweight::FixedThreshold{25}, unweight::OverweightFraction{0.05}};
 }
 
 /// Expects the sample and the sums that two passes over `weights` give.
@@ -27,6 +27,10 @@ inline void expect_two_pass(const unweight::Sample& sample, std::span<const doub
   } else if (const auto* budget = std::get_if<unweight::OverweightBudget>(&options.rule)) {
     EXPECT_NEAR(sample.threshold / reference::budget_threshold(weights, budget->excess), 1, 1e-14);
     EXPECT_LE(sample.excess, budget->excess);
+    expected = reference::unweight_at(weights, options.seed, sample.threshold);
+  } else if (const auto* share = std::get_if<unweight::OverweightFraction>(&options.rule)) {
+    EXPECT_NEAR(sample.threshold / reference::fraction_threshold(weights, share->fraction), 1,
+                1e-13);
     expected = reference::unweight_at(weights, options.seed, sample.threshold);
   } else {
     const auto* fixed = std::get_if<unweight::FixedThreshold>(&options.rule);

@@ -4,10 +4,10 @@
 #include <isokern/runtime/unweight.hpp>
 #include <limits>
 #include <numeric>
-#include <optional>
 
 #include "support/schedules.hpp"
 #include "unweight/expect.hpp"
+#include "unweight/stream_fixture.hpp"
 #include "validation/generators/unweight.hpp"
 
 namespace isokern::unweight {
@@ -20,21 +20,6 @@ using testing::HasSubstr;
 using testing::ThrowsMessage;
 
 constexpr generators::WeightModel signed_weights{.sigma = 1.5, .negative = 0.2, .zero = 0.1};
-
-class Stream : public testing::TestWithParam<runtime::Backend> {
- protected:
-  static void SetUpTestSuite() { runtime.emplace(); }   // NOLINT(readability-identifier-naming)
-  static void TearDownTestSuite() { runtime.reset(); }  // NOLINT(readability-identifier-naming)
-
-  static auto open(const Options& options) { return runtime::unweight_stream(GetParam(), options); }
-  static Sample run(const std::vector<double>& weights, const Options& options,
-                    std::size_t batch = 1 << 14) {
-    return runtime::unweight_all(GetParam(), weights, options, batch);
-  }
-
- private:
-  static inline std::optional<runtime::ScopeGuard> runtime;
-};
 
 INSTANTIATE_TEST_SUITE_P(, Stream, testing::ValuesIn(test::both_schedules()),
                          [](const auto& param) { return test::label(param.param); });
@@ -55,7 +40,8 @@ TEST_P(Stream, EqualsTwoPassesForEveryBatchSize) {
 TEST_P(Stream, TakesLongBatchesInSlices) {
   const auto weights = generators::event_weights(400'000, signed_weights, 2);
   auto rules = sample_rules();
-  rules.insert(rules.end(), {ExactCount{30'000}, ExactCount{1}, OverweightBudget{0}});
+  rules.insert(rules.end(), {ExactCount{30'000}, ExactCount{1}, OverweightBudget{0},
+                             OverweightFraction{0}, OverweightFraction{0.9}});
   for (const Rule& rule : rules)
     expect_two_pass(run(weights, {rule, 0}, 390'000), weights, {rule, 0});
 }
@@ -63,7 +49,17 @@ TEST_P(Stream, TakesLongBatchesInSlices) {
 TEST_P(Stream, SumsAreExactOverTheWholeRange) {
   auto weights = generators::event_weights(30'000, {.sigma = 60, .negative = 0.5}, 3);
   weights.insert(weights.end(), {max_weight, 0x1p-1074, -max_weight});
-  expect_two_pass(run(weights, {.seed = 0}), weights, {.seed = 0});
+  for (const std::size_t batch : {37, 1 << 14}) {
+    expect_two_pass(run(weights, {.seed = 0}, batch), weights, {.seed = 0});
+  }
+}
+
+TEST_P(Stream, SumsAreExactForEqualAndSubnormalWeights) {
+  for (const double scale : {max_weight / 2, 1.0, 1e-155, 1e-300, 1e-315}) {
+    std::vector<double> weights(3001, scale * std::nextafter(2.0, 0.0));
+    for (std::size_t i = 2048; i < weights.size(); ++i) weights[i] *= draw(1, i) - 0.5;
+    expect_two_pass(run(weights, {.seed = 0}), weights, {.seed = 0});
+  }
 }
 
 TEST_P(Stream, SurvivorsAreTheEventsAboveTheRunningThreshold) {
@@ -120,6 +116,22 @@ TEST_P(Stream, MultipliesAnyNumberOfFactorsFromLeftToRight) {
   }
 }
 
+TEST_P(Stream, MultipliesFloat64FactorsOfLongBatches) {
+  // Long enough for every warp of a GPU to take several steps.
+  const std::size_t size = GetParam().space == runtime::Space::cuda ? 1'200'001 : 5001;
+  std::vector<std::vector<double>> values(4);
+  std::vector<double> weights(size, 1);
+  std::vector<Factor> factors;
+  for (std::size_t f = 0; f < values.size(); ++f) {
+    values[f] = generators::event_weights(size, {.sigma = 0.7, .negative = 0.1}, f);
+    factors.push_back(on_host(values[f]));
+    for (std::size_t i = 0; i < size; ++i) weights[i] *= values[f][i];
+    const auto stream = open({.seed = 0});
+    stream->push({factors});
+    expect_two_pass(stream->finish(), weights, {.seed = 0});
+  }
+}
+
 TEST_P(Stream, MergesInterleavedStreamsIntoTheSameSample) {
   const auto weights = generators::event_weights(30'000, signed_weights, 5);
   for (const Rule& rule : sample_rules()) {
@@ -162,7 +174,8 @@ TEST_P(Stream, IndicesPassTwoToThe32) {
   const std::int64_t first = (std::int64_t{1} << 40) - 2000;
   const auto stream = open({FixedThreshold{10}, 0});
   stream->skip_to(first);
-  stream->push_weights(weights);
+  stream->push_weights(std::span(weights).first(3));  // So that 2^40 falls inside a SIMD vector.
+  stream->push_weights(std::span(weights).subspan(3));
   EXPECT_EQ(stream->finish().index, reference::unweight_at(weights, 0, 10, first).index);
   EXPECT_THROW(stream->skip_to(first), InvalidArgument);
 }
@@ -220,6 +233,7 @@ TEST_P(Stream, KeepsOverweightsAndSigns) {
   EXPECT_EQ(negative.threshold, 8);
   EXPECT_THAT(negative.weight, ElementsAre(8, -8, -8));
   EXPECT_EQ(run({1, 1, 1, 10}, {OverweightBudget{4}, 0}).threshold, 2);
+  EXPECT_DOUBLE_EQ(run({1, 1, -4, 10}, {OverweightFraction{0.5}, 0}).threshold, 3);
 }
 
 TEST_P(Stream, DerivesTheFiguresFromTheSums) {
@@ -279,6 +293,11 @@ TEST_P(Stream, ReportsAnInvalidWeightAndLosesNothing) {
       spoilt[90'000] = spoilt[99'999] = invalid;
       EXPECT_THAT([&] { stream->push_weights(spoilt); },
                   testing::Throws<InvalidWeight>(testing::Property(&InvalidWeight::index, 91'000)));
+      for (const int before : {3, 18}) {  // Within whole SIMD vectors, and after them.
+        EXPECT_THAT([&] { stream->push_weights(std::span(spoilt).subspan(90'000 - before, 20)); },
+                    testing::Throws<InvalidWeight>(
+                        testing::Property(&InvalidWeight::index, 1000 + before)));
+      }
     }
     expect_two_pass(stream->finish(), std::span(weights).first(1000), {rule, 0});
     stream->push_weights(std::span(weights).subspan(1000));
@@ -287,11 +306,14 @@ TEST_P(Stream, ReportsAnInvalidWeightAndLosesNothing) {
 }
 
 TEST_P(Stream, RefusesBadArguments) {
-  for (const Rule& rule : {Rule{ExactCount{0}}, Rule{OverweightBudget{-1}},
-                           Rule{FixedThreshold{NAN}}, Rule{EarlyCut{INFINITY}}}) {
+  for (const Rule& rule :
+       {Rule{ExactCount{0}}, Rule{OverweightBudget{-1}}, Rule{FixedThreshold{NAN}},
+        Rule{EarlyCut{INFINITY}}, Rule{OverweightFraction{1}}, Rule{OverweightFraction{-0.1}},
+        Rule{OverweightFraction{NAN}}}) {
     EXPECT_THROW(open({rule, 0}), InvalidArgument);
   }
   EXPECT_THROW(open({ExactCount{5}, 0, false}), InvalidArgument);
+  EXPECT_THROW(open({OverweightFraction{0.1}, 0, false}), InvalidArgument);
   const std::vector<double> four(4, 1);
   const std::vector<float> two(2, 1);
   const std::array factors = {on_host(four), on_host(two)};

@@ -56,6 +56,12 @@ std::vector<Validation> validations() {
                        const double own = reference::budget_threshold(weights, 50);
                        return reference::unweight_at(
                            weights, seed, std::abs(found / own - 1) < 1e-14 ? found : own);
+                     }),
+          validation("overweight fraction", 0x2549e436f227dc56, OverweightFraction{0.01},
+                     [](Weights weights, double found) {
+                       const double own = reference::fraction_threshold(weights, 0.01);
+                       return reference::unweight_at(
+                           weights, seed, std::abs(found / own - 1) < 1e-14 ? found : own);
                      })};
 }
 

@@ -14,6 +14,13 @@ void keep(Unweighted& sample, std::int64_t index, double weight) {
   sample.weight.push_back((weight < 0 ? -1 : 1) * std::max(std::abs(weight), sample.threshold));
 }
 
+std::vector<double> falling_magnitudes(std::span<const double> weights) {
+  std::vector<double> magnitudes;
+  for (const double weight : weights) magnitudes.push_back(std::abs(weight));
+  std::ranges::sort(magnitudes, std::greater());
+  return magnitudes;
+}
+
 }  // namespace
 
 // Philox4x32-10 with the counter (index, "unwg").
@@ -67,17 +74,37 @@ Unweighted unweight_to_count(std::span<const double> weights, std::uint64_t seed
 
 // If the m largest are the overweights, the excess is their sum / T - m.
 double budget_threshold(std::span<const double> weights, double budget) {
-  std::vector<double> magnitudes;
-  for (const double weight : weights) magnitudes.push_back(std::abs(weight));
-  std::ranges::sort(magnitudes, std::greater());
   long double sum = 0;
   long double count = 0;
   long double threshold = 0;
-  for (const double magnitude : magnitudes) {
+  for (const double magnitude : falling_magnitudes(weights)) {
     sum += magnitude;
     threshold = std::max(threshold, sum / (budget + ++count));
   }
   return static_cast<double>(threshold);
+}
+
+// If the m largest are the overweights, the weight above T is their sum - m T.
+double fraction_threshold(std::span<const double> weights, double fraction) {
+  const std::vector<double> magnitudes = falling_magnitudes(weights);
+  long double sum = -static_cast<long double>(fraction) * rounded_sum(magnitudes);
+  long double count = 0;
+  long double threshold = 0;
+  for (const double magnitude : magnitudes) {
+    sum += magnitude;
+    threshold = std::max(threshold, sum / ++count);
+  }
+  return static_cast<double>(threshold);
+}
+
+double fraction_floor(std::span<const double> weights, double fraction) {
+  double floor = 0;
+  for (std::size_t count = 1024; count <= weights.size(); count *= 2) {
+    const std::vector<double> magnitudes = falling_magnitudes(weights.first(count));
+    floor = std::max(floor, fraction_threshold(std::span(magnitudes).subspan(16),
+                                               1 - (1 - fraction) * (1 - fraction)));
+  }
+  return floor;
 }
 
 // Shewchuk's expansions: `parts` do not overlap, rise in size, and add up to the exact sum.

@@ -28,6 +28,12 @@ Unweighted unweight_to_count(std::span<const double> weights, std::uint64_t seed
 /// The threshold at which the overweights' excess is `budget`, to rounding.
 double budget_threshold(std::span<const double> weights, double budget);
 
+/// The threshold above which lies `fraction` of the sum of all |w|, to rounding.
+double fraction_threshold(std::span<const double> weights, double fraction);
+
+/// The floor of that threshold in a stream that gets `weights` in this order, to rounding.
+double fraction_floor(std::span<const double> weights, double fraction);
+
 /// The correctly rounded sum.
 double rounded_sum(std::span<const double> terms);
 

@@ -5,26 +5,14 @@
 // events exactly, and packs those that pass into one list in the same order.
 
 #include <cstdint>
-#include <isokern/core/exact_sum.hpp>
 #include <limits>
 
+#include "device_sums.hpp"
 #include "key.hpp"
 #include "product.hpp"
 #include "segments.hpp"
 
 namespace isokern::detail {
-
-/// The part of a stream's statistics that is still on the device.
-struct DeviceSums {
-  /// Teams spread their atomics over this many copies.
-  static constexpr int copies = 32;
-
-  std::int64_t magnitudes[limb_count];
-  std::int64_t negative_magnitudes[limb_count];
-  std::int64_t squares[limb_count];
-  std::int64_t nonzero;
-  std::int64_t negative;
-};
 
 /// What the teams find out together about one batch. All zero bytes mean "nothing yet".
 struct Extremes {
@@ -34,6 +22,12 @@ struct Extremes {
   std::int64_t invalid_distance;  ///< From the first invalid event to `last_index`.
 
   [[nodiscard]] ISOKERN_INLINE double largest() const { return bit_cast<double>(largest_bits); }
+  /// `weight`, or 0 if it is invalid, which is then noted.
+  ISOKERN_INLINE double checked(double weight, std::int64_t index) {
+    if (abs(weight) <= unweight::max_weight) return weight;
+    atomic_max(&invalid_distance, last_index - index);
+    return 0;
+  }
   [[nodiscard]] bool valid() const { return invalid_distance == 0; }
   [[nodiscard]] std::int64_t first_invalid() const { return last_index - invalid_distance; }
 };

@@ -15,10 +15,15 @@ ISOKERN_INLINE double event_draw(std::uint64_t seed, std::int64_t index) {
   return uniform(seed, unweight_stream, index);
 }
 
-/// The draw cut to 32 bits, which needs less of Philox and no conversion from an integer.
+/// The draw cut to its `leading` 32 bits, which needs less of Philox and no conversion from an
+/// integer. Here and below, a Real is a double or a SIMD vector of them.
+template <class Real, class Word>
+ISOKERN_INLINE Real draw_floor_of(Word leading) {
+  return bit_cast<Real>(bit_cast<std::uint64_t>(1.0) | leading << 20) - 1;
+}
+
 ISOKERN_INLINE double event_draw_floor(const PhiloxKeys& keys, std::int64_t index) {
-  const std::uint64_t cell = philox(keys, unweight_stream, index).first >> 32 << 20;
-  return bit_cast<double>(bit_cast<std::uint64_t>(1.0) | cell) - 1;
+  return draw_floor_of<double>(philox(keys, unweight_stream, index).first >> 32);
 }
 
 ISOKERN_INLINE double event_key(std::uint64_t seed, std::int64_t index, double weight) {
@@ -27,8 +32,9 @@ ISOKERN_INLINE double event_key(std::uint64_t seed, std::int64_t index, double w
 
 /// True whenever the key exceeds `threshold`, without a division: rounding is monotonic, so such a
 /// key implies |w| > threshold u, and that implies this.
-ISOKERN_INLINE bool may_exceed(double weight, double draw_floor, double threshold) {
-  return abs(weight) >= threshold * draw_floor && weight != 0;
+template <class Real>
+ISOKERN_INLINE auto may_exceed(Real magnitude, Real draw_floor, double threshold) {
+  return magnitude >= threshold * draw_floor && magnitude != 0;
 }
 
 ISOKERN_INLINE double kept_weight(double weight, double threshold) {

@@ -21,6 +21,10 @@ void validate(const Options& options) {
   } else if (const auto* budget = std::get_if<OverweightBudget>(&options.rule)) {
     require_amount("the overweight budget", budget->excess);
     require(options.keep_sample, "an overweight budget needs keep_sample");
+  } else if (const auto* share = std::get_if<OverweightFraction>(&options.rule)) {
+    require(share->fraction >= 0 && share->fraction < 1, "the overweight fraction is ",
+            share->fraction, ", expected 0 to below 1, such as 0.01");
+    require(options.keep_sample, "an overweight fraction needs keep_sample");
   } else if (const auto* fixed = std::get_if<FixedThreshold>(&options.rule)) {
     require_amount("the threshold", fixed->threshold);
   } else if (const auto* early = std::get_if<EarlyCut>(&options.rule)) {

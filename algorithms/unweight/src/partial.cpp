@@ -33,6 +33,20 @@ std::vector<IndexRange> unite_ranges(std::vector<IndexRange> ranges,
   return united;
 }
 
+void raise_threshold(Partial& partial, double threshold) {
+  std::size_t kept = 0;
+  for (std::size_t k = 0; k < partial.index.size(); ++k) {
+    if (event_key(partial.options.seed, partial.index[k], partial.weight[k]) <= threshold) continue;
+    partial.index[kept] = partial.index[k];
+    partial.weight[kept++] = partial.weight[k];
+  }
+  partial.index.resize(kept);
+  partial.weight.resize(kept);
+  partial.threshold = threshold;
+}
+
+}  // namespace
+
 void validate(const Partial& partial) {
   const std::vector<std::int64_t>& index = partial.index;
   require_size("the partial result's weight", partial.weight.size(), index.size());
@@ -53,8 +67,6 @@ void validate(const Partial& partial) {
   require(inside == std::ssize(index), "the partial result has candidates outside its ranges");
 }
 
-}  // namespace
-
 Partial unite(const Partial& own, const Partial& other) {
   require(own.options == other.options, "streams with different rules or seeds cannot be merged");
   validate(other);
@@ -73,6 +85,11 @@ Partial unite(const Partial& own, const Partial& other) {
 }
 
 unweight::Sample to_sample(Partial settled) {
+  if (const auto* share = std::get_if<unweight::OverweightFraction>(&settled.options.rule)) {
+    raise_threshold(settled,
+                    least_threshold_for_fraction(settled.weight, settled.statistics.sum_abs,
+                                                 share->fraction, settled.threshold));
+  }
   unweight::Sample sample{
       std::move(settled.index), std::move(settled.weight), settled.threshold, 0, 0,
       settled.statistics};

@@ -54,13 +54,10 @@ struct SumAndList : Selection {
     });
   }
 
-  /// An invalid one is reported, and counts as 0.
   [[nodiscard]] ISOKERN_INLINE double valid_weight(std::int64_t event, std::int64_t index) const {
     double weight[1];
     product.load<1>(event, 1, weight);
-    if (abs(weight[0]) <= unweight::max_weight) return weight[0];
-    atomic_max(&extremes->invalid_distance, Extremes::last_index - index);
-    return 0;
+    return extremes->checked(weight[0], index);
   }
 };
 

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "cpu/select_candidates.hpp"
 #include "event_buffer.hpp"
 #include "gpu/compact.hpp"
 #include "gpu/select_candidates.hpp"
@@ -16,7 +17,7 @@ namespace isokern::detail {
 struct Slice {
   static constexpr std::int64_t longest = std::int64_t{1} << 26;
 
-  Product product;
+  const Product& product;
   std::int64_t offset = 0;
   std::int64_t first_index = 0;
   std::int64_t size = 0;
@@ -40,6 +41,7 @@ class Pool {
 
   void reset(std::uint64_t seed) {
     seed_ = seed;
+    keys_ = PhiloxKeys(seed);
     size_ = 0;
     collected_ = {};
     backlog_size_ = 0;
@@ -57,12 +59,15 @@ class Pool {
     size_ = count;
   }
 
-  /// Adds the slice to the sums, and appends its events whose keys exceed `threshold`; they also go
-  /// to `mirror` if they fit. Invalid weights count as 0.
+  /// Adds the slice to the sums, and appends its events whose keys exceed `threshold`; a GPU also
+  /// writes them to `mirror` if they fit. Invalid weights count as 0.
   Outcome admit(const Slice& slice, const Threshold& threshold, const Destination& mirror) {
-    WorkspaceScope<Exec> scope(exec_, workspace_);
-    const bool deferred = workspace_.schedule() == Schedule::tuned && slice.size <= short_slice;
+    const bool deferred = has_tuned_schedule<Exec> && workspace_.schedule() == Schedule::tuned &&
+                          slice.size <= short_slice;
     if (deferred && backlog_size_ + slice.size > backlog_capacity) sum_backlog();
+    if (deferred && works_in_blocks) return admit_block(slice, threshold);
+
+    WorkspaceScope<Exec> scope(exec_, workspace_);
     const Selection selected = select_candidates(
         slice, threshold, 1, deferred ? backlog_.data() + backlog_size_ : nullptr, scope);
     if (deferred) backlog_size_ += slice.size;
@@ -78,9 +83,7 @@ class Pool {
                        outcome_.data()};
     const Outcome outcome = run(compact);
     if (outcome.kept > compact.to.capacity) {
-      spare_.reserve(exec_, size_ + size_ / 2 + outcome.kept);
-      copy_events(exec_, spare_.list(), events(), size_, Direction::on_device);
-      std::swap(events_, spare_);
+      make_room(outcome.kept);
       compact.to = room();
       run(compact, false);
     }
@@ -103,6 +106,14 @@ class Pool {
     return head;
   }
 
+  /// Copies the events that precede `cut` to `spare()`, and returns how many they are.
+  std::int64_t copy_preceding(const KeyRank& cut) {
+    WorkspaceScope<Exec> scope(exec_, workspace_);
+    const EventList copy = take_events(scope, size_);
+    copy_events(exec_, copy, events(), size_, Direction::on_device);
+    return filter(copy, size_, cut, spare());
+  }
+
   /// Memory for as many events as are held, free until the pool next changes.
   EventList spare() {
     spare_.reserve(exec_, size_);
@@ -119,10 +130,39 @@ class Pool {
  private:
   using Device = typename Exec::memory_space;
   static constexpr std::size_t sums_bytes = DeviceSums::copies * sizeof(DeviceSums);
-  /// Exact sums would double the wait for so short a slice on a GPU. So its weights are set aside,
-  /// and summed with many others.
-  static constexpr std::int64_t short_slice = Lanes > 1 ? 1 << 15 : 0;
-  static constexpr std::int64_t backlog_capacity = 32 * short_slice;
+  static constexpr bool works_in_blocks = Lanes == 1;
+  /// Exact sums would double the wait for so short a slice. So its weights are set aside, and
+  /// summed with many others.
+  static constexpr std::int64_t short_slice = works_in_blocks ? block_events : 1 << 15;
+  static constexpr std::int64_t backlog_capacity = (works_in_blocks ? 4 : 32) * short_slice;
+
+  /// Both steps at once, on the calling thread: a launch would cost more than the work.
+  Outcome admit_block(const Slice& slice, const Threshold& threshold) {
+    const auto count = static_cast<int>(slice.size);
+    if (room().capacity < count) make_room(count);
+    double* weights = backlog_.data() + backlog_size_;
+    backlog_size_ += count;
+    Outcome outcome{};
+    const double largest = weigh_and_check(slice.product, slice.offset, slice.first_index, count,
+                                           weights, outcome.extremes);
+    outcome.extremes.largest_bits = bit_cast<std::uint64_t>(largest);
+    const double cut = threshold.at(largest);
+    const EventList list = room().list;
+    const int listed =
+        ISOKERN_CALL_FOR_LEVEL(list_block(keys_, slice.first_index, weights, count, cut, list));
+    for (int k = 0; k < listed; ++k) {
+      const auto [index, weight] = list[k];
+      if (event_key(seed_, index, weight) > cut) list.set(outcome.kept++, index, weight);
+    }
+    size_ += outcome.kept;
+    return outcome;
+  }
+
+  void make_room(std::int64_t more) {
+    spare_.reserve(exec_, size_ + size_ / 2 + more);
+    copy_events(exec_, spare_.list(), events(), size_, Direction::on_device);
+    std::swap(events_, spare_);
+  }
 
   void sum_backlog() {
     Product weights;
@@ -167,13 +207,13 @@ class Pool {
   Selection select_candidates(const Slice& slice, const Threshold& threshold, int multiple,
                               double* backlog, WorkspaceScope<Exec>& scope) {
     const Segments segments = Segments::of<Lanes>(exec_, slice.size);
-    const std::int64_t terms = slice.size + std::int64_t{3} * plain_threads * segments.count;
+    const std::int64_t terms = 2 * slice.size + std::int64_t{3} * plain_threads * segments.count;
     if (uncollected_ + terms > limb_headroom) collect();
     const Selection job{slice.product,
                         slice.offset,
                         slice.first_index,
                         segments,
-                        PhiloxKeys(seed_),
+                        keys_,
                         threshold,
                         multiple,
                         sums_.data(),
@@ -186,8 +226,14 @@ class Pool {
     by_schedule(
         exec_, workspace_.schedule(),
         [&](const auto& exec) {
-          launch_warp_teams<Lanes, Segments::Bounds>(label, exec, segments.shape<Exec>(),
-                                                     SelectCandidates{job});
+          if constexpr (works_in_blocks) {
+            for_each_task(label, exec, segments.count, [&](std::int64_t segment) {
+              select_in_blocks(job, static_cast<int>(segment));
+            });
+          } else {
+            launch_warp_teams<Lanes, Segments::Bounds>(label, exec, segments.shape<Exec>(),
+                                                       SelectCandidates{job});
+          }
         },
         [&] { launch_teams(label, exec_, {segments.count, plain_threads}, SumAndList{job}); });
     uncollected_ += terms;
@@ -244,6 +290,7 @@ class Pool {
   Exec exec_;
   Workspace<Exec>& workspace_;
   std::uint64_t seed_ = 0;
+  PhiloxKeys keys_{0};
   EventBuffer<Device> events_;
   EventBuffer<Device> spare_;
   std::int64_t size_ = 0;

@@ -9,30 +9,26 @@ namespace isokern::detail {
 /// A range cut into contiguous pieces, one for each warp. A warp packs what it keeps at the start
 /// of its own piece, so the order survives and no buffer can overflow.
 struct Segments {
-  /// The events that a lane takes at a time: loads in flight on a GPU, SIMD lanes on a host.
-  template <int Lanes>
-  static constexpr int items = Lanes == 32 ? 4 : 64;
+  /// The events that a lane takes at a time, so that their loads overlap.
+  static constexpr int items = 4;
   static constexpr int warps_per_team = 4;
-  static constexpr int teams_per_multiprocessor = 6;
+  static constexpr int teams_per_multiprocessor = 5;
   using Bounds = TeamBounds<32 * warps_per_team, teams_per_multiprocessor>;
 
   std::int64_t size = 0;
   std::int64_t length = 0;
   int count = 0;
 
-  /// As many pieces of a range that is not empty as `exec` runs at once. A long range gets
-  /// several times that on a GPU, whose warps finish unevenly.
+  /// As many pieces of a range that is not empty as `exec` runs at once.
   template <int Lanes, class Exec>
   static Segments of(const Exec& exec, std::int64_t size) {
-    constexpr int step = Lanes * items<Lanes>;
+    constexpr int step = Lanes * items;
     constexpr int shortest = is_gpu<Exec> ? step : 2048;
     int warps = ceil_div(concurrency(exec), Lanes);
     if constexpr (is_gpu<Exec>) {
       warps = Gpu<Exec>::multiprocessors(exec) * teams_per_multiprocessor * warps_per_team;
     }
-    const auto waves = is_gpu<Exec> ? std::min<std::int64_t>(ceil_div(size, 1 << 24), 4) : 1;
-    const auto length =
-        std::max<std::int64_t>(ceil_div(size, waves * warps * step) * step, shortest);
+    const auto length = std::max<std::int64_t>(ceil_div(size, warps * step) * step, shortest);
     return {size, length, static_cast<int>(ceil_div(size, length))};
   }
 

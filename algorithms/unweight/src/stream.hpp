@@ -5,11 +5,13 @@
 #include <algorithm>
 #include <cstdint>
 #include <isokern/core/confirm.hpp>
-#include <isokern/unweight/sample.hpp>
+#include <isokern/unweight/snapshot.hpp>
+#include <string>
 #include <utility>
 #include <vector>
 
 #include "budget.hpp"
+#include "factors.hpp"
 #include "partial.hpp"
 #include "pool.hpp"
 #include "select.hpp"
@@ -64,7 +66,7 @@ class Stream {
 
   /// The batch's survivors, with their own weights.
   Held push(const unweight::Batch& batch, const Destination& mirror) {
-    const Region region("isokern::unweight::push");
+    const Region region(push_label_);
     require_intact();
     const std::int64_t size = checked_size(batch);
     require(size <= index_limit - next_index_, "a batch of ", size, " from event ", next_index_,
@@ -77,16 +79,7 @@ class Stream {
     if (size == 0) return {{}, 0, 0, level_.threshold};
 
     WorkspaceScope<Exec> scope(exec_, workspace_);
-    const Product product = make_product(exec_, batch, scope);
-    interrupted_ = true;
-    const Held survivors = admit_all(product, size, mirror, scope);
-    if (ranges_.empty() || ranges_.back().end != next_index_) ranges_.push_back({next_index_, 0});
-    next_index_ += size;
-    ranges_.back().end = next_index_;
-    host_statistics_.trials += size;
-    host_statistics_.largest = std::max(host_statistics_.largest, survivors.largest);
-    interrupted_ = false;
-    return survivors;
+    return admit_all(make_product(exec_, batch, scope), size, mirror, scope);
   }
 
   /// Calls `change()`, which pushes one batch. If that throws once the batch is in, the stream
@@ -118,15 +111,15 @@ class Stream {
     }
   }
 
-  /// The sample, with the events' own weights.
-  Held settle() {
-    const Region region("isokern::unweight::finish");
-    require(keeps_sample(), "this stream keeps no sample: use the survivors of each batch");
-    require_intact();
-    interrupted_ = true;
-    if (level_.unsettled) tighten(0);
-    interrupted_ = false;
-    return {pool_.events(), pool_.size(), host_statistics_.largest, level_.threshold};
+  /// The sample, with the events' own weights. It may lie in `spare()`.
+  Held sample() {
+    const Held held = settle();
+    if (!has_floor()) return held;
+    const double threshold = least_threshold_for_fraction(
+        candidate_weights(), statistics().sum_abs, rule<unweight::OverweightFraction>()->fraction,
+        held.threshold);
+    const std::int64_t count = pool_.copy_preceding({threshold, 0});
+    return {spare(), count, held.largest, threshold};
   }
 
   unweight::Statistics statistics() {
@@ -150,17 +143,24 @@ class Stream {
   }
 
   void merge(const unweight::Partial& other, const Confirm& confirm = {}) {
-    unweight::Partial united = unite(partial(), other);
+    const unweight::Partial united = unite(partial(), other);
     if (confirm) confirm();
-    interrupted_ = true;
-    pool_.assign(united.index.data(), united.weight.data(), std::ssize(united.index),
-                 Direction::to_device);
-    host_statistics_ += other.statistics;
-    ranges_ = std::move(united.ranges);
-    if (!ranges_.empty()) next_index_ = std::max(next_index_, ranges_.back().end);
-    level_.threshold = united.threshold;
-    tighten(0);
-    interrupted_ = false;
+    adopt(united, other.statistics);
+  }
+
+  unweight::Snapshot snapshot() {
+    if (keeps_sample()) return {partial(), next_index_};
+    return {{options_, ranges_, {}, {}, level_.threshold, statistics()}, next_index_};
+  }
+
+  void restore(const unweight::Snapshot& snapshot) {
+    const unweight::Partial& events = snapshot.events;
+    validate(events);
+    require(snapshot.next_index >= (events.ranges.empty() ? 0 : events.ranges.back().end),
+            "the snapshot's next index, ", snapshot.next_index, ", lies behind its events");
+    reset(events.options);
+    adopt(events, events.statistics);
+    next_index_ = snapshot.next_index;
   }
 
  private:
@@ -176,6 +176,29 @@ class Stream {
     require(!interrupted_, "an earlier call on this stream failed part way; reset it");
   }
 
+  /// The candidates that exceed the threshold, once that is up to date.
+  Held settle() {
+    const Region region("isokern::unweight::finish");
+    require(keeps_sample(), "this stream keeps no sample: use the survivors of each batch");
+    require_intact();
+    interrupted_ = true;
+    if (level_.unsettled) tighten(0);
+    interrupted_ = false;
+    return {pool_.events(), pool_.size(), host_statistics_.largest, level_.threshold};
+  }
+
+  /// Takes the candidates, ranges and threshold of `all`, whose events exceed its own by `added`.
+  void adopt(const unweight::Partial& all, const unweight::Statistics& added) {
+    interrupted_ = true;
+    pool_.assign(all.index.data(), all.weight.data(), std::ssize(all.index), Direction::to_device);
+    host_statistics_ += added;
+    ranges_ = all.ranges;
+    if (!ranges_.empty()) next_index_ = std::max(next_index_, ranges_.back().end);
+    level_.threshold = all.threshold;
+    tighten(0);
+    interrupted_ = false;
+  }
+
   [[nodiscard]] bool keeps_sample() const {
     return options_.keep_sample && rule<unweight::EarlyCut>() == nullptr;
   }
@@ -184,6 +207,9 @@ class Stream {
   [[nodiscard]] bool threshold_lags() const {
     return rule<unweight::ExactCount>() != nullptr || rule<unweight::OverweightBudget>() != nullptr;
   }
+
+  /// Whether `level_.threshold` is only a floor, above which the sample's is found at the end.
+  [[nodiscard]] bool has_floor() const { return rule<unweight::OverweightFraction>() != nullptr; }
 
   [[nodiscard]] std::int64_t wanted() const {
     const auto* count = rule<unweight::ExactCount>();
@@ -196,8 +222,9 @@ class Stream {
   }
 
   /// A lagging threshold is renewed whenever the stream has grown sixfold, so that each slice adds
-  /// about five candidates for each one held.
+  /// about five candidates for each one held. A floor is renewed at fixed counts of events.
   [[nodiscard]] std::int64_t slice_length(std::int64_t seen) const {
+    if (has_floor()) return std::min(next_floor_count(seen) - seen, Slice::longest);
     if (!threshold_lags()) return Slice::longest;
     constexpr std::int64_t shortest = 1 << 16;
     const std::int64_t basis = std::min(std::max(seen, wanted()), Slice::longest);
@@ -212,12 +239,13 @@ class Stream {
 
   Held admit_all(const Product& product, std::int64_t size, const Destination& mirror,
                  WorkspaceScope<Exec>& scope) {
+    interrupted_ = true;
     const std::int64_t seen = host_statistics_.trials;
     const bool sliced = size > slice_length(seen);
     const Level level_before = level_;
     const std::int64_t size_before = pool_.size();
     // Pruning between slices drops candidates that an invalid weight further on must bring back.
-    const EventList backup = take_events(scope, sliced ? size_before : 0);
+    const EventList backup = sliced ? take_events(scope, size_before) : EventList{};
     if (sliced) copy_events(exec_, backup, pool_.events(), size_before, Direction::on_device);
 
     std::int64_t mark = size_before;
@@ -239,15 +267,27 @@ class Stream {
       }
       largest = std::max(largest, outcome.extremes.largest());
       const bool rose = record(outcome);
+      if (has_floor() && seen + done == next_floor_count(seen + done - 1)) renew_floor();
       const bool outdates_survivors = rose && pool_.size() - outcome.kept > mark;
-      if (level_.unsettled && (crowded() || outdates_survivors)) {
+      if (level_.unsettled && (crowded() || outdates_survivors || has_floor())) {
         mark = tighten(mark);
         mirrored = mirrored && pool_.size() - mark == outcome.kept;
       }
     }
+    advance(size, largest);
+    interrupted_ = false;
     const std::int64_t count = pool_.size() - mark;
     return {pool_.events().from(mark), count, largest, level_.threshold,
             mirrored && count <= mirror.capacity};
+  }
+
+  /// Takes note of an admitted batch.
+  void advance(std::int64_t size, double largest) {
+    if (ranges_.empty() || ranges_.back().end != next_index_) ranges_.push_back({next_index_, 0});
+    next_index_ += size;
+    ranges_.back().end = next_index_;
+    host_statistics_.trials += size;
+    host_statistics_.largest = std::max(host_statistics_.largest, largest);
   }
 
   void retract(const Product& product, std::int64_t size) {
@@ -266,6 +306,21 @@ class Stream {
     return rose;
   }
 
+  /// A key is at least |w|, so these include every weight above the threshold.
+  [[nodiscard]] std::vector<double> candidate_weights() const {
+    return to_host(exec_, Array<const double, Exec>(pool_.events().weight, pool_.size()));
+  }
+
+  void renew_floor() {
+    ExactSum total = host_statistics_.sum_abs;
+    total += pool_.sums().sum_abs;
+    const double floor =
+        renewed_floor(candidate_weights(), total, rule<unweight::OverweightFraction>()->fraction,
+                      level_.threshold);
+    level_.unsettled = floor > level_.threshold;
+    level_.threshold = floor;
+  }
+
   /// Brings the threshold up to date and prunes. Returns how many of the first `mark` remain.
   std::int64_t tighten(std::int64_t mark) {
     if (unsaved_ > 0) {
@@ -279,15 +334,14 @@ class Stream {
                                      : select_by_key(exec_, pool_.events(), pool_.size(),
                                                      options_.seed, wanted(), workspace_);
     } else if (const auto* budget = rule<unweight::OverweightBudget>()) {
-      // A key is at least |w|, so every overweight is a candidate.
-      const Array<const double, Exec> weights(pool_.events().weight, pool_.size());
-      cut.key = least_threshold_within(to_host(exec_, weights), budget->excess, level_.threshold);
+      cut.key = least_threshold_within(candidate_weights(), budget->excess, level_.threshold);
     }
     if (cut.key > 0) mark = pool_.prune(cut, mark);
     level_ = {std::max(level_.threshold, cut.key), false, pool_.size()};
     return mark;
   }
 
+  std::string push_label_ = "isokern::unweight::push";  ///< Kept, to spare each push an allocation.
   Exec exec_;
   Workspace<Exec> workspace_;
   Pool<Exec, Lanes> pool_;

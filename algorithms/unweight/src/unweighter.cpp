@@ -141,7 +141,8 @@ Sample Unweighter<Exec>::finish() {
 
 template <class Exec>
 DeviceEvents<Exec> Unweighter<Exec>::finish_on_device() {
-  const Held held = state_->settle();
+  const detail::DefaultFloatingPoint mode;
+  const Held held = state_->sample();
   return to_arrays<Exec>(with_kept_weights(state_->exec(), held, state_->spare().weight));
 }
 
@@ -154,6 +155,17 @@ template <class Exec>
 void Unweighter<Exec>::merge(const Partial& other, const Confirm& confirm) {
   const detail::DefaultFloatingPoint mode;
   state_->merge(other, confirm);
+}
+
+template <class Exec>
+Snapshot Unweighter<Exec>::snapshot() {
+  return state_->snapshot();
+}
+
+template <class Exec>
+void Unweighter<Exec>::restore(const Snapshot& snapshot) {
+  const detail::DefaultFloatingPoint mode;
+  state_->restore(snapshot);
 }
 
 template <class Exec>

@@ -31,7 +31,7 @@ from ._libraries import Array, Shape
 from ._models import Clock, Kernel, Method, Parameters, Values, by_name, for_each
 from ._options import default, with_help
 from ._resident import commit
-from ._runtimes import backend_named, backends, warn
+from ._runtimes import backend_named, if_present, warn
 from ._sensors import Sensors, columns_of, is_table, own_noise_of
 from ._tables import Table, column_names, find_column, need_column
 from ._times import DAY, with_nan_for_missing
@@ -357,5 +357,4 @@ class SensorBank:
     def __setstate__(self, state: tuple[bytes, Backend | None]) -> None:
         """On the backend that was asked for; or on the default one, where that is missing."""
         image, backend = state
-        is_here = backend is not None and backend.split(":")[0] in (*backends(), "plain")
-        self._restore(image, backend if is_here else None)
+        self._restore(image, if_present(backend))

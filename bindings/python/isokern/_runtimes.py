@@ -13,9 +13,11 @@ import inspect
 import os
 import threading
 import warnings
-from typing import Any
+from typing import Any, TypeVar
 
 from . import _core
+
+Name = TypeVar("Name", bound=str)
 
 _HAS_CUDA_MODULE = importlib.util.find_spec("._cuda", __package__) is not None
 
@@ -69,6 +71,13 @@ def for_gpu() -> Any:
 def backends() -> list[str]:
     """The backends that can run here, slowest first. In a build for CUDA, this starts CUDA."""
     return [*_core.backends(), *(["cuda"] if _HAS_CUDA_MODULE and not _try_gpu() else [])]
+
+
+def if_present(backend: Name | None) -> Name | None:
+    """For an unpickled object: the backend that it had, unless this process lacks that."""
+    if backend is None or _core.has_backend(backend):
+        return backend
+    return backend if backend.split(":")[0] in (*backends(), "plain") else None
 
 
 @functools.cache

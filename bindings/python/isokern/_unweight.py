@@ -11,8 +11,8 @@ from ._arguments import Backend, Call, as_array, column, real_type, whole
 from ._deferred import Deferred, Fields, deferred
 from ._floating_point import in_default_mode
 from ._libraries import HOST, Array
-from ._resident import Uncopyable, commit
-from ._runtimes import backend_named
+from ._resident import commit
+from ._runtimes import backend_named, if_present
 
 
 @dataclass(frozen=True)
@@ -67,13 +67,16 @@ def _seed(seed: int) -> int:
     return whole("seed", seed, 0, 2**64 - 1)
 
 
-class Unweighter(Uncopyable):
+class Unweighter:
     """Unweights a stream of events. The sample does not depend on how it is cut into batches.
 
     The threshold is the largest |w|, unless one of these is given: exactly `events` are kept; the
-    overweights stand for at most `budget` more events than they are; it is `threshold`; or each
-    batch is cut at `fudge` times its own largest |w|, and no sample is kept. With fewer non-zero
-    weights than `events`, all are kept as they are, and the threshold is 0.
+    overweights stand for at most `budget` more events than they are; at most the fraction
+    `max_overweight` of the sum of |w| lies above it; it is `threshold`; or each batch is cut at
+    `fudge` times its own largest |w|, and no sample is kept. With fewer non-zero weights than
+    `events`, all are kept as they are, and the threshold is 0.
+
+    A copy, or a pickled stream, is a stream of its own that goes on with the same bits.
 
     Streams whose samples are added or averaged need a different `seed` each, or else different
     indices: with the same random numbers, their fluctuations never cancel.
@@ -84,19 +87,38 @@ class Unweighter(Uncopyable):
         *,
         events: int | None = None,
         budget: float | None = None,
+        max_overweight: float | None = None,
         threshold: float | None = None,
         fudge: float | None = None,
         seed: int,
         backend: Backend | None = None,
     ) -> None:
-        rules = {"events": events, "budget": budget, "threshold": threshold, "fudge": fudge}
+        rules = {
+            "events": events,
+            "budget": budget,
+            "max_overweight": max_overweight,
+            "threshold": threshold,
+            "fudge": fudge,
+        }
         given = [(name, value) for name, value in rules.items() if value is not None]
         if len(given) > 1:
-            raise ValueError("give at most one of events, budget, threshold and fudge")
+            raise ValueError(
+                "give at most one of events, budget, max_overweight, threshold and fudge"
+            )
         rule, value = given[0] if given else ("largest", 0)
-        self._backend = backend_named(backend)
+        self._asked_backend, self._backend = backend, backend_named(backend)
         count, seed = whole("events", events or 0), _seed(seed)
         self._stream = self._backend.make_stream(rule, count, float(value), seed)
+
+    def __getstate__(self) -> tuple[bytes, Backend | None]:
+        return self._stream.image(), self._asked_backend
+
+    def __setstate__(self, state: tuple[bytes, Backend | None]) -> None:
+        """On the backend that was asked for; or on the default one, where that is missing."""
+        image, backend = state
+        self._asked_backend = if_present(backend)
+        self._backend = backend_named(self._asked_backend)
+        self._stream = self._backend.restore_stream(image)
 
     def _lent(self, factors: Sequence[Array]) -> tuple[Call, tuple[object, ...]]:
         arrays = [as_array("a factor", factor) for factor in factors]
@@ -152,6 +174,7 @@ def unweight(
     *,
     events: int | None = None,
     budget: float | None = None,
+    max_overweight: float | None = None,
     threshold: float | None = None,
     seed: int | None = None,
     backend: Backend | None = None,
@@ -163,6 +186,11 @@ def unweight(
     if seed is None:
         seed = _seed_from(weights, backend)
     stream = Unweighter(
-        events=events, budget=budget, threshold=threshold, seed=seed, backend=backend
+        events=events,
+        budget=budget,
+        max_overweight=max_overweight,
+        threshold=threshold,
+        seed=seed,
+        backend=backend,
     )
     return stream._sample_of(weights)

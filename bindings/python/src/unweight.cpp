@@ -15,9 +15,25 @@ std::unique_ptr<Unweighter> make_stream(runtime::Backend backend, const std::str
   Options options{.seed = seed};
   if (rule == "events") options.rule = ExactCount{events};
   if (rule == "budget") options.rule = OverweightBudget{value};
+  if (rule == "max_overweight") options.rule = OverweightFraction{value};
   if (rule == "threshold") options.rule = FixedThreshold{value};
   if (rule == "fudge") options.rule = EarlyCut{value};
   return Unweighter::made_by([&] { return runtime::unweight_stream(backend, options); });
+}
+
+std::unique_ptr<Unweighter> restore_stream(runtime::Backend backend, const nb::bytes& image) {
+  const Snapshot snapshot = snapshot_from_bytes({image.c_str(), image.size()});
+  return Unweighter::made_by([&] {
+    auto stream = runtime::unweight_stream(backend, snapshot.events.options);
+    stream->restore(snapshot);
+    return stream;
+  });
+}
+
+nb::bytes image(Unweighter& unweighter) {
+  const std::string bytes =
+      unweighter.use({}, [](UnweightStream& own) { return to_bytes(own.snapshot()); });
+  return nb::bytes(bytes.data(), bytes.size());
 }
 
 /// Only within `run`.
@@ -111,10 +127,12 @@ void bind_unweight(nb::module_& core, BackendClass& backend) {
       .def("sample", sample, nb::arg().none(), nb::arg())
       .def("skip_to", skip_to)
       .def("partial", partial)
+      .def("image", image)
       .def("merge", merge)
       .def("statistics", statistics)
       .def("finish", finish);
   backend.def("make_stream", make_stream);
+  backend.def("restore_stream", restore_stream);
 }
 
 }  // namespace isokern::python

@@ -52,8 +52,17 @@ struct JoinSegments {
       before += job.counts[other];
     }
     before = team.warp_sum(before);
-    for (std::int64_t place = team.lane(); place < size; place += Team::lanes) {
-      job.store(before + place, list[place]);
+    // A load cannot pass a store that may alias it, so several come first.
+    constexpr int items = Segments::items;
+    for (std::int64_t first = team.lane(); first < size; first += items * Team::lanes) {
+      Event events[items];
+      ISOKERN_UNROLL
+      for (int k = 0; k < items; ++k) events[k] = list[min(first + k * Team::lanes, size - 1)];
+      ISOKERN_UNROLL
+      for (int k = 0; k < items; ++k) {
+        const std::int64_t place = first + k * Team::lanes;
+        if (place < size) job.store(before + place, events[k]);
+      }
     }
     if (segment == job.segments.count - 1 && team.lane() == 0) {
       *job.outcome = {job.found(), before + size};

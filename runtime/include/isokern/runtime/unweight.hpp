@@ -6,6 +6,7 @@
 #include <isokern/runtime/backend.hpp>
 #include <isokern/unweight/factor.hpp>
 #include <isokern/unweight/sample.hpp>
+#include <isokern/unweight/snapshot.hpp>
 #include <memory>
 #include <span>
 
@@ -31,6 +32,8 @@ class UnweightStream {
   virtual unweight::Partial partial() = 0;
   virtual void merge(const unweight::Partial& other) = 0;
   virtual void merge(const unweight::Partial& other, const Confirm& confirm) = 0;
+  virtual unweight::Snapshot snapshot() = 0;
+  virtual void restore(const unweight::Snapshot& snapshot) = 0;
   virtual void reset(const unweight::Options& options) = 0;
 
   /// A batch whose weights are ready on the host.

@@ -28,6 +28,20 @@ struct OverweightBudget {
   bool operator==(const OverweightBudget&) const = default;
 };
 
+/// T is the least value at which the sum of |w| - T over all |w| > T is at most `fraction` of the
+/// sum of all |w|, but no less than a floor.
+///
+/// That value can fall as events arrive, so survivors are cut at the floor, which only rises. When
+/// a push brings the stream to 1024, 2048, 4096, ... events, the floor rises to the value that
+/// these events, without their 16 largest weights, give for the fraction f (2 - f). A merge takes
+/// the higher floor. The floor decides T only where early weights were much larger than later ones.
+/// The sample is then smaller, and depends on how events were shared among streams; it is still
+/// unbiased, within the fraction, and the same for any batch size.
+struct OverweightFraction {
+  double fraction = 0;
+  bool operator==(const OverweightFraction&) const = default;
+};
+
 /// T is given. Survivors are then final.
 struct FixedThreshold {
   double threshold = 0;
@@ -42,7 +56,8 @@ struct EarlyCut {
   bool operator==(const EarlyCut&) const = default;
 };
 
-using Rule = std::variant<LargestWeight, ExactCount, OverweightBudget, FixedThreshold, EarlyCut>;
+using Rule = std::variant<LargestWeight, ExactCount, OverweightBudget, FixedThreshold, EarlyCut,
+                          OverweightFraction>;
 
 /// Stands for a seed that has not been given, and is refused. Its bytes spell "no seed!".
 inline constexpr std::uint64_t no_seed = 0x6e6f207365656421;
@@ -53,7 +68,7 @@ struct Options {
   /// different indices: with the same random numbers, their fluctuations never cancel.
   std::uint64_t seed = no_seed;
   /// False holds no events between batches, for callers who need only survivors and statistics.
-  /// ExactCount and OverweightBudget cannot work so.
+  /// ExactCount, OverweightBudget and OverweightFraction cannot work so.
   bool keep_sample = true;
 
   bool operator==(const Options&) const = default;

@@ -45,7 +45,7 @@ struct Partial {
   std::vector<IndexRange> ranges;   ///< The events seen, in order.
   std::vector<std::int64_t> index;  ///< The candidates, in order, with their own weights.
   std::vector<double> weight;
-  double threshold = 0;
+  double threshold = 0;  ///< What their keys exceed: under OverweightFraction, the floor.
   Statistics statistics;
 };
 

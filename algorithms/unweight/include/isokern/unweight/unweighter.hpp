@@ -8,6 +8,7 @@
 #include <isokern/unweight/factor.hpp>
 #include <isokern/unweight/options.hpp>
 #include <isokern/unweight/sample.hpp>
+#include <isokern/unweight/snapshot.hpp>
 #include <memory>
 
 namespace isokern::unweight {
@@ -28,7 +29,8 @@ struct DeviceEvents {
 };
 
 /// Unweights a stream of events that arrives in batches. The sample is the one that two passes over
-/// all weights would give, however they are batched or shared among streams.
+/// all weights would give, however they are batched or shared among streams; but see
+/// OverweightFraction.
 ///
 /// It holds 16 bytes for each candidate, in two buffers, and 16 for each event of the largest batch
 /// (up to 2^26). Every call waits for `exec`. After a call has run out of memory, later ones may
@@ -76,6 +78,11 @@ class Unweighter {
   /// Adds another stream's events. Throws InvalidArgument if the options differ, an index is in
   /// both, or `other` is damaged.
   void merge(const Partial& other, const Confirm& confirm = {});
+
+  [[nodiscard]] Snapshot snapshot();
+  /// Becomes the stream that gave `snapshot`, with its options. Throws InvalidArgument if that is
+  /// damaged, and then leaves the stream as it was.
+  void restore(const Snapshot& snapshot);
 
   /// Starts a new stream in the memory already held.
   void reset(const Options& options);

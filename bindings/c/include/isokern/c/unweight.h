@@ -18,10 +18,11 @@ typedef struct isokern_unweighter isokern_unweighter;
 /* What sets the threshold. */
 enum {
   ISOKERN_LARGEST_WEIGHT = 0,
-  ISOKERN_EXACT_COUNT = 1,       /* `events` are kept. */
-  ISOKERN_OVERWEIGHT_BUDGET = 2, /* `value` is the excess allowed, in events. */
-  ISOKERN_FIXED_THRESHOLD = 3,   /* `value` is the threshold. */
-  ISOKERN_EARLY_CUT = 4          /* `value` is the fudge factor. */
+  ISOKERN_EXACT_COUNT = 1,        /* `events` are kept. */
+  ISOKERN_OVERWEIGHT_BUDGET = 2,  /* `value` is the excess allowed, in events. */
+  ISOKERN_FIXED_THRESHOLD = 3,    /* `value` is the threshold. */
+  ISOKERN_EARLY_CUT = 4,          /* `value` is the fudge factor. */
+  ISOKERN_OVERWEIGHT_FRACTION = 5 /* `value` is the fraction of all |w| allowed above it. */
 };
 
 /* The seed must be given: streams whose samples are added or averaged need different seeds, or else
@@ -46,7 +47,7 @@ typedef struct isokern_factor {
 } isokern_factor;
 
 /* The arrays here and in isokern_sample are on the host and belong to the unweighter. They are
- * valid until this thread next uses it. */
+ * valid until this thread next uses it, and may be NULL where `count` is 0. */
 typedef struct isokern_survivors {
   int64_t count;
   const int64_t* index;     /* In the stream, rising. */

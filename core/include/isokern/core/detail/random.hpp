@@ -25,24 +25,36 @@ struct PhiloxKeys {
   }
 };
 
+/// The four 32-bit words that Philox stirs. A wider `Word`, such as a SIMD vector of 64-bit lanes,
+/// holds them in its low bits, and anything above.
+template <class Word>
+struct PhiloxState {
+  Word c0, c1, c2, c3;
+
+  /// `product(word, factor)` has all 64 bits.
+  template <class Product>
+  ISOKERN_INLINE void advance(const PhiloxKeys& keys, int round, const Product& product) {
+    const auto p0 = product(c0, 0xD2511F53U);
+    const auto p1 = product(c2, 0xCD9E8D57U);
+    c0 = static_cast<Word>(p1 >> 32) ^ c1 ^ keys.low[round];
+    c1 = static_cast<Word>(p1);
+    c2 = static_cast<Word>(p0 >> 32) ^ c3 ^ keys.high[round];
+    c3 = static_cast<Word>(p0);
+  }
+};
+
 /// Philox4x32-10 (Salmon et al., SC11) with a seed's `keys` and counter (`index`, `stream`): 128
 /// bits that depend on nothing else, so any thread can draw any item's numbers.
 ISOKERN_INLINE RandomBits philox(const PhiloxKeys& keys, std::uint64_t stream,
                                  std::uint64_t index) {
-  auto c0 = static_cast<std::uint32_t>(index);
-  auto c1 = static_cast<std::uint32_t>(index >> 32);
-  auto c2 = static_cast<std::uint32_t>(stream);
-  auto c3 = static_cast<std::uint32_t>(stream >> 32);
+  using Word = std::uint32_t;
+  PhiloxState<Word> state{static_cast<Word>(index), static_cast<Word>(index >> 32),
+                          static_cast<Word>(stream), static_cast<Word>(stream >> 32)};
   ISOKERN_UNROLL
   for (int round = 0; round < PhiloxKeys::rounds; ++round) {
-    const std::uint64_t p0 = std::uint64_t{0xD2511F53} * c0;
-    const std::uint64_t p1 = std::uint64_t{0xCD9E8D57} * c2;
-    c0 = static_cast<std::uint32_t>(p1 >> 32) ^ c1 ^ keys.low[round];
-    c1 = static_cast<std::uint32_t>(p1);
-    c2 = static_cast<std::uint32_t>(p0 >> 32) ^ c3 ^ keys.high[round];
-    c3 = static_cast<std::uint32_t>(p0);
+    state.advance(keys, round, [](Word word, Word factor) { return std::uint64_t{factor} * word; });
   }
-  return {(std::uint64_t{c1} << 32) | c0, (std::uint64_t{c3} << 32) | c2};
+  return {(std::uint64_t{state.c1} << 32) | state.c0, (std::uint64_t{state.c3} << 32) | state.c2};
 }
 
 ISOKERN_INLINE RandomBits philox(std::uint64_t seed, std::uint64_t stream, std::uint64_t index) {

@@ -26,15 +26,6 @@ ISOKERN_OUT_OF_LINE void spill(SharedLimbs to, double x) {
   }
 }
 
-/// NaN if any value is. Magnitudes order as their bit patterns do, and integer maxima vectorise.
-template <int Count>
-ISOKERN_INLINE double largest_magnitude(const double (&values)[Count]) {
-  constexpr std::int64_t all_but_sign = 0x7fffffffffffffff;
-  std::int64_t bits = 0;
-  for (const double x : values) bits = max(bits, bit_cast<std::int64_t>(x) & all_but_sign);
-  return bit_cast<double>(bits);
-}
-
 /// One thread's share of a sum, as three doubles whose total is exact. No partial sum may overflow.
 class RunningSum {
  public:
@@ -43,37 +34,28 @@ class RunningSum {
     if (x != 0) spill(overflow, x);
   }
 
-  /// Adds `term(x)` for each of `values`; no term may be within a factor 1024 of overflowing.
-  /// On a GPU, all lanes of the warp call this together.
+  /// Adds `term(x)` for each of `values`. All lanes of the warp call this together.
   template <class Team, int Count, class Term>
-  ISOKERN_INLINE void add_each([[maybe_unused]] const Team& team, const double (&values)[Count],
-                               const Term& term, SharedLimbs overflow) {
-    if constexpr (Count < 2 * simd_lanes) {
-      // No branch between terms, so that their chains of additions overlap.
-      double left[Count];
-      bool finished = true;
-      ISOKERN_UNROLL
-      for (int k = 0; k < Count; ++k) {
-        left[k] = absorb(low_, absorb(high_, term(values[k])));
-        finished &= left[k] == 0;
+  ISOKERN_INLINE void add_each(const Team& team, const double (&values)[Count], const Term& term,
+                               SharedLimbs overflow) {
+    // No branch between terms, so that their chains of additions overlap.
+    double left[Count];
+    bool finished = true;
+    ISOKERN_UNROLL
+    for (int k = 0; k < Count; ++k) {
+      left[k] = absorb(low_, absorb(high_, term(values[k])));
+      finished &= left[k] == 0;
+    }
+    if (!team.any(!finished)) return;
+    // A lane keeps one remainder waiting, and the warp spills together: lanes that part in a
+    // branch with atomics stay apart.
+    ISOKERN_UNROLL
+    for (const double x : left) {
+      if (team.any(x != 0 && waiting_ != 0)) {
+        spill(overflow, waiting_);
+        waiting_ = 0;
       }
-      if (!team.any(!finished)) return;
-      // A lane keeps one remainder waiting, and the warp spills together: lanes that part in a
-      // branch with atomics stay apart.
-      ISOKERN_UNROLL
-      for (const double x : left) {
-        if (team.any(x != 0 && waiting_ != 0)) {
-          spill(overflow, waiting_);
-          waiting_ = 0;
-        }
-        if (x != 0) waiting_ = x;
-      }
-    } else {
-      double terms[Count];
-      for (int k = 0; k < Count; ++k) terms[k] = term(values[k]);
-      for (double bound = 0; (bound = largest_magnitude(terms)) != 0;) {
-        add(extract_leading_bits(terms, bound), overflow);
-      }
+      if (x != 0) waiting_ = x;
     }
   }
 
@@ -99,29 +81,6 @@ class RunningSum {
   }
 
  private:
-  static constexpr int simd_lanes = 8;
-
-  /// Rounds each term to a grid so coarse that their sum is exact in any order, which lets it use
-  /// SIMD lanes (Rump, Ogita and Oishi's ExtractVector). The remainders, exact too, stay in
-  /// `terms`.
-  template <int Count>
-  ISOKERN_INLINE static double extract_leading_bits(double (&terms)[Count], double bound) {
-    static_assert(Count % simd_lanes == 0 && Count <= 256);
-    const double anchor = 4 * Count * bound;
-    double leading[Count];
-    for (int k = 0; k < Count; ++k) {
-      leading[k] = (anchor + terms[k]) - anchor;
-      terms[k] -= leading[k];
-    }
-    double sums[simd_lanes] = {};
-    for (int k = 0; k < Count; k += simd_lanes) {
-      for (int lane = 0; lane < simd_lanes; ++lane) sums[lane] += leading[k + lane];
-    }
-    double sum = 0;
-    for (const double part : sums) sum += part;
-    return sum;
-  }
-
   /// Adds `x` to `sum` and returns the rounding error (Knuth's two-sum).
   ISOKERN_INLINE static double absorb(double& sum, double x) {
     const double before = sum;

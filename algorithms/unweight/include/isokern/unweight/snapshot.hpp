@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <isokern/unweight/sample.hpp>
+#include <string>
+#include <string_view>
+
+namespace isokern::unweight {
+
+/// A stream under any rule, from which another can go on. One that keeps no sample has no
+/// candidates.
+struct Snapshot {
+  Partial events;
+  std::int64_t next_index = 0;
+};
+
+/// For another process or a file. The bytes do not depend on the backend.
+std::string to_bytes(const Snapshot& snapshot);
+
+/// Throws InvalidArgument if `bytes` are damaged, or of a later version.
+Snapshot snapshot_from_bytes(std::string_view bytes);
+
+}  // namespace isokern::unweight
