@@ -4,7 +4,7 @@ module event_file
   use summary
   implicit none
   private
-  public :: write_events
+  public :: write_events, write_event, read_event
 
 contains
 
@@ -25,24 +25,37 @@ contains
     do
       read (kept, iostat=ended) p
       if (ended /= 0) exit
-      call write_event(file, p)
+      call write_event(file, 1.0_dp, p)
     end do
     write (file, '(a)') '</LesHouchesEvents>'
     close (file)
   end subroutine
 
-  subroutine write_event(file, p)
+  subroutine write_event(file, weight, p)
     integer, intent(in) :: file
-    real(dp), intent(in) :: p(0:3, 4)
+    real(dp), intent(in) :: weight, p(0:3, 4)
     ! Particle, status, mothers and colours.
     character(len=*), parameter :: labels(4) = ['   2 -1 0 0 501   0', '  -2 -1 0 0   0 501', &
                                                 '  13  1 1 2   0   0', ' -13  1 1 2   0   0']
     integer :: k
 
     write (file, '(a)') '<event>'
-    write (file, '(a,4es15.7)') ' 4 1', 1.0_dp, invariant_mass(p), alpha, 0.118_dp
+    write (file, '(a,4es15.7)') ' 4 1', weight, invariant_mass(p), alpha, 0.118_dp
     write (file, '(a,4es18.10,a)') (labels(k), p(1:3, k), p(0, k), ' 0. 0. 9.', k=1, 4)
     write (file, '(a)') '</event>'
+  end subroutine
+
+  subroutine read_event(file, weight, p)
+    integer, intent(in) :: file
+    real(dp), intent(out) :: weight, p(0:3, 4)
+    integer :: particles, process, labels(6), k
+
+    read (file, *)
+    read (file, *) particles, process, weight
+    do k = 1, particles
+      read (file, *) labels, p(1:3, k), p(0, k)
+    end do
+    read (file, *)
   end subroutine
 
 end module event_file

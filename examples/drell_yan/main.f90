@@ -4,14 +4,16 @@ program drell_yan
   use event_file
   use physics
   use summary
+  use with_device_elements
   use with_isokern
   use with_scratch_file
   use with_second_stage
   implicit none
   type(event_vector) :: vector
   type(run_summary) :: run
-  integer(int64) :: trials, slots
+  integer(int64) :: trials, slots, start
   integer :: kept
+  character(len=:), allocatable :: method
 
   if (command_argument_count() < 3 .or. command_argument_count() > 4) call usage()
   trials = count_argument(1, 2_int64, huge(trials))
@@ -20,16 +22,23 @@ program drell_yan
   open (newunit=kept, status='scratch', form='unformatted')
   call seed_generator()
 
-  if (argument(3) == 'plain') then
-    run = run_with_scratch_file(trials, vector, kept)
-  else if (argument(3) == 'two-stage') then
+  method = argument(3)
+  if (method == 'plain' .or. method == 'plain-text') then
+    run = run_with_scratch_file(trials, vector, method == 'plain-text', kept)
+  else if (method == 'two-stage') then
     run = run_with_second_stage(trials, vector, kept)
+  else if (index(method, 'device-') == 1) then
+    run = run_with_device_elements(trials, vector, method(len('device-') + 1:), kept)
   else
-    run = run_with_isokern(trials, vector, argument(3), kept)
+    run = run_with_isokern(trials, vector, method, kept)
   end if
-  if (command_argument_count() == 4) call write_events(argument(4), run, kept)
+  if (command_argument_count() == 4) then
+    call system_clock(start)
+    call write_events(argument(4), run, kept)
+    call add_time(run%writing_seconds, start)
+  end if
   call print_summary(run)
-  deallocate (vector%momenta, vector%elements, vector%jacobians)
+  deallocate (vector%momenta, vector%elements, vector%jacobians, method)
 
 contains
 
@@ -58,8 +67,9 @@ contains
 
   subroutine usage()
     write (error_unit, '(a)') &
-      'usage: drell_yan TRIALS VECTOR serial|openmp|cuda|two-stage|plain [OUT.lhe]', &
-      'TRIALS is at least 2; VECTOR, the number of events made at a time, is 1 to 1048576.'
+      'usage: drell_yan TRIALS VECTOR METHOD [OUT.lhe]', &
+      'TRIALS is at least 2; VECTOR, the number of events made at a time, is 1 to 1048576.', &
+      'METHOD is a backend (serial, openmp or cuda), device-BACKEND, two-stage, plain or plain-text.'
     flush (error_unit)
     stop 2
   end subroutine

@@ -3,7 +3,7 @@ module physics
   use, intrinsic :: iso_fortran_env, only: real64
   implicit none
   private
-  public :: seed_generator, fill_vector, invariant_mass
+  public :: seed_generator, fill_vector, fill_phase_space, invariant_mass
 
   integer, parameter, public :: dp = real64
   real(dp), parameter, public :: beam_energy = 6500, alpha = 1/128.0_dp
@@ -33,13 +33,24 @@ contains
   subroutine fill_vector(vector, events)
     type(event_vector), intent(inout) :: vector
     integer, intent(in) :: events
+    integer :: slot
+
+    call fill_phase_space(vector, events)
+    do slot = 1, events
+      vector%elements(slot) = matrix_element(vector%momenta(:, :, slot))
+    end do
+  end subroutine
+
+  !> The same without the matrix elements.
+  subroutine fill_phase_space(vector, events)
+    type(event_vector), intent(inout) :: vector
+    integer, intent(in) :: events
     real(dp) :: r(5)
     integer :: slot
 
     do slot = 1, events
       call random_number(r)
       call phase_space(r, vector%momenta(:, :, slot), vector%jacobians(slot))
-      vector%elements(slot) = matrix_element(vector%momenta(:, :, slot))
     end do
   end subroutine
 

@@ -6,7 +6,7 @@ module with_isokern
   use summary
   implicit none
   private
-  public :: run_with_isokern
+  public :: run_with_isokern, store_survivors, keep_sample
 
 contains
 
@@ -18,11 +18,8 @@ contains
     integer, intent(in) :: kept
     type(isokern_unweighter) :: unweighter
     type(isokern_survivors) :: survivors
-    type(isokern_sample) :: sample
-    type(isokern_weight_statistics) :: statistics
-    integer(int64) :: done, k, index, start
+    integer(int64) :: done, start
     integer :: events, stored
-    real(dp) :: p(0:3, 4)
 
     call isokern_initialize()
     call isokern_create(unweighter, backend, seed=1_int64)
@@ -33,12 +30,38 @@ contains
       call fill_vector(vector, events)
       call system_clock(start)
       call isokern_push(unweighter, events, vector%elements, vector%jacobians, survivors, picobarns)
-      do k = 1, survivors%count
-        write (stored) survivors%index(k), vector%momenta(:, :, survivors%slot(k))
-      end do
-      run%stored = run%stored + survivors%count
-      call add_time(run, start)
+      call store_survivors(survivors, vector, stored, run)
+      call add_time(run%seconds, start)
     end do
+    call keep_sample(unweighter, stored, kept, run)
+
+    close (stored)
+    call isokern_destroy(unweighter)
+    call isokern_finalize()
+  end function
+
+  subroutine store_survivors(survivors, vector, stored, run)
+    type(isokern_survivors), intent(in) :: survivors
+    type(event_vector), intent(in) :: vector
+    integer, intent(in) :: stored
+    type(run_summary), intent(inout) :: run
+    integer :: k
+
+    do k = 1, survivors%count
+      write (stored) survivors%index(k), vector%momenta(:, :, survivors%slot(k))
+    end do
+    run%stored = run%stored + survivors%count
+  end subroutine
+
+  !> Copies the survivors that are in the sample from the unit `stored` to the unit `kept`.
+  subroutine keep_sample(unweighter, stored, kept, run)
+    type(isokern_unweighter), intent(in) :: unweighter
+    integer, intent(in) :: stored, kept
+    type(run_summary), intent(inout) :: run
+    type(isokern_sample) :: sample
+    type(isokern_weight_statistics) :: statistics
+    integer(int64) :: k, index, start
+    real(dp) :: p(0:3, 4)
 
     call system_clock(start)
     call isokern_finish(unweighter, sample)
@@ -54,11 +77,7 @@ contains
     run%kept = sample%count
     run%cross_section = statistics%cross_section
     run%error = statistics%error
-    call add_time(run, start)
-
-    close (stored)
-    call isokern_destroy(unweighter)
-    call isokern_finalize()
-  end function
+    call add_time(run%seconds, start)
+  end subroutine
 
 end module with_isokern

@@ -38,15 +38,15 @@ contains
         write (scratch) survivors%weight(k), vector%momenta(:, :, survivors%slot(k))
       end do
       run%stored = run%stored + survivors%count
-      call add_time(run, start)
+      call add_time(run%seconds, start)
     end do
 
     call system_clock(start)
     call isokern_statistics(first_stage, totals)
-    call thin_scratch_file(scratch, totals%largest, kept, run)
+    call thin_scratch_file(scratch, .false., totals%largest, kept, run)
     run%cross_section = totals%cross_section
     run%error = totals%error
-    call add_time(run, start)
+    call add_time(run%seconds, start)
 
     close (scratch)
     call isokern_destroy(first_stage)

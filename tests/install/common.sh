@@ -42,6 +42,7 @@ check_installation() {
   ./gp_test
   [ -f examples/example_pairs ] || return 0
   expect_output pairs.f90 examples/example_pairs
+  expect_output madevent.f90 examples/example_madevent
   gfortran "$project/examples/pairs.f90" "${flags[@]}" -o pairs
   expect_output pairs.f90 ./pairs
 }

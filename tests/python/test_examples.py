@@ -8,7 +8,7 @@ from astropy.table import Table
 
 
 @pytest.mark.parametrize(
-    "family", ["gp", "growing", "linalg", "pixel", "sky", "tracks", "unweight"]
+    "family", ["gp", "growing", "linalg", "pixel", "sky", "tracks", "unweight", "unweight_pool"]
 )
 def test_an_example_prints_what_it_says(project, family):
     path = project / "examples" / "python" / f"{family}.py"

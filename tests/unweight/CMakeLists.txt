@@ -1,5 +1,6 @@
 set(support isokern::runtime isokern_generators isokern_reference_unweight)
-isokern_add_test(unweight SOURCES exact_sum_test.cpp stream_test.cpp LINK ${support})
+isokern_add_test(unweight SOURCES exact_sum_test.cpp fraction_test.cpp snapshot_test.cpp stream_test.cpp
+                 LINK ${support})
 isokern_add_test(unweight_device KOKKOS SOURCES device_test.cpp LINK isokern::unweight ${support})
 # The schedule with two lanes is instantiated from the library's private headers.
 target_include_directories(test_unweight_device PRIVATE ${PROJECT_SOURCE_DIR}/algorithms)
@@ -14,5 +15,5 @@ if(ISOKERN_BUILD_FORTRAN)
   target_compile_definitions(test_unweight_device PRIVATE ISOKERN_HAS_FORTRAN)
 
   target_sources(test_unweight_files PRIVATE generator_test.cpp)
-  add_dependencies(test_unweight_files drell_yan)
+  add_dependencies(test_unweight_files drell_yan example_madevent)
 endif()

@@ -94,11 +94,31 @@ TEST(Generator, WritesOneFileForEveryBackendAndVectorSize) {
   const auto backends = test::backend_names();
   const std::string first = generate("32 " + backends.front());
   EXPECT_TRUE(first.ends_with("</event>\n</LesHouchesEvents>\n"));
-  for (const std::string& backend : backends) EXPECT_TRUE(generate("16384 " + backend) == first);
+  for (const std::string& backend : backends) {
+    EXPECT_TRUE(generate("16384 " + backend) == first) << backend;
+    EXPECT_TRUE(generate("5000 device-" + backend) == first) << backend;
+  }
 
   const auto refused = test::run(folder, "drell_yan 100 16 abacus");
   EXPECT_EQ(refused.status, 1);
   EXPECT_NE(refused.errors.find("no backend 'abacus'"), std::string::npos);
+}
+
+TEST(Generator, KeepsTheSameEventsWithAScratchFileOfText) {
+  const test::TemporaryFolder folder;
+  const auto kept = [&](const std::string& method) {
+    const auto outcome = test::run(folder, "drell_yan 50000 32 " + method + " out.lhe");
+    EXPECT_EQ(outcome.status, 0) << outcome.errors;
+    EXPECT_GT(printed(outcome.output, "stored"), printed(outcome.output, "kept"));
+    return mass_spectrum(test::read_file(folder.path() / "out.lhe"));
+  };
+  EXPECT_EQ(kept("plain-text"), kept("plain"));
+}
+
+// Weights spread evenly up to 1000 have 1% of their sum above 900.
+TEST(Generator, TheLinesForMadEventAllowAFractionAboveTheThreshold) {
+  const test::TemporaryFolder folder;
+  EXPECT_EQ(test::run(folder, "example_madevent").output, "900.0\n");
 }
 
 }  // namespace
