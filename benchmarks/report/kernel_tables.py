@@ -157,33 +157,7 @@ def sensors(gpu: Part) -> Table:
     yield ["Floor: the triangle once", *(number(1e9 * floor(gpu, 4 * n * (n + 1))) for n in sizes)]
 
 
-def unweighting(gpu: Part, cpu: Part) -> Table:
-    def row(label: str, part: Part, job: str, method: str, wanted: float | None) -> list[str]:
-        seconds = part.methods(f"unweight/{job}")
-        return versus(label, seconds["isokern"], method, seconds[method], wanted)
-
-    yield VERSUS
-    yield row("2^14 events, GPU", gpu, "small_batch", "cub", 1.3)
-    yield row("2^14 events, GPU", gpu, "small_batch", "host_loop", None)
-    yield row("2^26 events, GPU", gpu, "large_batch", "cub", None)
-    yield row("2^26 events, GPU", gpu, "large_batch", "read_once", 1 / 1.4)
-    deep, once = (
-        gpu.value(f"unweight/{n}") for n in ("deep_tail/isokern", "large_batch/read_once")
-    )
-    yield versus("The same with a deep tail", deep, "read_once", once, 1 / 1.4)
-    yield row("Exactly N of 2^26, GPU", gpu, "exact_count", "cub_sort", 4)
-    yield row("2^14 events, CPU", cpu, "small_batch", "host_loop", None)
-    yield row("Plain file, CPU", cpu, "plain_file", "hepmc3_reader", 25)
-    yield row("gzip file, CPU", cpu, "gzip_file", "hepmc3_reader", 6)
-    if cpu.methods("unweight/generator"):
-        yield row("Fortran generator, CPU", cpu, "generator", "plain_fortran", None)
-        on_gpu = gpu.value("unweight/generator/isokern")
-        yield ["Fortran generator, GPU", duration(on_gpu), "", "", "", ""]
-    sent = gpu.value("unweight/survivors_sent/isokern", "sent_per_final_event")
-    yield ["Survivors sent a final event", number(sent), "", "", "", target("1.5", sent > 1.5)]
-
-
-def headline(gpu: Part, cpu: Part, in_space: Part, pixels: Part) -> Table:
+def headline(gpu: Part, cpu: Part, in_space: Part, pixels: Part, streams: Part) -> Table:
     def row(label: str, part: Part, job: str, method: str, other: str) -> list[str]:
         seconds = part.methods(job)
         return versus(label, seconds["isokern"], other, seconds[method], None)[:-1]
@@ -204,4 +178,4 @@ def headline(gpu: Part, cpu: Part, in_space: Part, pixels: Part) -> Table:
         yield versus(
             f"{label}, each of a 256 MB batch, GPU", ours / 1e9, library, theirs / 1e9, None
         )[:-1]
-    yield row("Unweighting 2^14 events, GPU", gpu, "unweight/small_batch", "cub", "CUB")
+    yield row("Unweighting 2^14 events, GPU", streams, "unweight/small_batch", "cub", "CUB")

@@ -25,7 +25,7 @@ def describe_machine(programs: Path) -> dict[str, str]:
 
 def on_one_thread(programs: Path) -> Measurements:
     # On a shared CPU a short benchmark's time varies twofold, and its baseline's with it.
-    repeats = 2 * ("floors", "linalg", "unweight")
+    repeats = 2 * ("floors", "linalg")
     found = suites.on_backend(programs, "Serial", suites.FAMILIES + repeats)
     if importlib.util.find_spec("Corrfunc") is not None:
         from benchmarks.baselines.sky_corrfunc import survey_seconds
@@ -89,6 +89,10 @@ def of_sensors(programs: Path, backend: Literal["cuda", "serial"]) -> Measuremen
     return found | from_python(programs, "gp_jobs", backend)
 
 
+def of_unweighting(programs: Path, backend: str) -> Measurements:
+    return suites.on_backend(programs, backend, ["floors", *3 * ["unweight"]])
+
+
 def possible_parts(
     programs: Path, machine: dict[str, str]
 ) -> dict[str, Callable[[], Measurements]]:
@@ -110,6 +114,8 @@ def possible_parts(
         ("serial-pixel", "serial" in machine, lambda: of_pixels(programs, "serial")),
         ("cuda-gp", "cuda" in machine and has_torch, lambda: of_sensors(programs, "cuda")),
         ("serial-gp", "serial" in machine, lambda: of_sensors(programs, "serial")),
+        ("cuda-unweight", "cuda" in machine, lambda: of_unweighting(programs, "Cuda")),
+        ("serial-unweight", "serial" in machine, lambda: of_unweighting(programs, "Serial")),
         ("cuda-doors", "cuda" in machine and has_torch, lambda: through_doors(programs, "cuda")),
         ("serial-doors", "serial" in machine, lambda: through_doors(programs, "serial")),
         ("openmp", "openmp" in machine, lambda: suites.by_threads(programs, counts)),
@@ -125,8 +131,8 @@ def main() -> None:
         "parts",
         nargs="*",
         help="commands, mpi, reading, cuda, cuda-space, serial-space, cuda-pixel, serial-pixel, "
-        "cuda-gp, serial-gp, cuda-doors, serial-doors, openmp, serial; default all. Also simd, "
-        "which is of use only beside another build",
+        "cuda-gp, serial-gp, cuda-unweight, serial-unweight, cuda-doors, serial-doors, openmp, "
+        "serial; default all. Also simd, which is of use only beside another build",
     )
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--results", type=Path, default=FOLDER, help="the folder to write to")

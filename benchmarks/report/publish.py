@@ -11,6 +11,7 @@ from . import kernel_tables as kernels
 from . import pixel_tables as pixels
 from . import program_tables as programs
 from . import space_tables as space
+from . import unweight_tables as unweighting
 from .cells import Table, markdown
 from .results import PROJECT, Part, stored_parts
 
@@ -22,9 +23,13 @@ def tables(parts: dict[str, Part]) -> dict[str, Table]:
     gpu, cpu = parts["cuda"], parts["serial"]
     space_gpu, space_cpu = (parts.get(f"{on}-space", Part({}, {})) for on in ("cuda", "serial"))
     pixel_gpu, pixel_cpu = parts["cuda-pixel"], parts["serial-pixel"]
+    stream_gpu, stream_cpu = parts["cuda-unweight"], parts["serial-unweight"]
     gp_gpu, gp_cpu = (parts.get(f"{on}-gp", Part({}, {})) for on in ("cuda", "serial"))
     return {
-        "headline": [*kernels.headline(gpu, cpu, space_cpu, pixel_gpu), gp.headline(gp_cpu)],
+        "headline": [
+            *kernels.headline(gpu, cpu, space_cpu, pixel_gpu, stream_gpu),
+            gp.headline(gp_cpu),
+        ],
         "machines": programs.machines(parts),
         "floors": kernels.floors(gpu, cpu),
         "sky": kernels.sky_jobs(gpu, cpu),
@@ -38,7 +43,10 @@ def tables(parts: dict[str, Part]) -> dict[str, Table]:
         "inverse": kernels.matrices_on_gpu(gpu, "inverse"),
         "layouts": interfaces.layouts(gpu, cpu),
         "kokkos-kernels": interfaces.kokkos_kernels(gpu, cpu),
-        "plain": interfaces.plain_kernels(gpu.with_rows_of(pixel_gpu), cpu.with_rows_of(pixel_cpu)),
+        "plain": interfaces.plain_kernels(
+            gpu.with_rows_of(pixel_gpu).with_rows_of(stream_gpu),
+            cpu.with_rows_of(pixel_cpu).with_rows_of(stream_cpu),
+        ),
         "calls-on-gpu": interfaces.whole_calls(parts["cuda-doors"], on_gpu=True),
         "calls-on-cpu": interfaces.whole_calls(parts["serial-doors"], on_gpu=False),
         "queues": kernels.queues(gpu),
@@ -47,7 +55,8 @@ def tables(parts: dict[str, Part]) -> dict[str, Table]:
         "gp-windows": gp.windows(gp_gpu, gp_cpu),
         "sensors": kernels.sensors(gpu),
         "growing": gp.growing(gp_gpu, gp_cpu),
-        "unweighting": kernels.unweighting(gpu, cpu),
+        "unweighting": unweighting.streams_and_files(stream_gpu, stream_cpu),
+        "generator": unweighting.generator(stream_gpu, stream_cpu),
         "commands": programs.whole_commands(parts["commands"]),
         "reading": programs.reading(parts["reading"]),
         "threads": programs.threads(parts["openmp"]),

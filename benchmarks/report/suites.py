@@ -11,8 +11,8 @@ from pathlib import Path
 
 from .results import Measurements
 
-#: Those of the parts "cuda" and "serial". The pixel chain has parts of its own.
-FAMILIES = ("floors", "sky", "linalg", "gp", "unweight")
+#: Those of the parts "cuda" and "serial". The pixel chain and unweighting have their own.
+FAMILIES = ("floors", "sky", "linalg", "gp")
 COUNTERS = (
     "bytes_per_second",
     "good_tracks",

@@ -1,11 +1,8 @@
 #include "unweight/files_bench.hpp"
 
-#include <fmt/format.h>
 #include <unistd.h>
 
-#include <cmath>
 #include <cstdio>
-#include <map>
 #include <memory>
 
 #include "io/lhe/event.hpp"
@@ -77,26 +74,6 @@ void unweight_file(State& state, const EventFile& file) {
   state.counters["kept"] = static_cast<double>(written) / static_cast<double>(report.events_read);
 }
 
-/// Reports the time that the generator spends on unweighting, which it measures itself.
-void run_generator(State& state, const fs::path& program, const std::string& method) {
-  const std::string command = fmt::format("'{}' 4000000 16384 {}", program.string(), method);
-  std::map<std::string, double> printed;
-  for ([[maybe_unused]] auto _ : state) {
-    // NOLINTNEXTLINE(bugprone-command-processor)
-    std::FILE* pipe = popen(command.c_str(), "r");
-    if (pipe == nullptr) return check(state, false, "cannot start the generator");
-    char name[32];
-    char value[32];
-    while (std::fscanf(pipe, "%31s %31s", name, value) == 2) printed[name] = std::stod(value);
-    if (pclose(pipe) != 0) return check(state, false, "the generator failed");
-    state.SetIterationTime(printed["unweighting_seconds"]);
-  }
-  constexpr double by_quadrature = 199.75;
-  check(state, std::abs(printed["cross_section_pb"] - by_quadrature) < 4 * printed["error_pb"]);
-  state.counters["kept"] = printed["kept"];
-  state.counters["stored"] = printed["stored"];
-}
-
 void add_file_jobs(const std::string& format, const std::string& ending) {
   // Made by the first job that runs.
   const auto file = std::make_shared<std::unique_ptr<EventFile>>();
@@ -117,22 +94,6 @@ void add_file_jobs(const std::string& format, const std::string& ending) {
 void add_file_benchmarks() {
   add_file_jobs("plain_file", ".lhe");
   add_file_jobs("gzip_file", ".lhe.gz");
-
-  const fs::path generator = fs::canonical("/proc/self/exe").replace_filename("drell_yan");
-  if (!fs::exists(generator)) return;
-  const auto add_run = [&](const std::string& name, const std::string& method) {
-    const auto run = [=](State& state) { run_generator(state, generator, method); };
-    benchmark::RegisterBenchmark(("unweight/generator/" + name).c_str(), run)
-        ->UseManualTime()
-        ->Iterations(1)
-        ->Unit(benchmark::kMillisecond);
-  };
-  add_run("plain_fortran/Serial", "plain");
-  for (const runtime::Backend backend : runtime::backends()) {
-    constexpr const char* kokkos_names[] = {"Serial", "OpenMP", "Threads", "Cuda"};
-    add_run(std::string("isokern/") + kokkos_names[static_cast<int>(backend.space)],
-            runtime::name(backend));
-  }
 }
 
 }  // namespace isokern::bench

@@ -2,7 +2,7 @@
 
 namespace isokern::bench {
 
-/// Event files beside HepMC3's reader, and the example generator beside plain Fortran.
+/// Event files beside HepMC3's reader.
 void add_file_benchmarks();
 
 }  // namespace isokern::bench

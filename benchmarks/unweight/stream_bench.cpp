@@ -1,5 +1,7 @@
 // Three float64 factors an event, of which about 1% are kept.
 
+#include <isokern/c/unweight.h>
+
 #include <algorithm>
 #include <array>
 #include <isokern/core/detail/launch.hpp>
@@ -9,6 +11,7 @@
 
 #include "support/harness.hpp"
 #include "unweight/files_bench.hpp"
+#include "unweight/generator_bench.hpp"
 #include "unweight/src/key.hpp"
 #include "validation/generators/unweight.hpp"
 #include "validation/reference/unweight.hpp"
@@ -23,6 +26,7 @@ namespace {
 using benchmark::State;
 using namespace unweight;
 
+constexpr int tiny = 32;
 constexpr int small = 1 << 14;
 
 /// The matrix element is log-normal, with a ceiling so that the share kept does not depend on the
@@ -48,9 +52,10 @@ template <class Exec>
 struct Events {
   static constexpr int size = detail::is_gpu<Exec> ? 1 << 26 : 1 << 22;
   static constexpr int wanted = size / 100;
+  static constexpr int cycle = 256 * small;  ///< The events that small batches go through.
 
   Array<double, Exec> values = allocate<double>(Exec(), "factors", std::size_t{3} * size);
-  std::vector<double> first_weights;  ///< Of the events that small batches go through.
+  std::vector<double> first_weights;  ///< Of the cycle.
   reference::Unweighted at_largest;
   reference::Unweighted to_count;  ///< Only without a tail.
 
@@ -61,7 +66,7 @@ struct Events {
     Workspace<Exec> workspace;
     weigh(exec, {factors(0, size)}, product, workspace);
     const std::vector<double> weights = to_host(exec, product);
-    first_weights.assign(weights.begin(), weights.begin() + 256 * small);
+    first_weights.assign(weights.begin(), weights.begin() + cycle);
     at_largest = reference::unweight_at(weights, 0, reference::largest_magnitude(weights));
     if (tail_share == 0) to_count = reference::unweight_to_count(weights, 0, wanted);
   }
@@ -76,62 +81,96 @@ struct Events {
   }
 };
 
-/// Times `push(first, first_index)` over small batches, and checks the indices that the last one
-/// kept, which `answer` gives with the threshold that they had to pass.
-template <class Exec, class Push, class Answer>
-void time_small_batches(State& state, const Events<Exec>& events, Push push, Answer answer) {
+/// Times `push(first, first_index)` over batches of `Size`. Then it checks the indices that some
+/// more keep, which `answer` gives with the threshold that they had to pass.
+template <int Size, class Exec, class Push, class Answer>
+void time_batches(State& state, const Events<Exec>& events, Push push, Answer answer) {
   std::int64_t index = 0;
-  const auto first = [&] { return static_cast<int>(index % std::ssize(events.first_weights)); };
+  const auto first = [&] { return static_cast<int>(index % events.cycle); };
   push(0, 0);
   for ([[maybe_unused]] auto _ : state) {
-    index += small;
+    index += Size;
     push(first(), index);
   }
-  const auto batch = std::span(events.first_weights).subspan(first(), small);
-  const auto [kept, threshold] = answer(reference::largest_magnitude(batch));
-  check(state, !kept.empty() && kept == reference::unweight_at(batch, 0, threshold, index).index);
-  state.SetItemsProcessed(state.iterations() * small);
+  std::size_t checked = 0;
+  for (int more = 0; more < small / Size; ++more) {
+    index += Size;
+    push(first(), index);
+    const auto batch = std::span(events.first_weights).subspan(first(), Size);
+    const auto [kept, threshold] = answer(reference::largest_magnitude(batch));
+    check(state, kept == reference::unweight_at(batch, 0, threshold, index).index);
+    checked += kept.size();
+  }
+  check(state, checked > 0);
+  state.SetItemsProcessed(state.iterations() * Size);
 }
 
-template <class Exec, Schedule Chosen = Schedule::tuned>
-void small_batch(State& state, const Events<Exec>& events) {
+template <class Exec, int Size, Schedule Chosen = Schedule::tuned>
+void batches(State& state, const Events<Exec>& events) {
   Unweighter<Exec> stream(Exec(), {.seed = 0}, Chosen);
   Survivors last;
-  time_small_batches(
+  time_batches<Size>(
       state, events,
-      [&](int first, std::int64_t) { last = stream.push({events.factors(first, small)}); },
+      [&](int first, std::int64_t) { last = stream.push({events.factors(first, Size)}); },
       [&](double) {
         return std::pair(std::vector(last.index.begin(), last.index.end()), last.threshold);
       });
 }
 
-/// Products and maximum, then hit or miss, on one core; factors on a device are fetched first.
-template <class Exec>
-void small_batch_by_host_loop(State& state, const Events<Exec>& events) {
-  std::vector<double> copies(std::size_t{3} * small);
-  std::vector<double> weights(small);
+template <class Exec, int Size>
+void batches_from_c(State& state, const Events<Exec>& events) {
+  std::string backend = Exec::name();
+  for (char& letter : backend) letter = static_cast<char>(std::tolower(letter));
+  isokern_unweight_options options{};
+  options.allow_zero_seed = 1;
+  isokern_unweighter* stream = nullptr;
+  if (isokern_initialize(0) != ISOKERN_OK ||
+      isokern_unweighter_create(backend.c_str(), &options, &stream) != ISOKERN_OK) {
+    return check(state, false, isokern_message());
+  }
+  isokern_survivors last{};
+  const auto push = [&](int first, std::int64_t) {
+    const isokern_factor factors[] = {{events.column(0, first), ISOKERN_FLOAT64, ISOKERN_DEVICE},
+                                      {events.column(1, first), ISOKERN_FLOAT64, ISOKERN_DEVICE},
+                                      {events.column(2, first), ISOKERN_FLOAT64, ISOKERN_DEVICE}};
+    isokern_unweighter_push(stream, Size, factors, 3, 1, &last);
+  };
+  time_batches<Size>(state, events, push, [&](double) {
+    return std::pair(std::vector(last.index, last.index + last.count), last.threshold);
+  });
+  isokern_unweighter_destroy(stream);
+}
+
+/// Products and the largest so far, then hit or miss with the library's random numbers, on one
+/// core. It sums nothing. Factors on a device are fetched first.
+template <class Exec, int Size>
+void batches_by_host_loop(State& state, const Events<Exec>& events) {
+  std::vector<double> copies(std::size_t{3} * Size);
+  std::vector<double> weights(Size);
   std::vector<std::int64_t> kept;
+  double threshold = 0;
   const auto push = [&](int first, std::int64_t index) {
     std::array<const double*, 3> f{};
     for (int k = 0; k < 3; ++k) {
       f[k] = events.column(k, first);
       if (!detail::is_gpu<Exec>) continue;
-      detail::download(Exec(), Array<const double, Exec>(f[k], small), &copies[k * small]);
-      f[k] = &copies[k * small];
+      detail::download(Exec(), Array<const double, Exec>(f[k], Size), &copies[k * Size]);
+      f[k] = &copies[k * Size];
     }
-    double largest = 0;
-    for (int i = 0; i < small; ++i) {
+    double largest = threshold;
+    for (int i = 0; i < Size; ++i) {
       weights[i] = f[0][i] * f[1][i] * f[2][i];
       largest = std::max(largest, std::abs(weights[i]));
     }
+    threshold = largest;
     kept.clear();
-    for (int i = 0; i < small; ++i) {
+    for (int i = 0; i < Size; ++i) {
       if (std::abs(weights[i]) > largest * detail::event_draw(0, index + i)) {
         kept.push_back(index + i);
       }
     }
   };
-  time_small_batches(state, events, push, [&](double largest) { return std::pair(kept, largest); });
+  time_batches<Size>(state, events, push, [&](double) { return std::pair(kept, threshold); });
 }
 
 /// A new stream takes all events in one batch; under ExactCount it is also finished.
@@ -187,7 +226,7 @@ std::vector<std::int64_t> indices(std::span<const baseline::KeptEvent> kept) {
 void small_batch_by_cub(State& state, const GpuEvents& events) {
   baseline::CubUnweighter cub(small);
   std::span<const baseline::KeptEvent> last;
-  time_small_batches(
+  time_batches<small>(
       state, events,
       [&](int first, std::int64_t index) {
         last = cub.select_to_host(three(events, first, small), index);
@@ -230,14 +269,19 @@ void add_jobs() {
       job(state, events->try_emplace(tail_share, tail_share).first->second);
     })->Unit(benchmark::kMicrosecond);
   };
-  add_job("small_batch/isokern", small_batch<Exec>);
-  add_job("small_batch/host_loop", small_batch_by_host_loop<Exec>);
+  add_job("small_batch/isokern", batches<Exec, small>);
+  add_job("small_batch/host_loop", batches_by_host_loop<Exec, small>);
   add_job("large_batch/isokern", large_batch<Exec, false>);
   add_job("deep_tail/isokern", large_batch<Exec, false>, 0.01);
   add_job("exact_count/isokern", large_batch<Exec, true>);
-  add_job("small_batch/plain", small_batch<Exec, Schedule::plain>);
+  add_job("small_batch/plain", batches<Exec, small, Schedule::plain>);
   add_job("large_batch/plain", large_batch<Exec, false, Schedule::plain>);
   add_job("exact_count/plain", large_batch<Exec, true, Schedule::plain>);
+  if constexpr (!detail::is_gpu<Exec>) {
+    add_job("tiny_batch/isokern", batches<Exec, tiny>);
+    add_job("tiny_batch/from_c", batches_from_c<Exec, tiny>);
+    add_job("tiny_batch/host_loop", batches_by_host_loop<Exec, tiny>);
+  }
 #ifdef KOKKOS_ENABLE_CUDA
   if constexpr (detail::is_gpu<Exec>) {
     add_job("small_batch/cub", small_batch_by_cub);
@@ -257,6 +301,7 @@ void register_benchmarks() {
       survivors_sent)
       ->Iterations(1);
   add_file_benchmarks();
+  add_generator_benchmarks();
 }
 
 }  // namespace isokern::bench
