@@ -7,20 +7,20 @@ pkg_check_modules(cfitsio REQUIRED IMPORTED_TARGET cfitsio)
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-cpp)
 pkg_search_module(isokern_hdf5 REQUIRED IMPORTED_TARGET GLOBAL hdf5-serial>=1.10.7 hdf5>=1.10.7)
 
-# What isokern::event_files needs is installed with it.
-add_library(isokern_event_io STATIC formats.cpp output.cpp source.cpp temporary.cpp table/cells.cpp
+# What the libraries named *_files need is installed with them: text, and then HDF5.
+add_library(isokern_event_io STATIC formats.cpp gzip.cpp output.cpp source.cpp temporary.cpp workers.cpp table/cells.cpp
             lhe/event.cpp lhe/header.cpp lhe/origin.cpp lhe/reader.cpp lhe/text.cpp)
 target_include_directories(isokern_event_io PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
-target_link_libraries(isokern_event_io PUBLIC isokern_headers fmt::fmt PRIVATE ZLIB::ZLIB)
+target_link_libraries(isokern_event_io PUBLIC isokern_headers fmt::fmt Threads::Threads PRIVATE ZLIB::ZLIB)
 install(TARGETS isokern_event_io EXPORT isokern)
 
-# And so is what isokern::count_files and isokern::bank_files need.
-add_library(isokern_stored_io STATIC hdf5/stored_file.cpp)
+add_library(isokern_stored_io STATIC hdf5/stored_file.cpp lheh5/conversion.cpp lheh5/reader.cpp
+            lheh5/table_reader.cpp lheh5/writer.cpp)
 target_link_libraries(isokern_stored_io PUBLIC isokern_event_io PRIVATE PkgConfig::isokern_hdf5)
 install(TARGETS isokern_stored_io EXPORT isokern)
 
 isokern_add_private_library(
-  io print.cpp workers.cpp
+  io print.cpp
   table/binary_rows.cpp table/chunks.cpp table/columns.cpp table/csv.cpp table/ecsv.cpp table/labels.cpp
   table/layout.cpp table/options.cpp table/part.cpp table/part_parser.cpp table/roles.cpp table/row.cpp
   table/table.cpp
@@ -39,5 +39,5 @@ isokern_add_private_library(
   # What CMS's ids mean and a particle's eta, without the Kokkos that isokern::pixel would bring.
   $<TARGET_OBJECTS:isokern_pixel_host>)
 target_include_directories(isokern_io SYSTEM PRIVATE ${ISOKERN_DATE_INCLUDE_DIR})
-target_link_libraries(isokern_io PUBLIC isokern_event_io Threads::Threads
+target_link_libraries(isokern_io PUBLIC isokern_event_io
                       PRIVATE PkgConfig::cfitsio PkgConfig::isokern_hdf5 PkgConfig::yaml)

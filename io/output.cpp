@@ -2,14 +2,15 @@
 
 #include <fcntl.h>
 #include <linux/limits.h>
+#include <sched.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include <array>
 #include <atomic>
 #include <cerrno>
+#include <csignal>
 #include <cstring>
 #include <filesystem>
 #include <isokern/core/error.hpp>
@@ -18,6 +19,7 @@
 #include <utility>
 #include <vector>
 
+#include "io/gzip.hpp"
 #include "io/table/cells.hpp"
 
 namespace isokern::io {
@@ -25,16 +27,41 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The temporary names in use, in a form that a signal handler may read. A command has fewer
-/// outputs than this; any beyond would only be left behind by a signal.
-std::array<std::atomic<const char*>, 16> unfinished;
+/// The temporary names in use, in a form that a signal handler may read. Any beyond these would
+/// only be left behind by a signal.
+std::array<std::atomic<const char*>, most_outputs + 16> unfinished;
 
-void replace_unfinished(const char* old_name, const char* new_name) {
-  for (auto& slot : unfinished) {
-    const char* expected = old_name;
-    if (slot.compare_exchange_strong(expected, new_name)) return;
+/// Null if there is no room.
+std::atomic<const char*>* list_unfinished(const char* name) {
+  static std::atomic<std::size_t> next = 0;
+  for (std::size_t tried = 0; tried < unfinished.size(); ++tried) {
+    std::atomic<const char*>& slot = unfinished[next++ % unfinished.size()];
+    if (const char* vacant = nullptr; slot.compare_exchange_strong(vacant, name)) return &slot;
   }
+  return nullptr;
 }
+
+/// For a scope this thread takes no signal, and a handler on another deletes no file.
+class SignalsWait {
+ public:
+  static inline std::atomic<int> scopes = 0;
+
+  SignalsWait() {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before_);
+    ++scopes;
+  }
+  SignalsWait(const SignalsWait&) = delete;
+  SignalsWait& operator=(const SignalsWait&) = delete;
+  ~SignalsWait() {
+    --scopes;
+    pthread_sigmask(SIG_SETMASK, &before_, nullptr);
+  }
+
+ private:
+  sigset_t before_{};
+};
 
 std::optional<int> descriptor_spelled(std::string_view path) {
   if (path.empty() || path == "-" || path == "/dev/stdout") return STDOUT_FILENO;
@@ -86,12 +113,13 @@ std::optional<int> descriptor_named(const std::string& path) {
   return descriptor_spelled(link_target(path));
 }
 
-Output::Output(const std::string& path) : name_(path) {
-  const int descriptor = open_descriptor(path);
-  if (descriptor < 0) throw InvalidArgument("cannot write " + name_ + ": " + std::strerror(errno));
-  file_ = gzdopen(descriptor, path.ends_with(".gz") ? "wb" : "wbT");
-  if (file_ == nullptr) throw std::bad_alloc();
-  gzbuffer(file_, 1U << 16);
+Output::Output() = default;
+
+Output::Output(const std::string& path, int threads)
+    : name_(path),
+      packer_(path.ends_with(".gz") ? std::make_unique<GzipPacker>(threads) : nullptr) {
+  descriptor_ = open_descriptor(path);
+  if (descriptor_ < 0) throw InvalidArgument("cannot write " + name_ + ": " + std::strerror(errno));
 }
 
 int Output::open_descriptor(const std::string& path) {
@@ -116,28 +144,19 @@ int Output::create_temporary(const std::string& path, unsigned mode) {
   target_ = target;
   temporary_ = target.parent_path() /
                (target.filename().string().substr(0, NAME_MAX - suffix.size()) + suffix);
-  unsynced_ = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-  if (unsynced_ < 0) return -1;
-  const int descriptor = fcntl(unsynced_, F_DUPFD_CLOEXEC, 0);
-  if (descriptor >= 0) {
-    replace_unfinished(nullptr, temporary_.c_str());
-  } else {
-    ::close(unsynced_);
-    unlink(temporary_.c_str());
-  }
+  const int descriptor = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+  if (descriptor >= 0) listing_ = list_unfinished(temporary_.c_str());
   return descriptor;
 }
 
 void Output::forget_temporary() {
-  replace_unfinished(temporary_.c_str(), nullptr);
+  if (listing_ != nullptr) std::exchange(listing_, nullptr)->store(nullptr);
   temporary_.clear();
 }
 
 Output::~Output() {
-  if (file_ != nullptr) gzclose(file_);
-  if (unsynced_ >= 0) ::close(unsynced_);
-  if (temporary_.empty()) return;
-  unlink(temporary_.c_str());
+  if (descriptor_ >= 0) ::close(descriptor_);
+  if (!temporary_.empty()) unlink(temporary_.c_str());
   forget_temporary();
 }
 
@@ -146,29 +165,67 @@ void Output::fail() const {
 }
 
 void Output::write(std::string_view bytes) {
-  if (name_.empty()) {
+  constexpr std::size_t buffer_size = std::size_t{1} << 16;
+  if (packer_) {
+    packer_->add(bytes, waiting_);
+  } else if (descriptor_ >= 0 && bytes.size() >= buffer_size) {
+    write_through(std::exchange(waiting_, {}));
+    write_through(bytes);
+  } else {
     waiting_ += bytes;
-  } else if (gzfwrite(bytes.data(), 1, bytes.size(), file_) != bytes.size()) {
-    fail();
+  }
+  if (descriptor_ < 0 || waiting_.size() < buffer_size) return;
+  write_through(waiting_);
+  waiting_.clear();
+}
+
+void Output::write_through(std::string_view bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
+    if (count < 0 && errno != EINTR) fail();
+    if (count > 0) bytes.remove_prefix(count);
   }
 }
 
+void Output::write_at(std::int64_t offset, std::string_view bytes) {
+  if (lseek(descriptor_, offset, SEEK_SET) < 0) fail();
+  write_through(bytes);
+}
+
 void Output::close() {
-  if (file_ != nullptr && gzclose(std::exchange(file_, nullptr)) != Z_OK) fail();
-  if (unsynced_ < 0) return;
+  if (descriptor_ < 0) return;
+  if (packer_) std::exchange(packer_, nullptr)->finish(waiting_);
+  write_through(waiting_);
+  std::string().swap(waiting_);
   // EINVAL comes from a file system that has no such call.
-  if (fsync(unsynced_) != 0 && errno != EINVAL) fail();
-  if (::close(std::exchange(unsynced_, -1)) != 0) fail();
+  if (!temporary_.empty() && fsync(descriptor_) != 0 && errno != EINVAL) fail();
+  if (::close(std::exchange(descriptor_, -1)) != 0) fail();
 }
 
 void Output::commit() {
   close();
-  if (temporary_.empty()) return;
-  if (std::rename(temporary_.c_str(), target_.c_str()) != 0) fail();
+  if (!temporary_.empty() && std::rename(temporary_.c_str(), target_.c_str()) != 0) fail();
   forget_temporary();
 }
 
+void commit_all(std::list<Output>& outputs) {
+  for (Output& output : outputs) output.close();
+  const SignalsWait uninterrupted;
+  std::vector<const char*> created;
+  try {
+    for (Output& output : outputs) {
+      const bool is_new = !output.temporary_.empty() && access(output.target_.c_str(), F_OK) != 0;
+      output.commit();
+      if (is_new) created.push_back(output.target_.c_str());
+    }
+  } catch (const std::system_error&) {
+    for (const char* name : created) unlink(name);
+    throw;
+  }
+}
+
 void remove_unfinished_outputs() {
+  while (SignalsWait::scopes > 0) sched_yield();
   for (const auto& slot : unfinished) {
     if (const char* name = slot.load()) unlink(name);
   }

@@ -106,6 +106,13 @@ std::optional<Source::Extent> Source::extent() const {
   return Extent{fileno(file_.get()), offset, file.st_size - offset};
 }
 
+void Source::seek(std::int64_t offset) {
+  if (fseeko(file_.get(), offset, SEEK_SET) != 0) throw InputError(path_, std::strerror(errno));
+  fetched_ = offset;
+  unread_ = {};
+  passed_ = peeked_.size();
+}
+
 std::size_t Source::read(std::span<char> buffer) {
   if (converter_) peek(buffer.size());
   const std::size_t count = peeked_.copy(buffer.data(), buffer.size(), passed_);

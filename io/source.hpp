@@ -56,6 +56,9 @@ class Source {
   /// Nothing unless they are in a regular file, as they are.
   [[nodiscard]] std::optional<Extent> extent() const;
 
+  /// Goes to a byte of a regular file that is read as it is.
+  void seek(std::int64_t offset);
+
   /// Fills `buffer` unless the file ends first, and returns the count; 0 means the end. A cut-off
   /// gzip stream gives all that it holds, and then throws TruncatedInput in place of that 0.
   std::size_t read(std::span<char> buffer);

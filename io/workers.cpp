@@ -1,6 +1,9 @@
 #include "io/workers.hpp"
 
+#include <sched.h>
+
 #include <algorithm>
+#include <cstdlib>
 #include <system_error>
 #include <utility>
 
@@ -8,6 +11,15 @@ namespace isokern::io {
 
 // Beyond these, memory is the limit, and each further thread only adds its buffers.
 constexpr int most_threads = 32;
+
+int usable_cores() {
+  const char* asked = std::getenv("OMP_NUM_THREADS");
+  if (const long count = asked != nullptr ? std::strtol(asked, nullptr, 10) : 0; count > 0)
+    return static_cast<int>(std::min(count, 4096L));
+  cpu_set_t allowed{};
+  sched_getaffinity(0, sizeof(allowed), &allowed);
+  return CPU_COUNT(&allowed);
+}
 
 Workers::Workers(int threads, Ranks ranks)
     : threads_(std::clamp(threads, 1, most_threads)), ranks_(std::move(ranks)) {}

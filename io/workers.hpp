@@ -11,6 +11,9 @@
 
 namespace isokern::io {
 
+/// The cores that this process may run on, or what OMP_NUM_THREADS says.
+int usable_cores();
+
 /// Processes that read the same files at the same time.
 struct Ranks {
   int rank = 0;
@@ -32,6 +35,7 @@ class Workers {
   static Workers& one();
 
   [[nodiscard]] const Ranks& ranks() const { return ranks_; }
+  [[nodiscard]] int threads() const { return static_cast<int>(threads_); }
   [[nodiscard]] bool is_one_thread() const { return threads_ == 1; }
   /// So many tasks at a time keep all threads busy.
   [[nodiscard]] std::size_t round() const { return 4 * threads_; }

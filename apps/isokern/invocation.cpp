@@ -59,7 +59,7 @@ io::Output& Invocation::open(const std::string& path) {
   detail::require(!descriptor || descriptors_.insert(*descriptor).second,
                   "two outputs would be mixed in '", path,
                   "'; give one a file, the results with -o");
-  return leads() ? outputs_.emplace_back(path) : outputs_.emplace_back();
+  return leads() ? outputs_.emplace_back(path, workers_.threads()) : outputs_.emplace_back();
 }
 
 runtime::Backend Invocation::backend() const {
@@ -96,8 +96,7 @@ void Invocation::finish() {
     stored.update(stored_summary_);
     summary_file_->write(to_text(stored, 2) + "\n");
   }
-  for (io::Output& output : outputs_) output.close();
-  for (io::Output& output : outputs_) output.commit();
+  io::commit_all(outputs_);
   show(summary_);
 }
 

@@ -49,6 +49,8 @@ class Invocation {
 
   /// The file after -o, or standard output.
   io::Output& output() { return outputs_.front(); }
+  /// All files, with that one first.
+  std::list<io::Output>& outputs() { return outputs_; }
   /// A further file, declared with Options::output.
   io::Output& open(const std::string& path);
   /// What the other ranks have written since the last of these calls follows in the files, in order

@@ -1,7 +1,5 @@
 #include "launch.hpp"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
@@ -9,6 +7,8 @@
 #include <future>
 #include <isokern/runtime/detail/launcher.hpp>
 #include <thread>
+
+#include "io/workers.hpp"
 
 #ifdef ISOKERN_MPI
 #include <isokern/distributed/mpi.hpp>
@@ -74,19 +74,10 @@ Launch::Launch(bool alone) {
 Launch::World::~World() = default;
 #endif
 
-int usable_cores() {
-  const char* asked = std::getenv("OMP_NUM_THREADS");
-  if (const long count = asked != nullptr ? std::strtol(asked, nullptr, 10) : 0; count > 0)
-    return static_cast<int>(std::min(count, 4096L));
-  cpu_set_t allowed{};
-  sched_getaffinity(0, sizeof(allowed), &allowed);
-  return CPU_COUNT(&allowed);
-}
-
 int Launch::default_threads() const {
   if (ranks_on_node_ == 1 || std::getenv("OMP_NUM_THREADS") != nullptr) return 0;
   const int part = static_cast<int>(std::thread::hardware_concurrency()) / ranks_on_node_;
-  return std::max(std::min(part, usable_cores()), 1);
+  return std::max(std::min(part, io::usable_cores()), 1);
 }
 
 }  // namespace isokern::cli

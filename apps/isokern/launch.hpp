@@ -36,7 +36,4 @@ class Launch {
   bool is_later_call_ = false;
 };
 
-/// The cores that this process may run on, or what OMP_NUM_THREADS says.
-int usable_cores();
-
 }  // namespace isokern::cli

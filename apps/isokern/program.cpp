@@ -80,7 +80,7 @@ Status run(Command& command, const Options& options, CommonArguments& arguments,
   const int threads =
       arguments.threads != 0 ? static_cast<int>(arguments.threads) : launch.default_threads();
   Invocation invocation(options.command_name(), arguments, ranks,
-                        threads != 0 ? threads : usable_cores());
+                        threads != 0 ? threads : io::usable_cores());
   tell_of_fallback(invocation, gpu_fault);
   if (launch.is_later_call()) {
     invocation.warn(

@@ -3,11 +3,13 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "command.hpp"
 #include "io/source.hpp"
 #include "io/temporary.hpp"
 #include "progress.hpp"
+#include "runtime/src/event_files/names.hpp"
 
 namespace isokern::cli {
 namespace {
@@ -15,14 +17,16 @@ namespace {
 void summarise(const event_files::Report& report, Json& summary) {
   summary["inputs"] = Json::array();
   for (const event_files::InputReport& input : report.inputs) {
-    summary["inputs"].push_back({{"path", input.path},
-                                 {"norm", name(input.norm)},
-                                 {"events", input.events},
-                                 {"negative", input.negative},
-                                 {"sum", input.sum},
-                                 {"sum_abs", input.sum_abs},
-                                 {"largest", input.largest},
-                                 {"cross_section", input.cross_section}});
+    summary["inputs"].push_back(
+        {{"path", input.path},
+         {"norm", name(input.norm)},
+         {"events", input.events},
+         {"negative", input.negative},
+         {"sum", input.sum},
+         {"sum_abs", input.sum_abs},
+         {"largest", input.largest},
+         {"cross_section", input.cross_section},
+         {"header_cross_section", input.from_header ? Json(input.from_header->value) : Json()}});
   }
   summary["events_read"] = report.events_read;
   summary["effective_size"] = report.effective_size;
@@ -45,17 +49,25 @@ void summarise(const event_files::Report& report, Json& summary) {
 
 class Unweight : public Command {
   void declare(Options& options) override {
-    options.name("unweight", "Unweight Les Houches event files, keeping their cross section");
-    options.inputs("IN", request_.inputs, "Les Houches files, plain or gzip; - is standard input")
+    options.name(
+        "unweight",
+        "Unweight, add, shuffle, split and convert event files, keeping their cross section");
+    options
+        .inputs("IN", request_.inputs,
+                "Les Houches files, plain or gzip; LHEH5 files; folders of such files; or - for "
+                "standard input")
         .required();
     options.of_job(request_);
+    options.further_inputs([this] { return further_inputs(); });
     options
         .value("--batch", request_.batch,
                "Take this many weights at a time; no result depends on it")
         .shown_as("N");
   }
 
-  [[nodiscard]] Options::Formats formats() const override { return {"lhe", "xml"}; }
+  [[nodiscard]] Options::Formats formats() const override {
+    return {std::begin(event_files::extensions), std::end(event_files::extensions)};
+  }
 
   Status run(Invocation& invocation) override {
     ProgressBar bar("unweight");
@@ -68,20 +80,42 @@ class Unweight : public Command {
     }
 
     request.backend = invocation.backend();
+    request.threads = invocation.workers().threads();
     request.ranks = &invocation.ranks();
     request.warn = [&](const std::string& message) { invocation.warn(message); };
     request.progress = [&](double done) { bar.update(done); };
-    const event_files::Report report = event_files::unweight_files(request, invocation.output());
+    const event_files::Report report =
+        event_files::unweight_files(request, invocation.arguments().output, invocation.outputs());
     Json& summary = invocation.summary();
     summary["seed"] = report.seed;
     summary["norm"] = name(request.norm);
     summary["combine"] = runtime::word_for(request.combine.value_or(event_files::Combine::average));
     summary["rescaled"] = request.rescale;
+    summary["shuffled"] = request.shuffle || request.split;
     summarise(report, summary);
+    if (request.split) {
+      summary["files_written"] = report.outputs.size();
+      invocation.stored_summary()["outputs"] = report.outputs;
+    }
     return Status::done;
   }
 
+  /// The banner, and what the folders hold.
+  const std::vector<std::string>& further_inputs() {
+    if (further_inputs_) return *further_inputs_;
+    std::vector<std::string> folders;
+    std::ranges::copy_if(request_.inputs, std::back_inserter(folders),
+                         [](const std::string& input) {
+                           std::error_code unknown;
+                           return std::filesystem::is_directory(input, unknown);
+                         });
+    std::vector<std::string> files = event_files::with_folders_listed(folders);
+    if (request_.banner) files.push_back(*request_.banner);
+    return further_inputs_.emplace(std::move(files));
+  }
+
   event_files::Request request_;
+  std::optional<std::vector<std::string>> further_inputs_;
 };
 
 }  // namespace

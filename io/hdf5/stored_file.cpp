@@ -4,11 +4,9 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <exception>
-#include <mutex>
 #include <new>
 
-#include "io/hdf5/handle.hpp"
+#include "io/hdf5/library.hpp"
 #include "io/source.hpp"
 
 namespace isokern::io::hdf5 {
@@ -16,33 +14,6 @@ namespace {
 
 /// No file has this name, which the library would otherwise read first.
 constexpr const char* in_memory = "/dev/null/an HDF5 file in memory";
-
-/// For a scope, the library serves this thread alone and prints no errors.
-class Quiet {
- public:
-  Quiet() : lock_(mutex) {
-    H5Eget_auto2(H5E_DEFAULT, &printer_, &data_);
-    H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
-  }
-  Quiet(const Quiet&) = delete;
-  Quiet& operator=(const Quiet&) = delete;
-  ~Quiet() {
-    // The library leaks on a damaged file, and at exit would print a page about that.
-    if (std::uncaught_exceptions() == 0) H5Eset_auto2(H5E_DEFAULT, printer_, data_);
-  }
-
- private:
-  static inline std::mutex mutex;
-  std::lock_guard<std::mutex> lock_;
-  H5E_auto2_t printer_ = nullptr;
-  void* data_ = nullptr;
-};
-
-Handle without_times(const std::string& path, hid_t kind) {
-  Handle properties(path, H5Pcreate(kind));
-  checked(path, H5Pset_obj_track_times(properties, false));
-  return properties;
-}
 
 template <class T>
 hid_t native_type() {
@@ -100,9 +71,7 @@ std::vector<T> read_values(hid_t stored, std::size_t size, const Read& read) {
 }
 
 Shape shape_of(const std::string& path, hid_t dataset) {
-  const Handle space(path, H5Dget_space(dataset));
-  std::vector<hsize_t> extents(checked(path, H5Sget_simple_extent_ndims(space)));
-  checked(path, H5Sget_simple_extent_dims(space, extents.data(), nullptr));
+  const std::vector<hsize_t> extents = extents_of(path, dataset);
   return {extents.begin(), extents.end()};
 }
 

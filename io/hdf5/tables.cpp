@@ -9,7 +9,7 @@
 #include <map>
 
 #include "io/catalogue/angles.hpp"
-#include "io/hdf5/handle.hpp"
+#include "io/hdf5/library.hpp"
 #include "io/table/cells.hpp"
 #include "io/table/ecsv.hpp"
 
@@ -53,32 +53,6 @@ class File {
     return names;
   }
 
-  [[nodiscard]] std::vector<hsize_t> shape(hid_t dataset) const {
-    const Handle space = own(H5Dget_space(dataset));
-    std::vector<hsize_t> extents(checked(path_, H5Sget_simple_extent_ndims(space)));
-    checked(path_, H5Sget_simple_extent_dims(space, extents.data(), nullptr));
-    return extents;
-  }
-
-  /// Fills `texts` from strings of `type`, fixed or variable, which `read(type, room)` gives.
-  void read_strings(hid_t type, std::span<std::string> texts, const auto& read) const {
-    const Handle native = own(H5Tget_native_type(type, H5T_DIR_DEFAULT));
-    if (H5Tis_variable_str(type) > 0) {
-      std::vector<char*> pointers(texts.size());
-      read(native, static_cast<void*>(pointers.data()));
-      for (std::size_t k = 0; k < texts.size(); ++k) {
-        if (pointers[k] != nullptr) texts[k] = trim(pointers[k]);
-        H5free_memory(pointers[k]);
-      }
-      return;
-    }
-    const std::size_t size = H5Tget_size(native);
-    std::vector<char> room(texts.size() * size);
-    read(native, room.data());
-    for (std::size_t k = 0; k < texts.size(); ++k)
-      texts[k] = trim({&room[k * size], strnlen(&room[k * size], size)});
-  }
-
   /// The texts in the attribute `unit` or `units` of an object; none without one.
   [[nodiscard]] std::vector<std::string> units(const std::string& object) const {
     std::vector<std::string> texts;
@@ -90,8 +64,9 @@ class File {
       if (H5Tget_class(type) != H5T_STRING) continue;
       texts.resize(checked(path_, H5Sget_simple_extent_npoints(own(H5Aget_space(attribute)))));
       if (!texts.empty())
-        read_strings(type, texts,
-                     [&](hid_t as, void* room) { checked(path_, H5Aread(attribute, as, room)); });
+        hdf5::read_strings(path_, type, texts, [&](hid_t as, void* room) {
+          checked(path_, H5Aread(attribute, as, room));
+        });
     }
     return texts;
   }
@@ -104,22 +79,6 @@ class File {
     if (texts.size() == count) return texts[k];
     if (texts.empty()) texts = units(dataset.substr(0, dataset.rfind('/') + 1));
     return texts.size() == 1 && parse_unit(texts[0]) ? texts[0] : "";
-  }
-
-  /// Refuses a dataset that the library cannot unpack.
-  void require_filters(hid_t dataset) const {
-    const Handle creation = own(H5Dget_create_plist(dataset));
-    for (int k = 0; k < H5Pget_nfilters(creation); ++k) {
-      std::array<char, 64> name{};
-      std::size_t values = 0;
-      const H5Z_filter_t filter = H5Pget_filter2(creation, k, nullptr, &values, nullptr,
-                                                 name.size() - 1, name.data(), nullptr);
-      if (H5Zfilter_avail(filter) > 0) continue;
-      throw InputError(path_,
-                       fmt::format("it is compressed by the filter '{}', for which HDF5 has no "
-                                   "plugin here; save it with gzip, or set HDF5_PLUGIN_PATH",
-                                   name.data()));
-    }
   }
 
   /// The units that Astropy has stored beside the table `name`.
@@ -193,7 +152,8 @@ class Hdf5Table final : public BinaryTable {
       fetch(as, values.data());
       for (std::size_t k = 0; k < texts.size(); ++k) texts[k] = fmt::format("{}", values[k]);
     };
-    if (H5Tget_class(type) == H5T_STRING) return file_->read_strings(type, texts, fetch);
+    if (H5Tget_class(type) == H5T_STRING)
+      return hdf5::read_strings(file_->path(), type, texts, fetch);
     if (H5Tget_class(type) != H5T_INTEGER) return print(H5T_NATIVE_DOUBLE, 0.0);
     H5Tget_sign(type) == H5T_SGN_NONE ? print(H5T_NATIVE_UINT64, std::uint64_t{})
                                       : print(H5T_NATIVE_INT64, std::int64_t{});
@@ -204,7 +164,7 @@ class Hdf5Table final : public BinaryTable {
   hid_t dataset_of(std::size_t column) {
     const std::string& name = places_[column].dataset;
     if (!open_.contains(name))
-      file_->require_filters(open_.emplace(name, file_->dataset(name)).first->second);
+      hdf5::require_filters(file_->path(), open_.emplace(name, file_->dataset(name)).first->second);
     return open_.at(name);
   }
 
@@ -267,7 +227,7 @@ BinaryTables hdf5_tables(const std::string& path, const std::string& name_to_ope
   for (const std::string& name : file->datasets()) {
     const Handle dataset = file->dataset(name);
     const Handle type = file->own(H5Dget_type(dataset));
-    const std::vector<hsize_t> extents = file->shape(dataset);
+    const std::vector<hsize_t> extents = hdf5::extents_of(file->path(), dataset);
     const std::vector<std::int64_t> shape(extents.begin(), extents.end());
     const std::size_t slash = name.rfind('/');
     if (name.ends_with("/block0_values")) {

@@ -11,8 +11,6 @@
 namespace isokern::io::lhe {
 namespace {
 
-/// Leaves room for any normalisation below the library's own limit.
-constexpr double largest_weight = 1e100;
 constexpr int words_per_particle = 13;
 
 [[noreturn]] void refuse(const Event& event, std::string_view word, std::string_view field,
@@ -205,10 +203,8 @@ void append_reweighted(const Event& event, const EventHead& head, double weight,
   for (std::size_t at = head.weight_text.data() - text.data(); (at = next_tag(text, at)) != none;
        ++at) {
     const std::optional<VariationTag> tag = variation_at(text, at);
-    if (!tag || (tag == VariationTag::weights && factors.list) ||
-        (tag == VariationTag::weight && factors.names.contains(id_at(text, at, *tag)))) {
+    if (!tag || factors.include(*tag, tag == VariationTag::weight ? id_at(text, at, *tag) : ""))
       continue;
-    }
     for_each_value(event, at, [&](std::string_view word, double value) {
       // In this order, a copy of XWGTUP stays one.
       const double scaled = value / head.weight * weight;

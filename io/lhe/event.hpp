@@ -13,6 +13,9 @@
 
 namespace isokern::io::lhe {
 
+/// Leaves room for any normalisation below the library's own limit.
+inline constexpr double largest_weight = 1e100;
+
 /// What the first line of an event says about its weight.
 struct EventHead {
   std::int64_t particles = 0;    ///< NUP.
@@ -65,7 +68,6 @@ std::vector<std::string> variation_ids(const Event& event);
 /// The tags of an event's variations. Two events with the same layout have the same ids.
 class VariationLayout {
  public:
-  VariationLayout() = default;
   explicit VariationLayout(const Event& event);
 
   [[nodiscard]] bool fits(const Event& event) const;
@@ -83,6 +85,10 @@ std::int64_t list_length(const Event& event);
 struct Factors {
   bool list = false;                         ///< `<weights>`.
   std::set<std::string, std::less<>> names;  ///< Of `<weight>`.
+
+  [[nodiscard]] bool include(VariationTag tag, std::string_view id) const {
+    return tag == VariationTag::weights ? list : tag == VariationTag::weight && names.contains(id);
+  }
 };
 
 /// Appends the event to `out` with `weight` as its XWGTUP, and as one trial. Its variations change

@@ -17,12 +17,6 @@ constexpr std::array<std::string_view, 10> run_fields = {"IDBMUP", "IDBMUP", "EB
                                                          "IDWTUP", "NPRUP"};
 constexpr std::array<std::string_view, 4> process_fields = {"XSECUP", "XERRUP", "XMAXUP", "LPRUP"};
 
-std::size_t find_outside_header(std::string_view text, std::string_view name) {
-  std::size_t at = 0;
-  while ((at = next_tag_outside_header(text, at)) != none && !is_tag(text, at, name)) ++at;
-  return at;
-}
-
 template <class Visit>
 void for_each_line(std::string_view text, const Visit& visit) {
   while (!text.empty()) {
@@ -93,11 +87,6 @@ void add_weight(std::string_view prologue, std::size_t at, std::string_view id, 
   header.weight_ids.emplace_back(id);
   header.weight_descriptions.emplace_back(
       trim(fmt::format("{} {} {}", before, after, has_text ? content_at(prologue, at) : "")));
-}
-
-std::string new_process_line(const Process& process) {
-  return fmt::format("\n {} {} {} {}", format_real(process.cross_section),
-                     format_real(process.error), format_real(process.largest), process.id);
 }
 
 /// Collects replacements in any order.
@@ -212,7 +201,7 @@ class Restater {
   }
   void add_processes(std::string_view where, std::size_t first) {
     for (std::size_t k = first; k < now_.processes.size(); ++k) {
-      word(where, new_process_line(now_.processes[k]));
+      word(where, process_line(now_.processes[k]));
     }
   }
 
@@ -225,6 +214,11 @@ class Restater {
 };
 
 }  // namespace
+
+std::string process_line(const Process& process) {
+  return fmt::format("\n {} {} {} {}", format_real(process.cross_section),
+                     format_real(process.error), format_real(process.largest), process.id);
+}
 
 bool Header::states_cross_section() const {
   return std::ranges::any_of(processes, [](const Process& process) {

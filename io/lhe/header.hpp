@@ -20,6 +20,9 @@ struct Process {
   std::int64_t id = 0;       ///< LPRUP.
 };
 
+/// As it stands in `<init>`, with the line end before it.
+std::string process_line(const Process& process);
+
 struct Header {
   bool has_init = false;
   std::array<double, 4> beams{};  ///< IDBMUP, then EBMUP.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "io/error.hpp"
 #include "io/lhe/text.hpp"
@@ -34,12 +35,34 @@ void fail_at(const std::string& path, std::int64_t offset, const std::string& me
   throw InputError(path, line, message);
 }
 
-Reader::Reader(const std::string& path, bool allow_truncated)
-    : source_(path),
+std::optional<std::int64_t> find_event_boundary(Source& source, std::int64_t begin,
+                                                std::int64_t end) {
+  constexpr std::string_view tag = "</event>";
+  constexpr std::int64_t with_line_end = tag.size() + 2;
+  constexpr std::int64_t step = 1 << 12;
+  std::string text;
+  for (; begin < end; begin += step) {
+    const std::int64_t first = std::max<std::int64_t>(begin - with_line_end, 0);
+    text.resize(std::min(begin + step, end) - 1 - first);
+    source.seek(first);
+    text.resize(source.read(text));
+    for (std::size_t at = 0; (at = text.find(tag, at)) != none;) {
+      at += tag.size();
+      if (text[at] == '\r') ++at;
+      const auto after = first + static_cast<std::int64_t>(at) + 1;
+      if (text[at] == '\n' && after >= begin) return after;
+    }
+  }
+  return std::nullopt;
+}
+
+Reader::Reader(Source source, bool allow_truncated, std::int64_t begin)
+    : source_(std::move(source)),
       allow_truncated_(allow_truncated),
       buffer_(usual_buffer),
-      unread_(buffer_.data(), buffer_.data()) {
-  read_prologue();
+      unread_(buffer_.data(), buffer_.data()),
+      buffer_offset_(begin) {
+  begin == 0 ? read_prologue() : source_.seek(begin);
 }
 
 std::int64_t Reader::offset_of(std::string_view where) const {
@@ -96,15 +119,24 @@ void Reader::read_prologue() {
   }
   do {
     for (std::size_t at = 0; (at = next_tag_outside_header(unread_, at)) != none; ++at) {
-      if (!is_tag(unread_, at, "event") && !is_tag(unread_, at, "eventgroup")) continue;
-      prologue_ = unread_.substr(0, with_indentation(unread_, at));
-      unread_.remove_prefix(prologue_.size());
-      return;
+      if (is_tag(unread_, at, "event") || is_tag(unread_, at, "eventgroup") ||
+          is_tag(unread_, at, "/LesHouchesEvents")) {
+        return end_prologue_at(with_indentation(unread_, at));
+      }
     }
   } while (refill());
-  throw InputError(source_.path(), unread_.find("<event") == none
-                                       ? "there is no <event>; is this a Les Houches file?"
-                                       : "every <event> lies in a header or comment; close that");
+  if (unread_.find("<event") != none) {
+    throw InputError(source_.path(), "every <event> lies in a header or comment; close that");
+  }
+  if (unread_.find("<init") == none && unread_.find("<LesHouchesEvents") == none) {
+    throw InputError(source_.path(), "there is no <event>; is this a Les Houches file?");
+  }
+  end_prologue_at(unread_.size());
+}
+
+void Reader::end_prologue_at(std::size_t at) {
+  prologue_ = unread_.substr(0, at);
+  unread_.remove_prefix(at);
 }
 
 bool Reader::next(Event& event) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,6 +27,11 @@ struct Event {
   std::vector<std::size_t> variation_tags;
 };
 
+/// The first place from `begin` to below `end` in a plain file that follows a line ending in
+/// `</event>`. It is between two events unless that line is in a comment, a header or a trailer.
+std::optional<std::int64_t> find_event_boundary(Source& source, std::int64_t begin,
+                                                std::int64_t end);
+
 enum class Ending {
   closed,
   unclosed,  ///< The closing tag is missing after a whole event.
@@ -39,9 +45,12 @@ class Reader {
   /// No piece may be longer; memory does not otherwise depend on the file.
   static constexpr std::size_t longest_piece = std::size_t{64} << 20;
 
-  Reader(const std::string& path, bool allow_truncated);
+  Reader(const std::string& path, bool allow_truncated) : Reader(Source(path), allow_truncated) {}
+  /// A `begin` other than 0 is a place between two events of a plain file. It then starts there,
+  /// and has no prologue.
+  Reader(Source source, bool allow_truncated, std::int64_t begin = 0);
 
-  /// All that precedes the first event; empty in a file of bare events.
+  /// All that precedes the first event, or else the closing tag; empty in a file of bare events.
   [[nodiscard]] const std::string& prologue() const { return prologue_; }
 
   /// Returns false when no whole event is left.
@@ -59,6 +68,7 @@ class Reader {
   bool refill();
   void break_off_at(std::size_t hole);
   void read_prologue();
+  void end_prologue_at(std::size_t at);
   bool scan(Event& event);
   bool scan_event(std::size_t open, Event& event);
   void read_epilogue();

@@ -27,6 +27,12 @@ std::size_t next_tag_outside_header(std::string_view text, std::size_t from) {
   return text.find("</header", at);
 }
 
+std::size_t find_outside_header(std::string_view text, std::string_view name) {
+  std::size_t at = 0;
+  while ((at = next_tag_outside_header(text, at)) != none && !is_tag(text, at, name)) ++at;
+  return at;
+}
+
 std::string_view tag_at(std::string_view text, std::size_t at) {
   const std::size_t close = text.find('>', at);
   return text.substr(at, close == none ? none : close + 1 - at);

@@ -26,6 +26,9 @@ inline std::size_t next_tag(std::string_view text, std::size_t from) {
 /// As next_tag, passing over `<header>` and all that it holds.
 std::size_t next_tag_outside_header(std::string_view text, std::size_t from);
 
+/// The first of those that is `name`.
+std::size_t find_outside_header(std::string_view text, std::string_view name);
+
 /// Whether the tag at `at` is `name`, as in "event" or "/event".
 inline bool is_tag(std::string_view text, std::size_t at, std::string_view name) {
   const std::size_t after = at + 1 + name.size();

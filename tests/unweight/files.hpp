@@ -7,11 +7,11 @@
 #include <gmock/gmock.h>
 
 #include <isokern/core/error.hpp>
+#include <isokern/runtime/event_files.hpp>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "runtime/src/event_files/unweight.hpp"
 #include "support/files.hpp"
 #include "validation/reference/hepmc3.hpp"
 #include "validation/reference/unweight.hpp"
@@ -100,10 +100,8 @@ class Files : public testing::Test {
     request.inputs = paths;
     warnings.clear();
     request.warn = [this](const std::string& message) { warnings.push_back(message); };
-    io::Output output(out);
-    report = unweight_files(request, output);
-    output.commit();
-    return test::read_file(out);
+    report = unweight_files(request, out);
+    return test::read_file(report.outputs.front());
   }
 
   std::string run(const std::string& text, const std::string& second = "") {

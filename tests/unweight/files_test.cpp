@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "io/output.hpp"
 #include "support/program.hpp"
 #include "validation/generators/unweight.hpp"
 #include "validation/reference/unweight.hpp"

@@ -8,7 +8,7 @@ file. Any thread may call, and other threads run meanwhile.
 """
 
 from . import _core, _pixel_once, _runtimes
-from ._event_files import FileReport, unweight_files
+from ._event_files import FileReport, InputReport, unweight_files
 from ._gp import Fits, Predictions, SensorBank, SensorStatus
 from ._gp_fit import FitStatus, FittedSensors, Likelihoods, fit_sensors, log_likelihood
 from ._growing import GrowingMatrices
@@ -96,6 +96,7 @@ __all__ = [
     "Geometry",
     "GrowingMatrices",
     "Hits",
+    "InputReport",
     "Inverses",
     "LayerPair",
     "Likelihoods",

@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from ._arguments import Backend, whole
@@ -17,9 +17,23 @@ Combine: TypeAlias = Literal["average", "add"]
 
 _NORM: Norm = default("files", "norm")
 _INPUT_NORM: InputNorm = default("files", "input_norm")
+_SHUFFLE: bool = default("files", "shuffle")
 _RESCALE: bool = default("files", "rescale")
 _ALLOW_TRUNCATED: bool = default("files", "allow_truncated")
 _ALLOW_ZERO_NOMINAL: bool = default("files", "allow_zero_nominal")
+
+
+@dataclass(frozen=True)
+class InputReport:
+    """One input that has events. Cross sections are in picobarns."""
+
+    path: str
+    #: How its weights give the cross section: as detected, or as `input_norm` says.
+    norm: InputNorm
+    events: int
+    cross_section: float
+    #: The sum of its XSECUP; None if it states none.
+    header_cross_section: float | None
 
 
 @dataclass(frozen=True)
@@ -37,6 +51,18 @@ class FileReport:
     #: By how much the choice of events makes the written cross section scatter about the input's.
     written_cross_section_error: float
     seed: int
+    #: What the inputs' headers state, combined, or else the banner; None if they state nothing.
+    header_cross_section: float | None
+    header_cross_section_error: float | None
+    inputs: tuple[InputReport, ...] = field(repr=False)
+    #: The files written: `output`, or those of a `split`.
+    outputs: tuple[str, ...] = field(repr=False)
+
+    @property
+    def input_norm(self) -> InputNorm | None:
+        """The `norm` of the inputs; None if they differ in it."""
+        norms = {report.norm for report in self.inputs}
+        return norms.pop() if len(norms) == 1 else None
 
 
 @with_help("files")
@@ -49,13 +75,19 @@ def unweight_files(
     norm: Norm = _NORM,
     input_norm: InputNorm = _INPUT_NORM,
     combine: Combine | None = None,
+    banner: Path | None = None,
+    shuffle: bool = _SHUFFLE,
+    split: int | None = None,
     rescale: bool = _RESCALE,
     allow_truncated: bool = _ALLOW_TRUNCATED,
     allow_zero_nominal: bool = _ALLOW_ZERO_NOMINAL,
     seed: int | None = None,
     backend: Backend | None = None,
 ) -> FileReport:
-    """As `isokern unweight`: merges and unweights Les Houches files, plain or gzip."""
+    """As `isokern unweight`: merges and unweights event files, or folders of them.
+
+    They are Les Houches text, plain or gzip, or LHEH5. The name of `output` says which is written.
+    """
     listed = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
     paths = [os.fspath(path) for path in listed]
     options = {
@@ -65,11 +97,18 @@ def unweight_files(
         "norm": norm,
         "input_norm": input_norm,
         "combine": combine,
+        "banner": None if banner is None else os.fspath(banner),
+        "shuffle": shuffle,
+        "split": None if split is None else whole("split", split),
         "rescale": rescale,
         "allow_truncated": allow_truncated,
         "allow_zero_nominal": allow_zero_nominal,
     }
     report = backend_named(backend).unweight_files(paths, os.fspath(output), options)
     for message in report.pop("warnings"):
-        warnings.warn(message, stacklevel=2)
+        warnings.warn(message.decode(errors="replace"), stacklevel=2)
+    report["inputs"] = tuple(
+        InputReport(os.fsdecode(path), *rest) for path, *rest in report["inputs"]
+    )
+    report["outputs"] = tuple(map(os.fsdecode, report["outputs"]))
     return FileReport(**report)

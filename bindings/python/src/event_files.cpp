@@ -6,6 +6,13 @@
 namespace isokern::python {
 namespace {
 
+/// The names in a folder need not be UTF-8.
+nb::bytes as_bytes(const std::string& text) { return nb::bytes(text.data(), text.size()); }
+
+nb::object value_of(const std::optional<event_files::CrossSection>& figure) {
+  return figure ? nb::cast(figure->value) : nb::none();
+}
+
 nb::dict unweight_files(runtime::Backend backend, std::vector<std::string> inputs,
                         const std::string& path, const nb::dict& options) {
   std::vector<std::string> warnings;
@@ -17,6 +24,18 @@ nb::dict unweight_files(runtime::Backend backend, std::vector<std::string> input
   const event_files::Report report =
       run([&] { return event_files::unweight_files(request, path); });
   nb::dict result;
+  nb::list read;
+  for (const event_files::InputReport& input : report.inputs) {
+    read.append(nb::make_tuple(as_bytes(input.path), name(input.norm), input.events,
+                               input.cross_section, value_of(input.from_header)));
+  }
+  nb::list written;
+  for (const std::string& output : report.outputs) written.append(as_bytes(output));
+  result["inputs"] = read;
+  result["outputs"] = written;
+  result["header_cross_section"] = value_of(report.from_header);
+  result["header_cross_section_error"] =
+      report.from_header ? nb::cast(report.from_header->error) : nb::none();
   result["events_read"] = report.events_read;
   result["events_written"] = report.events_written;
   result["overweights"] = report.overweights;
@@ -26,7 +45,9 @@ nb::dict unweight_files(runtime::Backend backend, std::vector<std::string> input
   result["written_cross_section"] = report.from_written.value;
   result["written_cross_section_error"] = report.from_written.error;
   result["seed"] = report.seed;
-  result["warnings"] = warnings;
+  nb::list messages;
+  for (const std::string& message : warnings) messages.append(as_bytes(message));
+  result["warnings"] = messages;
   return result;
 }
 

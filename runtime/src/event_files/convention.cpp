@@ -102,6 +102,7 @@ std::optional<Norm> detect_by_cross_section(const Input& input) {
 }
 
 std::optional<Norm> detect(const Input& input) {
+  if (input.tables && input.scan.states_trials) return Norm::trials;
   if (input.header.states_cross_section()) return detect_by_cross_section(input);
   const std::optional<Norm> claim = claimed(input);
   return !claim && trials_of(input) > 0 ? Norm::trials : claim;

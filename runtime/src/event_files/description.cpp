@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 namespace isokern::event_files {
 namespace {
@@ -22,7 +23,7 @@ bool all_state_cross_sections(const Survey& survey) {
 void combine_stated(const Survey& survey, lhe::Process& process) {
   ExactSum total;
   ExactSum variance;
-  bool agree = !survey.added;
+  bool agree = !survey.added || survey.inputs.size() == 1;
   for (const Input& input : survey.inputs) {
     const lhe::Process* own = input.header.find(process.id);
     agree = agree && own != nullptr && own->cross_section == process.cross_section &&
@@ -36,14 +37,19 @@ void combine_stated(const Survey& survey, lhe::Process& process) {
   process.error = std::sqrt(variance.value());
 }
 
-/// The processes of all inputs, in order of appearance, with the figures that they state.
+/// The processes of the banner and of all inputs, in order of appearance, with the figures that
+/// the inputs state.
 lhe::Header united_header(const Survey& survey) {
+  if (survey.inputs.size() == 1 && !survey.has_banner) return survey.header;
   lhe::Header united;
-  united.processes = survey.inputs.front().header.processes;
-  if (survey.inputs.size() == 1) return united;
+  united.processes = survey.header.processes;
+  for (lhe::Process& process : united.processes) process = {0, 0, 0, process.id};
+  std::set<std::int64_t> stated;
   for (const Input& input : survey.inputs) {
     for (const lhe::Process& process : input.header.processes) {
-      if (united.find(process.id) == nullptr) united.processes.push_back(process);
+      if (!stated.insert(process.id).second) continue;
+      const auto listed = std::ranges::find(united.processes, process.id, &lhe::Process::id);
+      (listed != united.processes.end() ? *listed : united.processes.emplace_back()) = process;
     }
   }
   for (lhe::Process& process : united.processes) combine_stated(survey, process);
@@ -100,28 +106,30 @@ int strategy_for(Norm norm, const Selection& selection) {
   return selection.input.negative > 0 || selection.overweights > 0 ? 2 : 3;
 }
 
-void set_largest(const Request& request, const Selection& selection, const Scale& scale,
-                 std::vector<lhe::Process>& processes) {
+void set_largest(const Job& job, const Selection& selection, const FileTotals& file,
+                 const Scale& scale, std::vector<lhe::Process>& processes) {
   // A shower that reads a file cannot pick the process, so all must be thinned alike.
-  const bool one_for_all = strategy_for(request.norm, selection) == 2;
+  const bool one_for_all = strategy_for(job.norm, selection) == 2;
   for (lhe::Process& process : processes)
-    process.largest = one_for_all ? scale(selection.kept.largest) : 0;
+    process.largest = one_for_all ? scale(file.kept.largest) : 0;
   for (const auto& [id, totals] : selection.processes) {
     auto process = std::ranges::find(processes, id, &lhe::Process::id);
-    if (process == processes.end()) {
-      request.warn(fmt::format("events have IDPRUP {}, which <init> does not list", id));
-      process = processes.begin();
-    }
-    process->largest = std::max(process->largest, scale(totals.largest_kept));
+    if (process == processes.end()) process = processes.begin();
+    process->largest =
+        std::max(process->largest, scale(std::min(totals.largest_kept, file.kept.largest)));
   }
 }
 
-lhe::Origin origin_of(const Request& request, const Survey& survey, const Selection& selection) {
+lhe::Origin origin_of(const Job& job, const Survey& survey, const Placement& placement,
+                      const FileTotals& file) {
   lhe::Origin origin;
-  if (!request.events) origin = {static_cast<double>(selection.kept.trials), survey.attempts};
+  const bool trials_tell = job.writes_tables && placement.trials == survey.attempts;
+  if (!job.events && !trials_tell) {
+    origin = {static_cast<double>(file.kept.trials),
+              survey.attempts * (file.trials.value() / placement.trials)};
+  }
   // Beside weights of 1, factors look like weights.
-  const std::size_t columns =
-      request.norm == Norm::unit ? survey.inputs.front().meanings.size() : 0;
+  const std::size_t columns = job.norm == Norm::unit ? survey.inputs.front().meanings.size() : 0;
   for (std::size_t k = 0; k < columns; ++k) {
     const auto shows_factors = [&](const Input& input) {
       return input.meanings[k] == Meaning::factors;
@@ -148,31 +156,42 @@ std::optional<CrossSection> stated_cross_section(const Survey& survey) {
   return CrossSection{united.cross_section(), united.error()};
 }
 
-lhe::Description describe(const Request& request, const Survey& survey, const Selection& selection,
-                          const Scale& scale) {
+std::vector<lhe::Process> written_processes(const Job& job, const Survey& survey,
+                                            const Selection& selection) {
   lhe::Header header = united_header(survey);
-  const bool shower_takes_header = request.norm != Norm::average;
+  const bool shower_takes_header = job.norm != Norm::average;
   if (!all_state_cross_sections(survey) ||
       (shower_takes_header && !scale_to(found_cross_section(survey, selection), header))) {
     take_from_events(survey, selection, header);
   }
-  set_largest(request, selection, scale, header.processes);
+  for (const auto& [id, totals] : selection.processes) {
+    if (header.find(id) != nullptr) continue;
+    job.warn(fmt::format("events have IDPRUP {}, which <init> does not list", id));
+    // In LHEH5 an event names a row of the processes.
+    if (job.writes_tables) header.processes.push_back({0, 0, 0, id});
+  }
+  return header.processes;
+}
 
-  const unweight::Statistics& kept = selection.kept;
+lhe::Description describe(const Job& job, const Survey& survey, const Selection& selection,
+                          const Placement& placement, const FileTotals& file,
+                          std::vector<lhe::Process> processes) {
+  const Scale scale(job, survey, selection, placement, file);
+  set_largest(job, selection, file, scale, processes);
+  const unweight::Statistics& kept = file.kept;
   const bool may_be_negative =
-      selection.input.negative > 0 || survey.inputs.front().header.strategy < 0 ||
-      std::ranges::any_of(
-          header.processes, [](const lhe::Process& own) { return own.cross_section < 0; });
-  const bool unit = request.norm == Norm::unit;
-  return {.strategy = strategy_for(request.norm, selection) * (may_be_negative ? -1 : 1),
-          .processes = std::move(header.processes),
-          .event_norm = unit ? "unity" : name(request.norm),
+      selection.input.negative > 0 || survey.header.strategy < 0 ||
+      std::ranges::any_of(processes, [](const lhe::Process& own) { return own.cross_section < 0; });
+  const bool unit = job.norm == Norm::unit;
+  return {.strategy = strategy_for(job.norm, selection) * (may_be_negative ? -1 : 1),
+          .processes = std::move(processes),
+          .event_norm = unit ? "unity" : name(job.norm),
           .events = kept.trials,
           .smallest = scale(selection.threshold),
           .largest = scale(kept.largest),
           .mean = unit ? kept.cross_section() / kept.largest : scale(kept.cross_section()),
           .negative = kept.negative > 0,
-          .origin = origin_of(request, survey, selection)};
+          .origin = origin_of(job, survey, placement, file)};
 }
 
 }  // namespace isokern::event_files

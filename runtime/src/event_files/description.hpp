@@ -15,8 +15,14 @@ CrossSection found_cross_section(const Survey& survey, const Selection& selectio
 /// From the headers, unless one holds placeholders.
 std::optional<CrossSection> stated_cross_section(const Survey& survey);
 
-/// A header from which a shower reads the inputs' cross section.
-io::lhe::Description describe(const Request& request, const Survey& survey,
-                              const Selection& selection, const Scale& scale);
+/// The processes of the output, with the cross sections that each of its files states.
+std::vector<io::lhe::Process> written_processes(const Job& job, const Survey& survey,
+                                                const Selection& selection);
+
+/// A header for one file with those `processes`, from which a shower reads the inputs' cross
+/// section.
+io::lhe::Description describe(const Job& job, const Survey& survey, const Selection& selection,
+                              const Placement& placement, const FileTotals& file,
+                              std::vector<io::lhe::Process> processes);
 
 }  // namespace isokern::event_files

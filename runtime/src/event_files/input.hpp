@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <isokern/runtime/event_files.hpp>
 #include <isokern/unweight/statistics.hpp>
@@ -12,21 +13,30 @@
 
 #include "io/lhe/event.hpp"
 #include "io/lhe/header.hpp"
-#include "shortlist.hpp"
+#include "io/lheh5/conversion.hpp"
 
 namespace isokern::event_files {
 
-/// What reading all of an input's events shows. It passes between ranks.
+/// What reading events of an input shows. It passes between ranks.
 struct Scan {
   unweight::Statistics weights;                               ///< As they are written.
   double smallest = std::numeric_limits<double>::infinity();  ///< Of the non-zero |XWGTUP|.
   unweight::Statistics trials;  ///< Of each event; one that does not say took 1.
   bool states_trials = false;
-  std::int64_t list_length = 0;   ///< Of `<weights>`.
-  std::uint64_t fingerprint = 0;  ///< Of all events in order, if there are several inputs.
+  std::uint64_t fingerprint = 0;  ///< Of all events in any order, if there are several inputs.
   io::lhe::Ending ending = io::lhe::Ending::closed;
 
   [[nodiscard]] std::int64_t events() const { return weights.trials; }
+
+  Scan& operator+=(const Scan& other) {
+    weights += other.weights;
+    smallest = std::min(smallest, other.smallest);
+    trials += other.trials;
+    states_trials = states_trials || other.states_trials;
+    fingerprint += other.fingerprint;
+    if (other.ending != io::lhe::Ending::closed) ending = other.ending;
+    return *this;
+  }
 };
 
 /// What tells one event from another, however its numbers are printed.
@@ -50,8 +60,13 @@ enum class Meaning : std::uint8_t { unclear, weights, factors };
 /// One of the files to be unweighted.
 struct Input {
   std::string path;
+  std::int64_t size = 0;                      ///< In bytes, as it is stored.
+  bool packed = false;                        ///< With gzip.
+  std::optional<io::lheh5::Contents> tables;  ///< If it is LHEH5.
   io::lhe::Header header;
-  std::vector<std::string> variation_ids;  ///< Of the first event with a weight.
+  /// Both are of the first event with a weight. The ids are sorted.
+  std::vector<std::string> variation_ids;
+  io::lheh5::VariationColumns columns;
   FirstEvents first_events;
   Scan scan;
   /// The weights by IDPRUP, if IDWTUP lets each process have a scale of its own.
@@ -59,7 +74,6 @@ struct Input {
 
   /// For each of `variation_ids`, and lastly for `<weights>`.
   std::vector<Meaning> meanings;
-  std::optional<Shortlist> shortlist;  ///< Known only to the rank that reads the input.
 
   Norm norm = Norm::average;
   /// The mean of the weights, each times this and any scale of its process, is the cross section.
@@ -73,6 +87,12 @@ struct Input {
   /// What its cross section counts for in the whole: its share of the attempts, or 1 if it is
   /// added.
   double share = 1;
+
+  /// The id of the process of one of its events, if it is LHEH5.
+  [[nodiscard]] std::int64_t process_of(const io::lheh5::Event& event) const {
+    return header.processes[static_cast<std::size_t>(event.row[io::lheh5::event_column::pid]) - 1]
+        .id;
+  }
 };
 
 }  // namespace isokern::event_files

@@ -17,7 +17,17 @@ constexpr const char* choose_combination =
     "give --combine average if they are runs of one process after all, or --combine add if they "
     "are channels or different processes, whose cross sections add up";
 
+bool names_beams(const io::lhe::Header& header) { return header.beams != decltype(header.beams){}; }
+
 void require_same_header(const Input& first, const Input& other) {
+  if (names_beams(first.header) != names_beams(other.header)) {
+    const bool first_names = names_beams(first.header);
+    throw io::InputError(
+        (first_names ? other : first).path,
+        fmt::format(
+            "it names no beams, and {} does; if they are the same, give that file as --banner",
+            (first_names ? first : other).path));
+  }
   const auto refuse = [&](std::string_view what, const auto& theirs, const auto& ours) {
     throw io::InputError(
         other.path,
@@ -156,6 +166,49 @@ void require_overlap(const Input& a, const Input& b, std::size_t inputs) {
 }
 
 }  // namespace
+
+void adopt_banner(const std::string& path, const io::lhe::Header& banner, std::span<Input> inputs) {
+  for (Input& input : inputs) {
+    io::lhe::Header& own = input.header;
+    if (!names_beams(own)) {
+      own.beams = banner.beams;
+      own.pdfs = banner.pdfs;
+    }
+    if (own.weight_ids.empty()) {
+      own.weight_ids = banner.weight_ids;
+      own.weight_descriptions = banner.weight_descriptions;
+    }
+  }
+  std::array<Input, 2> pair{inputs.front(), inputs.front()};
+  pair[0].path = path;
+  pair[0].header = banner;
+  if (!names_beams(banner))
+    throw io::InputError(path, "its <init> names no beams; write them there");
+  require_same_header(pair[0], pair[1]);
+  require_same_descriptions(pair);
+}
+
+void separate_multiplicities(std::span<Input> inputs) {
+  using Kind = std::array<std::int64_t, 3>;
+  std::int64_t unused = 1;
+  for (const Input& input : inputs) {
+    for (const io::lhe::Process& process : input.header.processes)
+      unused = std::max(unused, process.id + 1);
+  }
+  std::map<Kind, std::int64_t> ids;
+  std::set<std::int64_t> taken;
+  for (Input& input : inputs) {
+    for (std::size_t k = 0; input.tables && k < input.header.processes.size(); ++k) {
+      const io::lheh5::Multiplicity& stated = input.tables->multiplicities[k];
+      if (stated == io::lheh5::Multiplicity{}) continue;
+      std::int64_t& id = input.header.processes[k].id;
+      const auto [known, is_new] =
+          ids.try_emplace({id, stated.leading_order, stated.next_order}, id);
+      if (is_new && !taken.insert(id).second) known->second = unused++;
+      id = known->second;
+    }
+  }
+}
 
 void require_one_header(const Request& request, std::span<const Input> inputs) {
   for (const Input& input : inputs) require_same_header(inputs.front(), input);

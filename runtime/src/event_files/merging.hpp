@@ -3,10 +3,19 @@
 // Whether several inputs can share one output.
 
 #include <span>
+#include <string>
 
 #include "input.hpp"
 
 namespace isokern::event_files {
+
+/// Gives the beams and weights of a banner, at `path`, to the inputs that name no beams. Throws
+/// InputError if another contradicts it.
+void adopt_banner(const std::string& path, const io::lhe::Header& banner, std::span<Input> inputs);
+
+/// LHEH5 states the number of particles for a process, and a shower merges jets by that. So where
+/// inputs state different numbers under one id, the later ones get an id of their own.
+void separate_multiplicities(std::span<Input> inputs);
 
 /// From the inputs' openings: throws InputError if their beams or weights differ, or if their PDFs
 /// do and `request` does not say how to combine them.

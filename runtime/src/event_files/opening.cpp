@@ -1,27 +1,34 @@
 #include "opening.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
-#include <array>
 #include <filesystem>
+#include <isokern/core/detail/floating_point.hpp>
 #include <isokern/core/detail/hash.hpp>
 #include <isokern/core/error.hpp>
 
 #include "io/error.hpp"
+#include "io/formats.hpp"
 #include "io/lhe/text.hpp"
+#include "io/lheh5/reader.hpp"
+#include "merging.hpp"
 #include "repeats.hpp"
+#include "variations.hpp"
 
 namespace isokern::event_files {
 namespace {
 
 namespace lhe = io::lhe;
+namespace lheh5 = io::lheh5;
+
+constexpr std::size_t all_seed_bytes = std::size_t{1} << 20;
 
 /// Texts folded into a seed, in the same way on every machine.
 class ContentSeed {
  public:
-  /// Returns the number of bytes that counted: all but carriage returns.
-  std::size_t add(std::string_view text) {
-    std::string bytes(text);
-    if (text.find('\r') != lhe::none) std::erase(bytes, '\r');
+  void add(std::string bytes) {
     const std::size_t size = bytes.size();
     bytes.resize((size + 7) / 8 * 8);
     for (std::size_t at = 0; at < size; at += 8) {
@@ -30,7 +37,6 @@ class ContentSeed {
       state_ = detail::hashed(state_, word);
     }
     state_ = detail::hashed(state_, size);
-    return size;
   }
 
   /// It has 53 bits, so that any reader of the summary's JSON holds it exactly.
@@ -40,11 +46,29 @@ class ContentSeed {
   std::uint64_t state_ = 0;
 };
 
-void add_first_event(const lhe::Event& event, const lhe::EventHead& head, FirstEvents& first) {
-  const std::string_view lines = lhe::particle_lines(event, head);
-  const std::vector<lhe::Particle> particles = lhe::read_particles(lines, head);
-  first.fingerprints.push_back(
-      {fingerprint(lhe::read_last_pz(lines, head)), fingerprint(particles)});
+/// One input as its opening shows it.
+struct Opening {
+  Input input;
+  std::string prologue;
+  std::vector<std::string> seed_texts;
+  bool has_events = false;
+  std::set<std::string> losses;  ///< What LHEH5 cannot hold of its first event.
+};
+
+/// How much is read of each input.
+struct Extent {
+  std::size_t seed_bytes;
+  std::size_t first_events;  ///< That have a weight.
+};
+
+std::size_t add_seed_text(std::string_view text, Opening& opening) {
+  std::string& bytes = opening.seed_texts.emplace_back(text);
+  std::erase(bytes, '\r');
+  return bytes.size();
+}
+
+void add_first_event(std::span<const lhe::Particle> particles, double last_pz, FirstEvents& first) {
+  first.fingerprints.push_back({fingerprint(last_pz), fingerprint(particles)});
   std::vector<std::int64_t> ids;
   for (const lhe::Particle& particle : particles) {
     if (particle.outgoing) ids.push_back(particle.id);
@@ -56,69 +80,215 @@ void add_first_event(const lhe::Event& event, const lhe::EventHead& head, FirstE
   first.final_states.insert(std::move(ids));
 }
 
-/// Gives the seed `length` bytes of events, and the input its first `count` that have a weight.
-void read_opening(lhe::Reader& reader, std::size_t length, std::size_t count, Input& input,
-                  ContentSeed& seed) {
-  seed.add(reader.prologue());
+void set_prologue(std::string prologue, Opening& opening) {
+  opening.prologue = std::move(prologue);
+  opening.input.header = lhe::parse_header(opening.input.path, opening.prologue);
+  add_seed_text(opening.prologue, opening);
+}
+
+void read_text(const Job& job, io::Source source, Extent extent, Opening& opening) {
+  Input& input = opening.input;
+  lhe::Reader reader(std::move(source), job.allow_truncated);
+  set_prologue(reader.prologue(), opening);
   const std::vector<Fingerprint>& found = input.first_events.fingerprints;
+  std::optional<VariationScan> variations;
   std::size_t read = 0;
-  for (lhe::Event event; (read < length || found.size() < count) && reader.next(event);) {
-    if (read < length || found.empty()) read += seed.add(event.text);
-    if (found.size() == count) continue;
+  const auto wants_more = [&] {
+    return read < extent.seed_bytes || found.size() < extent.first_events || !variations ||
+           variations->wants_more();
+  };
+  for (lhe::Event event; wants_more() && reader.next(event);) {
+    opening.has_events = true;
+    // A long run of events without a weight adds no more than its first mebibyte.
+    if (read < extent.seed_bytes || (found.empty() && read < all_seed_bytes))
+      read += add_seed_text(event.text, opening);
     const lhe::EventHead head = lhe::read_head(event);
     if (found.empty()) input.variation_ids = lhe::variation_ids(event);
-    if (head.weight != 0) add_first_event(event, head, input.first_events);
+    if (head.weight == 0) continue;
+    if (!variations) {
+      variations.emplace(input);
+      input.columns = lheh5::VariationColumns(event);
+      lheh5::add_losses(event, opening.losses);
+    }
+    if (variations->wants_more()) variations->add(event, head);
+    if (found.size() == extent.first_events) continue;
+    const std::string_view lines = lhe::particle_lines(event, head);
+    add_first_event(lhe::read_particles(lines, head), lhe::read_last_pz(lines, head),
+                    input.first_events);
   }
-  if (read == 0) throw io::InputError(input.path, "there is no whole event");
+  if (!opening.has_events && reader.ending() == lhe::Ending::cut && !job.combine) {
+    throw io::InputError(input.path, "there is no whole event");
+  }
+  input.meanings = (variations ? *variations : VariationScan(input)).meanings();
 }
 
-bool is_empty(const std::string& path) {
-  std::array<char, 64> start{};
-  const std::size_t size = io::Source(path).read(start);
-  return size < start.size() && lhe::is_blank({start.data(), size});
+void read_tables(Extent extent, Opening& opening) {
+  Input& input = opening.input;
+  if (input.packed)
+    throw io::InputError(input.path, "LHEH5 is not read through gzip; unpack it with `gzip -d`");
+  if (input.path == "/dev/stdin")
+    throw io::InputError(input.path, "LHEH5 is not read from standard input; name its file");
+  lheh5::Reader reader(input.path);
+  const lheh5::Contents& contents = input.tables.emplace(reader.contents());
+  set_prologue(reader.prologue(), opening);
+  opening.has_events = contents.events > 0;
+  input.variation_ids = input.columns.named = contents.variations;
+  std::ranges::sort(input.variation_ids);
+  input.meanings.assign(input.variation_ids.size(), Meaning::weights);
+  input.meanings.push_back(Meaning::unclear);
+
+  const std::vector<Fingerprint>& found = input.first_events.fingerprints;
+  lheh5::Event event;
+  std::size_t read = 0;
+  for (std::int64_t row = 0;
+       row < contents.events && (read < extent.seed_bytes || found.size() < extent.first_events);
+       ++row) {
+    reader.read_row(row, event);
+    if (event.weight() == 0) continue;
+    reader.read_particles(row, event);
+    if (read < extent.seed_bytes || found.empty()) {
+      std::string text;
+      lheh5::append_text(event, input.process_of(event), contents.variations, text);
+      read += add_seed_text(text, opening);
+    }
+    if (found.size() == extent.first_events) continue;
+    const std::vector<lhe::Particle> particles = lheh5::particles_of(event);
+    add_first_event(particles, particles.empty() ? 0 : particles.back().momentum[2],
+                    input.first_events);
+  }
 }
 
-std::vector<std::string> paths_with_content(const Request& request) {
+constexpr std::size_t telling_bytes = 64;
+
+std::string first_bytes(const std::string& path) {
+  std::string start(telling_bytes, '\0');
+  start.resize(io::Source(path).read(start));
+  return start;
+}
+
+bool holds_tables(const std::string& path) {
+  return io::recognise(path, first_bytes(path)) == io::Format::hdf5;
+}
+
+std::string read_banner(const std::string& path) {
+  detail::require(
+      path != "-" && (std::filesystem::is_regular_file(path) || !std::filesystem::exists(path)),
+      "--banner is ", path, ", expected a file");
+  std::string prologue =
+      holds_tables(path) ? lheh5::Reader(path).prologue() : lhe::Reader(path, true).prologue();
+  if (!lhe::parse_header(path, prologue).has_init ||
+      lhe::find_outside_header(prologue, "/init") == lhe::none) {
+    throw io::InputError(
+        path,
+        "a banner needs the beams in <init>, after any </header>; for protons of 6500 GeV, "
+        "add the three lines `<init>`, `2212 2212 6500 6500 0 0 0 0 -4 0` and `</init>`");
+  }
+  if (!prologue.ends_with('\n')) prologue += '\n';
+  return prologue;
+}
+
+Opening read_opening(const Job& job, const std::string& path, Extent extent) {
+  const detail::DefaultFloatingPoint mode;
+  Opening opening;
+  io::Source source(path);
+  opening.input.path = path;
+  opening.input.size = static_cast<std::int64_t>(std::filesystem::file_size(path));
+  opening.input.packed = source.packed();
+  holds_tables(path) ? read_tables(extent, opening)
+                     : read_text(job, std::move(source), extent, opening);
+  return opening;
+}
+
+/// Throws InputError unless a file without events may be left out.
+void require_dispensable(const Job& job, const std::string& path, const char* fault) {
+  if (job.combine) return;
+  throw io::InputError(path, fmt::format("{}; leave it out, or give --combine add if the inputs "
+                                         "are channels, and it then counts 0",
+                                         fault));
+}
+
+std::vector<std::string> paths_with_content(const Job& job, std::vector<std::string>& empty) {
   std::vector<std::string> paths;
-  for (const std::string& path : request.inputs) {
+  for (const std::string& path : job.inputs) {
     if (std::error_code unknown; std::filesystem::is_other(path, unknown)) {
       throw io::InputError(path,
                            "a pipe or device cannot be read twice; save it as a file, or give the "
                            "program - for standard input");
     }
-    if (!is_empty(path)) {
-      paths.push_back(path);
-    } else if (request.combine == Combine::add) {
-      request.warn(path + " is empty, and counts as a channel of cross section 0");
-    } else {
-      throw io::InputError(path,
-                           "the file is empty; leave it out, or give --combine add if the inputs "
-                           "are channels, and it then counts 0");
-    }
+    const std::string start = first_bytes(path);
+    const bool is_empty = start.size() < telling_bytes && lhe::is_blank(start);
+    if (is_empty) require_dispensable(job, path, "the file is empty");
+    (is_empty ? empty : paths).push_back(path);
   }
-  detail::require(!paths.empty(), "every input is empty; check the run that wrote them");
   return paths;
+}
+
+void leave_out(const Job& job, const Input& input, std::vector<std::string>& empty) {
+  require_dispensable(job, input.path, "there is no <event>");
+  if (job.combine == Combine::add && input.header.states_cross_section()) {
+    throw io::InputError(
+        input.path,
+        fmt::format("it states a cross section of {:.6g} pb, but has no event to stand for that; "
+                    "run it again, or leave it out",
+                    input.header.cross_section()));
+  }
+  empty.push_back(input.path);
+}
+
+void warn_of_empty(const Job& job, std::span<const std::string> empty) {
+  constexpr std::size_t most_named = 3;
+  if (empty.empty()) return;
+  const std::string more =
+      empty.size() > most_named ? fmt::format(" and {} more", empty.size() - most_named) : "";
+  job.warn(fmt::format(
+      "empty, and {}: {}{}",
+      job.combine == Combine::add ? "counted as a channel of cross section 0" : "left out",
+      fmt::join(empty.first(std::min(empty.size(), most_named)), ", "), more));
 }
 
 }  // namespace
 
-Survey read_openings(const Request& request) {
-  constexpr std::size_t seed_bytes = std::size_t{1} << 20;
+Survey read_openings(const Job& job) {
   constexpr std::size_t first_events_in_all = std::size_t{1} << 18;
-  const std::vector<std::string> paths = paths_with_content(request);
-  const std::size_t first_events =
-      paths.size() == 1 ? 1 : std::clamp<std::size_t>(first_events_in_all / paths.size(), 64, 512);
   Survey all;
+  all.has_banner = job.banner.has_value();
+  if (job.banner) all.prologue = read_banner(*job.banner);
+  std::vector<std::string> empty;
+  const std::vector<std::string> paths = paths_with_content(job, empty);
+  const std::size_t count = std::max<std::size_t>(paths.size(), 1);
+  const Extent extent{
+      job.seed ? 0 : all_seed_bytes / count,
+      count == 1 ? 1 : std::clamp<std::size_t>(first_events_in_all / count, 64, 512)};
   ContentSeed seed;
-  for (const std::string& path : paths) {
-    lhe::Reader reader(path, request.allow_truncated);
-    Input& input = all.inputs.emplace_back();
-    input.path = path;
-    input.header = lhe::parse_header(path, reader.prologue());
-    if (all.inputs.size() == 1) all.prologue = reader.prologue();
-    read_opening(reader, request.seed ? 0 : seed_bytes / paths.size(), first_events, input, seed);
+  std::set<std::string> losses;
+  for (std::span<const std::string> left = paths; !left.empty();) {
+    std::vector<Opening> round(std::min(job.round(), left.size()));
+    job.workers->for_each(round.size(),
+                          [&](std::size_t k) { round[k] = read_opening(job, left[k], extent); });
+    left = left.subspan(round.size());
+    job.progress(0);
+    for (Opening& opening : round) {
+      if (!opening.has_events) {
+        leave_out(job, opening.input, empty);
+        continue;
+      }
+      for (const std::string& text : opening.seed_texts) seed.add(text);
+      losses.merge(opening.losses);
+      if (all.inputs.empty() && !job.banner) all.prologue = std::move(opening.prologue);
+      all.inputs.push_back(std::move(opening.input));
+    }
   }
-  all.seed = request.seed.value_or(seed.value());
+  detail::require(!all.inputs.empty(), "every input is empty; check the run that wrote them");
+  warn_of_empty(job, empty);
+  if (job.writes_tables && !losses.empty()) {
+    job.warn(fmt::format("LHEH5 has no place for these parts of the events, which are left out: {}",
+                         fmt::join(losses, ", ")));
+  }
+  all.seed = job.seed.value_or(seed.value());
+  all.header =
+      job.banner ? lhe::parse_header(*job.banner, all.prologue) : all.inputs.front().header;
+  if (job.banner) adopt_banner(*job.banner, all.header, all.inputs);
+  separate_multiplicities(all.inputs);
   return all;
 }
 

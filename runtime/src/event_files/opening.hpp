@@ -6,12 +6,13 @@
 
 namespace isokern::event_files {
 
-/// Starts a survey with its inputs' headers and first events, the first one's prologue, and the
-/// seed. An empty file is left out if the inputs are added, and else throws InputError.
+/// Starts a survey with its inputs' headers and first events, the output's prologue, and the
+/// seed. A file without events is left out if the job says how to combine the inputs, and else
+/// throws InputError.
 ///
 /// A seed that is not given is a digest of the unpacked headers and first events, 1 MiB of them in
 /// all, whatever their line ends. Independent runs differ from their first event on; and with the
 /// seed known so early, a gzip file need be unpacked only once.
-Survey read_openings(const Request& request);
+Survey read_openings(const Job& job);
 
 }  // namespace isokern::event_files

@@ -26,6 +26,13 @@ using Sightings = RepeatFinder::Sightings;
                               earlier.path));
 }
 
+/// They come in the order of the events.
+void add_sighting(const Sighting& sighting, Sightings& all) {
+  std::vector<Sighting>& earlier = all[sighting.particles];
+  if (earlier.empty() || earlier.back().input != sighting.input) return earlier.push_back(sighting);
+  earlier.back().count += sighting.count;
+}
+
 bool nearly_equal(double a, double b) { return std::abs(a - b) <= 0.01 * std::abs(a); }
 
 void refuse_copies(std::span<const Input> inputs) {
@@ -142,20 +149,22 @@ RepeatFinder::RepeatFinder(std::span<const Input> inputs) : several_inputs_(inpu
   }
 }
 
-void RepeatFinder::add(std::int64_t input, std::string_view particles, const lhe::EventHead& head,
-                       Scan& scan) {
-  if (!several_inputs_) return;
-  const std::uint64_t of_last = fingerprint(lhe::read_last_pz(particles, head));
-  scan.fingerprint =
-      hashed(hashed(scan.fingerprint, of_last + head.process), fingerprint(head.weight));
-  if (head.weight == 0 || !last_pzs_.contains(of_last)) return;
-  const auto wanted = sightings_.find(fingerprint(lhe::read_particles(particles, head)));
-  if (wanted == sightings_.end()) return;
-  std::vector<Sighting>& seen = wanted->second;
-  if (seen.empty() || seen.back().input != input) {
-    seen.push_back({input, wanted->first, 0, head.weight});
+void RepeatFinder::look_at(double weight, std::int64_t process, double last_pz,
+                           const std::function<std::vector<lhe::Particle>()>& particles, Scan& scan,
+                           Seen& seen) const {
+  const std::uint64_t of_last = fingerprint(last_pz);
+  scan.fingerprint += hashed(hashed(0, of_last + process), fingerprint(weight));
+  if (weight == 0 || !last_pzs_.contains(of_last)) return;
+  const std::uint64_t of_all = fingerprint(particles());
+  if (sightings_.contains(of_all))
+    ++seen.try_emplace(of_all, Sighting{0, of_all, 0, weight}).first->second.count;
+}
+
+void RepeatFinder::add(std::int64_t input, const Seen& seen) {
+  for (auto [particles, sighting] : seen) {
+    sighting.input = input;
+    add_sighting(sighting, sightings_);
   }
-  ++seen.back().count;
 }
 
 void RepeatFinder::refuse_repeats(const Request& request, std::span<const Input> inputs) const {
@@ -164,7 +173,7 @@ void RepeatFinder::refuse_repeats(const Request& request, std::span<const Input>
   std::vector<Sighting> own;
   for (const auto& [particles, seen] : sightings_) own.insert(own.end(), seen.begin(), seen.end());
   Sightings all;
-  for (const Sighting& seen : request.ranks->join(own)) all[seen.particles].push_back(seen);
+  for (const Sighting& seen : request.ranks->join(own)) add_sighting(seen, all);
   std::vector<Witnesses> witnesses;
   Recurrence overall;
   for (std::int64_t k = 0; k < std::ssize(inputs); ++k) {
@@ -185,7 +194,9 @@ void RepeatFinder::refuse_repeats(const Request& request, std::span<const Input>
       const Recurrence of_both = witnesses[k].recurrence + witnesses[other].recurrence;
       const double chance = std::max(of_both.chance(unseen), overall.chance(unseen));
       if (!beyond_chance(shared.events, chance * pairs_of(a, b), limit)) continue;
-      if (request.combine != Combine::add || 2 * shared.with_weight > shared.events ||
+      // An earlier sum of the inputs has other weights too, but not the same number of events.
+      if (request.combine != Combine::add || a.scan.events() != b.scan.events() ||
+          2 * shared.with_weight > shared.events ||
           nearly_equal(a.from_events.value, b.from_events.value)) {
         refuse(inputs[std::max(k, other)], inputs[std::min(k, other)]);
       }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <filesystem>
 #include <isokern/unweight/options.hpp>
 
 #include "io/lhe/text.hpp"
@@ -22,14 +21,14 @@ struct Entry {
 
 }  // namespace
 
-ShortlistWriter::ShortlistWriter(const Request& request, std::uint64_t seed,
-                                 const std::string& path, bool wanted, io::Spool<char>& store)
+ShortlistWriter::ShortlistWriter(const Request& request, std::uint64_t seed, std::int64_t file_size,
+                                 io::Spool<char>& store)
     : request_(request),
       seed_(seed),
       store_(store),
       begin_(store.size()),
-      limit_(std::min<std::size_t>(begin_ + std::filesystem::file_size(path), largest_store)),
-      complete_(wanted && request.max_overweight.value_or(0) == 0) {}
+      limit_(std::min<std::size_t>(begin_ + file_size, largest_store)),
+      complete_(request.max_overweight.value_or(0) == 0) {}
 
 /// The threshold of all inputs is at least that of this one's events so far.
 bool ShortlistWriter::may_be_kept(std::int64_t index, double weight) {

@@ -25,8 +25,7 @@ struct Shortlist {
 
 class ShortlistWriter {
  public:
-  /// Lists nothing unless it is `wanted`.
-  ShortlistWriter(const Request& request, std::uint64_t seed, const std::string& path, bool wanted,
+  ShortlistWriter(const Request& request, std::uint64_t seed, std::int64_t file_size,
                   io::Spool<char>& store);
 
   /// `index` counts through all inputs.

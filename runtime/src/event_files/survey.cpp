@@ -3,104 +3,111 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
-#include <filesystem>
-#include <iterator>
+#include <numeric>
 
 #include "convention.hpp"
 #include "merging.hpp"
 #include "opening.hpp"
-#include "repeats.hpp"
+#include "scan.hpp"
 #include "variations.hpp"
 
 namespace isokern::event_files {
 namespace {
 
-namespace fs = std::filesystem;
 namespace lhe = io::lhe;
 
-void add_event(const lhe::EventHead& head, Scan& scan) {
-  scan.weights += head.weight;
-  if (head.trials) scan.trials += *head.trials;
-  scan.states_trials = scan.states_trials || head.trials.has_value();
-  if (head.weight != 0) scan.smallest = std::min(scan.smallest, std::abs(head.weight));
+void add_findings(const Piece& piece, const Findings& found, Survey& all, RepeatFinder& repeats) {
+  Input& input = all.inputs[piece.input];
+  input.scan += found.scan;
+  for (const auto& [id, weights] : found.processes) input.processes[id] += weights;
+  for (const auto& [id, rows] : found.particle_rows)
+    all.particle_rows[id] = std::max(all.particle_rows[id], rows);
+  repeats.add(piece.input, found.seen);
+  all.records.append_all(found.records);
+  if (piece.input == 0 && found.epilogue) all.epilogue = *found.epilogue;
 }
 
-/// Under IDWTUP 1 and 2 the shower picks the process, so a file may mix them in any proportion.
-bool processes_stand_apart(const lhe::Header& header) {
-  const int strategy = std::abs(header.strategy);
-  return (strategy == 1 || strategy == 2) && header.processes.size() > 1;
-}
-
-void read_events(const Request& request, std::int64_t index, Survey& all, RepeatFinder& repeats) {
-  Input& input = all.inputs[index];
-  Scan& scan = input.scan;
-  lhe::Reader reader(input.path, request.allow_truncated);
-  const bool apart = processes_stand_apart(input.header);
-  // A later rank does not yet know how many events come before its own, nor so their draws. And
-  // the weights of processes that stand apart cannot yet be compared.
-  ShortlistWriter shortlist(request, all.seed, input.path,
-                            reader.source().packed() && all.own.begin == 0 && !apart,
-                            all.shortlists);
-  VariationScan variations(input);
-  const auto file_size = static_cast<double>(fs::file_size(input.path));
-  for (lhe::Event event; reader.next(event);) {
-    const lhe::EventHead head = lhe::read_head(event);
-    const std::string_view particles = lhe::particle_lines(event, head);
-    repeats.add(index, particles, head, scan);
-    variations.add(event, head);
-    shortlist.offer(static_cast<std::int64_t>(all.records.size()), head.weight, event);
-    add_event(head, scan);
-    if (apart) {
-      if (!input.processes.contains(head.process) && input.header.find(head.process) == nullptr) {
-        lhe::fail_at(
-            input.path, event.offset,
-            fmt::format("IDPRUP is {}, which <init> does not list; add it there", head.process));
-      }
-      input.processes[head.process] += head.weight;
+/// Up to the first piece that has a fault or is misaligned, whose findings it returns.
+std::optional<Findings> scan_own_pieces(const Job& job, Survey& all, RepeatFinder& repeats) {
+  Progress progress(job, all.pieces, 0);
+  const Scanner scanner{job, all, repeats, progress};
+  for (std::span<Piece> left = all.pieces; !left.empty();) {
+    std::vector<Findings> round(std::min(job.round(), left.size()));
+    job.workers->for_each(round.size(), [&](std::size_t k) {
+      // Only here is it known how many events come before, and so what the draws are.
+      const bool knows_indices = k == 0 && job.ranks->rank() == 0;
+      round[k] = scanner.scan(left[k], knows_indices ? &all.shortlists : nullptr);
+    });
+    for (Findings& found : round) {
+      if (found.fault || found.misaligned) return std::move(found);
+      add_findings(left.front(), found, all, repeats);
+      left = left.subspan(1);
     }
-    all.records.push_back({head.weight, head.process});
-    if (scan.events() % 1024 != 1) continue;
-    const double part = static_cast<double>(reader.source().bytes_taken()) / file_size;
-    request.progress(0.5 * (static_cast<double>(index - all.own.begin) + part) /
-                     static_cast<double>(all.own.size()));
   }
-  while (scan.states_trials && scan.trials.trials < scan.events()) scan.trials += 1;
-  scan.ending = reader.ending();
-  input.meanings = variations.finish(request);
-  scan.list_length = variations.list_length();
-  input.shortlist = shortlist.finish();
-  if (index == 0) all.epilogue = reader.epilogue();
+  return std::nullopt;
+}
+
+/// Returns false, on every rank, if a text was cut where no event ends, or beyond its last.
+bool scan_pieces(const Job& job, Survey& all, RepeatFinder& repeats) {
+  enum Outcome { read, faulty, misaligned };
+  const std::optional<Findings> stop = scan_own_pieces(job, all, repeats);
+  const std::vector<std::int64_t> outcomes = job.ranks->each(!stop         ? read
+                                                             : stop->fault ? faulty
+                                                                           : misaligned);
+  const auto first = std::ranges::find_if(outcomes, [](std::int64_t own) { return own != read; });
+  if (first != outcomes.end() && *first == misaligned) return false;
+  job.ranks->together([&] {
+    if (stop && first - outcomes.begin() == job.ranks->rank()) std::rethrow_exception(stop->fault);
+  });
+  return true;
+}
+
+void forget_scans(Survey& all) {
+  for (Input& input : all.inputs) {
+    input.scan = {};
+    input.processes.clear();
+  }
+  all.records = {};
+  all.shortlists = {};
+  all.particle_rows.clear();
+  all.epilogue.clear();
 }
 
 /// Gives every rank what the others have read.
 void exchange(const distributed::Communicator& ranks, Survey& all) {
+  struct InputScan {
+    std::int64_t input = 0;
+    Scan scan;
+  };
   struct ProcessWeights {
     std::int64_t input = 0;
     std::int64_t id = 0;
     unweight::Statistics weights;
   };
-  std::vector<Scan> scans;
+  std::vector<InputScan> scans;
   std::vector<ProcessWeights> processes;
-  std::vector<Meaning> meanings;
-  for (auto k = all.own.begin; k < all.own.end; ++k) {
-    scans.push_back(all.inputs[k].scan);
-    std::ranges::copy(all.inputs[k].meanings, std::back_inserter(meanings));
-    for (const auto& [id, weights] : all.inputs[k].processes) processes.push_back({k, id, weights});
+  for (const Piece& piece : all.pieces) {
+    if (!scans.empty() && scans.back().input == piece.input) continue;
+    Input& input = all.inputs[piece.input];
+    scans.push_back({piece.input, std::exchange(input.scan, {})});
+    for (const auto& [id, weights] : std::exchange(input.processes, {}))
+      processes.push_back({piece.input, id, weights});
   }
-  scans = ranks.join(scans);
-  meanings = ranks.join(meanings);
-  const std::size_t columns = meanings.size() / scans.size();
-  for (std::size_t k = 0; k < scans.size(); ++k) {
-    all.inputs[k].scan = scans[k];
-    const auto own = std::span(meanings).subspan(k * columns, columns);
-    all.inputs[k].meanings.assign(own.begin(), own.end());
-  }
-  for (const ProcessWeights& process : ranks.join(processes)) {
-    all.inputs[process.input].processes[process.id] = process.weights;
-  }
+  for (const auto& [input, scan] : ranks.join(scans)) all.inputs[input].scan += scan;
+  for (const auto& [input, id, weights] : ranks.join(processes))
+    all.inputs[input].processes[id] += weights;
+
+  std::vector<std::array<std::int64_t, 2>> own_rows;
+  for (const auto& [id, rows] : all.particle_rows) own_rows.push_back({id, rows});
+  for (const auto& [id, rows] : ranks.join(own_rows))
+    all.particle_rows[id] = std::max(all.particle_rows[id], rows);
+
   const std::vector<char> epilogue = ranks.join(all.epilogue);
   all.epilogue.assign(epilogue.begin(), epilogue.end());
+  if (epilogue.empty()) all.epilogue.append(lhe::closing_tag).append("\n");
+  const std::vector<std::int64_t> events =
+      ranks.each(static_cast<std::int64_t>(all.records.size()));
+  all.first_event = std::reduce(events.begin(), events.begin() + ranks.rank());
 }
 
 void warn_of_ending(const Request& request, const Input& input) {
@@ -113,33 +120,45 @@ void warn_of_ending(const Request& request, const Input& input) {
   }
 }
 
-}  // namespace
-
-Survey survey(const Request& request) {
-  const distributed::Communicator& ranks = *request.ranks;
-  Survey all = read_openings(request);
-  require_one_header(request, all.inputs);
-  std::vector<double> sizes;
-  sizes.reserve(all.inputs.size());
-  for (const Input& input : all.inputs)
-    sizes.push_back(static_cast<double>(fs::file_size(input.path)));
-  all.own = distributed::share_by_cost(ranks, sizes);
-  RepeatFinder repeats(all.inputs);
-  for (auto k = all.own.begin; k < all.own.end; ++k) read_events(request, k, all, repeats);
-  exchange(ranks, all);
-  all.factors = common_factors(all.inputs);
-
-  for (std::int64_t k = 0; k < std::ssize(all.inputs); ++k) {
-    Input& input = all.inputs[k];
-    warn_of_ending(request, input);
-    normalise(request, input);
-    if (k < all.own.begin) all.first_event += input.scan.events();
-    all.events += input.scan.events();
+/// Of thousands of inputs, each may have the same thing to say.
+void normalise_all(const Job& job, Survey& all) {
+  constexpr int most_warnings = 20;
+  int warnings = 0;
+  Job quieter = job;
+  quieter.warn = [&](const std::string& message) {
+    if (++warnings <= most_warnings) job.warn(message);
+  };
+  for (Input& input : all.inputs) {
+    Scan& scan = input.scan;
+    while (scan.states_trials && scan.trials.trials < scan.events()) scan.trials += 1;
+    warn_of_ending(quieter, input);
+    normalise(quieter, input);
+    all.events += scan.events();
     all.attempts += input.attempts;
   }
-  repeats.refuse_repeats(request, all.inputs);
-  if (!request.combine) require_one_process(all.inputs);
-  all.added = request.combine == Combine::add;
+  if (warnings > most_warnings)
+    job.warn(fmt::format("{} more warnings about single inputs are not shown",
+                         warnings - most_warnings));
+}
+
+}  // namespace
+
+Survey survey(const Job& job) {
+  Survey all = read_openings(job);
+  require_one_header(job, all.inputs);
+  all.factors = common_factors(all.inputs);
+  RepeatFinder repeats(all.inputs);
+  for (const bool whole_texts : {false, true}) {
+    all.pieces = own_pieces(job, all.inputs, whole_texts);
+    if (scan_pieces(job, all, repeats)) break;
+    forget_scans(all);
+    repeats = RepeatFinder(all.inputs);
+  }
+  exchange(*job.ranks, all);
+  normalise_all(job, all);
+  repeats.refuse_repeats(job, all.inputs);
+  if (!job.combine) require_one_process(all.inputs);
+  all.added = job.combine == Combine::add;
   for (Input& input : all.inputs) input.share = all.added ? 1 : input.attempts / all.attempts;
   return all;
 }

@@ -11,8 +11,21 @@
 #include "io/error.hpp"
 
 namespace isokern::event_files {
+namespace {
 
 namespace lhe = io::lhe;
+
+/// Its place in `Input::meanings`; nothing for what is always a weight.
+std::optional<std::size_t> column_of(const Input& input, const lhe::Variation& variation) {
+  const std::vector<std::string>& ids = input.variation_ids;
+  // The format defines <wgt> as a weight, and leaves the other two open.
+  if (variation.tag == lhe::VariationTag::wgt) return std::nullopt;
+  if (variation.tag == lhe::VariationTag::weights) return ids.size();
+  const auto id = std::ranges::lower_bound(ids, variation.id, std::less<>());
+  return id != ids.end() && *id == variation.id ? std::optional(id - ids.begin()) : std::nullopt;
+}
+
+}  // namespace
 
 void VariationScan::Logarithms::add(double value) {
   constexpr double for_wrong_sign = 4;
@@ -70,84 +83,62 @@ Meaning VariationScan::Evidence::meaning(bool beside_nominal, bool beside_one) c
   return ratios_.mean_square() > far ? Meaning::factors : Meaning::unclear;
 }
 
-VariationScan::Column* VariationScan::column_of(const lhe::Variation& variation) {
-  // The format defines <wgt> as a weight, and leaves the other two open.
-  if (variation.tag == lhe::VariationTag::wgt) return nullptr;
-  if (variation.tag == lhe::VariationTag::weights) return &columns_.back();
-  const std::vector<std::string>& ids = input_.variation_ids;
-  const auto id = std::ranges::lower_bound(ids, variation.id, std::less<>());
-  return id != ids.end() && *id == variation.id ? &columns_[id - ids.begin()] : nullptr;
-}
-
-void VariationScan::check_ids(const lhe::Event& event) {
-  if (events_weighed_ > 0 && layout_.fits(event)) return;
-  const std::vector<std::string> ids = lhe::variation_ids(event);
-  std::vector<std::string> unshared;
-  std::ranges::set_symmetric_difference(ids, input_.variation_ids, std::back_inserter(unshared));
-  if (!unshared.empty()) {
-    lhe::fail_at(input_.path, event.offset,
-                 fmt::format("weight ids change within the file: this event and the first differ "
-                             "in ({:.200}); give every event the same ids, or split the file",
-                             fmt::to_string(fmt::join(unshared, ", "))));
-  }
-  layout_ = lhe::VariationLayout(event);
-}
-
 void VariationScan::add(const lhe::Event& event, const lhe::EventHead& head) {
-  constexpr std::int64_t enough_evidence = 200;
-  if (head.weight == 0) {
-    for (const lhe::Variation& variation : lhe::variations(event)) {
-      if (std::ranges::none_of(variation.values, [](double v) { return std::abs(v) > 0; }))
-        continue;
-      Column* column = column_of(variation);
-      std::optional<std::int64_t>& first = column != nullptr ? column->zero_nominal : zero_nominal_;
-      if (!first) first = event.offset;
-    }
-    return;
-  }
-
-  check_ids(event);
-  const std::int64_t length = layout_.has_list() ? lhe::list_length(event) : 0;
-  if (events_weighed_ == 0) list_length_ = length;
-  if (length != list_length_ && !other_length_) other_length_ = event.offset;
-
-  if (++events_weighed_ > enough_evidence) return;
+  ++events_;
   for (lhe::Variation& variation : lhe::variations(event)) {
-    if (Column* column = column_of(variation)) {
-      column->evidence.add(std::move(variation.values), head.weight);
+    if (const auto column = column_of(input_, variation)) {
+      columns_[*column].add(std::move(variation.values), head.weight);
     }
   }
 }
 
-std::vector<Meaning> VariationScan::finish(const Request& request) const {
-  const auto refuse_zero_nominal = [&](const std::optional<std::int64_t>& offset) {
-    if (!offset || request.allow_zero_nominal) return;
-    lhe::fail_at(input_.path, *offset,
-                 "XWGTUP is 0 but a variation is not, and would lose its share with the event; "
-                 "if only the nominal weight is needed, give --allow-zero-nominal");
-  };
+std::vector<Meaning> VariationScan::meanings() const {
   const auto named = std::span(columns_).first(columns_.size() - 1);
-  const bool nominal = std::ranges::any_of(named, &Evidence::has_nominal, &Column::evidence);
-  const bool one = std::ranges::any_of(named, &Evidence::has_one, &Column::evidence);
+  const bool nominal = std::ranges::any_of(named, &Evidence::has_nominal);
+  const bool one = std::ranges::any_of(named, &Evidence::has_one);
   std::vector<Meaning> meanings;
-  for (const Column& column : named) meanings.push_back(column.evidence.meaning(nominal, one));
-  meanings.push_back(columns_.back().evidence.meaning(false, false));
+  for (const Evidence& column : named) meanings.push_back(column.meaning(nominal, one));
+  meanings.push_back(columns_.back().meaning(false, false));
   for (const std::size_t k : input_.header.origin.factors) {
     if (k < meanings.size()) meanings[k] = Meaning::factors;
   }
-
-  refuse_zero_nominal(zero_nominal_);
-  for (std::size_t k = 0; k < columns_.size(); ++k) {
-    if (meanings[k] != Meaning::factors) refuse_zero_nominal(columns_[k].zero_nominal);
-  }
-  if (other_length_ && meanings.back() != Meaning::factors) {
-    lhe::fail_at(
-        input_.path, *other_length_,
-        fmt::format("weight ids change within the file: <weights> holds {} values in the first "
-                    "event, and not in this; give every event the same list, or split the file",
-                    list_length_));
-  }
   return meanings;
+}
+
+void VariationCheck::check_ids(const lhe::Event& event) const {
+  const std::vector<std::string> ids = lhe::variation_ids(event);
+  std::vector<std::string> unshared;
+  std::ranges::set_symmetric_difference(ids, input_.variation_ids, std::back_inserter(unshared));
+  if (unshared.empty()) return;
+  lhe::fail_at(input_.path, event.offset,
+               fmt::format("weight ids change within the file: this event and the first differ "
+                           "in ({:.200}); give every event the same ids, or split the file",
+                           fmt::to_string(fmt::join(unshared, ", "))));
+}
+
+void VariationCheck::check_zero_nominal(const lhe::Event& event) const {
+  for (const lhe::Variation& variation : lhe::variations(event)) {
+    if (std::ranges::none_of(variation.values, [](double v) { return std::abs(v) > 0; })) continue;
+    const auto column = column_of(input_, variation);
+    if (request_.allow_zero_nominal || (column && input_.meanings[*column] == Meaning::factors))
+      continue;
+    lhe::fail_at(input_.path, event.offset, zero_nominal_fault);
+  }
+}
+
+void VariationCheck::add(const lhe::Event& event, const lhe::EventHead& head) {
+  if (head.weight == 0) return check_zero_nominal(event);
+  if (!layout_ || !layout_->fits(event)) {
+    check_ids(event);
+    layout_.emplace(event);
+  }
+  const std::int64_t length = layout_->has_list() ? lhe::list_length(event) : 0;
+  if (length == input_.columns.list_length || input_.meanings.back() == Meaning::factors) return;
+  lhe::fail_at(
+      input_.path, event.offset,
+      fmt::format("weight ids change within the file: <weights> holds {} values in the first "
+                  "event, and not in this; give every event the same list, or split the file",
+                  input_.columns.list_length));
 }
 
 lhe::Factors common_factors(std::span<const Input> inputs) {
@@ -170,11 +161,11 @@ lhe::Factors common_factors(std::span<const Input> inputs) {
   }
   factors.list = are_factors(first.variation_ids.size(), "<weights>");
   for (const Input& input : inputs) {
-    if (factors.list || input.scan.list_length == first.scan.list_length) continue;
-    throw io::InputError(input.path,
-                         fmt::format("its <weights> hold {} values and those of {} hold {}, and "
-                                     "one file cannot have both; unweight them apart",
-                                     input.scan.list_length, first.path, first.scan.list_length));
+    if (factors.list || input.columns.list_length == first.columns.list_length) continue;
+    throw io::InputError(
+        input.path, fmt::format("its <weights> hold {} values and those of {} hold {}, and "
+                                "one file cannot have both; unweight them apart",
+                                input.columns.list_length, first.path, first.columns.list_length));
   }
   return factors;
 }

@@ -11,19 +11,16 @@
 
 namespace isokern::event_files {
 
+/// Finds what the variations of an input mean, from its first events that have a weight.
 class VariationScan {
  public:
   explicit VariationScan(const Input& input)
       : input_(input), columns_(input.variation_ids.size() + 1) {}
 
-  /// Throws InputError if the event's weight ids are not those of the input's first.
+  [[nodiscard]] bool wants_more() const { return events_ < 200; }
   void add(const io::lhe::Event& event, const io::lhe::EventHead& head);
 
-  /// Returns the input's `meanings`. Throws InputError if an event that cannot be kept has a share
-  /// of a variation, or if a list of weights changes its length.
-  [[nodiscard]] std::vector<Meaning> finish(const Request& request) const;
-
-  [[nodiscard]] std::int64_t list_length() const { return list_length_; }
+  [[nodiscard]] std::vector<Meaning> meanings() const;
 
  private:
   /// How far some numbers lie from 1, and from each other, on a logarithmic scale.
@@ -61,23 +58,32 @@ class VariationScan {
     bool some_weight_is_not_one_ = false;
   };
 
-  struct Column {
-    Evidence evidence;
-    /// The offset of the first event of weight 0 with another value here.
-    std::optional<std::int64_t> zero_nominal;
-  };
-
-  /// Null for what is always a weight.
-  Column* column_of(const io::lhe::Variation& variation);
-  void check_ids(const io::lhe::Event& event);
-
   const Input& input_;
-  std::vector<Column> columns_;               ///< As `Input::meanings`.
-  std::optional<std::int64_t> zero_nominal_;  ///< The same for what has no column.
-  io::lhe::VariationLayout layout_;
-  std::int64_t events_weighed_ = 0;
-  std::int64_t list_length_ = 0;
-  std::optional<std::int64_t> other_length_;  ///< The offset of the first event with another.
+  std::vector<Evidence> columns_;  ///< As `Input::meanings`.
+  std::int64_t events_ = 0;
+};
+
+/// Why an event of weight 0 is refused if it has a share of a variation.
+inline constexpr const char* zero_nominal_fault =
+    "XWGTUP is 0 but a variation is not, and would lose its share with the event; "
+    "if only the nominal weight is needed, give --allow-zero-nominal";
+
+/// Checks the events of an input whose `meanings` are known.
+class VariationCheck {
+ public:
+  VariationCheck(const Request& request, const Input& input) : request_(request), input_(input) {}
+
+  /// Throws InputError if the event's weight ids are not those of the input's first, if its list
+  /// of weights has another length, or if it cannot be kept and has a share of a variation.
+  void add(const io::lhe::Event& event, const io::lhe::EventHead& head);
+
+ private:
+  void check_ids(const io::lhe::Event& event) const;
+  void check_zero_nominal(const io::lhe::Event& event) const;
+
+  const Request& request_;
+  const Input& input_;
+  std::optional<io::lhe::VariationLayout> layout_;
 };
 
 /// The variations that some input shows to be factors. Throws InputError if another shows that they

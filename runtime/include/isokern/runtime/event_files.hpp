@@ -55,6 +55,7 @@ struct CrossSection {
 };
 
 struct Request {
+  /// Les Houches text, plain or gzip; LHEH5; or folders of such files.
   std::vector<std::string> inputs;
   runtime::Backend backend = runtime::fastest();
   std::optional<std::uint64_t> seed = {};
@@ -66,10 +67,16 @@ struct Request {
   bool rescale = true;
   bool allow_truncated = false;
   bool allow_zero_nominal = false;
-  /// The weights taken at a time; no result depends on it.
+  std::optional<std::string> banner = {};
+  bool shuffle = false;
+  std::optional<std::int64_t> split = {};
+  /// No result depends on these three: the weights that are taken at a time; the bytes of a file
+  /// that a thread takes at a time; and the threads that read and compress, 0 for all.
   std::int64_t batch = 1 << 16;
+  std::int64_t piece_bytes = 1 << 21;
+  int threads = 0;
   std::function<void(const std::string&)> warn = [](const std::string&) {};
-  /// Gets the share of the work that is done.
+  /// Gets the share of the work that is done. This and `warn` are called on the caller's thread.
   std::function<void(double)> progress = [](double) {};
   /// They share the files; only rank 0 writes.
   const distributed::Communicator* ranks = &distributed::alone();
@@ -95,6 +102,15 @@ struct Request {
         Option{"combine",
                "Average the inputs as runs of one process, or add them as channels or different "
                "processes (default: average, and refuse inputs that are plainly not one process)"});
+    visit(banner, Option{"banner",
+                         "Take the output's header from this Les Houches file, which needs no "
+                         "events; the inputs still give the cross section",
+                         "FILE"});
+    visit(shuffle, Option{"shuffle", "Write the events in a random order, which the seed decides"});
+    visit(split, Option{"split",
+                        "Shuffle the events into files of this many, such as out_0001.lhe for "
+                        "out.lhe; each gives the whole cross section",
+                        "N"});
     visit(rescale, Option{"rescale",
                           "Scale the kept weights to the inputs' mean |w|; unscaled, they give the "
                           "cross section only in expectation"});
@@ -115,10 +131,12 @@ struct InputReport {
   double sum_abs = 0;
   double largest = 0;
   double cross_section = 0;
+  std::optional<CrossSection> from_header;  ///< Unless it holds placeholders.
 };
 
 struct Report {
-  std::vector<InputReport> inputs;
+  std::vector<InputReport> inputs;  ///< Those that have events.
+  std::vector<std::string> outputs;
   std::int64_t events_read = 0;
   std::int64_t events_written = 0;
   std::int64_t negative_written = 0;
@@ -136,9 +154,10 @@ struct Report {
   std::uint64_t seed = 0;
 };
 
-/// Writes the unweighted events of the inputs to `path`, as one Les Houches file, which appears
-/// only if the call returns. Needs a runtime::ScopeGuard. Bad arguments or files throw
-/// InvalidArgument. The last report of progress, 1, comes just before the file appears.
+/// Writes the unweighted events of the inputs to `path`, as LHEH5 if that ends in .h5, .hdf5 or
+/// .lheh5, and else as Les Houches text. Files appear only if the call returns. Needs a
+/// runtime::ScopeGuard. Bad arguments or files throw InvalidArgument. The last report of progress,
+/// 1, comes just before they appear.
 Report unweight_files(const Request& request, const std::string& path);
 
 }  // namespace isokern::event_files
