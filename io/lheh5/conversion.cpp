@@ -53,7 +53,7 @@ void declare_variations(std::span<const std::string> variations, std::string& pr
     return;
   std::string block = "<initrwgt>\n";
   for (const std::string& name : variations)
-    block += fmt::format("<weight id=\"{0}\">{0}</weight>\n", name);
+    block += fmt::format("<weight id=\"{}\"></weight>\n", name);
   block += "</initrwgt>\n";
   if (const std::size_t end = prologue.find("</header"); end != none) {
     prologue.insert(end, block);
@@ -117,6 +117,7 @@ void read_variations(const lhe::Event& event, double weight, const VariationColu
   for (const lhe::Variation& variation : lhe::variations(event)) {
     const double unit = factors.include(variation.tag, variation.id) ? weight : 1;
     if (variation.tag == lhe::VariationTag::weights) {
+      if (factors.list && columns.list_length == 0) continue;
       for (const double value : variation.values) {
         if (listed < values.size()) values[listed] = value * unit;
         ++listed;

@@ -33,7 +33,8 @@ std::vector<lhe::Particle> particles_of(const Event& event);
 /// The columns that the variations of a text's events take.
 struct VariationColumns {
   std::vector<std::string> named;
-  std::int64_t list_length = 0;  ///< Of `<weights>`, whose values follow the named ones.
+  std::int64_t list_length = 0;  ///< Of `<weights>`, whose values follow the named ones. With 0, a
+                                 ///< list of factors is left out.
 
   VariationColumns() = default;
   /// In the order of this event.

@@ -7,6 +7,7 @@
 #include <regex>
 
 #include "validation/generators/sky.hpp"
+#include "validation/generators/unweight.hpp"
 
 namespace isokern::test {
 namespace {
@@ -190,6 +191,19 @@ TEST_F(UnderMpirun, Unweight) {
       "unweight --combine add --input-norm sum " + data("lhe_merge/madevent_channel_1.lhe.gz") +
       data("lhe_merge/madevent_channel_2.lhe.gz") + data("lhe_merge/madevent_channel_3.lhe.gz"));
   expect_same_bytes("unweight " + data("lhe/mg5_z_fxfx.lhe.gz"), {2});
+}
+
+TEST_F(UnderMpirun, SharesOneLargeEventFile) {
+  std::string text = generators::les_houches_text(generators::event_weights(6000, {.sigma = 1}, 1));
+  const std::string large = inputs.write("large.lhe", text);
+  expect_same_bytes("unweight -o out.lhe.gz --events 900 --split 400 " + large, {3});
+  // Few are kept, so that trials pass from rank to rank.
+  expect_same_bytes("unweight -o out.h5 --events 2 " + large, {4});
+  // A comment hides the middle, where a rank takes its events to begin.
+  text.insert(text.find("<event", 5 * text.size() / 6), "-->\n");
+  text.insert(text.find("<event", text.size() / 6), "<!--\n");
+  expect_same_bytes("unweight -o out.lhe --input-norm average " + inputs.write("hidden.lhe", text),
+                    {3});
 }
 
 TEST_F(UnderMpirun, OneRanksErrorEndsAllWithOneMessageAndNoFile) {

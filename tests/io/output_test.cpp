@@ -3,6 +3,7 @@
 #include <cmath>
 #include <isokern/core/error.hpp>
 
+#include "io/source.hpp"
 #include "io/table/csv.hpp"
 #include "support/files.hpp"
 
@@ -27,6 +28,35 @@ TEST(Output, ReportsAMissingFolderAndAFullDisk) {
   Output full("/dev/full");
   full.write("bytes");
   EXPECT_THROW(full.commit(), std::system_error);
+}
+
+TEST(Output, PacksTheSameBytesOnAnyThreadsAndInAnyCalls) {
+  const test::TemporaryFolder folder;
+  std::string text;
+  for (std::uint64_t k = 1; text.size() < 1'700'000; ++k)
+    text += std::to_string(k * k * k % 1'000'003) + "\n";
+  for (const std::size_t size : {0, 1, 1 << 17, 1 << 19, (1 << 19) + 1, 1'700'000}) {
+    const auto packed = [&](int threads, std::size_t step) {
+      Output output(folder.path() / "t.gz", threads);
+      for (std::size_t at = 0; at < size; at += step)
+        output.write(text.substr(at, std::min(step, size - at)));
+      output.commit();
+      return test::read_file(folder.path() / "t.gz");
+    };
+    EXPECT_TRUE(packed(1, 999) == packed(3, 700'000)) << size;
+    EXPECT_TRUE(Source(folder.path() / "t.gz").peek(size + 1) == text.substr(0, size)) << size;
+  }
+}
+
+TEST(Output, OfSeveralLeavesNoneIfOneCannotTakeItsName) {
+  const test::TemporaryFolder folder;
+  {
+    std::list<Output> outputs;
+    for (const char* name : {"a", "b", "c"}) outputs.emplace_back(folder.path() / name);
+    std::filesystem::create_directory(folder.path() / "b");
+    EXPECT_THROW(commit_all(outputs), std::system_error);
+  }
+  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 1);
 }
 
 TEST(Csv, WritesNumbersExactlyAndTextAsText) {

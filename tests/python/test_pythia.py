@@ -21,7 +21,7 @@ class Reading:
     processes: np.ndarray
 
 
-def pythia_reads(path):
+def pythia_reads(path, *settings):
     """The hard processes alone, with no shower."""
     pythia = pythia8mc.Pythia("", False)
     for setting in [
@@ -33,6 +33,7 @@ def pythia_reads(path):
         "PartonLevel:all = off",
         "HadronLevel:all = off",
         "Check:event = off",
+        *settings,
     ]:
         assert pythia.readString(setting)
     assert pythia.init()
@@ -182,19 +183,48 @@ def test_real_files(data, tmp_path, name, norm):
 
 #: Pythia cannot read these inputs: the first two have no colours, and the rest no beams.
 INCOMPLETE = {
-    ("lhe/hej_fog",): ("auto", 0.0054620),
-    ("lhe/sherpa_eejjj",): ("auto", 206.62),
-    ("lhe/gibuu_weighted",): ("sum", 11.568),
-    ("lhe/mg5_channel_fragment",): ("sum", 132.78),
-    tuple(f"lhe_merge/madevent_channel_{k}" for k in (1, 2, 3)): ("sum", 3172.72),
+    "lhe/hej_fog": ("auto", 0.0054620),
+    "lhe/sherpa_eejjj": ("auto", 206.62),
+    "lhe/gibuu_weighted": ("sum", 11.568),
+    "lhe/mg5_channel_fragment": ("sum", 132.78),
 }
 
 
 @pytest.mark.parametrize("norm", NORMS)
-@pytest.mark.parametrize("names", INCOMPLETE, ids=lambda names: names[0])
-def test_the_weights_of_real_files_that_lack_colours_or_beams(data, tmp_path, names, norm):
-    inputs, output = [data / f"{name}.lhe.gz" for name in names], tmp_path / "out.lhe"
-    input_norm, expected = INCOMPLETE[names]
-    report = isokern.unweight_files(inputs, output, norm=norm, input_norm=input_norm, combine="add")
+@pytest.mark.parametrize("name", INCOMPLETE)
+def test_the_weights_of_real_files_that_lack_colours_or_beams(data, tmp_path, name, norm):
+    source, output = data / f"{name}.lhe.gz", tmp_path / "out.lhe"
+    input_norm, expected = INCOMPLETE[name]
+    report = isokern.unweight_files(source, output, norm=norm, input_norm=input_norm)
     replace_beams_and_particles(output)
     expect_cross_section(output, report, norm, expected)
+
+
+@pytest.mark.parametrize("norm", NORMS)
+@pytest.mark.parametrize("split", [None, 1000])
+def test_madevents_channels_with_a_banner(data, tmp_path, norm, split):
+    banner = tmp_path / "banner.txt"
+    banner.write_text("<init>\n-11 11 44 44 0 0 0 0 -4 0\n</init>\n")
+    channels = [data / f"lhe_merge/madevent_channel_{k}.lhe.gz" for k in (1, 2, 3)]
+    report = isokern.unweight_files(
+        channels,
+        tmp_path / "out.lhe",
+        combine="add",
+        input_norm="sum",
+        banner=banner,
+        norm=norm,
+        split=split,
+    )
+    readings = [
+        pythia_reads(path, "PDF:lepton = off", "Check:event = on") for path in report.outputs
+    ]
+    assert len(readings) == (1 if split is None else 3)
+    assert sum(len(reading.weights) for reading in readings) == report.events_written
+    for reading in readings:
+        assert reading.cross_section == pytest.approx(3172.688244, abs=1e-6)  # The sum of XWGTUP.
+
+
+def test_text_that_was_lheh5(data, tmp_path):
+    isokern.unweight_files(data / "lhe/mg5_wbj_lhef3.lhe.gz", tmp_path / "out.h5")
+    report = isokern.unweight_files(tmp_path / "out.h5", tmp_path / "out.lhe")
+    expect_cross_section(tmp_path / "out.lhe", report, "average", REAL["lhe/mg5_wbj_lhef3"])

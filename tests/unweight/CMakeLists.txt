@@ -4,7 +4,7 @@ isokern_add_test(unweight_device KOKKOS SOURCES device_test.cpp LINK isokern::un
 # The schedule with two lanes is instantiated from the library's private headers.
 target_include_directories(test_unweight_device PRIVATE ${PROJECT_SOURCE_DIR}/algorithms)
 isokern_add_test(unweight_files SOURCES files_test.cpp merging_test.cpp normalisation_test.cpp repeats_test.cpp
-                 variations_test.cpp
+                 production_test.cpp variations_test.cpp
                  LINK isokern_event_files isokern_io isokern_test_program isokern_reference_hepmc3 ${support})
 
 if(ISOKERN_BUILD_FORTRAN)

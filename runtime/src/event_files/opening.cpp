@@ -93,6 +93,7 @@ void read_text(const Job& job, io::Source source, Extent extent, Opening& openin
   const std::vector<Fingerprint>& found = input.first_events.fingerprints;
   std::optional<VariationScan> variations;
   std::size_t read = 0;
+  bool list_varies = false;
   const auto wants_more = [&] {
     return read < extent.seed_bytes || found.size() < extent.first_events || !variations ||
            variations->wants_more();
@@ -111,6 +112,7 @@ void read_text(const Job& job, io::Source source, Extent extent, Opening& openin
       lheh5::add_losses(event, opening.losses);
     }
     if (variations->wants_more()) variations->add(event, head);
+    list_varies = list_varies || lhe::list_length(event) != input.columns.list_length;
     if (found.size() == extent.first_events) continue;
     const std::string_view lines = lhe::particle_lines(event, head);
     add_first_event(lhe::read_particles(lines, head), lhe::read_last_pz(lines, head),
@@ -120,6 +122,11 @@ void read_text(const Job& job, io::Source source, Extent extent, Opening& openin
     throw io::InputError(input.path, "there is no whole event");
   }
   input.meanings = (variations ? *variations : VariationScan(input)).meanings();
+  // Only a list of factors may vary in length, and then it makes no columns.
+  if (list_varies && input.meanings.back() == Meaning::factors) {
+    input.columns.list_length = 0;
+    opening.losses.insert("<weights>");
+  }
 }
 
 void read_tables(Extent extent, Opening& opening) {
