@@ -8,6 +8,7 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -88,6 +89,11 @@ struct Input {
   /// added.
   double share = 1;
 
+  /// For each of its processes, if it is LHEH5.
+  [[nodiscard]] std::span<const io::lheh5::Multiplicity> multiplicities() const {
+    if (!tables) return {};
+    return tables->multiplicities;
+  }
   /// The id of the process of one of its events, if it is LHEH5.
   [[nodiscard]] std::int64_t process_of(const io::lheh5::Event& event) const {
     return header.processes[static_cast<std::size_t>(event.row[io::lheh5::event_column::pid]) - 1]

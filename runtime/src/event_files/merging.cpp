@@ -198,8 +198,8 @@ void separate_multiplicities(std::span<Input> inputs) {
   std::map<Kind, std::int64_t> ids;
   std::set<std::int64_t> taken;
   for (Input& input : inputs) {
-    for (std::size_t k = 0; input.tables && k < input.header.processes.size(); ++k) {
-      const io::lheh5::Multiplicity& stated = input.tables->multiplicities[k];
+    for (std::size_t k = 0; k < input.multiplicities().size(); ++k) {
+      const io::lheh5::Multiplicity& stated = input.multiplicities()[k];
       if (stated == io::lheh5::Multiplicity{}) continue;
       std::int64_t& id = input.header.processes[k].id;
       const auto [known, is_new] =

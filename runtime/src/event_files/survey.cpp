@@ -98,6 +98,7 @@ void exchange(const distributed::Communicator& ranks, Survey& all) {
     all.inputs[input].processes[id] += weights;
 
   std::vector<std::array<std::int64_t, 2>> own_rows;
+  own_rows.reserve(all.particle_rows.size());
   for (const auto& [id, rows] : all.particle_rows) own_rows.push_back({id, rows});
   for (const auto& [id, rows] : ranks.join(own_rows))
     all.particle_rows[id] = std::max(all.particle_rows[id], rows);

@@ -23,8 +23,8 @@ std::vector<lheh5::Multiplicity> multiplicities_of(const Survey& survey,
   std::map<std::int64_t, lheh5::Multiplicity> stated;
   std::int64_t stated_rows = 0;
   for (const Input& input : survey.inputs) {
-    for (std::size_t k = 0; input.tables && k < input.header.processes.size(); ++k) {
-      const lheh5::Multiplicity& own = input.tables->multiplicities[k];
+    for (std::size_t k = 0; k < input.multiplicities().size(); ++k) {
+      const lheh5::Multiplicity& own = input.multiplicities()[k];
       if (own != lheh5::Multiplicity{}) stated.emplace(input.header.processes[k].id, own);
       stated_rows = std::max(stated_rows, own.rows());
     }
