@@ -140,7 +140,7 @@ int Output::open_descriptor(const std::string& path) {
 int Output::create_temporary(const std::string& path, unsigned mode) {
   // Absolute, since another thread may change the working directory.
   const fs::path target = fs::absolute(link_target(path));
-  const std::string suffix = ".part" + std::to_string(std::random_device()());
+  const std::string suffix = ".part" + std::to_string(std::random_device()()) + temporary_ending;
   target_ = target;
   temporary_ = target.parent_path() /
                (target.filename().string().substr(0, NAME_MAX - suffix.size()) + suffix);

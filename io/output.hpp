@@ -13,6 +13,9 @@ namespace isokern::io {
 
 class GzipPacker;
 
+/// Ends the name of an output until it is committed. A killed process leaves such files.
+inline constexpr const char* temporary_ending = ".isokern";
+
 /// The most files that one job may write.
 inline constexpr std::int64_t most_outputs = 100'000;
 

@@ -52,6 +52,12 @@ void read_init(const std::string& path, std::string_view prologue, std::string_v
                Header& header) {
   const auto take = [&](std::string_view field, bool whole) {
     const std::string_view word = take_word(words);
+    if (word.empty()) {
+      fail_at(path, word.data() - prologue.data(),
+              fmt::format("<init> ends before {}; its first line has ten numbers, and that of each "
+                          "process four",
+                          field));
+    }
     const double value = parse_real(word).value_or(NAN);
     if (!(std::abs(value) <= (whole ? 2e9 : 1e100)) || (whole && value != std::trunc(value))) {
       fail_at(path, word.data() - prologue.data(),

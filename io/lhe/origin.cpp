@@ -36,6 +36,7 @@ Origin parse_origin(std::string_view prologue) {
   for (std::string_view words = value_of("factors"); !is_blank(words);) {
     origin.factors.push_back(static_cast<std::size_t>(count_in(take_word(words))));
   }
+  origin.split = value_of("split");
   return origin;
 }
 
@@ -47,6 +48,7 @@ std::string format_origin(const Origin& origin) {
   if (!origin.factors.empty()) {
     facts += fmt::format(R"(factors="{}" )", fmt::join(origin.factors, " "));
   }
+  if (!origin.split.empty()) facts += fmt::format(R"(split="{}" )", origin.split);
   return facts.empty() ? facts : fmt::format("{}{}{}", opening, facts, closing);
 }
 

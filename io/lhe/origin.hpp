@@ -16,6 +16,8 @@ struct Origin {
   double attempts = 0;
   /// The variations that hold factors, by their places among the sorted ids; `<weights>` is last.
   std::vector<std::size_t> factors = {};
+  /// The same word in all files of one split, and else empty.
+  std::string split = {};
 };
 
 /// The comment within `prologue`, with the line end before it; empty if there is none.

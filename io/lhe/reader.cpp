@@ -22,7 +22,19 @@ std::size_t with_indentation(std::string_view text, std::size_t at) {
   return start == 0 || text[start - 1] == '\n' ? start : at;
 }
 
+bool is_variation_tag(std::string_view text, std::size_t at) {
+  return is_tag(text, at, "wgt") || is_tag(text, at, "weights") || is_tag(text, at, "weight");
+}
+
 }  // namespace
+
+std::vector<std::size_t> variation_tags_in(std::string_view text) {
+  std::vector<std::size_t> tags;
+  for (std::size_t at = 0; (at = next_tag(text, at)) != none; ++at) {
+    if (is_variation_tag(text, at)) tags.push_back(at);
+  }
+  return tags;
+}
 
 void fail_at(const std::string& path, std::int64_t offset, const std::string& message) {
   Source source(path);
@@ -182,9 +194,7 @@ bool Reader::scan_event(std::size_t open, Event& event) {
     if (initial == '/') {
       if (is_tag(text, at, "/event")) break;
     } else if (initial == 'w') {
-      if (is_tag(text, at, "wgt") || is_tag(text, at, "weights") || is_tag(text, at, "weight")) {
-        event.variation_tags.push_back(at - start);
-      }
+      if (is_variation_tag(text, at)) event.variation_tags.push_back(at - start);
     } else if (initial == 'e' && is_tag(text, at, "event")) {
       fail(text.substr(open), "this event has no </event> before the next begins; remove it");
     }

@@ -27,6 +27,9 @@ struct Event {
   std::vector<std::size_t> variation_tags;
 };
 
+/// For an event that no Reader gave.
+std::vector<std::size_t> variation_tags_in(std::string_view text);
+
 /// The first place from `begin` to below `end` in a plain file that follows a line ending in
 /// `</event>`. It is between two events unless that line is in a comment, a header or a trailer.
 std::optional<std::int64_t> find_event_boundary(Source& source, std::int64_t begin,

@@ -121,8 +121,6 @@ def test_runs_merge_by_their_trials(tmp_path):
     with h5py.File(runs[1], "r+") as file:
         file["events"][:, TRIALS] *= 3
         file["events"][:, WEIGHT:] *= 3
-        declared = """<weight id="up"/><weight id="a&lt;&amp;&gt;&apos;b"/>"""
-        file["xml/header"] = f"<header><initrwgt>{declared}</initrwgt></header>"
     both = np.concatenate([read(run)["events"] for run in runs])
     expected = both[:, WEIGHT].sum() / both[:, TRIALS].sum()
     apart = [run.with_suffix(".lheh5") for run in runs]
@@ -223,6 +221,7 @@ def test_text_has_the_particle_along_z_first(tmp_path):
     "name",
     [
         "lhe/mg5_hj_fxfx_rwgt",
+        "lhe/powheg_directphoton_rwgt",
         "lhe/pythia6_ttbar",
         "lhe/sherpa_eejjj",
         "lhe_merge/cms_wjets_1",

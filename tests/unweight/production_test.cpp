@@ -168,6 +168,8 @@ TEST_F(Channels, AreSplitIntoFilesThatEachStandForAll) {
   EXPECT_TRUE(joined == mixed);
 
   const std::vector<std::string> parts = report.outputs;
+  EXPECT_THAT([&] { run_on(parts); },
+              ThrowsMessage<InvalidArgument>(HasSubstr("files of one --split")));
   request = {};
   run_on(parts);
   EXPECT_EQ(report.events_written, 2000);
@@ -226,6 +228,8 @@ TEST_F(Files, InAFolderAreFoundByNameOrContent) {
     folder.write(fmt::format("run/G{}/log.txt", k), "wrote <event> blocks\n");
   }
   folder.write("run/.hidden.lhe", event("5"));
+  folder.write("run/killed.lhe.part123.isokern", event("5"));
+  fs::create_symlink("gone", run / "cuts.inc");
   folder.write("run/unstarted.lhe", opening("0") + closing);
   request.banner = folder.write("run/banner.txt", opening("200") + closing);
   run_on({run});
@@ -246,6 +250,8 @@ TEST_F(Files, InAFolderAreFoundByNameOrContent) {
                  "xz");
   out = run / "all.lhe";
   expect_refusal("all.lhe", event("1"), "would replace an input");
+  fs::create_symlink("gone", run / "G300");
+  expect_refusal("note", "", "G300: this link leads nowhere");
 }
 
 TEST_F(Channels, AreNotAddedToTheirOwnSum) {
@@ -269,6 +275,8 @@ TEST_F(Files, TakeABannersHeaderButNotItsCrossSection) {
   EXPECT_THAT(run(file("4", {"4"})),
               HasSubstr("11 -11 45 45 0 0 0 0 4 1\n 4e+00 1e-03 4e+00 1\n</init>\n<event>"));
   EXPECT_THAT(refusal(replaced(file("4", {"4"}), "45 45", "50 50")), HasSubstr("its beams"));
+  EXPECT_THAT(refusal(replaced(event("4"), "23 1 0 0 0 0 0 0 0", "11 -1 0 0 0 0 0 0 450")),
+              HasSubstr("comes in with 450 GeV"));
   request.banner = folder.write("banner", "<LesHouchesEvents>\n" + header);
   EXPECT_THAT(refusal(events), HasSubstr("a banner needs the beams"));
 }
@@ -284,6 +292,8 @@ TEST(UnweightCommand, GivesTheSameBytesOnAnyNumberOfThreads) {
         isokern unweight in.lhe -o $threads/part.lhe.gz --events 2500 --split 1000 --threads $threads
       done
       diff -r 1 3
+      # Of a gzip file, the few events that may be kept are set aside.
+      for name in all.lhe.gz all.h5; do isokern unweight 3/$name -o $name.h5 --events 5; done
       isokern unweight in.lhe >plain && zcat 3/all.lhe.gz | cmp - plain
       ls 3)");
   EXPECT_EQ(outcome.status, 0) << outcome.errors;

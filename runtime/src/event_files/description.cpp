@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <isokern/core/detail/hash.hpp>
 #include <set>
 
 namespace isokern::event_files {
@@ -127,6 +129,13 @@ lhe::Origin origin_of(const Job& job, const Survey& survey, const Placement& pla
   if (!job.events && !trials_tell) {
     origin = {static_cast<double>(file.kept.trials),
               survey.attempts * (file.trials.value() / placement.trials)};
+  }
+  if (placement.files.size() > 1) {
+    const auto sum =
+        std::bit_cast<std::uint64_t>(placement.files.front().kept.sum.value() * survey.factor());
+    const auto events = static_cast<std::uint64_t>(survey.events);
+    origin.split =
+        fmt::format("{:016x}", detail::hashed(detail::hashed(survey.content, sum), events));
   }
   // Beside weights of 1, factors look like weights.
   const std::size_t columns = job.norm == Norm::unit ? survey.inputs.front().meanings.size() : 0;

@@ -53,6 +53,7 @@ struct FirstEvents {
   std::set<std::int64_t> species;                    ///< All of those ids.
   std::size_t fewest_outgoing = std::numeric_limits<std::size_t>::max();
   std::size_t most_outgoing = 0;
+  double most_incoming = 0;  ///< The largest |pz| of an incoming particle.
 };
 
 /// What the values of a variation are, as far as an input shows.

@@ -167,10 +167,25 @@ void require_overlap(const Input& a, const Input& b, std::size_t inputs) {
 
 }  // namespace
 
-void adopt_banner(const std::string& path, const io::lhe::Header& banner, std::span<Input> inputs) {
+void adopt_banner(const Request& request, const std::string& path, const io::lhe::Header& banner,
+                  std::span<Input> inputs) {
+  if (!names_beams(banner))
+    throw io::InputError(path, "its <init> names no beams; write them there");
+  if (!banner.weight_ids.empty() && inputs.front().columns.names(banner).empty()) {
+    request.warn(fmt::format("{} declares {} weights, which the events do not have", path,
+                             banner.weight_ids.size()));
+  }
   for (Input& input : inputs) {
     io::lhe::Header& own = input.header;
     if (!names_beams(own)) {
+      constexpr double spread_of_beams = 1.1;
+      const double energy = std::max(banner.beams[2], banner.beams[3]);
+      if (input.first_events.most_incoming > spread_of_beams * energy) {
+        throw io::InputError(path,
+                             fmt::format("its beams have at most {:.6g} GeV, but a particle comes "
+                                         "in with {:.6g} GeV in {}; correct <init>",
+                                         energy, input.first_events.most_incoming, input.path));
+      }
       own.beams = banner.beams;
       own.pdfs = banner.pdfs;
     }
@@ -182,13 +197,11 @@ void adopt_banner(const std::string& path, const io::lhe::Header& banner, std::s
   std::array<Input, 2> pair{inputs.front(), inputs.front()};
   pair[0].path = path;
   pair[0].header = banner;
-  if (!names_beams(banner))
-    throw io::InputError(path, "its <init> names no beams; write them there");
   require_same_header(pair[0], pair[1]);
   require_same_descriptions(pair);
 }
 
-void separate_multiplicities(std::span<Input> inputs) {
+void separate_multiplicities(const Request& request, std::span<Input> inputs) {
   using Kind = std::array<std::int64_t, 3>;
   std::int64_t unused = 1;
   for (const Input& input : inputs) {
@@ -204,9 +217,44 @@ void separate_multiplicities(std::span<Input> inputs) {
       std::int64_t& id = input.header.processes[k].id;
       const auto [known, is_new] =
           ids.try_emplace({id, stated.leading_order, stated.next_order}, id);
-      if (is_new && !taken.insert(id).second) known->second = unused++;
+      if (is_new && !taken.insert(id).second) {
+        known->second = unused++;
+        request.warn(
+            fmt::format("{}: its process {} has other npLO or npNLO than in an earlier input, and "
+                        "becomes process {}",
+                        input.path, id, known->second));
+      }
       id = known->second;
     }
+  }
+}
+
+void align_weight_ids(std::span<Input> inputs) {
+  const std::vector<std::string> order = inputs.front().header.weight_ids;
+  for (Input& input : inputs) {
+    std::vector<std::string>& ids = input.header.weight_ids;
+    std::vector<std::string>& descriptions = input.header.weight_descriptions;
+    if (!(input.tables || inputs.front().tables) || !std::ranges::is_permutation(ids, order))
+      continue;
+    for (std::size_t k = 0; k < ids.size(); ++k) {
+      const auto found = std::find(ids.begin() + k, ids.end(), order[k]) - ids.begin();
+      std::swap(ids[k], ids[found]);
+      std::swap(descriptions[k], descriptions[found]);
+    }
+  }
+}
+
+void require_addable(std::span<const Input> inputs) {
+  std::map<std::string_view, const Input*> splits;
+  for (const Input& input : inputs) {
+    if (input.header.origin.split.empty()) continue;
+    const auto [earlier, is_new] = splits.emplace(input.header.origin.split, &input);
+    if (is_new) continue;
+    throw io::InputError(
+        input.path,
+        fmt::format("it and {} are files of one --split, and each has the whole cross section; "
+                    "join them with --combine average before they are added to others",
+                    earlier->second->path));
   }
 }
 

@@ -12,6 +12,7 @@
 #include "io/error.hpp"
 #include "io/lhe/reader.hpp"
 #include "io/lhe/text.hpp"
+#include "io/output.hpp"
 #include "io/table/cells.hpp"
 
 namespace isokern::event_files {
@@ -53,6 +54,11 @@ bool holds_events(const fs::path& path) {
   return lhe::Reader(std::move(*source), true).next(event);
 }
 
+/// As G3 and G3.1 may, and run.inc hardly does.
+bool may_name_folder(const fs::path& path) {
+  return path.extension().string().find_first_not_of(".0123456789") == lhe::none;
+}
+
 /// The device and the inode; nothing if there is no such file.
 std::optional<std::pair<dev_t, ino_t>> identity_of(const std::string& path) {
   struct stat file{};
@@ -66,8 +72,12 @@ std::vector<std::string> event_files_in(const std::string& folder) {
     fs::recursive_directory_iterator entry(folder, fs::directory_options::follow_directory_symlink);
     for (; entry != end(entry); ++entry) {
       const fs::path& path = entry->path();
-      if (path.filename().string().starts_with('.')) {
+      if (path.filename().string().starts_with('.') || path.extension() == io::temporary_ending) {
         entry.disable_recursion_pending();
+      } else if (!entry->exists() && may_name_folder(path)) {
+        throw io::InputError(
+            path,
+            "this link leads nowhere, and any events behind it would be missed; mend or remove it");
       } else if (!entry->is_directory() && (extension_of(path) == "lhe" || names_tables(path) ||
                                             (entry->is_regular_file() && holds_events(path)))) {
         paths.push_back(path);

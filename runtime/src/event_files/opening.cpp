@@ -73,6 +73,11 @@ void add_first_event(std::span<const lhe::Particle> particles, double last_pz, F
   for (const lhe::Particle& particle : particles) {
     if (particle.outgoing) ids.push_back(particle.id);
   }
+  for (const lhe::Particle& particle :
+       particles.first(std::min<std::size_t>(particles.size(), 2))) {
+    if (!particle.outgoing)
+      first.most_incoming = std::max(first.most_incoming, std::abs(particle.momentum[2]));
+  }
   std::ranges::sort(ids);
   first.fewest_outgoing = std::min(first.fewest_outgoing, ids.size());
   first.most_outgoing = std::max(first.most_outgoing, ids.size());
@@ -209,9 +214,10 @@ Opening read_opening(const Job& job, const std::string& path, Extent extent) {
 /// Throws InputError unless a file without events may be left out.
 void require_dispensable(const Job& job, const std::string& path, const char* fault) {
   if (job.combine) return;
-  throw io::InputError(path, fmt::format("{}; leave it out, or give --combine add if the inputs "
-                                         "are channels, and it then counts 0",
-                                         fault));
+  throw io::InputError(
+      path, fmt::format("{}; leave it out, or give --combine add if the inputs are channels, and "
+                        "it then counts 0, or --combine average if they are runs of one process",
+                        fault));
 }
 
 std::vector<std::string> paths_with_content(const Job& job, std::vector<std::string>& empty) {
@@ -231,7 +237,7 @@ std::vector<std::string> paths_with_content(const Job& job, std::vector<std::str
 }
 
 void leave_out(const Job& job, const Input& input, std::vector<std::string>& empty) {
-  require_dispensable(job, input.path, "there is no <event>");
+  require_dispensable(job, input.path, input.tables ? "it has no events" : "there is no <event>");
   if (job.combine == Combine::add && input.header.states_cross_section()) {
     throw io::InputError(
         input.path,
@@ -291,11 +297,13 @@ Survey read_openings(const Job& job) {
     job.warn(fmt::format("LHEH5 has no place for these parts of the events, which are left out: {}",
                          fmt::join(losses, ", ")));
   }
-  all.seed = job.seed.value_or(seed.value());
+  all.content = seed.value();
+  all.seed = job.seed.value_or(all.content);
   all.header =
       job.banner ? lhe::parse_header(*job.banner, all.prologue) : all.inputs.front().header;
-  if (job.banner) adopt_banner(*job.banner, all.header, all.inputs);
-  separate_multiplicities(all.inputs);
+  if (job.banner) adopt_banner(job, *job.banner, all.header, all.inputs);
+  separate_multiplicities(job, all.inputs);
+  align_weight_ids(all.inputs);
   return all;
 }
 

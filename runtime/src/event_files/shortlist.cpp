@@ -71,8 +71,9 @@ void replay(const io::Spool<char>& store, const Shortlist& list, const std::stri
     bytes.resize(entry.before + entry.text);
     store.read(place + sizeof(entry), bytes);
     const std::string_view both = bytes;
-    visit(entry.index,
-          {path, entry.offset, both.substr(0, entry.before), both.substr(entry.before), {}});
+    const std::string_view text = both.substr(entry.before);
+    visit(entry.index, {path, entry.offset, both.substr(0, entry.before), text,
+                        io::lhe::variation_tags_in(text)});
   }
 }
 

@@ -147,6 +147,7 @@ void normalise_all(const Job& job, Survey& all) {
 Survey survey(const Job& job) {
   Survey all = read_openings(job);
   require_one_header(job, all.inputs);
+  if (job.combine == Combine::add) require_addable(all.inputs);
   all.factors = common_factors(all.inputs);
   RepeatFinder repeats(all.inputs);
   for (const bool whole_texts : {false, true}) {

@@ -23,7 +23,8 @@ struct WeightRecord {
 struct Survey {
   std::vector<Input> inputs;
   std::uint64_t seed = 0;
-  bool added = false;  ///< The inputs' cross sections are added, not averaged.
+  std::uint64_t content = 0;  ///< A digest of the inputs' headers and first events.
+  bool added = false;         ///< The inputs' cross sections are added, not averaged.
   bool has_banner = false;
   std::string prologue;    ///< Of the banner, or else of the first input.
   io::lhe::Header header;  ///< What that states.

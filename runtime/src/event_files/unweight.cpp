@@ -108,8 +108,14 @@ void advise(const Request& request, const Survey& survey, const Selection& selec
             const Report& report) {
   const CrossSection& found = report.from_events;
   if (const auto& stated = report.from_header) {
+    // The equal weights of earlier outputs no longer show the error of the events that they stand
+    // for.
+    const bool were_thinned = std::ranges::all_of(
+        survey.inputs, [](const Input& input) { return input.header.origin.kept > 0; });
+    const double hidden =
+        were_thinned ? found.value / std::sqrt(static_cast<double>(survey.events)) : 0;
     const double tolerance =
-        3 * std::hypot(found.error, stated->error) + 1e-3 * std::abs(found.value);
+        3 * std::hypot(found.error, stated->error, hidden) + 1e-3 * std::abs(found.value);
     if (std::abs(found.value - stated->value) > tolerance) {
       request.warn(fmt::format(
           "the cross sections disagree: the events give {:.6g} +- {:.2g} pb, "
