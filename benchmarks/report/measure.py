@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Literal
 
-from . import commands, suites
+from . import commands, event_files, suites
 from .results import FOLDER, Measurements, Part
 
 
@@ -106,6 +106,7 @@ def possible_parts(
     parts = (
         ("commands", True, lambda: commands.whole_commands(programs)),
         ("mpi", machine["MPI"] == "built in", lambda: commands.by_ranks(programs, ranks)),
+        ("event-files", "openmp" in machine, lambda: event_files.by_threads(programs, counts)),
         ("reading", has_pyarrow, lambda: reading(programs, counts[-1])),
         ("cuda", "cuda" in machine, lambda: on_gpu(programs)),
         ("cuda-space", "cuda" in machine, lambda: in_space(programs, "Cuda")),
@@ -130,9 +131,10 @@ def main() -> None:
     parser.add_argument(
         "parts",
         nargs="*",
-        help="commands, mpi, reading, cuda, cuda-space, serial-space, cuda-pixel, serial-pixel, "
-        "cuda-gp, serial-gp, cuda-unweight, serial-unweight, cuda-doors, serial-doors, openmp, "
-        "serial; default all. Also simd, which is of use only beside another build",
+        help="commands, mpi, event-files, reading, cuda, cuda-space, serial-space, cuda-pixel, "
+        "serial-pixel, cuda-gp, serial-gp, cuda-unweight, serial-unweight, cuda-doors, "
+        "serial-doors, openmp, serial; default all. Also simd, which is of use only beside "
+        "another build",
     )
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--results", type=Path, default=FOLDER, help="the folder to write to")

@@ -3,10 +3,11 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <isokern/runtime/event_files.hpp>
 #include <memory>
 
 #include "io/lhe/event.hpp"
-#include "runtime/src/event_files/unweight.hpp"
+#include "io/output.hpp"
 #include "support/harness.hpp"
 #include "validation/generators/unweight.hpp"
 #include "validation/reference/hepmc3.hpp"
@@ -60,12 +61,9 @@ void unweight_file(State& state, const EventFile& file) {
   const std::string path = file.path + ".out";
   event_files::Request request;
   request.inputs = {file.path};
+  request.threads = 1;
   event_files::Report report;
-  for ([[maybe_unused]] auto _ : state) {
-    io::Output output(path);
-    report = event_files::unweight_files(request, output);
-    output.commit();
-  }
+  for ([[maybe_unused]] auto _ : state) report = event_files::unweight_files(request, path);
   const auto written = std::ssize(reference::read_with_hepmc3(path).weights);
   std::remove(path.c_str());
   const double largest = reference::largest_magnitude(file.weights);
