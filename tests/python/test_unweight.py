@@ -3,7 +3,9 @@
 import copy
 import multiprocessing
 import pickle
+import sys
 from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -99,3 +101,34 @@ def test_streams_from_a_process_pool_merge_into_one_sample(backend):
             for other in others:
                 total.merge(other)
             assert_same(total.finish(), isokern.unweight(weights.ravel(), **rule, seed=1))
+
+
+def test_a_pickle_keeps_what_its_owner_added():
+    stream = isokern.Unweighter(seed=1)
+    stream.channel = "G3"
+    assert pickle.loads(pickle.dumps(copy.copy(stream))).channel == "G3"
+
+
+def test_a_pickle_of_version_1_opens():
+    stream = pickle.loads((Path(__file__).parent / "stream_version_1.pickle").read_bytes())
+    weights = np.arange(1.0, 41)
+    stream.push(weights[20:])
+    assert_same(stream.finish(), isokern.unweight(weights, events=5, seed=7))
+
+
+def test_a_forked_worker_that_cannot_use_a_stream_reports_it(program):
+    program.write(
+        "pool.py",
+        "import multiprocessing, isokern\n"
+        "stream = isokern.Unweighter(seed=1)\n"
+        "multiprocessing.get_context('fork').Pool(1).map(isokern.Unweighter.finish, [stream])\n",
+    )
+    outcome = program.run(f"timeout 60 {sys.executable} pool.py")
+    assert outcome.returncode == 1
+    assert "forked" in outcome.stderr
+
+
+@pytest.mark.parametrize("value", [None, "0.5", [0.5]])
+def test_numbers_are_numbers(value):
+    with pytest.raises(TypeError, match="constant is"):
+        isokern.Unweighter(seed=1).push([1.0], constant=value)

@@ -68,7 +68,12 @@ void validate(const Partial& partial) {
 }
 
 Partial unite(const Partial& own, const Partial& other) {
-  require(own.options == other.options, "streams with different rules or seeds cannot be merged");
+  require(own.options.seed == other.options.seed,
+          "streams with different rules or seeds cannot be merged; their seeds are ",
+          own.options.seed, " and ", other.options.seed);
+  require(own.options == other.options,
+          "streams with different rules or seeds cannot be merged; these differ in the rule, or in "
+          "some digit of its parameter");
   validate(other);
   Partial united{own.options, unite_ranges(own.ranges, other.ranges),   {},
                  {},          std::max(own.threshold, other.threshold), own.statistics};

@@ -3,10 +3,13 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _core
 from ._arguments import Backend, Call, as_array, column, real_type, whole
 from ._deferred import Deferred, Fields, deferred
 from ._floating_point import in_default_mode
@@ -67,6 +70,12 @@ def _seed(seed: int) -> int:
     return whole("seed", seed, 0, 2**64 - 1)
 
 
+def _number(name: str, value: float) -> float:
+    if isinstance(value, str | bytes) or not hasattr(value, "__float__") or np.ndim(value) != 0:
+        raise TypeError(f"{name} is {value!r:.60}, expected a number")
+    return float(value)
+
+
 class Unweighter:
     """Unweights a stream of events. The sample does not depend on how it is cut into batches.
 
@@ -106,19 +115,34 @@ class Unweighter:
                 "give at most one of events, budget, max_overweight, threshold and fudge"
             )
         rule, value = given[0] if given else ("largest", 0)
-        self._asked_backend, self._backend = backend, backend_named(backend)
         count, seed = whole("events", events or 0), _seed(seed)
-        self._stream = self._backend.make_stream(rule, count, float(value), seed)
+        self._asked_backend = backend
+        self._backend = backend_named(backend)
+        self._stream = self._backend.make_stream(rule, count, _number(rule, value), seed)
 
-    def __getstate__(self) -> tuple[bytes, Backend | None]:
-        return self._stream.image(), self._asked_backend
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(vars(self))
+        state.pop("_backend", None)
+        if "_stream" in state:
+            state["_image"] = state.pop("_stream").image()
+        return state
 
-    def __setstate__(self, state: tuple[bytes, Backend | None]) -> None:
-        """On the backend that was asked for; or on the default one, where that is missing."""
-        image, backend = state
-        self._asked_backend = if_present(backend)
-        self._backend = backend_named(self._asked_backend)
-        self._stream = self._backend.restore_stream(image)
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Starts no backend, so that a process may still fork, and a pool reports what fails."""
+        _core.check_stream_image(state["_image"])
+        vars(self).update(state)
+
+    # Until an unpickled stream is used, it has neither of these two. It then takes the backend that
+    # was asked for, or the default one where that is missing.
+    @cached_property
+    def _backend(self) -> _core.Backend:
+        return backend_named(if_present(self._asked_backend))
+
+    @cached_property
+    def _stream(self) -> _core.Stream:
+        restored = self._backend.restore_stream(vars(self)["_image"])
+        first: _core.Stream = vars(self).setdefault("_stream", restored)  # Of several threads.
+        return first
 
     def _lent(self, factors: Sequence[Array]) -> tuple[Call, tuple[object, ...]]:
         arrays = [as_array("a factor", factor) for factor in factors]
@@ -129,6 +153,7 @@ class Unweighter:
     def push(self, *factors: Array, constant: float = 1.0) -> Survivors:
         """Adds a batch whose weights are the products of `factors` and `constant`."""
         call, lent = self._lent(factors)
+        constant = _number("constant", constant)
         survivors = object.__new__(Survivors)
         return commit[survivors, self._stream.push, (call.stream, lent, constant, vars(survivors))]
 
@@ -139,7 +164,7 @@ class Unweighter:
     def merge(self, other: "Unweighter") -> None:
         """Adds the events of a stream with the same options and other indices."""
         if not isinstance(other, Unweighter):
-            raise TypeError(f"other is {other!r}, expected an Unweighter")
+            raise TypeError(f"other is a {type(other).__name__}, expected an Unweighter")
         return commit[None, self._stream.merge, (other._stream.partial(),)]
 
     def statistics(self) -> WeightStatistics:

@@ -132,6 +132,8 @@ void bind_unweight(nb::module_& core, BackendClass& backend) {
       .def("statistics", statistics)
       .def("finish", finish);
   backend.def("make_stream", make_stream);
+  core.def("check_stream_image",
+           [](const nb::bytes& image) { snapshot_from_bytes({image.c_str(), image.size()}); });
   backend.def("restore_stream", restore_stream);
 }
 

@@ -69,14 +69,7 @@ ISOKERN_INLINE T* assume_scratch(T* pointer) {
 #endif
 }
 
-/// Asks a GPU to bring `address`, which is in global memory, into its cache.
-ISOKERN_INLINE void prefetch_global([[maybe_unused]] const void* address) {
-#ifdef __CUDA_ARCH__
-  asm volatile("prefetch.global.L2 [%0];" : : "l"(address));
-#endif
-}
-
-/// Asks a CPU to do the same. A GPU has other threads to hide the wait.
+/// Asks a CPU to bring `address` into its cache. A GPU has other threads to hide the wait.
 ISOKERN_INLINE void prefetch_on_cpu([[maybe_unused]] const void* address) {
 #ifndef ISOKERN_GPU_PASS
   __builtin_prefetch(address);
