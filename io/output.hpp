@@ -52,7 +52,8 @@ class Output {
   /// Empty if it is written directly.
   [[nodiscard]] const std::string& temporary_name() const { return temporary_; }
 
-  std::string take() { return std::exchange(waiting_, {}); }
+  /// Nothing, if it is a file.
+  std::string take() { return name_.empty() ? std::exchange(waiting_, {}) : std::string(); }
 
  private:
   friend void commit_all(std::list<Output>& outputs);

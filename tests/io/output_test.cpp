@@ -19,6 +19,7 @@ TEST(Output, AppearsWholeOrNotAtAll) {
 
   Output output(path);
   output.write("new");
+  EXPECT_EQ(output.take(), "");
   output.commit();
   EXPECT_EQ(test::read_file(path), "new");
 }

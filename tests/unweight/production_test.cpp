@@ -1,5 +1,7 @@
 // Many channels, large files, and outputs that are mixed and split.
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <map>
