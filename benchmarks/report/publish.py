@@ -5,6 +5,7 @@ import re
 import sys
 
 from . import build_tables as builds
+from . import event_files
 from . import gp_tables as gp
 from . import interface_tables as interfaces
 from . import kernel_tables as kernels
@@ -57,6 +58,7 @@ def tables(parts: dict[str, Part]) -> dict[str, Table]:
         "growing": gp.growing(gp_gpu, gp_cpu),
         "unweighting": unweighting.streams_and_files(stream_gpu, stream_cpu),
         "generator": unweighting.generator(stream_gpu, stream_cpu),
+        "event-files": event_files.table(parts["event-files"]),
         "commands": programs.whole_commands(parts["commands"]),
         "reading": programs.reading(parts["reading"]),
         "threads": programs.threads(parts["openmp"]),

@@ -90,11 +90,16 @@ inline double mean_of(const std::vector<double>& values) {
   return sum_of(values) / static_cast<double>(values.size());
 }
 
+/// For all suites, since Kokkos starts only once.
+class RunningKokkos : public testing::Environment {
+  void SetUp() override { guard_.emplace(); }
+  void TearDown() override { guard_.reset(); }
+
+  std::optional<runtime::ScopeGuard> guard_;
+};
+
 class Files : public testing::Test {
  protected:
-  static void SetUpTestSuite() { runtime.emplace(); }   // NOLINT(readability-identifier-naming)
-  static void TearDownTestSuite() { runtime.reset(); }  // NOLINT(readability-identifier-naming)
-
   /// Returns the output.
   std::string run_on(const std::vector<std::string>& paths) {
     request.inputs = paths;
@@ -121,7 +126,8 @@ class Files : public testing::Test {
 
   [[nodiscard]] reference::HepMC3File written() const { return reference::read_with_hepmc3(out); }
 
-  static inline std::optional<runtime::ScopeGuard> runtime;
+  static inline const testing::Environment* const kokkos =
+      testing::AddGlobalTestEnvironment(new RunningKokkos);
   test::TemporaryFolder folder;
   std::string out = folder.path() / "out.lhe";
   Request request;
