@@ -38,6 +38,13 @@ class Quiet {
   void* data_ = nullptr;
 };
 
+/// Takes no lock, which some file systems lack.
+inline Handle open_to_read(const std::string& path) {
+  const Handle access(path, H5Pcreate(H5P_FILE_ACCESS));
+  checked(path, H5Pset_file_locking(access, false, true));
+  return {path, H5Fopen(path.c_str(), H5F_ACC_RDONLY, access)};
+}
+
 inline Handle without_times(const std::string& path, hid_t kind) {
   Handle properties(path, H5Pcreate(kind));
   checked(path, H5Pset_obj_track_times(properties, false));

@@ -111,11 +111,7 @@ Handle open_image(const std::string& path, std::string_view bytes) {
 Handle open(const std::string& path, Format format) {
   Source source(path);
   check_signature(path, source.peek(signature.size()), format);
-  if (source.extent() && path != "-") {
-    const Handle access(path, H5Pcreate(H5P_FILE_ACCESS));
-    checked(path, H5Pset_file_locking(access, false, true));
-    return {path, H5Fopen(path.c_str(), H5F_ACC_RDONLY, access)};
-  }
+  if (source.extent() && path != "-") return open_to_read(path);
   std::string bytes;
   std::vector<char> buffer(1 << 20);
   while (const std::size_t size = source.read(buffer)) bytes.append(buffer.data(), size);

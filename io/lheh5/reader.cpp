@@ -25,9 +25,7 @@ bool is_whole(double value, double low, double high) {
 bool has(hid_t file, const char* name) { return H5Lexists(file, name, H5P_DEFAULT) > 0; }
 
 Handle open(const std::string& path) {
-  const Handle access(path, H5Pcreate(H5P_FILE_ACCESS));
-  checked(path, H5Pset_file_locking(access, false, true));
-  Handle file(path, H5Fopen(path.c_str(), H5F_ACC_RDONLY, access));
+  Handle file = hdf5::open_to_read(path);
   if (!has(file, "events") && has(file, "event") && has(file, "particle")) {
     throw InputError(path,
                      "it has the old layout of LHEH5 (versions 0.1.0 to 1.0.0), with a dataset for "

@@ -54,9 +54,7 @@ class Skeleton {
   /// What `source` has beyond this file, but for further rows of its events, which would no longer
   /// fit.
   void copy_rest(const std::string& source, std::string_view prologue) const {
-    const Handle access(source, H5Pcreate(H5P_FILE_ACCESS));
-    checked(source, H5Pset_file_locking(access, false, true));
-    const Handle from(source, H5Fopen(source.c_str(), H5F_ACC_RDONLY, access));
+    const Handle from = hdf5::open_to_read(source);
     for (const char* object : {"/", "init", "procInfo", "version"})
       copy_attributes(source, from, object);
     const auto rows_of = [&](const char* name) {
