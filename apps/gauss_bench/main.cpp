@@ -113,7 +113,8 @@ int main(int argc, char** argv) {
        {"NUM_REPLICATIONS"},
        "-d",
        "Times a'(b + diag c)^-1 d and e - a'(b + diag c)^-1 a on every backend and method, and\n"
-       "checks them against the folder's means and variances.\n"
-       "-d adds a row for each phase."},
+       "checks them against the known answers. TEST_FOLDER holds a.mats to e.mats, means.mats\n"
+       "and variances.mats. NUM_REPLICATIONS is the number of timed runs.\n"
+       "-d adds a row for the time of each phase of a run."},
       isokern::bench::run);
 }

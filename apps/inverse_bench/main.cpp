@@ -98,8 +98,10 @@ int main(int argc, char** argv) {
       {"inverse_bench",
        {"REPLICATIONS", "DUPLICATES"},
        "-csv",
-       "Times every backend and method on DUPLICATES copies of a.mats, and checks the inverses\n"
-       "against aInv_f64.mats or aInv.mats, or else A X against I.\n"
-       "-csv prints only the rows: N n R NAME total mean variance error (milliseconds)."},
+       "Times the inverses of DUPLICATES copies of the matrices in TEST_FOLDER/a.mats, on every\n"
+       "backend and method, REPLICATIONS times each. It checks them against aInv_f64.mats or\n"
+       "aInv.mats; if there is neither, it checks that A times its inverse is the identity.\n"
+       "-csv prints only rows of N n R NAME total mean variance error, for N matrices of n x n\n"
+       "and R replications. Times are in milliseconds."},
       isokern::bench::run);
 }

@@ -17,15 +17,17 @@ using sky::Term;
 
 class Correlate : public Command {
   void declare(Options& options) override {
-    options.name("correlate", "Count pairs on the sky or in space, and estimate their correlation");
+    options.name("correlate",
+                 "Count pairs of points on the sky or in space, and estimate their correlation");
     inputs_.declare(options);
     binning_.declare(options);
     options.of_job(options_);
     results_.declare(options);
-    options.output("--patch-labels", labels_path_, "Also write each row's patch");
+    options.output("--patch-labels", labels_path_,
+                   "Also write the jackknife patch of each row to this file");
     options.inputs("--reuse", reuse_paths_,
-                   "Take from this file of --save each term that has the same catalogues and bins; "
-                   "may be repeated");
+                   "Take DD, DR or RR from this file, which --save wrote, wherever its catalogues "
+                   "and bins are the same; may be repeated");
     declared_ = options;
   }
 

@@ -67,30 +67,37 @@ std::vector<double> edges_in_space(const char* option, const std::string& text) 
 
 void CorrelateBins::declare(Options& options) {
   options.add(mode_, {"mode",
-                      "Bin pairs by their angle on the sky; or in space by their distance r, by s "
-                      "and mu, or by rp and pi"});
+                      "Bin pairs by their angle on the sky (theta), by their distance (r), by "
+                      "their distance and its cosine with the line of sight (smu), or by their "
+                      "distances across and along that line (rppi)"});
   options
       .value("--bins", edges_,
-             fmt::format("The edges of theta in degrees (default: {}), or of r, s or rp in the "
-                         "unit of the positions, which for redshifts is Mpc/h",
+             fmt::format("Set the bin edges of theta, in degrees (default: {}), or those of r, s "
+                         "or rp, in the unit of the positions, which for redshifts is Mpc/h",
                          usual_angles))
       .shown_as(forms_of_edges);
   options
       .value("--mu-bins", mu_bins_,
-             fmt::format("The number of even bins of mu (default: {}, or {} if signed)",
+             fmt::format("With --mode smu, use this many equal bins of the cosine mu (default: {}, "
+                         "or {} with --signed)",
                          usual_mu_bins, 2 * usual_mu_bins))
       .shown_as("N");
   options
-      .value(
-          "--pi-bins", pi_edges_,
-          fmt::format("The edges of pi (default: {}, or {} if signed)", usual_pi, usual_signed_pi))
+      .value("--pi-bins", pi_edges_,
+             fmt::format("With --mode rppi, set the bin edges of pi, the distance along the line "
+                         "of sight (default: {}, or {} with --signed)",
+                         usual_pi, usual_signed_pi))
       .shown_as(forms_of_edges);
-  options.flag("--signed", is_signed_,
-               "Keep the sign of mu or pi, and count a catalogue's own pairs in both orders");
-  options.add(line_of_sight_,
-              {"los", "The line of sight (default: z in a box, and else the pair's midpoint)"});
+  options.flag(
+      "--signed", is_signed_,
+      "Keep the sign of mu or pi; each pair within one catalogue is then counted in both orders");
+  options.add(line_of_sight_, {"los",
+                               "Take the line of sight towards a pair's midpoint or its first "
+                               "point, or along an axis (default: z in a box, and else midpoint)"});
   options
-      .value("--box", box_, "The sides of a periodic box; without randoms, RR is from its volume")
+      .value("--box", box_,
+             "Treat the points as filling a periodic box with these sides; it needs no randoms, "
+             "since RR follows from its volume")
       .shown_as("L[,LY,LZ]");
 }
 

@@ -50,7 +50,7 @@ void CatalogueFile::declare(Options& options, const char* followed) {
   const std::string group =
       is_data ? "Columns (by name, or by number from 1)" : "Columns of " + whose;
   const auto help = [&](std::string_view name, const char* what, const char* of_all) {
-    return is_data ? of_all : fmt::format("{} in {}, in place of --{}", what, whose, name);
+    return is_data ? of_all : fmt::format("{} of {}, in place of --{}", what, whose, name);
   };
   const auto declare_column = [&](const char* name, std::string& choice, const char* what,
                                   const char* of_all) {
@@ -65,39 +65,46 @@ void CatalogueFile::declare(Options& options, const char* followed) {
         .shown_as(kind == Coordinates::xyz ? "X,Y,Z" : "COL")
         .in_group(group);
   };
-  declare_column("ra", positions.ra, "The column of RA", "The column of RA");
-  declare_column("dec", positions.dec, "The column of Dec", "The column of Dec");
+  declare_column("ra", positions.ra, "Read RA from this column", "Read RA from this column");
+  declare_column("dec", positions.dec, "Read Dec from this column", "Read Dec from this column");
   options
-      .choice<AngleUnit>(prefix + "unit", positions.unit,
-                         {{"deg", AngleUnit::deg},
-                          {"arcmin", AngleUnit::arcmin},
-                          {"arcsec", AngleUnit::arcsec},
-                          {"rad", AngleUnit::rad}},
-                         help("unit", "The unit of RA and Dec",
-                              "The unit of RA and Dec (default: what each file says, or deg)"))
+      .choice<AngleUnit>(
+          prefix + "unit", positions.unit,
+          {{"deg", AngleUnit::deg},
+           {"arcmin", AngleUnit::arcmin},
+           {"arcsec", AngleUnit::arcsec},
+           {"rad", AngleUnit::rad}},
+          help("unit", "Use this unit for RA and Dec",
+               "Read RA and Dec in this unit (default: the one that each file states, or deg)"))
       .in_group(group);
-  declare_space(Coordinates::xyz, "The columns of x, y and z",
-                "The columns of the positions in space (default: those called x, y and z)");
-  declare_space(Coordinates::distance, "The column of distances",
-                "Place points in space by RA, Dec and this distance");
-  declare_space(Coordinates::redshift, "The column of redshifts",
-                "Place points in space by RA, Dec and this redshift; needs --omega-m");
-  declare_space(Coordinates::cz, "The column of cz",
-                "Place points in space by RA, Dec and this cz in km/s; needs --omega-m");
-  declare_column("patch", patch, "The column of patches",
-                 "Take errors from the patches that this column of every file labels");
+  declare_space(
+      Coordinates::xyz, "Read x, y and z from these columns",
+      "Read the positions in space from these columns (default: those called x, y and z)");
+  declare_space(Coordinates::distance, "Read distances from this column",
+                "Place points in space by RA, Dec and the distance in this column");
+  declare_space(
+      Coordinates::redshift, "Read redshifts from this column",
+      "Place points in space by RA, Dec and the redshift in this column; it needs --omega-m");
+  declare_space(Coordinates::cz, "Read cz from this column",
+                "Place points in space by RA, Dec and the velocity cz, in km/s, in this column; it "
+                "needs --omega-m");
+  declare_column(
+      "patch", patch, "Read jackknife patches from this column",
+      "Estimate errors by a jackknife whose patches are labelled by this column of every file");
   options
       .value(prefix + "weight", weight,
-             fmt::format("The weights of {}: a column, or a product (default: {})", whose,
-                         is_data ? "none" : fmt::format("the columns named as for {}", followed)))
+             fmt::format(
+                 "Weigh the rows of {} by this column, or by a product of columns (default: {})",
+                 whose, is_data ? "none" : fmt::format("the columns named as for {}", followed)))
       .shown_as("COL[*COL...]|none")
       .in_group(group);
   options
       .repeated(prefix + "select", select,
-                is_data ? "Take only the rows of every file with LO <= COL < HI; an end may be "
-                          "left out; may be repeated"
-                        : fmt::format("The rows to take of {} (default: selected as {})", whose,
-                                      followed))
+                is_data ? "Keep only the rows with LO <= COL < HI, in every file; LO or HI may be "
+                          "left out, and the option may be repeated"
+                        : fmt::format(
+                              "Keep only these rows of {} (default: the same selection as for {})",
+                              whose, followed))
       .shown_as(is_data ? "COL:LO:HI" : "COL:LO:HI|none")
       .in_group(group);
 }

@@ -22,19 +22,23 @@ std::string option_of(const CatalogueFile& file, Coordinates coordinates) {
 void CorrelateInputs::declare(Options& options) {
   options
       .input("data", first_data_,
-             "A table of positions: text, FITS, HDF5 or .npy; - is standard input")
+             "Read the positions from this table, which may be text, FITS, HDF5 or .npy; - is "
+             "standard input")
       .required();
   options.inputs("randoms", files_[randoms].paths,
-                 "Random points over the same footprint; several files are joined");
+                 "Compare with these random points, which must cover the same region as the data; "
+                 "several files are joined");
   options.inputs("--more-data", files_[data].paths,
-                 "A further file that is joined to the data; may be repeated");
+                 "Join this further file to the data; may be repeated");
   options.inputs("--cross", files_[cross].paths,
-                 "A second sample, to cross-correlate with; may be repeated");
-  options.inputs("--cross-randoms", files_[cross_randoms].paths,
-                 "The randoms of the cross sample (default: those of the data); may be repeated");
+                 "Cross-correlate the data with this second sample; may be repeated");
+  options.inputs(
+      "--cross-randoms", files_[cross_randoms].paths,
+      "Use these randoms for the sample of --cross (default: those of the data); may be repeated");
   options
       .value("--omega-m", omega_m_,
-             "The density of matter in the flat universe that turns redshifts into Mpc/h")
+             "Turn redshifts into distances in Mpc/h for a flat universe with this density of "
+             "matter, such as 0.315")
       .shown_as("M");
   files_[data].declare(options, nullptr);
   files_[randoms].declare(options, "the data");

@@ -37,19 +37,27 @@ auto for_option(const char* option, const auto& work) {
 void CorrelateResults::declare(Options& options) {
   options
       .value("--rebin", rebin_,
-             "In all tables, join every N bins of theta, r, s or rp, and every M of mu or pi")
+             "In all output tables, join every N bins of theta, r, s or rp, and every M bins of mu "
+             "or pi")
       .shown_as("N[,M]");
-  options.output("--multipoles", multipoles_.path, "Also write the multipoles of xi(s, mu)");
-  options.value("--orders", orders_, "The orders of the multipoles (default: 0,2,4)")
+  options.output("--multipoles", multipoles_.path,
+                 "With --mode smu, also write the multipoles of xi(s, mu) to this file");
+  options.value("--orders", orders_, "Write the multipoles of these orders (default: 0,2,4)")
       .shown_as("L,...");
-  options.output("--wp", wp_.path, "Also write wp(rp), the integral of xi over pi");
-  options.value("--pi-max", pi_max_, "The edge of pi at which wp ends (default: the last)")
+  options.output("--wp", wp_.path,
+                 "With --mode rppi, also write wp(rp), the integral of xi along the line of sight, "
+                 "to this file");
+  options
+      .value("--pi-max", pi_max_,
+             "End the integral of --wp at this bin edge of pi (default: the last)")
       .shown_as("PI");
   options.output("--covariance", covariance_.path,
-                 "Also write the covariance of the multipoles or wp, or else of the correlation");
-  options.output("--save", saved_.path,
-                 "Also store the counts as HDF5, before rebinning, with those of each patch",
-                 {"h5", "hdf5", "hdf"});
+                 "Also write the jackknife covariance to this file: that of the multipoles or wp "
+                 "if they are asked for, and else that of the correlation");
+  options.output(
+      "--save", saved_.path,
+      "Also save the pair counts, before --rebin and with each patch's part, to this HDF5 file",
+      {"h5", "hdf5", "hdf"});
 }
 
 void CorrelateResults::check_usage(const sky::Bins& bins, bool has_correlation,

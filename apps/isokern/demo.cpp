@@ -8,7 +8,9 @@ namespace {
 
 class Demo : public Command {
   void declare(Options& options) override {
-    options.name("demo", "Run each family on generated data whose answer is known");
+    options.name(
+        "demo",
+        "Run a small job of each kind on generated data, and check it against the known answer");
   }
 
   Status run(Invocation& invocation) override {

@@ -58,31 +58,43 @@ class Gp : public Command {
   bool gradient_ = false;
 
   void declare(Options& options) override {
-    options.name("gp", "Fit a Gaussian process to each sensor's readings, and predict");
+    options.name("gp",
+                 "Model each sensor's readings with a Gaussian process: fit it, predict, and score "
+                 "new readings");
     options.inputs("READINGS", paths_,
-                   "Tables of sensor, time and value, in any order; - is standard input");
+                   "Read these tables of sensor, time and value, whose rows may be in any order; - "
+                   "is standard input");
     models_.declare(options);
     options.output("--parameters", parameters_path_,
-                   "Write each sensor's parameters, likelihood and scores here");
+                   "Write each sensor's parameters, likelihood and scores to this file");
     options.flag("--gradient", gradient_,
-                 "Add the derivatives of the likelihood to the parameters");
-    options.output("--save", save_path_, "Write the sensors' models and readings here, to resume",
+                 "Add the derivatives of the log likelihood to the table of parameters");
+    options.output("--save", save_path_,
+                   "Save the sensors' models and readings to this HDF5 file, for a later --resume",
                    {"h5", "hdf5", "hdf"});
-    options.input("--resume", resume_path_, "Go on from a bank that --save wrote, with its models");
+    options.input("--resume", resume_path_,
+                  "Start from the models and readings in this file, which --save wrote");
     options.may_replace("--save", "--resume");
-    options.value("--at", at_, "Predict at these times, on this grid, or at those of a file")
+    options
+        .value("--at", at_,
+               "Predict each sensor's value at these times, on this grid of times, or at the times "
+               "in this table")
         .shown_as("T0,T1,...|FROM:TO:STEP|FILE");
     options.further_inputs([this] {
       return at_ && !io::states_times(*at_) ? std::vector{*at_} : std::vector<std::string>();
     });
-    options.flag("--means-only", means_only_, "Leave the variances out of --at, which is faster");
-    options.flag("--one-step", one_step_, "Predict each reading from strictly earlier ones");
+    options.flag("--means-only", means_only_,
+                 "With --at, write the means without their variances, which is faster");
+    options.flag("--one-step", one_step_,
+                 "Predict each reading from its sensor's earlier ones, and write z, its distance "
+                 "from that prediction in standard deviations");
     options.value("--from", selection_.from, "Use only readings at or after this time")
         .shown_as("T");
     options.value("--to", selection_.to, "Use only readings before this time").shown_as("T");
     options
         .value("--memory", memory_,
-               "The memory for the sensors that are fitted at once (default: 1024; 4096 on a GPU)")
+               "Process the sensors in groups that take at most this much memory; no result "
+               "depends on it (default: 1024; 4096 on a GPU)")
         .shown_as("MIB");
     declare_reading(options);
   }
@@ -90,8 +102,8 @@ class Gp : public Command {
   void declare_reading(Options& options) {
     options
         .parsed("--time-unit",
-                "The unit of times that are plain numbers (default: by the column's name, or that "
-                "of times since 1970)",
+                "Read times that are plain numbers in this unit: ns, us, ms, s, min, h, d, w or y "
+                "(default: from the column's name, or from their size if they count from 1970)",
                 [this](const std::string& text) {
                   selection_.times.unit = io::parse_time_unit(text);
                   require(selection_.times.unit.has_value(), "--time-unit is '", text,
@@ -99,7 +111,7 @@ class Gp : public Command {
                 })
         .shown_as("UNIT");
     options
-        .parsed("--zone", "The zone of all times that name none (default: UTC)",
+        .parsed("--zone", "Take times that name no time zone to be in this one (default: UTC)",
                 [this](const std::string& text) {
                   selection_.times.zone = io::parse_zone(text);
                   require(selection_.times.zone.has_value(), "--zone is '", text,
@@ -107,20 +119,27 @@ class Gp : public Command {
                 })
         .shown_as("+HH:MM|UTC");
     options.flag("--sensor-per-file", selection_.sensor_per_file,
-                 "Start each sensor's name with that of its file");
+                 "Put the file's name before each sensor's name, so that sensors of different "
+                 "files stay apart");
     io::ColumnChoices& columns = selection_.columns;
     declare_role(options, columns, "sensor",
-                 "The sensor's name; several columns are joined, and none makes a single series");
-    declare_role(
-        options, columns, "time",
-        "The time; or a date and a time of day; or the year, month, day, hour, minute and second");
-    declare_role(options, columns, "value", "The values; each of several columns is a sensor");
+                 "Read the sensor's name from this column; several columns are joined, and none "
+                 "makes the table a single series");
+    declare_role(options, columns, "time",
+                 "Read the time from this column; or from two, a date and a time of day; or from "
+                 "those of the year, month, day, hour, minute and second");
+    declare_role(options, columns, "value",
+                 "Read the values from this column; if several are named, each is a sensor");
     declare_role(options, columns, "noise",
-                 "Each reading's own noise, as a variance, which is added to --noise");
-    declare_role(options, columns, "sigma", "Each reading's own noise, as a standard deviation");
+                 "Read each reading's own error variance from this column, and add it to --noise");
+    declare_role(options, columns, "sigma",
+                 "Read each reading's own error from this column, as a standard deviation");
     declare_role(options, columns, "x",
-                 "With y, the place of a reading, which is then its input in place of the time");
-    declare_role(options, columns, "y", "With x, the place of a reading");
+                 "Read a reading's x from this column; the model is then over the places (x, y), "
+                 "and not over time");
+    declare_role(options, columns, "y",
+                 "Read a reading's y from this column; the model is then over the places (x, y), "
+                 "and not over time");
     tables_.declare(options);
     tables_.declare_date_format(options);
   }

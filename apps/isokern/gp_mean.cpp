@@ -18,8 +18,12 @@ class GpMean : public Command {
 
   void declare(Options& options) override {
     options.name("gp-mean",
-                 "The mean a'(b + diag c)^-1 d and the variance e - a'(b + diag c)^-1 a");
-    options.input("FOLDER", folder_, "Holds a, b, c, d and e, each as .mats, .mats.gz or .npy")
+                 "Compute the mean a'(b + diag c)^-1 d and the variance e - a'(b + diag c)^-1 a "
+                 "for each matrix b of a batch");
+    options
+        .input("FOLDER", folder_,
+               "Read the matrices b, the vectors a, c and d, and the numbers e from this folder, "
+               "each from a file such as b.mats, b.mats.gz or b.npy")
         .required()
         .shown_as("FOLDER");
     options.add(triangle_, runtime::MatrixOptions::triangle_option);

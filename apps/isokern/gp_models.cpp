@@ -93,18 +93,22 @@ void ModelArguments::declare(Options& options) {
     if (std::string_view(option.name) != "length") return options.add(member, option);
     options.value("--length", length_, option.help).shown_as(option.placeholder);
   });
-  options.input("--parameters-from", table_path_,
-                "A table with each sensor's parameters, as --parameters writes it");
+  options.input(
+      "--parameters-from", table_path_,
+      "Take each sensor's parameters from this table, in the form that --parameters writes");
   options.flag("--median-for-new", takes_medians_,
                "With --resume, give a new sensor the median of the saved sensors' parameters");
   options.flag("--fit", fits,
-               "Find each sensor's most likely parameters; the values given are the start, and may "
-               "be left out");
-  options.value("--fix", fixed_, "Hold these parameters at their given values, such as period")
+               "Find the parameters that make each sensor's readings most likely; values that are "
+               "given are only the starting point");
+  options
+      .value("--fix", fixed_,
+             "With --fit, hold these parameters, such as period, at their given values")
       .shown_as("NAME,...");
   options
       .repeated("--bounds", bounds_,
-                "Keep a fitted parameter within these bounds (default: wide ones, from the data)")
+                "With --fit, keep this parameter within these bounds (default: wide ones, derived "
+                "from the readings)")
       .shown_as("NAME=LOW:HIGH");
   options.of_job(fitting);
 }

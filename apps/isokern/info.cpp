@@ -6,7 +6,9 @@ namespace isokern::cli {
 namespace {
 
 class Info : public Command {
-  void declare(Options& options) override { options.name("info", "Versions, backends and device"); }
+  void declare(Options& options) override {
+    options.name("info", "Show the versions, the level of SIMD, the backends and the GPU");
+  }
 
   Status run(Invocation& invocation) override {
     const auto fact = [&](std::string_view key, const std::string& value) {

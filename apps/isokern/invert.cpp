@@ -21,13 +21,19 @@ class Invert : public Command {
 
   void declare(Options& options) override {
     options.name("invert",
-                 "Invert each matrix of a file; writes .mats, or .npy by the name after -o");
-    options.inputs("MATRICES", paths_, ".mats or .npy files, plain or gzip; - is standard input")
+                 "Invert each matrix of a file, and write the inverses as .mats text, or as .npy "
+                 "if the name after -o ends so");
+    options
+        .inputs("MATRICES", paths_,
+                "Read the matrices from these .mats text files or NumPy .npy files, plain or gzip; "
+                "- is standard input")
         .required();
     text_.declare_for_text(options);
     options.of_job(options_);
-    options.flag("--float32", float32_, "Compute and write in float32");
-    options.output("--status", status_path_, "Also write index,status,condition for each matrix");
+    options.flag("--float32", float32_, "Compute and write in float32, in place of float64");
+    options.output(
+        "--status", status_path_,
+        "Also write each matrix's status and an estimate of its condition number to this file");
   }
 
   [[nodiscard]] Options::Formats formats() const override { return {"mats", "npy"}; }

@@ -273,8 +273,11 @@ void Options::check_paths() const {
 }
 
 CommandLine::CommandLine()
-    : program_(std::make_unique<CLI::App>("Exact kernels with the same bits on every backend",
-                                          "isokern")) {
+    : program_(std::make_unique<CLI::App>(
+          "Pair counts, pixel tracks, batched linear algebra, Gaussian processes and unweighting, "
+          "with the same bits on a CPU and a GPU. Run 'isokern COMMAND --help' for a command's "
+          "options, or 'isokern demo' to see each at work.",
+          "isokern")) {
   program_->set_version_flag("--version", "isokern " ISOKERN_VERSION);
   program_->require_subcommand(0, 1);
 }

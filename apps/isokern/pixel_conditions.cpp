@@ -27,38 +27,44 @@ bool is_point(const std::string& value) {
 
 void PixelConditions::declare(Options& options) {
   options.input("--geometry", geometry_,
-                "A table of modules, such as CMS's or TrackML's detectors.csv; or cpefast.bin");
+                "Read each module's position and size from this table, such as TrackML's "
+                "detectors.csv, or from Patatrack's cpefast.bin");
   options
       .input_or("--layer-pairs", layer_pairs_, names_cms_pairs,
-                "A table of inner,outer,max_diphi,min_z,max_z,max_dr; or cms-phase1, which is the "
+                "Pair hits into doublets between the layers in this table of "
+                "inner,outer,max_diphi,min_z,max_z,max_dr; cms-phase1 names CMS's pairs, the "
                 "default for --tracks with CMS's geometry")
       .shown_as("FILE|cms-phase1");
-  options.input(
-      "--cabling", cabling_,
-      "Where each chip lies, as a table or cablingMap.bin; the inputs are then raw events");
+  options.input("--cabling", cabling_,
+                "Take the inputs as raw events, and read where each readout chip lies from this "
+                "table or from Patatrack's cablingMap.bin");
   options.input("--gains", gains_,
-                "A table of module,col,half,gain_byte,pedestal_byte, or gain.bin, which takes raw "
-                "events' ADC counts to electrons");
+                "Turn the ADC counts of raw events into electrons by this table of "
+                "module,col,half,gain_byte,pedestal_byte, or by Patatrack's gain.bin");
   options.input("--hit-errors", hit_errors_,
-                "A table of module,sx_many,sx_one,sx_one_big,sy_many,sy_one,sy_one_big (default: "
-                "those of cpefast.bin, or a pixel's width over the root of 12)");
-  options.choice<double>("--geometry-unit", units_per_cm_, {{"cm", 1}, {"mm", 10}},
-                         "The unit of the geometry or the hits, for the default cuts (default: mm "
-                         "with TrackML's names, else cm)");
+                "Read the errors of hit positions from this table of "
+                "module,sx_many,sx_one,sx_one_big,sy_many,sy_one,sy_one_big (default: those of "
+                "cpefast.bin, or a pixel's width over the root of 12)");
+  options.choice<double>(
+      "--geometry-unit", units_per_cm_, {{"cm", 1}, {"mm", 10}},
+      "Take the lengths of the geometry or the hits to be in this unit, and convert the default "
+      "cuts to it (default: mm with TrackML's column names, else cm)");
   declare_roles(options, "--geometry-columns", geometry_columns_,
-                "The geometry's columns that have other names, as in module=id,cx=x");
+                "Name the columns of --geometry that have unusual names, as in module=id,cx=x");
   declare_roles(options, "--layer-pair-columns", pair_columns_,
-                "The layer pairs' columns that have other names");
+                "Name the columns of --layer-pairs that have unusual names, as in inner=from");
   declare_roles(options, "--cabling-columns", cabling_columns_,
-                "The cabling's columns that have other names");
+                "Name the columns of --cabling that have unusual names, as in module=id");
   declare_roles(options, "--gain-columns", gain_columns_,
-                "The gains' columns that have other names");
+                "Name the columns of --gains that have unusual names, as in module=id");
   declare_roles(options, "--hit-error-columns", error_columns_,
-                "The hit errors' columns that have other names");
+                "Name the columns of --hit-errors that have unusual names, as in module=id");
 }
 
 void PixelConditions::declare_beam(Options& options, const runtime::Option& option) {
-  options.input_or("--beam", beam_, is_point, option.help + std::string("; or a beamspot.bin"))
+  options
+      .input_or("--beam", beam_, is_point,
+                option.help + std::string("; it may also come from Patatrack's beamspot.bin"))
       .shown_as(option.placeholder + std::string("|FILE"));
 }
 

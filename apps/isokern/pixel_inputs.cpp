@@ -45,81 +45,98 @@ std::optional<std::string> file_beside_hits(const std::string& hits, std::string
 void PixelInputs::declare(Options& options) {
   options
       .inputs("INPUT", inputs_,
-              "Digis, as tables of [event,]module,row,col,charge or the cells of TrackML or ACTS; "
-              "hits, as tables of [event,]layer,x,y,z; or raw events, with --cabling; - is "
-              "standard input")
+              "Read these tables of digis, which are fired pixels ([event,]module,row,col,charge, "
+              "or the cells of TrackML or ACTS), or of hits ([event,]layer,x,y,z); with --cabling, "
+              "these raw events; - is standard input")
       .required();
-  options.choice<InputKind>(
-      "--input-is", kind_, {{"digis", InputKind::digis}, {"hits", InputKind::hits}},
-      "What the tables hold (default: hits if they have x, y and z but no pixels)");
+  options.choice<InputKind>("--input-is", kind_,
+                            {{"digis", InputKind::digis}, {"hits", InputKind::hits}},
+                            "Take the input tables as digis or as hits (default: hits if they have "
+                            "x, y and z but no pixel rows and columns)");
   options.inputs(
       "--links", links_,
-      "A table of [event,]module,row,col,particle_id[,pt], or TrackML's truth; may be repeated");
+      "Read which simulated particle fired which pixel from this table of "
+      "[event,]module,row,col,particle_id[,pt], or from TrackML's truth file; may be repeated");
   options.inputs("--particles", particles_,
-                 "A table of [event,]particle_id, with pt[,eta] or px,py[,pz], for the "
-                 "efficiencies; may be repeated");
-  options.inputs("--trackml-hits", trackml_hits_,
-                 "For each file of cells, its hits (default: NAME-hits.csv beside it)");
+                 "Read the simulated particles' momenta, for the efficiencies, from this table of "
+                 "[event,]particle_id with pt[,eta] or px,py[,pz]; may be repeated");
+  options.inputs(
+      "--trackml-hits", trackml_hits_,
+      "Name the file of hits for each TrackML file of cells (default: NAME-hits.csv beside it)");
   options.inputs("--trackml-particles", trackml_particles_,
-                 "For each file of cells, its particles (default: NAME-particles.csv beside it)");
+                 "Name the file of particles for each TrackML file of cells (default: "
+                 "NAME-particles.csv beside it)");
   options.further_inputs([this] { return files_beside(); });
   options.choice<io::PartsAre>(
       "--parts", row_options_.parts,
       {{"separate", io::PartsAre::separate}, {"joined", io::PartsAre::joined}},
-      "Whether several files, or the parts under repeated headers, hold different events or pieces "
-      "of the same");
+      "Take several files, or the parts of a file under repeated headers, as different events "
+      "(separate) or as pieces of the same events (joined)");
   options
       .value("--time-step", row_options_.time_step,
-             "Digis are kept apart if their times are in different steps of this length (default: "
-             "if they differ)")
+             "Group the digis' times into steps of this length, and cluster only within a step "
+             "(default: cluster only digis of equal time)")
       .shown_as("DT");
   options
       .value("--channel-bits", channel_bits_,
-             "The bits of the column in CMS's packed channel (default: for links, what fits the "
-             "digis)")
+             "Take this many low bits of CMS's packed channel number as the pixel's column "
+             "(default: for links, the number that fits the digis)")
       .shown_as("N");
   declare_columns(options);
 }
 
 void PixelInputs::declare_columns(Options& options) {
   using Role = std::pair<const char*, const char*>;
-  const Role keys[] = {{"event", "The event's number"},
-                       {"run", "The run, which is part of an event's key"},
-                       {"lumi", "The luminosity block, which is part of an event's key"},
-                       {"time", "The bunch crossing, or the time"},
-                       {"module", "The module, or its DetId"},
-                       {"layer", "The layer, if modules' numbers start again in each"},
-                       {"volume", "The volume, if layers' numbers start again in each"}};
-  const Role pixels[] = {{"row", "The pixel's row"},
-                         {"col", "The pixel's column"},
-                         {"channel", "CMS's packed row and column"}};
-  const Role hits[] = {{"x", "A hit's global x"},
-                       {"y", "A hit's global y"},
-                       {"z", "A hit's global z"},
-                       {"sigma-x", "A hit's error along its module's rows, or along phi"},
-                       {"sigma-y", "A hit's error along its module's columns, or across phi"},
-                       {"length", "The length of a hit's cluster, in eighths of a pixel"},
-                       {"least-row", "The row of the least pixel in a hit's cluster"},
-                       {"least-col", "The column of the least pixel in a hit's cluster"},
-                       {"r", "A hit's distance from the beam"},
-                       {"iphi", "A hit's phi x 32768 / pi"},
-                       {"hit", "A hit's own id"},
-                       {"particle", "A hit's particle"},
-                       {"pt", "The pt of a hit's particle"}};
+  const Role keys[] = {
+      {"event", "Read the event's number from this column"},
+      {"run", "Read the run, which also tells events apart, from this column"},
+      {"lumi", "Read the luminosity block, which also tells events apart, from this column"},
+      {"time", "Read the bunch crossing or the time from this column"},
+      {"module", "Read the module's number or its DetId from this column"},
+      {"layer", "Read the layer, needed if module numbers start again in each, from this column"},
+      {"volume", "Read the volume, needed if layer numbers start again in each, from this column"}};
+  const Role pixels[] = {
+      {"row", "Read the pixel's row from this column"},
+      {"col", "Read the pixel's column from this column"},
+      {"channel",
+       "Read CMS's channel number, which packs a pixel's row and column, from this column"}};
+  const Role hits[] = {
+      {"x", "Read a hit's global x from this column"},
+      {"y", "Read a hit's global y from this column"},
+      {"z", "Read a hit's global z from this column"},
+      {"sigma-x",
+       "Read a hit's error along its module's rows, or without a geometry along phi, from this "
+       "column"},
+      {"sigma-y",
+       "Read a hit's error along its module's columns, or without a geometry across phi, from this "
+       "column"},
+      {"length", "Read the length of a hit's cluster, in eighths of a pixel, from this column"},
+      {"least-row",
+       "Read the row of the least pixel of a hit's cluster, which breaks ties between tracks, from "
+       "this column"},
+      {"least-col",
+       "Read the column of the least pixel of a hit's cluster, which breaks ties between tracks, "
+       "from this column"},
+      {"r", "Read a hit's distance from the beam from this column"},
+      {"iphi", "Read a hit's azimuth, as phi x 32768 / pi, from this column"},
+      {"hit", "Read a hit's id, which the output repeats, from this column"},
+      {"particle", "Read the id of the particle that made a hit from this column"},
+      {"pt", "Read the pT of the particle that made a hit from this column"}};
   const auto declare_all = [&](io::ColumnChoices& choices, std::span<const Role> roles,
                                const std::string& use) {
     for (const auto& [role, help] : roles) declare_role(options, choices, role, help + use);
   };
-  declare_all(row_options_.columns, keys, ", for digis or hits");
-  declare_all(row_options_.columns, pixels, ", for digis");
-  declare_role(options, row_options_.columns, "charge", "A digi's charge");
+  declare_all(row_options_.columns, keys, " of the digis or hits");
+  declare_all(row_options_.columns, pixels, " of the digis");
+  declare_role(options, row_options_.columns, "charge", "Read a digi's charge from this column");
   declare_all(row_options_.columns, hits, "");
-  declare_all(link_columns_, keys, ", for links");
-  declare_all(link_columns_, pixels, ", for links");
-  declare_role(options, link_columns_, "particle", "A link's particle");
-  declare_role(options, link_columns_, "pt", "The pt of a link's particle");
+  declare_all(link_columns_, keys, " of --links");
+  declare_all(link_columns_, pixels, " of --links");
+  declare_role(options, link_columns_, "particle",
+               "Read the particle's id from this column of --links");
+  declare_role(options, link_columns_, "pt", "Read the particle's pT from this column of --links");
   declare_roles(options, "--particle-columns", particle_columns_,
-                "The particles' columns that have other names, as in particle=barcode");
+                "Name the columns of --particles that have unusual names, as in particle=barcode");
 }
 
 bool PixelInputs::chooses_adc() const {

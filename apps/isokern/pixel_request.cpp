@@ -20,7 +20,7 @@ void need_for_group(const Group& group, bool is_there, const char* what) {
 }  // namespace
 
 void PixelRequest::declare(Options& options) {
-  options.name("pixel", "Take raw words, digis or hits to clusters, doublets and tracks");
+  options.name("pixel", "Find clusters, hits and particle tracks in the data of a pixel detector");
   inputs.declare(options);
   conditions.declare(options);
   tables.declare(options);
@@ -28,24 +28,37 @@ void PixelRequest::declare(Options& options) {
     option.name == std::string_view("beam") ? conditions.declare_beam(options, option)
                                             : options.add(member, option);
   });
-  options.output("--digis", paths.digis, "Write the digis of raw events");
-  options.output("--errors", paths.errors, "Write the words of raw events that are errors");
-  options.output("--repeats", paths.repeats, "Write each module's count of repeated pixels");
-  options.output("--labels", paths.labels, "Write each digi's cluster");
-  options.output("--shares", paths.shares, "Write each particle's pixels in each cluster");
-  options.output("--hits", paths.hits, "Write the hits");
-  options.output("--doublets", paths.doublets, "Write the doublets");
+  options.output("--digis", paths.digis,
+                 "Write the fired pixels that were unpacked from raw events to this file");
+  options.output("--errors", paths.errors,
+                 "Write the words of raw events that report or contain errors to this file");
+  options.output("--repeats", paths.repeats,
+                 "Write how many pixels of each module were read out more than once to this file");
+  options.output("--labels", paths.labels, "Write the number of each digi's cluster to this file");
+  options.output("--shares", paths.shares,
+                 "Write how many pixels each simulated particle has in each cluster to this file");
+  options.output("--hits", paths.hits,
+                 "Write the hits, which are the clusters' positions, to this file");
+  options.output(
+      "--doublets", paths.doublets,
+      "Write the doublets, which are pairs of hits that one particle may have made, to this file");
   options.output("--dump", paths.dump,
-                 "Write a line a hit: ev det charge xg yg zg rg iphi tkId pt n1 tkId2 pt2 n2");
-  options.output("--tracks", paths.tracks, "Find and fit tracks, and write every ntuplet");
+                 "Write a line for each hit to this file, without a header: ev det charge xg yg zg "
+                 "rg iphi tkId pt n1 tkId2 pt2 n2");
+  options.output("--tracks", paths.tracks,
+                 "Find and fit tracks, and write every candidate (ntuplet) to this file; those "
+                 "whose fate is good are the result");
   options.output("--efficiency", paths.efficiency,
-                 "Write the tracks' efficiency, fake rate and duplicate rate, by pT and by eta");
+                 "Write the tracks' efficiency, fake rate and duplicate rate, overall and by pT "
+                 "and eta, to this file");
   options
-      .value("--batch", batch_rows, "Words, hits, or digis and links in a batch (default: 1000000)")
+      .value("--batch", batch_rows,
+             "Process about this many raw words, hits, or digis and links at a time; no result "
+             "depends on it (default: 1000000)")
       .shown_as("N");
   options.of_job(gains, "Gains");
   options.of_job(measured, "Hits without a geometry");
-  options.of_job(size_cuts, "Cluster sizes");
+  options.of_job(size_cuts, "Cuts on the sizes of clusters");
   options.of_job(tracking, "Tracks (lengths in the geometry's unit)");
   options.of_job(truth, "Efficiencies");
   declared_ = options;

@@ -22,22 +22,24 @@ namespace {
 constexpr std::int64_t max_threads = 4096;
 
 void declare_common(const Command& command, Options& options, CommonArguments& arguments) {
-  options.output("-o,--output", arguments.output, "Where results go (default: standard output)",
-                 command.formats());
-  options.output("--summary", arguments.summary, "Also store the summary, as JSON", {"json"});
+  options.output("-o,--output", arguments.output,
+                 "Write the results to this file (default: standard output)", command.formats());
+  options.output("--summary", arguments.summary,
+                 "Also write the summary of the run and its warnings to this file, as JSON",
+                 {"json"});
   options
-      .parsed(
-          "--backend",
-          "Where the kernels run (default: the fastest that this machine has); with :plain, as in "
-          "cuda:plain, they are those in plain Kokkos",
-          [&](const std::string& text) { arguments.backend_name = text; })
+      .parsed("--backend",
+              "Compute on this backend (default: the fastest that this machine has); add :plain, "
+              "as in cuda:plain, to run the untuned kernels, which give the same results",
+              [&](const std::string& text) { arguments.backend_name = text; })
       .shown_as("serial|openmp|threads|cuda|plain");
   options
       .value("--threads", arguments.threads,
-             "The threads that parse and print, and those of a CPU backend (default: all)")
+             "Use this many threads to read and write text, and to compute on a CPU (default: all)")
       .shown_as("N");
   options.flag("--alone", arguments.alone,
-               "Do the whole job in this process, even under mpirun or srun (or ISOKERN_ALONE=1)");
+               "Do the whole job in this process, even under mpirun or srun; ISOKERN_ALONE=1 in "
+               "the environment does the same");
 }
 
 /// `gpu_fault` says why the GPU that this installation is built for cannot be used, if it was

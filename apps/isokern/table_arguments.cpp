@@ -49,41 +49,43 @@ void TableArguments::add(Options& options, const std::string& name, const std::s
                          const std::string& help) {
   options.repeated(name, given_[name], help)
       .shown_as(placeholder)
-      .in_group("Reading (as FILE=VALUE for one file)");
+      .in_group("Reading text (write FILE=VALUE to set one file alone)");
 }
 
 void TableArguments::declare_for_text(Options& options) {
-  add(options, "--separator", "CHAR|tab|space", "What stands between cells (default: detected)");
+  add(options, "--separator", "CHAR|tab|space",
+      "Split the cells of a row at this character (default: detected)");
   add(options, "--decimal", ".|,",
-      "The decimal mark; the other may then group thousands (default: detected)");
-  add(options, "--skip-rows", "N", "Pass over so many lines at the top");
-  add(options, "--comment", "MARK|none", "What starts a comment (default: #)");
+      "Read this as the decimal mark; the other mark may then group thousands (default: detected)");
+  add(options, "--skip-rows", "N", "Skip this many lines at the top of the file");
+  add(options, "--comment", "MARK|none", "Treat what follows this mark as a comment (default: #)");
   add(options, "--missing", "WORD,...|none",
-      "More cells that mean a missing value, beside empty ones, NA, NaN and the like; none turns "
-      "those words off");
+      "Also treat these words as missing values, beside empty cells, NA, NaN and the like; none "
+      "makes those usual words ordinary text");
   add(options, "--encoding", "NAME",
-      "The encoding of the text, such as UTF-16 or CP1252 (default: UTF-8)");
+      "Read text in this encoding, such as UTF-16 or CP1252 (default: UTF-8)");
 }
 
 void TableArguments::declare(Options& options) {
   declare_for_text(options);
   add(options, "--header", "yes|no|LINE|NAME,...",
-      "Whether the first row names the columns, or which line does, or their names (default: "
-      "detected)");
+      "Say whether the first row names the columns, give the number of the line that does, or give "
+      "the names (default: detected)");
   add(options, "--ignore-column", "COL,...", "Read the table as if it lacked these columns");
   options.flag("--skip-missing", skip_missing_,
-               "Leave out and count the rows that lack a value which is needed");
+               "Skip rows that lack a needed value, and count them in the summary, in place of "
+               "refusing the file");
 }
 
 void TableArguments::declare_hdu(Options& options) {
   add(options, "--hdu", "N|NAME|all",
-      "The table of a FITS file, or the group or dataset of an HDF5 file (default: the one with "
-      "positions)");
+      "Read this table of a FITS file, or this group or dataset of an HDF5 file (default: the one "
+      "with positions)");
 }
 
 void TableArguments::declare_date_format(Options& options) {
   add(options, "--date-format", "PATTERN",
-      "The form of dates, such as '%d/%m/%y %H:%M' (default: detected)");
+      "Read dates by this pattern, such as '%d/%m/%y %H:%M' (default: detected)");
 }
 
 std::vector<std::string> TableArguments::values(const std::string& name, const std::string& path,

@@ -49,19 +49,19 @@ void summarise(const event_files::Report& report, Json& summary) {
 
 class Unweight : public Command {
   void declare(Options& options) override {
-    options.name(
-        "unweight",
-        "Unweight, add, shuffle, split and convert event files, keeping their cross section");
+    options.name("unweight",
+                 "Unweight, merge, shuffle, split and convert files of Monte Carlo events, keeping "
+                 "their cross section");
     options
         .inputs("IN", request_.inputs,
-                "Les Houches files, plain or gzip; LHEH5 files; folders of such files; or - for "
-                "standard input")
+                "Read these Les Houches files, plain or gzip, LHEH5 files, or folders of such "
+                "files; - is standard input")
         .required();
     options.of_job(request_);
     options.further_inputs([this] { return further_inputs(); });
     options
         .value("--batch", request_.batch,
-               "Take this many weights at a time; no result depends on it")
+               "Process this many weights at a time; no result depends on it")
         .shown_as("N");
   }
 

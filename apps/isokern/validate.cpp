@@ -12,9 +12,9 @@ const char* verdict(bool same) { return same ? "same" : "DIFFERENT"; }
 class Validate : public Command {
   void declare(Options& options) override {
     options.name("validate",
-                 "Run every family on every backend; compare the bits with each other, with the "
-                 "recorded digests and with the kernels in plain Kokkos, and the answers with "
-                 "independent references");
+                 "Run generated cases on every backend, and check that their bits agree with each "
+                 "other, with those recorded in the source and with the untuned kernels, and that "
+                 "their answers agree with independent code");
   }
 
   Status run(Invocation& invocation) override {

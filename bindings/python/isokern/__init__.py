@@ -1,4 +1,12 @@
-"""Exact kernels with the same bits on every backend.
+"""Five scientific jobs, with the same bits on a CPU and a GPU.
+
+- Pair counts and correlations of galaxies: `correlate`.
+- Clusters and tracks in a pixel detector: `pixel_chain`, or a `PixelChain` for many batches.
+- Batches of matrices: `invert`, `solve`, `cholesky`, `slogdet` and `gaussian_forms`.
+- Gaussian processes for many sensors: `fit_sensors` and `SensorBank`.
+- Unweighting of Monte Carlo events: `unweight`, `Unweighter` and `unweight_files`.
+
+`isokern.plot` draws the results.
 
 Arrays may be anything that NumPy converts, or DLPack arrays such as CuPy's, PyTorch's and JAX's,
 which are used in place on the GPU. `backend` is one of `backends()`, by default the fastest; with

@@ -28,35 +28,48 @@ class InputReport:
     """One input that has events. Cross sections are in picobarns."""
 
     path: str
-    #: How its weights give the cross section: as detected, or as `input_norm` says.
+    """The file's name."""
     norm: InputNorm
+    """How its weights give the cross section: as detected, or as `input_norm` says."""
     events: int
+    """The number of its events."""
     cross_section: float
-    #: The sum of its XSECUP; None if it states none.
+    """What its weights give."""
     header_cross_section: float | None
+    """The sum of its XSECUP; None if it states none."""
 
 
 @dataclass(frozen=True)
 class FileReport:
-    """Cross sections are in picobarns."""
+    """What `unweight_files` read and wrote. Cross sections are in picobarns."""
 
     events_read: int
+    """The number of events in all inputs."""
     events_written: int
+    """The number of events that were kept."""
     overweights: int
+    """The number of kept events whose weight was above the threshold."""
     threshold: float
+    """The threshold, on the scale where the mean weight is the cross section."""
     cross_section: float
+    """What the weights of all input events give."""
     cross_section_error: float
-    #: What the written weights give. Under "sum" and "unit" a shower reads `cross_section`.
+    """The statistical error of `cross_section`."""
     written_cross_section: float
-    #: By how much the choice of events makes the written cross section scatter about the input's.
+    """What the written weights give. Under "sum" and "unit" a shower reads `cross_section`."""
     written_cross_section_error: float
+    """By how much the choice of events makes the written cross section scatter about the input's.
+    """
     seed: int
-    #: What the inputs' headers state, combined, or else the banner; None if they state nothing.
+    """The seed that was used, whether given or derived from the inputs."""
     header_cross_section: float | None
+    """What the inputs' headers state, combined, or else the banner; None if they state nothing."""
     header_cross_section_error: float | None
+    """The error that the headers state."""
     inputs: tuple[InputReport, ...] = field(repr=False)
-    #: The files written: `output`, or those of a `split`.
+    """A report for each input that has events."""
     outputs: tuple[str, ...] = field(repr=False)
+    """The files written: `output`, or those of a `split`."""
 
     @property
     def input_norm(self) -> InputNorm | None:

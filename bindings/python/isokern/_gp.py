@@ -46,22 +46,31 @@ class SensorStatus(enum.IntEnum):
 
     ok = 0
     not_positive_definite = 1
+    """Earlier readings determine one to within rounding. Raise the noise."""
     not_finite = 2
+    """An input is NaN or infinite, a value is infinite, or a result overflows."""
 
 
 @dataclass(frozen=True)
 class Fits(Deferred):
-    #: The log marginal likelihood of the readings held, their number, and a `SensorStatus`.
+    """How well each sensor's model explains the readings that it holds."""
+
     log_likelihood: NDArray[np.float64]
+    """The log marginal likelihood of the readings held."""
     readings: NDArray[np.int32]
+    """The number of readings held."""
     status: NDArray[np.int32]
+    """A `SensorStatus`."""
 
 
 @dataclass(frozen=True)
 class Predictions(Fits):
+    """The expected value at each input, and the `Fits` of the readings that it was made from."""
+
     mean: NDArray[np.float64]
-    #: Of the latent function, without the noise.
+    """The expected value."""
     variance: NDArray[np.float64]
+    """The variance of the sensor's true value. Add the noise for that of a reading."""
 
 
 def fields_of(records: Array, layout: np.dtype[np.void], shape: Shape = (-1,)) -> Fields:

@@ -37,48 +37,63 @@ _HELD_OUT = np.dtype([("n", "i8"), ("rmse", "f8"), ("log_density", "f8"), ("with
 
 
 class FitStatus(enum.IntEnum):
-    """The first two are optima. `failed` means that no start had a likelihood."""
+    """How a sensor's fit ended. `ok` and `at_bound` are successes."""
 
     ok = 0
     at_bound = 1
+    """An optimum, with some parameter on one of its bounds."""
     not_converged = 2
+    """The parameters are the best that were found."""
     too_few_readings = 3
+    """The sensor has no more readings than free parameters."""
     no_variation = 4
+    """All values are equal, as those of a stuck sensor are."""
     failed = 5
+    """The likelihood could not be computed at any starting point."""
 
 
 @dataclass(frozen=True)
 class _Scores:
-    #: The sensors in order. Every other array has an entry for each.
     sensors: NDArray[Any]
+    """The sensors in order. Every other array has an entry for each."""
     log_likelihood: NDArray[np.float64]
+    """The log marginal likelihood of each sensor's readings."""
     readings: NDArray[np.int32]
-    #: With each reading left out in turn and predicted from the others: the root mean square of
-    #: the errors, and the mean of the log densities.
+    """The number of those readings."""
     loo_rmse: NDArray[np.float64]
+    """The root mean square error when each reading in turn is predicted from all the others."""
     loo_log_density: NDArray[np.float64]
+    """The mean log density of those same predictions."""
 
 
 @dataclass(frozen=True)
 class Likelihoods(_Scores):
-    #: A `SensorStatus`.
+    """What `log_likelihood` returns, with an entry for each of `sensors`."""
+
     status: NDArray[np.int32]
-    #: By `mean` and an origin themselves, and by the logarithm of every other parameter.
+    """A `SensorStatus`."""
     gradient: dict[str, NDArray[np.float64]]
+    """The derivatives of the log likelihood: by `mean` and an origin themselves, and by the
+    logarithm of every other parameter.
+    """
 
 
 @dataclass(frozen=True)
 class FittedSensors(_Scores):
+    """What `fit_sensors` returns, with an entry for each of `sensors`."""
+
     kernel: str
-    #: By name. If the times had a unit, lengths are in days.
+    """The kernel, as text."""
     parameters: dict[str, NDArray[np.float64]]
-    #: A `FitStatus`.
+    """Each parameter's values, by its name. If the times had a unit, lengths are in days."""
     status: NDArray[np.int32]
-    #: For each parameter: -1 where it ended on its lower bound, 1 on its upper one, and else 0.
+    """A `FitStatus`."""
     at_bound: dict[str, NDArray[np.int8]]
+    """For each parameter: -1 where it ended on its lower bound, 1 on its upper one, and else 0."""
     evaluations: NDArray[np.int32]
-    #: With `hold_out`, of those readings' forecasts: `n`, `rmse`, `log_density` and `within_95`.
+    """How often the likelihood was computed, over all starting points."""
     held_out: dict[str, NDArray[Any]]
+    """With `hold_out`, of those readings' forecasts: `n`, `rmse`, `log_density` and `within_95`."""
     _clock: Clock = field(repr=False)
     _options: dict[str, Any] = field(repr=False)
     _sensor_status: NDArray[np.int32] = field(repr=False)

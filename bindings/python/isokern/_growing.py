@@ -98,6 +98,7 @@ class GrowingMatrices(Uncopyable):
 
     @property
     def dtype(self) -> DType:
+        """The type of all numbers: float64 or float32."""
         return self._real
 
     @property

@@ -44,47 +44,69 @@ class MatrixStatus(enum.IntEnum):
 
     ok = 0
     nearly_singular = 1
+    """The matrix is within rounding errors of a singular one."""
     singular = 2
+    """A pivot is zero or subnormal."""
     not_positive_definite = 3
+    """A pivot is negative, zero or subnormal."""
     not_finite = 4
+    """The input holds a NaN or an infinity, or a result is out of range."""
     not_symmetric = 5
+    """The two triangles of a positive definite input disagree."""
     unstable = 6
+    """Entries grew far during the elimination, and so did the errors."""
 
 
 @dataclass(frozen=True)
 class Inverses(Deferred):
-    #: Of the input's shape, type and place; a list if that had mixed sizes.
+    """What `invert` returns."""
+
     inverse: Array
-    #: A `MatrixStatus` for each matrix, and the elimination step at which a failure was met.
+    """The inverses, with the input's shape and type, in the same memory; a list for mixed sizes."""
     status: NDArray[np.int32]
+    """A `MatrixStatus` for each matrix."""
     step: NDArray[np.int32]
-    #: Within a factor of n of the condition number.
+    """The step of the elimination at which a failure was met."""
     condition: NDArray[np.floating]
+    """An estimate of each matrix's condition number, within a factor of n."""
 
 
 @dataclass(frozen=True)
 class Solutions(Deferred):
-    #: Where `b` was, and of its shape once it is broadcast.
+    """What `solve` returns."""
+
     x: Array
+    """The solutions, in the same memory as `b`, and of its shape once it is broadcast."""
     status: NDArray[np.int32]
+    """A `MatrixStatus` for each matrix."""
     step: NDArray[np.int32]
+    """The step of the elimination at which a failure was met."""
 
 
 @dataclass(frozen=True)
 class CholeskyFactors(Deferred):
-    #: Of the input's shape, type and place, with zeros above the diagonal.
+    """What `cholesky` returns."""
+
     lower: Array
+    """Each L, with zeros above its diagonal; of the input's shape and type, in the same memory."""
     status: NDArray[np.int32]
+    """A `MatrixStatus` for each matrix."""
     step: NDArray[np.int32]
+    """The step of the elimination at which a failure was met."""
 
 
 @dataclass(frozen=True)
 class LogDeterminants(Deferred):
-    #: Where the matrices were.
+    """What `slogdet` returns. Its numbers are on the GPU if the matrices were."""
+
     sign: Array
+    """The sign of each determinant: 1 or -1, and NaN for a matrix that failed."""
     logabsdet: Array
+    """The logarithm of each determinant's magnitude."""
     status: NDArray[np.int32]
+    """A `MatrixStatus` for each matrix."""
     step: NDArray[np.int32]
+    """The step of the elimination at which a failure was met."""
 
     def __iter__(self) -> Iterator[Array]:
         """For `sign, logabsdet = slogdet(a)`, as with NumPy."""
@@ -93,11 +115,16 @@ class LogDeterminants(Deferred):
 
 @dataclass(frozen=True)
 class GaussianForms(Deferred):
-    #: Where `b` was.
+    """What `gaussian_forms` returns. Its numbers are on the GPU if `b` was."""
+
     mean: Array
+    """a'(b + diag c)^-1 d, for each matrix."""
     variance: Array
+    """e - a'(b + diag c)^-1 a, for each matrix."""
     status: NDArray[np.int32]
+    """A `MatrixStatus` for each matrix."""
     step: NDArray[np.int32]
+    """The step of the elimination at which a failure was met."""
 
 
 class _Job:

@@ -60,7 +60,8 @@ def first_of(job: str, options: Mapping[str, Any]) -> str | None:
 
 def _help_line(name: str, text: str, words: list[str]) -> str:
     choices = f" ({', '.join(words)})" if words else ""
-    return textwrap.fill(f"{name}{choices}: {text}.", width=96, subsequent_indent="    ")
+    line = f"- `{name}`{choices}: {text}."
+    return textwrap.fill(line, width=96, subsequent_indent="  ", break_on_hyphens=False)
 
 
 def with_help(*jobs: str) -> Callable[[F], F]:

@@ -69,8 +69,11 @@ def _units(geometry: Geometry | None, unit: Unit | None) -> float:
 
 
 class PixelChain(Uncopyable):
-    """Takes digis to clusters; with a `geometry` to hits, with `layer_pairs` to doublets, and with
-    `tracks` to fitted tracks. With a `readout` it also takes raw events, and has that's geometry.
+    """The reconstruction for one pixel detector. Call it on a batch of fired pixels (digis).
+
+    It always finds clusters. With a `geometry` it goes on to hits, with `layer_pairs` to doublets,
+    and with `tracks` to fitted tracks. With a `readout` it also takes raw events, and uses the
+    readout's geometry.
 
     It keeps the detector in the backend's memory, so make it once and call it for each batch.
     Charges are whole numbers, or else are rounded to multiples of 1 / `charge_scale`. Without

@@ -23,13 +23,17 @@ class LayerPair(NamedTuple):
     """Two layers whose hits may form doublets, with their cuts. All bounds are inclusive."""
 
     inner: int
+    """The layer of the inner hit, from 0."""
     outer: int
-    #: In units of pi / 32768.
+    """The layer of the outer hit."""
     max_diphi: int
-    #: Of the inner hit.
+    """The greatest difference of the hits' phi, in units of pi / 32768."""
     min_z: float
+    """The least z of the inner hit."""
     max_z: float
+    """The greatest z of the inner hit."""
     max_dr: float
+    """The greatest difference of the hits' distances from the beam."""
 
 
 LayerPairs: TypeAlias = Sequence[LayerPair] | Literal["cms-phase1"] | Table
@@ -100,9 +104,10 @@ class Geometry:
             raise TypeError("give a file or columns, not both")
         errors = None if hit_errors is None else _input("the hit errors", hit_errors)
         self._table = _core.read_geometry(_input("the geometry", path), units_per_cm(unit), errors)
-        #: The modules' ids, in ascending order, and their layers, from 0.
         self.ids: NDArray[np.uint64] = np.array(self._table.ids, np.uint64)
+        """The modules' ids, in ascending order."""
         self.layers: NDArray[np.int64] = np.array(self._table.layers(), np.int64)
+        """The layer of each of `ids`, from 0."""
 
     def read_layer_pairs(self, path: Path) -> list[LayerPair]:
         """From a table of inner, outer, max_diphi, min_z, max_z and max_dr."""

@@ -50,21 +50,27 @@ class MeasuredHits(NamedTuple):
     """
 
     x: Array
+    """With `y` and `z`, the global position."""
     y: Array
     z: Array
     layer: Array | None = None
     module: Array | None = None
-    #: Along the module's rows and columns; without a geometry, along phi and across it.
     sigma_x: Array | None = None
+    """The error along the module's rows; without a geometry, along phi."""
     sigma_y: Array | None = None
-    #: The particle that made the hit, or 0 for noise.
+    """The error along the module's columns; without a geometry, across phi."""
     particle: Array | None = None
+    """The particle that made the hit, or 0 for noise."""
     event_offsets: Array | None = None
-    #: As in `Hits`; `least_pixel` is 65536 x least_row + least_col.
+    """Event e has the hits from entry e up to entry e + 1. By default all are one event."""
     length: Array | None = None
+    """The cluster's length, as in `Hits`."""
     least_pixel: Array | None = None
+    """65536 x least_row + least_col, which are as in `Hits`."""
     r: Array | None = None
+    """The distance from the beam, if it is not to be computed from x and y."""
     iphi: Array | None = None
+    """phi x 32768 / pi, if it is not to be computed from x and y."""
 
 
 def _with_unit(table: Table, *names: str) -> tuple[str, str] | None:

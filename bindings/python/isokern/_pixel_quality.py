@@ -25,7 +25,7 @@ _NAMES = _core.pixel_columns
 
 @dataclass(frozen=True)
 class Rate:
-    """So many of so many: single numbers, or arrays. All that follows is NaN for a total of 0."""
+    """A share, `count` of `total`, as single numbers or arrays. A total of 0 gives NaN."""
 
     count: Array
     total: Array
@@ -37,6 +37,7 @@ class Rate:
 
     @property
     def value(self) -> Array:
+        """`count` / `total`."""
         return self._estimates[0]
 
     @property
@@ -51,6 +52,7 @@ class Rate:
 
     @property
     def high(self) -> Array:
+        """The upper end of the interval that starts at `low`."""
         return self._estimates[3]
 
     def __add__(self, other: "Rate") -> "Rate":
@@ -62,7 +64,9 @@ class BinnedRate(Rate):
     """The rate of all, whether they fall in a bin or not, and that in each bin."""
 
     by_pt: Rate
+    """The rate in each bin of `Quality.pt_edges`."""
     by_eta: Rate
+    """The rate in each bin of `Quality.eta_edges`."""
 
     def __add__(self, other: Any) -> "BinnedRate":
         count, total = self.count + other.count, self.total + other.total
@@ -76,32 +80,34 @@ class Quality:
     Without tracks, the three rates of tracks have totals of 0.
     """
 
-    #: Of the selected particles, those that have a track; by their own pT and eta.
     efficiency: BinnedRate
-    #: Of the tracks, those without a particle; by the fitted pT and eta, whatever the selection.
+    """Of the selected particles, those that have a track; by their own pT and eta."""
     fake_rate: BinnedRate
-    #: Likewise, those whose particle has another track.
+    """Of the tracks, those without a particle; by the fitted pT and eta, whatever the selection."""
     duplicate_rate: BinnedRate
-    #: A bin holds its lower edge.
+    """Of the tracks, those whose particle has another track; by the fitted pT and eta."""
     pt_edges: NDArray[np.float64]
+    """The edges of the bins of pT. A bin holds its lower edge."""
     eta_edges: NDArray[np.float64]
-    #: By layer pair: of the selected particles with a hit in both layers, those with a doublet.
+    """The edges of the bins of eta."""
     doublet_efficiency: Rate
-    #: By layer pair: of the doublets, those whose hits have the same first particle.
+    """By layer pair: of the selected particles with a hit in both layers, those with a doublet."""
     doublet_purity: Rate
-    #: The inner and outer layer of each pair.
+    """By layer pair: of the doublets, those whose hits have the same first particle."""
     pairs: list[tuple[int, int]]
-    #: For each track of any fate, its particle, or 0 for a fake.
+    """The inner and outer layer of each pair."""
     particle: NDArray[np.uint64]
-    #: The most hits that one particle has on it, and that particle's row in `particles`, or -1.
+    """For each track of any fate, its particle, or 0 for a fake."""
     matched_hits: NDArray[np.int32]
+    """For each track, the most hits that one particle has on it."""
     particle_row: NDArray[np.int64]
-    #: A table of the particles that left a hit: event, particle, pt, eta, layers and selected.
+    """For each track, its particle's row in `particles`, or -1."""
     particles: dict[str, Array]
-    #: The particles that pass the other cuts, but whose pT is unknown.
+    """A table of the particles that left a hit: event, particle, pt, eta, layers and selected."""
     particles_without_pt: int
-    #: Those that were given to `compare_with_truth`.
+    """The particles that pass the other cuts, but whose pT is unknown."""
     options: dict[str, Any]
+    """The options that were given to `compare_with_truth`."""
 
     def __add__(self, other: "Quality") -> "Quality":
         if not isinstance(other, Quality):

@@ -129,18 +129,21 @@ def read_raw_batches(paths: Path | Sequence[Path], events: int = 256) -> Iterato
 class Digis:
     """The words that are fired pixels, in their order. A chain takes them as they are."""
 
-    #: Its number, as `RawEvents` counts them.
     event: NDArray[np.int64]
+    """The number of each digi's event, as `RawEvents` counts them."""
     module: NDArray[np.unsignedinteger]
     row: NDArray[np.uint16]
     col: NDArray[np.uint16]
     adc: NDArray[np.uint8]
-    #: In electrons; without gains, the ADC count.
+    """The charge in counts of the ADC, before the gains."""
     charge: NDArray[np.uint32]
-    #: Event e of the batch has the digis from entry e up to entry e + 1.
+    """The charge in electrons; without gains, the ADC count."""
     event_offsets: NDArray[np.int64]
+    """Event e of the batch has the digis from entry e up to entry e + 1."""
     first_event: int
+    """The number of the batch's first event."""
     has_gains: bool
+    """Whether `charge` is in electrons."""
 
     def table(self) -> dict[str, Array]:
         """Columns with an entry a digi, for `pandas.DataFrame`."""
@@ -153,11 +156,14 @@ class Words(DeferredByField):
     """What became of the words of raw events."""
 
     digis: Digis
-    #: For each word, its kind as an index into `kinds`.
+    """The words that are fired pixels."""
     kind: NDArray[np.uint8]
-    #: "digi", "frame", "filler", "not_cabled", "dead_column", "noisy_column", and then the errors.
+    """For each word, its kind as an index into `kinds`."""
     kinds: tuple[str, ...]
-    #: By kind, how many such words each event has. `pandas.DataFrame` takes it, and `errors`.
+    """"digi", "frame", "filler", "not_cabled", "dead_column", "noisy_column", and then the errors.
+    """
     counts: dict[str, NDArray[np.int64]]
-    #: For each word that is an error: its `event`, `fed`, `index` in the batch, `word` and `kind`.
+    """By kind, how many such words each event has. `pandas.DataFrame` takes it, and `errors`."""
     errors: dict[str, Array]
+    """For each word that is an error: its `event`, `fed`, `index` in the batch, `word` and `kind`.
+    """

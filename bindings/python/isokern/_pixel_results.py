@@ -20,19 +20,24 @@ class Links(NamedTuple):
     row: Array
     col: Array
     particle: Array
+    """The id of the particle that fired the pixel at `module`, `row` and `col`."""
     event_offsets: Array | None = None
+    """Event e has the links from entry e up to entry e + 1."""
 
 
 @dataclass(frozen=True)
 class Duplicates(Deferred):
-    #: For each digi, whether it stands for its pixel.
+    """The pixels that were read out more than once in an event."""
+
     keep: NDArray[np.bool_]
-    #: The ids of the batch's modules, among them all that have a digi.
+    """For each digi, whether it stands for its pixel."""
     modules: NDArray[np.uint64]
-    #: By event and place in `modules`: the pixels that occur more than once, and the digis on them.
+    """The ids of the batch's modules, among them all that have a digi."""
     repeats: NDArray[np.uint32]
-    #: Whether `modules` are just the sparse ids that the digis name.
+    """By event and place in `modules`: the pixels that occur more than once, and the digis on them.
+    """
     renumbered: bool
+    """Whether `modules` are just the sparse ids that the digis name."""
 
     @cached_property
     def _by_number(self) -> NDArray[np.uint32]:
@@ -59,44 +64,54 @@ class Duplicates(Deferred):
 
 @dataclass(frozen=True)
 class Clusters:
-    """In order of event, module and first digi."""
+    """Groups of fired pixels that touch, in order of event, module and first digi."""
 
-    #: For each digi, its cluster or -1.
     of_digi: NDArray[np.int32]
-    #: Event e has the clusters, and the hits, from entry e up to entry e + 1.
+    """For each digi, its cluster or -1."""
     event_offsets: NDArray[np.uint32]
+    """Event e has the clusters, and the hits, from entry e up to entry e + 1."""
     module: NDArray[np.unsignedinteger]
+    """The id of each cluster's module."""
     size: NDArray[np.uint32]
+    """The number of its pixels."""
     charge: NDArray[np.int64] | NDArray[np.float64]
-    #: The least and greatest row, and then column.
+    """The sum of their charges."""
     box: NDArray[np.uint16]
+    """The least and greatest row, and then column."""
 
 
 @dataclass(frozen=True)
 class Hits:
-    """One for each cluster, in order of event, layer and phi bin."""
+    """The position of each cluster, in order of event, layer and phi bin."""
 
-    #: Of a measured hit, its row among those that were given.
     cluster: NDArray[np.uint32]
+    """Each hit's cluster; for a hit that was given, its row in the input."""
     layer: NDArray[np.int64]
     local_x: NDArray[np.float32]
+    """With `local_y`, the position within the module, along its rows and columns."""
     local_y: NDArray[np.float32]
     x: NDArray[np.float32]
+    """With `y` and `z`, the global position, measured from the beam."""
     y: NDArray[np.float32]
     z: NDArray[np.float32]
     r: NDArray[np.float32]
+    """The distance from the beam."""
     iphi: NDArray[np.int16]
-    #: As in `Tracks`.
+    """The azimuth, as phi x 32768 / pi."""
     event: NDArray[np.int64]
-    #: The id; the highest of its type for a measured hit that has none.
+    """The number of each hit's event, as in `Tracks.event`."""
     module: NDArray[np.unsignedinteger]
-    #: The errors along the module's rows and columns.
+    """The module's id; the highest value of its type for a measured hit that has none."""
     sigma_x: NDArray[np.float32]
+    """The error along the module's rows."""
     sigma_y: NDArray[np.float32]
-    #: Along the columns, in eighths of a pixel; negative at the module's ends, and 0 if unknown.
+    """The error along the module's columns."""
     length: NDArray[np.int16]
-    #: The cluster's least pixel, which names it in whatever order the digis come.
+    """The cluster's length along the columns, in eighths of a pixel; negative at the module's ends,
+    and 0 if unknown.
+    """
     least_row: NDArray[np.uint16]
+    """With `least_col`, the cluster's least pixel, which names it in any order of the digis."""
     least_col: NDArray[np.uint16]
 
     def table(self) -> dict[str, Array]:
@@ -111,18 +126,23 @@ class Association:
     particle1: NDArray[np.uint64]
     particle2: NDArray[np.uint64]
     n1: NDArray[np.uint32]
+    """The number of pixels that `particle1` fired in the cluster."""
     n2: NDArray[np.uint32]
-    #: Records of `particle`, `cluster` and `pixels` for all of them, by cluster and rank.
+    """The number that `particle2` fired."""
     shares: NDArray[np.void]
+    """Records of `particle`, `cluster` and `pixels` for all particles, by cluster and rank."""
 
 
 @dataclass(frozen=True)
 class Doublets:
-    #: Hits.
+    """Pairs of hits in two layers that one particle may have made."""
+
     inner: NDArray[np.uint32]
+    """The index of each doublet's inner hit."""
     outer: NDArray[np.uint32]
-    #: By event and layer pair, which is their order.
+    """The index of its outer hit."""
     counts: NDArray[np.int64]
+    """The number of doublets of each event and layer pair. They are listed in that order."""
 
 
 @dataclass(frozen=True)
@@ -141,5 +161,5 @@ class PixelResults(DeferredByField):
     words: Words | None
     connections: Connections | None
     tracks: Tracks | None
-    #: What names each event: the columns of a table's key, or else `event`, which counts them.
     events: dict[str, Array]
+    """What names each event: the columns of a table's key, or else `event`, which counts them."""

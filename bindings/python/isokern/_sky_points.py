@@ -37,9 +37,9 @@ class _Fields(NamedTuple):
 class Points(_Fields):
     """A catalogue. Its positions are one of these, and all but `ra` and `dec` must be named:
 
-    on the sky   ra and dec, in degrees
-    in space     ra and dec, with one of redshift, cz in km/s, and distance
-                 x, y and z; or xyz, an array of shape (n, 3)
+    - on the sky, `ra` and `dec`, in degrees;
+    - in space, `ra` and `dec` with one of `redshift`, `cz` in km/s, and `distance`;
+    - in space, `x`, `y` and `z`; or `xyz`, an array of shape (n, 3).
 
     `patch` is each row's jackknife patch: any integers, such as HEALPix numbers.
     """

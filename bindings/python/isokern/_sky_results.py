@@ -34,13 +34,16 @@ class Correlation:
     """
 
     _counts: _core.Counts
-    #: The patches that `jackknife` gave the rows that were counted. They are not saved.
     patch: NDArray[np.int32] | None = None
+    """The patch that `jackknife` gave each row of the data that was counted. It is not saved."""
     random_patch: NDArray[np.int32] | None = None
+    """As `patch`, for the randoms."""
     cross_patch: NDArray[np.int32] | None = None
+    """As `patch`, for the cross sample."""
     cross_random_patch: NDArray[np.int32] | None = None
-    #: The terms that were taken from `reuse`, such as "rr".
+    """As `patch`, for the cross randoms."""
     reused: tuple[str, ...] = ()
+    """The terms that were taken from `reuse`, such as "rr"."""
 
     @cached_property
     def _bins(self) -> _core.Bins:
@@ -55,6 +58,7 @@ class Correlation:
 
     @cached_property
     def mode(self) -> Mode:
+        """What the bins are of: "theta", "r", "smu" or "rppi"."""
         mode: Mode = self._bins.mode()
         return mode
 
@@ -65,32 +69,39 @@ class Correlation:
 
     @cached_property
     def mu_edges(self) -> Reals | None:
+        """The edges of the bins of mu, in the mode "smu"."""
         return self._bins.second_edges() if self.mode == "smu" else None
 
     @cached_property
     def pi_edges(self) -> Reals | None:
+        """The edges of the bins of pi, in the mode "rppi"."""
         return self._bins.second_edges() if self.mode == "rppi" else None
 
     @cached_property
     def shape(self) -> tuple[int, ...]:
+        """The shape of each array that has an entry for each bin."""
         return tuple(len(e) - 1 for e in (self.edges, self._bins.second_edges()) if len(e))
 
     @property
     def box(self) -> tuple[float, ...] | None:
+        """The three sides of the periodic box, if there is one."""
         sides = self._bins.box()
         return tuple(sides) if sides else None
 
     @property
     def los(self) -> LineOfSight | None:
+        """The line of sight, in the modes "smu" and "rppi"."""
         los: LineOfSight | None = self._bins.los()
         return los
 
     @property
     def signed(self) -> bool:
+        """Whether mu or pi keeps its sign."""
         return self._bins.is_signed()
 
     @property
     def estimator(self) -> Estimator | None:
+        """The formula that gives `xi` from the counts."""
         return self._counts.estimator() if self._counts.has_randoms() else None
 
     def _pairs(self, term: str) -> Integers | None:
@@ -111,30 +122,39 @@ class Correlation:
 
     @property
     def dr(self) -> Integers | None:
+        """The number of pairs of a data point and a random point in each bin."""
         return self._pairs("DR")
 
     @property
     def rd(self) -> Integers | None:
+        """The number of pairs whose first point is a random one and whose second is of the data."""
         return self._pairs("RD")
 
     @property
     def rr(self) -> Integers | None:
+        """The number of pairs of two random points in each bin."""
         return self._pairs("RR")
 
     @property
     def dd_w(self) -> Reals | None:
+        """The sum of the weights of the pairs in `dd`."""
         return self._weights("DD")
 
     @property
     def dr_w(self) -> Reals | None:
+        """The sum of the weights of the pairs in `dr`."""
         return self._weights("DR")
 
     @property
     def rd_w(self) -> Reals | None:
+        """The sum of the weights of the pairs in `rd`."""
         return self._weights("RD")
 
     @property
     def rr_w(self) -> Reals | None:
+        """The sum of the weights of the pairs in `rr`; in a box without randoms, its expected
+        value.
+        """
         return self._weights("RR")
 
     @property
@@ -159,6 +179,7 @@ class Correlation:
 
     @property
     def xi_err(self) -> Reals | None:
+        """The jackknife error of `xi`."""
         return self.statistic.errors if self.patches else None
 
     @property
@@ -168,6 +189,7 @@ class Correlation:
 
     @property
     def omega_err(self) -> Reals | None:
+        """The jackknife error of `omega`."""
         return self.xi_err if self.mode == "theta" else None
 
     @property

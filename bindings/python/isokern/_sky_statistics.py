@@ -16,13 +16,16 @@ Parts: TypeAlias = tuple[Any, Any, list[str], int]
 
 @dataclass(frozen=True, eq=False)
 class Statistic:
-    """Without a jackknife, `samples`, `errors` and `covariance` are None."""
+    """Values with jackknife errors. Without a jackknife, `samples`, `errors` and `covariance` are
+    None.
+    """
 
     values: Reals
-    #: Along its first axis, the values with each of `patches` left out.
+    """The values from the whole catalogues."""
     samples: Reals | None = field(repr=False)
-    #: The patches' labels.
+    """Along its first axis, the values with each of `patches` left out."""
     patches: tuple[str, ...] = field(repr=False)
+    """The patches' labels."""
     _cut: int = field(repr=False)
 
     def _parts(self) -> Parts:
@@ -47,12 +50,12 @@ class Statistic:
 class Projection(Statistic):
     """Multipoles, whose `values` have a row for each order; or wp, whose have one axis."""
 
-    #: Of s or rp.
     edges: Reals
-    #: In each of those bins, if the pairs were counted with `mean_separation`.
+    """The edges of the bins of s or rp."""
     mean_separation: Reals | None
-    #: None for wp.
+    """In each of those bins, if the pairs were counted with `mean_separation`."""
     orders: tuple[int, ...] | None
+    """The orders of the multipoles; None for wp."""
 
 
 def fields_of(parts: Parts, *shape: int) -> tuple[Reals, Reals | None, tuple[str, ...], int]:

@@ -35,17 +35,19 @@ class EventStatus(enum.IntEnum):
 
     ok = 0
     too_many_ntuplets = 1
+    """The event has more track candidates than `max_ntuplets`."""
 
 
 @dataclass(frozen=True)
 class Connections:
     """Which doublets may follow which on a track, in order of `inner` and then `outer`."""
 
-    #: Doublets, of which the outer starts on the hit where the inner ends.
     inner: NDArray[np.uint32]
+    """The index of each connection's inner doublet."""
     outer: NDArray[np.uint32]
-    #: For each doublet, whether the fishbone has killed it.
+    """The index of its outer doublet, which starts on the hit where the inner one ends."""
     killed: NDArray[np.bool_]
+    """For each doublet, whether the fishbone has killed it."""
 
 
 @dataclass(frozen=True)
@@ -57,33 +59,43 @@ class Tracks:
     and a charge of 0; a straight one has an infinite pt and a charge of 0.
     """
 
-    #: A table's own number for the event, if that alone names it; or else its place in the batch.
     event: NDArray[np.int64]
-    #: A row for each track: its hits from the inside out, and then -1. Likewise its doublets.
+    """A table's own number for the event, if that alone names it; or else its place in the batch.
+    """
     hits: NDArray[np.int32]
+    """A row for each track: the indices of its hits from the inside out, and then -1."""
     doublets: NDArray[np.int32]
+    """A row for each track: the indices of its doublets from the inside out, and then -1."""
     n_hits: NDArray[np.int64]
-    #: Each `fate`, as its place in the list there.
+    """The number of each track's hits."""
     fate_code: NDArray[np.uint8]
+    """Each `fate`, as its place in the list there."""
     good: NDArray[np.bool_]
+    """Whether each track has passed the selection."""
     charge: NDArray[np.int64]
+    """1 or -1."""
     pt: NDArray[np.float64]
+    """The momentum across the beam, in GeV."""
     eta: NDArray[np.float64]
+    """The pseudorapidity of the momentum."""
     phi: NDArray[np.float64]
+    """The azimuth of the momentum, from -pi to pi."""
     d0: NDArray[np.float64]
+    """The signed distance from the beam at the closest approach."""
     z0: NDArray[np.float64]
-    #: For each degree of freedom.
+    """The z of the closest approach."""
     chi2: NDArray[np.float64]
-    #: The fit's records: those fields again, with var_phi, cov_phi_d0 and their likes.
+    """The fit's chi2 for each degree of freedom."""
     fit: NDArray[np.void]
-    #: Event e has the tracks from entry e up to entry e + 1.
+    """The fit's records: those fields again, with var_phi, cov_phi_d0 and their likes."""
     event_offsets: NDArray[np.uint32]
-    #: An `EventStatus` for each event.
+    """Event e has the tracks from entry e up to entry e + 1."""
     status: NDArray[np.uint8]
-    #: The field along z, as the pt of a unit radius.
+    """An `EventStatus` for each event."""
     pt_per_radius: float
-    #: Of lengths: "cm" or "mm".
+    """The field along z, as the pt of a unit radius."""
     unit: str
+    """The unit of lengths: "cm" or "mm"."""
 
     def __len__(self) -> int:
         return len(self.good)

@@ -25,15 +25,18 @@ class Survivors:
     They have their own weights; with `fudge`, their new ones.
     """
 
-    #: In the stream, from 0.
     index: NDArray[np.int64]
+    """Each survivor's place in the stream, from 0."""
     weight: NDArray[np.float64]
-    #: The batch's largest |w|, and a threshold that the final one is not below.
+    """The weight that was pushed; with `fudge`, the new weight."""
     largest: float
+    """The batch's largest |w|."""
     threshold: float
-    #: sign(w) max(|w|, threshold). Whatever sums the survivors, or thins them with random numbers
-    #: of its own, must use these.
+    """A threshold that the final one is not below."""
     weight_to_write: NDArray[np.float64]
+    """sign(w) max(|w|, threshold). Whatever sums the survivors, or thins them with random numbers
+    of its own, must use these.
+    """
 
 
 @dataclass(frozen=True)
@@ -41,16 +44,27 @@ class WeightStatistics:
     """Of all weights seen. The sums are exact until they are rounded here."""
 
     trials: int
+    """The number of weights, zeros included."""
     nonzero: int
+    """The number of weights that are not 0."""
     negative: int
+    """The number of weights below 0."""
     largest: float
+    """The largest |w|."""
     sum: float
+    """The sum of w."""
     sum_abs: float
+    """The sum of |w|."""
     sum_squares: float
+    """The sum of w^2."""
     cross_section: float
+    """The mean weight."""
     error: float
+    """The standard error of that mean."""
     efficiency: float
+    """The mean |w| over the largest."""
     effective_size: float
+    """(sum of w)^2 / sum of w^2: the number of equal weights that would be as precise."""
 
 
 @dataclass(frozen=True)
@@ -58,12 +72,17 @@ class Sample(Deferred):
     """The kept events. Their new weights, summed, over the trials estimate the cross section."""
 
     index: NDArray[np.int64]
+    """Each kept event's place in the stream, from 0."""
     weight: NDArray[np.float64]
+    """Its new weight, sign(w) max(|w|, threshold)."""
     threshold: float
-    #: The events with |w| > threshold, and the sum of their |w| / threshold - 1.
+    """The weight below which events were thinned."""
     overweights: int
+    """The number of events with |w| > threshold."""
     excess: float
+    """The sum of |w| / threshold - 1 over those events."""
     statistics: WeightStatistics
+    """The statistics of all weights, kept or not."""
 
 
 def _seed(seed: int) -> int:
@@ -168,6 +187,7 @@ class Unweighter:
         return commit[None, self._stream.merge, (other._stream.partial(),)]
 
     def statistics(self) -> WeightStatistics:
+        """The statistics of all weights pushed so far."""
         return WeightStatistics(*self._stream.statistics())
 
     def finish(self) -> Sample:

@@ -18,17 +18,20 @@ namespace isokern::runtime {
 /// The execution spaces of Kokkos.
 enum class Space { serial, openmp, threads, cuda };
 
+/// Where a job runs, and whether it takes the tuned or the plain kernels.
 struct Backend {
   Space space = Space::serial;
   Schedule schedule = Schedule::tuned;
 
   [[nodiscard]] bool is_gpu() const { return space == Space::cuda; }
+  /// The same backend with the plain kernels.
   [[nodiscard]] Backend plain() const { return {space, Schedule::plain}; }
   bool operator==(const Backend&) const = default;
 };
 
 /// The backends of this build, slowest first.
 std::vector<Backend> backends();
+/// The last of `backends()`.
 Backend fastest();
 
 /// Such as "cuda", or "cuda:plain" with the plain schedule.
@@ -51,6 +54,7 @@ std::string_view simd_level();
 /// The processor or card that `backend` runs on. Needs a ScopeGuard.
 std::string describe(Backend backend);
 
+/// The version of the Kokkos that the library was built with.
 std::string kokkos_version();
 
 /// Whether `error` reports a failed allocation, of the host's memory or a backend's.
@@ -58,11 +62,13 @@ bool is_out_of_memory(const std::exception& error);
 
 /// These need a ScopeGuard too. Without CUDA nothing is on a GPU, and the stream is 0.
 bool is_on_gpu(const void* address);
+/// The CUDA stream on which jobs run, or 0 without CUDA. It needs a ScopeGuard.
 std::uintptr_t cuda_stream();
 
 /// Copies to the host from wherever `from` lies, after the jobs queued so far.
 void fetch_bytes(std::span<const std::byte> from, void* to);
 
+/// A copy of `values` on the host, taken after the jobs queued so far.
 template <class T>
 std::vector<T> fetch(std::span<const T> values) {
   std::vector<T> copy(values.size());

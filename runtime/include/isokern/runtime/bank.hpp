@@ -33,15 +33,22 @@ class SensorBank {
   /// called.
   virtual void append(Sensors sensors, Numbers inputs, Numbers values, Numbers noise,
                       std::span<gp::Prediction> forecasts, const Confirm& confirm) = 0;
+  /// As gp::Bank::predict.
   virtual void predict(Sensors sensors, Numbers inputs, std::span<gp::Prediction> predictions) = 0;
+  /// As gp::Bank::predict_means.
   virtual void predict_means(Sensors sensors, Numbers inputs, std::span<double> means) = 0;
+  /// As gp::Bank::state.
   virtual gp::BankState state() = 0;
+  /// As gp::Bank::summarize.
   virtual void summarize(std::span<gp::Fit> fits) = 0;
+  /// As gp::Bank::clear.
   virtual void clear(Sensors sensors, const Confirm& confirm) = 0;
 };
 
+/// A bank with one empty sensor for each of `models`.
 std::unique_ptr<SensorBank> sensor_bank(Backend backend, std::span<const gp::Model> models,
                                         const gp::Options& options);
+/// The same for models whose kernels are expressions.
 std::unique_ptr<SensorBank> sensor_bank(Backend backend, const gp::Models& models,
                                         const gp::Options& options);
 /// One that goes on from `state`.

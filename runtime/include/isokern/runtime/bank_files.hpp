@@ -12,6 +12,7 @@ namespace isokern::bank_files {
 
 /// The attributes `format` and `version` of the files that are written.
 inline constexpr const char* format = "isokern sensor bank";
+/// A file of a later version than this is refused.
 inline constexpr int version = 1;
 
 /// What the times of a bank's readings were before they became numbers. Dates count in days from
@@ -40,6 +41,7 @@ void save(const SavedBank& bank, const std::string& path);
 /// These throw InvalidArgument, with the cause, for a file of another kind or a later version, and
 /// for a damaged one.
 SavedBank load(const std::string& path);
+/// As `load`, from the bytes of a file.
 SavedBank from_image(std::string_view bytes);
 
 }  // namespace isokern::bank_files

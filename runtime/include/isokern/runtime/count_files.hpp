@@ -9,6 +9,7 @@ namespace isokern::count_files {
 
 /// The attributes `format` and `version` of the files that are written.
 inline constexpr const char* format = "isokern pair counts";
+/// A file of a later version than this is refused.
 inline constexpr int version = 1;
 
 /// The bytes of the file. They depend on `counts` and the release of HDF5 alone.

@@ -46,6 +46,7 @@ inline constexpr auto words_for<event_files::Combine> = std::to_array<Word<event
 
 namespace isokern::event_files {
 
+/// The word by which users choose `norm`.
 inline std::string_view name(Norm norm) { return runtime::word_for(norm); }
 
 /// In picobarns.
@@ -54,6 +55,7 @@ struct CrossSection {
   double error = 0;
 };
 
+/// The inputs and options of `unweight_files`. `each_option` describes the options.
 struct Request {
   /// Les Houches text, plain or gzip; LHEH5; or folders of such files.
   std::vector<std::string> inputs;
@@ -83,25 +85,33 @@ struct Request {
 
   void each_option(const auto& visit) {
     using runtime::Option;
-    visit(seed, Option{"seed",
-                       "The seed of the random numbers (default: derived from the inputs' content)",
-                       "S"});
-    visit(events, Option{"events", "Keep exactly this many events; some may be overweights", "N"});
     visit(
-        max_overweight,
-        Option{"max_overweight",
-               "Let this fraction of the sum of |w| lie above the threshold (default: 0)", "EPS"});
+        seed,
+        Option{
+            "seed",
+            "Seed the random numbers with this integer (default: derived from the inputs' content)",
+            "S"});
+    visit(events, Option{"events",
+                         "Keep exactly this many events; any whose weight is above the threshold "
+                         "keep that larger weight",
+                         "N"});
+    visit(max_overweight, Option{"max_overweight",
+                                 "Lower the threshold, to keep more events, until this fraction of "
+                                 "the sum of all |weights| lies above it (default: 0)",
+                                 "EPS"});
     visit(norm, Option{.name = "norm",
-                       .help = "How the output's weights give the cross section",
+                       .help = "Scale the output's weights so that their mean (average) or their "
+                               "sum is the cross section, or to +-1 (unit)",
                        .choices = 3});
     visit(input_norm, Option{.name = "input_norm",
-                             .help = "How the inputs' weights give the cross section",
+                             .help = "Say how the inputs' weights give their cross section; auto "
+                                     "finds that from each file's header and events",
                              .word_for_none = "auto"});
     visit(
         combine,
         Option{"combine",
                "Average the inputs as runs of one process, or add them as channels or different "
-               "processes (default: average, and refuse inputs that are plainly not one process)"});
+               "processes (default: average, but refuse inputs that are plainly not one process)"});
     visit(banner, Option{"banner",
                          "Take the output's header from this Les Houches file, which needs no "
                          "events; the inputs still give the cross section",
@@ -111,17 +121,21 @@ struct Request {
                         "Shuffle the events into files of this many, such as out_0001.lhe for "
                         "out.lhe; each gives the whole cross section",
                         "N"});
-    visit(rescale, Option{"rescale",
-                          "Scale the kept weights to the inputs' mean |w|; unscaled, they give the "
-                          "cross section only in expectation"});
+    visit(rescale,
+          Option{"rescale",
+                 "Scale the kept weights so that their mean magnitude is exactly the inputs'; "
+                 "without that scaling they are unbiased, but their cross section fluctuates"});
     visit(allow_truncated,
-          Option{"allow_truncated", "Use the whole events of a file that is cut off"});
-    visit(allow_zero_nominal, Option{"allow_zero_nominal",
-                                     "Drop events of weight 0 even if their variations are not 0; "
-                                     "those variations then lack their share"});
+          Option{"allow_truncated",
+                 "Accept a file that is cut off, and use the complete events before the cut"});
+    visit(allow_zero_nominal,
+          Option{"allow_zero_nominal",
+                 "Drop events of weight 0 even if their alternative weights (variations) are not "
+                 "0; those variations then lack these events' share"});
   }
 };
 
+/// What was found in one input.
 struct InputReport {
   std::string path;
   Norm norm = Norm::average;
@@ -134,6 +148,7 @@ struct InputReport {
   std::optional<CrossSection> from_header;  ///< Unless it holds placeholders.
 };
 
+/// What `unweight_files` read and wrote.
 struct Report {
   std::vector<InputReport> inputs;  ///< Those that have events.
   std::vector<std::string> outputs;

@@ -35,22 +35,29 @@ struct ModelOptions {
   gp::Method method = gp::Method::automatic;
 
   void each_option(const auto& visit) {
-    visit(kernel, Option{"kernel",
-                         "How readings correlate: rbf, matern12, matern32, matern52, periodic, "
-                         "rational_quadratic, linear or constant, or their sums and products, as "
-                         "in 'matern32(length=6h) + rbf(length=30d) * periodic(period=1d)'",
-                         "EXPRESSION"});
-    visit(variance, Option{"variance", "Each variance that the kernel leaves out", "V"});
+    visit(kernel,
+          Option{"kernel",
+                 "Model how readings correlate by this kernel: rbf, matern12, matern32, matern52, "
+                 "periodic, rational_quadratic, linear or constant, or sums and products of them, "
+                 "as in 'matern32(length=6h) + rbf(length=30d) * periodic(period=1d)'",
+                 "EXPRESSION"});
+    visit(variance,
+          Option{"variance",
+                 "Use this variance of the signal wherever the kernel's text gives none", "V"});
     visit(length, Option{"length",
-                         "Each length scale that the kernel leaves out: in the unit of the times, "
-                         "which is days for dates, or with a unit, as 6h",
+                         "Use this length scale wherever the kernel's text gives none; write it "
+                         "with a unit, as 6h, or in the unit of the times, which is days for dates",
                          "L"});
-    visit(noise, Option{"noise", "The variance of a reading's error", "S2"});
-    visit(mean, Option{"mean", "The prior mean; without it 0, but a fit finds its own", "M"});
-    visit(window, Option{"window", "Use only so many of each sensor's last readings", "N"});
-    visit(method, Option{"method",
-                         "Whether Matern kernels in one dimension run as a filter, in linear time, "
-                         "or on their matrix as all others do"});
+    visit(noise, Option{"noise", "Give each reading an independent error of this variance", "S2"});
+    visit(mean, Option{"mean",
+                       "Expect this value where no reading is near; by default it is 0, or in a "
+                       "fit it is fitted",
+                       "M"});
+    visit(window, Option{"window", "Use only this many of each sensor's latest readings", "N"});
+    visit(method,
+          Option{"method",
+                 "Run Matern kernels in one dimension as a Kalman filter, in linear time "
+                 "(automatic), or on their covariance matrix as all other kernels are (dense)"});
   }
 };
 
@@ -72,6 +79,7 @@ struct SensorSeries {
   [[nodiscard]] std::span<const double> inputs() const { return has_places ? places : times; }
 };
 
+/// The sensors' models, and how a job on whole series is run.
 struct GpOptions {
   gp::Model model = {};
   /// Use only each sensor's last `window` readings; 0 for all.
@@ -90,6 +98,7 @@ struct GpOptions {
   /// Its options must be those of the job; its models are not read.
   const gp::BankState* resume = nullptr;
 
+  /// `memory_bytes`, or the default for `backend`.
   [[nodiscard]] std::int64_t memory_for(Backend backend) const {
     return memory_bytes > 0 ? memory_bytes : std::int64_t{backend.is_gpu() ? 4 : 1} << 30;
   }

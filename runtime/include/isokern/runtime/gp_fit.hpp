@@ -26,6 +26,7 @@ void log_likelihood(Backend backend, const gp::Expression& kernel, const Reading
                     std::span<const double> parameters, std::span<gp::Score> scores,
                     std::span<double> gradient, gp::Method method = gp::Method::automatic);
 
+/// As gp::fit. `progress` is told what share of the work is done.
 void fit(Backend backend, const gp::Expression& kernel, const ReadingArrays& readings,
          const gp::FitOptions& options, std::span<double> parameters,
          std::span<gp::FitReport> reports, const std::function<void(double)>& progress = {});
@@ -38,14 +39,16 @@ struct FittingOptions {
 
   void each_option(const auto& visit) {
     visit(starts, Option{"starts",
-                         "Search from so many starts, up to 8, and keep the best (default: 8 for a "
-                         "sum of Matern kernels, and else 3)",
+                         "Start a fit's search from this many points, up to 8, and keep the best "
+                         "result (default: 8 for a sum of Matern kernels, and else 3)",
                          "N"});
-    visit(most_evaluations,
-          Option{"most_evaluations", "Give up a start after so many likelihoods", "N"});
+    visit(most_evaluations, Option{"most_evaluations",
+                                   "End a fit's search from one starting point after this many "
+                                   "evaluations of the likelihood",
+                                   "N"});
     visit(hold_out, Option{"hold_out",
-                           "Keep each sensor's last readings from the fit, and score their "
-                           "forecasts: a share under 1, or a number",
+                           "Leave each sensor's latest readings out of the fit, and score how well "
+                           "they are forecast; give a share under 1, or a number of readings",
                            "SHARE|N"});
   }
 
@@ -70,6 +73,7 @@ struct ScoredSensors {
   std::vector<HeldOutScore> held_out;  ///< Empty if nothing was held out.
 };
 
+/// What is computed beside each sensor's likelihood.
 struct ScoringOptions {
   /// As in FittingOptions. With a window, only the last readings before those are scored or fitted.
   double hold_out = 0;

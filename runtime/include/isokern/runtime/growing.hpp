@@ -30,7 +30,9 @@ class GrowingMatrices {
   virtual void gaussian_forms(List matrices, const Numbers& a, const Numbers& d,
                               std::span<const Real> e, std::span<Real> mean,
                               std::span<Real> variance, std::span<linalg::Status> status) = 0;
+  /// Takes all rows from the listed matrices, and keeps their memory.
   virtual void clear(List matrices, const Confirm& confirm) = 0;
+  /// The number of rows that each matrix has.
   [[nodiscard]] virtual std::span<const int> sizes() const = 0;
 };
 

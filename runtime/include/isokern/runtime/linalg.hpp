@@ -22,6 +22,7 @@ template <>
 inline constexpr auto words_for<linalg::Method> = std::to_array<Word<linalg::Method>>(
     {{"auto", linalg::Method::automatic}, {"kokkos-kernels", linalg::Method::kokkos_kernels}});
 
+/// What is known of a batch's matrices, and how they are inverted. `each_option` describes these.
 struct MatrixOptions {
   /// Cholesky factors and Gaussian forms take this for granted.
   bool spd = false;
@@ -29,15 +30,23 @@ struct MatrixOptions {
   linalg::Method method = linalg::Method::automatic;
 
   static constexpr Option triangle_option{
-      "triangle", "Which triangle holds a symmetric matrix; if both do, they must agree"};
+      "triangle",
+      "Read only this triangle of a symmetric matrix, or read both and check that they agree"};
 
   void each_option(const auto& visit) {
-    visit(spd, Option{"spd", "The matrices are symmetric positive definite"});
+    visit(spd, Option{"spd",
+                      "Treat the matrices as symmetric positive definite, which needs no pivoting "
+                      "and makes the inverses exactly symmetric"});
     visit(triangle, triangle_option);
-    visit(method, Option{"method", "Whose elimination inverts; auto is the library's own"});
+    visit(
+        method,
+        Option{
+            "method",
+            "Invert with isokern's own kernels (auto), or with the slower ones of KokkosKernels"});
   }
 };
 
+/// The number, sizes and layout of a batch's matrices.
 struct MatrixShapes {
   /// `count` matrices of one size.
   MatrixShapes(std::int64_t count, int size) : count(count), size(size) {}
@@ -55,6 +64,7 @@ struct MatrixShapes {
   linalg::Layout layout = linalg::Layout::row_major;
 };
 
+/// The time of each phase of a job, in seconds.
 struct PhaseSeconds {
   double upload = 0;
   double compute = 0;
@@ -90,6 +100,7 @@ struct MatrixJobs {
   /// Each matrix has `columns` right sides, in the layout of the shapes.
   void solve(std::span<const Real> matrices, std::int64_t columns,
              std::span<const Real> right_sides, std::span<Real> solutions, Statuses status) const;
+  /// Writes the lower triangle L of each A = L L'.
   void cholesky(std::span<const Real> matrices, std::span<Real> lower, Statuses status) const;
   /// `sign` may be empty.
   void log_determinant(std::span<const Real> matrices, std::span<Real> log_magnitude,
@@ -101,6 +112,7 @@ struct MatrixJobs {
 
 // Two of them with timed phases, and results that own their memory.
 
+/// What `invert` returns, with an entry of `status` and `condition` for each matrix.
 template <class Real>
 struct Inverted {
   std::vector<Real> matrices;
@@ -122,6 +134,7 @@ Inverted<Real> invert(Backend backend, const MatrixShapes& shapes, std::vector<R
   return result;
 }
 
+/// What `gaussian_forms` returns, with an entry for each matrix.
 template <class Real>
 struct GaussianForms {
   std::vector<Real> mean;
@@ -130,6 +143,7 @@ struct GaussianForms {
   PhaseSeconds seconds;
 };
 
+/// As MatrixJobs::gaussian_forms, with results that own their memory.
 template <class Real>
 GaussianForms<Real> gaussian_forms(Backend backend, const MatrixShapes& shapes,
                                    const GaussianTerms<Real>& terms,

@@ -14,6 +14,7 @@
 
 namespace isokern::runtime {
 
+/// The name and the help of one option.
 struct Option {
   /// As Python spells it; the program has dashes for the underscores.
   const char* name;
@@ -26,6 +27,7 @@ struct Option {
   const char* word_for_none = nullptr;
 };
 
+/// A word that users type, and the enumerator that it stands for.
 template <class Enum>
 using Word = std::pair<std::string_view, Enum>;
 
@@ -33,6 +35,7 @@ using Word = std::pair<std::string_view, Enum>;
 template <class Enum>
 inline constexpr auto words_for = nullptr;
 
+/// The word for `value`. Throws InvalidArgument if it has none.
 template <class Enum>
 std::string_view word_for(Enum value) {
   for (const auto& [word, meant] : words_for<Enum>) {
@@ -56,6 +59,7 @@ template <class T>
 struct Held {
   using Type = T;
 };
+/// An optional holds its T.
 template <class T>
 struct Held<std::optional<T>> {
   using Type = T;

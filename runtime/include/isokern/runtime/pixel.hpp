@@ -26,12 +26,16 @@ struct PixelColumns {
   std::span<const std::uint16_t> col;
   std::span<const Value> value;
 };
+/// Digis, whose `value` is the charge.
 using DigiColumns = PixelColumns<std::uint32_t>;
+/// Links, whose `value` is the id of the particle.
 using LinkColumns = PixelColumns<std::uint64_t>;
 
+/// The columns of `digis`, which must outlive them.
 inline DigiColumns columns_of(const pixel::DigiTable& digis) {
   return {digis.event_offsets, std::span(digis.module), digis.row, digis.col, digis.charge};
 }
+/// The columns of `links`, which must outlive them.
 inline LinkColumns columns_of(const pixel::LinkTable& links) {
   return {links.event_offsets, std::span(links.module), links.row, links.col, links.particle};
 }
@@ -43,6 +47,7 @@ struct RawColumns {
   std::span<const std::uint32_t> words;
 };
 
+/// The columns of `raw`, which must outlive them.
 inline RawColumns columns_of(const pixel::RawTable& raw) {
   return {raw.event_offsets, raw.blocks, raw.words};
 }
@@ -84,6 +89,7 @@ class PixelOutputs {
   [[nodiscard]] virtual const PixelResultsInPlace& in_place() const = 0;
   /// Where the host can read them. A GPU copies them at each call, over those of the call before.
   [[nodiscard]] virtual PixelResultsInPlace on_host(const PixelParts& parts) const = 0;
+  /// A copy of these parts on the host.
   [[nodiscard]] virtual PixelResults fetch(const PixelParts& parts) const = 0;
   [[nodiscard]] PixelResultsInPlace on_host() const { return on_host({}); }
   [[nodiscard]] PixelResults fetch() const { return fetch({}); }
@@ -103,7 +109,8 @@ class PixelChain {
   /// Every stage that the setup asks for, and association if there are `links`.
   [[nodiscard]] virtual std::unique_ptr<PixelOutputs> run_columns(
       const DigiColumns& digis, const std::optional<LinkColumns>& links) const = 0;
-  /// Likewise, with the setup's cabling. Each word then counts as a digi, valid or not.
+  /// As `run_columns`, after unpacking by the setup's cabling. Each word counts as a digi, valid or
+  /// not.
   [[nodiscard]] virtual std::unique_ptr<PixelOutputs> run_raw(
       const RawColumns& raw, const std::optional<LinkColumns>& links) const = 0;
   /// The stages from hits on, for a setup with `measured`. A hit's `cluster` is its row.
@@ -111,6 +118,7 @@ class PixelChain {
 
   /// The first stages alone.
   [[nodiscard]] virtual std::unique_ptr<PixelOutputs> unpack(const RawColumns& raw) const = 0;
+  /// Only finds the pixels that are repeated.
   [[nodiscard]] virtual std::unique_ptr<PixelOutputs> find_duplicates(
       const DigiColumns& digis) const = 0;
   /// New outputs that end with hits. `clustered` is what a chain with the same backend and modules
@@ -118,9 +126,11 @@ class PixelChain {
   [[nodiscard]] virtual std::unique_ptr<PixelOutputs> find_hits(const PixelOutputs& clustered,
                                                                 const DigiColumns& digis) const = 0;
 
+  /// Runs the chain on a table, and fetches all results. `links` may be null.
   PixelResults run(const pixel::DigiTable& digis, const pixel::LinkTable* links) const {
     return run_columns(columns_of(digis), columns_if(links))->fetch();
   }
+  /// The same from raw events.
   PixelResults run(const pixel::RawTable& raw, const pixel::LinkTable* links) const {
     return run_raw(columns_of(raw), columns_if(links))->fetch();
   }

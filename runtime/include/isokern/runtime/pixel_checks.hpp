@@ -11,6 +11,7 @@ namespace isokern::runtime {
 /// How a message names an option: as `barrel_layers`, or as `--barrel-layers`.
 enum class Spelling { keywords, command_line };
 
+/// Sentences for the user about input that is doubtful, but not refused.
 using Warnings = std::vector<std::string>;
 
 /// What some measured hits show.
@@ -58,6 +59,8 @@ struct PixelTally {
   std::vector<std::int64_t> hits_per_layer;
   std::int64_t doublets = 0;
 };
+/// Warns if most digis were dropped as repeats, a layer with hits is in no pair, or no hits made a
+/// doublet.
 Warnings check_losses(const PixelTally& tally, const std::vector<pixel::LayerPair>& pairs,
                       Spelling spelling);
 

@@ -37,25 +37,33 @@ struct PixelOptions {
   std::optional<double> min_radius;
 
   void each_option(const auto& visit) {
-    visit(duplicates, Option{"duplicates", "What becomes of a repeated pixel"});
-    visit(connectivity, Option{"connectivity", "Whether corners touch; with 8 they do"});
-    visit(min_charge,
-          Option{"min_charge",
-                 "The least charge of a cluster in each layer; the last serves all later layers",
-                 "Q0,Q1,..."});
-    visit(position,
-          Option{"position",
-                 "How a hit is placed (default: edge with CMS's layout, centroid with TrackML's)"});
-    visit(beam, Option{"beam", "Subtracted from global positions (default: 0,0,0)", "X,Y,Z"});
-    visit(max_z0,
-          Option{"max_z0",
-                 "A doublet's greatest |z| at the beam, in the geometry's units (default: 12 cm)",
-                 "LENGTH"});
     visit(
-        min_radius,
-        Option{"min_radius",
-               "A doublet's least radius of curvature, in the geometry's units (default: 43.89 cm)",
-               "LENGTH"});
+        duplicates,
+        Option{"duplicates",
+               "Choose what to do with a pixel that is read out more than once in an event: drop "
+               "all its readings, keep the first or last, sum their charges, or keep the largest"});
+    visit(connectivity, Option{"connectivity",
+                               "Join pixels into one cluster if they touch at a side or a corner "
+                               "(8), or only at a side (4)"});
+    visit(min_charge, Option{"min_charge",
+                             "Keep only clusters with at least this charge, given for each layer; "
+                             "the last value serves all later layers",
+                             "Q0,Q1,..."});
+    visit(position, Option{"position",
+                           "Place a hit by the charge in its cluster's outermost rows and columns "
+                           "(edge), or at the centroid of its charge (default: edge if the "
+                           "geometry has charge widths, as CMS's does)"});
+    visit(beam,
+          Option{"beam", "Measure global positions from this position of the beam (default: 0,0,0)",
+                 "X,Y,Z"});
+    visit(max_z0, Option{"max_z0",
+                         "Keep a doublet only if its line meets the beam within this |z|, in the "
+                         "geometry's unit (default: 12 cm)",
+                         "LENGTH"});
+    visit(min_radius, Option{"min_radius",
+                             "Keep a doublet only if the circle through the beam and its two hits "
+                             "has at least this radius, in the geometry's unit (default: 43.89 cm)",
+                             "LENGTH"});
   }
 
   /// For clusters alone. The digis' charges are the users' times `charge_scale`.
@@ -77,32 +85,37 @@ struct SizeCutOptions {
   bool size_exempt_inner_ladders = false;
 
   void each_option(const auto& visit) {
-    visit(size_cuts,
-          Option{"size_cuts", "Cut doublets on the lengths of their clusters, as CMS does"});
+    visit(
+        size_cuts,
+        Option{
+            "size_cuts",
+            "Keep a doublet only if the lengths of its clusters suit its direction, as CMS does"});
     visit(size_max_difference,
           Option{"size_max_difference",
-                 "How far two barrel hits' lengths may differ, in eighths of a pixel: "
-                 "from the first layer, and from the others (default: 28,20)",
+                 "Reject a doublet of two barrel hits if their clusters' lengths differ by more "
+                 "than this, in eighths of a pixel; the first value is for an inner hit in the "
+                 "first layer (default: 28,20)",
                  "FIRST,OTHERS"});
     visit(size_min_length,
           Option{"size_min_length",
-                 "The least length of a hit that leads to a disc, in the first and "
-                 "second barrel layer (default: 36,28)",
+                 "Reject a doublet from the first or second barrel layer to a disc if its inner "
+                 "cluster is shorter than this, in eighths of a pixel (default: 36,28)",
                  "FIRST,SECOND"});
-    visit(size_max_from_slope,
-          Option{"size_max_from_slope",
-                 "How far that length may differ from what the doublet's slope implies "
-                 "(default: 20)",
-                 "N"});
+    visit(
+        size_max_from_slope,
+        Option{"size_max_from_slope",
+               "Reject a doublet from the barrel to a disc if its inner cluster's length differs "
+               "by more than this from what its slope implies, in eighths of a pixel (default: 20)",
+               "N"});
     visit(size_per_slope,
           Option{"size_per_slope",
-                 "The length that a unit of |dz / dr| implies: 8 x thickness / pitch "
-                 "(default: 15.2)",
+                 "Expect a cluster to be this long, in eighths of a pixel, for each unit of the "
+                 "slope |dz / dr|; it is 8 x thickness / pitch (default: 15.2)",
                  "X"});
     visit(size_exempt_inner_ladders,
           Option{"size_exempt_inner_ladders",
-                 "Spare the first layer's inner ladders the size cuts, as CMS does for "
-                 "real data"});
+                 "Apply no size cuts to the first layer's inner ladders, whose module / 8 is odd, "
+                 "as CMS does for real data"});
   }
 
   /// Throws InvalidArgument for a cut that is given without `size_cuts`.
@@ -123,43 +136,51 @@ struct GainOptions {
   std::optional<std::int64_t> least_electrons;
 
   void each_option(const auto& visit) {
-    visit(gain_step, Option{"gain_step",
-                            "What one count of a gain byte is worth (default: the file's, or "
-                            "0.0395257)",
-                            "X"});
-    visit(min_gain, Option{"min_gain", "The gain of a byte of 0 (default: the file's, or 0)", "X"});
+    visit(gain_step,
+          Option{"gain_step",
+                 "Multiply each gain byte by this step (default: that of gain.bin, or 0.0395257)",
+                 "X"});
+    visit(
+        min_gain,
+        Option{"min_gain",
+               "Take this as the gain of a gain byte of 0 (default: that of gain.bin, or 0)", "X"});
     visit(pedestal_step,
           Option{"pedestal_step",
-                 "What one count of a pedestal byte is worth (default: the file's, or "
-                 "1.00791)",
+                 "Multiply each pedestal byte by this step (default: that of gain.bin, or 1.00791)",
                  "X"});
     visit(min_pedestal,
-          Option{"min_pedestal", "The pedestal of a byte of 0 (default: the file's, or 0)", "X"});
-    visit(gain_rows,
-          Option{"gain_rows", "The rows that share a gain (default: the file's, or 80)", "N"});
-    visit(dead_pedestal,
-          Option{"dead_pedestal",
-                 "The pedestal byte that marks a dead column (default: the file's, or "
-                 "255)",
-                 "N"});
-    visit(noisy_pedestal,
-          Option{"noisy_pedestal",
-                 "The pedestal byte that marks a noisy column (default: the file's, or "
-                 "254)",
-                 "N"});
-    visit(vcal_slope, Option{"vcal_slope",
-                             "Electrons for each unit of VCAL, by layer; the last serves all later "
-                             "layers (default: 50,47; 1 for Run 3 gains)",
-                             "A0,A1,..."});
-    visit(vcal_offset,
-          Option{"vcal_offset",
-                 "Electrons that are then added, by layer (default: -670,-60; 0 for Run "
-                 "3 gains)",
-                 "B0,B1,..."});
-    visit(least_electrons,
-          Option{"least_electrons", "A lower charge is raised to this (default: 100)", "N"});
+          Option{
+              "min_pedestal",
+              "Take this as the pedestal of a pedestal byte of 0 (default: that of gain.bin, or 0)",
+              "X"});
+    visit(gain_rows, Option{"gain_rows",
+                            "Let this many rows of a column share one gain and pedestal (default: "
+                            "as in gain.bin, or 80)",
+                            "N"});
+    visit(dead_pedestal, Option{"dead_pedestal",
+                                "Drop the pixels whose pedestal byte has this value, as dead "
+                                "(default: that of gain.bin, or 255)",
+                                "N"});
+    visit(noisy_pedestal, Option{"noisy_pedestal",
+                                 "Drop the pixels whose pedestal byte has this value, as noisy "
+                                 "(default: that of gain.bin, or 254)",
+                                 "N"});
+    visit(vcal_slope,
+          Option{"vcal_slope",
+                 "Count this many electrons for each unit of calibrated charge (VCAL), by layer; "
+                 "the last value serves all later layers (default: 50,47; give 1 for Run 3 gains)",
+                 "A0,A1,..."});
+    visit(vcal_offset, Option{"vcal_offset",
+                              "Add this many electrons to each calibrated charge, by layer "
+                              "(default: -670,-60; give 0 for Run 3 gains)",
+                              "B0,B1,..."});
+    visit(
+        least_electrons,
+        Option{"least_electrons",
+               "Raise any calibrated charge to at least this many electrons (default: 100)", "N"});
   }
 
+  /// Sets those constants of `gains` that are given here.
   void apply_to(pixel::GainTable& gains) const;
 };
 
@@ -169,14 +190,13 @@ struct MeasuredOptions {
   std::vector<double> hit_sigma;
 
   void each_option(const auto& visit) {
-    visit(barrel_layers,
-          Option{"barrel_layers",
-                 "For hits without a geometry, the layers that are cylinders; the others"
-                 " are discs (default: 0,1,2,3)",
-                 "L0,L1,..."});
+    visit(barrel_layers, Option{"barrel_layers",
+                                "For hits without a geometry, take these layers as cylinders "
+                                "around the beam, and the others as discs (default: 0,1,2,3)",
+                                "L0,L1,..."});
     visit(hit_sigma, Option{"hit_sigma",
-                            "For hits without a geometry or errors of their own, the error along "
-                            "phi and that across it (default: 0.0015 cm and 0.003 cm)",
+                            "For hits with no geometry and no errors of their own, use these "
+                            "errors along phi and across it (default: 0.0015 cm and 0.003 cm)",
                             "X,Y"});
   }
 
@@ -213,84 +233,102 @@ struct TrackingOptions {
 
   void each_option(const auto& visit) {
     visit(field, Option{"field",
-                        "The magnetic field along z, in tesla; with 0, tracks are straight "
-                        "(default: 3.8112, or 2 with TrackML's layout)",
+                        "Fit tracks in this magnetic field along z, in tesla; with 0 they are "
+                        "straight (default: 3.8112, or 2 with TrackML's layout)",
                         "TESLA"});
     visit(theta_pt, Option{"theta_pt",
-                           "The pT by which the two theta cuts are divided (default: 0.9)", "GEV"});
+                           "Divide both theta cuts by this pT in GeV, so that a lower value allows "
+                           "larger kinks in the r-z plane (default: 0.9)",
+                           "GEV"});
     visit(theta_barrel,
           Option{"theta_barrel",
-                 "The cut on a kink in the r-z plane at a barrel hit (default: 0.002)", "X"});
+                 "Connect two doublets that meet in the barrel only if their kink in the r-z plane "
+                 "passes this theta cut; a larger value is looser (default: 0.002)",
+                 "X"});
     visit(theta_disc,
-          Option{"theta_disc", "The cut on a kink in the r-z plane at a disc hit (default: 0.003)",
+          Option{"theta_disc",
+                 "Connect two doublets that meet in a disc only if their kink in the r-z plane "
+                 "passes this theta cut; a larger value is looser (default: 0.003)",
                  "X"});
     visit(max_curvature, Option{"max_curvature",
-                                "The greatest curvature of the circle through three hits (default: "
-                                "0.03284 per cm)",
+                                "Connect two doublets only if the circle through their three hits "
+                                "has at most this curvature (default: 0.03284 per cm)",
                                 "PER_LENGTH"});
     visit(max_dca_first,
           Option{"max_dca_first",
-                 "How far from the beam that circle may pass, if it starts in the first "
-                 "barrel layer (default: 0.15 cm)",
+                 "Connect two doublets that start in the first barrel layer only if the circle "
+                 "through their three hits passes this close to the beam (default: 0.15 cm)",
                  "LENGTH"});
-    visit(max_dca, Option{"max_dca",
-                          "How far from the beam that circle may pass, if it starts in another "
-                          "layer (default: 0.25 cm)",
-                          "LENGTH"});
-    visit(
-        fishbone,
-        Option{
-            "fishbone",
-            "Run the fishbone, which keeps one of two aligned doublets that end on the same hit"});
+    visit(max_dca,
+          Option{"max_dca",
+                 "Connect two doublets that start outside the first barrel layer only if the "
+                 "circle through their three hits passes this close to the beam (default: 0.25 cm)",
+                 "LENGTH"});
+    visit(fishbone, Option{"fishbone",
+                           "Run the fishbone stage, which drops the longer of two aligned doublets "
+                           "that end on the same hit"});
     visit(fishbone_cos2, Option{"fishbone_cos2",
-                                "The least squared cosine of the angle between aligned doublets "
-                                "(default: 0.99999)",
+                                "In the fishbone stage, count two doublets as aligned if the "
+                                "squared cosine of their angle is at least this (default: 0.99999)",
                                 "X"});
-    visit(start_layers, Option{"start_layers",
-                               "The layers in which a track may start (default: 0,1,4,7 with CMS's "
-                               "layers, else all)",
-                               "L0,L1,..."});
-    visit(min_hits, Option{"min_hits", "The least number of hits on a track (default: 3)", "N"});
+    visit(
+        start_layers,
+        Option{
+            "start_layers",
+            "Let tracks start only in these layers (default: 0,1,4,7 with CMS's layers, else all)",
+            "L0,L1,..."});
+    visit(min_hits,
+          Option{"min_hits", "Require at least this many hits on a track (default: 3)", "N"});
     visit(max_ntuplets, Option{"max_ntuplets",
-                               "An event with more ntuplets fails, and has no tracks (default: "
-                               "1048576)",
+                               "Give up an event that has more track candidates (ntuplets) than "
+                               "this; it then has no tracks (default: 1048576)",
                                "N"});
     visit(fit_hits,
-          Option{"fit_hits", "The fit uses a track's first so many hits, at least 3 (default: 4)",
+          Option{"fit_hits", "Fit this many of a track's innermost hits, at least 3 (default: 4)",
                  "N"});
-    visit(material,
-          Option{"material", "The radiation lengths in a unit of path (default: 0.00375 per cm)",
-                 "PER_LENGTH"});
-    visit(max_scattering_pt,
-          Option{"max_scattering_pt",
-                 "A track of higher pT, or a straight one, scatters as one of this pT "
-                 "(default: 20)",
-                 "GEV"});
+    visit(material, Option{"material",
+                           "Allow for multiple scattering in this many radiation lengths for each "
+                           "unit of path (default: 0.00375 per cm)",
+                           "PER_LENGTH"});
+    visit(max_scattering_pt, Option{"max_scattering_pt",
+                                    "Let a track above this pT in GeV, or a straight one, scatter "
+                                    "as much as one of this pT (default: 20)",
+                                    "GEV"});
     visit(chi2_scale, Option{"chi2_scale",
-                             "A good track's chi2 for each degree of freedom is below this times a "
-                             "polynomial in pT (default: 10)",
+                             "Require a track's chi2 for each degree of freedom to be below this "
+                             "factor times a polynomial in pT (default: 10)",
                              "X"});
     visit(chi2_polynomial, Option{"chi2_polynomial",
-                                  "Up to four coefficients of that polynomial, the constant first "
-                                  "(default: CMS's)",
+                                  "Give up to four coefficients of the polynomial in pT that "
+                                  "limits a track's chi2, the constant first (default: CMS's)",
                                   "C0,C1,..."});
     visit(chi2_max_pt,
-          Option{"chi2_max_pt", "Above this pT the cut on chi2 is constant (default: 10)", "GEV"});
-    visit(track_max_z0,
-          Option{"track_max_z0", "A good track's greatest |z0| (default: 12 cm)", "LENGTH"});
-    visit(track_max_d0,
-          Option{"track_max_d0",
-                 "The greatest |d0| of a good track of four or more hits (default: 0.5 "
-                 "cm)",
-                 "LENGTH"});
-    visit(track_min_pt,
-          Option{"track_min_pt", "The least pT of a good track of four or more hits (default: 0.3)",
+          Option{"chi2_max_pt",
+                 "Keep the limit on a track's chi2 constant above this pT in GeV (default: 10)",
                  "GEV"});
-    visit(triplet_max_d0,
-          Option{"triplet_max_d0",
-                 "The greatest |d0| of a good track of three hits (default: 0.3 cm)", "LENGTH"});
+    visit(track_max_z0, Option{"track_max_z0",
+                               "Require a track's |z| at its closest approach to the beam to be "
+                               "below this (default: 12 cm)",
+                               "LENGTH"});
+    visit(track_max_d0, Option{"track_max_d0",
+                               "Require a track of four or more hits to pass closer than this to "
+                               "the beam (default: 0.5 cm)",
+                               "LENGTH"});
+    visit(
+        track_min_pt,
+        Option{
+            "track_min_pt",
+            "Require a track of four or more hits to have more than this pT in GeV (default: 0.3)",
+            "GEV"});
+    visit(
+        triplet_max_d0,
+        Option{
+            "triplet_max_d0",
+            "Require a track of three hits to pass closer than this to the beam (default: 0.3 cm)",
+            "LENGTH"});
     visit(triplet_min_pt,
-          Option{"triplet_min_pt", "The least pT of a good track of three hits (default: 0.5)",
+          Option{"triplet_min_pt",
+                 "Require a track of three hits to have more than this pT in GeV (default: 0.5)",
                  "GEV"});
   }
 
@@ -309,34 +347,33 @@ struct TruthOptions {
   std::vector<double> eta_bins;
 
   void each_option(const auto& visit) {
-    visit(match_fraction,
-          Option{"match_fraction",
-                 "A track belongs to a particle that has at least this share of its hits"
-                 " (default: 0.75)",
-                 "X"});
-    visit(hit_owners,
-          Option{"hit_owners",
-                 "Whether a track's hit counts for all the particles in its cluster, or "
-                 "for the first alone (default: all)"});
+    visit(match_fraction, Option{"match_fraction",
+                                 "Match a track to a simulated particle that made at least this "
+                                 "share of its hits (default: 0.75)",
+                                 "X"});
+    visit(hit_owners, Option{"hit_owners",
+                             "When matching tracks, credit a hit to all particles in its cluster, "
+                             "or only to the one with most pixels (default: all)"});
     visit(particle_min_pt,
           Option{"particle_min_pt",
-                 "Efficiencies are of the particles with at least this pT (default: 0)", "GEV"});
+                 "In efficiencies, count only particles with at least this pT in GeV (default: 0)",
+                 "GEV"});
     visit(particle_max_eta,
           Option{"particle_max_eta",
-                 "Efficiencies are of the particles with at most this |eta| (default: "
-                 "any)",
+                 "In efficiencies, count only particles with at most this |eta| (default: any)",
                  "ETA"});
-    visit(particle_min_layers,
-          Option{"particle_min_layers",
-                 "Efficiencies are of the particles with hits in at least so many layers"
-                 " (default: 3 for tracks, any for doublets)",
-                 "N"});
-    visit(pt_bins,
-          Option{"pt_bins", "The edges of the bins of pT (default: 15 bins from 0.1 to 100)",
-                 "E0,E1,..."});
-    visit(eta_bins,
-          Option{"eta_bins", "The edges of the bins of eta (default: -4 to 4 in steps of 0.5)",
-                 "E0,E1,..."});
+    visit(particle_min_layers, Option{"particle_min_layers",
+                                      "In efficiencies, count only particles with hits in at least "
+                                      "this many layers (default: 3 for tracks, any for doublets)",
+                                      "N"});
+    visit(pt_bins, Option{"pt_bins",
+                          "Bin the efficiency, fake rate and duplicate rate by these edges of pT "
+                          "(default: 15 bins from 0.1 to 100)",
+                          "E0,E1,..."});
+    visit(eta_bins, Option{"eta_bins",
+                           "Bin the efficiency, fake rate and duplicate rate by these edges of eta "
+                           "(default: -4 to 4 in steps of 0.5)",
+                           "E0,E1,..."});
   }
 
   /// Throws InvalidArgument, by the option's name, for a value out of range.

@@ -23,7 +23,7 @@ inline pixel::TrackList tracks_of(const PixelResultsInPlace& results) {
 void add_pair_quality(const std::vector<pixel::LayerPair>& pairs,
                       const PixelResultsInPlace& results, const pixel::Truth* truth,
                       std::vector<PairQuality>& quality);
-/// Likewise, for all the particles of any links.
+/// The same, with the truth taken from the links of `results`, and every particle selected.
 void add_pair_quality(const std::vector<pixel::LayerPair>& pairs, const PixelResults& results,
                       std::vector<PairQuality>& quality);
 

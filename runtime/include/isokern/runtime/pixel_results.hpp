@@ -11,6 +11,7 @@
 
 namespace isokern::runtime {
 
+/// The results of every stage of the chain. `Column` says whether they own their memory.
 template <template <class> class Column>
 struct PixelArrays {
   /// As pixel::Unpacked.
@@ -25,6 +26,7 @@ struct PixelArrays {
     bool operator==(const Words&) const = default;
   };
 
+  /// As pixel::Duplicates.
   struct Duplicates {
     Column<std::uint8_t> keep;
     Column<pixel::Repeats> repeats;
@@ -32,6 +34,7 @@ struct PixelArrays {
     bool operator==(const Duplicates&) const = default;
   };
 
+  /// As pixel::Clusters.
   struct Clusters {
     std::int64_t modules = 0;
     Column<std::int32_t> of_digi;
@@ -49,6 +52,7 @@ struct PixelArrays {
     bool operator==(const Clusters&) const = default;
   };
 
+  /// As pixel::Hits.
   struct Hits {
     int layers = 0;
     Column<std::uint32_t> bin_offsets;
@@ -68,6 +72,7 @@ struct PixelArrays {
     bool operator==(const Hits&) const = default;
   };
 
+  /// As pixel::Association.
   struct Association {
     Column<pixel::Leaders> leaders;
     Column<std::uint32_t> offsets;
@@ -77,6 +82,7 @@ struct PixelArrays {
     bool operator==(const Association&) const = default;
   };
 
+  /// As pixel::Doublets.
   struct Doublets {
     Column<std::int64_t> pair_offsets;
     Column<pixel::Doublet> list;
@@ -84,6 +90,7 @@ struct PixelArrays {
     bool operator==(const Doublets&) const = default;
   };
 
+  /// As pixel::Connections.
   struct Connections {
     std::int64_t count = 0;
     Column<std::uint32_t> offsets;
@@ -93,6 +100,7 @@ struct PixelArrays {
     bool operator==(const Connections&) const = default;
   };
 
+  /// As pixel::Tracks.
   struct Tracks {
     int width = 0;
     Column<std::uint32_t> event_offsets;
@@ -123,12 +131,16 @@ struct PixelArrays {
   bool operator==(const PixelArrays&) const = default;
 };
 
+/// A column that owns its entries.
 template <class T>
 using HostColumn = std::vector<T>;
+/// A column that refers to memory of the PixelOutputs that gave it.
 template <class T>
 using ColumnInPlace = std::span<const T>;
 
+/// Results on the host that own their memory.
 using PixelResults = PixelArrays<HostColumn>;
+/// Results that are valid only while their PixelOutputs live.
 using PixelResultsInPlace = PixelArrays<ColumnInPlace>;
 
 /// Valid as long as `results` are.

@@ -40,6 +40,7 @@ inline constexpr auto words_for<sky::CrossPatchWeight> =
                                                 {"simple", sky::CrossPatchWeight::simple},
                                                 {"mean", sky::CrossPatchWeight::mean}});
 
+/// How a correlation is counted and estimated. `each_option` describes these.
 struct CorrelateOptions {
   sky::Estimator estimator = sky::Estimator::landy_szalay;
   bool self_pairs = false;
@@ -49,16 +50,22 @@ struct CorrelateOptions {
   bool mean_separation = false;
 
   void each_option(const auto& visit) {
-    visit(estimator, Option{"estimator", "The estimator of the correlation"});
-    visit(self_pairs, Option{"self_pairs", "Count ordered pairs, and each row with itself"});
-    visit(jackknife, Option{"jackknife", "Take errors from so many patches of the randoms", "K"});
-    visit(cross_patch_weight,
-          Option{"cross_patch_weight",
-                 "How the jackknife weighs pairs across patches, as in TreeCorr"});
-    visit(split_randoms,
-          Option{"split_randoms", "Count RR within each file of randoms, and sum the files"});
-    visit(mean_separation,
-          Option{"mean_separation", "Also give the mean separation of the data's pairs in a bin"});
+    visit(estimator,
+          Option{"estimator", "Estimate the correlation from the pair counts by this formula"});
+    visit(self_pairs,
+          Option{"self_pairs", "Count each pair in both orders, and each row with itself"});
+    visit(jackknife, Option{"jackknife",
+                            "Estimate errors by a jackknife, which cuts the region of the randoms "
+                            "into this many patches and leaves out each in turn",
+                            "K"});
+    visit(cross_patch_weight, Option{"cross_patch_weight",
+                                     "Choose how the jackknife weighs a pair with one point in the "
+                                     "patch that it leaves out; the names are TreeCorr's"});
+    visit(split_randoms, Option{"split_randoms",
+                                "Count the random pairs RR only within each file of randoms, and "
+                                "sum the files, which is faster"});
+    visit(mean_separation, Option{"mean_separation",
+                                  "Also give the mean separation of the data's pairs in each bin"});
   }
 };
 
@@ -96,6 +103,7 @@ void require_randoms_for_jackknife(bool has_randoms, const sky::Bins& bins);
 /// It keeps no reference to `rows`.
 std::unique_ptr<SkyCatalogue> sky_catalogue(Backend backend, const SkyRows& rows);
 
+/// A catalogue, and the random points that cover the same region.
 struct SkySample {
   SkyRows data;
   std::optional<SkyRows> randoms = {};
@@ -105,6 +113,7 @@ struct SkySample {
   std::vector<SkyRows> more_data = {};
 };
 
+/// The catalogues and options of `correlate`.
 struct CorrelationJob {
   SkySample first;
   /// For a cross-correlation; without randoms of its own it shares those of `first`. If only
@@ -132,6 +141,7 @@ class NothingToReuse : public InvalidArgument {
   std::size_t index_;
 };
 
+/// What `correlate` returns. The correlation and its errors come from `counts`.
 struct Correlation {
   sky::Counts counts;
   /// With the option `jackknife`, each row's patch: of the first data, of its randoms through all

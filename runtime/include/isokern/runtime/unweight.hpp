@@ -43,6 +43,7 @@ class UnweightStream {
   }
 };
 
+/// An empty stream on `backend`.
 std::unique_ptr<UnweightStream> unweight_stream(Backend backend, const unweight::Options& options);
 
 /// The sample of `weights`, pushed `batch` at a time.

@@ -29,7 +29,9 @@ class Communicator {
   Communicator& operator=(const Communicator&) = delete;
   virtual ~Communicator() = default;
 
+  /// This process's number, from 0.
   [[nodiscard]] int rank() const { return rank_; }
+  /// The number of ranks.
   [[nodiscard]] int size() const { return size_; }
 
   /// Returns `work()`, which may use this communicator. If it throws on any rank, no rank waits for

@@ -11,6 +11,7 @@ namespace isokern::distributed {
 
 /// Throws InvalidArgument, on every rank, unless all pass the same `values`, which are `what`.
 void require_same(const Communicator& ranks, const char* what, std::span<const double> values);
+/// Throws InvalidArgument, on every rank, unless all pass the same `bins`.
 void require_same(const Communicator& ranks, const sky::Bins& bins);
 
 /// Replaces each rank's share of one count by the whole. Throws InvalidArgument, on every rank, if

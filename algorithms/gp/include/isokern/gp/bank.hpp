@@ -84,6 +84,7 @@ class Bank {
 
   /// One empty sensor for each of `models`, numbered from 0.
   Bank(const Exec& exec, std::span<const Model> models, const Options& options = {});
+  /// The same for models whose kernels are expressions.
   Bank(const Exec& exec, Models models, const Options& options = {});
   /// Goes on from `state`, at the cost of appending its readings.
   Bank(const Exec& exec, const BankState& state, Workspace<Exec>& workspace);

@@ -14,6 +14,7 @@ namespace isokern::gp {
 
 /// The most kernels in an expression, and the most products once its brackets are multiplied out.
 inline constexpr int max_factors = 8;
+/// The most products in an expression once its brackets are multiplied out.
 inline constexpr int max_terms = 8;
 /// With the noise and the mean.
 inline constexpr int max_parameters = 32;
@@ -30,6 +31,7 @@ enum class Role : std::int32_t {
   mean,    ///< Finite.
 };
 
+/// One number of a model, such as a kernel's length or the noise.
 struct Parameter {
   /// `length`, or `rbf.length` among several kernels, or `rbf_2.length` for the second rbf. One of
   /// an axis ends in `_x`, `_y` or `_z`.
@@ -76,8 +78,11 @@ class Expression {
 
   /// The kernels' in the order of the text, and then the noise and the mean.
   [[nodiscard]] std::span<const Parameter> parameters() const { return parameters_; }
+  /// The number of parameters.
   [[nodiscard]] int size() const { return static_cast<int>(parameters_.size()); }
+  /// The place of the noise among the parameters.
   [[nodiscard]] int noise() const { return size() - 2; }
+  /// The place of the mean among the parameters.
   [[nodiscard]] int mean() const { return size() - 1; }
 
   [[nodiscard]] std::span<const Factor> factors() const { return factors_; }
@@ -133,17 +138,21 @@ struct Models {
   std::vector<double> parameters;
 
   Models() = default;
+  /// Sensors that all have `kernel`, with a row of parameters each.
   Models(Expression kernel, std::vector<double> rows);
   /// So many sensors with the values that the kernel's text states, and this noise and mean.
   Models(std::int64_t sensors, Expression kernel, double noise, double mean = 0);
+  /// A sensor for each of `models`.
   explicit Models(std::span<const Model> models);
 
+  /// The number of sensors.
   [[nodiscard]] std::int64_t size() const {
     return kernels.empty() ? 0 : std::ssize(parameters) / kernels.front().size();
   }
   [[nodiscard]] const Expression& kernel(std::int64_t sensor) const {
     return kernels[kernel_of.empty() ? 0 : kernel_of[sensor]];
   }
+  /// One sensor's parameters.
   [[nodiscard]] std::span<const double> row(std::int64_t sensor) const {
     const int each = kernels.front().size();
     return std::span(parameters).subspan(sensor * each, each);

@@ -19,6 +19,7 @@ struct Score {
   double left_out_log_density;
 };
 
+/// How a sensor's fit ended.
 enum class FitStatus : std::int32_t {
   ok,
   /// An optimum, with some parameters on a bound. It is no failure.
@@ -27,7 +28,7 @@ enum class FitStatus : std::int32_t {
   not_converged,
   /// The sensor has no more readings than free parameters. These are the first start.
   too_few_readings,
-  /// All its values are equal, as those of a stuck sensor are. Likewise.
+  /// All its values are equal, as those of a stuck sensor are. The parameters are the first start.
   no_variation,
   /// No start has a likelihood, and Score says why. The parameters are the first start.
   failed,
@@ -48,11 +49,14 @@ struct FitReport {
   [[nodiscard]] bool has_failed() const { return status > FitStatus::at_bound; }
 };
 
+/// The most starting points of a search.
 inline constexpr int max_starts = 8;
+/// The highest value of FitOptions::most_evaluations.
 inline constexpr int max_evaluations = 1'000'000;
 
 /// Names of parameters are those that Expression::find takes.
 struct FitOptions {
+  /// The range within which a fit keeps the parameters that `name` stands for.
   struct Bounds {
     std::string name;
     double low;  ///< Either may be NaN, which leaves that bound to the data.

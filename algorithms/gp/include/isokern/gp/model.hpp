@@ -35,6 +35,7 @@ struct Model {
 /// Throws InvalidArgument, naming the value, unless `model` is within its limits.
 void validate(const Model& model);
 
+/// The most coordinates of an input.
 inline constexpr int max_dimensions = 3;
 
 /// How a sensor is computed. Both forms are exact, and they round differently.
@@ -51,6 +52,7 @@ inline constexpr std::int64_t max_readings = 32768;
 /// The same for a filter, which counts them in 32 bits.
 inline constexpr std::int64_t max_filtered_readings = 2'000'000'000;
 
+/// What all sensors of a bank have in common.
 struct Options {
   /// The coordinates of an input, from 1 to `max_dimensions`.
   int dimensions = 1;
@@ -91,6 +93,7 @@ struct EverySensor {
   std::int64_t items = 1;
 };
 
+/// Whether a sensor's numbers could be computed. Unless it is `ok`, they are NaN.
 enum class Status : std::int32_t {
   ok,
   /// A reading is determined, to within rounding, by those before it: the noise is too small.

@@ -26,8 +26,10 @@ struct BankState {
   /// columns, whose diagonal holds reciprocals.
   std::vector<double> factors = {};
 
+  /// The numbers that a saved factor of so many rows takes in `factors`.
   static constexpr std::int64_t factor_size(std::int64_t rows) { return rows * (rows + 3) / 2; }
 
+  /// The number of readings that `sensor` holds.
   [[nodiscard]] std::int64_t readings(std::int64_t sensor) const {
     return starts[sensor + 1] - starts[sensor];
   }

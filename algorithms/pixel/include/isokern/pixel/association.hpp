@@ -24,6 +24,7 @@ Links<Exec> upload(const Exec& exec, const LinkTable& table) {
           to_device(exec, table.col), to_device(exec, table.particle)};
 }
 
+/// Which simulated particles fired the pixels of each cluster.
 template <class Exec>
 struct Association {
   GrowingArray<Leaders, Exec> leaders;  ///< For each cluster.

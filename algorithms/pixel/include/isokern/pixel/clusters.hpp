@@ -19,6 +19,7 @@ struct SlotStamps {
 
 }  // namespace detail
 
+/// The pixels that were read out more than once in an event.
 template <class Exec>
 struct Duplicates {
   /// For each digi: 1 if it is valid and stands for its pixel, else 0.

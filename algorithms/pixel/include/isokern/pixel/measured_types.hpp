@@ -11,6 +11,7 @@
 
 namespace isokern::pixel {
 
+/// How to take hits that were found elsewhere, and not from digis.
 struct MeasuredHitOptions {
   std::array<double, 3> beam{};  ///< Subtracted from the positions.
   // These serve a detector without a geometry.

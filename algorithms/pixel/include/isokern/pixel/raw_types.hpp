@@ -39,6 +39,7 @@ struct RawTable {
                       static_cast<std::uint32_t>(words.size())});
   }
 
+  /// Ends the event to which the blocks added so far belong.
   void end_event() { event_offsets.push_back(size()); }
 };
 
@@ -130,8 +131,10 @@ enum class WordKind : std::uint8_t {
   overflow,
   wrong_event,
 };
+/// The number of kinds of word.
 inline constexpr int word_kinds = static_cast<int>(WordKind::wrong_event) + 1;
 
+/// Whether words of this kind contain or report a fault.
 constexpr bool is_error(WordKind kind) { return kind >= WordKind::bad_header; }
 
 /// The name of each kind, as in the enumeration.

@@ -20,6 +20,7 @@ struct ExpectedSizes {
 
 }  // namespace detail
 
+/// The options of every stage of `reconstruct`.
 struct ChainOptions {
   ClusterOptions clusters;
   HitOptions hits;

@@ -20,6 +20,7 @@ struct DigiTable {
     return static_cast<std::int64_t>(event_offsets.size()) - 1;
   }
 
+  /// Adds a digi to the current event.
   void add(std::uint32_t its_module, std::uint16_t its_row, std::uint16_t its_col,
            std::uint32_t its_charge) {
     this->module.push_back(its_module);
@@ -28,6 +29,7 @@ struct DigiTable {
     charge.push_back(its_charge);
   }
 
+  /// Ends the current event. Call it after the last one too.
   void end_event() { event_offsets.push_back(size()); }
 };
 
@@ -41,6 +43,7 @@ struct LinkTable {
 
   [[nodiscard]] std::int64_t size() const { return static_cast<std::int64_t>(module.size()); }
 
+  /// Adds a link to the current event.
   void add(std::uint32_t its_module, std::uint16_t its_row, std::uint16_t its_col,
            std::uint64_t its_particle) {
     this->module.push_back(its_module);
@@ -49,6 +52,7 @@ struct LinkTable {
     particle.push_back(its_particle);
   }
 
+  /// Ends the current event. Call it after the last one too.
   void end_event() { event_offsets.push_back(size()); }
 };
 

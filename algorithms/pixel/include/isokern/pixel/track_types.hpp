@@ -37,11 +37,13 @@ struct alignas(8) Connection {
   bool operator==(const Connection&) const = default;
 };
 
+/// The cut of `apply_fishbone`, which kills the longer of two aligned doublets that end on one hit.
 struct FishboneOptions {
   /// Two doublets are aligned if the squared cosine of their angle is at least this.
   double min_cos2 = 0.99999;
 };
 
+/// Which chains of connected doublets `find_ntuplets` lists.
 struct NtupletOptions {
   int min_hits = 3;  ///< At least 3.
   /// The layers in which a track may start. If empty: CMS's 0, 1, 4 and 7 in a detector of four
@@ -54,6 +56,7 @@ struct NtupletOptions {
 /// What one tesla does to a particle of unit charge: its pT in GeV for each cm of radius.
 inline constexpr double gev_per_tesla_cm = 0.00299792458;
 
+/// The field and the material that `fit_tracks` assumes.
 struct FitOptions {
   /// The field along z, as the pT of a unit radius: 3.8112 T. With 0, tracks are straight.
   double field = static_cast<float>(0.0114256972711507);
@@ -106,6 +109,7 @@ struct QualityOptions {
   double triplet_min_pt = 0.5;
 };
 
+/// The options of every stage from doublets to tracks.
 struct TrackOptions {
   ConnectionOptions connections;
   bool with_fishbone = true;
@@ -121,6 +125,7 @@ TrackOptions default_track_options(double units_per_cm);
 /// The 19 layer pairs of CMS's Phase-1 detector, with their cuts.
 std::vector<LayerPair> cms_phase1_pairs(double units_per_cm = 1);
 
+/// What became of an ntuplet. The `good` ones are the tracks that were found.
 enum class Fate : std::uint8_t {
   good,            ///< It has passed the selection.
   shorter,         ///< One of its doublets is in a longer ntuplet. It is not fitted.
@@ -129,9 +134,11 @@ enum class Fate : std::uint8_t {
   shares_hit,      ///< A longer track has one of its hits or, if it has three, one of lower |d0|.
   unselected,      ///< It is not `shorter`, and `select_tracks` has yet to judge it.
 };
+/// The name of each Fate, in the order of the enumerators.
 inline constexpr std::array<const char*, 6> fate_names{
     "good", "shorter", "failed", "shares_doublet", "shares_hit", "unselected"};
 
+/// Whether an event's tracks could be listed.
 enum class EventStatus : std::uint8_t {
   ok,
   too_many_ntuplets,  ///< The event has no tracks.

@@ -17,7 +17,7 @@ struct Tracks {
   GrowingArray<std::uint16_t, Exec> length;  ///< Its number of hits.
   /// At track x width + k, its hit number k from the inside, or `no_hit`.
   GrowingArray<std::uint32_t, Exec> hits;
-  /// Likewise, the doublet from that hit to the next.
+  /// At the same place, the doublet from that hit to the next.
   GrowingArray<std::uint32_t, Exec> doublets;
   GrowingArray<Fate, Exec> fate;
   GrowingArray<TrackFit, Exec> fit;  ///< Empty until `fit_tracks` has run.

@@ -70,8 +70,10 @@ enum class DuplicatePolicy {
   max,  ///< The one of highest charge is kept; the first of them on a tie.
 };
 
+/// Which pixels touch: the four that share a side, or also those that share a corner.
 enum class Connectivity { four = 4, eight = 8 };
 
+/// How digis are grouped into clusters, and which clusters are kept.
 struct ClusterOptions {
   DuplicatePolicy duplicates = DuplicatePolicy::drop_all;
   Connectivity connectivity = Connectivity::eight;
@@ -79,6 +81,7 @@ struct ClusterOptions {
   std::vector<std::int64_t> min_charge;
 };
 
+/// What is wrong with a digi.
 enum class Fault { none, unknown_module, outside_module };
 
 /// Faulty digis are treated as invalid, so the results for all others are right.
@@ -108,11 +111,13 @@ struct alignas(8) Box {
   bool operator==(const Box&) const = default;
 };
 
+/// How a hit's position is estimated from its cluster.
 enum class Estimator {
   centroid,  ///< The charge-weighted mean of the pixel centres.
   edge,      ///< From the charge in the first and last row and column, as in CMS's generic method.
 };
 
+/// How clusters become hits.
 struct HitOptions {
   Estimator estimator = Estimator::centroid;
   std::array<double, 3> beam{};  ///< Subtracted from global positions.

@@ -59,6 +59,7 @@ struct Unpacked {
   /// At block x word_kinds + kind: how many of that block's words are of that kind.
   GrowingArray<std::uint32_t, Exec> counts;
 
+  /// These columns as the input of `find_clusters`, without a copy.
   [[nodiscard]] Digis<Exec> digis() const {
     return {event_offsets, module.view(), row.view(), col.view(), charge.view()};
   }

@@ -31,6 +31,7 @@ enum class HitOwners {
   first,  ///< The one with most pixels.
 };
 
+/// How tracks are matched to simulated particles, and how the rates are selected and binned.
 struct ValidationOptions {
   /// A track belongs to a particle that has at least this share of its hits. In (0, 1].
   double match_fraction = 0.75;
@@ -129,6 +130,7 @@ struct TrackList {
   std::span<const TrackFit> fit;  ///< May be empty; the tracks then fall in no bin.
 };
 
+/// The simulated particle that a track belongs to.
 struct TrackMatch {
   std::uint64_t particle = noise;    ///< `noise` for a fake.
   std::int32_t index = no_particle;  ///< Of that in Truth::particles.
@@ -156,6 +158,7 @@ struct Rate {
   bool operator==(const Rate&) const = default;
 };
 
+/// A rate overall, and in each bin of pT and of eta.
 struct BinnedRate {
   Rate all;  ///< Also of those that fall in no bin.
   std::vector<Rate> by_pt;

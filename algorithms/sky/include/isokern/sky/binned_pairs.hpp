@@ -56,6 +56,7 @@ struct BinnedPairs {
   /// Whether the second axis was reversed after the count, to exchange the two catalogues.
   bool is_mirrored = false;
 
+  /// Whether these are a periodic box's random pairs, which follow from its volume.
   [[nodiscard]] bool is_analytic() const { return counts.empty(); }
   bool operator==(const BinnedPairs&) const = default;
 };

@@ -24,6 +24,7 @@ enum class Mode {
   rppi,   ///< The distances rp across the line of sight, and pi along it.
 };
 
+/// The direction along which mu and pi are measured.
 enum class LineOfSight {
   midpoint,  ///< From the origin to the middle of the pair.
   first,     ///< From the origin to its first point.
@@ -47,6 +48,7 @@ struct Space {
 /// `size` + 1 edges from `low` to `high`. These throw InvalidArgument for an empty range, or a size
 /// that `Bins` does not allow.
 std::vector<double> linear_edges(double low, double high, std::int64_t size);
+/// As `linear_edges`, for bins that are equally wide in the logarithm.
 std::vector<double> logarithmic_edges(double low, double high, std::int64_t size);
 
 /// Bins of separation. Each holds its lower edge and not its upper one, except that 180 degrees and
@@ -65,7 +67,9 @@ class Bins {
   /// Bins of angle, in degrees. Throws InvalidArgument unless `edges` rise strictly, within
   /// [0, 180], and make 1 to `max_size` bins.
   explicit Bins(std::vector<double> edges);
+  /// `size` equally wide bins of angle, from `low` to `high` degrees.
   static Bins linear(double low, double high, std::int64_t size);
+  /// `size` bins of angle that are equally wide in the logarithm, from `low` to `high` degrees.
   static Bins logarithmic(double low, double high, std::int64_t size);
 
   /// Bins in space. These also throw InvalidArgument if the bins reach half a side of the box, if
@@ -74,14 +78,18 @@ class Bins {
   static Bins r(std::vector<double> edges, const Space& space = {});
   /// The bins of mu divide 0 to 1 evenly, or -1 to 1 if it is signed.
   static Bins smu(std::vector<double> s_edges, std::int64_t mu_bins, const Space& space = {});
+  /// Bins of the distances across and along the line of sight.
   static Bins rppi(std::vector<double> rp_edges, std::vector<double> pi_edges,
                    const Space& space = {});
 
   [[nodiscard]] Mode mode() const { return mode_; }
   /// With two axes its line of sight is always set.
   [[nodiscard]] const Space& space() const { return space_; }
+  /// The number of bins on both axes together.
   [[nodiscard]] std::size_t size() const { return rows() * columns(); }
+  /// The number of bins of theta, r, s or rp.
   [[nodiscard]] std::size_t rows() const { return edges_.size() - 1; }
+  /// The number of bins of mu or pi; 1 if there is no second axis.
   [[nodiscard]] std::size_t columns() const {
     return second_edges_.empty() ? 1 : second_edges_.size() - 1;
   }

@@ -63,6 +63,7 @@ class Catalogue {
 
   /// An empty catalogue.
   Catalogue() = default;
+  /// Sorts `points`, as `assign` does.
   Catalogue(const Exec& exec, const Points<Exec>& points, Workspace<Exec>& workspace) {
     assign(exec, points, workspace);
   }

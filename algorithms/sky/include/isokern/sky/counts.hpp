@@ -15,6 +15,7 @@ namespace isokern::sky {
 
 /// A kind of pair: of the first sample's data (d) or randoms (r), and then of the second's.
 enum class Term { dd, dr, rd, rr };
+/// Every Term, in order.
 inline constexpr std::array all_terms{Term::dd, Term::dr, Term::rd, Term::rr};
 /// "DD", "DR", "RD" or "RR".
 const char* name_of(Term term);
@@ -60,6 +61,7 @@ class Counts {
   /// One, unless this is a sum.
   [[nodiscard]] const std::vector<Region>& regions() const { return regions_; }
 
+  /// Whether pairs of this kind were counted.
   [[nodiscard]] bool has(Term term) const { return total_[term] != nullptr; }
   /// Refuses a term that it lacks. For a sum, `weights` and `norm` are scaled as `+` says, and the
   /// parts of the patches are only in `regions`.
@@ -89,6 +91,7 @@ class Counts {
   /// The weighted mean theta, r, s or rp of the data's pairs, in each bin and in each row of bins.
   /// NaN where their weight is 0.
   [[nodiscard]] std::vector<double> mean_separations() const;
+  /// As `mean_separations`, for each bin of the first axis alone.
   [[nodiscard]] std::vector<double> mean_row_separations() const;
 
   /// Joins every `rows` bins of the first axis, and every `columns` of the second. Refuses a factor

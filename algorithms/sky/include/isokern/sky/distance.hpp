@@ -6,6 +6,7 @@ namespace isokern::sky {
 
 /// In km/s; a redshift is cz over this.
 inline constexpr double speed_of_light = 299792.458;
+/// The highest redshift that is turned into a distance.
 inline constexpr double max_redshift = 10'000;
 
 /// The comoving distance in Mpc/h, in a flat universe of matter and a cosmological constant, within

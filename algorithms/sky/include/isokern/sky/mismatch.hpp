@@ -11,6 +11,7 @@ namespace isokern::sky {
 /// The catalogues of one correlation do not belong together.
 class Mismatch : public InvalidArgument {
  public:
+  /// The way in which the catalogues disagree.
   enum class Kind {
     footprints,  ///< A sample and its randoms do not overlap.
     hours,       ///< They would if the RA of one of them were hours.

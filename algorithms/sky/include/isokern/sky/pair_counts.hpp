@@ -9,6 +9,7 @@
 
 namespace isokern::sky {
 
+/// The options of `count_pairs` and `total_pairs`.
 struct CountOptions {
   /// Counts only share number `share` of `shares`, which cost about the same and sum to the whole.
   std::int64_t share = 0;

@@ -10,6 +10,7 @@
 
 namespace isokern::sky {
 
+/// The most patches of a jackknife.
 inline constexpr std::int32_t max_patches = 4096;
 
 namespace detail {

@@ -10,8 +10,10 @@
 
 namespace isokern::unweight {
 
+/// The type of a factor's values.
 enum class Precision { float32, float64 };
 
+/// Where a factor's values lie.
 enum class Memory {
   host,
   device,  ///< That of the backend in use, which on a host backend is the host's.
@@ -67,11 +69,13 @@ Factor factor(const Range& values, [[maybe_unused]] Memory memory) {
   }
 }
 
+/// The factor whose values are the contiguous range `values`, on the host. They are not copied.
 template <class Range>
 Factor on_host(const Range& values) {
   return factor(values, Memory::host);
 }
 
+/// The same for a range in the memory of the backend.
 template <class Range>
 Factor on_device(const Range& values) {
   return factor(values, Memory::device);

@@ -56,12 +56,14 @@ struct EarlyCut {
   bool operator==(const EarlyCut&) const = default;
 };
 
+/// What sets the threshold.
 using Rule = std::variant<LargestWeight, ExactCount, OverweightBudget, FixedThreshold, EarlyCut,
                           OverweightFraction>;
 
 /// Stands for a seed that has not been given, and is refused. Its bytes spell "no seed!".
 inline constexpr std::uint64_t no_seed = 0x6e6f207365656421;
 
+/// The rule and the random numbers of a stream.
 struct Options {
   Rule rule = LargestWeight{};
   /// It must be given. Streams whose samples are added or averaged need different seeds, or else

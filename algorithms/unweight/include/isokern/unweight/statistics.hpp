@@ -18,6 +18,7 @@ struct Statistics {
 
   /// Adds one finite weight.
   Statistics& operator+=(double weight);
+  /// Adds the weights of `other`, exactly.
   Statistics& operator+=(const Statistics& other);
 
   /// The mean weight.

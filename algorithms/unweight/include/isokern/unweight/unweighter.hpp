@@ -57,6 +57,7 @@ class Unweighter {
   /// As above, but the `survivors` are set before `confirm` is called. It may hold one more copy of
   /// the candidates.
   void push(const Batch& batch, Survivors& survivors, const Confirm& confirm);
+  /// As `push`, but the survivors stay in the backend's memory.
   DeviceEvents<Exec> push_on_device(const Batch& batch);
 
   /// The index of the next event; at first 0.
@@ -64,6 +65,7 @@ class Unweighter {
   /// Leaves the indices below `index` to other streams. Throws InvalidArgument if it lies behind.
   void skip_to(std::int64_t index);
 
+  /// The sums over all weights so far, and the cross section that they give.
   [[nodiscard]] Statistics statistics();
   /// How many candidates are held.
   [[nodiscard]] std::size_t candidates() const;
@@ -74,11 +76,13 @@ class Unweighter {
   /// The same events and new weights; `largest` is that of the whole stream.
   DeviceEvents<Exec> finish_on_device();
 
+  /// What another stream needs to `merge` this one.
   [[nodiscard]] Partial partial();
   /// Adds another stream's events. Throws InvalidArgument if the options differ, an index is in
   /// both, or `other` is damaged.
   void merge(const Partial& other, const Confirm& confirm = {});
 
+  /// All that the stream holds, from which `restore` goes on with the same bits.
   [[nodiscard]] Snapshot snapshot();
   /// Becomes the stream that gave `snapshot`, with its options. Throws InvalidArgument if that is
   /// damaged, and then leaves the stream as it was.

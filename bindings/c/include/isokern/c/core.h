@@ -17,6 +17,7 @@ extern "C" {
 
 /* NOLINTBEGIN(modernize-use-using, readability-identifier-naming) */
 
+/* What every call returns. `isokern_message` gives the reason for a failure. */
 typedef enum isokern_status {
   ISOKERN_OK = 0,
   ISOKERN_FAILED = 1,           /* The cause is none of those below. */

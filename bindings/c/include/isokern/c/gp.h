@@ -13,10 +13,12 @@ extern "C" {
 
 /* NOLINTBEGIN(modernize-use-using, readability-identifier-naming) */
 
+/* A Gaussian process for each of many sensors, in the memory of one backend. */
 typedef struct isokern_bank isokern_bank;
 
 enum { ISOKERN_RBF = 0, ISOKERN_MATERN12 = 1, ISOKERN_MATERN32 = 2, ISOKERN_MATERN52 = 3 };
 
+/* One sensor's prior: a single kernel, the variance of a reading's error, and a constant mean. */
 typedef struct isokern_model {
   int32_t kernel;
   double variance;
@@ -31,6 +33,7 @@ enum {
   ISOKERN_SENSOR_NOT_FINITE = 2
 };
 
+/* The value that a sensor is expected to have at one input. */
 typedef struct isokern_prediction {
   double mean;
   double variance;       /* Without the noise. */
@@ -39,6 +42,7 @@ typedef struct isokern_prediction {
   int32_t status;
 } isokern_prediction;
 
+/* How well a sensor's model explains its readings. */
 typedef struct isokern_fit {
   double log_likelihood; /* Of the readings held. */
   int32_t readings;
@@ -54,6 +58,7 @@ enum {
   ISOKERN_FIT_FAILED = 5
 };
 
+/* What became of one sensor's fit. */
 typedef struct isokern_fit_report {
   isokern_fit fit;
   double left_out_rmse; /* These two are with each reading left out in turn. */
@@ -100,6 +105,7 @@ isokern_status isokern_bank_append(isokern_bank* bank, int64_t count, const int6
                                    const double* inputs, const double* values,
                                    isokern_prediction* forecasts);
 
+/* Query k asks sensor `sensors[k]` for its value at input k. The bank does not change. */
 isokern_status isokern_bank_predict(isokern_bank* bank, int64_t count, const int64_t* sensors,
                                     const double* inputs, isokern_prediction* predictions);
 

@@ -13,6 +13,7 @@
 extern "C" {
 #endif
 
+/* Positive definite matrices that gain rows, in the memory of one backend. */
 /* NOLINTNEXTLINE(modernize-use-using, readability-identifier-naming) */
 typedef struct isokern_growing isokern_growing;
 

@@ -21,6 +21,7 @@ enum { ISOKERN_LOWER_TRIANGLE = 16, ISOKERN_UPPER_TRIANGLE = 32 };
 
 enum { ISOKERN_AUTO = 0, ISOKERN_KOKKOS_KERNELS = 1 };
 
+/* The number, sizes and storage of the matrices of one call. */
 typedef struct isokern_batch {
   int64_t count;
   int32_t size;      /* Of every matrix, unless there are `sizes`. */

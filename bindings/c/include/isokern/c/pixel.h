@@ -13,8 +13,10 @@ extern "C" {
 
 /* NOLINTBEGIN(modernize-use-using, readability-identifier-naming) */
 
+/* A detector and its cuts, which take batches of digis to clusters, hits and doublets. */
 typedef struct isokern_pixel_chain isokern_pixel_chain;
 
+/* One direction of a module's grid of pixels. The fields are those of isokern::pixel::Axis. */
 typedef struct isokern_axis {
   int32_t pixels;
   int32_t chip_pixels;
@@ -25,6 +27,7 @@ typedef struct isokern_axis {
   double charge_width;
 } isokern_axis;
 
+/* A flat sensor: its layer, its grid of pixels, and its place in space. */
 typedef struct isokern_module {
   int32_t layer;
   isokern_axis rows;
@@ -36,6 +39,7 @@ typedef struct isokern_module {
   double w[3];
 } isokern_module;
 
+/* Two layers whose hits may form doublets, and the cuts on those doublets. */
 typedef struct isokern_layer_pair {
   int32_t inner;
   int32_t outer;
@@ -81,6 +85,7 @@ typedef struct isokern_digis {
   const uint32_t* charge;
 } isokern_digis;
 
+/* Which simulated particle fired which pixel. The columns are laid out as those of the digis. */
 typedef struct isokern_links {
   const int64_t* event_offsets;
   const uint32_t* module;
@@ -89,6 +94,7 @@ typedef struct isokern_links {
   const uint64_t* particle;
 } isokern_links;
 
+/* The two particles with most pixels in a cluster, and their numbers of pixels. */
 typedef struct isokern_leaders {
   uint64_t particle1;
   uint64_t particle2;
@@ -96,6 +102,7 @@ typedef struct isokern_leaders {
   uint32_t n2;
 } isokern_leaders;
 
+/* The number of pixels that one particle fired in one cluster. */
 typedef struct isokern_share {
   uint64_t particle;
   uint32_t cluster;

@@ -12,6 +12,7 @@ extern "C" {
 
 /* NOLINTBEGIN(modernize-use-using, readability-identifier-naming) */
 
+/* A catalogue of positions on the sky. */
 typedef struct isokern_points {
   int64_t count;
   const double* ra; /* Degrees. */
@@ -34,6 +35,7 @@ enum {
   ISOKERN_CROSS_PATCH_MEAN = 2    /* A half. */
 };
 
+/* How a correlation is estimated. A field of 0 takes its default. */
 typedef struct isokern_correlate_options {
   int32_t estimator;
   int32_t self_pairs; /* Non-zero counts ordered pairs, and each row with itself. */

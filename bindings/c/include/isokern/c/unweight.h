@@ -13,6 +13,7 @@ extern "C" {
 
 /* NOLINTBEGIN(modernize-use-using, readability-identifier-naming) */
 
+/* A stream of weighted events, of which it keeps those that can end in the unweighted sample. */
 typedef struct isokern_unweighter isokern_unweighter;
 
 /* What sets the threshold. */
@@ -40,6 +41,7 @@ typedef struct isokern_unweight_options {
  * Whatever writes a factor there must have finished before the factor is pushed. */
 enum { ISOKERN_HOST = 0, ISOKERN_DEVICE = 1 };
 
+/* One factor of a batch's weights: an array with an entry for each event. */
 typedef struct isokern_factor {
   const void* data;
   int32_t precision;
@@ -59,6 +61,7 @@ typedef struct isokern_survivors {
   const double* own_weight; /* As they were pushed; under ISOKERN_EARLY_CUT, as `weight`. */
 } isokern_survivors;
 
+/* The events that are kept, and their new weights. */
 typedef struct isokern_sample {
   int64_t count;
   const int64_t* index;
@@ -68,6 +71,7 @@ typedef struct isokern_sample {
   double excess;
 } isokern_sample;
 
+/* Sums over all weights that were pushed, and the estimates that follow from them. */
 typedef struct isokern_weight_statistics {
   int64_t trials;
   int64_t nonzero;
@@ -103,6 +107,7 @@ isokern_status isokern_unweighter_skip_to(isokern_unweighter* unweighter, int64_
 /* Adds the events of `other`, which has the same options and other indices. */
 isokern_status isokern_unweighter_merge(isokern_unweighter* unweighter, isokern_unweighter* other);
 
+/* The statistics of all weights pushed so far. */
 isokern_status isokern_unweighter_statistics(isokern_unweighter* unweighter,
                                              isokern_weight_statistics* statistics);
 
