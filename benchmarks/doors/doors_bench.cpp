@@ -146,7 +146,8 @@ template <class Exec>
 void clusters(State& state, Language language, bool from_host) {
   const Exec exec;
   Workspace<Exec> workspace;
-  const PixelSample sample = cms_events(1);
+  const PixelSample sample = has_cms_event() ? cms_events(1) : simulated_events(1);
+  mark_origin(state, !has_cms_event());
   const pixel::Digis<Exec> digis = pixel::upload(exec, sample.digis);
   const pixel::Detector<Exec> detector(std::ssize(sample.setup.modules));
   pixel::Clusters<Exec> found;
@@ -262,11 +263,10 @@ void add_backend() {
   for (const Language language : languages) {
     add_job("append", language, [=](State& state) { append<Exec>(state, language); });
     add_job("correlate", language, [=](State& state) { correlate<Exec>(state, language); });
-    if (!has_cms_event()) continue;
     add_job("clusters:cms", language,
             [=](State& state) { clusters<Exec>(state, language, false); });
   }
-  if (has_cms_event() && detail::is_gpu<Exec>) {
+  if (detail::is_gpu<Exec>) {
     add_job("clusters:cms-from-host", Language::c,
             [](State& state) { clusters<Exec>(state, Language::c, true); });
   }

@@ -100,7 +100,7 @@ void time_baseline(benchmark::State& state, const Loaded<Exec>& loaded) {
   run();
   for ([[maybe_unused]] const auto iteration : state) run();
   report(state, table);
-  check(state, to_host(exec, keep) == loaded.stages.results().duplicates.keep);
+  check(state, to_host(exec, keep) == loaded.stages.kept_digis());
 }
 
 template <class Exec, class Body>

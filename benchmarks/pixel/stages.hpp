@@ -78,6 +78,10 @@ class Stages {
     return all;
   }
 
+  [[nodiscard]] std::vector<std::uint8_t> kept_digis() const {
+    return to_host(exec_, out_.clusters.duplicates.keep);
+  }
+
   /// Checks the first and the last event against the references.
   [[nodiscard]] bool correct() const {
     const std::int64_t stride = std::max<std::int64_t>(sample_.digis.events() - 1, 1);

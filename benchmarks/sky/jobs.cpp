@@ -47,6 +47,17 @@ bool weights_add_up(const sky::PairTotals& totals, std::int64_t pairs) {
   return std::abs(sum / static_cast<double>(pairs) - 2.25) < 0.01;
 }
 
+SkyJob generated_course() {
+  constexpr std::int64_t rows = 100'000;
+  constexpr std::int64_t own_pairs = rows * (rows - 1) / 2;
+  const auto [ra, dec] = generators::octant_sky(2 * rows);
+  return {{to_catalogue({{ra.begin(), ra.begin() + rows}, {dec.begin(), dec.begin() + rows}}),
+           to_catalogue({{ra.begin() + rows, ra.end()}, {dec.begin() + rows, dec.end()}})},
+          sky::Bins::linear(0, 180, 720),
+          {{0, 0, {own_pairs}}, {0, 1, {rows * rows}}, {1, 1, {own_pairs}}},
+          true};
+}
+
 }  // namespace
 
 bool patches_add_up(const sky::PairTotals& totals, std::int64_t pairs) {
@@ -86,9 +97,8 @@ bool SkyJob::matches(const std::vector<sky::PairTotals>& totals) const {
   return same;
 }
 
-bool has_course_data() { return std::filesystem::exists(data_path("sky/data_100k_arcmin.txt.gz")); }
-
 SkyJob course_job() {
+  if (!std::filesystem::exists(data_path("sky/data_100k_arcmin.txt.gz"))) return generated_course();
   io::CatalogueChoices choices;
   choices.unit = io::AngleUnit::arcmin;
   const auto counts = [](const char* name, std::int64_t sum) {

@@ -20,6 +20,7 @@ struct SkyJob {
   std::vector<io::Catalogue> catalogues;
   sky::Bins bins;
   std::vector<Term> terms;
+  bool generated = false;  ///< Whether the catalogues stand in for public data that are absent.
 
   /// Whether each term's counts are those expected. Where none are, the points are even over the
   /// sphere, and the sum must be within 0.1% of its mean. Weights and patches must add up too.
@@ -31,9 +32,8 @@ std::vector<std::int64_t> counts_of(const sky::PairTotals& totals);
 bool patches_add_up(const sky::PairTotals& totals, std::int64_t pairs);
 std::vector<double> weights_from_1_to_2(std::size_t count);
 
-bool has_course_data();
-
-/// Two public catalogues of 100,000 rows, in 720 bins of a quarter degree.
+/// Two public catalogues of 100,000 rows, in 720 bins of a quarter degree. Without them, as many
+/// even points in the same octant.
 SkyJob course_job();
 /// A million points in an octant, in 20 logarithmic bins from 0.01 to 10 degrees.
 SkyJob survey_job();

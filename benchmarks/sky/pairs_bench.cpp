@@ -1,5 +1,8 @@
 // sky/JOB/METHOD/BACKEND, from arrays on the host to counts on the host: upload and sort included.
 
+#include <algorithm>
+#include <chrono>
+#include <functional>
 #include <isokern/sky/pair_counts.hpp>
 
 #include "baselines/sky.hpp"
@@ -57,16 +60,46 @@ class Counter {
   std::vector<sky::Catalogue<Exec>> catalogues_;
 };
 
+double seconds_of(const std::function<void()>& run) {
+  const auto start = std::chrono::steady_clock::now();
+  run();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+/// Reports the time of the `first` run if that took seconds, and else the median of some more.
+void report_time(benchmark::State& state, double first, const std::function<void()>& run) {
+  std::vector<double> seconds{first};
+  if (first < 1) {
+    seconds.resize(std::clamp(static_cast<int>(0.3 / seconds_of(run)), 1, 100));
+    for (double& each : seconds) each = seconds_of(run);
+    std::sort(seconds.begin(), seconds.end());
+  }
+  for ([[maybe_unused]] const auto iteration : state) {
+    state.SetIterationTime(seconds[seconds.size() / 2]);
+  }
+}
+
+/// `body` runs once, since a search for the number of iterations would make its job many times.
+void add_once(const std::string& name, const std::function<void(benchmark::State&)>& body) {
+  benchmark::RegisterBenchmark(("sky/" + name).c_str(), body)
+      ->UseManualTime()
+      ->Iterations(1)
+      ->Unit(benchmark::kMillisecond);
+}
+
 template <class Exec, class Job>
 void time_isokern(benchmark::State& state, const Job& job, Schedule schedule) {
   Counter<Exec> counter(schedule);
   Totals totals;
-  if constexpr (detail::is_gpu<Exec>) {
+  const auto run = [&] { totals = counter.run(job); };
+  double first = 0;
+  {
     const PeakMemory memory;
-    counter.run(job);
+    first = seconds_of(run);
     state.counters["peak_bytes"] = static_cast<double>(memory.bytes());
   }
-  for ([[maybe_unused]] const auto iteration : state) totals = counter.run(job);
+  report_time(state, first, run);
+  mark_origin(state, job.generated);
   check(state, job.matches(totals));
 }
 
@@ -85,11 +118,13 @@ void time_baseline(benchmark::State& state, Method method, bool exact) {
   for (const auto& rows : job.catalogues)
     points.push_back(baseline::unit_vectors(rows.ra, rows.dec));
   std::vector<baseline::PairCounts> counts(job.terms.size());
-  for ([[maybe_unused]] const auto iteration : state) {
+  const auto run = [&] {
     for (std::size_t k = 0; k < counts.size(); ++k) {
       counts[k] = method({points[job.terms[k].first], points[job.terms[k].second]}, table);
     }
-  }
+  };
+  report_time(state, seconds_of(run), run);
+  mark_origin(state, job.generated);
   std::int64_t wrong_bins = 0;
   std::int64_t lost_pairs = 0;
   for (std::size_t k = 0; k < counts.size(); ++k) {
@@ -103,16 +138,13 @@ void time_baseline(benchmark::State& state, Method method, bool exact) {
 }
 
 void add_baseline(const std::string& name, Method method, bool exact) {
-  add("sky/course/" + name, [=](benchmark::State& state) {
-    time_baseline(state, method, exact);
-  })->Unit(benchmark::kMillisecond);
+  add_once("course/" + name, [=](benchmark::State& state) { time_baseline(state, method, exact); });
 }
 
 template <class Exec, class MakeJob>
 void add_job(const std::string& name, MakeJob make, Schedule schedule = Schedule::tuned) {
-  add("sky/" + name + "/" + method_name(schedule) + "/" + Exec::name(),
-      [=](benchmark::State& state) { time_isokern<Exec>(state, make(), schedule); })
-      ->Unit(benchmark::kMillisecond);
+  add_once(name + "/" + method_name(schedule) + "/" + Exec::name(),
+           [=](benchmark::State& state) { time_isokern<Exec>(state, make(), schedule); });
 }
 
 template <class Exec, class MakeJob>
@@ -127,13 +159,11 @@ void add_jobs_in_space() {
   add_variants<Exec>("desi", desi_job);
   add_job<Exec>("desi-signed", desi_signed_job);
   add_job<Exec>("desi-rppi", desi_rppi_job);
-  if (has_space_data()) {
-    add_job<Exec>("box-smu", box_job);
-    add_job<Exec>("box-smu", box_job, Schedule::plain);
-    add_job<Exec>("box-r200", box_r200_job);
-    add_job<Exec>("box-r25", box_r25_job);
-    add_job<Exec>("mr19-rppi", mr19_job);
-  }
+  add_job<Exec>("box-smu", box_job);
+  add_job<Exec>("box-r200", box_r200_job);
+  add_job<Exec>("box-r25", box_r25_job);
+  add_job<Exec>("mr19-rppi", mr19_job);
+  add_job<Exec>("mr19-rppi", mr19_job, Schedule::plain);
   if constexpr (detail::is_gpu<Exec>) {
     add_job<Exec>("desi", desi_job, Schedule::plain);
     add_job<Exec>("2m-by-40m-split", [] { return large_survey_job(true); });
@@ -144,13 +174,13 @@ void add_jobs_in_space() {
 template <class Exec>
 void add_backend() {
   add_jobs_in_space<Exec>();
-  if (has_course_data()) add_variants<Exec>("course", course_job);
+  add_variants<Exec>("course", course_job);
   add_variants<Exec>("survey", survey_job);
   for (const Schedule schedule : {Schedule::tuned, Schedule::plain}) {
     add_job<Exec>("100k-by-500k", [] { return whole_sky_job(100'000); }, schedule);
   }
   if constexpr (detail::is_gpu<Exec>) {
-    if (has_course_data()) add_job<Exec>("course", course_job, Schedule::plain);
+    add_job<Exec>("course", course_job, Schedule::plain);
     add_job<Exec>("1m-by-5m", [] { return whole_sky_job(1'000'000); });
     add_job<Exec>("10m-by-50m", [] { return whole_sky_job(10'000'000); });
   }
@@ -161,7 +191,6 @@ void add_backend() {
 void register_benchmarks() {
 #define ISOKERN_ADD(Exec) add_backend<Exec>();
   ISOKERN_FOR_EACH_BACKEND(ISOKERN_ADD)
-  if (!has_course_data()) return;
   add_baseline("scalar-loop/Serial", baseline::count_with_scalar_loop, true);
 #ifdef KOKKOS_ENABLE_CUDA
   add_baseline("float64-tiles/Cuda", baseline::count_with_float64_tiles, true);

@@ -15,7 +15,8 @@ namespace isokern::bench {
 namespace {
 
 constexpr std::int64_t desi_pairs = 26'687'263'585;
-constexpr sky::Space periodic{.box = std::array{999.99365, 999.99127, 632.2948721505829}};
+constexpr std::array box_sides{999.99365, 999.99127, 632.2948721505829};
+constexpr sky::Space periodic{.box = box_sides};
 constexpr const char* box_file = "sky3d/cmass_box.csv.gz";
 constexpr const char* mr19_file = "sky/mr19_mock_north.fits";
 
@@ -23,10 +24,24 @@ sky::Bins desi_bins(std::int64_t mu_bins, const sky::Space& space = {}) {
   return sky::Bins::smu(sky::linear_edges(0, 200, 200), mu_bins, space);
 }
 
-SpaceRows desi_rows() {
-  auto [x, y, z] = generators::uniform_box(1 << 20, {1400, -400, -400}, {800, 800, 800}, 1);
+SpaceRows even_rows(std::int64_t count, const std::array<double, 3>& corner,
+                    const std::array<double, 3>& sides) {
+  auto [x, y, z] = generators::uniform_box(count, corner, sides, 1);
   return {.x = std::move(x), .y = std::move(y), .z = std::move(z)};
 }
+
+SpaceRows desi_rows() { return even_rows(1 << 20, {1400, -400, -400}, {800, 800, 800}); }
+
+bool is_absent(const char* file) { return !std::filesystem::exists(data_path(file)); }
+
+/// `known` is what Corrfunc counts of these `rows`.
+SpaceJob stand_in(SpaceRows rows, sky::Bins bins, const SpaceJob::Known& known) {
+  SpaceJob job{{std::move(rows)}, std::move(bins), known};
+  job.generated = true;
+  return job;
+}
+
+SpaceRows generated_box_rows() { return even_rows(143'152, {0, 0, 0}, box_sides); }
 
 SpaceRows box_rows(bool weighted) {
   io::Table table(data_path(box_file).string());
@@ -40,9 +55,11 @@ SpaceRows box_rows(bool weighted) {
   return rows;
 }
 
-SpaceJob box_r_job(double farthest, const SpaceJob::Known& known) {
-  return {
-      {box_rows(false)}, sky::Bins::r(sky::logarithmic_edges(0.1, farthest, 20), periodic), known};
+SpaceJob box_r_job(double farthest, const SpaceJob::Known& of_mock,
+                   const SpaceJob::Known& of_stand_in) {
+  const sky::Bins bins = sky::Bins::r(sky::logarithmic_edges(0.1, farthest, 20), periodic);
+  if (is_absent(box_file)) return stand_in(generated_box_rows(), bins, of_stand_in);
+  return {{box_rows(false)}, bins, of_mock};
 }
 
 /// Corrfunc's published counts rest on its own speed of light, and its table of distances.
@@ -130,21 +147,27 @@ SpaceJob large_survey_job(bool split_randoms) {
   return with_weights(std::move(job));
 }
 
-bool has_space_data() {
-  return std::filesystem::exists(data_path(box_file)) &&
-         std::filesystem::exists(data_path(mr19_file));
-}
-
 SpaceJob box_job() {
-  return {{box_rows(true)},
-          desi_bins(100, periodic),
-          {{624'525'221, 9'270'637'683'689, 0, 0.8788791675206421}}};
+  const sky::Bins bins = desi_bins(100, periodic);
+  if (is_absent(box_file)) {
+    return with_weights(stand_in(generated_box_rows(), bins, {543'037'832, 8'145'341'784'592}));
+  }
+  return {{box_rows(true)}, bins, {{624'525'221, 9'270'637'683'689, 0, 0.8788791675206421}}};
 }
 
-SpaceJob box_r200_job() { return box_r_job(200, {624'525'206, 11'550'994'221}); }
-SpaceJob box_r25_job() { return box_r_job(25, {1'981'369, 35'282'321}); }
+SpaceJob box_r200_job() {
+  return box_r_job(200, {624'525'206, 11'550'994'221}, {543'037'832, 10'062'449'425});
+}
+
+SpaceJob box_r25_job() { return box_r_job(25, {1'981'369, 35'282'321}, {1'060'776, 19'329'366}); }
 
 SpaceJob mr19_job() {
+  const sky::Bins bins =
+      sky::Bins::rppi(sky::logarithmic_edges(0.1, 25, 14), sky::linear_edges(0, 40, 40));
+  if (is_absent(mr19_file)) {
+    return with_weights(stand_in(even_rows(84'383, {20, 20, 20}, {160, 160, 160}), bins,
+                                 {104'077'310, 52'386'264'071}));
+  }
   io::CatalogueChoices choices;
   choices.weight = "WEIGHT";
   choices.coordinates = io::Coordinates::cz;
@@ -156,9 +179,7 @@ SpaceJob mr19_job() {
   for (const double redshift : mock.redshift) {
     rows.distance.push_back(corrfunc_distance(redshift * sky::speed_of_light));
   }
-  return {{std::move(rows)},
-          sky::Bins::rppi(sky::logarithmic_edges(0.1, 25, 14), sky::linear_edges(0, 40, 40)),
-          {{89'805'612, 44'711'949'238, 0, 0.24912526136796126, 1e-7}}};
+  return {{std::move(rows)}, bins, {{89'805'612, 44'711'949'238, 0, 0.24912526136796126, 1e-7}}};
 }
 
 SpaceJob with_weights(SpaceJob job) {

@@ -45,6 +45,7 @@ struct SpaceJob {
   /// Without it, all catalogues are unclustered and fill one volume.
   std::optional<Known> known;
   std::vector<Term> terms = {{0, 0}};
+  bool generated = false;  ///< Whether the catalogues stand in for public data that are absent.
 
   /// Whether the totals are the known ones, or else have the same share of each term's pairs in
   /// every row of bins, within 1% and the noise. Patches must add up too.
@@ -61,7 +62,8 @@ SpaceJob desi_rppi_job();
 /// `desi_job`. There are four sets of 10 million randoms, counted one by one or as one.
 SpaceJob large_survey_job(bool split_randoms);
 
-bool has_space_data();
+// Without the public data, as many even points stand in for the mocks of the next four jobs.
+
 /// Corrfunc's weighted mock of 143,152 galaxies in a periodic box, in the bins of `desi_job`.
 SpaceJob box_job();
 /// The same galaxies without weights, in 20 logarithmic bins of r from 0.1 to 200 or to 25.

@@ -21,6 +21,11 @@ inline std::string method_name(Schedule schedule) {
 /// Unless `correct`, reports the benchmark as an error and makes the program fail.
 void check(benchmark::State& state, bool correct, const char* message = "wrong answer");
 
+/// Marks a result for which generated data stood in for the public data of its job.
+inline void mark_origin(benchmark::State& state, bool generated) {
+  if (generated) state.counters["generated"] = 1;
+}
+
 /// Registers `body(state)` to be timed by the wall clock, so it must fence before an iteration
 /// ends.
 template <class Body>
