@@ -1,12 +1,18 @@
 """PyTorch's ways to invert a batch and to find its Gaussian forms, on the host or on a GPU."""
 
 import importlib
+import itertools
 import statistics
 import time
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
+from benchmarks.report.results import Measurements
+
 Tensor: TypeAlias = Any
+
+#: Those of bench_linalg on a GPU.
+SIZES = (8, 16, 17, 32, 33, 64, 65, 128, 129, 256, 512, 1024)
 
 torch: Any = importlib.import_module("torch")
 
@@ -60,3 +66,10 @@ def batch_nanoseconds(job: str, bits: int, n: int) -> float:
     if not torch.allclose(found, expected, rtol=1e-3, atol=1e-3):
         raise RuntimeError(f"PyTorch's {job} is wrong at n = {n}")
     return 1e9 * seconds / int(count)
+
+
+def measure() -> Measurements:
+    return {
+        f"linalg/{job}_f{bits}_{n}/pytorch": {"ns_per_matrix": batch_nanoseconds(job, bits, n)}
+        for bits, job, n in itertools.product((64, 32), ("mean", "inverse"), SIZES)
+    }

@@ -6,6 +6,8 @@ import numpy as np
 from Corrfunc.mocks import DDtheta_mocks
 from numpy.typing import NDArray
 
+from benchmarks.report.results import Measurements
+
 PAIRS = 27_063_385_452
 
 
@@ -18,7 +20,7 @@ def splitmix64_uniforms(count: int) -> NDArray[np.float64]:
     return leading.astype(np.float64) * 2.0**-53
 
 
-def survey_seconds() -> float:
+def measure() -> Measurements:
     uniforms = splitmix64_uniforms(2_000_000)
     ra, dec = 90 * uniforms[0::2], np.degrees(np.arcsin(uniforms[1::2]))
     start = time.perf_counter()
@@ -26,8 +28,4 @@ def survey_seconds() -> float:
     seconds = time.perf_counter() - start
     if ordered_pairs != 2 * PAIRS:
         raise RuntimeError(f"Corrfunc counted {ordered_pairs} ordered pairs, expected {2 * PAIRS}")
-    return seconds
-
-
-if __name__ == "__main__":
-    print(f"{survey_seconds():.1f} s")
+    return {"sky/survey/corrfunc": {"seconds": seconds}}

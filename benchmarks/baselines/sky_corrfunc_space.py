@@ -1,21 +1,21 @@
-"""Times Corrfunc, on one thread, on bench_sky's jobs in space that read public data.
+"""Times Corrfunc, on one thread, on bench_sky's jobs of the box and of Mr19, or their stand-ins.
 
 Each job is run with a few sizes of cell, and the fastest counts. Every run's counts are checked.
 """
 
-import os
+import importlib
 import time
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from astropy.io import fits
 from Corrfunc.mocks import DDrppi_mocks
 from Corrfunc.theory import DD, DDsmu
 from numpy.typing import NDArray
 
-DATA = Path(os.environ.get("ISOKERN_DATA", Path(__file__).resolve().parents[3] / "shared" / "data"))
+from benchmarks.baselines.sky_corrfunc import splitmix64_uniforms
+from benchmarks.report.results import DATA, Measurements, origin
+
 BOX_FILE = DATA / "sky3d" / "cmass_box.csv.gz"
 MR19_FILE = DATA / "sky" / "mr19_mock_north.fits"
 BOX = (999.99365, 999.99127, 632.2948721505829)
@@ -30,10 +30,23 @@ class Job(NamedTuple):
     cells: tuple[Cells, ...]
     #: Corrfunc's are ordered, and have each point with itself if the first edge is 0.
     ordered_pairs: int
+    generated: bool
+
+
+def even_points(count: int, corner: float, sides: tuple[float, ...]) -> NDArray[np.float64]:
+    """x, y and z of bench_sky's stand-ins, and weights."""
+    places = corner + np.array(sides) * splitmix64_uniforms(3 * count).reshape(count, 3)
+    return np.array([*places.T, np.linspace(1, 2, count)])
 
 
 def box_jobs() -> Iterator[Job]:
-    x, y, z, w = np.ascontiguousarray(np.loadtxt(BOX_FILE, delimiter=",", skiprows=1).T)
+    generated = not BOX_FILE.exists()
+    if generated:
+        x, y, z, w = even_points(143_152, 0, BOX)
+        pairs = (543_037_832, 543_037_832, 1_060_776)
+    else:
+        x, y, z, w = np.ascontiguousarray(np.loadtxt(BOX_FILE, delimiter=",", skiprows=1).T)
+        pairs = (624_525_221, 624_525_206, 1_981_369)
 
     def settings(cells: Cells) -> dict[str, object]:
         names = ("xbin_refine_factor", "ybin_refine_factor", "zbin_refine_factor")
@@ -48,9 +61,9 @@ def box_jobs() -> Iterator[Job]:
     def in_r(farthest: float) -> Callable[[Cells], NDArray[Any]]:
         return lambda cells: DD(1, 1, np.geomspace(0.1, farthest, 21), x, y, z, **settings(cells))
 
-    yield Job("box-smu", in_smu, ((2, 2, 1), (3, 3, 3)), 2 * 624_525_221 + len(x))
-    yield Job("box-r200", in_r(200), ((2, 2, 1), (3, 3, 1), (3, 3, 3)), 2 * 624_525_206)
-    yield Job("box-r25", in_r(25), ((1, 1, 1), (2, 2, 1), (2, 2, 2)), 2 * 1_981_369)
+    yield Job("box-smu", in_smu, ((2, 2, 1), (3, 3, 3)), 2 * pairs[0] + len(x), generated)
+    yield Job("box-r200", in_r(200), ((2, 2, 1), (3, 3, 1), (3, 3, 3)), 2 * pairs[1], generated)
+    yield Job("box-r25", in_r(25), ((1, 1, 1), (2, 2, 1), (2, 2, 2)), 2 * pairs[2], generated)
 
 
 def corrfunc_distances(cz: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -62,9 +75,15 @@ def corrfunc_distances(cz: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 def mr19_job() -> Job:
-    table = fits.getdata(MR19_FILE)
-    ra, dec, cz, w = (table[name].astype(np.float64) for name in ("RA", "DEC", "CZ", "WEIGHT"))
-    distance = corrfunc_distances(cz)
+    generated = not MR19_FILE.exists()
+    if generated:
+        x, y, z, w = even_points(84_383, 20, (160, 160, 160))
+        distance = np.sqrt(x * x + y * y + z * z)
+        ra, dec = np.degrees([np.arctan2(y, x), np.arcsin(z / distance)])
+    else:
+        table = importlib.import_module("astropy.io.fits").getdata(MR19_FILE)
+        ra, dec, cz, w = (table[name].astype(np.float64) for name in ("RA", "DEC", "CZ", "WEIGHT"))
+        distance = corrfunc_distances(cz)
 
     def count(cells: Cells) -> NDArray[Any]:
         names = ("xbin_refine_factor", "ybin_refine_factor", "zbin_refine_factor")
@@ -75,7 +94,8 @@ def mr19_job() -> Job:
             DDrppi_mocks(1, 1, 1, 40, edges, ra, dec, distance, **weighed, **settings)
         )
 
-    return Job("mr19-rppi", count, ((2, 2, 1), (2, 2, 2), (3, 3, 3)), 2 * 89_805_612)
+    pairs = 104_077_310 if generated else 89_805_612
+    return Job("mr19-rppi", count, ((2, 2, 1), (2, 2, 2), (3, 3, 3)), 2 * pairs, generated)
 
 
 def seconds_with(job: Job, cells: Cells) -> float:
@@ -87,14 +107,11 @@ def seconds_with(job: Job, cells: Cells) -> float:
     return seconds
 
 
-def seconds_by_job() -> dict[str, float]:
-    """Empty without the public data."""
-    if not (BOX_FILE.exists() and MR19_FILE.exists()):
-        return {}
-    jobs = (*box_jobs(), mr19_job())
-    return {job.name: min(seconds_with(job, cells) for cells in job.cells) for job in jobs}
-
-
-if __name__ == "__main__":
-    for name, seconds in seconds_by_job().items():
-        print(f"{name}: {seconds:.3g} s")
+def measure() -> Measurements:
+    return {
+        f"sky/{job.name}/corrfunc": {
+            "seconds": min(seconds_with(job, cells) for cells in job.cells),
+            **origin(job.generated),
+        }
+        for job in (*box_jobs(), mr19_job())
+    }

@@ -4,23 +4,24 @@ import importlib
 import importlib.util
 import math
 import statistics
+import tempfile
 import time
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 import isokern
 
-from .commands import DATA
-from .results import GPU_SHAPES, SHAPES, Measurements
+from .pixel_inputs import event_files, has_cms_event
+from .results import GPU_SHAPES, SHAPES, Measurements, origin
 
 Array: TypeAlias = Any
 #: A job, a method, and its call.
 Timed: TypeAlias = tuple[str, str, Callable[[], object]]
 
 GOLDEN = 0.6180339887498949
-CMS_EVENT = DATA / "tracks/cms_ttbar_digis_from_raw.csv.gz"
 
 
 def spread(size: int, step: float = GOLDEN) -> Array:
@@ -84,7 +85,9 @@ class Jobs:
             yield forms, "numpy", lambda: a[:, None] @ np.linalg.solve(b, np.stack([a, a], -1))
 
     def clusters(self) -> Iterator[Timed]:
-        table: Array = np.genfromtxt(CMS_EVENT, np.uint32, delimiter=",", names=True)
+        with tempfile.TemporaryDirectory() as folder:
+            path = event_files(Path(folder)).digis
+            table: Array = np.genfromtxt(path, np.uint32, delimiter=",", names=True)
         types = {"module": "u4", "row": "u2", "col": "u2", "adc": "u4"}
         digis = [table[name].astype(kind) for name, kind in types.items()]
         placed = [self.put(column) for column in digis]
@@ -109,30 +112,47 @@ class Jobs:
         edges = np.arange(11) / 10
         yield "correlate", "python", lambda: isokern.correlate(ra, dec, edges, backend=backend)
 
-        weights = self.put(spread(1 << (26 if self.on_gpu else 22)))
+    def unweighting(self) -> Iterator[Timed]:
+        """One in a hundred is kept. The threshold is given, or by default the largest weight."""
+        weights, backend = self.put(spread(1 << (26 if self.on_gpu else 22))), self.backend
+        weights[0] = 50
+        uniform = np.random.default_rng(1).random
 
-        def unweight() -> isokern.Sample:
-            return isokern.unweight(weights, threshold=50, seed=1, backend=backend)
+        def by_peer(threshold: Array) -> Array:
+            if self.on_gpu:
+                return (weights > threshold * self.peer.torch.rand_like(weights)).nonzero()
+            return np.flatnonzero(weights > threshold * uniform(len(weights)))
 
-        require(abs(len(unweight().index) / len(weights) - 0.01) < 0.001, "unweight")
-        yield "unweight", "python", unweight
-        if self.on_gpu:
-            draw = self.peer.torch.rand_like
-            yield "unweight", "pytorch", lambda: (weights > 50 * draw(weights)).nonzero()
-        else:
-            uniform = np.random.default_rng(1).random
-            yield "unweight", "numpy", lambda: np.flatnonzero(weights > 50 * uniform(len(weights)))
+        def as_told() -> Array:
+            return isokern.unweight(weights, threshold=50, seed=1, backend=backend).index
+
+        peer = "pytorch" if self.on_gpu else "numpy"
+        calls: list[tuple[str, str, Callable[[], Array]]] = [
+            ("unweight", "python", as_told),
+            ("unweight", peer, lambda: by_peer(50)),
+            (
+                "unweight:defaults",
+                "python",
+                lambda: isokern.unweight(weights, backend=backend).index,
+            ),
+            ("unweight:defaults", peer, lambda: by_peer(weights.max())),
+        ]
+        for job, method, call in calls:
+            require(abs(len(call()) / len(weights) - 0.01) < 0.001, job)
+            yield job, method, call
 
     def all(self) -> Iterator[Timed]:
         for n, count in GPU_SHAPES if self.on_gpu else SHAPES:
             yield from self.matrices(n, count)
-        if CMS_EVENT.exists():
-            yield from self.clusters()
+        yield from self.clusters()
         yield from self.others()
+        yield from self.unweighting()
 
 
-def from_python(backend: Literal["cuda", "serial"]) -> Measurements:
+def measure(backend: Literal["cuda", "serial"]) -> Measurements:
     jobs = Jobs(backend)
     return {
-        f"doors/{job}/{method}": {"seconds": jobs.seconds(call)} for job, method, call in jobs.all()
+        f"doors/{job}/{method}": {"seconds": jobs.seconds(call)}
+        | origin(":cms" in job and not has_cms_event())
+        for job, method, call in jobs.all()
     }

@@ -4,21 +4,25 @@ Each pair takes turns, and must agree on its answer.
 """
 
 import importlib
-import json
-import os
 import time
 import warnings
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 import isokern
 
-from .results import PROJECT, Measurements
+from .inputs import smooth_series
+from .results import DATA, Measurements, origin
 
-DATA = Path(os.environ.get("ISOKERN_DATA", PROJECT.parent / "shared" / "data")) / "gp_fit"
+#: By job, the public data that it reads if they are there.
+FILES = {
+    "stations": DATA / "gp_fit/pm10_first200.csv.gz",
+    "mauna_loa": DATA / "gp_fit/mauna_loa.csv",
+}
+#: The parameters of Rasmussen and Williams' model of Mauna Loa, in the order of its kernel's text.
+BOOK = (66**2, 67, 2.4**2, 90, 1.3, 0.66**2, 0.78, 1.2, 0.18**2, 1.6 / 12, 0.19**2)
 #: The job, the peer, our call, the peer's, how far their answers may differ, and the repeats.
 Pair = tuple[str, str, Callable[[], Any], Callable[[], Any], float, int]
 
@@ -43,11 +47,18 @@ def year() -> Iterator[Pair]:
     yield "year", "celerite2", ours, theirs, 1e-3, 200
 
 
-def on_public_data() -> Iterator[Pair]:
+def station_readings() -> Any:
     pandas = importlib.import_module("pandas")
+    if FILES["stations"].exists():
+        return pandas.read_csv(FILES["stations"]).rename(columns={"day": "t"})
+    sensor, day = np.divmod(np.arange(59 * 200), 200)
+    values = 20 + 7 * smooth_series(np.random.default_rng(1), len(day))
+    return pandas.DataFrame({"sensor": sensor, "t": day, "value": values})
+
+
+def stations() -> Iterator[Pair]:
     process = importlib.import_module("sklearn.gaussian_process")
-    kernels = process.kernels
-    table = pandas.read_csv(DATA / "pm10_first200.csv.gz").rename(columns={"day": "t"})
+    kernels, table = process.kernels, station_readings()
     means = table.groupby("sensor").value.mean().to_numpy()
 
     def fit_each() -> Any:
@@ -59,15 +70,28 @@ def on_public_data() -> Iterator[Pair]:
         )
         return [each.log_marginal_likelihood_value_ for each in fitted]
 
-    def fit_all(**options: Any) -> Any:
-        return isokern.fit_sensors(table, kernel="matern32", backend="serial", **options)
+    def fit_all() -> Any:
+        return isokern.fit_sensors(table, kernel="matern32", backend="serial").log_likelihood
 
     # With its own means, a fit is up to 0.24 more likely.
-    yield "stations", "sklearn", lambda: fit_all().log_likelihood, fit_each, 0.25, 3
+    yield "stations", "sklearn", fit_all, fit_each, 0.25, 3
 
-    record = pandas.read_csv(DATA / "mauna_loa.csv").query("year < 2004")
-    v = json.loads((DATA / "mauna_loa_expected.json").read_text())["book"]["parameters"]
-    years, excess = record.year.to_numpy(), (record.co2 - record.co2.mean()).to_numpy()
+
+def co2_record() -> tuple[Any, Any]:
+    """The years before 2004, and each month's CO2."""
+    if FILES["mauna_loa"].exists():
+        years, co2 = np.loadtxt(FILES["mauna_loa"], delimiter=",", skiprows=1).T
+        return years[years < 2004], co2[years < 2004]
+    age = np.arange(543) / 12
+    noise = 0.2 * smooth_series(np.random.default_rng(1), len(age))
+    return 1958 + age, 315 + 0.8 * age + 0.012 * age**2 + 3 * np.sin(2 * np.pi * age) + noise
+
+
+def mauna_loa() -> Iterator[Pair]:
+    process = importlib.import_module("sklearn.gaussian_process")
+    kernels, v = process.kernels, BOOK
+    years, co2 = co2_record()
+    excess = co2 - co2.mean()
     text = (
         f"rbf(variance={v[0]}, length={v[1]}) + rbf(variance={v[2]}, length={v[3]})"
         f" * periodic(length={v[4]}, period=1) + rq(variance={v[5]}, alpha={v[6]}, length={v[7]})"
@@ -153,9 +177,9 @@ def on_gpu() -> Iterator[Pair]:
     yield "likelihood", "gpytorch", ours, theirs, 1e-4, 5
 
 
-def from_python(backend: str) -> Measurements:
+def measure(backend: str) -> Measurements:
     warnings.simplefilter("ignore")
-    jobs = [on_gpu] if backend == "cuda" else [year, grids] + [on_public_data] * DATA.exists()
+    jobs = [on_gpu] if backend == "cuda" else [year, grids, stations, mauna_loa]
     found: Measurements = {}
     for job, peer, ours, theirs, tolerance, repeats in (pair for each in jobs for pair in each()):
         np.testing.assert_allclose(ours(), theirs(), rtol=0, atol=tolerance)
@@ -165,6 +189,7 @@ def from_python(backend: str) -> Measurements:
                 start = time.perf_counter()
                 call()
                 seconds[method].append(time.perf_counter() - start)
+        mark = origin(job in FILES and not FILES[job].exists())
         for method, times in seconds.items():
-            found[f"gp/{job}/{method}"] = {"seconds": float(np.median(times))}
+            found[f"gp/{job}/{method}"] = {"seconds": float(np.median(times))} | mark
     return found

@@ -5,16 +5,16 @@ from pathlib import Path
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from . import kernel_tables, pixel_tables, program_tables
-from .results import Part
+from . import linalg_tables, pixel_tables, program_tables
+from .results import Part, of_backend
 
 
 def matrices(ax: Axes, gpu: Part, job: str) -> None:
-    sizes = kernel_tables.matrix_sizes(gpu, job)
-    measured = [kernel_tables.matrix_times(gpu, job, 64, n) for n in sizes]
+    sizes = linalg_tables.matrix_sizes(gpu, job)
+    measured = [linalg_tables.contest(gpu, job, n) for n in sizes]
     ax.loglog(sizes, [ours for ours, _, _ in measured], "o-", label="isokern")
-    ax.loglog(sizes, [theirs for _, _, theirs in measured], "s-", label="fastest other route")
-    ax.loglog(sizes, [kernel_tables.matrix_floor(gpu, job, n) for n in sizes], "k:", label="floor")
+    ax.loglog(sizes, [theirs for _, _, theirs in measured], "s-", label="fastest peer")
+    ax.loglog(sizes, [linalg_tables.matrix_floor(gpu, job, n) for n in sizes], "k:", label="floor")
     ax.set(title=f"float64 {job}, GPU", xlabel="n", ylabel="ns a matrix")
 
 
@@ -34,10 +34,11 @@ def threads(ax: Axes, openmp: Part) -> None:
 
 
 def draw(parts: dict[str, Part], path: Path) -> None:
+    gpu = of_backend(parts, "cuda")
     figure = Figure((10, 7.5), layout="constrained")
-    matrices(figure.add_subplot(2, 2, 1), parts["cuda"], "mean")
-    matrices(figure.add_subplot(2, 2, 2), parts["cuda"], "inverse")
-    duplicates(figure.add_subplot(2, 2, 3), parts["cuda-pixel"])
+    matrices(figure.add_subplot(2, 2, 1), gpu, "mean")
+    matrices(figure.add_subplot(2, 2, 2), gpu, "inverse")
+    duplicates(figure.add_subplot(2, 2, 3), gpu)
     threads(figure.add_subplot(2, 2, 4), parts["openmp"])
     for ax in figure.axes:
         ax.legend(frameon=False)

@@ -2,21 +2,18 @@
 
 import json
 import math
-import re
-from collections import defaultdict
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
 
 PROJECT = Path(__file__).resolve().parents[2]
 FOLDER = PROJECT / "benchmarks" / "results"
+#: The public data. Where they are absent, generated data stand in for them.
+DATA = Path(os.environ.get("ISOKERN_DATA", PROJECT.parent / "shared" / "data")).resolve()
 
 #: By name, as family/job/method/variant: "seconds", and whatever else the benchmark counts.
 Measurements: TypeAlias = dict[str, dict[str, float]]
-
-#: The jobs that run only where the public data are. Elsewhere their values are NaN.
-NEEDS_DATA = re.compile(r"sky/course|pixel/\w+:cms|doors/\w+:cms|command/(course|pixel|unweight)")
-
 
 #: The size and count of the matrices in whole calls: on a CPU, and on a GPU.
 SHAPES = ((8, 100), (32, 2000), (128, 100))
@@ -31,6 +28,11 @@ GPU_SHAPES = (
     (1024, 1),
     (4096, 1),
 )
+
+
+def origin(generated: bool) -> dict[str, float]:
+    """What a measurement also holds if generated data stood in for the public data of its job."""
+    return {"generated": 1} if generated else {}
 
 
 @dataclass(frozen=True)
@@ -51,29 +53,32 @@ class Part:
         machine = json.dumps(self.machine)
         path.write_text(f'{{"machine": {machine},\n "measurements": {{\n{lines}\n}}}}\n')
 
-    def with_rows_of(self, other: "Part") -> "Part":
-        return Part(self.machine, other.measurements | self.measurements)
-
     def value(self, name: str, counter: str = "seconds") -> float:
-        if name not in self.measurements and NEEDS_DATA.match(name):
-            return math.nan
-        return self.measurements[name][counter]
+        """NaN if it was not measured."""
+        return self.measurements.get(name, {}).get(counter, math.nan)
 
     def methods(self, job: str, counter: str = "seconds") -> dict[str, float]:
         """The value of each method that has done `job`, which is family/job."""
-        found = {
+        return {
             name.removeprefix(job + "/"): row[counter]
             for name, row in self.measurements.items()
             if name.startswith(job + "/")
         }
-        return (
-            defaultdict(lambda: math.nan, found) if not found and NEEDS_DATA.match(job) else found
-        )
+
+    def has_stand_in(self, job: str) -> bool:
+        """Whether a measurement whose name starts with `job` was made on a stand-in."""
+        rows = (row for name, row in self.measurements.items() if name.startswith(job))
+        return any("generated" in row for row in rows)
 
 
 def stored_parts() -> dict[str, Part]:
-    """By path without the extension. Those in a folder are of a build to compare with."""
-    return {
-        str(path.relative_to(FOLDER).with_suffix("")): Part.load(path)
-        for path in sorted(FOLDER.rglob("*.json"))
-    }
+    return {path.stem: Part.load(path) for path in sorted(FOLDER.glob("*.json"))}
+
+
+def of_backend(parts: dict[str, Part], backend: str) -> Part:
+    """The measurements of all parts called BACKEND-FAMILY. Those by hand yield to the others."""
+    found: Measurements = {}
+    for name in sorted(parts, key=lambda name: not name.endswith("by-hand")):
+        if name.startswith(backend + "-"):
+            found |= parts[name].measurements
+    return Part({}, found)
