@@ -3,20 +3,17 @@
 #include <isokern/linalg/invert.hpp>
 
 int main(int argc, char** argv) {
-  using namespace isokern;
-  using Exec = Kokkos::DefaultExecutionSpace;
-  using Kokkos::ALL;
   const Kokkos::ScopeGuard kokkos(argc, argv);
-  const Exec exec;
-  Workspace<Exec> workspace;
 
-  const Kokkos::View<double***> a("a", 1000, 6, 6);
-  const Kokkos::View<linalg::Status*> status("status", 1000);
-  for (int i = 0; i < 6; ++i) Kokkos::deep_copy(exec, Kokkos::subview(a, ALL, i, i), 4.0);
-  linalg::invert(exec, a, a, status, workspace);
+  const Kokkos::View<double***> a("a", 1000, 6, 6);  // A thousand matrices of 6 x 6.
+  for (int i = 0; i < 6; ++i) Kokkos::deep_copy(Kokkos::subview(a, Kokkos::ALL, i, i), 4.0);
+  const Kokkos::View<isokern::linalg::Status*> status("status", 1000);  // Says which ones failed.
+  isokern::Workspace<Kokkos::DefaultExecutionSpace> workspace;
+  isokern::linalg::invert(Kokkos::DefaultExecutionSpace(), a, a, status, workspace);  // In place.
 
-  const auto corner = Kokkos::subview(a, ALL, std::pair(0, 3), std::pair(0, 3));
-  linalg::invert(exec, corner, corner, status, workspace);
+  const Kokkos::DefaultExecutionSpace exec;
+  const auto corner = Kokkos::subview(a, Kokkos::ALL, std::pair(0, 3), std::pair(0, 3));
+  isokern::linalg::invert(exec, corner, corner, status, workspace);
 
   exec.fence();
   const auto host = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), a);

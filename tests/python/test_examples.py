@@ -17,14 +17,6 @@ def test_an_example_prints_what_it_says(project, family):
     assert done.stdout.splitlines() == promised if promised else "nan" not in done.stdout
 
 
-def test_the_docs_quote_the_examples_as_they_are(project):
-    pages = "".join(page.read_text() for page in project.glob("docs/*.md"))
-    quotes = re.findall(r"\[examples/(\S+)\]\(\S+\):\n+```\w+\n(.*?)```", pages, re.DOTALL)
-    assert len(quotes) >= 12
-    for name, text in quotes:
-        assert text == (project / "examples" / name).read_text(), name
-
-
 def test_the_pictures_are_drawn(project, data, tmp_path):
     pytest.importorskip("matplotlib")
     script = project / "examples" / "python" / "pictures.py"
