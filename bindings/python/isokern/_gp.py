@@ -301,7 +301,7 @@ class SensorBank:
         return means
 
     def fits(self) -> Fits:
-        """An entry for each sensor."""
+        """Each sensor's log marginal likelihood, number of readings and status."""
         records = np.empty(len(self) * FIT.itemsize // 8)
         self._bank.summarize(records)
         return Fits(**fields_of(records, FIT))

@@ -78,7 +78,8 @@ def with_help(*jobs: str) -> Callable[[F], F]:
             for name, (_, text, words) in _core.options[job].items()
             if name in taken or "options" in taken
         ]
-        function.__doc__ = "\n".join([inspect.getdoc(function) or "", "", *lines])
+        text = "\n".join([inspect.getdoc(function) or "", "", *lines])
+        function.__doc__ = inspect.unwrap(function).__doc__ = text  # pdoc reads the innermost.
         return function
 
     return add

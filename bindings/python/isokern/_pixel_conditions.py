@@ -110,7 +110,7 @@ class Geometry:
         """The layer of each of `ids`, from 0."""
 
     def read_layer_pairs(self, path: Path) -> list[LayerPair]:
-        """From a table of inner, outer, max_diphi, min_z, max_z and max_dr."""
+        """Reads layer pairs from a table of inner, outer, max_diphi, min_z, max_z and max_dr."""
         return [LayerPair(*row) for row in self._table.read_layer_pairs(os.fspath(path))]
 
 

@@ -50,11 +50,15 @@ class MeasuredHits(NamedTuple):
     """
 
     x: Array
-    """With `y` and `z`, the global position."""
+    """The global x."""
     y: Array
+    """The global y."""
     z: Array
+    """The global z, along the beam."""
     layer: Array | None = None
+    """The layer, from 0."""
     module: Array | None = None
+    """The id of the module."""
     sigma_x: Array | None = None
     """The error along the module's rows; without a geometry, along phi."""
     sigma_y: Array | None = None

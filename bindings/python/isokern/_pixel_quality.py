@@ -42,7 +42,7 @@ class Rate:
 
     @property
     def error(self) -> Array:
-        """The binomial one, sqrt(value (1 - value) / total)."""
+        """The binomial error, sqrt(value (1 - value) / total)."""
         return self._estimates[1]
 
     @property

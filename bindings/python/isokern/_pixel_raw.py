@@ -79,6 +79,7 @@ class RawEvents:
         return len(self.event_offsets) - 1
 
     def __getitem__(self, events: slice) -> "RawEvents":
+        """Some consecutive events, as in `raw[3:5]`."""
         if not isinstance(events, slice) or events.step not in (None, 1):
             raise TypeError("raw events take a slice without a step, such as [3:4]")
         start, stop, _ = events.indices(len(self))

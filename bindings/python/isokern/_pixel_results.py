@@ -17,10 +17,13 @@ class Links(NamedTuple):
     """Which particles hit which pixels; particle 0 is noise. A plain tuple serves too."""
 
     module: Array
+    """The id of the pixel's module."""
     row: Array
+    """The pixel's row."""
     col: Array
+    """The pixel's column."""
     particle: Array
-    """The id of the particle that fired the pixel at `module`, `row` and `col`."""
+    """The id of the particle that fired the pixel."""
     event_offsets: Array | None = None
     """Event e has the links from entry e up to entry e + 1."""
 

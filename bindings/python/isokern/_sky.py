@@ -176,29 +176,45 @@ def correlate(
 ) -> Correlation:
     """Counts pairs exactly; with `randoms` or a `box`, estimates their correlation too.
 
-    Bins. `bins` are the edges of the `mode`'s theta, r, s or rp: an array, "lin:LO:HI:N" or
-    "log:LO:HI:N". "smu" also has `mu_bins` even bins of |mu|, by default 100, and "rppi" the edges
-    `pi_bins`, by default "lin:0:40:40". `signed` keeps the sign of mu or pi, and doubles those
-    defaults. The line of sight `los` is z in a periodic `box`, which has one side or three, and
-    else the pair's midpoint. Angles are degrees unless they carry an Astropy unit.
+    Bins:
 
-    Catalogues. The data are `ra` and `dec`, with one of `redshift`, `cz` in km/s and `distance`
-    in space; or `xyz`, of shape (n, 3). Redshifts become Mpc/h by `omega_m`. The data may also
-    be a `Points`, a `Catalogue` or a table, as in `correlate(table, bins=edges)`, and so may
-    `randoms`, `cross` and `cross_randoms`. Each may be a list of them, which are joined, but for
-    `split_randoms`. Without `cross_randoms` both samples use `randoms`; Davis-Peebles can do with
-    `cross_randoms` alone. A point that stands in two catalogues is not paired with itself.
+    - `mode` says what is binned: the angle on the sky ("theta"), the distance ("r"), the distance s
+      and its cosine mu with the line of sight ("smu"), or the distances rp across and pi along that
+      line ("rppi").
+    - `bins` are the edges of theta, r, s or rp: an array, "lin:LO:HI:N" or "log:LO:HI:N". Angles
+      are degrees unless they carry an Astropy unit.
+    - `mu_bins` is the number of equal bins of |mu|, by default 100. `pi_bins` are the edges of pi,
+      by default "lin:0:40:40". `signed` keeps the sign of mu or pi, and doubles those defaults.
+    - `box` is one side or the three sides of a periodic box.
+    - `los` is the line of sight: by default z in a box, and else the pair's midpoint.
 
-    Tables. Their angles are the columns `ra` and `dec`. `redshift`, `cz`, `distance`, `xyz`,
-    `patch` and `weight` may name columns, which every table must have; `weight` also a product,
-    as "A*B". `select={"Z": (0.4, 0.6)}` keeps the rows with 0.4 <= Z < 0.6 of every catalogue.
-    `random_weight`, `random_select` and their likes overrule these for one, and may be "none".
+    Catalogues:
+
+    - On the sky, the data are `ra` and `dec`. In space, add one of `redshift`, `cz` in km/s and
+      `distance`; or give `xyz`, of shape (n, 3). Redshifts become Mpc/h by `omega_m`.
+    - The data may also be a `Points`, a `Catalogue` or a table, as in `correlate(table, bins=...)`.
+      So may `randoms`, the second sample `cross`, and its `cross_randoms`.
+    - Each may be a list of those, which are joined; but `split_randoms` keeps the randoms apart.
+    - Without `cross_randoms` both samples use `randoms`. Davis-Peebles needs only `cross_randoms`.
+    - A point that stands in two catalogues is not paired with itself.
+
+    Tables:
+
+    - Their angles are the columns `ra` and `dec`.
+    - `redshift`, `cz`, `distance`, `xyz`, `patch` and `weight` may name columns, which every table
+      must have. `weight` may also be a product, as "A*B".
+    - `select={"Z": (0.4, 0.6)}` keeps the rows with 0.4 <= Z < 0.6 of every catalogue.
+    - `random_weight`, `random_select` and the keywords that start with `cross_` overrule `weight`
+      and `select` for one catalogue. They may be "none".
 
     Errors come from `jackknife`, or from a `patch` for every catalogue. `reuse` takes results or
-    saved files: no term that one of them has is counted again, and one that has none is refused.
+    saved files, and a DD, DR or RR that one of them has is not counted again. One that has none of
+    the job's is refused.
 
     A sample that does not overlap its randoms, or patches that disagree, raise ValueError.
     Footprints that match only in part give a UserWarning.
+
+    Further options:
     """
     if bins is None:
         raise TypeError("correlate needs the edges of its bins, as bins=")

@@ -64,7 +64,7 @@ class Correlation:
 
     @cached_property
     def edges(self) -> Reals:
-        """Of theta in degrees, or of r, s or rp."""
+        """The bin edges of theta in degrees, or of r, s or rp."""
         return np.asarray(self._bins.edges())
 
     @cached_property
@@ -174,7 +174,7 @@ class Correlation:
 
     @property
     def xi(self) -> Reals | None:
-        """NaN in a bin that lacks the random pairs which the estimator divides by."""
+        """The correlation; NaN in a bin without the random pairs that the estimator divides by."""
         return self.statistic.values if self._counts.has_randoms() else None
 
     @property
@@ -199,7 +199,7 @@ class Correlation:
 
     @property
     def covariance(self) -> Reals | None:
-        """Of `xi.ravel()`, for up to 5,000 bins. Rebin or project more."""
+        """The covariance of `xi.ravel()`. For more than 5,000 bins, first rebin or project."""
         fits = np.prod(self.shape) <= _core.max_covariance_size
         return self.statistic.covariance if self.patches and fits else None
 
@@ -222,7 +222,7 @@ class Correlation:
         return Projection(*fields_of(parts, *shape), self.edges, means, orders)
 
     def multipoles(self, orders: Sequence[int] = (0, 2, 4)) -> Projection:
-        """Of xi(s, mu), with P_l integrated over each bin of mu. Odd orders need `signed`."""
+        """The multipoles of xi(s, mu), with P_l integrated in each bin. Odd ones need `signed`."""
         wanted = [whole("an order", each, 0, 2**31 - 1) for each in np.ravel([orders]).tolist()]
         return self._projection(self._counts.multipoles(wanted), tuple(wanted))
 
@@ -231,7 +231,7 @@ class Correlation:
         return self._projection(self._counts.wp(None if pi_max is None else float(pi_max)), None)
 
     def rebin(self, rows: int = 1, columns: int = 1) -> "Correlation":
-        """With every `rows` bins of the first axis joined, and every `columns` of mu or pi."""
+        """Wider bins: joins every `rows` of the first axis, and every `columns` of mu or pi."""
         factors = whole("rows", rows, 1), whole("columns", columns, 1)
         return Correlation(self._counts.rebinned(*factors))
 
@@ -246,7 +246,7 @@ class Correlation:
         return Correlation(self._counts.with_options(options))
 
     def __add__(self, other: "Correlation") -> "Correlation":
-        """Of regions that have no pairs between them, such as two caps. `sum` works too.
+        """Adds regions that have no pairs between them, such as two caps. `sum` works too.
 
         Each region's terms with randoms are first scaled to its data, and `dr_w`, `rd_w` and `rr_w`
         are the sums of those. Counts of the same data, or with the same randoms, are refused.

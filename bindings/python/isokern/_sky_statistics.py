@@ -34,12 +34,12 @@ class Statistic:
 
     @cached_property
     def errors(self) -> Reals | None:
-        """In the shape of `values`."""
+        """The jackknife errors, in the shape of `values`."""
         return _core.errors(self._parts()).reshape(self.values.shape) if self.patches else None
 
     @cached_property
     def covariance(self) -> Reals | None:
-        """Of `values.ravel()`. Raises ValueError past 5,000 values."""
+        """The covariance of `values.ravel()`. Raises ValueError past 5,000 values."""
         if not self.patches:
             return None
         matrix: Reals = _core.covariance(self._parts()).reshape(self.values.size, -1)

@@ -87,7 +87,7 @@ class Tracks:
     chi2: NDArray[np.float64]
     """The fit's chi2 for each degree of freedom."""
     fit: NDArray[np.void]
-    """The fit's records: those fields again, with var_phi, cov_phi_d0 and their likes."""
+    """The fit's records: the fields above, with var_phi, cov_phi_d0 and the other covariances."""
     event_offsets: NDArray[np.uint32]
     """Event e has the tracks from entry e up to entry e + 1."""
     status: NDArray[np.uint8]
@@ -111,7 +111,7 @@ class Tracks:
 
     @cached_property
     def covariance(self) -> NDArray[np.float64]:
-        """Of (phi, d0, charge / pt, cot theta, z0). The first three are independent of the rest."""
+        """The covariance of (phi, d0, charge / pt, cot theta, z0), in blocks of three and two."""
         matrices = np.zeros((len(self), 5, 5))
         for name, (row, col) in _TERMS.items():
             matrices[:, row, col] = matrices[:, col, row] = self.fit[name]
