@@ -25,7 +25,8 @@ struct Job {
 /// Reports the time that the generator spends on all but its physics, which it measures itself.
 void run_generator(benchmark::State& state, const fs::path& program, const Job& job,
                    const std::string& method) {
-  const fs::path file = fs::temp_directory_path() / fmt::format("isokern-bench-{}.lhe", getpid());
+  const fs::path file =
+      fs::temp_directory_path() / fmt::format("isokern-generator-{}.lhe", getpid());
   std::string command = fmt::format("'{}' 4000000 {} {}", program.string(), job.vector, method);
   if (job.writes_file) command += fmt::format(" '{}'", file.string());
   std::map<std::string, double> printed;
