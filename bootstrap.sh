@@ -7,16 +7,18 @@ source cmake/cuda_kokkos.sh
 usage() {
   cat <<'END'
 usage: ./bootstrap.sh ACTION [--gpu sm_80|none|auto] [CMake options]
-  packages   only installs what a build needs, as for `pip install`
-  build      the library and build/bin/isokern
-  demo       the same, then `isokern demo`
-  test       also the Python package, the tests and the benchmarks; runs the tests
-  cuda       as test, but in build-cuda/, and for sm_90 if there is no card
-  sanitize   the C and C++ tests, by clang with ASan and UBSan, in build-sanitize/
-  threads    the C and C++ tests on Kokkos' Threads backend, in build-threads/
-  deb        a Debian package for the CPU, in build-deb/
-build, demo and test take the Kokkos on CMAKE_PREFIX_PATH, or else build Debian's: for the GPU if there
-are nvcc and a card. --gpu names a card that is not here, or declines one; build/ remembers it.
+  packages   Installs the Debian packages that a build needs, as before `pip install`.
+  build      Builds the library and the program build/bin/isokern.
+  demo       Builds those, and runs a small job of each kind with `isokern demo`.
+  test       Also builds the Python package, the tests and the benchmarks, and runs the tests.
+  docs       Builds the Python package, and writes the API reference to build/api/index.html.
+  cuda       Builds and tests in build-cuda/ for the GPU, or for sm_90 if this machine has none.
+  sanitize   Runs the C and C++ tests under clang's ASan and UBSan, in build-sanitize/.
+  threads    Runs the C and C++ tests on Kokkos' Threads backend, in build-threads/.
+  deb        Makes a Debian package for the CPU, in build-deb/.
+build, demo, test and docs use the Kokkos on CMAKE_PREFIX_PATH. If there is none they build Debian's,
+for the GPU if they find nvcc and a card. --gpu sm_80 builds for a card that this machine lacks, and
+--gpu none for the CPU alone. The folder build/ remembers that choice.
 END
 }
 
@@ -51,13 +53,18 @@ provide_python() {
   cp tests/requirements.txt .deps/venv/
 }
 
-# build_and_test FOLDER
-build_and_test() {
+# configure_everything FOLDER
+configure_everything() {
   install_packages "${build_packages[@]}" "${test_packages[@]}"
   choose_kokkos "$1"
   provide_python
   configure "$1" -DISOKERN_BUILD_TESTS=ON -DISOKERN_BUILD_BENCHMARKS=ON -DISOKERN_BUILD_PYTHON=ON \
     -DPython_EXECUTABLE="$PWD/.deps/venv/bin/python"
+}
+
+# build_and_test FOLDER
+build_and_test() {
+  configure_everything "$1"
   cmake --build "$1" --parallel "$jobs"
   local only=()
   if ctest --test-dir "$1" --print-labels | grep -q without_gpu && [ -z "$(find_card)" ]; then
@@ -72,7 +79,7 @@ options=()
 while shift && [ $# -gt 0 ]; do
   case $1 in
     --gpu | --gpu=*)
-      [[ $action =~ ^(build|demo|test|cuda)$ ]] || refuse "$action takes no --gpu"
+      [[ $action =~ ^(build|demo|test|docs|cuda)$ ]] || refuse "$action takes no --gpu"
       if [ "$1" = --gpu ]; then shift; fi
       [[ -n ${1:-} && $1 != --gpu= ]] || refuse "--gpu needs a value"
       export ISOKERN_GPU=${1#--gpu=}
@@ -96,6 +103,13 @@ case $action in
     ;;
   test)
     build_and_test build
+    ;;
+  docs)
+    install_packages doxygen
+    configure_everything build
+    cmake --build build --parallel "$jobs" --target isokern_python
+    docs/api/generate.sh build/api
+    echo "Open $PWD/build/api/index.html"
     ;;
   cuda)
     card=$(find_card)

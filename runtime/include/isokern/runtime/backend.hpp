@@ -60,7 +60,7 @@ std::string kokkos_version();
 /// Whether `error` reports a failed allocation, of the host's memory or a backend's.
 bool is_out_of_memory(const std::exception& error);
 
-/// These need a ScopeGuard too. Without CUDA nothing is on a GPU, and the stream is 0.
+/// Whether `address` is in a GPU's memory, which without CUDA it never is. It needs a ScopeGuard.
 bool is_on_gpu(const void* address);
 /// The CUDA stream on which jobs run, or 0 without CUDA. It needs a ScopeGuard.
 std::uintptr_t cuda_stream();

@@ -38,8 +38,8 @@ std::string image(const SavedBank& bank);
 /// std::system_error if it cannot be written.
 void save(const SavedBank& bank, const std::string& path);
 
-/// These throw InvalidArgument, with the cause, for a file of another kind or a later version, and
-/// for a damaged one.
+/// Reads a saved bank. These throw InvalidArgument, with the cause, for a file of another kind or a
+/// later version, and for a damaged one.
 SavedBank load(const std::string& path);
 /// As `load`, from the bytes of a file.
 SavedBank from_image(std::string_view bytes);

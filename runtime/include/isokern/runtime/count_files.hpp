@@ -19,8 +19,8 @@ std::string image(const sky::Counts& counts);
 /// std::system_error if it cannot be written.
 void save(const sky::Counts& counts, const std::string& path);
 
-/// Throws InvalidArgument, with the path and the cause, for a file of another kind or a later
-/// version, and for a damaged one.
+/// Reads saved counts. Throws InvalidArgument, with the path and the cause, for a file of another
+/// kind or a later version, and for a damaged one.
 sky::Counts load(const std::string& path);
 
 }  // namespace isokern::count_files

@@ -49,7 +49,7 @@ namespace isokern::event_files {
 /// The word by which users choose `norm`.
 inline std::string_view name(Norm norm) { return runtime::word_for(norm); }
 
-/// In picobarns.
+/// A cross section and its error, in picobarns.
 struct CrossSection {
   double value = 0;
   double error = 0;

@@ -104,9 +104,9 @@ struct GpOptions {
   }
 };
 
-/// `at` has a time for each query, or its coordinates if the readings have places. Every sensor
-/// answers them all, one sensor after another; or, with `starts`, sensor s answers [starts[s],
-/// starts[s + 1]).
+/// Predicts each sensor's value from all its readings. `at` has a time for each query, or its
+/// coordinates if the readings have places. Every sensor answers them all, one sensor after
+/// another; or, with `starts`, sensor s answers [starts[s], starts[s + 1]).
 std::vector<gp::Prediction> predict_at(Backend backend, const SensorSeries& series,
                                        std::span<const double> at, const GpOptions& options,
                                        std::span<const std::int64_t> starts = {});

@@ -21,7 +21,7 @@ struct ReadingArrays {
   int dimensions = 1;
 };
 
-/// `gradient` may be empty.
+/// As gp::log_likelihood. `gradient` may be empty.
 void log_likelihood(Backend backend, const gp::Expression& kernel, const ReadingArrays& readings,
                     std::span<const double> parameters, std::span<gp::Score> scores,
                     std::span<double> gradient, gp::Method method = gp::Method::automatic);

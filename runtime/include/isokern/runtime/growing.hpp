@@ -36,7 +36,7 @@ class GrowingMatrices {
   [[nodiscard]] virtual std::span<const int> sizes() const = 0;
 };
 
-/// `Real` is float or double.
+/// Makes `count` matrices with no rows. `Real` is float or double.
 template <class Real>
 std::unique_ptr<GrowingMatrices<Real>> growing_matrices(Backend backend, std::int64_t count,
                                                         int reserve = 0);

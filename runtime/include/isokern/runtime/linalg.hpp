@@ -71,7 +71,7 @@ struct PhaseSeconds {
   double download = 0;
 };
 
-/// Any of `c`, `d` and `e` may be empty, which stands for zeros.
+/// The inputs of `gaussian_forms`. Any of `c`, `d` and `e` may be empty, which stands for zeros.
 template <class Real>
 struct GaussianTerms {
   std::span<const Real> a;

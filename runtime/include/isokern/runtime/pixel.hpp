@@ -141,8 +141,8 @@ class PixelChain {
   }
 };
 
-/// Throws InvalidArgument for a bad module, chip or gain, for layer pairs without hits, or for
-/// tracks without layer pairs.
+/// Makes the chain for one detector. Throws InvalidArgument for a bad module, chip or gain, for
+/// layer pairs without hits, or for tracks without layer pairs.
 std::unique_ptr<PixelChain> pixel_chain(Backend backend, const PixelSetup& setup);
 
 }  // namespace isokern::runtime

@@ -45,11 +45,11 @@ struct PixelFacts {
 
 /// Refuses hits that contradict `survey.barrel_layers`. For when those are only the default.
 void check_default_barrel(const HitSurvey& survey, Spelling spelling);
-/// For measured hits that have an iphi.
+/// Checks `beam` for measured hits that have an iphi, and so are measured from the beam already.
 Warnings check_beam_of_iphi(const std::array<double, 3>& beam, Spelling spelling);
 /// Whether the pairs and the cuts suit the detector.
 Warnings check_layers(const PixelFacts& facts);
-/// Whether the hits' errors and the field do.
+/// Whether the hits' errors and the field suit the detector.
 Warnings check_fit(const PixelFacts& facts);
 
 /// What became of some events whose tracks were asked for.
@@ -64,7 +64,8 @@ struct PixelTally {
 Warnings check_losses(const PixelTally& tally, const std::vector<pixel::LayerPair>& pairs,
                       Spelling spelling);
 
-/// `words` has a count for each pixel::WordKind.
+/// Warns if the cabling lacks many of the fired pixels. `words` has a count for each
+/// pixel::WordKind.
 Warnings check_cabling(const std::array<std::int64_t, pixel::word_kinds>& words);
 
 /// The good tracks, and those of them that have far more hits than a fit uses by default.
@@ -78,7 +79,8 @@ struct TrackLengths {
     longer += fate == pixel::Fate::good && hits > longest_usual ? 1 : 0;
   }
 };
-/// For when `fit_hits` was not given.
+/// Warns if most good tracks are far longer than the default fit. Call it if `fit_hits` was not
+/// given.
 Warnings check_default_fit_hits(const TrackLengths& lengths, Spelling spelling);
 
 }  // namespace isokern::runtime

@@ -9,7 +9,8 @@ namespace isokern::runtime {
 
 using pixel::PairQuality;
 
-/// Needs the hits and the association. `particles` may be null.
+/// As pixel::find_truth, from a chain's results. Needs the hits and the association. `particles`
+/// may be null.
 pixel::Truth truth_of(const PixelResultsInPlace& results, const pixel::ParticleTable* particles,
                       const pixel::ValidationOptions& options);
 

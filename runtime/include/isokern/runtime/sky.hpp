@@ -100,7 +100,7 @@ void require_no_copies(std::span<const SkyRows> files);
 /// Throws InvalidArgument, with the reason, unless `has_randoms`.
 void require_randoms_for_jackknife(bool has_randoms, const sky::Bins& bins);
 
-/// It keeps no reference to `rows`.
+/// Sorts `rows` on `backend`, for any number of jobs. It keeps no reference to `rows`.
 std::unique_ptr<SkyCatalogue> sky_catalogue(Backend backend, const SkyRows& rows);
 
 /// A catalogue, and the random points that cover the same region.
@@ -151,8 +151,9 @@ struct Correlation {
   std::vector<sky::Term> reused;      ///< The terms that were taken from `CorrelationJob::reuse`.
 };
 
-/// Throws sky::Mismatch and NothingToReuse before it counts. With randoms or in a box, points that
-/// two catalogues share are found, and not paired with themselves.
+/// Counts all pairs that the job's correlation needs. Throws sky::Mismatch and NothingToReuse
+/// before it counts. With randoms or in a box, points that two catalogues share are found, and not
+/// paired with themselves.
 Correlation correlate(Backend backend, const CorrelationJob& job, const sky::Bins& bins);
 
 }  // namespace isokern::runtime

@@ -21,16 +21,18 @@ struct ItemRange {
 /// Throws InvalidArgument unless every cost is finite and not negative.
 ItemRange share_by_cost(const Communicator& ranks, std::span<const double> costs);
 
-/// For `count` items of one cost.
+/// This rank's share of `count` items that all cost the same.
 ItemRange share_evenly(const Communicator& ranks, std::int64_t count);
 
-/// For pixel events, by their digis.
+/// This rank's share of pixel events, balanced by their digis.
 ItemRange share_events(const Communicator& ranks, std::span<const std::int64_t> event_offsets);
 
-/// For inverses, factors and Gaussian forms, by the cubes of the sizes.
+/// This rank's share of matrices to invert, factor or find Gaussian forms of, balanced by the cubes
+/// of their sizes.
 ItemRange share_matrices(const Communicator& ranks, std::span<const int> sizes);
 
-/// For sensors that each take `readings` and answer `queries`, with a `window` or 0 for none.
+/// This rank's share of sensors that each take `readings` and answer `queries`, with a `window` or
+/// 0 for none.
 ItemRange share_sensors(const Communicator& ranks, std::span<const std::int64_t> readings,
                         std::int64_t window, std::int64_t queries);
 

@@ -19,7 +19,7 @@ sky::PairTotals total_pairs(const Communicator& ranks, const Exec& exec,
   });
 }
 
-/// `same_point` is that of sky::CountOptions.
+/// The same for the pairs between two catalogues. `same_point` is that of sky::CountOptions.
 template <class Exec>
 sky::PairTotals total_pairs(const Communicator& ranks, const Exec& exec,
                             const sky::Catalogue<Exec>& first, const sky::Catalogue<Exec>& second,

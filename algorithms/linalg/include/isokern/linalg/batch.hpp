@@ -49,7 +49,9 @@ class Sizes {
   /// Mixed sizes, given on the host. They are sorted into queues here; the matrices never move.
   Sizes(const Exec& exec, std::span<const int> sizes);
 
+  /// The number of matrices.
   [[nodiscard]] std::int64_t count() const { return count_; }
+  /// The rows of the largest matrix.
   [[nodiscard]] int largest() const { return largest_; }
   /// The sum of the sizes: the length of an array that packs a vector for each matrix.
   [[nodiscard]] std::int64_t rows() const { return rows_; }

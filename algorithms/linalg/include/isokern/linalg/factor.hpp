@@ -38,8 +38,7 @@ template <class Real, class Exec>
 void log_determinant(const Exec& exec, const Sizes<Exec>& sizes, const Factors<Real, Exec>& factors,
                      Array<Real, Exec> log_magnitude, Array<Real, Exec> sign = {});
 
-// The same on Views, with the parts of Factors given one by one.
-
+/// Finds P A = L U for each matrix of the View `a`. The outputs are as in Factors.
 template <class Exec, MatrixInput A>
 void factor(const Exec& exec, const A& a, Structure structure, const ViewOf<RealOf<A>, Exec, 3>& lu,
             const ViewOf<int, Exec, 2>& row_order, const ViewOf<Status, Exec, 1>& status,
@@ -48,7 +47,8 @@ void factor(const Exec& exec, const A& a, Structure structure, const ViewOf<Real
                                                              lu, row_order, status);
 }
 
-/// `right_sides` has the extents (count, n) or (count, n, columns).
+/// Replaces each B of `right_sides` by the X with A X = B, from the factors of A. `right_sides` has
+/// the extents (count, n) or (count, n, columns).
 template <class Exec, AnyView Lu>
 void solve(const Exec& exec, const Lu& lu, const ViewOf<const int, Exec, 2>& row_order,
            const ViewOf<RealOf<Lu>, Exec, 2, 3>& right_sides, Workspace<Exec>& workspace) {
@@ -56,7 +56,7 @@ void solve(const Exec& exec, const Lu& lu, const ViewOf<const int, Exec, 2>& row
                                                              row_order, right_sides);
 }
 
-/// `sign` may be `{}`.
+/// log |det A| and the determinant's sign, from the factors of each A. `sign` may be `{}`.
 template <class Exec, AnyView Lu>
 void log_determinant(const Exec& exec, const Lu& lu, const ViewOf<const int, Exec, 2>& row_order,
                      const ViewOf<RealOf<Lu>, Exec, 1>& log_magnitude,

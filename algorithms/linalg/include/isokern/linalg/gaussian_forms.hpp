@@ -7,8 +7,8 @@
 
 namespace isokern::linalg {
 
-/// `a`, `c` and `d` pack a vector for each matrix, and `e` has one number for each. Any of `c`, `d`
-/// and `e` may be empty, which stands for zeros.
+/// The inputs of `gaussian_forms` on flat arrays. `a`, `c` and `d` pack a vector for each matrix,
+/// and `e` has one number for each. Any of `c`, `d` and `e` may be empty, which stands for zeros.
 template <class Real, class Exec>
 struct GaussianTerms {
   Array<const Real, Exec> a;

@@ -17,6 +17,7 @@ void invert(const Exec& exec, const A& a, const InvertOptions& options,
       detail::input_of<Exec>(a, options.structure), options.method, inverses, status, condition);
 }
 
+/// The same without the condition numbers.
 template <class Exec, MatrixInput A>
 void invert(const Exec& exec, const A& a, const InvertOptions& options,
             const ViewOf<RealOf<A>, Exec, 3>& inverses, const ViewOf<Status, Exec, 1>& status,
@@ -24,12 +25,14 @@ void invert(const Exec& exec, const A& a, const InvertOptions& options,
   invert(exec, a, options, inverses, status, {}, workspace);
 }
 
+/// The same for general matrices, with the default options.
 template <class Exec, MatrixInput A>
 void invert(const Exec& exec, const A& a, const ViewOf<RealOf<A>, Exec, 3>& inverses,
             const ViewOf<Status, Exec, 1>& status, Workspace<Exec>& workspace) {
   invert(exec, a, InvertOptions{}, inverses, status, {}, workspace);
 }
 
+/// The outputs of `invert` on flat arrays.
 template <class Real, class Exec>
 struct Inverses {
   /// May be the input itself, but must not overlap it otherwise. All NaN for a failed matrix.

@@ -29,12 +29,14 @@ class StackMemory {
 
 namespace serial {
 
+/// Inverts `a` in place, as team::invert does.
 template <int MostRows = detail::usual_most_rows, MatrixInput A>
 KOKKOS_FUNCTION Status invert(const A& a, Structure structure = Structure::general) {
   detail::StackMemory<A, MostRows> memory;
   return detail::invert_one(detail::SoleMember{}, a, structure, memory.for_matrix(a));
 }
 
+/// Factors `a` in place, as team::factor does.
 template <int MostRows = detail::usual_most_rows, MatrixInput A, AnyView Order>
 KOKKOS_FUNCTION Status factor(const A& a, const Order& row_order,
                               Structure structure = Structure::general) {
@@ -42,12 +44,13 @@ KOKKOS_FUNCTION Status factor(const A& a, const Order& row_order,
   return detail::factor_one(detail::SoleMember{}, a, row_order, structure, memory.for_matrix(a));
 }
 
-/// It needs no memory, and so takes any size.
+/// Solves with the factors, as team::solve does. It needs no memory, and so takes any size.
 template <AnyView Lu, AnyView Order, AnyView RightSides>
 KOKKOS_FUNCTION Status solve(const Lu& lu, const Order& row_order, const RightSides& right_sides) {
   return detail::solve_one(detail::SoleMember{}, lu, row_order, right_sides);
 }
 
+/// The mean and the variance of team::gaussian_forms.
 template <int MostRows = detail::usual_most_rows, AnyView A, MatrixInput B, class C, class D>
 KOKKOS_FUNCTION Forms<RealOf<B>> gaussian_forms(const A& a, const B& b, const C& c, const D& d,
                                                 RealOf<B> e = 0) {

@@ -15,7 +15,8 @@
 
 namespace isokern::linalg::team {
 
-/// For `set_scratch_size(level, Kokkos::PerTeam(...))`, with matrices of up to `n` rows.
+/// The scratch that a team needs for matrices of up to `n` rows. Pass it to
+/// `set_scratch_size(level, Kokkos::PerTeam(...))`.
 template <class Real>
 KOKKOS_FUNCTION constexpr std::size_t scratch_bytes(int n) {
   return detail::bytes_for_one<Real>(n) + 2 * detail::scratch_alignment;

@@ -11,6 +11,7 @@ namespace isokern::linalg {
 /// The most rows that a matrix may have.
 inline constexpr int max_size = 32768;
 
+/// Whether a column's entries or a row's are next to each other in memory.
 enum class Layout { column_major, row_major };
 
 /// Which entries hold a positive definite input. Results always fill the whole matrix.
@@ -31,22 +32,26 @@ struct Storage {
   Triangle triangle = Triangle::both;
 };
 
+/// What is known of the matrices, which decides how they are eliminated.
 enum class Structure {
   general,            ///< Eliminated with partial pivoting, after scaling if its units need it.
   positive_definite,  ///< And symmetric; see Triangle.
 };
 
+/// Whose kernels invert: `automatic` takes the library's own.
 enum class Method {
   automatic,
   /// KokkosKernels' batched LU and solves. They never pivot, so the rows are put in order first.
   kokkos_kernels,
 };
 
+/// The options of `invert`.
 struct InvertOptions {
   Structure structure = Structure::general;
   Method method = Method::automatic;
 };
 
+/// Whether a matrix succeeded, and if not, why.
 enum class Outcome : std::int32_t {
   ok,
   /// A warning: results are returned, but may have no correct digit, since the matrix is within

@@ -17,10 +17,12 @@ struct OneTriangle {
   Triangle triangle;
 };
 
+/// Marks positive definite matrices of which nothing above the diagonal is to be read.
 template <AnyView View>
 KOKKOS_FUNCTION OneTriangle<View> lower_triangle(const View& view) {
   return {view, Triangle::lower};
 }
+/// Marks positive definite matrices of which nothing below the diagonal is to be read.
 template <AnyView View>
 KOKKOS_FUNCTION OneTriangle<View> upper_triangle(const View& view) {
   return {view, Triangle::upper};
@@ -60,6 +62,7 @@ struct RealOfInput {
 template <class Input>
 concept MatrixInput = requires(const Input& input) { detail::view_of(input); };
 
+/// The type of the entries of a MatrixInput: float or double.
 template <class Input>
 using RealOf = typename detail::RealOfInput<Input>::Type;
 

@@ -98,8 +98,9 @@ struct Truth {
   }
 };
 
-/// `particles` may be null. Throws InvalidArgument for an option out of range, lengths that
-/// disagree, or a cut on pT without a table.
+/// Lists the particles that left a hit, and which of them are selected. `particles` may be null.
+/// Throws InvalidArgument for an option out of range, lengths that disagree, or a cut on pT without
+/// a table.
 Truth find_truth(const LabelledHits& hits, const ParticleTable* particles,
                  const ValidationOptions& options);
 

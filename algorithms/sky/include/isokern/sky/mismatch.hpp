@@ -38,10 +38,12 @@ struct Samples {
   std::span<const std::string> labels = {};       ///< For messages: of each patch number, or empty.
 };
 
-/// These throw Mismatch.
+/// These throw Mismatch if a sample does not overlap its randoms; the second also if their patches
+/// are not the same regions.
 void require_overlap(const Samples& samples);
 void require_overlap_and_same_patches(const Samples& samples);
-/// `same_point` is that of `CountOptions`, for the two `catalogues`.
+/// Throws Mismatch if `bins` are too fine to leave out rounded copies of a point. `same_point` is
+/// that of `CountOptions`, for the two `catalogues`.
 void require_bins_beyond_rounding(double same_point, const Bins& bins, const char* catalogues);
 
 /// Throws InvalidArgument unless each of some split randoms covers the footprint of the others, and

@@ -14,7 +14,7 @@ struct Snapshot {
   std::int64_t next_index = 0;
 };
 
-/// For another process or a file. The bytes do not depend on the backend.
+/// A snapshot as bytes, for another process or a file. They do not depend on the backend.
 std::string to_bytes(const Snapshot& snapshot);
 
 /// Throws InvalidArgument if `bytes` are damaged, or of a later version.

@@ -109,7 +109,8 @@ isokern_status isokern_bank_append(isokern_bank* bank, int64_t count, const int6
 isokern_status isokern_bank_predict(isokern_bank* bank, int64_t count, const int64_t* sensors,
                                     const double* inputs, isokern_prediction* predictions);
 
-/* `fits` has an entry for each sensor. */
+/* Writes how well each sensor's model explains its readings. `fits` has an entry for each
+ * sensor. */
 isokern_status isokern_bank_fits(isokern_bank* bank, isokern_fit* fits);
 
 /* Forgets all readings of `count` sensors, and with them any failure. */

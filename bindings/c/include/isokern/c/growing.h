@@ -17,8 +17,8 @@ extern "C" {
 /* NOLINTNEXTLINE(modernize-use-using, readability-identifier-naming) */
 typedef struct isokern_growing isokern_growing;
 
-/* `count` matrices with no rows, and room for `reserve` rows each. `precision` is that of every
- * array of numbers: ISOKERN_FLOAT64 or ISOKERN_FLOAT32. On failure `*growing` is NULL. */
+/* Makes `count` matrices with no rows, and room for `reserve` rows each. `precision` is that of
+ * every array of numbers: ISOKERN_FLOAT64 or ISOKERN_FLOAT32. On failure `*growing` is NULL. */
 isokern_status isokern_growing_create(const char* backend, int precision, int64_t count,
                                       int reserve, isokern_growing** growing);
 

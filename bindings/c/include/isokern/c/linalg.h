@@ -51,19 +51,20 @@ typedef struct isokern_matrix_status {
 
 /* NOLINTEND(modernize-use-using, readability-identifier-naming) */
 
-/* `inverses` may be `matrices`, and `condition` may be NULL. A matrix that fails is no failure of
- * the call: look at `status`. */
+/* Inverts each matrix of a batch. `inverses` may be `matrices`, and `condition` may be NULL. A
+ * matrix that fails is no failure of the call: look at `status`. */
 isokern_status isokern_invert(const char* backend, const isokern_batch* batch, int structure,
                               const void* matrices, void* inverses, isokern_matrix_status* status,
                               void* condition);
 
-/* Each matrix has `columns` right sides, which lie as a matrix of that width in the batch's layout.
- * `solutions` may be `right_sides`. */
+/* Solves A X = B for each matrix of a batch. Each matrix has `columns` right sides, which lie as a
+ * matrix of that width in the batch's layout. `solutions` may be `right_sides`. */
 isokern_status isokern_solve(const char* backend, const isokern_batch* batch, int structure,
                              const void* matrices, int64_t columns, const void* right_sides,
                              void* solutions, isokern_matrix_status* status);
 
-/* Each matrix is `lower` times its transpose. `lower` may be `matrices`. */
+/* Finds the Cholesky factors of a batch. Each matrix is `lower` times its transpose. `lower` may be
+ * `matrices`. */
 isokern_status isokern_cholesky(const char* backend, const isokern_batch* batch,
                                 const void* matrices, void* lower, isokern_matrix_status* status);
 

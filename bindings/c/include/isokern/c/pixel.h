@@ -146,14 +146,14 @@ typedef struct isokern_pixel_results {
 
 /* NOLINTEND(modernize-use-using, readability-identifier-naming) */
 
-/* `setup` may be NULL. On failure `*chain` is NULL. */
+/* Makes the chain for one detector. `setup` may be NULL. On failure `*chain` is NULL. */
 isokern_status isokern_pixel_chain_create(const char* backend, const isokern_pixel_setup* setup,
                                           isokern_pixel_chain** chain);
 
 /* NULL is allowed. */
 isokern_status isokern_pixel_chain_destroy(isokern_pixel_chain* chain);
 
-/* `links` may be NULL. */
+/* Runs the chain on a batch of events. `links` may be NULL. */
 isokern_status isokern_pixel_chain_run(isokern_pixel_chain* chain, int64_t events,
                                        const isokern_digis* digis, const isokern_links* links,
                                        isokern_pixel_results* results);

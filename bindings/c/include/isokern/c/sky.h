@@ -62,8 +62,9 @@ typedef struct isokern_correlation {
 
 /* NOLINTEND(modernize-use-using, readability-identifier-naming) */
 
-/* `edges`, on the host, holds bins + 1 separations in degrees. `randoms` and `options` may be NULL.
- * Data and randoms that do not overlap, or whose patches are not the same regions, are refused. */
+/* Counts the pairs of `data`, and with `randoms` estimates their correlation. `edges`, on the host,
+ * holds bins + 1 separations in degrees. `randoms` and `options` may be NULL. Data and randoms that
+ * do not overlap, or whose patches are not the same regions, are refused. */
 isokern_status isokern_correlate(const char* backend, const isokern_points* data,
                                  const isokern_points* randoms, int64_t bins, const double* edges,
                                  const isokern_correlate_options* options,

@@ -88,7 +88,7 @@ typedef struct isokern_weight_statistics {
 
 /* NOLINTEND(modernize-use-using, readability-identifier-naming) */
 
-/* On failure `*unweighter` is NULL. */
+/* Makes an empty stream. On failure `*unweighter` is NULL. */
 isokern_status isokern_unweighter_create(const char* backend,
                                          const isokern_unweight_options* options,
                                          isokern_unweighter** unweighter);
