@@ -306,7 +306,7 @@ void plan_jobs() {
   plan_tracks(50, 4);
   std::vector<int> sizes(260);
   std::iota(sizes.begin(), sizes.end(), 1);
-  sizes.insert(sizes.end(), {1024, 4096});
+  sizes.insert(sizes.end(), {1024, 2048, 4096, 4097});
   plan_linalg<float>({Exec(), sizes});
   plan_linalg<double>({Exec(), sizes});
   for (const int size : sizes) {

@@ -1,1 +1,1 @@
-isokern_add_test(core KOKKOS SOURCES math_test.cpp primitives_test.cpp)
+isokern_add_test(core KOKKOS SOURCES math_test.cpp primitives_test.cpp tile_test.cpp)

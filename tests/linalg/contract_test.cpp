@@ -90,10 +90,19 @@ TYPED_TEST(Bits, AreTheSameInEachSizeClass) {
 
 TYPED_TEST(Bits, AreTheSameAtTheEdgesOfTheSizeClasses) {
   std::vector<int> sizes;
-  for (const int edge : {4, 8, 16, 18, 20, 24, 32, 40, 48, 64, 72, 96, 128}) {
+  for (const int edge : {4, 8, 16, 18, 20, 24, 32, 40, 48, 64, 72, 96, 112, 128, 141, 269}) {
     sizes.insert(sizes.end(), {edge, edge + 1});
   }
   expect_agreement(backends<TypeParam>(), sizes, std::span(variants).first(5));
+}
+
+// A GPU seeks the pivots of each of these in another way.
+TYPED_TEST(Bits, AreTheSameForVeryLargeMatrices) {
+  auto runners = backends<TypeParam>();
+  if (runners.back().name != "Cuda") GTEST_SKIP() << "needs a GPU";
+  runners.erase(runners.begin() + 1, runners.end() - 1);
+  expect_agreement(runners, {600, 1030}, std::span(variants).first(5));
+  for (const int n : {2050, 4100}) expect_agreement(runners, {n}, std::span(variants).first(1));
 }
 
 TEST(PlainSchedule, GivesTheSameBits) {
@@ -107,7 +116,8 @@ TEST(PlainSchedule, GivesTheSameBits) {
 TEST(TeamSchedules, GiveTheSameBitsOnAHost) {
   const auto runners = team_schedules_on_host();
   if (runners.empty()) GTEST_SKIP() << "needs two OpenMP threads and a build without CUDA";
-  expect_agreement(runners, shuffled_sizes(11, 2, {16, 17, 35}), std::span(variants).first(5));
+  expect_agreement(runners, shuffled_sizes(11, 2, {15, 16, 17, 18, 24, 33, 34, 45}),
+                   std::span(variants).first(5));
 }
 
 /// Packed column-major matrices, laid out as `storage` says. 0 columns is square.

@@ -105,11 +105,11 @@ Runner<Real> plain_backend(isokern::detail::TestKnobs knobs) {
 using Host = Kokkos::OpenMP;
 constexpr int lanes = 2;
 
-void eliminate(const Sizes<Host>& sizes, const detail::GaussJordan<double>& problem, bool few,
+void eliminate(const Sizes<Host>& sizes, const detail::GaussJordan<double>& problem, bool staged,
                Workspace<Host>& workspace) {
   using namespace detail;
   with_task(problem, [&]<Task Does> {
-    if (few) {
+    if (staged) {
       GaussJordanStaged<double, Does, 4, 2>{queue_of(sizes, -1, 4), problem}.template launch<lanes>(
           Host());
     } else {
@@ -119,12 +119,13 @@ void eliminate(const Sizes<Host>& sizes, const detail::GaussJordan<double>& prob
     GaussJordanInRegisters<double, Does, 4, 2, 8>{queue_of(sizes, 4, 8), problem}
         .template launch<lanes>(Host());
   });
-  for_each_part<double>(sizes, 8, [&](const Queue& part) {
-    gauss_jordan_in_panels<lanes, 4, 8>(Host(), part, problem, few, workspace);
+  using InPanels = GaussJordanInPanels<lanes, 8, 2, Host, double>;
+  for_each_part(sizes, 8, InPanels::bytes_each, [&](const Queue& part) {
+    InPanels(Host(), part, problem, false, workspace).run();
   });
 }
 
-void eliminate(const Sizes<Host>& sizes, const detail::Ldl<double>& problem, bool few,
+void eliminate(const Sizes<Host>& sizes, const detail::Ldl<double>& problem,
                Workspace<Host>& workspace) {
   using namespace detail;
   const Queue small = queue_of(sizes, -1, 8);
@@ -133,12 +134,12 @@ void eliminate(const Sizes<Host>& sizes, const detail::Ldl<double>& problem, boo
   } else {
     LdlInRegisters<double, false, 2, 4, 2>{small, problem}.launch<lanes>(Host());
   }
-  for_each_part<double>(sizes, 8, [&](const Queue& part) {
-    ldl_in_panels<lanes, 4, 2, lanes, 4>(Host(), part, problem, few, workspace);
-  });
+  using InPanels = LdlInPanels<lanes, 8, 16>;
+  for_each_part(sizes, 8, InPanels::bytes_each<double>,
+                [&](const Queue& part) { InPanels::run(Host(), part, problem, false, workspace); });
 }
 
-template <bool Few>
+template <bool Staged>
 Results<double> run_teams(const Job<double>& job) {
   using namespace detail;
   Workspace<Host> workspace;
@@ -161,7 +162,7 @@ Results<double> run_teams(const Job<double>& job) {
                           {},
                           nullptr,
                           checked},
-              Few, workspace);
+              workspace);
   } else if (factors && symmetric) {
     eliminate(x.sizes,
               Ldl<double>{.b = in,
@@ -169,7 +170,7 @@ Results<double> run_teams(const Job<double>& job) {
                           .factors = out,
                           .row_order = x.row_order.data(),
                           .checks_symmetry = checked},
-              Few, workspace);
+              workspace);
   } else {
     eliminate(x.sizes,
               GaussJordan<double>{{symmetric, factors, checked},
@@ -178,7 +179,7 @@ Results<double> run_teams(const Job<double>& job) {
                                   x.status.data(),
                                   factors ? nullptr : x.condition.data(),
                                   factors ? x.row_order.data() : nullptr},
-              Few, workspace);
+              Staged, workspace);
     if (factors) clear_suspects(Host(), x.sizes, out, x.status.data(), workspace);
   }
   if (factors) {
@@ -215,7 +216,7 @@ template std::vector<Runner<double>> plain_backends(bool);
 std::vector<Runner<double>> team_schedules_on_host() {
 #ifdef ISOKERN_TEAMS_ON_HOST
   if (Host().concurrency() >= lanes)
-    return {{"teams", run_teams<false>}, {"teams for few", run_teams<true>}};
+    return {{"teams", run_teams<false>}, {"staged teams", run_teams<true>}};
 #endif
   return {};
 }

@@ -84,6 +84,32 @@ Answer inverses(runtime::Backend backend) {
           all_ok(x.status) && residual(sizes, a.data(), x.matrices.data()) < tolerance<Real>};
 }
 
+/// Factors of both kinds, seen in solutions, and the verdict on a matrix whose last row is a
+/// multiple of its first. All have several blocks of columns on a GPU.
+Answer large_matrices(runtime::Backend backend) {
+  constexpr int n = 290;
+  const std::vector<int> sizes{n};
+  Digest digest;
+  bool matches = true;
+  std::vector<double> a;
+  for (const bool spd : {true, false}) {
+    a = random_matrices<double>(sizes, spd);
+    std::vector<double> row_sums(n);
+    for (int k = 0; k < n * n; ++k) row_sums[k / n] += a[k];
+    std::vector<double> ones(n);
+    std::vector<linalg::Status> status(1);
+    runtime::MatrixJobs<double>{backend, sizes, {.spd = spd}}.solve(a, 1, row_sums, ones, status);
+    digest.add(ones);
+    matches &= all_ok(status) && std::ranges::all_of(ones, [](double one) {
+                 return std::abs(one - 1) < tolerance<double>;
+               });
+  }
+  std::transform(a.begin(), a.begin() + n, a.end() - n, [](double entry) { return entry / 3; });
+  const auto x = runtime::invert(backend, sizes, a, {});
+  return {digest.add(x.matrices),
+          matches && x.status[0].outcome == linalg::Outcome::nearly_singular};
+}
+
 /// With a = (B + diag c) x, the forms are x.d and e - x.a, known without solving anything.
 struct PlantedForms {
   std::vector<int> sizes;
@@ -234,6 +260,7 @@ std::vector<Validation> validations() {
       {"inverse_spd", 0xf703560be7492b90, inverses<double, Structure::positive_definite>},
       {"inverse_kokkos_kernels", 0xf4124db4b6ede7dc,
        inverses<double, Structure::general, Method::kokkos_kernels>},
+      {"large_matrices", 0x0, large_matrices},
       {"gaussian_forms", forms_digest, gaussian_forms<false>},
       {"growing_forms", forms_digest, gaussian_forms<true>},
       {"failures", 0x8bfae987145ed992, failures},

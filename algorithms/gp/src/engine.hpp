@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <isokern/core/confirm.hpp>
+#include <isokern/core/detail/tensor_cores.hpp>
 #include <isokern/core/error.hpp>
 #include <isokern/core/workspace.hpp>
 #include <isokern/gp/state.hpp>
@@ -299,8 +300,9 @@ class Engine {
                                              scope);
       }
     }
+    const BlockUnits units{tuned, tuned && core::may_use_tensor_cores<double>(scope.exec())};
     launch<2, 32>("isokern::gp::append::blocks", runs, plan.longest,
-                  Append<true>{store(), arrivals, window, tuned}, scope);
+                  Append<true>{store(), arrivals, window, units}, scope);
   }
 
   void add_unless_refused(const Exec& exec, const AppendPlan& plan, const Arrivals& arrivals,

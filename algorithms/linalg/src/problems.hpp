@@ -87,17 +87,14 @@ struct Ldl {
   }
 
   /// For schedules that keep W in memory.
-  ISOKERN_INLINE void store_factors(const Item& item, const Matrix<Real>& w, Status verdict,
-                                    LoopSlice slice = {}) const {
+  ISOKERN_INLINE void store_factors(const Item& item, const Matrix<Real>& w, Status verdict) const {
     if (factors.data == nullptr) return;
     const int n = item.size;
     const Matrix<Real> lu = factors[item];
-    store_row_order(item, slice);
-    if (verdict.failed()) return fill_nan(lu, n, slice);
+    store_row_order(item, {});
+    if (verdict.failed()) return fill_nan(lu, n);
     for (int k = 0; k < n; ++k) {
-      for (int i = k + slice.rank; i < n; i += slice.count) {
-        store_factor(lu, i, k, w(i, k), w(n + row_of_r, k));
-      }
+      for (int i = k; i < n; ++i) store_factor(lu, i, k, w(i, k), w(n + row_of_r, k));
     }
   }
 };

@@ -40,7 +40,7 @@ void eliminate_from_tile(const Slot& slot, int top, int first, int from, int to)
 }  // namespace
 
 void eliminate_earlier_simd(const Slot& slot, int top, int end, int first) {
-  for (; top < first + panel_width; ++top) eliminate_earlier(slot, top, first);
+  for (; top < first + panel_width; ++top) eliminate_earlier(slot, top, 0, first);
   for (int from = 0; from < first; from += sweep_columns) {
     for (int row = top; row < end; row += tile_rows) {
       eliminate_from_tile(slot, row, first, from, core::min(from + sweep_columns, first));

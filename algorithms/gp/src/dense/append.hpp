@@ -38,7 +38,7 @@ struct Append {
   Store store;
   Arrivals arrivals;
   int window;  ///< `max_readings` for none.
-  bool simd = false;
+  BlockUnits units = {};
 
   template <class Team>
   ISOKERN_INLINE void operator()(const Team& team, int item, double* buffer) const {
@@ -99,7 +99,7 @@ struct Append {
     parallel_for(TeamThreadRange(team, rows),
                  [&](int k) { copy_reading(arrivals, position + k, slot, begin + k); });
     team.team_barrier();
-    factor_block(team, prior, slot, begin + rows, progress, simd,
+    factor_block(team, prior, slot, begin + rows, progress, units,
                  Forecaster{arrivals, slot, position - begin});
     progress.readings = progress.factored;
     return progress.readings - begin;

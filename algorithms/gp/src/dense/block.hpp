@@ -4,6 +4,8 @@
 // same order as in row.hpp, but a number that is loaded serves a whole tile of them.
 // Until a row is finished, its weight and its diagonal entry hold its moments.
 
+#include "../gpu/earlier_columns.hpp"
+#include "../gpu/thread_group.hpp"
 #include "row.hpp"
 
 namespace isokern::gp::detail {
@@ -20,19 +22,48 @@ ISOKERN_INLINE void write_covariances(const Prior& prior, const Slot& slot, int 
   }
 }
 
-/// `simd` asks a team of one CPU thread to use its tuned schedule.
+/// What a team may use, if it has it. No result depends on this.
+struct BlockUnits {
+  bool simd = false;  ///< For a team of one CPU thread.
+  bool tensor_cores = false;
+};
+
+/// Gives the rows from `top` up to `end` their sums in the panel at `first`, less all earlier
+/// columns.
 template <class Team>
 ISOKERN_INLINE void start_panel(const Team& team, const Prior& prior, const Slot& slot, int top,
-                                int end, int first, bool simd) {
+                                int end, int first, BlockUnits units) {
   constexpr bool may_use_simd = std::is_same_v<Team, core::SoleMember> && !core::in_gpu_code;
   parallel_for(TeamThreadRange(team, top, end), [&](int row) {
     write_covariances(prior, slot, row, first);
-    if (!(may_use_simd && simd)) eliminate_earlier(slot, row, first);
+    if (!(may_use_simd && units.simd)) eliminate_earlier(slot, row, 0, first);
   });
   if constexpr (may_use_simd) {
-    if (simd) ISOKERN_CALL_FOR_LEVEL(eliminate_earlier_simd(slot, top, end, first));
+    if (units.simd) ISOKERN_CALL_FOR_LEVEL(eliminate_earlier_simd(slot, top, end, first));
   }
   team.team_barrier();
+}
+
+/// The same for a group of whole warps, which starts a wide panel at a time.
+template <class Warps>
+ISOKERN_INLINE void start_panel(const ThreadGroup<Warps>& group, const Prior& prior,
+                                const Slot& slot, int top, int end, int first, BlockUnits units) {
+  const int wide_first = first / wide_panel * wide_panel;
+  parallel_for(TeamThreadRange(group, top, end), [&](int row) {
+    if (first != wide_first) return eliminate_earlier(slot, row, wide_first, first);
+    ISOKERN_NO_UNROLL
+    for (int left = first; left < first + wide_panel; left += panel_width) {
+      write_covariances(prior, slot, row, left);
+    }
+  });
+  group.team_barrier();
+  if (first != wide_first || first == 0) return;
+  for (int row = top + group.team_rank() / Warps::lanes * tile_height; row < end;
+       row += group.team_size() / Warps::lanes * tile_height) {
+    eliminate_earlier_in_tile<Warps::lanes>(group.team_rank() % Warps::lanes, slot, row, end, first,
+                                            units.tensor_cores);
+  }
+  group.team_barrier();
 }
 
 /// Finishes the entries of `row` in the first `width` columns of the panel at `first`.
@@ -72,7 +103,7 @@ ISOKERN_INLINE void close_panel(const Prior& prior, const Slot& slot, int first,
 /// thread calls `report(row, moments, progress)` with what was known before each row.
 template <class Team, class Report>
 ISOKERN_INLINE void factor_block(const Team& team, const Prior& prior, const Slot& slot, int end,
-                                 Progress& progress, bool simd, const Report& report) {
+                                 Progress& progress, BlockUnits units, const Report& report) {
   const int begin = progress.factored;
   parallel_for(TeamThreadRange(team, begin, end), [&](int row) {
     slot.weights()[row] = prior.mean;
@@ -80,7 +111,7 @@ ISOKERN_INLINE void factor_block(const Team& team, const Prior& prior, const Slo
   });
   for (int first = 0; first < end; first += panel_width) {
     const int next = first + panel_width;
-    start_panel(team, prior, slot, core::max(begin, first), end, first, simd);
+    start_panel(team, prior, slot, core::max(begin, first), end, first, units);
     if (first >= begin) {
       if (team.team_rank() == 0) close_panel(prior, slot, first, progress.evidence, report);
       team.team_barrier();

@@ -52,13 +52,13 @@ ISOKERN_INLINE void store_panel(const Slot& slot, int row, int first, int width,
 /// How many of the panel's columns lie left of `row`'s diagonal.
 ISOKERN_INLINE int width_before(int row, int first) { return core::min(row - first, panel_width); }
 
-/// Eliminates all columns before `first` from the sums of `row` in the panel there.
+/// Eliminates the columns from `from` up to `first` from the sums of `row` in the panel there.
 /// A GPU runs this loop faster when it is compiled apart from the large kernel that calls it.
-ISOKERN_OUT_OF_LINE_ON_GPU void eliminate_earlier(Slot slot, int row, int first) {
+ISOKERN_OUT_OF_LINE_ON_GPU void eliminate_earlier(Slot slot, int row, int from, int first) {
   PanelRow sums;
   load_panel(slot, row, first, width_before(row, first), sums);
-  const double* column = slot.column(0);
-  for (int j = 0; j < first; j += panel_width) {
+  const double* column = slot.column(from);
+  for (int j = from; j < first; j += panel_width) {
     ISOKERN_UNROLL
     for (int step = 0; step < panel_width; ++step) {
       ISOKERN_UNROLL
@@ -71,7 +71,8 @@ ISOKERN_OUT_OF_LINE_ON_GPU void eliminate_earlier(Slot slot, int row, int first)
   store_panel(slot, row, first, width_before(row, first), sums);
 }
 
-/// The same for rows [top, end), multiples of the panel width, on one CPU thread's SIMD lanes.
+/// The same from column 0, for rows [top, end), multiples of the panel width, on one CPU thread's
+/// SIMD lanes.
 ISOKERN_DECLARE_FOR_EACH_LEVEL(void eliminate_earlier_simd(const Slot& slot, int top, int end,
                                                            int first);)
 

@@ -8,6 +8,7 @@
 #include <isokern/linalg/factor.hpp>
 #include <vector>
 
+#include "../gpu/inverse_tiles.hpp"
 #include "dense_rows.hpp"
 #include "round.hpp"
 
@@ -46,6 +47,11 @@ void for_each_row(const char* label, const Batch& batch, std::int64_t count, int
         const auto top = static_cast<int>(task % tasks) * rows_a_task;
         ISOKERN_CALL_FOR_LEVEL(rows_on_lanes(Work, batch, task / tasks, top));
       });
+    }
+  }
+  if constexpr (core::is_gpu<Exec> && core::has_tuned_schedule<Exec> && Work == RowWork::invert) {
+    if (scope.schedule() == Schedule::tuned && most_rows >= least_rows_for_tiles) {
+      return invert_in_tiles(label, scope.exec(), batch, count, most_rows);
     }
   }
   core::for_each(label, scope.exec(), count * most_rows, EachRow<Work>{batch, most_rows});

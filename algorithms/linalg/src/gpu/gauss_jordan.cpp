@@ -50,10 +50,11 @@ struct InRegisters {
 template <class Exec, class Real>
 void eliminate_on_gpu(const Exec& exec, const Sizes<Exec>& sizes, const GaussJordan<Real>& problem,
                       Workspace<Exec>& workspace) {
-  Queues queues(exec, sizes, workspace);
-  for_each_part<Real>(sizes, 128, [&](const Queue& part) {
-    gauss_jordan_in_panels<default_lanes<Exec>, 32, 64>(exec, part, problem, are_few(exec, part),
-                                                        workspace);
+  constexpr int most_in_registers = 128;
+  Queues queues(exec, sizes, workspace, most_in_registers);
+  using InPanels = GaussJordanInPanels<default_lanes<Exec>, 32, 4, Exec, Real>;
+  for_each_part(sizes, most_in_registers, InPanels::bytes_each, [&](const Queue& part) {
+    InPanels(exec, part, problem, may_use_tensor_cores<Real>(exec), workspace).run();
   });
   with_task(problem, [&]<Task Does> { InRegisters<Real, Does>::launch(queues, problem); });
 }

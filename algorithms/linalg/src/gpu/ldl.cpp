@@ -43,14 +43,15 @@ struct InRegisters {
 template <class Exec, class Real>
 void eliminate_on_gpu(const Exec& exec, const Sizes<Exec>& sizes, const Ldl<Real>& problem,
                       Workspace<Exec>& workspace) {
-  constexpr int lanes = default_lanes<Exec>;
-  constexpr bool single = sizeof(Real) == 4;
-  Queues queues(exec, sizes, workspace);
-  for_each_part<Real>(sizes, 192, [&](const Queue& part) {
-    using Bounds = TeamBounds<single ? 64 : 128, single ? 8 : 4>;
-    ldl_in_panels<lanes, 32, 8, Bounds::threads, single ? 2 : 1, Bounds>(
-        exec, part, problem, are_few(exec, part), workspace);
-  });
+  using InPanels = LdlInPanels<default_lanes<Exec>, 32, 128>;
+  constexpr int least_for_tensor_cores = 112;
+  const bool tensor_cores =
+      sizes.largest() > least_for_tensor_cores && may_use_tensor_cores<Real>(exec);
+  const int most_in_registers = tensor_cores ? least_for_tensor_cores : 192;
+  Queues queues(exec, sizes, workspace, most_in_registers);
+  for_each_part(
+      sizes, most_in_registers, InPanels::template bytes_each<Real>,
+      [&](const Queue& part) { InPanels::run(exec, part, problem, tensor_cores, workspace); });
   if (problem.factors.data != nullptr) return InRegisters<Real, true>::launch(queues, problem);
   InRegisters<Real, false>::launch(queues, problem);
 }

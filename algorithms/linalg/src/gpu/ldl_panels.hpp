@@ -1,262 +1,157 @@
 #pragma once
 
-// L D L' of a large matrix, a launch for each panel of columns. A worker holds one row of the panel
-// in registers, gathers the updates of all earlier columns, and then finishes it; W is written
-// once. Each team repeats the panel's diagonal block, so several share a matrix without waiting.
+// L D L' of large matrices, a block of columns at a time. Three launches finish its diagonal part,
+// finish the rows below that, and apply its steps to all the columns beyond it.
 
 #include <isokern/core/workspace.hpp>
 
-#include "ldl_trailing.hpp"
-#include "matrix_threads.hpp"
+#include "ldl_diagonal_block.hpp"
+#include "ldl_results.hpp"
 #include "symmetry_check.hpp"
 
 namespace isokern::linalg::detail {
 
-/// A team's first `Panel` workers, which must share a warp, hold the diagonal block.
-/// `Depth` earlier columns are applied between two barriers, unless `Gathers` is false and
-/// LdlTrailingUpdate has applied them.
-template <class Real, int Panel, int Depth, int Threads, int WorkersPerThread, bool Gathers>
-struct LdlPanel {
-  static constexpr int cells = Depth * Panel / Threads;  ///< Each thread's share of `earlier`.
-  static constexpr int own_rows = Threads * WorkersPerThread - Panel;
+/// A warp takes some rows below the block's diagonal part, and finishes a tile of them at a time.
+template <class Real, int Lanes, int Side, class Copies>
+struct LdlRowsBelow {
+  Copies copies;
 
-  /// Each pair is used in turn, which saves a barrier.
-  struct Scratch {
-    Line<Real, Panel> earlier[2][Depth];
-    Line<Real, Panel> current[2];
-    Real probe_sizes[Panel];
-    Real pivot;
-  };
+  [[nodiscard]] ISOKERN_INLINE int tasks_each() const {
+    return ceil_div(copies.queue.largest + riding_rows - copies.start - Copies::block, Side);
+  }
 
-  struct Worker {
-    Real w[Panel];
-    int rank;
-    int row;
-    bool active;
-  };
-  using Workers = Worker[WorkersPerThread];
-
-  Queue queue;
-  Ldl<Real> problem;
-  LdlCopies<Real> copies;
-  int first;
-  int teams_per_matrix;
-  LdlCopies<Real> trailing;
-
-  /// Each value is fetched a round before its use, so that arithmetic hides the wait. The last
-  /// round fetches its own again, and rows past the end repeat the last one.
   template <class Team>
-  ISOKERN_INLINE void gather(const Team& team, Scratch& scratch, const Matrix<Real>& w, int n,
-                             Workers& workers) const {
-    const int own_column = static_cast<unsigned>(team.rank()) / (Panel / cells);
-    const auto own_row = [&](int cell) {
-      return team.rank() % (Panel / cells) + cell * (Panel / cells);
-    };
-    Real top[cells];
-    Real r;
-    Real left[Depth][WorkersPerThread];
-    const auto fetch_top = [&](int start) {
-      r = w(n + row_of_r, start + own_column);
-      ISOKERN_UNROLL
-      for (int i = 0; i < cells; ++i) top[i] = w(min(first + own_row(i), n), start + own_column);
-    };
-    const auto fetch_left = [&](int start, int k) {
-      ISOKERN_UNROLL
-      for (int i = 0; i < WorkersPerThread; ++i)
-        left[k][i] = w(min(workers[i].row, n + riding_rows - 1), start + k);
-    };
-
-    fetch_top(0);
-    ISOKERN_UNROLL
-    for (int k = 0; k < Depth; ++k) fetch_left(0, k);
+  ISOKERN_INLINE void operator()(const Team& team, int task) const {
+    const auto copy = copies[task / tasks_each()];
+    const int start = copies.start;
+    const int top = start + Copies::block + task % tasks_each() * Side;
+    const int last = copy.item.size + riding_rows - 1;
+    if (top > last || start >= Copies::last_start(copy.item.size)) return;
+    auto& scratch = warp_scratch<TileScratch<Real, Lanes, Side>>(team);
+    const Matrix<Real> block{&copy.w(0, start), 1, copy.w.column_step};
     ISOKERN_NO_UNROLL
-    for (int start = 0; start < first; start += Depth) {
-      auto& l = scratch.earlier[static_cast<unsigned>(start) / Depth % 2];
-      ISOKERN_UNROLL
-      for (int i = 0; i < cells; ++i) l[own_column][own_row(i)] = multiplier_of(top[i], r);
-      const int next = min(start + Depth, first - Depth);
-      fetch_top(next);
-      team.barrier();
-      if (!workers[0].active) continue;
-      ISOKERN_UNROLL
-      for (int k = 0; k < Depth; ++k) {
-        l[k].for_each([&](int j, Real value) {
-          ISOKERN_UNROLL
-          for (int i = 0; i < WorkersPerThread; ++i) {
-            workers[i].w[j] = eliminated(workers[i].w[j], value, left[k][i]);
-          }
-        });
-        fetch_left(next, k);
-      }
-    }
-  }
-
-  template <class Team>
-  ISOKERN_INLINE void step(const Team& team, Scratch& scratch, const Matrix<Real>& w, int n, int k,
-                           bool stores_diagonal, Workers& workers) const {
-    Line<Real, Panel>& l = scratch.current[k & 1];
-    if (team.warp() == 0) {
-      ISOKERN_UNROLL
-      for (const Worker& worker : workers) {
-        if (worker.rank == k) scratch.pivot = worker.w[0];
-      }
-      team.warp_barrier();
-      const Real r = 1 / scratch.pivot;
-      if (stores_diagonal && team.rank() == 0) w(n + row_of_r, first + k) = r;
-      ISOKERN_UNROLL
-      for (const Worker& worker : workers) {
-        if (worker.rank >= Panel) continue;
-        l[static_cast<unsigned>(worker.rank - k) % Panel] =
-            worker.rank > k ? multiplier_of(worker.w[0], r) : 0;
-      }
-    }
-    team.barrier();
-    if (!workers[0].active) return;
-    ISOKERN_UNROLL
-    for (Worker& worker : workers) {
-      if (worker.row == n + row_of_probe) {
-        worker.w[0] = probe_entry(worker.w[0], scratch.probe_sizes[k]);
-      }
-      if (worker.active && (stores_diagonal || worker.rank >= Panel)) {
-        w(worker.row, first + k) = worker.w[0];
-      }
-    }
-    ISOKERN_UNROLL
-    for (Worker& worker : workers) add_and_rotate(worker.w, worker.w[0], l);
-  }
-
-  template <class Team>
-  ISOKERN_INLINE void operator()(const Team& team) const {
-    const int position = team.index() / teams_per_matrix;
-    const int slice = team.index() % teams_per_matrix;
-    const Item item = queue[position];
-    const int n = item.size;
-    if (first >= n || (slice > 0 && first + Panel + slice * own_rows >= n + riding_rows)) return;
-
-    const Matrix<const Real> b = problem.b[item];
-    auto& scratch = *team.template scratch<Scratch>();
-    Workers workers;
-    ISOKERN_UNROLL
-    for (int i = 0; i < WorkersPerThread; ++i) {
-      Worker& worker = workers[i];
-      worker.rank = team.rank() + i * Threads;
-      worker.row = first + worker.rank + (worker.rank < Panel ? 0 : slice * own_rows);
-      worker.active = worker.row < n + riding_rows;
-      Gathers || first == 0 ? load(item, b, worker) : load_trailing(trailing[position], n, worker);
-      if (worker.rank < Panel && worker.row < n) {
-        scratch.probe_sizes[worker.rank] =
-            probe_size(problem.input(item, b, worker.row, worker.row));
-      }
-    }
-    const Matrix<Real> w = copies[position];
-    if (Gathers && first > 0) gather(team, scratch, w, n, workers);
-    ISOKERN_NO_UNROLL
-    for (int k = 0; k < min(Panel, n - first); ++k) {
-      step(team, scratch, w, n, k, slice == 0, workers);
-    }
-  }
-
-  ISOKERN_INLINE void load_trailing(const Matrix<Real>& w, int n, Worker& worker) const {
-    const int columns = worker.active ? min(worker.row + 1, n) - first : 0;
-    ISOKERN_UNROLL
-    for (int j = 0; j < Panel; ++j) worker.w[j] = j < columns ? w(worker.row, first + j) : Real{0};
-  }
-
-  ISOKERN_INLINE void load(const Item& item, const Matrix<const Real>& b, Worker& worker) const {
-    const int n = item.size;
-    const OptionalVector<Real> vector = worker.row == n ? problem.a[item] : problem.d[item];
-    const bool present = worker.row < n || (worker.row <= n + row_of_d && vector.data != nullptr);
-    const int columns = present ? min(worker.row + 1, n) - first : 0;
-    const Real* from = worker.row < n ? &b(worker.row, first) : b.data;
-    if (worker.row >= n && present) from = vector.data + first * vector.step;
-    from = as_base(from);
-    const int step = worker.row < n ? b.column_step : vector.step;
-    const Real c = worker.rank < Panel && worker.row < n ? problem.c[item][worker.row] : Real{0};
-    ISOKERN_UNROLL
-    for (int j = 0; j < Panel; ++j) {
-      worker.w[j] = (j < columns ? from[j * step] : Real{0}) + (j == worker.rank ? c : Real{0});
+    for (int left = 0; left < Copies::block; left += Side) {
+      const TermStream steps(team, scratch.terms, 0, left, columns_of(block, top, last),
+                             columns_of(copy.multipliers, left, Copies::block - 1));
+      WarpTile<Real, Lanes, Side> tile(team.lane());
+      copies.load(copy, top, start + left, tile);
+      steps.add_to(tile, copies.use_tensor_cores);
+      scratch.triangle.template load_coefficients<2>(
+          team, [&](int k, int j) { return &copy.multipliers(left + j, left + k); });
+      scratch.triangle.substitute(team, tile, copies.use_tensor_cores, Side,
+                                  [&](int i, int k, Real entry, Real size_of_probe) {
+                                    if (top + i == copy.item.size + row_of_probe)
+                                      entry = probe_entry(entry, size_of_probe);
+                                    if (top + i <= last) block(top + i, left + k) = entry;
+                                    return entry;
+                                  });
     }
   }
 };
 
-/// Finishes column n from W, and stores the results.
-template <class Real>
-struct LdlConclusion {
-  Queue queue;
-  Ldl<Real> problem;
-  LdlCopies<Real> copies;
-  const Asymmetry* asymmetries;  ///< May be null.
+/// Applies the steps of the block to the tiles beyond it. A team takes a square of them.
+template <class Real, int Lanes, int Side, class Copies>
+struct LdlTrailingUpdate {
+  static constexpr int square = square_tiles<Lanes> * Side;
 
-  /// The lanes fetch a term each, and all add them in order.
-  template <class Team>
-  [[nodiscard]] ISOKERN_INLINE Status report(const Team& team, const Item& item,
-                                             const Matrix<Real>& w) const {
-    struct Term {
-      Real r, a, d, probe;
-    };
-    const int n = item.size;
-    const Asymmetry asymmetry = asymmetries != nullptr ? asymmetries[team.index()] : Asymmetry{};
-    Status verdict = asymmetry.status<Real>();
-    Corner<Real> corner{entry_or_zero(problem.e, item.index), 0, 0};
-    for (int start = 0; start < n; start += Team::lanes) {
-      Term own{};
-      if (const int k = start + team.lane(); k < n) {
-        own = {w(n + row_of_r, k), w(n + row_of_a, k), w(n + row_of_d, k), w(n + row_of_probe, k)};
-        check_pivot(w(k, k), k, true, verdict);
-      }
-      ISOKERN_UNROLL
-      for (int lane = 0; lane < Team::lanes; ++lane) {
-        const Term term = team.shuffle(own, lane);
-        corner = corner.after_step(term.a, term.d, term.probe, term.r);
-      }
-    }
-    verdict = from_precedence(team.warp_max(precedence(verdict)));
-    if (team.rank() == 0) problem.report(item, verdict, asymmetry, corner);
-    return verdict;
+  /// Makes a multiplier of an entry of W.
+  struct ToMultiplier {
+    int offset;
+    ISOKERN_INLINE Real operator()(Real entry, Real r) const { return multiplier_of(entry, r); }
+  };
+
+  Copies copies;
+
+  [[nodiscard]] ISOKERN_INLINE int squares_across() const {
+    return ceil_div(copies.queue.largest + riding_rows - copies.start - Copies::block, square);
+  }
+  /// Each column of squares in the triangle's left half is paired with a short one from the right.
+  [[nodiscard]] ISOKERN_INLINE int squares_each() const {
+    return (squares_across() + 1) * ceil_div(squares_across(), 2);
   }
 
   template <class Team>
   ISOKERN_INLINE void operator()(const Team& team) const {
-    const Item item = queue[team.index()];
-    const Matrix<Real> w = copies[team.index()];
-    problem.store_factors(item, w, report(team, item, w), {team.rank(), team.size()});
-  }
-};
-
-/// `few` says that the matrices are too few to fill the backend; no result depends on it.
-template <int Lanes, int Panel, int Depth, int Threads, int WorkersPerThread,
-          class Bounds = TeamBounds<>, class Exec, class Real>
-void ldl_in_panels(const Exec& exec, const Queue& queue, const Ldl<Real>& problem, bool few,
-                   Workspace<Exec>& workspace) {
-  const int n = queue.largest;
-  const int count = static_cast<int>(queue.count);
-  const int rows = round_up(n + row_of_r + 1, 16);
-  WorkspaceScope<Exec> scope(exec, workspace);
-  const LdlCopies<Real> copies{scope.template take<Real>(queue.count * rows * n).data(), rows, n};
-  const LdlCopies<Real> trailing{scope.template take<Real>(few ? queue.count * rows * n : 0).data(),
-                                 rows, n};
-  const auto finish_panel = [&]<bool Gathers>(int first) {
-    using Kernel = LdlPanel<Real, Panel, Depth, Threads, WorkersPerThread, Gathers>;
-    const int teams = max(1, ceil_div(n + riding_rows - first - Panel, Kernel::own_rows));
-    launch_warp_teams<Lanes, Bounds>(
-        "isokern::linalg::ldl::panel", exec,
-        {count * teams, Threads / Lanes, sizeof(typename Kernel::Scratch)},
-        Kernel{queue, problem, copies, first, teams, trailing});
-  };
-  for (int first = 0; first < n; first += Panel) {
-    if (few) {
-      finish_panel.template operator()<false>(first);
-      update_trailing<Panel>(exec, queue, problem, copies, trailing, first);
+    const int across = squares_across();
+    const int position = team.index() / squares_each();
+    const int row = team.index() % (across + 1);
+    const int column = team.index() % squares_each() / (across + 1);
+    const bool is_folded = row <= column;
+    if (is_folded && 2 * column + 1 == across) return;
+    const int end = copies.start + Copies::block;
+    int top = end + square * (is_folded ? across - 1 - row : row - 1);
+    int left = end + square * (is_folded ? across - 1 - column : column);
+    const auto copy = copies[position];
+    const Matrix<Real> w = copy.w;
+    const int n = copy.item.size;
+    const int last = n + riding_rows - 1;
+    if (top > last || left >= n || end > Copies::last_start(n)) return;
+    const TermStream steps(team, *team.template scratch<SquareScratch<Real, Lanes, Side>>(),
+                           copies.start, end, columns_of(w, top, last), columns_of(w, left, last),
+                           ToMultiplier{n + row_of_r - left});
+    top += steps.first_row();
+    left += steps.first_column();
+    const bool is_wanted = top >= left && top <= last && left < n;
+    WarpTile<Real, Lanes, Side> tile(team.lane());
+    if (is_wanted) {
+      copies.load(copy, top, left, tile);
     } else {
-      finish_panel.template operator()<true>(first);
+      tile.for_each([](int /*i*/, int /*j*/, Real& entry) { entry = 0; });
     }
+    steps.add_to(tile, copies.use_tensor_cores, is_wanted ? 0 : end);
+    if (!is_wanted) return;
+    tile.for_each_pair([&](int i, int j, const Neighbours<Real>& pair) {
+      const int rows = left + j < n ? n + riding_rows - top - i : 0;
+      if (rows > 1) pair.store(&w(top + i, left + j));
+      if (rows == 1) w(top + i, left + j) = pair.entry[0];  // The next row holds r.
+    });
   }
-  const Asymmetry* asymmetries =
-      problem.checks_symmetry ? find_asymmetries<Lanes>(exec, queue, problem.b, problem.c, scope)
-                              : nullptr;
-  launch_warp_teams<Lanes>("isokern::linalg::ldl::conclude", exec,
-                           {count, problem.factors.data != nullptr ? 8 : 1},
-                           LdlConclusion<Real>{queue, problem, copies, asymmetries});
-}
+};
+
+/// Blocks have `Block` columns, a multiple of `Side`.
+template <int Lanes, int Side, int Block>
+struct LdlInPanels {
+  template <class Real>
+  using CopiesOf = LdlCopies<Real, Block, Block + least_tile_side<Lanes>>;
+
+  template <class Real>
+  static std::int64_t bytes_each(int n) {
+    return CopiesOf<Real>::values_each(n) * std::int64_t{sizeof(Real)};
+  }
+
+  template <class Exec, class Real>
+  static void run(const Exec& exec, const Queue& queue, const Ldl<Real>& problem,
+                  bool use_tensor_cores, Workspace<Exec>& workspace) {
+    using Copies = CopiesOf<Real>;
+    using Diagonal = LdlDiagonalBlock<Real, Lanes, Copies>;
+    using Conclusion = LdlConclusion<Real, Copies>;
+    const int count = static_cast<int>(queue.count);
+    WorkspaceScope<Exec> scope(exec, workspace);
+    Copies copies{queue, problem,
+                  scope.template take<Real>(count * Copies::values_each(queue.largest)).data(),
+                  use_tensor_cores};
+    for (;; copies.start += Block) {
+      launch_warp_teams<Lanes, TeamBounds<32 * Diagonal::warps, sizeof(Real) == 4 ? 3 : 2>>(
+          "isokern::linalg::ldl::diagonal_block", exec,
+          {count, Diagonal::warps, sizeof(typename Diagonal::Scratch)}, Diagonal{copies});
+      if (copies.start == Copies::last_start(queue.largest)) break;
+      const LdlRowsBelow<Real, Lanes, Side, Copies> below{copies};
+      launch_tiles<Real, Lanes, Side, 4>("isokern::linalg::ldl::rows_below", exec,
+                                         queue.count * below.tasks_each(), below);
+      const LdlTrailingUpdate<Real, Lanes, Side, Copies> update{copies};
+      launch_squares<Real, Lanes, Side>("isokern::linalg::ldl::update", exec,
+                                        queue.count * update.squares_each(), update);
+    }
+    const Asymmetry* asymmetries =
+        problem.checks_symmetry ? find_asymmetries<Lanes>(exec, queue, problem.b, problem.c, scope)
+                                : nullptr;
+    launch_warp_teams<Lanes>("isokern::linalg::ldl::conclude", exec,
+                             {count, 1, Lanes * sizeof(typename Conclusion::Term)},
+                             Conclusion{copies, asymmetries});
+    if (problem.factors.data == nullptr) return;
+    launch_warp_teams<Lanes>("isokern::linalg::ldl::store", exec, Strips(queue).shape(queue),
+                             LdlFactorStore<Real, Copies>{copies});
+  }
+};
 
 }  // namespace isokern::linalg::detail

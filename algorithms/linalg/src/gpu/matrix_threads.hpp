@@ -3,6 +3,7 @@
 // What the team kernels share. A kernel is written for a fixed number of workers to a matrix. On a
 // GPU each is a thread; tests on a host give each thread several, so the same code runs there.
 
+#include <isokern/core/detail/scratch_line.hpp>
 #include <isokern/core/detail/warp_team.hpp>
 #include <isokern/linalg/batch.hpp>
 #include <isokern/linalg/detail/step.hpp>
@@ -158,46 +159,6 @@ struct Staggered : Contents {
   alignas(16) std::byte gap[sizeof(Contents) % 32 == 0 ? 16 : 32];
 };
 
-/// Values in scratch that move 16 bytes at a time.
-template <class Real, int Size>
-struct Line {
-  static constexpr int per_word = 16 / sizeof(Real);
-  static_assert(Size % per_word == 0);
-  struct alignas(16) Word {
-    Real values[per_word];
-  };
-  Word words[Size / per_word];
-
-  ISOKERN_INLINE Real& operator[](unsigned i) { return words[i / per_word].values[i % per_word]; }
-
-  /// Takes the first `count` values. Zeros follow them, if `count` has only ever fallen by one from
-  /// Size or more.
-  ISOKERN_INLINE void assign(const Real (&values)[Size], int count = Size) {
-    ISOKERN_UNROLL
-    for (int w = 0; w < Size / per_word; ++w) {
-      if (w * per_word >= count) break;
-      Word word;
-      ISOKERN_UNROLL
-      for (int i = 0; i < per_word; ++i) word.values[i] = values[w * per_word + i];
-      words[w] = word;
-    }
-    if (count < 0 || count >= Size) return;
-    ISOKERN_UNROLL
-    for (int i = 0; i < per_word; ++i) (*this)[min(count + i, Size - 1)] = 0;
-  }
-
-  /// Calls `visit(i, value)` for each value in turn.
-  template <class Visit>
-  ISOKERN_INLINE void for_each(const Visit& visit) const {
-    ISOKERN_UNROLL
-    for (int w = 0; w < Size / per_word; ++w) {
-      const Word word = words[w];
-      ISOKERN_UNROLL
-      for (int i = 0; i < per_word; ++i) visit(w * per_word + i, word.values[i]);
-    }
-  }
-};
-
 /// row += m * line, moved one place down, with the first entry coming round to the end. A loop over
 /// columns then always finds the next one in row[0], so it need not be unrolled for `row` to stay
 /// in registers.
@@ -209,16 +170,17 @@ ISOKERN_INLINE void add_and_rotate(Real (&row)[Size], Real m, const Line<Real, S
 }
 
 /// Calls `visit(part)` on parts of the matrices larger than `above`, whose working copies, all as
-/// large as the part's largest, take a bounded amount of memory.
-template <class Real, class Exec, class Visit>
-void for_each_part(const Sizes<Exec>& sizes, int above, const Visit& visit) {
-  constexpr std::int64_t most_bytes = std::int64_t{512} << 20;
+/// large as the part's largest, take a bounded amount of memory. `bytes_each(n)` is that of one.
+template <class Exec, class BytesEach, class Visit>
+void for_each_part(const Sizes<Exec>& sizes, int above, const BytesEach& bytes_each,
+                   const Visit& visit) {
+  constexpr std::int64_t most_bytes = std::int64_t{640} << 20;
   for (int up_to = sizes.largest(); up_to > above;) {
     const int floor = max(above, up_to / 2);
     Queue queue = queue_of(sizes, floor, up_to);
     up_to = floor;
     if (queue.count == 0) continue;
-    const std::int64_t bytes = std::int64_t{sizeof(Real)} * queue.largest * queue.largest;
+    const std::int64_t bytes = bytes_each(queue.largest);
     const std::int64_t each = ceil_div(queue.count, ceil_div(queue.count * bytes, most_bytes));
     for (; queue.count > 0; queue.first += each, queue.count -= each) {
       visit(Queue{queue.items, queue.first, min(each, queue.count), queue.largest});

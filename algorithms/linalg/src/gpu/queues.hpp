@@ -8,21 +8,15 @@
 
 namespace isokern::linalg::detail {
 
-/// Whether large matrices have too few rows between them to keep a GPU busy with a thread to each.
-template <class Exec>
-bool are_few(const Exec& exec, const Queue& queue) {
-  constexpr int least_size = 384;  // Below this, further launches cost more than they gain.
-  return queue.largest > least_size && queue.count * queue.largest <= concurrency(exec) / 16;
-}
-
 /// Runs the size queues of a batch. That of the largest matrices goes to the caller's instance, and
 /// the others to a second one, where they fill the gaps that it leaves. To the caller, all the work
 /// is in order on its own instance.
 template <class Exec>
 class Queues {
  public:
-  Queues(const Exec& exec, const Sizes<Exec>& sizes, Workspace<Exec>& workspace)
-      : exec_(exec), sizes_(sizes), scope_(exec, workspace) {
+  /// Matrices of over `largest` rows are left to the caller.
+  Queues(const Exec& exec, const Sizes<Exec>& sizes, Workspace<Exec>& workspace, int largest)
+      : exec_(exec), sizes_(sizes), largest_(largest), scope_(exec, workspace) {
     if (queue_of(sizes).items != nullptr) overlap_.emplace(exec, scope_.second_instance());
   }
 
@@ -30,7 +24,8 @@ class Queues {
   /// teams of `Threads` threads can share a multiprocessor.
   template <class Kernel, int Threads, int Teams, class Problem>
   void launch(int above, int up_to, const Problem& problem) {
-    const Queue queue = queue_of(sizes_, above, up_to);
+    if (above >= largest_) return;
+    const Queue queue = queue_of(sizes_, above, min(up_to, largest_));
     if (queue.count == 0) return;
     Kernel{queue, problem}.template launch<default_lanes<Exec>, TeamBounds<Threads, Teams>>(
         overlap_ && queue.first != 0 ? overlap_->instance() : exec_);
@@ -39,6 +34,7 @@ class Queues {
  private:
   const Exec& exec_;
   const Sizes<Exec>& sizes_;
+  int largest_;
   WorkspaceScope<Exec> scope_;
   std::optional<typename Gpu<Exec>::Overlap> overlap_;
 };
