@@ -90,7 +90,7 @@ TYPED_TEST(Bits, AreTheSameInEachSizeClass) {
 
 TYPED_TEST(Bits, AreTheSameAtTheEdgesOfTheSizeClasses) {
   std::vector<int> sizes;
-  for (const int edge : {4, 8, 16, 18, 20, 24, 32, 40, 48, 64, 72, 96, 128}) {
+  for (const int edge : {4, 8, 9, 16, 18, 20, 24, 32, 40, 48, 64, 72, 96, 128}) {
     sizes.insert(sizes.end(), {edge, edge + 1});
   }
   expect_agreement(backends<TypeParam>(), sizes, std::span(variants).first(5));
@@ -111,9 +111,11 @@ TEST(TeamSchedules, GiveTheSameBitsOnAHost) {
 }
 
 /// Packed column-major matrices, laid out as `storage` says. 0 columns is square.
-Values lay_out(const std::vector<int>& sizes, int columns, const Storage& storage,
-               const Values& from) {
-  Values to(storage.stride == 0 ? from.size() : sizes.size() * storage.stride, unwritten);
+template <class Real>
+std::vector<Real> lay_out(const std::vector<int>& sizes, int columns, const Storage& storage,
+                          const std::vector<Real>& from) {
+  std::vector<Real> to(storage.stride == 0 ? from.size() : sizes.size() * storage.stride,
+                       unwritten);
   const bool by_rows = storage.layout == Layout::row_major;
   std::size_t packed = 0;
   for (std::size_t index = 0; index < sizes.size(); ++index) {
@@ -156,6 +158,54 @@ TEST(Storage, ChangesNoBitAndPaddingIsUntouched) {
         for (const auto& runner : backends<double>()) {
           SCOPED_TRACE(runner.name + ", " + variant.name + ", storage " + std::to_string(s));
           expect_same_bits(runner.run(job), expected);
+        }
+      }
+    }
+  }
+}
+
+/// A CPU inverts small matrices a vector at a time, with code for each size and layout. The first
+/// vectors here are sound, the next have ties among their pivots, and the rest have some spoiled.
+template <class Real>
+Job<Real> job_for_lanes(const Variant& variant, int n) {
+  constexpr int lanes = 16;
+  Job<Real> job = job_for<Real>(variant, std::vector(6 * lanes + 3, n));
+  const std::vector<Real> sound = job.matrices;
+  spoil(job);
+  std::copy_n(sound.begin(), 3 * lanes * n * n, job.matrices.begin());
+  Engine engine(n);
+  for (int i = lanes * n * n; variant.options.structure == general && i < 3 * lanes * n * n; ++i) {
+    job.matrices[i] = static_cast<Real>(engine() % 5) - 2;
+  }
+  return job;
+}
+
+TYPED_TEST(Bits, OfSmallMatricesAreThePlainOnesInEveryStorage) {
+  const auto plain = plain_backends<TypeParam>(false).front();
+  const auto runners = backends<TypeParam>();
+  for (const int n : {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 17, 21, 33}) {
+    const Storage storages[] = {{},
+                                {Layout::row_major},
+                                {Layout::column_major, n + 1, n * (n + 1)},
+                                {Layout::row_major, n + 2, n * (n + 2)},
+                                {Layout::row_major, 0, n * n + 3}};
+    for (const Variant& variant : std::span(variants).first(3)) {
+      const Job<TypeParam> packed = job_for_lanes<TypeParam>(variant, n);
+      for (const Storage& storage : storages) {
+        Job<TypeParam> job = packed;
+        job.storage = storage;
+        job.matrices = lay_out(job.sizes, 0, storage, packed.matrices);
+        for (const bool in_place : {false, true}) {
+          job.in_place = in_place;
+          if (in_place && variant.options.structure == definite)
+            job.storage.triangle = Triangle::upper;
+          const Results<TypeParam> expected = plain.run(job);
+          for (const auto& runner : runners) {
+            SCOPED_TRACE(testing::Message()
+                         << runner.name << ", " << variant.name << ", n = " << n << ", storage "
+                         << &storage - storages << ", in place " << in_place);
+            expect_same_bits(runner.run(job), expected);
+          }
         }
       }
     }

@@ -7,15 +7,14 @@ namespace isokern::linalg::detail::cpu::ISOKERN_SIMD_LEVEL {
 template <class Real>
 std::size_t scratch_bytes(const GaussJordan<Real>& /*problem*/, int largest) {
   const int small = min(largest, largest_in_lanes);
-  return max(sizeof(Vector<Real>) * small * small, PanelElimination<Real>::scratch_bytes(largest));
+  return max(scratch_bytes_in_lanes<Real>(small), PanelElimination<Real>::scratch_bytes(largest));
 }
 
 template <class Real>
 void eliminate(const GaussJordan<Real>& problem, const Queue& queue, std::byte* scratch) {
   auto* cells = reinterpret_cast<Real*>(scratch);
   for_each_run<Real>(
-      queue, largest_in_lanes,
-      [&](const Item* items, int count) { eliminate_run(problem, items, count, cells); },
+      queue, largest_in_lanes, [&](const Queue& run) { eliminate_run(problem, run, cells); },
       [&](const Item& item) { PanelElimination<Real>(problem, item.size, cells).run(item); });
 }
 

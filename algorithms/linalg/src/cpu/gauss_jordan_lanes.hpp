@@ -2,180 +2,148 @@
 
 // Gauss-Jordan elimination of small matrices, one to a SIMD lane.
 
-#include "gauss_jordan_results.hpp"
 #include "gauss_jordan_steps.hpp"
-#include "lane_inputs.hpp"
-#include "symmetry_check.hpp"
+#include "gauss_jordan_tiny.hpp"
+#include "lane_record.hpp"
 
 namespace isokern::linalg::detail::cpu {
 
-/// A vector of matrices of this size fits in the first-level cache.
-inline constexpr int largest_in_lanes = vector_bytes == 64 ? 20 : 24;
-
-/// lu_probe in each lane, for matrices that are not scaled.
+/// A row of each lane's own, as BlockedSteps needs it.
 template <class Real>
-class LaneProbes {
+class RowInEachLane {
  public:
   using V = Vector<Real>;
 
-  LaneProbes(int n, V bound) : n_(n), bound_(bound) {
-    std::fill_n(by_row_, n, V{});
-    std::fill_n(by_column_, n, V{});
+  ISOKERN_INLINE static Integers<Real> rows_in(int v) { return broadcast<Integer<Real>>(v); }
+  ISOKERN_INLINE static Integers<Real> best(const PivotSearch<Real>& search) { return search.row; }
+
+  RowInEachLane() = default;
+  ISOKERN_INLINE explicit RowInEachLane(Integers<Real> rows) : offsets_(rows * vector_bytes) {}
+
+  [[nodiscard]] ISOKERN_INLINE int row(int lane) const {
+    return static_cast<unsigned>(offsets_[lane]) / vector_bytes;
   }
 
-  /// Step k, with its pivot in row `p`, and the multipliers `m`.
-  void step(int k, Integers<Real> p, V r, const V* pivot_row, const V* m) {
-    V gathered = {};
-    for (int i = 0; i < n_; ++i) gathered = p == i ? by_row_[i] : gathered;
-    const V q = lu_probe<Real>(gathered);
-    const V g = lu_probe<Real>(by_column_[k]);
-    for (int i = 0; i < n_; ++i) by_row_[i] = fma(m[i], q, by_row_[i]);
-    for (int j = k + 1; j < n_; ++j) by_column_[j] = fma(-pivot_row[j], g * r, by_column_[j]);
-    const V pivot = vector_abs(pivot_row[k]);
-    passed_ &= step_trusts_units<Real>(pivot, vector_abs(q), bound_, n_) &
-               step_is_insensitive<Real>(pivot, vector_abs(q), vector_abs(g), bound_, n_);
+  /// Blending whole vectors is cheaper than inserting single numbers.
+  template <int First = 0, int Count = width<Real>>
+  [[nodiscard]] ISOKERN_INLINE V entry(const V* column) const {
+    if constexpr (Count == 1) {
+      return *reinterpret_cast<const V*>(reinterpret_cast<const std::byte*>(column) +
+                                         offsets_[First]);
+    } else {
+      constexpr int middle = First + Count / 2;
+      return joined_at<middle>(entry<First, Count / 2>(column), entry<middle, Count / 2>(column),
+                               std::make_integer_sequence<int, width<Real>>());
+    }
   }
-
-  /// The lanes in which no step raised a suspicion.
-  [[nodiscard]] Integers<Real> passed() const { return passed_; }
 
  private:
-  int n_;
-  V bound_;
-  V by_row_[largest_in_lanes];
-  V by_column_[largest_in_lanes];
-  Integers<Real> passed_ = ~Integers<Real>{};
+  Integers<Real> offsets_;  ///< In bytes.
 };
 
-/// The lanes that are sure to be `ok`, if their matrices are symmetric where due, not scaled, and
-/// pass their probes.
+/// Moves row order[k] of each lane to row k.
 template <class Real>
-ISOKERN_INLINE Integers<Real> lanes_beyond_doubt(const GaussJordan<Real>& problem, int n,
-                                                 const Vector<Real>* pivots,
-                                                 const Integers<Real>* largest_in_column,
-                                                 Integers<Real> largest_before,
-                                                 Integers<Real> largest_after) {
-  const Vector<Real> largest = from_magnitudes<Real>(largest_before);
-  const Vector<Real> largest_out = from_magnitudes<Real>(largest_after);
-  const Vector<Real> product = largest * largest_out;
-  const Real most_spread = problem.symmetric ? infinity<Real>() : harmless_spread<Real>;
-  Integers<Real> passed = problem.factor_only
-                              ? largest_out < infinity<Real>()
-                              : proves_insensitive<Real>(product * static_cast<Real>(n * n), n) &
-                                    (product <= most_spread);
+void order_rows(const Matrix<Vector<Real>>& a, int n, const Integers<Real>* order) {
+  RowInEachLane<Real> rows[largest_in_lanes];
+  for (int k = 0; k < n; ++k) rows[k] = RowInEachLane<Real>(order[k]);
+  for (int j = 0; j < n; ++j) {
+    Vector<Real> column[largest_in_lanes];
+    for (int k = 0; k < n; ++k) column[k] = rows[k].entry(&a(0, j));
+    std::copy_n(column, n, &a(0, j));
+  }
+}
+
+/// The lanes in which probe_factors would raise no suspicion. The rows of `lu` are in order.
+template <class Real>
+Integers<Real> lanes_that_pass_probes(const Matrix<Vector<Real>>& lu, int n, Vector<Real> bound) {
+  using V = Vector<Real>;
+  V by_row[largest_in_lanes];
+  V by_column[largest_in_lanes];
+  std::fill_n(by_row, n, V{});
+  std::fill_n(by_column, n, V{});
+  Integers<Real> passed = ~Integers<Real>{};
   for (int k = 0; k < n; ++k) {
-    const Vector<Real> size = problem.symmetric ? pivots[k] : vector_abs(pivots[k]);
-    const Vector<Real> most = from_magnitudes<Real>(largest_in_column[k]) * growth_limit<Real>(n);
-    passed &= is_usable_pivot<Real>(size) & (size <= most);
+    const V r = 1 / lu(k, k);
+    const V q = lu_probe<Real>(by_row[k]);
+    const V g = lu_probe<Real>(by_column[k]);
+    for (int s = k + 1; s < n; ++s) {
+      by_row[s] = fma(-lu(s, k), q, by_row[s]);
+      by_column[s] = fma(-lu(k, s), g * r, by_column[s]);
+    }
+    const V pivot = vector_abs(lu(k, k));
+    passed &= step_trusts_units<Real>(pivot, vector_abs(q), bound, n) &
+              step_is_insensitive<Real>(pivot, vector_abs(q), vector_abs(g), bound, n);
   }
   return passed;
 }
 
-/// One matrix to a lane. Returns how many must start `again`, and puts those first in `repeats`.
+/// The bytes that eliminate_in_lanes needs.
 template <class Real>
-int eliminate_in_lanes(const GaussJordan<Real>& problem, const Item* items, int count,
-                       Real* scratch, bool again, Item* repeats) {
-  using V = Vector<Real>;
-  constexpr int lanes = width<Real>;
-  const int n = items[0].size;
-  const auto matrix_in = [&](int lane) { return Matrix<Real>{scratch + lane, lanes, n * lanes}; };
-  const Matrix<V> a{vectors(scratch), 1, n};
-  const LaneInputs<Real> in(problem.in, items);
-  const bool one_triangle = problem.symmetric && !problem.checks_symmetry;
-  if (!one_triangle) in.load_all(n, a);
-  for (int j = 0; one_triangle && j < n; ++j) in.load(j, j, n, &a(0, j));
-  const auto differ = problem.checks_symmetry ? lanes_that_differ<Real>(a, n) : Integers<Real>{};
-  for (int j = 0; problem.symmetric && j < n; ++j) {
-    for (int i = 0; i < j; ++i) a(i, j) = a(j, i);
-  }
-  Matrix<Real> outs[lanes];
-  for (int lane = 0; lane < lanes; ++lane) outs[lane] = problem.out[items[lane]];
-
-  const RowSizes<Real> rows(a, n, n);
-  Integers<Real> largest_in_column[largest_in_lanes];
-  for (int j = 0; j < n; ++j) largest_in_column[j] = largest_magnitudes<Real>(&a(0, j), n);
-  int exponents[lanes][Scaling::room * largest_in_lanes];
-  Integers<Real> scaled = broadcast<Integer<Real>>(again ? -1 : 0);
-  if (!problem.symmetric) scaled |= is_small_row<Real>(rows.least, rows.largest);
-  if (any_lane(scaled)) {
-    for (int lane = 0; lane < count; ++lane) {
-      if (scaled[lane] == 0) continue;
-      load_equilibrated(problem, items[lane], {exponents[lane], n}, matrix_in(lane));
-    }
-  }
-  Integers<Real> used[largest_in_lanes];
-  V scales[largest_in_lanes];
-  V pivots[largest_in_lanes];
-  int order[lanes][largest_in_lanes];
-  std::fill_n(used, n, Integers<Real>{});
-  std::fill_n(scales, max(n, 1), broadcast(Real{1}));  // Or GCC warns that it may stay unset.
-  LaneProbes<Real> probes(problem.factor_only ? n : 0, from_magnitudes<Real>(rows.largest));
-  for (int k = 0; k < n; ++k) {
-    in.prefetch_next(k, 0, n);
-    for (const Matrix<Real>& out : outs) prefetch(out.line(k), 0, n);
-    PivotSearch<Real> search;
-    for (int i = 0; i < n; ++i) search.offer(a(i, k), broadcast<Integer<Real>>(i), used[i]);
-    const Integers<Real> p = problem.symmetric ? broadcast<Integer<Real>>(k) : search.row;
-    V pivot_row[largest_in_lanes];
-    for (int lane = 0; lane < lanes; ++lane) order[lane][k] = static_cast<int>(p[lane]);
-    for (int j = 0; j < n; ++j) {
-      const Real* column = scratch + j * n * lanes;
-      ISOKERN_UNROLL
-      for (int lane = 0; lane < lanes; ++lane) {
-        reinterpret_cast<Real*>(pivot_row + j)[lane] = column[order[lane][k] * lanes + lane];
-      }
-    }
-    pivots[k] = pivot_row[k];
-    const V r = 1 / pivots[k];
-    V m[largest_in_lanes];
-    for (int i = 0; i < n; ++i) {
-      m[i] = take_multiplier<Real>(problem.factor_only, p == i, r, a(i, k), used[i], scales[i]);
-    }
-    const auto u = [&](std::ptrdiff_t j) { return pivot_row[j]; };
-    add_outer_product(a, n, k + 1, n, m, u);
-    if (problem.factor_only) {
-      probes.step(k, p, r, pivot_row, m);
-    } else {
-      add_outer_product(a, n, 0, k, m, u);
-    }
-  }
-  scale_rows<Real>(a, n, n, scales);
-  const Integers<Real> largest_after = largest_magnitudes<Real>(a.data, n * n);
-  const Integers<Real> passed =
-      lanes_beyond_doubt(problem, n, pivots, largest_in_column, rows.largest, largest_after) &
-      probes.passed() & ~scaled & ~differ;
-
-  int repeated = 0;
-  for (int lane = 0; lane < count; ++lane) {
-    const Item& item = items[lane];
-    const auto largest_in = static_cast<std::uint32_t>(rows.largest[lane]);
-    const auto largest_out = static_cast<std::uint32_t>(largest_after[lane]);
-    if (passed[lane] != 0) {
-      problem.report(item, {}, largest_in, largest_out);
-      store(problem, item, outs[lane], matrix_in(lane), order[lane]);
-      continue;
-    }
-    const Asymmetry asymmetry =
-        differ[lane] != 0 ? asymmetry_of<Real>(problem.in[item], {}, n) : Asymmetry{};
-    Real spare[2 * largest_in_lanes];
-    const Eliminated<Real> done{
-        matrix_in(lane), order[lane],          {largest_in, asymmetry, scaled[lane] != 0},
-        largest_out,     {exponents[lane], n}, spare};
-    const Status steps =
-        status_of_steps(problem, item, done, reinterpret_cast<Real*>(pivots) + lane, lanes);
-    if (!conclude(problem, item, done, steps)) repeats[repeated++] = item;
-  }
-  return repeated;
+std::size_t scratch_bytes_in_lanes(int n) {
+  return sizeof(Vector<Real>) * n * (n + steps_at_once);
 }
 
-/// Both rounds. Lanes to spare hold a copy of the last matrix.
+/// One round for a `run` of for_each_run, or for the `repeats` that an earlier round left.
 template <class Real>
-void eliminate_run(const GaussJordan<Real>& problem, const Item* items, int count, Real* scratch) {
-  Item repeats[width<Real>];
-  count = eliminate_in_lanes(problem, items, count, scratch, false, repeats);
-  if (count == 0) return;
-  std::fill(repeats + count, std::end(repeats), repeats[count - 1]);
-  eliminate_in_lanes(problem, repeats, count, scratch, true, repeats);
+void eliminate_in_lanes(const GaussJordan<Real>& problem, const Queue& run, bool again,
+                        Real* scratch, Repeats<Real>& repeats) {
+  using V = Vector<Real>;
+  const int n = run.largest;
+  const Matrix<V> a{vectors(scratch), 1, n};
+  const LaneMatrices<const Real> in(problem.in, run);
+  const LaneMatrices<Real> out(problem.out, run);
+  LaneRecord<Real> record;
+  record.load(problem, run, n, again, in, a);
+
+  Integers<Real> used[largest_in_lanes];
+  V scales[largest_in_lanes];
+  std::fill_n(used, n, Integers<Real>{});
+  std::fill_n(scales, max(n, 1), broadcast(Real{1}));  // Or GCC warns that it may stay unset.
+  const auto note = [&](int k, const RowInEachLane<Real>& pivot, Integers<Real> p, V value, V r) {
+    in.prefetch_part(1, k, n);
+    out.prefetch_part(0, k, n);
+    record.order[k] = p;
+    record.pivots[k] = value;
+    for (int lane = 0; !problem.factor_only && lane < width<Real>; ++lane) {
+      reinterpret_cast<Real*>(scales + pivot.row(lane))[lane] = r[lane];
+    }
+  };
+  BlockedSteps<Real, RowInEachLane<Real>>{problem, a, n, used}.take(0, n, {&a(0, n), 1, n},
+                                                                    steps_at_once, note);
+  record.largest_out = scale_rows<Real>(a, n, n, scales);
+
+  Integers<Real> passed = record.beyond_doubt(problem, n);
+  if (problem.factor_only) {
+    order_rows<Real>(a, n, record.order);
+    passed &= lanes_that_pass_probes<Real>(a, n, record.largest_in());
+  }
+  const bool in_order = problem.factor_only || problem.symmetric;
+  record.report(problem, run, a, in_order, passed, repeats);
+  if (problem.symmetric) average_triangles<Real>(a, n);
+  if (in_order) out.store_all(n, a, passed);
+  for (int lane = 0; !in_order && lane < run.count; ++lane) {
+    if (passed[lane] == 0) continue;
+    int order[largest_in_lanes];
+    record.copy_order(lane, n, order);
+    store_in_order(matrix_in_lane<Real>(a, lane), n, order, order, problem.out[run[lane]]);
+  }
+}
+
+/// Both rounds.
+template <class Real>
+ISOKERN_INLINE void eliminate_run(const GaussJordan<Real>& problem, const Queue& run,
+                                  Real* scratch) {
+  const int n = run.largest;
+  auto* round = eliminate_in_lanes<Real>;
+  if (!problem.factor_only && n >= least_tiny && n <= largest_tiny) {
+    round = with_constant<largest_tiny, least_tiny>(
+        n, [](auto size) { return TinyInverses<Real, size>::invert; });
+  }
+  Repeats<Real> repeats;
+  round(problem, run, false, scratch, repeats);
+  // What is equilibrated never starts again.
+  if (repeats.count != 0)
+    round(problem, {repeats.items, 0, repeats.count, n}, true, scratch, repeats);
 }
 
 }  // namespace isokern::linalg::detail::cpu

@@ -2,14 +2,43 @@
 
 // Gauss-Jordan elimination of a larger matrix on one CPU thread.
 
+#include "gauss_jordan_copy.hpp"
 #include "gauss_jordan_results.hpp"
 #include "gauss_jordan_steps.hpp"
 #include "symmetry_check.hpp"
 
 namespace isokern::linalg::detail::cpu {
 
-inline constexpr int largest_in_one_panel = 40;
+/// Up to this size the caches keep up with passes over the whole matrix.
+inline constexpr int largest_in_one_panel = vector_bytes == 64 ? 64 : 96;
 inline constexpr int panel_columns = 16;
+
+/// A row of a matrix with vectors down its columns, as BlockedSteps needs it.
+template <class Real>
+class RowAcrossLanes {
+ public:
+  ISOKERN_INLINE static Integers<Real> rows_in(int v) {
+    Integers<Real> first = {};
+    for (int lane = 0; lane < width<Real>; ++lane) first[lane] = lane;
+    return first + v * width<Real>;
+  }
+
+  ISOKERN_INLINE static Integers<Real> best(const PivotSearch<Real>& search) {
+    const Integers<Real> is_best = search.size == largest_of_lanes<Real>(search.size);
+    return max_size - largest_of_lanes<Real>(is_best & (max_size - search.row));
+  }
+
+  RowAcrossLanes() = default;
+  ISOKERN_INLINE explicit RowAcrossLanes(Integers<Real> rows) : row_(rows[0]) {}
+
+  [[nodiscard]] ISOKERN_INLINE int row() const { return static_cast<int>(row_); }
+  [[nodiscard]] ISOKERN_INLINE Vector<Real> entry(const Vector<Real>* column) const {
+    return broadcast(reinterpret_cast<const Real*>(column)[row_]);
+  }
+
+ private:
+  std::ptrdiff_t row_;
+};
 
 /// One matrix with vectors down its columns. A panel's steps touch the panel alone, and then reach
 /// all other columns at once.
@@ -26,18 +55,16 @@ class PanelElimination {
       : problem_(problem),
         n_(n),
         row_vectors_(round_up(ceil_div(n, lanes), n > largest_in_one_panel ? tile_vectors : 1)),
-        columns_(round_up(n, panel_columns)),
+        columns_(round_up(n, n > largest_in_one_panel ? panel_columns : 1)),
         a_{scratch, 1, padded_rows<Real>(n)},
         blocks_{vectors(scratch), 1, a_.column_step / lanes},
         m_{&a_(0, columns_), 1, a_.column_step},
-        scales_(vectors(&m_(0, panel_columns))),
+        scales_(&m_(0, panel_columns)),
         used_(reinterpret_cast<Integers<Real>*>(&m_(0, panel_columns + 1))),
         order_(reinterpret_cast<int*>(&m_(0, panel_columns + 2))),
         pivots_(&m_(0, panel_columns + 3)),
         scaling_{reinterpret_cast<int*>(&m_(0, panel_columns + 4)), n},
-        u_{&m_(0, panel_columns + other_columns), columns_, 1} {
-    for (int lane = 0; lane < lanes; ++lane) first_rows_[lane] = lane;
-  }
+        u_{&m_(0, panel_columns + other_columns), columns_, 1} {}
 
   void run(const Item& item) {
     if (!attempt(item, false)) attempt(item, true);
@@ -45,6 +72,7 @@ class PanelElimination {
 
  private:
   using V = Vector<Real>;
+  using Row = RowAcrossLanes<Real>;
   static constexpr int lanes = width<Real>;
   /// Those of scales_, used_, order_ and pivots_, and of scaling_.
   static constexpr int other_columns = 4 + Scaling::room;
@@ -59,8 +87,8 @@ class PanelElimination {
     const Asymmetry asymmetry =
         problem_.checks_symmetry ? asymmetry_by_blocks<Real>(in, {}, n_) : Asymmetry{};
     for (int v = 0; v < row_vectors_; ++v) {
-      used_[v] = first_rows_ + v * lanes >= n_;
-      scales_[v] = broadcast(Real{1});
+      used_[v] = Row::rows_in(v) >= n_;
+      vectors(scales_)[v] = broadcast(Real{1});
     }
     const RowSizes<Real> rows(blocks_, row_vectors_, n_);
     const auto largest_before = static_cast<std::uint32_t>(largest_lane(rows.largest)[0]);
@@ -74,62 +102,31 @@ class PanelElimination {
       eliminate_panel(item, first, first + depth);
       if (panel < n_) update(first, depth);
     }
-    scale_rows<Real>(blocks_, row_vectors_, n_, scales_);
-    const Eliminated<Real> done{a_,        order_,   {largest_before, asymmetry, scaled},
-                                largest(), scaling_, m_.data};
+    const Integers<Real> largest = scale_rows<Real>(blocks_, row_vectors_, n_, vectors(scales_));
+    const Eliminated<Real> done{.a = a_,
+                                .order = order_,
+                                .places = order_,
+                                .before = {largest_before, asymmetry, scaled},
+                                .largest_out = static_cast<std::uint32_t>(largest_lane(largest)[0]),
+                                .scaling = scaling_,
+                                .spare = m_.data};
     return conclude(problem_, item, done, status_of_steps(problem_, item, done, pivots_, 1));
-  }
-
-  [[nodiscard]] std::uint32_t largest() const {
-    return static_cast<std::uint32_t>(largest_lane(largest_in<Real>(blocks_, row_vectors_, n_))[0]);
-  }
-
-  [[nodiscard]] ISOKERN_INLINE int choose_pivot(const V* column) const {
-    PivotSearch<Real> search;
-    for (int v = 0; v < row_vectors_; ++v) {
-      search.offer(column[v], first_rows_ + v * lanes, used_[v]);
-    }
-    const Integers<Real> best = largest_lane(search.size);
-    const Integers<Real> none = broadcast<Integer<Real>>(-max_size);
-    return static_cast<int>(-largest_lane(search.size == best ? -search.row : none)[0]);
-  }
-
-  /// Chooses the pivot of step k, and returns its reciprocal.
-  ISOKERN_INLINE Real prepare(int k) {
-    const int p = problem_.symmetric ? k : choose_pivot(&blocks_(0, k));
-    order_[k] = p;
-    pivots_[k] = a_(p, k);
-    return 1 / a_(p, k);
   }
 
   [[gnu::noinline]] void eliminate_panel(const Item& item, int first, int end) {
     const Matrix<const Real> in = problem_.in[item];
     const Matrix<Real> out = problem_.out[item];
-    const Matrix<V> a = blocks_;
-    const int rows = row_vectors_;
-    const bool factor_only = problem_.factor_only;
-    Real r = prepare(first);
-    for (int k = first; k < end; ++k) {
+    const auto note = [&](int k, const Row& pivot, Integers<Real> /*p*/, V value, V r) {
       // The next matrix of a packed batch, and this one's result.
       prefetch(in.line(k), std::ptrdiff_t{n_} * n_, n_);
       prefetch(out.line(k), 0, n_);
-      const int p = order_[k];
-      V* m = vectors(&m_(0, k % panel_columns));
-      for (int v = 0; v < rows; ++v) {
-        m[v] = take_multiplier<Real>(factor_only, first_rows_ + v * lanes == p, broadcast(r),
-                                     (&a(0, k))[v], used_[v], scales_[v]);
-      }
-      const auto u = [row = &a_(p, 0), step = a_.column_step](std::ptrdiff_t j) {
-        return broadcast(row[j * step]);
-      };
-      // The next pivot comes first, so that the other columns hide its search and division.
-      if (k + 1 < end) {
-        add_outer_product(a, rows, k + 1, k + 2, m, u);
-        r = prepare(k + 1);
-      }
-      add_outer_product(a, rows, k + 2, end, m, u);
-      if (!factor_only) add_outer_product(a, rows, first, k, m, u);
-    }
+      order_[k] = pivot.row();
+      pivots_[k] = value[0];
+      if (!problem_.factor_only) scales_[pivot.row()] = r[0];
+    };
+    const Matrix<V> m{vectors(m_.data), 1, blocks_.column_step};
+    BlockedSteps<Real, Row>{problem_, blocks_, row_vectors_, used_}.take(
+        first, end, m, end - first < n_ ? panel_columns : steps_at_once, note);
   }
 
   /// Applies a panel's steps to the columns outside it.
@@ -171,13 +168,12 @@ class PanelElimination {
   Matrix<Real> a_;
   Matrix<V> blocks_;  ///< The same values as a_.
   Matrix<Real> m_;
-  V* scales_;
+  Real* scales_;
   Integers<Real>* used_;
   int* order_;
   Real* pivots_;
   Scaling scaling_;
   Matrix<Real> u_;
-  Integers<Real> first_rows_ = {};
 };
 
 }  // namespace isokern::linalg::detail::cpu

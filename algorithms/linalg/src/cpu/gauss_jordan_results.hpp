@@ -14,7 +14,8 @@ namespace isokern::linalg::detail::cpu {
 template <class Real>
 struct Eliminated {
   Matrix<Real> a;
-  const int* order;
+  const int* order;   ///< The row of the input that held each pivot.
+  const int* places;  ///< Where that row is in `a`.
   InputSummary before;
   std::uint32_t largest_out;
   Scaling scaling;  ///< Set if it was equilibrated.
@@ -58,17 +59,16 @@ template <class Real>
   InverseSums<Real> sums{n, largest_product, done.before.asymmetry.template coarseness<Real>()};
   for (int j = 0; j < n; ++j) {
     for (int k = 0; k < n; ++k) {
-      sums.add(source.at(done.order[j], k, problem.symmetric), done.a(done.order[k], j));
+      sums.add(source.at(done.order[j], k, problem.symmetric), done.a(done.places[k], j));
     }
   }
   return problem.verdict_of_sums(sums, done.before);
 }
 
+/// out(k, columns[j]) = a(rows[k], j), where null `columns` stay as they are.
 template <class Real>
-[[gnu::noinline]] void store(const GaussJordan<Real>& problem, const Item& item,
-                             const Matrix<Real>& out, const Matrix<Real>& a, const int* order) {
-  const int n = item.size;
-  if (problem.row_order != nullptr) std::copy_n(order, n, problem.row_order + item.rows_before);
+[[gnu::noinline]] void store_in_order(const Matrix<Real>& a, int n, const int* rows,
+                                      const int* columns, const Matrix<Real>& out) {
   constexpr int at_once = 4;  // Columns that share each row's look-up.
   for (int left = 0; left < n; left += at_once) {
     const Real* from[at_once];
@@ -76,13 +76,22 @@ template <class Real>
     for (int s = 0; s < at_once; ++s) {
       const int j = min(left + s, n - 1);
       from[s] = &a(0, j);
-      to[s] = &out(0, problem.factor_only ? j : order[j]);
+      to[s] = &out(0, columns != nullptr ? columns[j] : j);
     }
     for (std::ptrdiff_t k = 0; k < n; ++k) {
-      const std::ptrdiff_t source = std::ptrdiff_t{order[k]} * a.row_step;
+      const std::ptrdiff_t source = std::ptrdiff_t{rows[k]} * a.row_step;
       for (int s = 0; s < at_once; ++s) to[s][k * out.row_step] = from[s][source];
     }
   }
+}
+
+template <class Real>
+void store(const GaussJordan<Real>& problem, const Item& item, const Eliminated<Real>& done) {
+  const int n = item.size;
+  const Matrix<Real> out = problem.out[item];
+  if (problem.row_order != nullptr)
+    std::copy_n(done.order, n, problem.row_order + item.rows_before);
+  store_in_order(done.a, n, done.places, problem.factor_only ? nullptr : done.order, out);
   for (int j = 0; problem.symmetric && j < n; ++j) {
     for (int i = j + 1; i < n; ++i) out(i, j) = out(j, i) = average(out(i, j), out(j, i));
   }
@@ -99,15 +108,15 @@ template <class Real>
   const Real bound = problem.source_bound(done.before.largest, done.before.scaled);
   const Real product = bound * from_magnitude<Real>(largest_out);
   if (problem.factor_only) {
-    after =
-        probe_factors(done.a, done.order, n, bound, done.spare, OneThread{}).verdict(after.verdict);
+    after = probe_factors(done.a, done.places, n, bound, done.spare, OneThread{})
+                .verdict(after.verdict);
   } else if (problem.needs_sums(after.verdict, done.before, product, product * n * n, n)) {
     after = verdict_on_inverse(problem, item, done, bound);
   }
   if (problem.must_repeat(done.before, after)) return false;
   Status verdict = after.verdict;
   if (!verdict.failed()) {
-    store(problem, item, problem.out[item], done.a, done.order);
+    store(problem, item, done);
   } else if (problem.row_order != nullptr) {
     std::iota(problem.row_order + item.rows_before, problem.row_order + item.rows_before + n, 0);
   }

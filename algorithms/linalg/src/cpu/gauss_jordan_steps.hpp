@@ -1,36 +1,18 @@
 #pragma once
 
-// The parts of Gauss-Jordan elimination that lanes and panels share.
+// The steps of Gauss-Jordan elimination on columns of SIMD vectors, for both lanes and panels.
+//
+// A single step stores each entry for one fma, and stores are scarcer. So a few steps are taken in
+// their own columns first, and then reach each other column in one pass.
 
-#include <algorithm>
+#include <array>
 
 #include "../problems.hpp"
 #include "vector_loops.hpp"
 
 namespace isokern::linalg::detail::cpu {
 
-/// `a` is column-major.
-template <class Real>
-ISOKERN_INLINE void load(const Matrix<const Real>& in, int n, bool symmetric,
-                         const Matrix<Real>& a) {
-  for (int j = 0; j < n; ++j) {
-    const int top = symmetric ? j : 0;
-    for (int i = 0; i < top; ++i) a(i, j) = in(j, i);
-    if (in.row_step == 1 && a.row_step == 1) {
-      std::copy_n(&in(top, j), n - top, &a(top, j));
-    } else {
-      for (int i = top; i < n; ++i) a(i, j) = in(i, j);
-    }
-  }
-}
-
-/// Replaces the working copy `a` by the equilibrated matrix.
-template <class Real>
-[[gnu::noinline]] void load_equilibrated(const GaussJordan<Real>& problem, const Item& item,
-                                         const Scaling& scaling, const Matrix<Real>& a) {
-  equilibrate(problem.in[item], problem.out[item], scaling, OneThread{});
-  load(problem.source(item, true), item.size, false, a);
-}
+inline constexpr int steps_at_once = 4;
 
 /// The best pivot that each lane has seen, among rows offered in rising order.
 template <class Real>
@@ -39,85 +21,118 @@ struct PivotSearch {
   Integers<Real> row = {};
 
   ISOKERN_INLINE void offer(Vector<Real> values, Integers<Real> rows, Integers<Real> used) {
-    const Integers<Real> sizes = magnitudes<Real>(values) >> pivot_bits_dropped | used;
+    const Integers<Real> sizes = pivot_sizes<Real>(values) | used;
     row = sizes > size ? rows : row;
-    size = vector_max(size, sizes);
+    size = larger_magnitudes<Real>(size, sizes);
   }
 };
 
-/// In each lane of a block of vectors, the largest magnitude, and the least of the rows' largest
-/// that is not 0.
-template <class Real>
-struct RowSizes {
-  Integers<Real> largest = {};
-  Integers<Real> least = broadcast(Integer<Real>{0x7fffffff});
+/// `Pivot` is a step's pivot row, and knows how rows lie in vectors:
+///   Pivot::rows_in(v)    the row in each lane of a column's v-th vector
+///   Pivot::best(search)  the row that a PivotSearch has found, in each lane
+///   pivot.entry(column)  the row's entry of a column, in each lane
+template <class Real, class Pivot>
+struct BlockedSteps {
+  using V = Vector<Real>;
 
-  RowSizes(const Matrix<Vector<Real>>& a, int rows, int columns) {
-    for (int i = 0; i < rows; ++i) {
-      const Integers<Real> of_row = largest_magnitudes<Real>(&a(i, 0), columns, a.column_step);
-      largest = vector_max(largest, of_row);
-      least = ((of_row != 0) & (of_row < least)) ? of_row : least;
+  GaussJordanRules<Real> rules;
+  Matrix<V> a;
+  int height;            ///< Of a column, in vectors.
+  Integers<Real>* used;  ///< A column that marks the rows that have held a pivot.
+
+  /// Takes steps [first, end) in those columns. `m` has `kept` columns, which get the multipliers
+  /// of each step in turn. `note(k, pivot, row, value, reciprocal)` is told of each pivot.
+  template <class Note>
+  ISOKERN_INLINE void take(int first, int end, const Matrix<V>& m, int kept,
+                           const Note& note) const {
+    for (int left = first; left < end; left += steps_at_once) {
+      const int right = min(left + steps_at_once, end);
+      const Matrix<V> of_block{&m(0, left % kept), 1, m.column_step};
+      Pivot pivots[steps_at_once];
+      PivotSearch<Real> search;
+      for (int v = 0; v < height; ++v) search.offer(a(v, left), Pivot::rows_in(v), used[v]);
+      for (int k = left; k < right; ++k) {
+        const Integers<Real> p =
+            rules.symmetric ? broadcast<Integer<Real>>(k) : Pivot::best(search);
+        const Pivot& pivot = pivots[k - left] = Pivot(p);
+        const V value = pivot.entry(&a(0, k));
+        const V r = 1 / value;
+        with_constant<steps_at_once - 1>(
+            right - 1 - (rules.factor_only ? k : left), [&](auto others) {
+              search = step<others>(k, left, right, pivot, p, r, &of_block(0, k - left));
+            });
+        note(k, pivot, p, value, r);
+      }
+      with_constant<steps_at_once - 1>(right - left - 1, [&](auto more) {
+        if (right < end) apply<more + 1>(pivots, of_block, right, end);
+        if (left > first && !rules.factor_only) apply<more + 1>(pivots, of_block, first, left);
+      });
     }
   }
+
+ private:
+  /// Step k in its own column, and in the `Others` that follow it cyclically in [left, right).
+  /// Returns the search of the next one.
+  template <int Others>
+  ISOKERN_INLINE PivotSearch<Real> step(int k, int left, int right, const Pivot& pivot,
+                                        Integers<Real> p, V r, V* m) const {
+    std::array<V*, Others> others;
+    std::array<V, Others> pivot_row;
+    for (int s = 0, j = k; s < Others; ++s) {
+      j = j + 1 < right ? j + 1 : left;
+      others[s] = &a(0, j);
+      pivot_row[s] = pivot.entry(others[s]);
+    }
+    V* const own = &a(0, k);
+    PivotSearch<Real> search;
+    for (int v = 0, count = height; v < count; ++v) {
+      const Integers<Real> is_pivot = Pivot::rows_in(v) == p;
+      const Integers<Real> is_used = used[v] |= is_pivot;
+      const auto row =
+          step_in_pivot_column<Real>(rules.factor_only, is_pivot < 0, is_used < 0, own[v], r);
+      own[v] = row.entry;
+      m[v] = row.multiplier;
+      for (int s = 0; s < Others; ++s) {
+        const V entry = others[s][v] = eliminated(others[s][v], row.multiplier, pivot_row[s]);
+        if (s == 0) search.offer(entry, Pivot::rows_in(v), is_used);
+      }
+    }
+    return search;
+  }
+
+  /// Applies `Depth` steps to columns [begin, end).
+  template <int Depth>
+  [[gnu::noinline]] void apply(const Pivot* pivots, const Matrix<V>& m, int begin, int end) const {
+    V between[Depth][Depth];  // Step t's multiplier for the pivot row of a later step s.
+    for (int s = 0; s < Depth; ++s) {
+      for (int t = 0; t < s; ++t) between[s][t] = pivots[s].entry(&m(0, t));
+    }
+    const auto update = [&]<int Columns>(Fixed<Columns>, V* columns) {
+      const std::ptrdiff_t step = a.column_step;
+      V pivot_rows[Depth][Columns];  // Each as its own step saw it.
+      ISOKERN_UNROLL
+      for (int s = 0; s < Depth; ++s) {
+        ISOKERN_UNROLL
+        for (int j = 0; j < Columns; ++j) {
+          V entry = pivots[s].entry(columns + j * step);
+          for (int t = 0; t < s; ++t) entry = eliminated(entry, between[s][t], pivot_rows[t][j]);
+          pivot_rows[s][j] = entry;
+        }
+      }
+      for (std::ptrdiff_t v = 0; v < height; ++v) {
+        V multipliers[Depth];
+        for (int s = 0; s < Depth; ++s) multipliers[s] = (&m(0, s))[v];
+        for (int j = 0; j < Columns; ++j) {
+          V& entry = columns[j * step + v];
+          for (int s = 0; s < Depth; ++s)
+            entry = eliminated(entry, multipliers[s], pivot_rows[s][j]);
+        }
+      }
+    };
+    int j = begin;
+    for (; j + 2 <= end; j += 2) update(Fixed<2>{}, &a(0, j));
+    if (j < end) update(Fixed<1>{}, &a(0, j));
+  }
 };
-
-/// The largest magnitude in each lane of a block of vectors.
-template <class Real>
-Integers<Real> largest_in(const Matrix<Vector<Real>>& a, int rows, int columns) {
-  Integers<Real> largest = {};
-  for (int j = 0; j < columns; ++j) {
-    largest = vector_max(largest, largest_magnitudes<Real>(&a(0, j), rows));
-  }
-  return largest;
-}
-
-template <class Real>
-void scale_rows(const Matrix<Vector<Real>>& a, int rows, int columns, const Vector<Real>* scales) {
-  for (int j = 0; j < columns; ++j) {
-    Vector<Real>* column = &a(0, j);
-    for (int i = 0; i < rows; ++i) column[i] = fma(column[i], scales[i], Vector<Real>{});
-  }
-}
-
-/// For `Count` vectors at the top of each column j in [begin, end): column += m * u(j).
-template <int Count, class V, class U>
-ISOKERN_INLINE void add_to_block(V* a, std::ptrdiff_t step, int begin, int end, const V* m,
-                                 const U& u) {
-  V held[Count];
-  ISOKERN_UNROLL
-  for (int i = 0; i < Count; ++i) held[i] = m[i];
-  for (std::ptrdiff_t j = begin; j < end; ++j) {
-    const V factor = u(j);
-    V* column = a + j * step;
-    ISOKERN_UNROLL
-    for (int i = 0; i < Count; ++i) column[i] = eliminated(column[i], held[i], factor);
-  }
-}
-
-/// The same for `rows` vectors, in blocks whose multipliers stay in registers.
-template <class V, class U>
-ISOKERN_INLINE void add_outer_product(const Matrix<V>& a, int rows, int begin, int end, const V* m,
-                                      const U& u) {
-  int i = 0;
-  for (; i + 4 <= rows; i += 4) add_to_block<4>(a.data + i, a.column_step, begin, end, m + i, u);
-  switch (rows - i) {
-    case 3: return add_to_block<3>(a.data + i, a.column_step, begin, end, m + i, u);
-    case 2: return add_to_block<2>(a.data + i, a.column_step, begin, end, m + i, u);
-    case 1: return add_to_block<1>(a.data + i, a.column_step, begin, end, m + i, u);
-    default: return;
-  }
-}
-
-/// Replaces `entry` of the pivot column, updates its row's state, and returns its multiplier.
-template <class Real>
-ISOKERN_INLINE Vector<Real> take_multiplier(bool factor_only, Integers<Real> is_pivot,
-                                            Vector<Real> r, Vector<Real>& entry,
-                                            Integers<Real>& used, Vector<Real>& scale) {
-  used |= is_pivot;
-  const auto step = step_in_pivot_column<Real>(factor_only, is_pivot != 0, used != 0, entry, r);
-  if (!factor_only) scale = is_pivot != 0 ? r : scale;
-  entry = step.entry;
-  return step.multiplier;
-}
 
 }  // namespace isokern::linalg::detail::cpu

@@ -1,4 +1,4 @@
-#include "lane_inputs.hpp"
+#include "lane_matrices.hpp"
 #include "schedule.hpp"
 #include "symmetry_check.hpp"
 #include "vector_loops.hpp"
@@ -34,17 +34,17 @@ ISOKERN_INLINE Vector<Real> probe_sizes(Vector<Real> diagonal) {
 
 /// One matrix to a lane. Each column gathers the updates of all those before it.
 template <class Real>
-void eliminate_in_lanes(const Ldl<Real>& problem, const Item* items, int count, Real* scratch) {
+void eliminate_in_lanes(const Ldl<Real>& problem, const Queue& run, Real* scratch) {
   using V = Vector<Real>;
-  const int n = items[0].size;
+  const int n = run.largest;
   const int step = lane_rows(n);
   const auto matrix_in = [&](int lane) {
     return Matrix<Real>{scratch + lane, width<Real>, step * width<Real>};
   };
   const auto load_vector = [&](const OptionalVectors<Real>& values, V* to) {
     if (values.data == nullptr) return void(std::fill_n(to, n, V{}));
-    LaneInputs<Real>(
-        {.data = values.data, .stride = values.stride, .columns = 1, .spacing = values.step}, items)
+    LaneMatrices<const Real>(
+        {.data = values.data, .stride = values.stride, .columns = 1, .spacing = values.step}, run)
         .load(0, 0, n, to);
   };
   V a[largest_in_lanes];
@@ -54,7 +54,7 @@ void eliminate_in_lanes(const Ldl<Real>& problem, const Item* items, int count, 
   load_vector(problem.c, c);
   load_vector(problem.d, d);
 
-  const LaneInputs<Real> b(problem.b, items);
+  const LaneMatrices<const Real> b(problem.b, run);
   const Matrix<V> w{vectors(scratch), 1, step};
   Integers<Real> differ = {};
   if (problem.checks_symmetry) {
@@ -93,10 +93,10 @@ void eliminate_in_lanes(const Ldl<Real>& problem, const Item* items, int count, 
   }
 
   V e = {};
-  for (int lane = 0; lane < count; ++lane) e[lane] = entry_or_zero(problem.e, items[lane].index);
+  for (int lane = 0; lane < run.count; ++lane) e[lane] = entry_or_zero(problem.e, run[lane].index);
   const Corner<V> corner = find_corner(w, n, e);
-  for (int lane = 0; lane < count; ++lane) {
-    const Item& item = items[lane];
+  for (int lane = 0; lane < run.count; ++lane) {
+    const Item item = run[lane];
     const Asymmetry asymmetry =
         differ[lane] != 0 ? asymmetry_of(problem.b[item], problem.c[item], n) : Asymmetry{};
     Status verdict = asymmetry.status<Real>();
@@ -178,8 +178,7 @@ template <class Real>
 void eliminate(const Ldl<Real>& problem, const Queue& queue, std::byte* scratch) {
   auto* cells = reinterpret_cast<Real*>(scratch);
   for_each_run<Real>(
-      queue, largest_in_lanes,
-      [&](const Item* items, int count) { eliminate_in_lanes(problem, items, count, cells); },
+      queue, largest_in_lanes, [&](const Queue& run) { eliminate_in_lanes(problem, run, cells); },
       [&](const Item& item) { eliminate_in_panels(problem, item, cells); });
 }
 

@@ -2,9 +2,11 @@
 
 // Comparing the triangles of matrices in SIMD vectors.
 
+#include <cstring>
 #include <isokern/linalg/detail/symmetry.hpp>
 
-#include "lane_inputs.hpp"
+#include "shuffles.hpp"
+#include "vector_loops.hpp"
 
 namespace isokern::linalg::detail::cpu {
 
