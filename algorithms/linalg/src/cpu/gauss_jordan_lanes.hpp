@@ -108,8 +108,8 @@ void eliminate_in_lanes(const GaussJordan<Real>& problem, const Queue& run, bool
       reinterpret_cast<Real*>(scales + pivot.row(lane))[lane] = r[lane];
     }
   };
-  BlockedSteps<Real, RowInEachLane<Real>>{problem, a, n, used}.take(0, n, {&a(0, n), 1, n},
-                                                                    steps_at_once, note);
+  BlockedSteps<Real, RowInEachLane<Real>>{problem.symmetric, problem.factor_only, a, n, used}.take(
+      0, n, {&a(0, n), 1, n}, steps_at_once, note);
   record.largest_out = scale_rows<Real>(a, n, n, scales);
 
   Integers<Real> passed = record.beyond_doubt(problem, n);

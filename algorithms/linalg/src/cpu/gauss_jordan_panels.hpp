@@ -125,8 +125,8 @@ class PanelElimination {
       if (!problem_.factor_only) scales_[pivot.row()] = r[0];
     };
     const Matrix<V> m{vectors(m_.data), 1, blocks_.column_step};
-    BlockedSteps<Real, Row>{problem_, blocks_, row_vectors_, used_}.take(
-        first, end, m, end - first < n_ ? panel_columns : steps_at_once, note);
+    BlockedSteps<Real, Row>{problem_.symmetric, problem_.factor_only, blocks_, row_vectors_, used_}
+        .take(first, end, m, end - first < n_ ? panel_columns : steps_at_once, note);
   }
 
   /// Applies a panel's steps to the columns outside it.

@@ -2,8 +2,8 @@
 
 // The steps of Gauss-Jordan elimination on columns of SIMD vectors, for both lanes and panels.
 //
-// A single step stores each entry for one fma, and stores are scarcer. So a few steps are taken in
-// their own columns first, and then reach each other column in one pass.
+// A single step would store each entry after one fma, and a store costs more than that. So a few
+// steps are taken in their own columns first, and then reach each other column in one pass.
 
 #include <array>
 
@@ -35,13 +35,15 @@ template <class Real, class Pivot>
 struct BlockedSteps {
   using V = Vector<Real>;
 
-  GaussJordanRules<Real> rules;
+  bool symmetric;
+  bool factor_only;
   Matrix<V> a;
   int height;            ///< Of a column, in vectors.
   Integers<Real>* used;  ///< A column that marks the rows that have held a pivot.
 
-  /// Takes steps [first, end) in those columns. `m` has `kept` columns, which get the multipliers
-  /// of each step in turn. `note(k, pivot, row, value, reciprocal)` is told of each pivot.
+  /// Takes steps [first, end) in those columns. The multipliers of step k go to column k % kept
+  /// of `m`, where `kept` and `first` are multiples of steps_at_once. `note(k, pivot, row, value,
+  /// reciprocal)` is told of each pivot.
   template <class Note>
   ISOKERN_INLINE void take(int first, int end, const Matrix<V>& m, int kept,
                            const Note& note) const {
@@ -52,27 +54,25 @@ struct BlockedSteps {
       PivotSearch<Real> search;
       for (int v = 0; v < height; ++v) search.offer(a(v, left), Pivot::rows_in(v), used[v]);
       for (int k = left; k < right; ++k) {
-        const Integers<Real> p =
-            rules.symmetric ? broadcast<Integer<Real>>(k) : Pivot::best(search);
+        const Integers<Real> p = symmetric ? broadcast<Integer<Real>>(k) : Pivot::best(search);
         const Pivot& pivot = pivots[k - left] = Pivot(p);
         const V value = pivot.entry(&a(0, k));
         const V r = 1 / value;
-        with_constant<steps_at_once - 1>(
-            right - 1 - (rules.factor_only ? k : left), [&](auto others) {
-              search = step<others>(k, left, right, pivot, p, r, &of_block(0, k - left));
-            });
+        with_constant<steps_at_once - 1>(right - 1 - (factor_only ? k : left), [&](auto others) {
+          search = step<others>(k, left, right, pivot, p, r, &of_block(0, k - left));
+        });
         note(k, pivot, p, value, r);
       }
       with_constant<steps_at_once - 1>(right - left - 1, [&](auto more) {
         if (right < end) apply<more + 1>(pivots, of_block, right, end);
-        if (left > first && !rules.factor_only) apply<more + 1>(pivots, of_block, first, left);
+        if (left > first && !factor_only) apply<more + 1>(pivots, of_block, first, left);
       });
     }
   }
 
  private:
   /// Step k in its own column, and in the `Others` that follow it cyclically in [left, right).
-  /// Returns the search of the next one.
+  /// Returns the search for the next pivot, in the first of those.
   template <int Others>
   ISOKERN_INLINE PivotSearch<Real> step(int k, int left, int right, const Pivot& pivot,
                                         Integers<Real> p, V r, V* m) const {
@@ -89,7 +89,7 @@ struct BlockedSteps {
       const Integers<Real> is_pivot = Pivot::rows_in(v) == p;
       const Integers<Real> is_used = used[v] |= is_pivot;
       const auto row =
-          step_in_pivot_column<Real>(rules.factor_only, is_pivot < 0, is_used < 0, own[v], r);
+          step_in_pivot_column<Real>(factor_only, is_pivot < 0, is_used < 0, own[v], r);
       own[v] = row.entry;
       m[v] = row.multiplier;
       for (int s = 0; s < Others; ++s) {

@@ -34,7 +34,7 @@ ISOKERN_INLINE Integers<Real> magnitudes(Vector<Real> x) {
   return bit_cast<Integers<Real>>(bit_cast<Bits>(x) >> (8 * sizeof(Real) - 32)) & 0x7fffffff;
 }
 
-/// Magnitudes as candidates for a pivot are compared: the bits that are dropped are all set.
+/// The magnitudes by which candidates for a pivot are ranked. Their dropped bits are all set.
 template <class Real>
 ISOKERN_INLINE Integers<Real> pivot_sizes(Vector<Real> candidates) {
   return magnitudes<Real>(candidates) | ((1 << pivot_bits_dropped) - 1);
