@@ -3,11 +3,18 @@
 // The usual ways to invert a batch of matrices, and to find a' (B + diag c)^-1 d for each.
 
 #include <cstdint>
+#include <ctime>
 #include <functional>
 #include <string>
 #include <vector>
 
 namespace isokern::bench::linalg {
+
+inline double seconds_on(clockid_t clock) {
+  timespec time{};
+  clock_gettime(clock, &time);
+  return time.tv_sec + 1e-9 * time.tv_nsec;
+}
 
 enum class Job { inverse, mean };
 
@@ -37,16 +44,17 @@ struct Route {
   int largest = 1024;
   bool takes_mixed_sizes = false;
   bool pivots = true;  ///< If not, it gets matrices that need no pivoting.
+  int least = 8;       ///< The smallest size that is measured.
 };
 
 /// Loops over LAPACK and Eigen, on one thread.
 template <class Real>
 std::vector<Route<Real>> cpu_routes();
 
-/// KokkosKernels as its users call it: on a CPU on batches that they keep interleaved for SIMD, and
-/// on a GPU in team scratch. It neither pivots nor reports a failure.
+/// KokkosKernels as its users call it: on a GPU in team scratch, and on a CPU interleaved for SIMD,
+/// with and without the time to interleave. It neither pivots nor reports a failure.
 template <class Real, class Exec>
-Route<Real> kokkos_kernels_route();
+std::vector<Route<Real>> kokkos_kernels_routes();
 
 /// cuBLAS and cuSOLVER, on the default instance of Kokkos::Cuda.
 template <class Real>

@@ -79,6 +79,20 @@ Steps eigen_inverse(const Operands<Real>& x) {
   }};
 }
 
+/// Up to 4 rows, Eigen divides the cofactors by the determinant, with no pivots and no checks.
+template <class Real, int Size = 2>
+Steps eigen_cofactors(const Operands<Real>& x) {
+  if constexpr (Size < 4) {
+    if (x.sizes[0] > Size) return eigen_cofactors<Real, Size + 1>(x);
+  }
+  return {[&x] {
+    using Matrix = Eigen::Matrix<Real, Size, Size>;
+    for (std::size_t i = 0; i < x.sizes.size(); ++i) {
+      Matrix::Map(x.out + i * Size * Size) = Matrix::Map(x.b + i * Size * Size).inverse();
+    }
+  }};
+}
+
 template <class Real, int Size>
 Steps eigen_mean(const Operands<Real>& x) {
   return {[&x] {
@@ -113,6 +127,11 @@ template <class Real>
 std::vector<Route<Real>> cpu_routes() {
   return {{Job::inverse, "lapack", lapack_inverse<Real>},
           {Job::inverse, "eigen", eigen<Real, Job::inverse>},
+          {.job = Job::inverse,
+           .name = "eigen_cofactors",
+           .plan = eigen_cofactors<Real>,
+           .largest = 4,
+           .least = 2},
           {Job::mean, "lapack", lapack_mean<Real>},
           {Job::mean, "eigen", eigen<Real, Job::mean>}};
 }

@@ -19,9 +19,7 @@ using isokern::detail::is_gpu;
 template <class Exec>
 double now() {
   const bool one_thread = std::string_view(Exec::name()) == "Serial";
-  timespec time{};
-  clock_gettime(one_thread ? CLOCK_THREAD_CPUTIME_ID : CLOCK_MONOTONIC, &time);
-  return time.tv_sec + 1e-9 * time.tv_nsec;
+  return seconds_on(one_thread ? CLOCK_THREAD_CPUTIME_ID : CLOCK_MONOTONIC);
 }
 
 template <class Exec>
@@ -114,10 +112,11 @@ template <class Real, class Exec>
 void add_routes(const std::vector<Route<Real>>& routes) {
   const std::vector<int> sizes =
       is_gpu<Exec> ? std::vector{8, 16, 17, 32, 33, 64, 65, 128, 129, 256, 512, 1024, mixed}
-                   : std::vector{8, 16, 17, 32, 33, 64, 128, 256};
+                   : std::vector{2, 3, 4, 5, 6, 8, 16, 17, 32, 33, 64, 128, 256};
   for (const Route<Real>& route : routes) {
     for (const int size : sizes) {
-      if (size == mixed ? !route.takes_mixed_sizes : size > route.largest) continue;
+      const bool in_range = size >= route.least && size <= route.largest;
+      if (size == mixed ? !route.takes_mixed_sizes : !in_range) continue;
       const std::string name =
           std::string("linalg/") + (route.job == Job::mean ? "mean_f" : "inverse_f") +
           std::to_string(8 * sizeof(Real)) + "_" +
@@ -135,7 +134,7 @@ void add_precision() {
   ISOKERN_FOR_EACH_BACKEND(ISOKERN_ADD)
   ISOKERN_IF_SERIAL(add_routes<Real, Kokkos::Serial>(cpu_routes<Real>()));
   ISOKERN_IF_CUDA(add_routes<Real, Kokkos::Cuda>(cuda_routes<Real>()));
-#define ISOKERN_ADD_LIBRARY(Exec) add_routes<Real, Exec>({kokkos_kernels_route<Real, Exec>()});
+#define ISOKERN_ADD_LIBRARY(Exec) add_routes<Real, Exec>(kokkos_kernels_routes<Real, Exec>());
   ISOKERN_IF_SERIAL(ISOKERN_ADD_LIBRARY(Kokkos::Serial))
   ISOKERN_FOR_EACH_GPU(ISOKERN_ADD_LIBRARY)
 }

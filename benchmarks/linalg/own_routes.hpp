@@ -97,7 +97,11 @@ std::vector<Route<Real>> own_routes() {
   std::vector<Route<Real>> routes{
       {Job::mean, "isokern", plan(Job::mean, {}, Triangle::lower), 1024, true},
       {Job::mean, "isokern_both_triangles", plan(Job::mean, {}, Triangle::both), 1024, true},
-      {Job::inverse, "isokern", plan(Job::inverse, Method::automatic, {}), 1024, true},
+      {.job = Job::inverse,
+       .name = "isokern",
+       .plan = plan(Job::inverse, Method::automatic, {}),
+       .takes_mixed_sizes = true,
+       .least = 2},
       {Job::inverse, "isokern_kokkos_kernels", plan(Job::inverse, Method::kokkos_kernels, {}),
        128}};
   if constexpr (sizeof(Real) == sizeof(double)) {
