@@ -2,6 +2,7 @@
 
 #include <map>
 #include <numeric>
+#include <random>
 
 #include "brute_force.hpp"
 #include "fields.hpp"
@@ -138,6 +139,41 @@ TYPED_TEST(Sky, TheGpuScheduleGivesTheSameBitsOnTwoHostThreads) {
     const sky::PairTotals totals = counter.total_with_teams(job.first, job.second(), job.bins);
     job.check(totals);
     EXPECT_EQ(weights(totals), weights(counter.total(job.first, job.second(), job.bins)));
+  }
+}
+
+// Tiles so narrow that a GPU reads them with a cubic. On the equator, whole rows of pairs lie on
+// edges.
+TYPED_TEST(Sky, DenseFieldsInEvenBinsMatchThePlainSchedule) {
+  Counter<TypeParam> tuned;
+  Counter<TypeParam> plain{{}, Workspace<TypeParam>(Schedule::plain)};
+  const sky::Bins bins = sky::Bins::linear(0, 180, 720);
+  const auto counts_of = [&](const sky::PairTotals& totals) {
+    Counts counts;
+    for (int left_out = -1; left_out < totals.patches(); ++left_out) {
+      for (std::size_t bin = 0; bin < bins.size(); ++bin)
+        counts.push_back(totals.count(bin, left_out));
+    }
+    return counts;
+  };
+  std::mt19937_64 random(1);
+  std::uniform_real_distribution offset(-2.0, 2.0);
+  SkyRows rows;
+  for (const double ra : {0, 12, 70, 110, 181}) {
+    for (int k = 0; k < 450; ++k) {
+      const bool on_equator = k % 10 == 0;
+      rows.ra.push_back(ra + (on_equator ? std::round(4 * offset(random)) / 4 : offset(random)));
+      rows.dec.push_back(on_equator ? 0 : offset(random));
+    }
+  }
+  for (const bool has_patches : {false, true}) {
+    for (std::size_t k = 0; has_patches && k < rows.ra.size(); ++k)
+      rows.patch.push_back(static_cast<int>(k / 450));
+    const Counts expected = counts_of(plain.total(rows, nullptr, bins));
+    EXPECT_EQ(counts_of(tuned.total(rows, nullptr, bins)), expected);
+    if (test_lanes<TypeParam> != 2) continue;
+    ISOKERN_SKIP_WITHOUT_LANES(this->exec);
+    EXPECT_EQ(counts_of(tuned.total_with_teams(rows, nullptr, bins)), expected);
   }
 }
 

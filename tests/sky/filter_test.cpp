@@ -3,7 +3,7 @@
 #include <numbers>
 #include <random>
 
-#include "bin_polynomial.hpp"
+#include "bin_cubic.hpp"
 
 namespace isokern::sky::detail {
 namespace {
@@ -71,6 +71,11 @@ Real distance_squared(const Point& a, const Point& b, int sign) {
   return square(a.x, b.x) + square(a.y, b.y) + square(a.z, b.z);
 }
 
+Real place_on(const Grid& grid, const Point& a, const Point& b) {
+  return 2 * grid.bins_per_radian *
+         std::atan2(std::sqrt(distance_squared(a, b, -1)), std::sqrt(distance_squared(a, b, 1)));
+}
+
 TEST(SkyFilter, TheKeyIsWithinItsBound) {
   std::mt19937_64 random(1);
   Real worst = 0;
@@ -111,9 +116,7 @@ TEST(SkyFilter, ABinPolynomialIsWithinItsTolerance) {
       const float x = block.key_of(filter, a, b, 0);
       const float reading =
           polynomial.in_chord ? polynomial.read<true>(x) : polynomial.read<false>(x);
-      const Real place =
-          2 * grid.bins_per_radian *
-          std::atan2(std::sqrt(distance_squared(a, b, -1)), std::sqrt(distance_squared(a, b, 1)));
+      const Real place = place_on(grid, a, b);
       const Real excess = Real(reading) - BinPolynomial::max_cells + polynomial.first_bin - place;
       worst = std::max(worst, std::abs(2 * excess / width - 1));
       ASSERT_GE(reading, BinPolynomial::max_cells);
@@ -122,6 +125,38 @@ TEST(SkyFilter, ABinPolynomialIsWithinItsTolerance) {
   }
   EXPECT_LT(worst, 1);
   EXPECT_GT(worst, 0.7) << "these pairs no longer press the bound";
+  EXPECT_GT(std::min(fitted[0], fitted[1]), 1000);
+}
+
+TEST(SkyFilter, ABinCubicIsWithinItsTolerance) {
+  std::mt19937_64 random(3);
+  Real worst = 0;
+  int fitted[2] = {};
+  for (int trial = 0; trial < 100'000; ++trial) {
+    TightBlock block(random);
+    const double cells = std::pow(2.0, block.uniform(1, 7));
+    const Grid grid{0, cells / 2 / (block.tile.radius + block.leaf.radius), 0};
+    const double angle = angle_between(block.tile.centre, block.leaf.centre);
+    BinCubic cubic{};
+    if (!fit_cubic(block.tile, block.leaf, angle, grid, cubic)) continue;
+    ++fitted[cubic.to_antipode ? 1 : 0];
+    ASSERT_LE(cubic.cells, BinCubic::max_cells);
+    const Real width = cubic.doubt * 0x1p-16L;
+    for (int k = 0; k < 50; ++k) {
+      const auto [a, b] = block.draw_pair();
+      const float reading =
+          cubic.read(to_float(a - block.tile.centre), cubic.leaf_point(b, block.tile));
+      const Real excess =
+          Real(reading) - BinCubic::max_cells + cubic.first_bin - place_on(grid, a, b);
+      worst = std::max(worst, std::abs(2 * excess / width - 1));
+      const int cell = BinCubic::cell(core::bit_cast<std::uint32_t>(reading));
+      ASSERT_EQ(cell, static_cast<int>(std::floor(reading)) - BinCubic::max_cells);
+      ASSERT_GE(cell, 0);
+      ASSERT_LT(cell, cubic.cells);
+    }
+  }
+  EXPECT_LT(worst, 1);
+  EXPECT_GT(worst, 0.6) << "these pairs no longer press the bound";
   EXPECT_GT(std::min(fitted[0], fitted[1]), 1000);
 }
 

@@ -78,14 +78,15 @@ struct Arcsine {
   }
 
   /// Sets coefficients[1] and above, for a reading of `scale` a radian.
-  ISOKERN_INLINE void expand(double scale, float* coefficients) const {
+  template <class Real>
+  ISOKERN_INLINE void expand(double scale, Real* coefficients) const {
     // (1 - z^2) f'' = z f' gives each coefficient from the two before it.
     const double inverse = 1 / (1 - origin * origin);
     double before = 0;
     double term = gain * scale * core::sqrt(inverse) / 2;
     ISOKERN_UNROLL
     for (int n = 1; n <= BinPolynomial::degree; ++n) {
-      coefficients[n] = static_cast<float>(term);
+      coefficients[n] = static_cast<Real>(term);
       const double next = inverse * ((2.0 * n - 1) / (2.0 * (n + 1)) * origin * term +
                                      (n - 1.0) * (n - 1) / (4.0 * n * (n + 1)) * before);
       before = term;
@@ -109,13 +110,32 @@ ISOKERN_INLINE Arcsine arcsine_of_chord(const Filter& filter, double radii, doub
   return {gain, chord / 2, radii, root_error + 8 * float_rounding * longest};
 }
 
+/// In bins. With more, too many pairs are in doubt for a polynomial to be of use.
+inline constexpr double coarse_tolerance = 1.0 / 32;
+
+/// The cells that a block's readings fall in.
+struct CellRange {
+  int first_bin;
+  int cells;
+  double middle;        ///< The reading of the centres, from the start of cell 0.
+  std::uint32_t doubt;  ///< In units of the fraction.
+};
+
+/// For pairs within `reach` of `middle`, all in bins. Readings are raised by the tolerance, so that
+/// the doubtful ones all have a small fraction.
+ISOKERN_INLINE CellRange cells_around(double middle, double reach, double tolerance, double unit) {
+  const double first_bin = ::floor(middle - reach - unit);
+  return {static_cast<int>(first_bin),
+          static_cast<int>(middle + reach + 2 * tolerance - first_bin) + 1,
+          middle - first_bin + tolerance, static_cast<std::uint32_t>(2 * tolerance / unit) + 1};
+}
+
 /// Fits `polynomial` to a tile and a leaf whose centres are `angle` apart. Returns false if it
 /// would have too many cells, or leave too many pairs in doubt to be of use.
 ISOKERN_INLINE bool fit_polynomial(const Ball& tile, const Ball& leaf, double angle,
                                    const Filter& filter, const Grid& grid,
                                    BinPolynomial& polynomial) {
   constexpr double fine_tolerance = 1.0 / 4096;
-  constexpr double coarse_tolerance = 1.0 / 32;
   const double scale = grid.bins_per_radian;
   const double radii = tile.radius + leaf.radius;
   if (grid.deviation > coarse_tolerance || 2 * radii * scale > BinPolynomial::max_cells - 3)
@@ -143,14 +163,12 @@ ISOKERN_INLINE bool fit_polynomial(const Ball& tile, const Ball& leaf, double an
   const double tolerance = (error + angle_margin) * scale + grid.deviation + unit;
   if (!(tolerance <= coarse_tolerance)) return false;
 
-  // Readings are raised by the tolerance, so that the doubtful ones all have a small fraction.
-  const double middle = (angle - grid.start) * scale;
-  const double first_bin = ::floor(middle - radii * scale - unit);
-  polynomial.first_bin = static_cast<int>(first_bin);
-  polynomial.cells = static_cast<int>(middle + radii * scale + 2 * tolerance - first_bin) + 1;
-  polynomial.doubt = BinPolynomial::fraction(static_cast<std::uint32_t>(2 * tolerance / unit) + 1);
-  polynomial.coefficients[0] =
-      static_cast<float>(BinPolynomial::max_cells + (middle - first_bin) + tolerance);
+  const CellRange range =
+      cells_around((angle - grid.start) * scale, radii * scale, tolerance, unit);
+  polynomial.first_bin = range.first_bin;
+  polynomial.cells = range.cells;
+  polynomial.doubt = BinPolynomial::fraction(range.doubt);
+  polynomial.coefficients[0] = static_cast<float>(BinPolynomial::max_cells + range.middle);
   series.expand(scale, polynomial.coefficients);
   return true;
 }

@@ -1,48 +1,76 @@
 #pragma once
 
 // A warp counts the pairs of a tile and a leaf: its lanes hold the tile's points in registers, and
-// read the leaf's from scratch.
+// read the leaf's from scratch. A polynomial counts every pair as it reads, with no branch, and the
+// doubtful ones are moved afterwards.
 
+#include <isokern/core/detail/half_words.hpp>
+
+#include "doubt_queue.hpp"
 #include "histogram.hpp"
 #include "tile.hpp"
 
 namespace isokern::sky::detail {
 
-template <class Team>
+template <class Team, Polynomials Has>
 class WarpCounter {
  public:
   using Amount = std::int64_t;
   static constexpr EdgePassLimits limits{2, 20};
+  static constexpr Polynomials polynomials = Has;
   static_assert(Window<Amount>::size >= BinPolynomial::max_cells);
 
   struct Scratch {
     LeafPoint<float> leaf_terms[leaf_size + 1];  ///< The last is fetched ahead, but never used.
+    Block blocks[fan_out];
+    typename DoubtQueue<Team>::Scratch doubts;
   };
 
   ISOKERN_INLINE WarpCounter(const Team& team, const SphereJob& job, Scratch& scratch,
                              Window<Amount>& window)
-      : team_(team), job_(job), scratch_(scratch), histogram_(team, job.sums, window) {}
+      : team_(team),
+        job_(job),
+        scratch_(scratch),
+        histogram_(team, job.sums, window),
+        doubts_(team, scratch.doubts) {}
 
   ISOKERN_INLINE WarpHistogram<Team, Amount>& histogram() { return histogram_; }
 
   ISOKERN_INLINE void load_tile(const Task& task) { tile_.load(team_, job_.first, task); }
 
   ISOKERN_INLINE void count_block(const Block& block, const Ball& ball, const Leaf& leaf) {
+    const Block::Method method = block.method;
+    const bool by_cubic = Has == Polynomials::cubic_too && method == Block::by_cubic;
+    ISOKERN_NO_UNROLL
     for (int j = team_.lane(); j < leaf.size; j += lanes) {
-      scratch_.leaf_terms[j] = make_leaf_point(job_.second.point(leaf.first_point + j), ball);
+      const Vector<double> point = job_.second.point(leaf.first_point + j);
+      scratch_.leaf_terms[j] =
+          by_cubic ? block.cubic.leaf_point(point, *tile_.ball) : make_leaf_point(point, ball);
     }
     team_.warp_barrier();
-    if (block.method == Block::by_polynomial) {
-      block.polynomial.in_chord ? count_by_polynomial<true>(block, leaf)
-                                : count_by_polynomial<false>(block, leaf);
-    } else {
-      block.method == Block::by_edge ? count_by_edge(block, leaf) : count_exactly(block, leaf);
-    }
+    if (method == Block::by_edge) return count_by_edge(block, leaf);
+    if (Has == Polynomials::none || method == Block::exactly) return count_exactly(block, leaf);
+
+    const std::uint32_t doubtful_points = by_cubic ? count_by_cubic(block.cubic)
+                                          : block.polynomial.in_chord
+                                              ? count_by_polynomial<true>(block, leaf)
+                                              : count_by_polynomial<false>(block, leaf);
+    const auto last = static_cast<std::uint32_t>(leaf.first_point + leaf.size - 1);
+    node_start_ = last - last % node_size;
+    doubts_.push(doubtful_points, static_cast<int>(last % node_size),
+                 [&](int lane, int point) { settle(lane, point); });
+  }
+
+  /// To be called after the leaves of a node, before the blocks or the tile change.
+  ISOKERN_INLINE void finish_node() {
+    if (Has == Polynomials::none) return;
+    doubts_.pop([&](int lane, int point) { settle(lane, point); });
   }
 
  private:
   static constexpr int lanes = Team::lanes;
   static constexpr int held = WarpTile<Team>::held;
+  static constexpr unsigned node_size = fan_out * leaf_size;
 
   /// The place in the tile of this lane's k-th point.
   [[nodiscard]] ISOKERN_INLINE int place(int k) const { return k * lanes + team_.lane(); }
@@ -88,7 +116,10 @@ class WarpCounter {
 
   /// This lane's pairs that do not reach `edge`.
   ISOKERN_INLINE int count_below(int edge, const Filter filter, const Leaf& leaf) const {
-    const float threshold = filter.threshold(job_.geometry.squared_edge(edge));
+    // With the threshold lowered by the error, a doubtful excess is from 0 to twice that. Those
+    // have the least bits, and a GPU takes the least of three integers at once.
+    const float threshold = filter.threshold(job_.geometry.squared_edge(edge) - filter.error);
+    const auto most_doubtful = core::bit_cast<std::uint32_t>(2 * filter.error);
     TilePoint<float> tile_terms[held];
     ISOKERN_UNROLL
     for (int k = 0; k < held; ++k) {
@@ -97,33 +128,67 @@ class WarpCounter {
           place(k) < tile_.size ? tile_terms[k].base - threshold : core::infinity<float>();
     }
     std::uint32_t below = 0;
-    auto nearest = core::infinity<float>();
+    std::uint32_t least = ~0U;
     ISOKERN_UNROLL_BY_4
     for (int j = 0; j < leaf.size; ++j) {
       const LeafPoint<float> leaf_point = scratch_.leaf_terms[j];
       ISOKERN_UNROLL
       for (int k = 0; k < held; ++k) {
-        const float excess = key(tile_terms[k], leaf_point);
-        below += core::bit_cast<std::uint32_t>(excess) >> 31;
-        nearest = ::fminf(nearest, abs(excess));
+        const auto excess = core::bit_cast<std::uint32_t>(key(tile_terms[k], leaf_point));
+        below += excess >> 31;
+        least = core::min(least, excess);
       }
     }
-    if (nearest > filter.error) return static_cast<int>(below);
+    if (least > most_doubtful) return static_cast<int>(below);
 
     below = 0;
     for (int j = 0; j < leaf.size; ++j) {
       ISOKERN_UNROLL
       for (int k = 0; k < held; ++k) {
-        const float excess = key(tile_terms[k], scratch_.leaf_terms[j]);
-        const bool sure = abs(excess) > filter.error;
-        below += sure ? excess < 0 : exact(k, leaf.first_point + j, {edge, edge + 1}) < edge;
+        const auto excess =
+            core::bit_cast<std::uint32_t>(key(tile_terms[k], scratch_.leaf_terms[j]));
+        below += excess > most_doubtful ? excess >> 31
+                                        : exact(k, leaf.first_point + j, {edge, edge + 1}) < edge;
       }
     }
     return static_cast<int>(below);
   }
 
+  /// These two return a bit for each point of the leaf with which this lane has a doubtful pair.
+  /// The last point has bit 0.
+  ISOKERN_INLINE std::uint32_t count_by_cubic(const BinCubic cubic) {
+    std::uint32_t* const cells = histogram_.counter(cubic.first_bin);
+    core::HighHalfCounters counters[held];  // Padding all lands in cell 0.
+    ISOKERN_UNROLL
+    for (int k = 0; k < held; ++k) {
+      counters[k] = {cells, BinCubic::first_high_half, place(k) < tile_.size};
+    }
+
+    std::uint32_t doubtful_points = 0;
+    LeafPoint<float> next = scratch_.leaf_terms[0];
+    ISOKERN_UNROLL_BY_4
+    for (int j = 0; j < leaf_size; ++j) {
+      // A round ahead, since the compiler will not move a load past the atomics.
+      const LeafPoint<float> leaf_point = next;
+      next = scratch_.leaf_terms[j + 1];
+      std::uint32_t least_fraction = 0xffff;
+      ISOKERN_UNROLL
+      for (int k = 0; k < held; k += 2) {
+        const auto one = core::bit_cast<std::uint32_t>(cubic.read(tile_.alpha[k], leaf_point));
+        const auto other =
+            core::bit_cast<std::uint32_t>(cubic.read(tile_.alpha[k + 1], leaf_point));
+        counters[k].count(one);
+        counters[k + 1].count(other);
+        least_fraction = core::least_low_half(least_fraction, one, other);
+      }
+      doubtful_points = doubtful_points << 1 | (least_fraction - cubic.doubt) >> 31;
+    }
+    take_back_padding(cells, leaf_size);
+    return doubtful_points;
+  }
+
   template <bool InChord>
-  ISOKERN_INLINE void count_by_polynomial(const Block& block, const Leaf& leaf) {
+  ISOKERN_INLINE std::uint32_t count_by_polynomial(const Block& block, const Leaf& leaf) {
     const BinPolynomial polynomial = block.polynomial;
     std::uint32_t* const cells = histogram_.counter(polynomial.first_bin);
     TilePoint<float> tile_terms[held];
@@ -133,59 +198,69 @@ class WarpCounter {
       tile_terms[k] = make_tile_point(tile_.alpha[k], block.filter.shift);
       masks[k] = place(k) < tile_.size ? BinPolynomial::cell_mask : 0;
     }
-    const auto read = [&](int k, const LeafPoint<float>& leaf_point) {
-      return core::bit_cast<std::uint32_t>(
-          polynomial.read<InChord>(key(tile_terms[k], leaf_point)));
-    };
 
-    // Every pair is counted as it reads, with no branch; the doubtful ones are moved afterwards.
     std::uint32_t doubtful_points = 0;
     LeafPoint<float> next = scratch_.leaf_terms[0];
     ISOKERN_UNROLL_BY_4
     for (int j = 0; j < leaf.size; ++j) {
-      // A round ahead, since the compiler will not move a load past the atomics.
       const LeafPoint<float> leaf_point = next;
       next = scratch_.leaf_terms[j + 1];
       std::uint32_t least_fraction = ~0U;
       ISOKERN_UNROLL
       for (int k = 0; k < held; ++k) {
-        const std::uint32_t reading = read(k, leaf_point);
+        const auto reading =
+            core::bit_cast<std::uint32_t>(polynomial.read<InChord>(key(tile_terms[k], leaf_point)));
         core::atomic_add(cells + BinPolynomial::cell(reading, masks[k]), 1);
         least_fraction = core::min(least_fraction, BinPolynomial::fraction(reading));
       }
-      if (least_fraction < polynomial.doubt) doubtful_points |= 1U << j;
+      doubtful_points = 2 * doubtful_points + (least_fraction < polynomial.doubt);
     }
-    if (team_.lane() == 0) core::atomic_add(cells, (tile_.size - tile_size) * leaf.size);
+    take_back_padding(cells, leaf.size);
+    return doubtful_points;
+  }
 
-    for (; doubtful_points != 0; doubtful_points &= doubtful_points - 1) {
-      const int j = core::lowest_bit(doubtful_points);
-      // One copy of what follows, to keep the kernel within the instruction cache.
-      ISOKERN_NO_UNROLL
-      for (int after = -1;;) {
-        int k = held;
-        std::uint32_t reading = 0;
-        ISOKERN_UNROLL
-        for (int other = held - 1; other >= 0; --other) {
-          const std::uint32_t its = read(other, scratch_.leaf_terms[j]);
-          if (other <= after || masks[other] == 0 ||
-              BinPolynomial::fraction(its) >= polynomial.doubt)
-            continue;
-          k = other;
-          reading = its;
-        }
-        if (k == held) break;
-        after = k;
-        settle(k, leaf.first_point + j, polynomial.first_bin + BinPolynomial::cell(reading),
-               cells + BinPolynomial::cell(reading));
-      }
+  ISOKERN_INLINE void take_back_padding(std::uint32_t* cell, int leaf_points) const {
+    if (team_.lane() == 0) core::atomic_add(cell, (tile_.size - tile_size) * leaf_points);
+  }
+
+  /// Reads again the pairs of `lane`'s points with `point` of the node, and moves each to the bin
+  /// below if it belongs there.
+  ISOKERN_INLINE void settle(int lane, int point) const {
+    const std::uint32_t j = node_start_ + point;
+    const Block& block = scratch_.blocks[point / leaf_size];
+    const Ball& leaf = job_.second.node(0, j / leaf_size);
+    const Vector<double> partner = job_.second.point(j);
+    const LeafPoint<float> leaf_point = block.method == Block::by_cubic
+                                            ? block.cubic.leaf_point(partner, *tile_.ball)
+                                            : make_leaf_point(partner, leaf);
+    ISOKERN_NO_UNROLL
+    for (int i = lane; i < tile_.size; i += lanes) {
+      const int bin = doubtful_bin(block, tile_.offset(job_.first, i), leaf_point);
+      if (bin < 0 || bin > job_.sums.bins ||
+          !job_.geometry.is_below(job_.first.point(tile_.first_point + i), partner, bin))
+        continue;
+      const Rows rows = job_.sums.rows(*tile_.ball, leaf);
+      histogram_.add(rows, bin, -1);
+      histogram_.add(rows, bin - 1, 1);
     }
   }
 
-  /// Moves a pair that was counted in `bin`, at `cell`, to the one below if it belongs there.
-  ISOKERN_INLINE void settle(int k, std::int64_t j, int bin, std::uint32_t* cell) const {
-    if (bin < 0 || bin > job_.sums.bins || exact(k, j, {bin, bin + 1}) == bin) return;
-    core::atomic_add(cell, -1U);
-    histogram_.add(bin - 1, 1);
+  /// The bin in which a pair was counted, or -1 if that is sure.
+  static ISOKERN_INLINE int doubtful_bin(const Block& block, const Vector<float>& alpha,
+                                         const LeafPoint<float>& b) {
+    if (block.method == Block::by_cubic) {
+      const BinCubic& cubic = block.cubic;
+      const auto reading = core::bit_cast<std::uint32_t>(cubic.read(alpha, b));
+      return BinCubic::fraction(reading) < cubic.doubt ? cubic.first_bin + BinCubic::cell(reading)
+                                                       : -1;
+    }
+    const BinPolynomial& polynomial = block.polynomial;
+    const float x = key(make_tile_point(alpha, block.filter.shift), b);
+    const auto reading = core::bit_cast<std::uint32_t>(
+        polynomial.in_chord ? polynomial.read<true>(x) : polynomial.read<false>(x));
+    return BinPolynomial::fraction(reading) < polynomial.doubt
+               ? polynomial.first_bin + BinPolynomial::cell(reading)
+               : -1;
   }
 
   const Team& team_;
@@ -193,6 +268,8 @@ class WarpCounter {
   Scratch& scratch_;
   WarpHistogram<Team, Amount> histogram_;
   WarpTile<Team> tile_;
+  DoubtQueue<Team> doubts_;
+  std::uint32_t node_start_ = 0;  ///< The first point of the node that the doubts are in.
 };
 
 }  // namespace isokern::sky::detail

@@ -25,7 +25,8 @@ class WarpHistogram {
     team.warp_barrier();
   }
 
-  /// Any lane may call this alone. `amount` may be negative, to take back what was added.
+  /// Any lane may call this alone. `amount` may be negative, to take back what was added; if it is
+  /// weighed, only before the next flush.
   ISOKERN_INLINE void add(Rows rows, int bin, const Amount& amount) const {
     const int k = bin - first_bin_;
     if (rows == rows_ && static_cast<unsigned>(k) < size &&
@@ -86,7 +87,7 @@ class WarpHistogram {
     if constexpr (is_weighed<Amount>) {
       return {core::bit_cast<Int128>(window_.weights[k]), window_.pairs[k]};
     } else {
-      return window_.pairs[k];
+      return static_cast<std::int32_t>(window_.pairs[k]);
     }
   }
 

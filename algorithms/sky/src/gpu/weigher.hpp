@@ -14,6 +14,7 @@ class WarpWeigher {
  public:
   using Amount = Weighed;
   static constexpr EdgePassLimits limits{2, 20};
+  static constexpr Polynomials polynomials = Polynomials::quintic;
   /// The bins of a column. They lie in the middle of a block's, where nearly all its pairs are.
   static constexpr int column_size = 32;
 
@@ -26,6 +27,7 @@ class WarpWeigher {
   };
 
   struct Scratch {
+    Block blocks[fan_out];
     TilePoint<float> tile_terms[tile_size];
     std::int64_t counted_weights[tile_size];
     std::int64_t leaf_weights[leaf_size];
@@ -47,7 +49,6 @@ class WarpWeigher {
 
   ISOKERN_INLINE void load_tile(const Task& task) {
     tile_.load(team_, job_.first, task);
-    tile_ball_ = task.tile;
     for (int i = team_.lane(); i < tile_size; i += lanes) {
       scratch_.counted_weights[i] =
           i < tile_.size ? counted_weight(job_.first.weight(tile_.first_point + i)) : 0;
@@ -86,6 +87,9 @@ class WarpWeigher {
     team_.warp_barrier();
     empty_columns(first_bin);
   }
+
+  /// Each block settles its own doubtful pairs.
+  ISOKERN_INLINE void finish_node() const {}
 
  private:
   static constexpr int lanes = Team::lanes;
@@ -215,7 +219,7 @@ class WarpWeigher {
     for (int edge = range.first; edge <= range.last; ++edge) {
       Weighed below{};
       if (edge == range.last) {
-        below = whole_amount<Weighed>(*tile_ball_, ball);
+        below = whole_amount<Weighed>(*tile_.ball, ball);
       } else {
         for (int j = team_.lane(); j < leaf.size; j += lanes) {
           const std::int64_t counted_weights =
@@ -266,7 +270,6 @@ class WarpWeigher {
   Scratch& scratch_;
   WarpHistogram<Team, Amount> histogram_;
   WarpTile<Team> tile_;
-  const Ball* tile_ball_ = nullptr;
 };
 
 }  // namespace isokern::sky::detail
