@@ -35,6 +35,7 @@ struct Prepared {
         numbers_sparse_ids(setup.numbers_sparse_ids),
         checks_barrel_layers(setup.checks_barrel_layers) {
     if (has_geometry) detector = pixel::Detector<Exec>(exec, setup.modules);
+    if (finds_hits) survey = survey_of(setup.modules);
     // Ids that count from 0 need no search.
     if (!setup.module_ids.empty() && setup.module_ids.back() >= setup.module_ids.size()) {
       module_ids = to_device(exec, setup.module_ids);
@@ -56,6 +57,7 @@ struct Prepared {
   Listed listed;
   bool has_geometry, finds_hits, shares_by_particle, numbers_sparse_ids, checks_barrel_layers;
   pixel::Detector<Exec> detector{0};
+  HitSurvey survey;
   Array<const std::uint64_t, Exec> module_ids;
   std::optional<pixel::Readout<Exec>> readout;
 };
@@ -115,7 +117,7 @@ class Batch {
     require(earlier != nullptr, "the clusters were found on another backend");
     pixel::find_hits(exec_, digis_, outputs_->share_clusters(*earlier), detector_,
                      chain_.options.hits, stages_.hits, call_.workspace());
-    outputs_->note_hits();
+    note_hits_of_clusters();
   }
 
   /// Every stage after the digis.
@@ -139,7 +141,7 @@ class Batch {
       }
     }
     outputs_->note_clusters();
-    if (chain_.finds_hits) outputs_->note_hits();
+    if (chain_.finds_hits) note_hits_of_clusters();
     if (links) associate(*links);
   }
 
@@ -178,6 +180,11 @@ class Batch {
   }
 
  private:
+  void note_hits_of_clusters() {
+    outputs_->note_hits();
+    outputs_->sampled = chain_.survey;
+  }
+
   void associate(const LinkColumns& links) {
     pixel::associate(exec_, digis_, stages_.clusters, brought<pixel::Links<Exec>>(links),
                      stages_.association, call_.workspace());

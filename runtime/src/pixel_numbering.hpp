@@ -3,6 +3,7 @@
 // From the ids by which a batch names its modules to the numbers that the kernels take.
 
 #include <algorithm>
+#include <isokern/core/detail/simd_level.hpp>
 #include <isokern/pixel/module_ids.hpp>
 #include <isokern/runtime/pixel.hpp>
 
@@ -25,7 +26,14 @@ std::uint64_t highest_id(Call<Exec>& call, std::span<const Id> ids) {
     return pixel::highest_module<Id>(call.exec(), call.input(ids), call.workspace());
   }
   Id highest = 0;
-  for (const Id id : ids) highest = std::max<Id>(highest, names_a_module(id) ? id : 0);
+  detail::at_simd_level([&] {
+    // One more than the invalid id is 0, so this is a plain maximum, which has SIMD instructions.
+    constexpr Id lift = sizeof(Id) == 8 ? 0 : 1;
+    static_assert(pixel::invalid_module + 1 == 0);
+    Id lifted = lift;
+    for (const Id id : ids) lifted = std::max<Id>(lifted, id + lift);
+    highest = lifted - lift;
+  });
   return highest;
 }
 

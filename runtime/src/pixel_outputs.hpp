@@ -6,6 +6,7 @@
 #include <isokern/pixel/association.hpp>
 #include <isokern/pixel/reconstruct.hpp>
 #include <isokern/pixel/unpack.hpp>
+#include <mutex>
 
 #include "call.hpp"
 #include "pixel_columns.hpp"
@@ -18,7 +19,8 @@ struct PixelStages : pixel::Reconstruction<Exec> {
   pixel::Unpacked<Exec> words;
   pixel::Association<Exec> association;
   GrowingArray<pixel::Share, Exec> by_particle;
-  Workspace<Exec> mirror;  ///< Holds a GPU's outputs in pinned memory.
+  Workspace<Exec> mirror;          ///< Holds a GPU's outputs in pinned memory.
+  Workspace<Exec> checked_mirror;  ///< Likewise, its CheckedColumns.
 };
 
 /// The members of PixelSetup whose names start with `lists_`.
@@ -26,22 +28,27 @@ struct Listed {
   bool doublets, connections, labels, words;
 };
 
-/// A copy that is valid until `mirror` is next used.
+/// Points spans at copies of a GPU's arrays. These are complete after `finish`, and valid until
+/// `mirror` is next used.
 template <class Exec>
-PixelResultsInPlace pinned_copy(const Exec& exec, Schedule schedule,
-                                const PixelResultsInPlace& from, const PixelParts& parts,
-                                Workspace<Exec>& mirror) {
-  Call call(exec, schedule);
-  detail::WorkspaceScope<Exec> scope(exec, mirror);
-  auto to = with_each_column<PixelResultsInPlace>(
-      from, parts, [&]<class T>(std::span<const T>& column, std::span<const T> values) {
-        const std::span<T> room = scope.template take_pinned<T>(values.size());
-        call.copy_back(values.data(), room, true);
-        column = room;
-      });
-  call.finish();
-  return to;
-}
+class PinnedCopier {
+ public:
+  PinnedCopier(const Exec& exec, Schedule schedule, Workspace<Exec>& mirror)
+      : call_(exec, schedule), scope_(exec, mirror) {}
+
+  template <class T>
+  void copy(std::span<const T>& column, std::span<const T> values) {
+    const std::span<T> room = scope_.template take_pinned<T>(values.size());
+    call_.copy_back(values.data(), room, true);
+    column = room;
+  }
+
+  void finish() { call_.finish(); }
+
+ private:
+  Call<Exec> call_;
+  detail::WorkspaceScope<Exec> scope_;
+};
 
 template <class Exec>
 PixelResults host_copy(const Exec& exec, Schedule schedule, const PixelResultsInPlace& from,
@@ -69,13 +76,23 @@ class OutputsOn final : public PixelOutputs {
   [[nodiscard]] const PixelResultsInPlace& in_place() const override { return arrays; }
   [[nodiscard]] PixelResultsInPlace on_host(const PixelParts& parts) const override {
     if constexpr (detail::is_gpu<Exec>) {
-      return pinned_copy(exec_, schedule_, arrays, parts, stages().mirror);
+      PinnedCopier copier(exec_, schedule_, stages().mirror);
+      auto copy = with_each_column<PixelResultsInPlace>(
+          arrays, parts, [&](auto& column, auto values) { copier.copy(column, values); });
+      copier.finish();
+      return copy;
     } else {
       return with_each_column<PixelResultsInPlace>(arrays, parts, point_to);
     }
   }
   [[nodiscard]] PixelResults fetch(const PixelParts& parts) const override {
     return host_copy(exec_, schedule_, arrays, parts);
+  }
+
+  [[nodiscard]] const CheckedColumns& checked() const override {
+    const std::scoped_lock lock(checking_);
+    if (!checked_) checked_ = readable_for_checks();
+    return *checked_;
   }
 
   [[nodiscard]] const HitSurvey& survey() const override { return sampled; }
@@ -169,6 +186,27 @@ class OutputsOn final : public PixelOutputs {
   /// Two are kept, since a caller's loop holds the last results while it asks for the next.
   using Room = Lease<PixelStages<Exec>, 2>;
 
+  [[nodiscard]] CheckedColumns readable_for_checks() const {
+    CheckedColumns columns{arrays.words.counts, {}, arrays.tracks.status, {}, {}};
+    if (stages_done_ > static_cast<int>(TrackStage::connections))
+      columns.repeats = arrays.duplicates.repeats;
+    if (arrays.tracks.width > TrackLengths::longest_usual) {
+      columns.fate = arrays.tracks.fate;
+      columns.length = arrays.tracks.length;
+    }
+    if constexpr (detail::is_gpu<Exec>) {
+      const auto copy_each = [&](auto&... each) {
+        if ((each.empty() && ...)) return;
+        PinnedCopier copier(exec_, schedule_, stages().checked_mirror);
+        (copier.copy(each, each), ...);
+        copier.finish();
+      };
+      copy_each(columns.word_counts, columns.repeats, columns.event_status, columns.fate,
+                columns.length);
+    }
+    return columns;
+  }
+
   /// Takes over what `earlier` found before the stage `end`.
   void share(const OutputsOn& earlier, TrackStage end) {
     arrays = earlier.arrays;
@@ -245,6 +283,8 @@ class OutputsOn final : public PixelOutputs {
   /// association with those or else with the hits.
   std::shared_ptr<Room> clusters_, hits_, doublets_, connections_, tracks_;
   int stages_done_ = 0;  ///< Of TrackStage.
+  mutable std::mutex checking_;
+  mutable std::optional<CheckedColumns> checked_;
 };
 
 }  // namespace isokern::runtime

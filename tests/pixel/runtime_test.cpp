@@ -113,6 +113,26 @@ TEST(PixelRuntime, LeavesOutWhatIsNotAskedFor) {
   EXPECT_THAT(outputs->on_host(parts).hits.x, IsEmpty());
 }
 
+TEST(PixelRuntime, BringsWhatTheChecksReadToTheHost) {
+  using testing::ElementsAreArray;
+  PixelSetup setup = to_tracks();
+  const auto sample = generators::RawEncoder().encode(collisions().digis, setup.modules, 1);
+  setup.cabling = sample.chips;
+  setup.gains = sample.gains;
+  for (const Backend backend : backends()) {
+    const auto outputs = pixel_chain(backend, setup)->run_raw(columns_of(sample.raw), {});
+    const CheckedColumns& checked = outputs->checked();
+    const PixelResults results = outputs->fetch();
+    // Another copy leaves them as they are.
+    EXPECT_EQ(outputs->on_host().tracks.fate.size(), results.tracks.fate.size());
+    EXPECT_THAT(checked.word_counts, ElementsAreArray(results.words.counts));
+    EXPECT_THAT(checked.repeats, ElementsAreArray(results.duplicates.repeats));
+    EXPECT_THAT(checked.event_status, ElementsAreArray(results.tracks.status));
+    EXPECT_THAT(checked.fate, IsEmpty()) << "four layers make no long track";
+    EXPECT_EQ(outputs->survey().barrel_layers, survey_of(setup.modules).barrel_layers);
+  }
+}
+
 TEST(PixelRuntime, TakesRawWordsAsTheirDigis) {
   PixelSetup setup = to_tracks();
   const auto sample = generators::RawEncoder().encode(collisions().digis, setup.modules, 1);
@@ -201,7 +221,11 @@ TEST(PixelRuntime, RefusesTracksInLayersThatAreNotWhatTheDefaultSays) {
   EXPECT_THAT([&] { return run(setup, events); }, refuses("give barrel_layers"));
   given.barrel_layers = {0, 1, 2, 3, 4, 5};
   given.add_to(setup, {}, 6, 1);
-  EXPECT_GT(count_of(run(setup, events)->fetch(), pixel::Fate::good), 700);
+  const auto outputs = run(setup, events);
+  const PixelResults results = outputs->fetch();
+  EXPECT_GT(count_of(results, pixel::Fate::good), 700);
+  EXPECT_THAT(outputs->checked().fate, testing::ElementsAreArray(results.tracks.fate));
+  EXPECT_THAT(outputs->checked().length, testing::ElementsAreArray(results.tracks.length));
 }
 
 TEST(PixelRuntime, FindsTheParticlesOfHitsWithoutAGeometry) {

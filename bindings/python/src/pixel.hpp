@@ -49,18 +49,13 @@ nb::object numpy_copy(std::span<const T> values) {
   return to_numpy<std::conditional_t<std::is_void_v<Entry>, T, Entry>>(std::move(copy));
 }
 
-/// `values` where the host can read them, which may be in `room`.
-template <class T>
-std::span<const T> readable(std::span<const T> values, bool is_on_gpu, std::vector<T>& room) {
-  if (!is_on_gpu || values.empty()) return values;
-  room = run([&] { return runtime::fetch(values); });
-  return room;
+/// The host's memory is read without Kokkos, and so also in the child of a fork.
+inline runtime::CheckedColumns checked_columns(const Outputs& outputs, bool is_on_gpu) {
+  return is_on_gpu ? run([&] { return outputs.get().checked(); }) : outputs.peek().checked();
 }
 
 inline std::array<std::int64_t, pixel::word_kinds> words_by_kind(
-    const runtime::PixelResultsInPlace& all, bool is_on_gpu) {
-  std::vector<std::uint32_t> room;
-  const auto counts = readable(all.words.counts, is_on_gpu, room);
+    std::span<const std::uint32_t> counts) {
   std::array<std::int64_t, pixel::word_kinds> words{};
   for (std::size_t block = 0; block < counts.size(); block += words.size()) {
     for (std::size_t kind = 0; kind < words.size(); ++kind) words[kind] += counts[block + kind];

@@ -38,16 +38,14 @@ runtime::PixelFacts facts_of(const Outputs& outputs, nb::handle plan, nb::handle
   return facts;
 }
 
-runtime::PixelTally tally_of(const Results& all, const runtime::PixelFacts& facts,
-                             bool drops_repeats, bool is_on_gpu) {
+runtime::PixelTally tally_of(const Results& all, const runtime::CheckedColumns& checked,
+                             const runtime::PixelFacts& facts, bool drops_repeats, bool is_on_gpu) {
   runtime::PixelTally tally;
   tally.doublets = std::ssize(all.doublets.list);
   if (drops_repeats) {
     tally.digis = all.words.counts.empty() ? std::ssize(all.duplicates.keep)
-                                           : words_by_kind(all, is_on_gpu)[0];
-    std::vector<pixel::Repeats> room;
-    for (const auto [pixels, digis] : readable(all.duplicates.repeats, is_on_gpu, room))
-      tally.dropped_digis += digis;
+                                           : words_by_kind(checked.word_counts)[0];
+    for (const auto [pixels, digis] : checked.repeats) tally.dropped_digis += digis;
   }
   std::vector<bool> is_paired(all.hits.layers);
   for (const pixel::LayerPair& pair : facts.pairs)
@@ -55,19 +53,17 @@ runtime::PixelTally tally_of(const Results& all, const runtime::PixelFacts& fact
   // A GPU then need not send what no check reads.
   if (tally.doublets != 0 && std::ranges::count(is_paired, false) == 0) return tally;
   tally.hits_per_layer.resize(all.hits.layers);
-  std::vector<std::uint16_t> room;
-  for (const auto layer : readable(all.hits.layer, is_on_gpu, room)) ++tally.hits_per_layer[layer];
+  std::vector<std::uint16_t> copy;
+  if (is_on_gpu) copy = run([&] { return runtime::fetch(all.hits.layer); });
+  for (const auto layer : is_on_gpu ? std::span<const std::uint16_t>(copy) : all.hits.layer)
+    ++tally.hits_per_layer[layer];
   return tally;
 }
 
-runtime::TrackLengths lengths_of(const Results& all, bool is_on_gpu) {
+runtime::TrackLengths lengths_of(const runtime::CheckedColumns& checked) {
   runtime::TrackLengths counts;
-  if (all.tracks.width <= runtime::TrackLengths::longest_usual) return counts;
-  std::vector<pixel::Fate> fate_room;
-  std::vector<std::uint16_t> length_room;
-  const auto fates = readable(all.tracks.fate, is_on_gpu, fate_room);
-  const auto lengths = readable(all.tracks.length, is_on_gpu, length_room);
-  for (std::size_t k = 0; k < fates.size(); ++k) counts.add(fates[k], lengths[k]);
+  for (std::size_t k = 0; k < checked.fate.size(); ++k)
+    counts.add(checked.fate[k], checked.length[k]);
   return counts;
 }
 
@@ -78,6 +74,7 @@ runtime::Warnings review(const Outputs& outputs, int first, nb::handle plan, nb:
   const Results& all = outputs.peek().in_place();
   const runtime::PixelFacts facts =
       facts_of(outputs, plan, origin, geometry ? &borrowed<io::Geometry>(*geometry) : nullptr);
+  const runtime::CheckedColumns checked = checked_columns(outputs, is_on_gpu);
   const auto has_run = [&, last = member<int>(plan, "stage")](TrackStage stage) {
     return first <= static_cast<int>(stage) && static_cast<int>(stage) <= last;
   };
@@ -90,11 +87,11 @@ runtime::Warnings review(const Outputs& outputs, int first, nb::handle plan, nb:
   if (has_run(TrackStage::fit)) add(runtime::check_fit(facts));
   if (has_run(TrackStage::connections)) {
     add(runtime::check_losses(
-        tally_of(all, facts, member<bool>(origin, "drops_repeats"), is_on_gpu), facts.pairs,
-        spelling));
+        tally_of(all, checked, facts, member<bool>(origin, "drops_repeats"), is_on_gpu),
+        facts.pairs, spelling));
   }
   if (has_run(TrackStage::selection) && !member<nb::dict>(plan, "options").contains("fit_hits"))
-    add(runtime::check_default_fit_hits(lengths_of(all, is_on_gpu), spelling));
+    add(runtime::check_default_fit_hits(lengths_of(checked), spelling));
   return warnings;
 }
 

@@ -123,13 +123,14 @@ nb::dict fetch(const Outputs& outputs, std::string_view name, bool is_on_gpu) {
 /// the words that are errors, and any warnings.
 nb::object faults(const Outputs& outputs, bool is_on_gpu) {
   const Results& all = outputs.peek().in_place();
-  std::vector<pixel::EventStatus> status_room;
-  const auto status = readable(all.tracks.status, is_on_gpu, status_room);
+  if (all.status.ok() && all.words.counts.empty() && all.tracks.status.empty()) return nb::none();
+  const runtime::CheckedColumns checked = checked_columns(outputs, is_on_gpu);
+  const auto status = checked.event_status;
   std::vector<std::size_t> failed;
   for (std::size_t event = 0; event < status.size(); ++event) {
     if (status[event] != pixel::EventStatus::ok) failed.push_back(event);
   }
-  const auto words = words_by_kind(all, is_on_gpu);
+  const auto words = words_by_kind(checked.word_counts);
   const runtime::Warnings warnings = runtime::check_cabling(words);
   bool is_amiss = !all.status.ok() || !failed.empty() || !warnings.empty();
   nb::dict bad_words;

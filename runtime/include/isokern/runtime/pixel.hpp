@@ -76,6 +76,16 @@ struct PixelParts {
   static PixelParts none() { return {false, false, false, false, false, false, false, false}; }
 };
 
+/// The few arrays of the results that pixel_checks.hpp needs, where the host can read them.
+struct CheckedColumns {
+  std::span<const std::uint32_t> word_counts;
+  std::span<const pixel::Repeats> repeats;  ///< Empty until there are connections.
+  std::span<const pixel::EventStatus> event_status;
+  // Empty unless a track may be longer than TrackLengths::longest_usual.
+  std::span<const pixel::Fate> fate;
+  std::span<const std::uint16_t> length;
+};
+
 /// The results of one batch, in the memory of the backend. They may outlive their chain.
 class PixelOutputs {
  public:
@@ -87,7 +97,9 @@ class PixelOutputs {
   [[nodiscard]] virtual PixelResults fetch(const PixelParts& parts) const = 0;
   [[nodiscard]] PixelResultsInPlace on_host() const { return on_host({}); }
   [[nodiscard]] PixelResults fetch() const { return fetch({}); }
-  /// Of a sample of the hits, if they are measured; else it has no layers.
+  /// Valid as long as this is. A GPU copies them all at the first call.
+  [[nodiscard]] virtual const CheckedColumns& checked() const = 0;
+  /// Of a sample of the hits if they are measured, and else of the modules; without hits, empty.
   [[nodiscard]] virtual const HitSurvey& survey() const = 0;
 
   /// New outputs that end with `step.stage`. They share the stages before it with these, which do
