@@ -102,7 +102,10 @@ void plan_sky() {
     job.whole = {0, tasks, 0, 1, 5};
     for (auto* sums : std::array<sky::detail::Wide*, 2>{nullptr, &weights}) {
       job.sums.weights = sums;
-      sky::detail::count_with_warps<32>(Exec(), job);
+      for (const double deviation : {0, 1}) {
+        job.geometry.grid.deviation = deviation;
+        sky::detail::count_with_warps<32>(Exec(), job);
+      }
       for (const int bins : {1, 100'000}) {
         job.sums.bins = bins;
         sky::detail::count_plainly(Exec(), job);
