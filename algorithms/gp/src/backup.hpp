@@ -5,7 +5,8 @@
 // slides rewrites all of its slot, so that is copied; but after one reading, for which the slot has
 // room, sliding can wait until the end.
 
-#include "dense/append.hpp"
+#include "dense/row.hpp"
+#include "items.hpp"
 
 namespace isokern::gp::detail {
 
@@ -42,23 +43,6 @@ struct CopySlot {
     copy_numbers(team, from, to,
                  sensor.states != 0 ? store.filter_slot(sensor).size_for(sensor.capacity)
                                     : sensor_bytes(sensor.capacity, store.reading_size - 1) / 8);
-  }
-};
-
-/// Lets the oldest reading go, from the dense ones of `sensors` that hold one more than their
-/// window.
-struct Slide {
-  Store store;
-  const std::int32_t* sensors;
-  int window;
-
-  template <class Team>
-  ISOKERN_INLINE void operator()(const Team& team, int item, double* buffer) const {
-    Sensor& sensor = store.sensors[sensors[item]];
-    Progress progress = sensor.progress;
-    if (sensor.states != 0 || progress.readings <= window) return;
-    drop_oldest(team, sensor.prior, store.slot(sensor), progress, buffer);
-    if (team.team_rank() == 0) sensor.progress = progress;
   }
 };
 

@@ -41,6 +41,19 @@ detail::Owners owners_of(const Exec& exec, SensorList<Exec>& sensors) {
   return {sensors.on_host(exec)};
 }
 
+/// `Answer` is a Prediction, or a double for the mean alone.
+template <class Answer, class Exec>
+void answer(const detail::Engine<Exec>& engine, const Exec& exec, SensorList<Exec>& sensors,
+            const typename Bank<Exec>::Inputs& inputs, const StridedArray<Answer, Exec>& answers,
+            Workspace<Exec>& workspace) {
+  core::WorkspaceScope<Exec> scope(exec, workspace);
+  const core::PackedOutput<Answer, Exec> output(answers, scope);
+  engine.predict(exec, owners_of(exec, sensors),
+                 packed_inputs(sensors, inputs, engine.dimensions(), scope), output.array(),
+                 workspace);
+  output.copy_back();
+}
+
 Models checked_models(const BankState& state) {
   const core::DefaultFloatingPoint mode;
   state.validate();
@@ -107,24 +120,14 @@ void Bank<Exec>::append(const Exec& exec, Sensors sensors, const Inputs& inputs,
 template <class Exec>
 void Bank<Exec>::predict(const Exec& exec, Sensors sensors, const Inputs& inputs,
                          const Predictions& predictions, Workspace<Exec>& workspace) const {
-  core::WorkspaceScope<Exec> scope(exec, workspace);
-  const core::PackedOutput<Prediction, Exec> output(predictions, scope);
-  engine_->predict(exec, owners_of(exec, sensors),
-                   packed_inputs(sensors, inputs, engine_->dimensions(), scope), output.array(),
-                   workspace);
-  output.copy_back();
+  answer<Prediction>(*engine_, exec, sensors, inputs, predictions, workspace);
 }
 
 template <class Exec>
 void Bank<Exec>::predict_means(const Exec& exec, Sensors sensors, const Inputs& inputs,
                                const StridedArray<double, Exec>& means,
                                Workspace<Exec>& workspace) const {
-  core::WorkspaceScope<Exec> scope(exec, workspace);
-  const core::PackedOutput<double, Exec> output(means, scope);
-  engine_->predict(exec, owners_of(exec, sensors),
-                   packed_inputs(sensors, inputs, engine_->dimensions(), scope), output.array(),
-                   workspace);
-  output.copy_back();
+  answer<double>(*engine_, exec, sensors, inputs, means, workspace);
 }
 
 template <class Exec>

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <bit>
-#include <isokern/core/detail/team.hpp>
+#include <isokern/core/detail/item_teams.hpp>
 #include <isokern/core/workspace.hpp>
 
 namespace isokern::gp::detail {
@@ -17,28 +17,6 @@ inline constexpr int most_scratch_rows = 2048;
 /// The length of buffers in global memory, no two of which share a cache line.
 inline int padded_buffer(int rows) { return core::ceil_div(rows + 1, 16) * 16; }
 
-template <class Job>
-struct TeamForEachItem {
-  Job job;
-  int items;
-  int buffer_size;
-  double* buffers = nullptr;        ///< Null if they are in scratch.
-  std::int64_t* counter = nullptr;  ///< Null if each item has a team of its own.
-
-  template <class Team>
-  ISOKERN_INLINE void operator()(const Team& team) const {
-    double* const buffer = buffers != nullptr
-                               ? buffers + std::int64_t{team.league_rank()} * buffer_size
-                               : core::team_scratch(team).template take<double>(buffer_size).data();
-    for (std::int64_t item = team.league_rank(); item < items;) {
-      job(team, static_cast<int>(item), buffer);
-      if (counter == nullptr) return;
-      team.team_barrier();
-      item = team.league_size() + core::next_task(team, counter);
-    }
-  }
-};
-
 /// Calls `job(team, item, buffer)` for each of `items`, with a buffer of a number for each of
 /// `rows`.
 template <class Exec, class Job>
@@ -48,7 +26,7 @@ void for_each_item(const char* label, int items, int rows, const Job& job,
   const auto threads =
       static_cast<int>(std::bit_floor<unsigned>(std::clamp(rows / 4, 32, most_threads)));
   core::TeamShape shape{items, threads};
-  TeamForEachItem<Job> kernel{job, items, rows};
+  core::TeamForEachItem<double, int, Job> kernel{job, items, rows};
   if (core::is_gpu<Exec> && rows <= most_scratch_rows) {
     shape.scratch_bytes = core::scratch_size<double>(rows);
   } else {

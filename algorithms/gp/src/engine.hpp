@@ -1,6 +1,6 @@
 #pragma once
 
-// A Bank's state and launches.
+// What a Bank holds, and the order of planning and kernels in each of its calls.
 
 #include <algorithm>
 #include <isokern/core/confirm.hpp>
@@ -12,9 +12,11 @@
 
 #include "arena_planner.hpp"
 #include "backup.hpp"
+#include "dense/launches.hpp"
 #include "filter/launches.hpp"
-#include "gpu/thread_group.hpp"
 #include "query_plan.hpp"
+#include "saving.hpp"
+#include "schedule.hpp"
 #include "sensor_setup.hpp"
 #include "upkeep.hpp"
 
@@ -113,35 +115,14 @@ class Engine {
                      IndexAsked{queries});
     }
     filtered(exec).predict(queries, count(owners), std::ssize(plan.asked));
-    if (has_dense_) predict_dense(owners, queries, plan, scope);
+    if (has_dense_) dense(scope).predict(planner_, owners, plan, queries, count(owners));
   }
 
   [[nodiscard]] BankState state(const Exec& exec, Workspace<Exec>& workspace) const {
     const core::Region region("isokern::gp::state");
     BankState state{models_, options_};
-    for (const Sensor& sensor : to_host(exec, sensors_)) {
-      const bool slides = options_.window > 0 && sensor.states == 0;
-      state.starts.push_back(state.starts.back() + sensor.progress.readings);
-      state.factor_rows.push_back(slides ? sensor.progress.factored : 0);
-    }
-    const std::vector<Saved> places = places_in(state);
-    const std::int64_t readings = state.starts.back();
     core::WorkspaceScope<Exec> scope(exec, workspace);
-    const auto inputs = scope.template take<double>(readings * options_.dimensions);
-    const auto values = scope.template take<double>(readings);
-    const auto noise = scope.template take<double>(options_.own_noise ? readings : 0);
-    const auto factors = scope.template take<double>(places.back().first_of_factor);
-    const Save job{store(),
-                   scope.take_copy(places).data(),
-                   inputs.data(),
-                   values.data(),
-                   options_.own_noise ? noise.data() : nullptr,
-                   factors.data()};
-    for_each_item("isokern::gp::state::save", static_cast<int>(size()), copying_rows, job, scope);
-    state.inputs = to_host(exec, inputs);
-    state.values = to_host(exec, values);
-    state.noise = to_host(exec, noise);
-    state.factors = to_host(exec, factors);
+    save_sensors(store(), to_host(exec, sensors_), state, scope);
     return state;
   }
 
@@ -156,10 +137,8 @@ class Engine {
     const auto values = scope.take_copy(state.values);
     append(exec, {sensors}, inputs, values, scope.take_copy(state.noise), {}, workspace);
     if (state.factors.empty()) return;
-    const RestoreFactor job{store(), scope.take_copy(places_in(state)).data(),
-                            scope.take_copy(state.factors).data()};
-    for_each_item("isokern::gp::restore::factors", static_cast<int>(size()),
-                  plan_queries(planner_, {{}, true, 1}, false, false).longest, job, scope);
+    restore_factors(store(), state, plan_queries(planner_, {{}, true, 1}, false, false).longest,
+                    scope);
   }
 
   void summarize(const Exec& exec, const StridedArray<Fit, Exec>& fits) const {
@@ -194,11 +173,6 @@ class Engine {
   [[nodiscard]] std::size_t bytes() const { return arena_.size() * sizeof(double); }
 
  private:
-  static constexpr bool gpu = core::is_gpu<Exec>;
-
-  /// Kernels that only copy need no buffer, and get the teams of sensors with so many rows.
-  static constexpr int copying_rows = 1024;
-
   [[nodiscard]] Store store() const {
     return {sensors_.data(), arena_.data(), options_.dimensions, options_.stored_dimensions() + 1,
             options_.window > 0};
@@ -206,6 +180,10 @@ class Engine {
 
   [[nodiscard]] FilterLaunches<Exec> filtered(const Exec& exec) const {
     return {exec, store(), filters_};
+  }
+
+  [[nodiscard]] DenseLaunches<Exec> dense(core::WorkspaceScope<Exec>& scope) const {
+    return {scope, store()};
   }
 
   /// No sensor without a window reaches it.
@@ -225,48 +203,6 @@ class Engine {
     const bool shared = owners.all && std::ssize(inputs) == owners.each * dimensions;
     if (!shared) core::require_size("inputs", inputs.size(), count(owners) * dimensions);
     return {inputs.data(), dimensions, shared && size() > 1 ? static_cast<int>(owners.each) : 0};
-  }
-
-  /// With one more, whose firsts are the sizes of the arrays.
-  static std::vector<Saved> places_in(const BankState& state) {
-    std::vector<Saved> places{{}};
-    for (std::size_t s = 0; s < state.factor_rows.size(); ++s) {
-      const std::int64_t rows = state.factor_rows[s];
-      places.back().factor_rows = static_cast<std::int32_t>(rows);
-      places.push_back(
-          {state.starts[s + 1], places.back().first_of_factor + BankState::factor_size(rows), 0});
-    }
-    return places;
-  }
-
-  void predict_dense(const Owners& owners, const Queries& queries, const QueryPlan& plan,
-                     core::WorkspaceScope<Exec>& scope) const {
-    const bool means_alone = queries.predictions == nullptr;
-    if (means_alone) {
-      for_each_item("isokern::gp::predict::solve", static_cast<int>(plan.asked.size()),
-                    plan.longest, SolveForMeans{store(), queries}, scope);
-    }
-    if constexpr (!gpu && core::has_tuned_schedule<Exec>) {
-      if (scope.schedule() == Schedule::tuned) {
-        // Smaller blocks where the threads would otherwise be idle.
-        const std::int64_t share =
-            core::ceil_div(count(owners), 16 * core::concurrency(scope.exec()));
-        const auto most =
-            static_cast<int>(std::clamp<std::int64_t>(16 * share, 16, max_block_queries));
-        const std::vector<Run> blocks = query_blocks(planner_, owners, most);
-        if (std::ssize(blocks) < count(owners)) {
-          const PredictBlock job{store(), queries, scope.take_copy(blocks).data()};
-          return for_each_item("isokern::gp::predict::blocks", static_cast<int>(blocks.size()),
-                               means_alone ? 0 : query_block_room(plan.longest, most), job, scope);
-        }
-      }
-    }
-    if (means_alone) {
-      return core::for_each("isokern::gp::predict::means", scope.exec(), count(owners),
-                            PredictMean{store(), queries});
-    }
-    launch<3>("isokern::gp::predict::rows", count(owners), plan.longest, Predict{store(), queries},
-              scope);
   }
 
   const AppendPlan& plan_append(const Exec& exec, const Owners& owners,
@@ -290,17 +226,7 @@ class Engine {
            core::WorkspaceScope<Exec>& scope) {
     const std::size_t runs = plan.runs.size() + plan.step.count;
     filtered(scope.exec()).append(arrivals, runs, window);
-    if (!has_dense_) return;
-    const bool tuned = core::has_tuned_schedule<Exec> && scope.schedule() == Schedule::tuned;
-    if constexpr (gpu && core::has_tuned_schedule<Exec>) {
-      if (tuned && runs != 0 && plan.most_added < min_block_rows) {
-        return for_each_item_in_groups<3, 2>("isokern::gp::append::rows", static_cast<int>(runs),
-                                             plan.longest, Append<false>{store(), arrivals, window},
-                                             scope);
-      }
-    }
-    launch<2, 32>("isokern::gp::append::blocks", runs, plan.longest,
-                  Append<true>{store(), arrivals, window, tuned}, scope);
+    if (has_dense_) dense(scope).append(plan, arrivals, runs, window);
   }
 
   void add_unless_refused(const Exec& exec, const AppendPlan& plan, const Arrivals& arrivals,
@@ -318,8 +244,8 @@ class Engine {
     const auto copy = [&](Copy way) {
       core::for_each("isokern::gp::append::copy_progress", exec, runs,
                      CopyProgress{sensors_.data(), arrivals, progress, way});
-      launch<4>("isokern::gp::append::copy_slots", copied, std::min(window(), copying_rows),
-                CopySlot{store(), sliders, slots, slot_size, way}, scope);
+      launch_items<4>("isokern::gp::append::copy_slots", copied, std::min(window(), copying_rows),
+                      CopySlot{store(), sliders, slots, slot_size, way}, scope);
     };
     copy(Copy::save);
     add(plan, arrivals, slides_later ? window() + 1 : window(), scope);
@@ -332,8 +258,7 @@ class Engine {
     }
     if (!slides_later) return;
     filtered(exec).slide(sliders, std::ssize(sliding), window());
-    launch<3>("isokern::gp::append::slide", has_dense_ ? sliding.size() : 0, plan.longest,
-              Slide{store(), sliders, window()}, scope);
+    if (has_dense_) dense(scope).slide(sliders, sliding.size(), plan.longest, window());
   }
 
   [[nodiscard]] Array<double, Exec> arena_for(const Exec& exec,
@@ -349,25 +274,11 @@ class Engine {
     for (const Move& move : relocation.moves) longest = std::max(longest, move.capacity);
     core::WorkspaceScope<Exec> scope(exec, workspace);
     const Relocate job{store(), scope.take_copy(relocation.moves).data(), arena.data()};
-    launch<4>("isokern::gp::bank::relocate", relocation.moves.size(),
-              std::min(longest, most_scratch_rows), job, scope);
+    launch_items<4>("isokern::gp::bank::relocate", relocation.moves.size(),
+                    std::min(longest, most_scratch_rows), job, scope);
     if (relocation.new_arena >= 0) core::fence("isokern::gp::bank::replace_arena", exec);
     arena_ = arena;
     planner_.commit(relocation);
-  }
-
-  /// Calls `job(team, item, buffer)` for each of `count` items of up to `rows` rows. The two
-  /// numbers are those of for_each_item_in_groups.
-  template <int Resident, int LeastGroup = 2, class Job>
-  static void launch(const char* label, std::size_t count, int rows, const Job& job,
-                     core::WorkspaceScope<Exec>& scope) {
-    if (count == 0) return;
-    const auto items = static_cast<int>(count);
-    if constexpr (gpu && core::has_tuned_schedule<Exec>) {
-      if (scope.schedule() == Schedule::tuned)
-        return for_each_item_in_groups<Resident, LeastGroup>(label, items, rows, job, scope);
-    }
-    for_each_item(label, items, rows, job, scope);
   }
 
   Models models_;

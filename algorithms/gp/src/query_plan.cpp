@@ -39,9 +39,9 @@ QueryPlan plan_queries(const ArenaPlanner& planner, const Owners& owners, bool h
     is_asked[sensor] = true;
     plan.asked.push_back(
         {plan.room, static_cast<std::int32_t>(sensor), std::numeric_limits<std::int32_t>::max()});
-    plan.room += states == 0 ? readings
-                             : std::int64_t{core::ceil_div(readings, filter_block)} *
-                                   (states * (states + 3) / 2);
+    plan.room += states == 0
+                     ? readings
+                     : std::int64_t{core::ceil_div(readings, filter_block)} * belief_size(states);
   });
   return plan;
 }

@@ -84,7 +84,6 @@ ISOKERN_INLINE void store_widely(void* to, const T& value) {
 /// a value, perhaps its own noise, and in a window its rank by arrival.
 class FilterSlot {
  public:
-  static constexpr int evidence_size = 3;
   struct TimeAndValue {
     double time;
     double value;
@@ -92,7 +91,7 @@ class FilterSlot {
 
   ISOKERN_INLINE FilterSlot(double* start, int states, bool has_own_noise, bool has_window)
       : start_(start),
-        state_size_(evidence_size + states * (states + 3) / 2),
+        state_size_(evidence_size + belief_size(states)),
         reading_size_(2 + (has_own_noise ? 1 : 0) + (has_window ? 1 : 0)),
         has_own_noise_(has_own_noise),
         has_window_(has_window) {}

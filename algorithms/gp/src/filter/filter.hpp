@@ -12,9 +12,6 @@ struct VectorAndMatrix {
   double vector[Chain::most_states];
   double matrix[Chain::most_states][Chain::most_states];
 
-  /// The numbers that `store` writes.
-  ISOKERN_INLINE static constexpr int size(int states) { return states * (states + 3) / 2; }
-
   ISOKERN_INLINE void zero(const Chain& chain) {
     for (int i = 0; i < states_of(chain); ++i) {
       vector[i] = 0;
@@ -22,17 +19,19 @@ struct VectorAndMatrix {
     }
   }
 
+  /// Writes `belief_size` numbers.
   ISOKERN_INLINE void store(const Chain& chain, double* to, std::int64_t step = 1) const {
     for (int i = 0; i < states_of(chain); ++i) {
-      to[step * size(i)] = vector[i];
-      for (int j = 0; j <= i; ++j) to[step * (size(i) + 1 + j)] = matrix[i][j];
+      to[step * belief_size(i)] = vector[i];
+      for (int j = 0; j <= i; ++j) to[step * (belief_size(i) + 1 + j)] = matrix[i][j];
     }
   }
 
   ISOKERN_INLINE void load(const Chain& chain, const double* from, std::int64_t step = 1) {
     for (int i = 0; i < states_of(chain); ++i) {
-      vector[i] = from[step * size(i)];
-      for (int j = 0; j <= i; ++j) matrix[i][j] = matrix[j][i] = from[step * (size(i) + 1 + j)];
+      vector[i] = from[step * belief_size(i)];
+      for (int j = 0; j <= i; ++j)
+        matrix[i][j] = matrix[j][i] = from[step * (belief_size(i) + 1 + j)];
     }
   }
 

@@ -28,7 +28,7 @@ class History {
     if (count == 0) return filter;
     const double* kept = slot_.state_after(count - 1);
     filter.evidence = {kept[0], 0, kept[1], static_cast<std::int64_t>(kept[2])};
-    filter.belief.load(filter.chain, kept + FilterSlot::evidence_size);
+    filter.belief.load(filter.chain, kept + evidence_size);
     filter.time = slot_.time(count - 1);
     return filter;
   }
@@ -47,7 +47,7 @@ class History {
     kept[0] = filter.evidence.squares;
     kept[1] = filter.evidence.mantissa;
     kept[2] = static_cast<double>(filter.evidence.exponent);
-    filter.belief.store(filter.chain, kept + FilterSlot::evidence_size);
+    filter.belief.store(filter.chain, kept + evidence_size);
   }
 
   ISOKERN_INLINE void catch_up() {

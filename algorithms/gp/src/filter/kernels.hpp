@@ -180,7 +180,7 @@ struct SweepFiltered {
     const History<Chain> history(store, sensor, sensor.progress);
     if (asked.first_block > history.last_block()) return;
     const Chain chain(sensor.prior);
-    const std::int64_t size = Hindsight<Chain>::size(sensor.states);
+    const std::int64_t size = belief_size(sensor.states);
     history.sweep_back(asked.first_block, [&](int block, const Hindsight<Chain>& hindsight) {
       hindsight.store(chain, queries.room + asked.offset + block * size);
     });
@@ -200,7 +200,7 @@ struct SmoothFiltered {
     const double time = *queries.inputs.of(item);
     if (!history.needs_hindsight(time)) return;
     const auto hindsight_after = [&](int block) {
-      const std::int64_t size = Hindsight<Chain>::size(sensor.states);
+      const std::int64_t size = belief_size(sensor.states);
       Hindsight<Chain> hindsight;
       hindsight.load(Chain(sensor.prior),
                      queries.room + queries.asked_of(item).offset + block * size);

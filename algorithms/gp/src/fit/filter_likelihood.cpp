@@ -80,7 +80,7 @@ struct FilterLikelihood {
     const double* values = problems.values + readings.first;
     Filter<Chain> filter(prior);
     const Chain& chain = filter.chain;
-    const std::int64_t record_step = number_step * Belief<Chain>::size(states_of(chain));
+    const std::int64_t record_step = number_step * belief_size(states_of(chain));
     for (int i = 0; i < readings.count; ++i) {
       filter.advance_to(times[i]);
       filter.belief.store(chain, tape + i * record_step, number_step);
@@ -133,7 +133,7 @@ void evaluate_by_filter(const Exec& exec, const Round& round, FilterKind kind, i
   for (const int problem : round.chosen)
     longest = std::max<std::int64_t>(longest, round.count_of(problem));
   // With a cache line between the tapes of a CPU's threads.
-  const std::int64_t tape = longest * (states * (states + 3) / 2) + 8;
+  const std::int64_t tape = longest * belief_size(states) + 8;
   const auto workers = static_cast<int>(std::clamp<std::int64_t>(
       round_bytes<Exec> / 8 / tape, 1, std::max(std::min(count, core::concurrency(exec)), 1)));
   core::WorkspaceScope<Exec> scope(exec, workspace);

@@ -4,33 +4,11 @@
 
 #include <algorithm>
 #include <bit>
-#include <isokern/core/detail/team.hpp>
+#include <isokern/core/detail/item_teams.hpp>
 #include <isokern/core/workspace.hpp>
 #include <isokern/linalg/detail/operand.hpp>
 
 namespace isokern::linalg::detail {
-
-template <class Real, class Job>
-struct TeamForEachItem {
-  Job job;
-  std::int64_t items;
-  int buffer_size;
-  Real* buffers = nullptr;          ///< Null if they are in scratch.
-  std::int64_t* counter = nullptr;  ///< Null if each item has a team of its own.
-
-  template <class Team>
-  ISOKERN_INLINE void operator()(const Team& team) const {
-    Real* const buffer = buffers != nullptr
-                             ? buffers + std::int64_t{team.league_rank()} * buffer_size
-                             : team_scratch(team).template take<Real>(buffer_size).data();
-    for (std::int64_t k = team.league_rank(); k < items;) {
-      job(team, k, buffer);
-      if (counter == nullptr) return;
-      team.team_barrier();
-      k = team.league_size() + next_task(team, counter);
-    }
-  }
-};
 
 /// Calls `job(team, k, buffer)` for each of `items` on matrices of up to `largest` rows. Their
 /// costs differ, so unless a GPU deals them out itself, an idle team takes the next.
@@ -43,7 +21,8 @@ void for_each_item(const char* label, std::int64_t items, int largest, const Job
   const auto threads =
       static_cast<int>(std::bit_floor<unsigned>(std::clamp(largest / 4, 32, Bounds::threads)));
   TeamShape shape{static_cast<int>(items), threads};
-  TeamForEachItem<Real, Job> kernel{job, items, Job::buffer_rows * largest};
+  isokern::detail::TeamForEachItem<Real, std::int64_t, Job> kernel{job, items,
+                                                                   Job::buffer_rows * largest};
   const std::size_t bytes = scratch_size<Real>(kernel.buffer_size);
   const bool overflows = bytes > scratch_limit<Exec>();
   shape.scratch_bytes = overflows ? 0 : bytes;

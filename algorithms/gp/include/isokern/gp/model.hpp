@@ -77,10 +77,17 @@ constexpr std::int64_t sensor_bytes(std::int64_t readings, int dimensions = 1) {
 /// A filter keeps its state after each block of so many readings.
 inline constexpr int filter_block = 16;
 
+namespace detail {
+/// The numbers in which a filter keeps its evidence.
+inline constexpr int evidence_size = 3;
+/// The numbers of a vector and a symmetric matrix over so many states.
+constexpr int belief_size(int states) { return states * (states + 3) / 2; }
+}  // namespace detail
+
 /// The memory that a sensor's readings and states fill, in a filter of `states`.
 constexpr std::int64_t filter_bytes(std::int64_t readings, int states, const Options& options) {
   const int of_reading = 2 + (options.own_noise ? 1 : 0) + (options.window > 0 ? 1 : 0);
-  const int of_state = 3 + states * (states + 3) / 2;
+  const int of_state = detail::evidence_size + detail::belief_size(states);
   return 8 * ((readings + filter_block - 1) / filter_block) *
          (filter_block * of_reading + of_state);
 }
