@@ -156,7 +156,10 @@ class Gp : public Command {
       all.windows->models = scored.models;
       job.resume = &*all.windows;
     }
-    const std::vector<gp::Prediction> predictions = predict(invocation, all, job, queries);
+    const bool saves = bank != nullptr && invocation.leads();
+    gp::BankState state;
+    const std::vector<gp::Prediction> predictions =
+        predict(invocation, all, job, queries, saves ? &state : nullptr);
     if (!invocation.leads()) return Status::done;
 
     std::int64_t failed = std::ranges::count_if(scored.reports, &gp::FitReport::has_failed);
@@ -165,9 +168,9 @@ class Gp : public Command {
       failed += write_predictions(invocation, scored.models, all, queries ? &*queries : nullptr,
                                   predictions, means_only_);
     }
-    if (bank != nullptr) {
-      bank_files::SavedBank after =
-          bank_to_save(all, runtime::bank_after(invocation.backend(), all.series(), job));
+    if (saves) {
+      if (!one_step_) state = runtime::bank_after(invocation.backend(), all.series(), job);
+      bank_files::SavedBank after = bank_to_save(all, std::move(state));
       after.unfitted = models_.unfitted(readings, scored.reports);
       bank->write(bank_files::image(after));
     }
@@ -303,13 +306,15 @@ class Gp : public Command {
     return queries;
   }
 
-  [[nodiscard]] std::vector<gp::Prediction> predict(
-      const Invocation& invocation, const AllReadings& all, runtime::GpOptions job,
-      const std::optional<io::Queries>& queries) const {
+  /// With --one-step, `after` gets the bank, unless it is null.
+  [[nodiscard]] std::vector<gp::Prediction> predict(const Invocation& invocation,
+                                                    const AllReadings& all, runtime::GpOptions job,
+                                                    const std::optional<io::Queries>& queries,
+                                                    gp::BankState* after) const {
     if (!predicts()) return {};
     ProgressBar bar("gp");
     job.progress = [&](double done) { bar.update(done); };
-    if (!queries) return runtime::predict_one_step(invocation.backend(), all.series(), job);
+    if (!queries) return runtime::predict_one_step(invocation.backend(), all.series(), job, after);
     return (means_only_ ? runtime::predict_means_at : runtime::predict_at)(
         invocation.backend(), all.series(), queries->at, job, queries->starts);
   }

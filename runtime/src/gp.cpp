@@ -4,7 +4,6 @@
 #include <isokern/distributed/shares.hpp>
 #include <isokern/runtime/bank.hpp>
 #include <isokern/runtime/gp.hpp>
-#include <numeric>
 
 #include "gp_series.hpp"
 
@@ -62,11 +61,20 @@ class Job {
     }
   }
 
-  [[nodiscard]] std::vector<gp::Prediction> one_step() const {
-    return answer_all({{}, series_.starts, 1}, true,
-                      [&](Range group, std::span<gp::Prediction> results) {
-                        bank_with(group, layout_without_idle_window(), results);
-                      });
+  /// Unless it is null, `after` gets `state()`.
+  [[nodiscard]] std::vector<gp::Prediction> one_step(gp::BankState* after = nullptr) const {
+    const gp::Options layout = layout_without_idle_window();
+    // These are then the very banks that `state()` would run again.
+    const bool keeps_banks = after != nullptr && layout.window > 0 && options_.ranks->size() == 1;
+    if (keeps_banks) *after = {models_, layout};
+    auto predictions = answer_all({{}, series_.starts, 1}, true,
+                                  [&](Range group, std::span<gp::Prediction> results) {
+                                    const auto bank = bank_with(group, layout, results);
+                                    if (keeps_banks)
+                                      after->add_sensors(bank->state(), 0, group.size());
+                                  });
+    if (after != nullptr && !keeps_banks) *after = state();
+    return predictions;
   }
 
   [[nodiscard]] std::vector<gp::Prediction> at(const Queries& queries, bool means_alone) const {
@@ -144,11 +152,7 @@ class Job {
     return layout;
   }
 
-  [[nodiscard]] gp::Models models_of(Range group) const {
-    std::vector<std::int64_t> sensors(group.size());
-    std::iota(sensors.begin(), sensors.end(), group.begin);
-    return models_.of(sensors);
-  }
+  [[nodiscard]] gp::Models models_of(Range group) const { return models_.of(listed(group)); }
 
   /// One that has seen every reading of `group`. `forecasts` may be empty.
   std::unique_ptr<SensorBank> bank_with(Range group, const gp::Options& layout,
@@ -241,8 +245,7 @@ class Job {
       answer(group, std::span(results).subspan(begin - first, queries.before(group.end) - begin));
       if (options_.progress) options_.progress(double(group.end - own.begin) / double(own.size()));
     });
-    if (options_.ranks->size() > 1) results = options_.ranks->join(results);
-    return results;
+    return joined(options_, std::move(results));
   }
 
   Backend backend_;
@@ -348,10 +351,14 @@ gp::BankState bank_after(Backend backend, const SensorSeries& series, const GpOp
 }
 
 std::vector<gp::Prediction> predict_one_step(Backend backend, const SensorSeries& series,
-                                             const GpOptions& options) {
+                                             const GpOptions& options, gp::BankState* after) {
   const Job job(backend, series, options);
-  if (series.has_places) return one_step_at_places(backend, series, options);
-  auto predictions = job.one_step();
+  if (series.has_places) {
+    auto predictions = one_step_at_places(backend, series, options);
+    if (after != nullptr) *after = job.state();
+    return predictions;
+  }
+  auto predictions = job.one_step(after);
   // Readings at one time must not see each other, so they share the first one's prediction.
   for (std::size_t s = 0; s + 1 < series.starts.size(); ++s) {
     for (std::int64_t k = series.starts[s] + 1; k < series.starts[s + 1]; ++k) {
@@ -359,11 +366,6 @@ std::vector<gp::Prediction> predict_one_step(Backend backend, const SensorSeries
     }
   }
   return predictions;
-}
-
-double z_score(const gp::Model& model, const gp::Prediction& prediction, double value,
-               double own_noise) {
-  return z_score(prediction, value, model.noise + own_noise);
 }
 
 double z_score(const gp::Prediction& prediction, double value, double noise) {

@@ -4,7 +4,6 @@
 #include <isokern/core/detail/math.hpp>
 #include <isokern/distributed/shares.hpp>
 #include <isokern/runtime/gp_fit.hpp>
-#include <numeric>
 
 #include "gp_series.hpp"
 
@@ -111,17 +110,6 @@ class Scored {
   const GpOptions& job_;
   std::vector<std::int64_t> ends_;
 };
-
-std::vector<std::int64_t> listed(distributed::ItemRange range) {
-  std::vector<std::int64_t> sensors(range.size());
-  std::iota(sensors.begin(), sensors.end(), range.begin);
-  return sensors;
-}
-
-template <class T>
-std::vector<T> joined(const GpOptions& job, std::vector<T> own) {
-  return job.ranks->size() > 1 ? job.ranks->join(own) : own;
-}
 
 /// Sets the reports of `scored`, unless it has them, and the gradient if that is wanted.
 void add_scores(Backend backend, const Scored& readings, bool gradient, const GpOptions& job,

@@ -2,7 +2,9 @@
 
 // What the jobs on a SensorSeries share.
 
+#include <isokern/distributed/shares.hpp>
 #include <isokern/runtime/gp.hpp>
+#include <numeric>
 
 namespace isokern::runtime {
 
@@ -11,6 +13,19 @@ void check_series(const SensorSeries& series, const GpOptions& options);
 
 /// Those of `options`, one for each sensor. Throws InvalidArgument unless they suit the series.
 gp::Models models_for(const SensorSeries& series, const GpOptions& options);
+
+inline std::vector<std::int64_t> listed(distributed::ItemRange range) {
+  std::vector<std::int64_t> sensors(range.size());
+  std::iota(sensors.begin(), sensors.end(), range.begin);
+  return sensors;
+}
+
+/// The results of all ranks, in their order.
+template <class T>
+std::vector<T> joined(const GpOptions& job, std::vector<T> own) {
+  if (job.ranks->size() > 1) own = job.ranks->join(own);
+  return own;
+}
 
 /// Readings that are copied out of a series, one sensor after another.
 struct CopiedReadings {

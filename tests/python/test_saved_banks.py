@@ -55,6 +55,8 @@ def lines(program, arguments, backend="serial"):
 )
 def test_a_resumed_run_has_the_bytes_of_an_unbroken_one(program, backend, model, columns):
     whole = lines(program, f"all.csv {model} {columns} --one-step --save whole.h5")
+    lines(program, f"all.csv {model} {columns} --save alone.h5")
+    assert (program.folder / "alone.h5").read_bytes() == (program.folder / "whole.h5").read_bytes()
     first = lines(program, f"early.csv {model} {columns} --one-step --save early.h5")
     for later, again in (("late.csv", model), ("all.csv", "")):
         shutil.copy(program.folder / "early.h5", program.folder / "bank.h5")

@@ -232,7 +232,7 @@ Demonstration demonstrate(runtime::Backend backend) {
   double squares = 0;
   double beyond_two = 0;
   for (std::size_t k = 0; k < predictions.size(); ++k) {
-    const double z = runtime::z_score(markov, predictions[k], readings.values[k]);
+    const double z = runtime::z_score(predictions[k], readings.values[k], markov.noise);
     squares += z * z;
     beyond_two += std::abs(z) > 2 ? 1 : 0;
   }

@@ -108,17 +108,17 @@ std::vector<gp::Prediction> predict_means_at(Backend backend, const SensorSeries
                                              std::span<const double> at, const GpOptions& options,
                                              std::span<const std::int64_t> starts = {});
 
-/// For each reading, the prediction from its sensor's strictly earlier ones.
+/// For each reading, the prediction from its sensor's strictly earlier ones. Unless it is null,
+/// `after` gets what `bank_after` gives, which can spare a second pass through the windows.
 std::vector<gp::Prediction> predict_one_step(Backend backend, const SensorSeries& series,
-                                             const GpOptions& options);
+                                             const GpOptions& options,
+                                             gp::BankState* after = nullptr);
 
 /// The bank that has been given all readings. Each rank that calls does all the work.
 gp::BankState bank_after(Backend backend, const SensorSeries& series, const GpOptions& options);
 
-/// How many standard deviations, noise included, `value` lies above its prediction.
-double z_score(const gp::Model& model, const gp::Prediction& prediction, double value,
-               double own_noise = 0);
-/// The same, given all the `noise` of the reading.
+/// How many standard deviations `value` lies above its prediction, given all the `noise` of the
+/// reading.
 double z_score(const gp::Prediction& prediction, double value, double noise);
 
 }  // namespace isokern::runtime
