@@ -103,6 +103,18 @@ function(isokern_add_twin target)
   set_target_properties(${target} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 endfunction()
 
+# isokern_add_file_library(<name> sources...) declares isokern::<name>, a part of the runtime that reads and
+# writes files. Its objects, isokern_<name>_objects, serve either runtime.
+function(isokern_add_file_library name)
+  add_library(isokern_${name}_objects OBJECT ${ARGN})
+  target_link_libraries(isokern_${name}_objects PRIVATE isokern_stored_io)
+  add_library(isokern_${name} STATIC $<TARGET_OBJECTS:isokern_${name}_objects>)
+  target_link_libraries(isokern_${name} PUBLIC isokern::runtime PRIVATE isokern_stored_io)
+  add_library(isokern::${name} ALIAS isokern_${name})
+  set_target_properties(isokern_${name} PROPERTIES EXPORT_NAME ${name})
+  install(TARGETS isokern_${name} EXPORT isokern)
+endfunction()
+
 # isokern_add_private_library(<name> sources...) declares isokern_<name>, which is not installed. Its
 # headers are included by their path from the project's root, and include no Kokkos.
 function(isokern_add_private_library name)

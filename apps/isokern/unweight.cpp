@@ -58,7 +58,7 @@ class Unweight : public Command {
                 "standard input")
         .required();
     options.of_job(request_);
-    options.further_inputs([this] { return further_inputs(); });
+    options.further_inputs([this] { return listing().further; });
     options
         .value("--batch", request_.batch,
                "Take this many weights at a time; no result depends on it")
@@ -72,6 +72,7 @@ class Unweight : public Command {
   Status run(Invocation& invocation) override {
     ProgressBar bar("unweight");
     event_files::Request request = request_;
+    request.inputs = listing().inputs;
     if (const auto piped = std::ranges::find(request.inputs, "-"); piped != request.inputs.end()) {
       // An input is read twice, so a copy takes the place of the pipe.
       io::Source source(*piped);
@@ -100,22 +101,31 @@ class Unweight : public Command {
     return Status::done;
   }
 
-  /// The banner, and what the folders hold.
-  const std::vector<std::string>& further_inputs() {
-    if (further_inputs_) return *further_inputs_;
-    std::vector<std::string> folders;
-    std::ranges::copy_if(request_.inputs, std::back_inserter(folders),
-                         [](const std::string& input) {
-                           std::error_code unknown;
-                           return std::filesystem::is_directory(input, unknown);
-                         });
-    std::vector<std::string> files = event_files::with_folders_listed(folders);
-    if (request_.banner) files.push_back(*request_.banner);
-    return further_inputs_.emplace(std::move(files));
+  struct Listing {
+    std::vector<std::string> inputs;   ///< With each folder replaced by what it holds.
+    std::vector<std::string> further;  ///< What the folders hold, and the banner.
+  };
+
+  /// Made once, since it opens the files in a folder that have no telling name.
+  const Listing& listing() {
+    if (listing_) return *listing_;
+    Listing made;
+    for (const std::string& input : request_.inputs) {
+      if (std::error_code unknown; input == "-" || !std::filesystem::is_directory(input, unknown)) {
+        made.inputs.push_back(input);
+        continue;
+      }
+      for (const std::string& file : event_files::with_folders_listed({&input, 1})) {
+        made.inputs.push_back(file);
+        made.further.push_back(file);
+      }
+    }
+    if (request_.banner) made.further.push_back(*request_.banner);
+    return listing_.emplace(std::move(made));
   }
 
   event_files::Request request_;
-  std::optional<std::vector<std::string>> further_inputs_;
+  std::optional<Listing> listing_;
 };
 
 }  // namespace

@@ -67,7 +67,7 @@ struct Copier {
   const Job& job;
   const Survey& survey;
   const Placement& placement;
-  const Rewriting& rewriting;
+  const ProcessRows& process_rows;
   Progress& progress;
 
   /// On any thread.
@@ -88,13 +88,13 @@ struct Copier {
   }
 
   [[nodiscard]] double weight_of(const PlacedEvent& placed) const {
-    return rewriting.scales[placed.place / placement.events_of_file](placed.weight);
+    return placement.scales[placed.place / placement.events_of_file](placed.weight);
   }
 
   void pack(lheh5::Event& event, std::int64_t process, const PlacedEvent& placed,
             std::string& bytes) const {
     event.reweigh(weight_of(placed));
-    event.row[lheh5::event_column::pid] = static_cast<double>(rewriting.process_rows.at(process));
+    event.row[lheh5::event_column::pid] = static_cast<double>(process_rows.at(process));
     event.row[lheh5::event_column::trials] = placed.trials;
     lheh5::pack(event, bytes);
   }
@@ -189,25 +189,26 @@ std::size_t round_of(const Job& job, std::span<const Task> tasks) {
 void copy_own(const Copier& copier, const EventSink& sink) {
   const std::vector<Task> tasks = tasks_of(copier.survey, copier.placement);
   for (std::span<const Task> left = tasks; !left.empty();) {
-    std::vector<Frames> round(round_of(copier.job, left));
+    std::vector<HeldEvents> round(round_of(copier.job, left));
     if (round.size() == 1) {
       copier.copy(left.front(), sink);
     } else {
       copier.job.workers->for_each(round.size(), [&](std::size_t k) {
-        Frames own(copier.job.piece_bytes + copier.job.piece_bytes / 4);
+        HeldEvents own(copier.job.piece_bytes + copier.job.piece_bytes / 4);
         copier.copy(left[k], [&](std::int64_t place, std::string_view bytes) {
-          add_frame(place, bytes, own);
+          hold_event(place, bytes, own);
         });
         round[k] = std::move(own);
       });
-      for (const Frames& frames : round) pass_on(frames, sink);
+      for (const HeldEvents& held : round) pass_on(held, sink);
     }
     left = left.subspan(round.size());
   }
 }
 
-/// Appends those of rank `from` to the `frames` of rank 0.
-void collect(const distributed::Communicator& ranks, int from, const Frames& own, Frames& frames) {
+/// Appends those of rank `from` to what rank 0 has `held`.
+void collect(const distributed::Communicator& ranks, int from, const HeldEvents& own,
+             HeldEvents& held) {
   constexpr std::int64_t step = 1 << 22;
   const std::int64_t size = ranks.each(static_cast<std::int64_t>(own.size()))[from];
   std::string bytes;
@@ -215,36 +216,36 @@ void collect(const distributed::Communicator& ranks, int from, const Frames& own
     bytes.resize(std::min(step, size - first));
     if (from == ranks.rank()) own.read(first, bytes);
     ranks.collect(std::span(bytes), from);
-    if (ranks.rank() == 0) frames.append(bytes);
+    if (ranks.rank() == 0) held.append(bytes);
   }
 }
 
 }  // namespace
 
 void copy_events(const Job& job, const Survey& survey, const Placement& placement,
-                 const Rewriting& rewriting, const EventSink& sink) {
+                 const ProcessRows& process_rows, const EventSink& sink) {
   const distributed::Communicator& ranks = *job.ranks;
   Progress progress(job, survey.pieces, 0.5);
   std::int64_t passed = 0;
-  const EventSink deliver = [&](std::int64_t place, std::string_view bytes) {
+  const EventSink to_output = [&](std::int64_t place, std::string_view bytes) {
     if (++passed % 1024 == 0) progress.advance(0);
     sink(place, bytes);
   };
-  Frames waiting;
+  HeldEvents waiting;
   const EventSink hold = [&](std::int64_t place, std::string_view bytes) {
-    add_frame(place, bytes, waiting);
+    hold_event(place, bytes, waiting);
   };
-  copy_own({job, survey, placement, rewriting, progress},
-           ranks.rank() == 0 && !job.mixes() ? deliver : hold);
+  copy_own({job, survey, placement, process_rows, progress},
+           ranks.rank() == 0 && !job.mixes() ? to_output : hold);
   for (int from = 1; from < ranks.size(); ++from) {
-    Frames arrived;
+    HeldEvents arrived;
     collect(ranks, from, waiting, job.mixes() ? waiting : arrived);
-    pass_on(arrived, deliver);
+    pass_on(arrived, to_output);
   }
   if (ranks.rank() != 0 || !job.mixes()) return;
   const std::int64_t events = placement.events_of_file * (std::ssize(placement.files) - 1) +
                               placement.files.back().kept.trials;
-  pass_on_sorted(std::move(waiting), 0, events, 16 * job.piece_bytes, deliver);
+  pass_on_sorted(std::move(waiting), 0, events, 16 * job.piece_bytes, to_output);
 }
 
 }  // namespace isokern::event_files

@@ -4,22 +4,18 @@
 
 #include <cstdint>
 #include <map>
-#include <vector>
 
-#include "frames.hpp"
-#include "scale.hpp"
+#include "held_events.hpp"
+#include "placement.hpp"
 
 namespace isokern::event_files {
 
-/// How events are written.
-struct Rewriting {
-  std::vector<Scale> scales;                          ///< For each file.
-  std::map<std::int64_t, std::int64_t> process_rows;  ///< For LHEH5: the `pid` of each process.
-};
+/// For LHEH5: the `pid` of each process.
+using ProcessRows = std::map<std::int64_t, std::int64_t>;
 
 /// On rank 0, `sink` gets the events of all ranks in the order of their places, on the calling
 /// thread: as text, or as lheh5::pack gives them.
 void copy_events(const Job& job, const Survey& survey, const Placement& placement,
-                 const Rewriting& rewriting, const EventSink& sink);
+                 const ProcessRows& process_rows, const EventSink& sink);
 
 }  // namespace isokern::event_files

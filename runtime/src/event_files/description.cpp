@@ -183,9 +183,10 @@ std::vector<lhe::Process> written_processes(const Job& job, const Survey& survey
 }
 
 lhe::Description describe(const Job& job, const Survey& survey, const Selection& selection,
-                          const Placement& placement, const FileTotals& file,
+                          const Placement& placement, std::size_t number,
                           std::vector<lhe::Process> processes) {
-  const Scale scale(job, survey, selection, placement, file);
+  const FileTotals& file = placement.files[number];
+  const Scale& scale = placement.scales[number];
   set_largest(job, selection, file, scale, processes);
   const unweight::Statistics& kept = file.kept;
   const bool may_be_negative =

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "io/lhe/header.hpp"
-#include "scale.hpp"
+#include "placement.hpp"
 
 namespace isokern::event_files {
 
@@ -19,10 +19,10 @@ std::optional<CrossSection> stated_cross_section(const Survey& survey);
 std::vector<io::lhe::Process> written_processes(const Job& job, const Survey& survey,
                                                 const Selection& selection);
 
-/// A header for one file with those `processes`, from which a shower reads the inputs' cross
-/// section.
+/// A header for the file of that `number`, with those `processes`, from which a shower reads the
+/// inputs' cross section.
 io::lhe::Description describe(const Job& job, const Survey& survey, const Selection& selection,
-                              const Placement& placement, const FileTotals& file,
+                              const Placement& placement, std::size_t number,
                               std::vector<io::lhe::Process> processes);
 
 }  // namespace isokern::event_files

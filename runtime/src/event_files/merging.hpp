@@ -1,6 +1,6 @@
 #pragma once
 
-// Whether several inputs can share one output.
+// Whether several inputs can share one header.
 
 #include <span>
 #include <string>
@@ -27,9 +27,5 @@ void require_addable(std::span<const Input> inputs);
 /// From the inputs' openings: throws InputError if their beams or weights differ, or if their PDFs
 /// do and `request` does not say how to combine them.
 void require_one_header(const Request& request, std::span<const Input> inputs);
-
-/// From the normalised inputs: throws InputError if two are plainly not runs of one process, or if
-/// nothing could show it.
-void require_one_process(std::span<const Input> inputs);
 
 }  // namespace isokern::event_files

@@ -170,24 +170,34 @@ void read_tables(Extent extent, Opening& opening) {
   }
 }
 
-constexpr std::size_t telling_bytes = 64;
+/// A file, with as many of its first bytes, unpacked, as tell what it holds.
+class PeekedFile {
+ public:
+  explicit PeekedFile(const std::string& path) : path_(path), start_(telling_bytes, '\0') {
+    start_.resize(io::Source(path).read(start_));
+  }
 
-std::string first_bytes(const std::string& path) {
-  std::string start(telling_bytes, '\0');
-  start.resize(io::Source(path).read(start));
-  return start;
-}
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] bool is_empty() const {
+    return start_.size() < telling_bytes && lhe::is_blank(start_);
+  }
+  [[nodiscard]] bool holds_tables() const {
+    return io::recognise(path_, start_) == io::Format::hdf5;
+  }
 
-bool holds_tables(const std::string& path) {
-  return io::recognise(path, first_bytes(path)) == io::Format::hdf5;
-}
+ private:
+  static constexpr std::size_t telling_bytes = 64;
+
+  std::string path_;
+  std::string start_;
+};
 
 std::string read_banner(const std::string& path) {
   detail::require(
       path != "-" && (std::filesystem::is_regular_file(path) || !std::filesystem::exists(path)),
       "--banner is ", path, ", expected a file");
-  std::string prologue =
-      holds_tables(path) ? lheh5::Reader(path).prologue() : lhe::Reader(path, true).prologue();
+  std::string prologue = PeekedFile(path).holds_tables() ? lheh5::Reader(path).prologue()
+                                                         : lhe::Reader(path, true).prologue();
   if (!lhe::parse_header(path, prologue).has_init ||
       lhe::find_outside_header(prologue, "/init") == lhe::none) {
     throw io::InputError(
@@ -199,15 +209,16 @@ std::string read_banner(const std::string& path) {
   return prologue;
 }
 
-Opening read_opening(const Job& job, const std::string& path, Extent extent) {
+Opening read_opening(const Job& job, const PeekedFile& file, Extent extent) {
   const detail::DefaultFloatingPoint mode;
+  const std::string& path = file.path();
   Opening opening;
   io::Source source(path);
   opening.input.path = path;
   opening.input.size = static_cast<std::int64_t>(std::filesystem::file_size(path));
   opening.input.packed = source.packed();
-  holds_tables(path) ? read_tables(extent, opening)
-                     : read_text(job, std::move(source), extent, opening);
+  file.holds_tables() ? read_tables(extent, opening)
+                      : read_text(job, std::move(source), extent, opening);
   return opening;
 }
 
@@ -220,20 +231,22 @@ void require_dispensable(const Job& job, const std::string& path, const char* fa
                         fault));
 }
 
-std::vector<std::string> paths_with_content(const Job& job, std::vector<std::string>& empty) {
-  std::vector<std::string> paths;
+std::vector<PeekedFile> files_with_content(const Job& job, std::vector<std::string>& empty) {
+  std::vector<PeekedFile> files;
   for (const std::string& path : job.inputs) {
     if (std::error_code unknown; std::filesystem::is_other(path, unknown)) {
       throw io::InputError(path,
                            "a pipe or device cannot be read twice; save it as a file, or give the "
                            "program - for standard input");
     }
-    const std::string start = first_bytes(path);
-    const bool is_empty = start.size() < telling_bytes && lhe::is_blank(start);
-    if (is_empty) require_dispensable(job, path, "the file is empty");
-    (is_empty ? empty : paths).push_back(path);
+    if (PeekedFile file(path); file.is_empty()) {
+      require_dispensable(job, path, "the file is empty");
+      empty.push_back(path);
+    } else {
+      files.push_back(std::move(file));
+    }
   }
-  return paths;
+  return files;
 }
 
 void leave_out(const Job& job, const Input& input, std::vector<std::string>& empty) {
@@ -267,14 +280,14 @@ Survey read_openings(const Job& job) {
   all.has_banner = job.banner.has_value();
   if (job.banner) all.prologue = read_banner(*job.banner);
   std::vector<std::string> empty;
-  const std::vector<std::string> paths = paths_with_content(job, empty);
-  const std::size_t count = std::max<std::size_t>(paths.size(), 1);
+  const std::vector<PeekedFile> files = files_with_content(job, empty);
+  const std::size_t count = std::max<std::size_t>(files.size(), 1);
   const Extent extent{
       job.seed ? 0 : all_seed_bytes / count,
       count == 1 ? 1 : std::clamp<std::size_t>(first_events_in_all / count, 64, 512)};
   ContentSeed seed;
   std::set<std::string> losses;
-  for (std::span<const std::string> left = paths; !left.empty();) {
+  for (std::span<const PeekedFile> left = files; !left.empty();) {
     std::vector<Opening> round(std::min(job.round(), left.size()));
     job.workers->for_each(round.size(),
                           [&](std::size_t k) { round[k] = read_opening(job, left[k], extent); });

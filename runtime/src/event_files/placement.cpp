@@ -93,6 +93,8 @@ Placement place(const Job& job, const Survey& survey, const Selection& selection
     trials += file.trials;
   }
   placement.trials = trials.value();
+  for (const FileTotals& file : placement.files)
+    placement.scales.emplace_back(job, survey, selection, file, placement.trials);
   return placement;
 }
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "selection.hpp"
+#include "scale.hpp"
 
 namespace isokern::event_files {
 
@@ -18,15 +18,11 @@ struct PlacedEvent {
   double trials;
 };
 
-struct FileTotals {
-  unweight::Statistics kept;
-  ExactSum trials;
-};
-
 struct Placement {
   io::Spool<PlacedEvent> events;    ///< Of this rank, by index. All else is of all ranks.
   std::int64_t events_of_file = 0;  ///< The last may have fewer.
   std::vector<FileTotals> files;
+  std::vector<Scale> scales;  ///< For each file.
   double trials = 0;
 };
 

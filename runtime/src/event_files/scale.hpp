@@ -3,15 +3,21 @@
 #include <cmath>
 #include <limits>
 
-#include "placement.hpp"
+#include "selection.hpp"
 
 namespace isokern::event_files {
+
+struct FileTotals {
+  unweight::Statistics kept;
+  ExactSum trials;
+};
 
 /// From a kept weight to the XWGTUP that is written in one file.
 class Scale {
  public:
-  Scale(const Job& job, const Survey& survey, const Selection& selection,
-        const Placement& placement, const FileTotals& file)
+  /// `all_trials` are those of all files.
+  Scale(const Job& job, const Survey& survey, const Selection& selection, const FileTotals& file,
+        double all_trials)
       : unit_(job.norm == Norm::unit) {
     const auto kept = static_cast<double>(file.kept.trials);
     const auto all_kept = static_cast<double>(selection.kept.trials);
@@ -27,7 +33,7 @@ class Scale {
       divisor_ = selection.overweights == 0 ? selection.threshold : kept_abs / kept;
       factor_ = read_abs * survey.factor() / read / (kept / trials);
     } else {
-      factor_ = survey.factor() * (average ? placement.trials : all_kept / kept) / read;
+      factor_ = survey.factor() * (average ? all_trials : all_kept / kept) / read;
       // The trials of LHEH5 cancel, but for rounding.
       if (job.writes_tables && std::abs(factor_ - 1) <= 4 * std::numeric_limits<double>::epsilon())
         factor_ = 1;

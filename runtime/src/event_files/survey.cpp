@@ -7,6 +7,7 @@
 
 #include "convention.hpp"
 #include "merging.hpp"
+#include "one_process.hpp"
 #include "opening.hpp"
 #include "scan.hpp"
 #include "variations.hpp"

@@ -67,18 +67,16 @@ std::optional<CrossSection> stated_by(const io::lhe::Header& header) {
 }
 
 /// The mean of what the files give, by their trials.
-double written_cross_section(const Job& job, const Survey& survey, const Selection& selection,
-                             const Placement& placement) {
+double written_cross_section(const Placement& placement) {
   ExactSum mean;
-  for (const FileTotals& file : placement.files) {
-    mean += Scale(job, survey, selection, placement, file).cross_section() *
-            (file.trials.value() / placement.trials);
+  for (std::size_t k = 0; k < placement.files.size(); ++k) {
+    mean += placement.scales[k].cross_section() *
+            (placement.files[k].trials.value() / placement.trials);
   }
   return mean.value();
 }
 
-Report report_on(const Job& job, const Survey& survey, const Selection& selection,
-                 const Placement& placement) {
+Report report_on(const Survey& survey, const Selection& selection, const Placement& placement) {
   Report report;
   for (const Input& input : survey.inputs) {
     const unweight::Statistics& own = input.scan.weights;
@@ -96,7 +94,7 @@ Report report_on(const Job& job, const Survey& survey, const Selection& selectio
   report.from_events = found_cross_section(survey, selection);
   report.from_header = stated_cross_section(survey);
   if (!report.from_header && survey.has_banner) report.from_header = stated_by(survey.header);
-  report.from_written = {written_cross_section(job, survey, selection, placement),
+  report.from_written = {written_cross_section(placement),
                          selection.scatter * survey.factor() / static_cast<double>(survey.events)};
   if (survey.factors.list) report.factors.emplace_back("<weights>");
   for (const std::string& name : survey.factors.names) report.factors.push_back(name);
@@ -155,7 +153,7 @@ Report unweight_files(const Request& request, const std::string& path,
   require(request.norm != Norm::unit || selection.input.sum.value() != 0,
           "--norm unit cannot hold the size of weights that sum to 0; use --norm average");
   const Placement placement = place(job, inputs, selection);
-  Report report = report_on(job, inputs, selection, placement);
+  Report report = report_on(inputs, selection, placement);
   report.outputs = write_files(job, inputs, selection, placement, outputs);
   advise(job, inputs, selection, report);
   return report;

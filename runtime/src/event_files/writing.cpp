@@ -108,7 +108,7 @@ class FileWriter {
     detail::require(!job_.split || !output_->temporary_name().empty(), names_[opened_],
                     " is a pipe or device; remove it, or choose another name");
     const lhe::Description description =
-        describe(job_, survey_, selection_, placement_, placement_.files[opened_], processes_);
+        describe(job_, survey_, selection_, placement_, opened_, processes_);
     lhe::Restated header = lhe::restate(survey_.prologue, description);
     if (opened_++ == 0 && !header.outdated.empty()) {
       job_.warn(fmt::format("copied as they are, though they describe the input: {}",
@@ -145,18 +145,17 @@ std::vector<std::string> write_files(const Job& job, const Survey& survey,
       job.split ? split_names(job.output, std::ssize(placement.files)) : std::vector{job.output};
   require_apart(names, job.files_read());
   const std::vector<lhe::Process> processes = written_processes(job, survey, selection);
-  Rewriting rewriting;
-  for (const FileTotals& file : placement.files)
-    rewriting.scales.emplace_back(job, survey, selection, placement, file);
+  ProcessRows process_rows;
   for (std::int64_t row = 0; const lhe::Process& process : processes)
-    rewriting.process_rows.emplace(process.id, ++row);
+    process_rows.emplace(process.id, ++row);
 
   std::optional<FileWriter> writer;
   if (job.ranks->rank() == 0)
     writer.emplace(job, survey, selection, placement, processes, names, outputs);
-  copy_events(job, survey, placement, rewriting, [&](std::int64_t place, std::string_view bytes) {
-    if (writer) writer->add(place, bytes);
-  });
+  copy_events(job, survey, placement, process_rows,
+              [&](std::int64_t place, std::string_view bytes) {
+                if (writer) writer->add(place, bytes);
+              });
   if (writer) writer->close();
   return names;
 }

@@ -17,17 +17,17 @@ inline constexpr std::int64_t no_place = -1;
 /// Takes the bytes of the event at a place in the output.
 using EventSink = std::function<void(std::int64_t place, std::string_view bytes)>;
 
-/// Each frame is a place and its bytes.
-using Frames = io::Spool<char>;
+/// For each event, its place and its bytes.
+using HeldEvents = io::Spool<char>;
 
-void add_frame(std::int64_t place, std::string_view bytes, Frames& frames);
+void hold_event(std::int64_t place, std::string_view bytes, HeldEvents& held);
 
 /// In the order in which they were added.
-void pass_on(const Frames& frames, const EventSink& sink);
+void pass_on(const HeldEvents& held, const EventSink& sink);
 
 /// In the order of their places, which are those from `begin` to below `end`. About `memory` bytes
 /// of them are held at a time, and the rest wait in temporary files.
-void pass_on_sorted(Frames frames, std::int64_t begin, std::int64_t end, std::size_t memory,
+void pass_on_sorted(HeldEvents held, std::int64_t begin, std::int64_t end, std::size_t memory,
                     const EventSink& sink);
 
 }  // namespace isokern::event_files
