@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <isokern/core/detail/math.hpp>
 #include <isokern/core/detail/scan.hpp>
 #include <isokern/core/detail/sort.hpp>
 #include <isokern/pixel/clusters.hpp>
@@ -250,21 +249,6 @@ class Labelling {
   LabelReport* report_ = nullptr;
 };
 
-struct Quantize {
-  const double* values;
-  double scale;
-  std::uint32_t* charge;
-  std::int64_t size;
-  std::int64_t* first_bad_from_end;
-
-  KOKKOS_FUNCTION void operator()(std::int64_t i) const {
-    const double rounded = ::rint(values[i] * scale);
-    const bool fits = values[i] >= 0 && rounded < 0x1p32;
-    charge[i] = fits ? static_cast<std::uint32_t>(rounded) : 0;
-    if (!fits) atomic_max(first_bad_from_end, size - i);
-  }
-};
-
 }  // namespace
 
 Status LabelReport::status() const { return LabelJob::decode_fault(first_fault); }
@@ -289,54 +273,6 @@ const LabelReport& queue_clusters(Pipeline<Exec>& pipeline, const Digis<Exec>& d
 }  // namespace detail
 
 template <class Exec>
-Detector<Exec>::Detector(const Exec& exec, std::span<const Module> modules)
-    : size_(std::ssize(modules)) {
-  const detail::Region region("isokern::pixel::detector");
-  detail::check_modules(modules);
-  std::vector<detail::Outline> outlines;
-  outlines.reserve(modules.size());
-  for (const Module& module : modules) {
-    outlines.push_back({module.rows.pixels, module.cols.pixels, module.layer});
-    least_outline_.rows = std::min(least_outline_.rows, module.rows.pixels);
-    least_outline_.cols = std::min(least_outline_.cols, module.cols.pixels);
-    layers_ = std::max(layers_, module.layer + 1);
-  }
-  // Positive where normals lie nearer to the x-y plane than to z.
-  std::vector<double> leaning(layers_);
-  for (const Module& module : modules) {
-    const double normal_z = module.u[0] * module.v[1] - module.u[1] * module.v[0];
-    leaning[module.layer] += 1 - 2 * normal_z * normal_z;
-  }
-  for (int layer = 0; layer < layers_; ++layer) {
-    if (leaning[layer] > 0) barrel_layers_.push_back(layer);
-  }
-  modules_ = to_device(exec, modules);
-  outlines_ = to_device(exec, outlines);
-}
-
-template <class Exec>
-void quantize_charges(const Exec& exec, const StridedArray<const double, Exec>& values,
-                      double scale, const StridedArray<std::uint32_t, Exec>& charge,
-                      Workspace<Exec>& workspace) {
-  const detail::Region region("isokern::pixel::quantize_charges");
-  detail::require_size("charge", charge.size(), values.size());
-  detail::require(scale > 0 && detail::is_finite(scale), "scale is ", scale,
-                  ", expected a positive number");
-  detail::WorkspaceScope<Exec> scope(exec, workspace);
-  const auto input = detail::packed(values, scope);
-  const detail::PackedOutput<std::uint32_t, Exec> output(charge, scope);
-  const auto first_bad = scope.template take_zeroed<std::int64_t>(1);
-  const auto size = static_cast<std::int64_t>(values.size());
-  detail::for_each("isokern::pixel::quantize_charges::round", exec, size,
-                   detail::Quantize{input.data(), scale, output.data(), size, first_bad.data()});
-  output.copy_back();
-  const std::int64_t index = size - detail::read(exec, first_bad, 0);
-  if (index == size) return;
-  detail::require(false, "values(", index, ") is ", detail::read(exec, input, index),
-                  ", which times ", scale, " is not from 0 to 4294967295");
-}
-
-template <class Exec>
 Status find_clusters(const Exec& exec, const Digis<Exec>& digis, const Detector<Exec>& detector,
                      const ClusterOptions& options, Clusters<Exec>& clusters,
                      Workspace<Exec>& workspace) {
@@ -345,17 +281,14 @@ Status find_clusters(const Exec& exec, const Digis<Exec>& digis, const Detector<
   return detail::queue_clusters(pipeline, digis, detector, options, clusters).status();
 }
 
-#define ISOKERN_INSTANTIATE(Exec)                                                              \
-  template class Detector<Exec>;                                                               \
-  template void quantize_charges(const Exec&, const StridedArray<const double, Exec>&, double, \
-                                 const StridedArray<std::uint32_t, Exec>&, Workspace<Exec>&);  \
-  template const detail::LabelReport& detail::queue_clusters(                                  \
-      Pipeline<Exec>&, const Digis<Exec>&, const Detector<Exec>&, const ClusterOptions&,       \
-      Clusters<Exec>&);                                                                        \
-  template Status detail::find_duplicates_by_table(const Exec&, const Digis<Exec>&,            \
-                                                   const Detector<Exec>&, DuplicatePolicy,     \
-                                                   Duplicates<Exec>&, Workspace<Exec>&);       \
-  template Status find_clusters(const Exec&, const Digis<Exec>&, const Detector<Exec>&,        \
+#define ISOKERN_INSTANTIATE(Exec)                                                          \
+  template const detail::LabelReport& detail::queue_clusters(                              \
+      Pipeline<Exec>&, const Digis<Exec>&, const Detector<Exec>&, const ClusterOptions&,   \
+      Clusters<Exec>&);                                                                    \
+  template Status detail::find_duplicates_by_table(const Exec&, const Digis<Exec>&,        \
+                                                   const Detector<Exec>&, DuplicatePolicy, \
+                                                   Duplicates<Exec>&, Workspace<Exec>&);   \
+  template Status find_clusters(const Exec&, const Digis<Exec>&, const Detector<Exec>&,    \
                                 const ClusterOptions&, Clusters<Exec>&, Workspace<Exec>&);
 ISOKERN_FOR_EACH_BACKEND(ISOKERN_INSTANTIATE)
 

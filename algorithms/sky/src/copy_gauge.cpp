@@ -40,9 +40,9 @@ double lattice_levels(std::vector<double> values, double blur) {
   return (values.back() - values.front()) / step + 1;
 }
 
-/// Rings from about `exact` to two beyond `reach`, one of which ends at `anchor`.
-Rings rings_through(double exact, double anchor, double reach) {
-  Rings rings{anchor, 0};
+/// Rings from about `exact` to two beyond `reach`, one of which ends at `edge`.
+Rings rings_through(double exact, double edge, double reach) {
+  Rings rings{edge, 0};
   while (rings.first_end >= 2 * exact) rings.first_end /= 2;
   while (rings.end(rings.last_of_copies) < reach && rings.last_of_copies + 4 < Rings::size) {
     ++rings.last_of_copies;

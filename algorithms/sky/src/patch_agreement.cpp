@@ -93,32 +93,33 @@ struct Witness {
   bool has_patch;  ///< Whether the other has a landmark of its patch.
 };
 
-/// About `count` landmarks of `tried`. A cluster is one witness, and so small a patch that `judge`
-/// has no landmark of it has none. Only randoms are expected to fill every patch.
-std::vector<Witness> witnesses(const Outline& tried, const Outline& judge, std::size_t count,
+/// About `count` landmarks of `tried`. A cluster is one witness, and so small a patch that
+/// `reference` has no landmark of it has none. Only randoms are expected to fill every patch.
+std::vector<Witness> witnesses(const Outline& tried, const Outline& reference, std::size_t count,
                                bool compares_with_randoms) {
-  std::vector<bool> mapped(std::max(tried.summary.patches, judge.summary.patches));
-  for (const Landmark& mark : judge.landmarks) mapped[mark.patch] = true;
+  std::vector<bool> mapped(std::max(tried.summary.patches, reference.summary.patches));
+  for (const Landmark& mark : reference.landmarks) mapped[mark.patch] = true;
   std::vector<Witness> list;
   std::set<std::pair<std::size_t, int>> seen;
   for (const Landmark& mark : thinned(tried.landmarks, count)) {
-    if (!mapped[mark.patch] && (!compares_with_randoms || judge.summary.occupies(mark.patch)))
+    if (!mapped[mark.patch] && (!compares_with_randoms || reference.summary.occupies(mark.patch)))
       continue;
-    const auto [nearest] = judge.map.nearest<1>(mark.position);
+    const auto [nearest] = reference.map.nearest<1>(mark.position);
     if (!seen.emplace(nearest.index, mark.patch).second) continue;
     Standing standing;
-    if (judge.map[nearest.index].patch != mark.patch) standing = standing_of<0>(mark, judge);
+    if (reference.map[nearest.index].patch != mark.patch)
+      standing = standing_of<0>(mark, reference);
     standing.alone = standing.alone && compares_with_randoms;
-    if ((standing.astray || standing.alone) && !covers(judge.map, nearest)) continue;
+    if ((standing.astray || standing.alone) && !covers(reference.map, nearest)) continue;
     list.push_back({mark, nearest.index, standing, mapped[mark.patch]});
   }
   return list;
 }
 
-/// A witness out of place, if more are than the shapes of the patches in `judge` explain.
-const Witness* find_disagreement(std::span<const Witness> list, const Outline& judge) {
+/// A witness out of place, if more are than the shapes of the patches in `reference` explain.
+const Witness* find_disagreement(std::span<const Witness> list, const Outline& reference) {
   constexpr int least = 6;
-  const Neighbours& map = judge.map;
+  const Neighbours& map = reference.map;
   Tally all;
   for (const Witness& witness : list) all.add(witness.standing);
   if (std::max(all.astray, all.alone) < least) return nullptr;
@@ -127,7 +128,7 @@ const Witness* find_disagreement(std::span<const Witness> list, const Outline& j
   Tally own;
   std::map<int, Tally> own_in;
   for (std::size_t k = 0; k < map.size(); ++k) {
-    at_home[k] = standing_of<1>(map[k], judge);
+    at_home[k] = standing_of<1>(map[k], reference);
     for (Tally* tally : {&own, &own_in[map[k].patch]}) tally->add(at_home[k]);
   }
   Tally beside;
@@ -156,7 +157,7 @@ const Witness* find_disagreement(std::span<const Witness> list, const Outline& j
   const auto is_mostly_alone = [&](int patch) {
     const Tally& found = found_in[patch];
     const Tally& home = own_in[patch];
-    return judge.aspect == Aspect::volume && home.tried >= Neighbours::crowd &&
+    return reference.aspect == Aspect::volume && home.tried >= Neighbours::crowd &&
            found.alone >= 2 * least && alone_beyond(found, 0.4 + 3 * home.alone / home.tried);
   };
   const auto example = std::ranges::find_if(list, [&](const Witness& witness) {
@@ -193,17 +194,17 @@ void require_same_patches(const Member& sample_rows, const Member& random_rows) 
   const Aspect aspect = aspect_of_patches(sample_rows, random_rows);
   const Outline sample(sample_rows, aspect);
   const Outline randoms(random_rows, aspect);
-  const auto require = [&](const Outline& tried, const Outline& judge, std::size_t count) {
-    if (judge.map.size() < least_outline) return;
-    const std::vector<Witness> list = witnesses(tried, judge, count, &judge == &randoms);
-    const Witness* example = find_disagreement(list, judge);
+  const auto require = [&](const Outline& tried, const Outline& reference, std::size_t count) {
+    if (reference.map.size() < least_outline) return;
+    const std::vector<Witness> list = witnesses(tried, reference, count, &reference == &randoms);
+    const Witness* example = find_disagreement(list, reference);
     if (example == nullptr) return;
     throw Mismatch(
         Mismatch::Kind::patches,
         joined("the patches of ", sample.name, " and of ", randoms.name, " disagree: at ",
                tried.place(example->mark.position), ", for one, patch ",
                tried.label(example->mark.patch), " of ", tried.name, " lies amid patch ",
-               judge.label(judge.map[example->nearest].patch), " of ", judge.name));
+               reference.label(reference.map[example->nearest].patch), " of ", reference.name));
   };
   const auto patches = static_cast<std::size_t>(std::ranges::count_if(
       randoms.summary.patch_sizes, [](std::int64_t size) { return size > 0; }));

@@ -9,17 +9,17 @@ using Reals = simd::Vector<double>;
 constexpr int lanes = simd::width<double>;
 
 /// Tracks that wait for a fit of so many `hits`.
-struct Group {
+struct TrackQueue {
   int hits = 0;
   int size = 0;
   std::array<int, lanes> tracks{};
 };
 
 /// Spare lanes repeat the last track.
-MeasuredPoint<Reals> points_of(const FitJob& job, const Group& group, int k) {
+MeasuredPoint<Reals> points_of(const FitJob& job, const TrackQueue& queue, int k) {
   MeasuredPoint<Reals> points{};
   for (int lane = 0; lane < lanes; ++lane) {
-    const MeasuredPoint<double> point = job.point(group.tracks[min(lane, group.size - 1)], k);
+    const MeasuredPoint<double> point = job.point(queue.tracks[min(lane, queue.size - 1)], k);
     points.xy.x[lane] = point.xy.x;
     points.xy.y[lane] = point.xy.y;
     points.z[lane] = point.z;
@@ -31,29 +31,29 @@ MeasuredPoint<Reals> points_of(const FitJob& job, const Group& group, int k) {
   return points;
 }
 
-void fit_and_clear(const FitJob& job, Group& group) {
-  if (group.size == 0) return;
+void fit_and_clear(const FitJob& job, TrackQueue& queue) {
+  if (queue.size == 0) return;
   const Helix<Reals> helices =
-      fit_helix<Reals>(job.options, group.hits, [&](int k) { return points_of(job, group, k); });
-  for (int lane = 0; lane < group.size; ++lane) {
-    job.store(group.tracks[lane], helices, [lane](const Reals& values) { return values[lane]; });
+      fit_helix<Reals>(job.options, queue.hits, [&](int k) { return points_of(job, queue, k); });
+  for (int lane = 0; lane < queue.size; ++lane) {
+    job.store(queue.tracks[lane], helices, [lane](const Reals& values) { return values[lane]; });
   }
-  group.size = 0;
+  queue.size = 0;
 }
 
 }  // namespace
 
 void fit_in_lanes(const FitJob& job, Range tracks) {
-  std::array<Group, 16> groups;
+  std::array<TrackQueue, 16> queues;
   for (int track = tracks.begin; track < tracks.end; ++track) {
     const int hits = job.open(track);
     if (hits == 0) continue;
-    Group& group = groups[hits % groups.size()];
-    if (group.size == lanes || group.hits != hits) fit_and_clear(job, group);
-    group.hits = hits;
-    group.tracks[group.size++] = track;
+    TrackQueue& queue = queues[hits % queues.size()];
+    if (queue.size == lanes || queue.hits != hits) fit_and_clear(job, queue);
+    queue.hits = hits;
+    queue.tracks[queue.size++] = track;
   }
-  for (Group& group : groups) fit_and_clear(job, group);
+  for (TrackQueue& queue : queues) fit_and_clear(job, queue);
 }
 
 }  // namespace isokern::pixel::detail::ISOKERN_SIMD_LEVEL

@@ -47,8 +47,6 @@ enum class CrossPatchWeight {
 /// errors.
 class Jackknife {
  public:
-  static constexpr std::size_t max_covariance_bins = Statistic::max_covariance_size;
-
   /// Throws InvalidArgument unless the terms have at least two patches, and Mismatch if a sample
   /// does not overlap its randoms, or if the catalogues' patches are not the same regions.
   Jackknife(Estimator estimator, const Terms& terms,
@@ -57,7 +55,7 @@ class Jackknife {
   [[nodiscard]] int patches() const { return static_cast<int>(omega_.patches.size()); }
   /// The standard error of each bin.
   [[nodiscard]] std::vector<double> errors() const { return omega_.errors(); }
-  /// Row after row. Throws InvalidArgument past `max_covariance_bins`.
+  /// Row after row. Throws InvalidArgument past `Statistic::max_covariance_size` bins.
   [[nodiscard]] std::vector<double> covariance() const { return omega_.covariance(); }
 
  private:
