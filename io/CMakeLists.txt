@@ -23,19 +23,19 @@ isokern_add_private_library(
   io print.cpp
   table/binary_rows.cpp table/chunks.cpp table/columns.cpp table/csv.cpp table/ecsv.cpp table/labels.cpp
   table/layout.cpp table/options.cpp table/part.cpp table/part_parser.cpp table/roles.cpp table/row.cpp
-  table/table.cpp
+  table/separator.cpp table/table.cpp
   fits/fits.cpp hdf5/tables.cpp
   npy/arrays.cpp npy/header.cpp npy/matrices.cpp npy/mats.cpp npy/npy.cpp npy/table.cpp
-  catalogue/angle_columns.cpp catalogue/angles.cpp catalogue/binary_file.cpp catalogue/catalogue.cpp
-  catalogue/catalogue_comments.cpp catalogue/point_columns.cpp catalogue/point_row.cpp catalogue/quantity.cpp
-  catalogue/selection.cpp catalogue/space_columns.cpp catalogue/weight_column.cpp
+  catalogue/angle_columns.cpp catalogue/angle_names.cpp catalogue/angles.cpp catalogue/binary_file.cpp
+  catalogue/catalogue.cpp catalogue/catalogue_comments.cpp catalogue/point_columns.cpp catalogue/point_row.cpp
+  catalogue/quantity.cpp catalogue/selection.cpp catalogue/space_columns.cpp catalogue/weight_column.cpp
   readings/dates.cpp readings/gathered.cpp readings/parameters.cpp readings/queries.cpp readings/reading_columns.cpp
-  readings/readings.cpp readings/sorter.cpp readings/time_columns.cpp readings/time_scale.cpp
+  readings/readings.cpp readings/sorter.cpp readings/time_cells.cpp readings/time_columns.cpp readings/time_scale.cpp
   pixel/event_store.cpp pixel/events.cpp pixel/geometry.cpp pixel/numbering.cpp pixel/other_columns.cpp
   pixel/pixel_rows.cpp pixel/trackml.cpp
   pixel/binary_input.cpp pixel/cabling.cpp pixel/calibration.cpp pixel/cells.cpp pixel/patatrack.cpp pixel/raw.cpp
   pixel/event_keys.cpp pixel/files.cpp pixel/hit_columns.cpp pixel/hit_events.cpp pixel/particles.cpp
-  pixel/raw_events.cpp
+  pixel/layer_pairs.cpp pixel/raw_events.cpp
   # What CMS's ids mean and a particle's eta, without the Kokkos that isokern::pixel would bring.
   $<TARGET_OBJECTS:isokern_pixel_host>)
 target_include_directories(isokern_io SYSTEM PRIVATE ${ISOKERN_DATE_INCLUDE_DIR})

@@ -1,24 +1,26 @@
 #pragma once
 
-// How the name of a column says that it holds RA or Dec, and in which unit.
+// Which columns of a catalogue hold RA and Dec, and in which units.
 
-#include <optional>
-#include <string_view>
+#include <string>
+#include <vector>
 
-#include "io/catalogue/angles.hpp"
-#include "io/table/columns.hpp"
+#include "io/catalogue/catalogue.hpp"
 
 namespace isokern::io {
 
-inline const Aliases ra_names = {"ra",         "raj2000", "raicrs",         "ra2000",
-                                 "alphaj2000", "alpha",   "rightascension", "ascension"};
-inline const Aliases dec_names = {"dec",        "decj2000", "dej2000",    "decicrs",
-                                  "deicrs",     "dec2000",  "de",         "decl",
-                                  "deltaj2000", "delta",    "declination"};
+struct AngleColumns {
+  std::size_t ra;
+  std::size_t dec;
+  AngleUnit ra_unit;
+  AngleUnit dec_unit;
+};
 
-/// A column with one of `names`, which may have a unit at its end.
-std::optional<std::size_t> find_angle(const Columns& columns, Aliases names);
+/// `unnamed` says that the columns' names, if any, may be a title.
+bool has_angle_columns(const Columns& columns, const CatalogueChoices& choices, bool unnamed);
 
-std::optional<AngleUnit> unit_in_name(std::string_view name);
+/// Throws InputError.
+AngleColumns choose_angle_columns(const Columns& columns, const CatalogueChoices& choices,
+                                  bool unnamed, std::vector<std::string>& doubts);
 
 }  // namespace isokern::io

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "io/catalogue/angle_columns.hpp"
+#include "io/catalogue/angle_names.hpp"
 #include "io/error.hpp"
 
 namespace isokern::io {

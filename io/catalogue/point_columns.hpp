@@ -4,16 +4,10 @@
 
 #include <optional>
 
+#include "io/catalogue/angle_columns.hpp"
 #include "io/catalogue/catalogue.hpp"
 
 namespace isokern::io {
-
-struct AngleColumns {
-  std::size_t ra;
-  std::size_t dec;
-  AngleUnit ra_unit;
-  AngleUnit dec_unit;
-};
 
 struct SelectedColumn {
   Selection selection;

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "io/catalogue/angle_columns.hpp"
+#include "io/catalogue/angle_names.hpp"
 #include "io/error.hpp"
 #include "io/table/cells.hpp"
 
@@ -47,14 +47,9 @@ const char* option_for(Quantity quantity) {
 
 }  // namespace
 
-std::string unit_text(const Columns& columns, std::size_t column) {
-  const std::string& stated = columns.unit(column);
-  return stated.empty() ? std::string(bracketed_unit(columns.name(column))) : stated;
-}
-
 Quantity quantity_of(const Columns& columns, std::size_t column) {
   const std::string_view key = columns.key(column);
-  const std::string unit = name_key(unit_text(columns, column));
+  const std::string unit = name_key(columns.unit_text(column));
   if (is_among(key, weight_names) || key.starts_with("weight") || key.ends_with("weight"))
     return Quantity::weight;
   if (is_among(key, {"x", "y"}) && has_key(columns, "x") && has_key(columns, "y"))

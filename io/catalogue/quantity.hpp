@@ -11,9 +11,6 @@ namespace isokern::io {
 
 enum class Quantity { unknown, angle, coordinate, distance, redshift, cz, weight };
 
-/// What the format states, or else what stands in brackets after the name; empty if nothing does.
-std::string unit_text(const Columns& columns, std::size_t column);
-
 /// A column called z is a redshift, though it may also serve as a coordinate.
 Quantity quantity_of(const Columns& columns, std::size_t column);
 

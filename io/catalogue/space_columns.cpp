@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "io/catalogue/angle_columns.hpp"
+#include "io/catalogue/angle_names.hpp"
 #include "io/catalogue/quantity.hpp"
 #include "io/catalogue/weight_column.hpp"
 #include "io/error.hpp"
@@ -109,16 +109,16 @@ void require_fitting_units(const Columns& columns, std::span<const std::size_t> 
                            const CatalogueChoices& choices) {
   std::optional<std::size_t> stated;
   for (const std::size_t column : found) {
-    const std::string unit = name_key(unit_text(columns, column));
+    const std::string unit = name_key(columns.unit_text(column));
     if (unit.empty()) continue;
     if (!suits(unit, choices.coordinates)) {
       throw InputError(
           columns.path(),
           fmt::format("column {} has the unit '{}', which does not suit {}; --cz takes km/s, "
                       "--distance and --xyz a length, and --redshift no unit",
-                      columns.name(column), unit_text(columns, column), option_of(choices)));
+                      columns.name(column), columns.unit_text(column), option_of(choices)));
     }
-    if (stated && unit != name_key(unit_text(columns, *stated))) {
+    if (stated && unit != name_key(columns.unit_text(*stated))) {
       throw InputError(columns.path(),
                        fmt::format("columns {} and {} have different units; convert one",
                                    columns.name(*stated), columns.name(column)));

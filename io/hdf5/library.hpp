@@ -38,11 +38,15 @@ class Quiet {
   void* data_ = nullptr;
 };
 
-/// Takes no lock, which some file systems lack.
-inline Handle open_to_read(const std::string& path) {
-  const Handle access(path, H5Pcreate(H5P_FILE_ACCESS));
+/// Many clusters' file systems have no locks.
+inline Handle access_without_lock(const std::string& path) {
+  Handle access(path, H5Pcreate(H5P_FILE_ACCESS));
   checked(path, H5Pset_file_locking(access, false, true));
-  return {path, H5Fopen(path.c_str(), H5F_ACC_RDONLY, access)};
+  return access;
+}
+
+inline Handle open_to_read(const std::string& path) {
+  return {path, H5Fopen(path.c_str(), H5F_ACC_RDONLY, access_without_lock(path))};
 }
 
 inline Handle without_times(const std::string& path, hid_t kind) {

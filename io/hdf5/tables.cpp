@@ -100,8 +100,7 @@ class File {
  private:
   [[nodiscard]] Handle open(const std::string& name) const {
     H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
-    const Handle access = own(H5Pcreate(H5P_FILE_ACCESS));
-    H5Pset_file_locking(access, false, true);  // Many clusters' file systems have no locks.
+    const Handle access = hdf5::access_without_lock(path_);
     constexpr std::size_t chunk_cache = std::size_t{64} << 20;
     H5Pset_cache(access, 0, 10007, chunk_cache, 1);
     return own(H5Fopen(name.c_str(), H5F_ACC_RDONLY, access));

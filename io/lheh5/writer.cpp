@@ -79,8 +79,7 @@ class Skeleton {
 
  private:
   static Handle create(const std::string& path) {
-    const Handle access(path, H5Pcreate(H5P_FILE_ACCESS));
-    checked(path, H5Pset_file_locking(access, false, true));
+    const Handle access = hdf5::access_without_lock(path);
     // The first layout in which an attribute may name over 4,000 columns.
     checked(path, H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
     return {path, H5Fcreate(path.c_str(), H5F_ACC_TRUNC, hdf5::without_times(path, H5P_FILE_CREATE),

@@ -6,7 +6,6 @@
 #include <cfloat>
 
 #include "io/error.hpp"
-#include "io/table/cells.hpp"
 
 namespace isokern::io {
 
@@ -38,13 +37,8 @@ void require_known_roles(const ColumnChoices& choices, const FileReport& report)
   }
 }
 
-std::string stated_unit(const Columns& columns, std::size_t column) {
-  return columns.unit(column).empty() ? std::string(bracketed_unit(columns.name(column)))
-                                      : columns.unit(column);
-}
-
 double length_scale(const Columns& columns, std::size_t column, double units_per_cm) {
-  const std::string unit = stated_unit(columns, column);
+  const std::string unit = columns.unit_text(column);
   if (unit.empty()) return 1;
   for (const auto& [name, per_cm] :
        {std::pair{"m", 0.01}, {"cm", 1.0}, {"mm", 10.0}, {"um", 1e4}, {"\u00b5m", 1e4}}) {

@@ -17,8 +17,6 @@ std::int64_t between(Row& row, std::size_t column, std::int64_t least, std::int6
 /// Throws InvalidArgument if a column was chosen for a role that the table does not have.
 void require_known_roles(const ColumnChoices& choices, const FileReport& report);
 
-/// The unit that a column states, in its name or beside it; empty if none.
-std::string stated_unit(const Columns& columns, std::size_t column);
 /// What takes a column of lengths to a unit of which `units_per_cm` make a centimetre; 1 unless it
 /// states its own. Throws InputError for an unknown one.
 double length_scale(const Columns& columns, std::size_t column, double units_per_cm);

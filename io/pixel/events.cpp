@@ -215,7 +215,7 @@ std::int64_t PixelEvents::size_of_links(const Event& event) const {
 }
 
 std::span<const Event> PixelEvents::next(std::int64_t rows) {
-  const auto rest = std::span(list_.events).subspan(next_event_);
+  const auto rest = list_.rest();
   std::size_t count = 0;
   std::size_t taken = 0;
   const auto entries_per_event = [&] {
@@ -227,8 +227,7 @@ std::span<const Event> PixelEvents::next(std::int64_t rows) {
        ++count) {
     taken += digis_.store.size_of(rest[count].digis) + size_of_links(rest[count]);
   }
-  next_event_ += count;
-  return rest.first(count);
+  return list_.take(count);
 }
 
 std::vector<std::uint64_t> PixelEvents::fired_modules(std::span<const Event> events) const {

@@ -23,9 +23,7 @@ class PixelEvents {
   void load(std::span<const Event> events, bool with_pt, PixelBatch& batch) const;
 
   /// The part of the events that `next` has given.
-  [[nodiscard]] double done() const {
-    return list_.events.empty() ? 1 : double(next_event_) / double(list_.events.size());
-  }
+  [[nodiscard]] double done() const { return list_.share_taken(); }
 
   [[nodiscard]] const PixelRows& digis() const { return digis_; }
   [[nodiscard]] const PixelRows& links() const { return links_; }
@@ -66,7 +64,6 @@ class PixelEvents {
   EventList list_;
   ModuleCodes codes_;
   std::optional<int> channel_bits_;
-  std::size_t next_event_ = 0;
   double charge_scale_ = 1;
 };
 

@@ -25,8 +25,9 @@ std::optional<std::uint32_t> place_in(const std::vector<T>& sorted, const T& val
 inline constexpr int max_layers = 1024;
 inline constexpr std::size_t max_layer_pairs = 4096;
 
-/// A volume_id and a layer_id.
+/// A volume_id and a layer_id, each from 0 to `largest_id`.
 using LayerId = std::pair<std::int64_t, std::int64_t>;
+inline constexpr std::int64_t largest_id = 0x7fffffff;
 
 /// A table of modules, and the defaults that go with its names.
 struct Geometry {
@@ -59,10 +60,8 @@ struct Geometry {
   [[nodiscard]] bool marks_invalid(const ModuleKey& key) const;
 };
 
-/// Among the first `count` of `axes`, two that are not at right angles, or twice one that is not
-/// of length 1.
-std::optional<std::pair<std::size_t, std::size_t>> find_skewed_axes(
-    const std::array<std::array<double, 3>, 3>& axes, std::size_t count = 3);
+/// `key.packed()`. Throws InputError, for the file at `path`, if it does not fit.
+std::uint64_t packed_id(const ModuleKey& key, const std::string& path);
 
 /// Throws InputError.
 Geometry read_geometry(Table& table, const ColumnChoices& choices);

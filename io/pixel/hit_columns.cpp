@@ -23,7 +23,7 @@ bool holds_hits(const Columns& columns, const ColumnChoices& choices) {
 
 double units_per_cm_of_hits(const Columns& columns, const ColumnChoices& choices) {
   const std::size_t x = Roles(columns, choices).require("x", x_names);
-  if (!stated_unit(columns, x).empty()) return stated_unit(columns, x) == "mm" ? 10 : 1;
+  if (!columns.unit_text(x).empty()) return columns.unit_text(x) == "mm" ? 10 : 1;
   return columns.find({"volume_id"}) ? 10 : 1;
 }
 

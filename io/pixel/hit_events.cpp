@@ -41,7 +41,7 @@ HitEvents::HitEvents(const PixelFiles& files, const Geometry* geometry,
       own_.units_per_cm =
           units_per_cm.value_or(units_per_cm_of_hits(table->columns(), keys_.options.columns));
       const std::size_t x = Roles(table->columns(), keys_.options.columns).require("x", x_names);
-      own_.states_unit = units_per_cm || !stated_unit(table->columns(), x).empty();
+      own_.states_unit = units_per_cm || !table->columns().unit_text(x).empty();
     }
     const Columns& columns = table->columns();
     const auto beside = files.beside.find(files.digis[k].path);
@@ -129,9 +129,7 @@ void HitEvents::take(Workers& workers, Parts parts) {
 }
 
 void HitEvents::number_places() {
-  std::vector<ModuleKey> keys;
-  keys.reserve(labels_.size());
-  for (std::uint32_t k = 0; k < labels_.size(); ++k) keys.push_back(labels_.key<ModuleKey>(k));
+  std::vector<ModuleKey> keys = labels_.keys<ModuleKey>();
   if (geometry_ == nullptr) {
     std::set<LayerId> layers;
     std::set<std::uint64_t> ids;
@@ -145,13 +143,8 @@ void HitEvents::number_places() {
     if (fields_.volume) own_.layer_ids.assign(layers.begin(), layers.end());
     ids.clear();
     for (ModuleKey& key : keys) {
-      const auto id = own_.has_own_ids ? key.module : key.packed();
-      if (!id) {
-        throw InputError(own_.file.path,
-                         "its modules' numbers start again in each layer, and are too high to be "
-                         "combined; number them through, in a column 'module'");
-      }
-      ids.insert(key.module = *id);
+      if (!own_.has_own_ids) key.module = packed_id(key, own_.file.path);
+      ids.insert(key.module);
       key.layer = place_in(own_.layer_ids, LayerId(key.volume, key.layer)).value_or(key.layer);
       own_.layers = std::max(own_.layers, static_cast<int>(key.layer) + 1);
     }
@@ -171,14 +164,13 @@ std::vector<pixel::HitExtent> HitEvents::layer_extents() const {
 }
 
 std::span<const Event> HitEvents::next(std::int64_t rows) {
-  const auto rest = std::span(list_.events).subspan(next_event_);
+  const auto rest = list_.rest();
   const std::size_t most = std::min(
       rest.size(), most_events(detector().ids.size() + detector().layers * pixel::phi_bins));
   std::size_t count = 0;
   for (std::int64_t taken = 0; taken < rows && count < most; ++count)
     taken += store_.size_of(rest[count].digis);
-  next_event_ += count;
-  return rest.first(count);
+  return list_.take(count);
 }
 
 void HitEvents::load(std::span<const Event> events, bool with_pt, PixelBatch& batch) const {

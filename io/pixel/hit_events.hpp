@@ -27,9 +27,7 @@ class HitEvents {
   /// Makes `batch` hold `events`.
   void load(std::span<const Event> events, bool with_pt, PixelBatch& batch) const;
   /// The part of the events that `next` has given.
-  [[nodiscard]] double done() const {
-    return list_.events.empty() ? 1 : double(next_event_) / double(list_.events.size());
-  }
+  [[nodiscard]] double done() const { return list_.share_taken(); }
 
   [[nodiscard]] std::int64_t size() const { return store_.size(); }
   [[nodiscard]] const EventKeys& keys() const { return keys_; }
@@ -70,7 +68,6 @@ class HitEvents {
   float least_sigma_ = INFINITY;
   std::vector<FileReport> truth_files_;
   EventList list_;
-  std::size_t next_event_ = 0;
 };
 
 }  // namespace isokern::io

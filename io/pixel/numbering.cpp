@@ -14,14 +14,6 @@ namespace {
 /// More times than this in an event are measured ones, and no bunch crossings.
 constexpr std::ptrdiff_t most_times = 64;
 
-template <class Key>
-std::vector<Key> keys_of(const Labels& labels) {
-  std::vector<Key> keys;
-  keys.reserve(labels.size());
-  for (std::uint32_t k = 0; k < labels.size(); ++k) keys.push_back(labels.key<Key>(k));
-  return keys;
-}
-
 EventKey only(EventKey key, EventFields fields) {
   for (std::size_t field = 0; field < event_fields; ++field) key[field] *= fields[field] ? 1 : 0;
   return key;
@@ -82,7 +74,7 @@ void check_printable(const EventKeys& digis, const std::vector<EventKey>& keys,
 
 void match_links(const EventKeys& digis, const EventKeys& links, EventFields needed,
                  std::vector<Event>& events) {
-  const auto keys = keys_of<EventKey>(links.events);
+  const auto keys = links.events.keys<EventKey>();
   const std::string& path = links.files.front().path;
   const std::string& digis_path = digis.files.front().path;
   const auto lacks = [](const std::string& one, std::string_view field, const std::string& other) {
@@ -107,7 +99,7 @@ void match_links(const EventKeys& digis, const EventKeys& links, EventFields nee
   if (digis.fields[event_field] != links.fields[event_field] &&
       (digis.fields[event_field] ? links : digis).parts == 1) {
     if (!holds_one(keys)) throw lacks(digis_path, "event", path);
-    if (!holds_one(keys_of<EventKey>(digis.events))) throw lacks(path, "event", digis_path);
+    if (!holds_one(digis.events.keys<EventKey>())) throw lacks(path, "event", digis_path);
     common.reset(event_field);
   }
   const EventFields links_need = needed_fields(links, keys);
@@ -148,7 +140,7 @@ void code_by_geometry(const PixelRows& digis, const PixelRows& links, const Geom
     const auto index = geometry.index_of(key);
     return index ? *index : ModuleCodes::unknown_place;
   };
-  const auto keys = keys_of<ModuleKey>(digis.modules);
+  const auto keys = digis.modules.keys<ModuleKey>();
   if (const auto module = find_repeated(keys, place_of)) {
     throw InputError(digis.files.front().path,
                      fmt::format("module {} is in two layers or volumes, but {} has one such "
@@ -163,14 +155,14 @@ void code_by_geometry(const PixelRows& digis, const PixelRows& links, const Geom
     if (det_id != geometry.by_det_id.end() && det_id->second == place)
       codes.shown_ids[place] = key.module;
   }
-  std::ranges::transform(keys_of<ModuleKey>(links.modules), std::back_inserter(codes.of_links),
+  std::ranges::transform(links.modules.keys<ModuleKey>(), std::back_inserter(codes.of_links),
                          place_of);
 }
 
 }  // namespace
 
 EventList list_events(const EventKeys& digis, const EventKeys* links) {
-  const auto keys = keys_of<EventKey>(digis.events);
+  const auto keys = digis.events.keys<EventKey>();
   const EventFields needed = needed_fields(digis, keys);
   check_printable(digis, keys, needed);
   // A run and a lumi are quoted together.
@@ -196,7 +188,7 @@ EventList list_events(const EventKeys& digis, const EventKeys* links) {
 }
 
 EventsByNumber::EventsByNumber(const EventKeys& keys) : keys_(keys) {
-  const auto all = keys_of<EventKey>(keys.events);
+  const auto all = keys.events.keys<EventKey>();
   const EventFields needed = needed_fields(keys, all);
   for (const EventField field : {part_field, run_field, lumi_field, entry_field}) {
     if (!needed[field]) continue;
@@ -225,8 +217,8 @@ ModuleCodes code_modules(const PixelRows& digis, const PixelRows& links, const G
     code_by_geometry(digis, links, *geometry, codes);
     return codes;
   }
-  std::vector<ModuleKey> all = keys_of<ModuleKey>(digis.modules);
-  std::ranges::copy(keys_of<ModuleKey>(links.modules), std::back_inserter(all));
+  std::vector<ModuleKey> all = digis.modules.keys<ModuleKey>();
+  std::ranges::copy(links.modules.keys<ModuleKey>(), std::back_inserter(all));
   const auto repeated = find_repeated(all, [](const ModuleKey& key) { return key.module; });
   codes.are_packed = repeated.has_value();
   for (std::size_t k = 0; k < all.size(); ++k) {

@@ -4,6 +4,8 @@
 
 #include <cstdint>
 #include <map>
+#include <span>
+#include <utility>
 #include <vector>
 
 #include "io/pixel/pixel_rows.hpp"
@@ -20,6 +22,16 @@ struct EventList {
   std::vector<Event> events;  ///< In the order of the output.
   /// Those beyond the event's own number that are needed to tell them apart.
   std::vector<EventField> further_fields;
+  std::size_t taken = 0;  ///< The events that have gone into batches.
+
+  [[nodiscard]] std::span<const Event> rest() const { return std::span(events).subspan(taken); }
+  /// The first `count` of the rest.
+  std::span<const Event> take(std::size_t count) {
+    return std::span(events).subspan(std::exchange(taken, taken + count), count);
+  }
+  [[nodiscard]] double share_taken() const {
+    return events.empty() ? 1 : double(taken) / double(events.size());
+  }
 };
 
 /// `digis` may be hits, and `links` null. Throws InputError if keys could mean several things.

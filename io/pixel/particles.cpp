@@ -17,7 +17,7 @@ class Momenta {
  public:
   Momenta(const Columns& columns, std::optional<std::size_t> column) : column_(column) {
     if (!column) return;
-    const std::string unit = stated_unit(columns, *column);
+    const std::string unit = columns.unit_text(*column);
     per_gev_ = is_among(unit, {"MeV", "MeV/c"}) ? 1000 : 1;
     if (per_gev_ == 1 && !unit.empty() && !is_among(unit, {"GeV", "GeV/c"})) {
       throw InputError(columns.path(), fmt::format("column {} is in {}, expected GeV or MeV",

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <isokern/pixel/cms.hpp>
 
+#include "io/pixel/module_columns.hpp"
+
 namespace isokern::io {
 namespace {
 

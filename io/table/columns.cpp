@@ -97,6 +97,10 @@ std::size_t Columns::select(std::string_view choice) const {
                    fmt::format("there is no column {}, counting from 1; {}", choice, describe()));
 }
 
+std::string Columns::unit_text(std::size_t column) const {
+  return unit(column).empty() ? std::string(bracketed_unit(name(column))) : unit(column);
+}
+
 std::string Columns::describe() const {
   const std::string_view one_cell = count_ == 1 ? "; if that is several, give --separator" : "";
   if (!named()) return fmt::format("it has {} columns and no header{}", count_, one_cell);

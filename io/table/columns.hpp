@@ -38,6 +38,8 @@ class Columns {
   [[nodiscard]] std::string_view key(std::size_t column) const { return keys_[column]; }
   /// What the format states as the unit, apart from the name; empty if it states none.
   [[nodiscard]] const std::string& unit(std::size_t column) const { return units_[column]; }
+  /// That, or else what stands in brackets after the name; empty if nothing does.
+  [[nodiscard]] std::string unit_text(std::size_t column) const;
   /// Whether the header leaves it without a name, as pandas does its row numbers.
   [[nodiscard]] bool is_blank(std::size_t column) const {
     return named() && names_[column].empty();

@@ -38,6 +38,13 @@ class Labels {
     (*this)[k].copy(reinterpret_cast<char*>(&found), sizeof(Key));
     return found;
   }
+  template <class Key>
+  [[nodiscard]] std::vector<Key> keys() const {
+    std::vector<Key> all;
+    all.reserve(size());
+    for (std::uint32_t k = 0; k < size(); ++k) all.push_back(key<Key>(k));
+    return all;
+  }
 
  private:
   std::uint32_t find_or_add(std::string_view text);

@@ -6,135 +6,27 @@
 #include "io/catalogue/angles.hpp"
 #include "io/error.hpp"
 #include "io/table/ecsv.hpp"
+#include "io/table/sample_rows.hpp"
+#include "io/table/separator.hpp"
 
 namespace isokern::io {
 namespace {
 
-/// A line that is neither blank nor a comment, without its trailing empty cells.
-struct Row {
-  std::size_t line = 0;
-  std::size_t width = 0;  ///< With those cells.
-  Cells cells;
-  std::vector<bool> is_value;  ///< A number, a date or the like: what no column is called.
-  std::ptrdiff_t numbers = 0;
-
-  [[nodiscard]] std::ptrdiff_t values() const { return std::ranges::count(is_value, true); }
-  [[nodiscard]] std::ptrdiff_t filled() const {
-    return std::ssize(cells) - std::ranges::count(cells, "");
-  }
-  [[nodiscard]] bool is_rule() const {
-    return std::ranges::all_of(cells, [](const std::string& cell) {
-      return cell.find_first_not_of("-=") == std::string::npos;
-    });
-  }
-};
-using Rows = std::span<const Row>;
-
-/// The first lines of a file, as rows.
-struct Lines {
-  std::span<const std::string> text;
-  const TableOptions& options;
-  bool has_numbered_rows = true;
-
-  [[nodiscard]] bool is_value(std::string_view cell) const {
-    if (cell.find_first_not_of('-') == std::string_view::npos) return false;
-    const bool is_date =
-        is_digit(cell.front()) &&
-        cell.find_first_not_of("0123456789-+/:.,' TZUCAPM") == std::string_view::npos &&
-        cell.find_first_of("-/:.,") != std::string_view::npos;
-    return is_date || options.missing.has(cell);
-  }
-
-  [[nodiscard]] Row row(std::string line, char separator, std::string_view comment = {}) const {
-    std::vector<std::string_view> cells;
-    split(line, separator, cells, comment);
-    Row made;
-    made.width = cells.size();
-    while (!cells.empty() && cells.back().empty()) cells.pop_back();
-    for (const std::string_view cell : cells) {
-      // Between spaces, `RA (deg)` is one name.
-      if (separator == blanks && !made.cells.empty() && !made.is_value.back() &&
-          cell.find_first_of("([") == 0) {
-        made.cells.back().append(cell);
-        continue;
-      }
-      made.cells.emplace_back(cell);
-      const bool number = parse_number(cell, separator != ',').has_value();
-      made.is_value.push_back(number || is_value(cell));
-      made.numbers += number ? 1 : 0;
-    }
-    return made;
-  }
-
-  [[nodiscard]] std::vector<Row> rows(char separator) const {
-    std::vector<Row> all;
-    for (std::size_t line = 0; line < text.size(); ++line) {
-      if (separator == blanks && all.empty() && text[line].find_first_of("|\\") == 0) {
-        continue;  // IPAC's header.
-      }
-      const bool is_marked = is_comment(text[line], options.comment);
-      if (is_marked && !(has_numbered_rows && is_numbered_row(text[line], separator))) continue;
-      Row made = row(text[line], separator, is_marked ? "" : options.comment);
-      made.line = line;
-      if (!made.cells.empty()) all.push_back(std::move(made));
-    }
-    return all;
-  }
-};
-
-/// The rows least likely to be titles.
-Rows later_half(Rows rows) { return rows.subspan(rows.size() / 2); }
-
-/// Whether each row is several numbers and nothing else.
-bool holds_only_numbers(const Lines& lines, char separator) {
-  const auto rows = lines.rows(separator);
-  return std::ranges::all_of(later_half(rows), [](const Row& row) {
-    return row.numbers > 1 && row.numbers == row.filled();
-  });
-}
-
-/// The delimiter that sets the most numbers apart. Blanks come last, as text cells hold them too.
-char choose_separator(const Lines& lines) {
-  const auto has_bar = [](const std::string& line) { return line.starts_with('|'); };
-  if (std::ranges::any_of(lines.text, has_bar) &&
-      lines.text.back().find_first_of("|,;") == std::string::npos)
-    return blanks;
-  char best = blanks;
-  std::pair<std::ptrdiff_t, std::ptrdiff_t> best_score;
-  for (const char separator : {'\t', ';', '|', ',', blanks}) {
-    if (separator == blanks && best_score.first > 0) break;
-    if (separator == lines.options.decimal) continue;
-    const auto rows = lines.rows(separator);
-    decltype(best_score) score;
-    for (const Row& row : later_half(rows)) {
-      if (row.filled() < 2) continue;
-      score.first += row.numbers;
-      score.second = 1;
-    }
-    if (score > best_score) {
-      best = separator;
-      best_score = score;
-    }
-  }
-  // Decimal commas between spaces: 10,5 20,25.
-  if (best == ',' && !holds_only_numbers(lines, ',') && holds_only_numbers(lines, blanks))
-    return blanks;
-  return best;
-}
-
 /// The last row with the commonest pattern of values and text, and of those with most values.
-const Row& typical_row(Rows rows) {
-  const Rows candidates = later_half(rows);
-  const auto rank = [&](const Row& row) {
+const SampleRow& typical_row(SampleRows rows) {
+  const SampleRows candidates = later_half(rows);
+  const auto rank = [&](const SampleRow& row) {
     return std::tuple(row.values() > 0,
-                      std::ranges::count(candidates, row.is_value, &Row::is_value), row.values());
+                      std::ranges::count(candidates, row.is_value, &SampleRow::is_value),
+                      row.values());
   };
-  return *std::max_element(candidates.rbegin(), candidates.rend(),
-                           [&](const Row& a, const Row& b) { return rank(a) < rank(b); });
+  return *std::max_element(
+      candidates.rbegin(), candidates.rend(),
+      [&](const SampleRow& a, const SampleRow& b) { return rank(a) < rank(b); });
 }
 
 /// Whether `row` has a value wherever `typical` has. Rows of text alone compare by length.
-bool has_values_of(const Row& typical, const Row& row) {
+bool has_values_of(const SampleRow& typical, const SampleRow& row) {
   if (typical.values() == 0) return row.is_value == typical.is_value;
   for (std::size_t k = 0; k < typical.cells.size(); ++k) {
     if (typical.is_value[k] && (k >= row.cells.size() || !row.is_value[k])) return false;
@@ -144,7 +36,7 @@ bool has_values_of(const Row& typical, const Row& row) {
 }
 
 /// How many names `row` has where `typical` has values.
-int names_over_values(const Row& row, const Row& typical) {
+int names_over_values(const SampleRow& row, const SampleRow& typical) {
   int count = 0;
   for (std::size_t k = 0; k < std::min(row.cells.size(), typical.cells.size()); ++k) {
     count += typical.is_value[k] && !row.is_value[k] && !row.cells[k].empty() ? 1 : 0;
@@ -154,7 +46,7 @@ int names_over_values(const Row& row, const Row& typical) {
 
 /// Whether every cell but the empty ones is in brackets, or all say the same. Below a row that
 /// names every column, a first cell that is empty or a dash, or one unit of angle is enough.
-bool holds_units(const Row& row, bool below_all_names) {
+bool holds_units(const SampleRow& row, bool below_all_names) {
   const auto is_unit = [](const std::string& cell) { return parse_unit(cell).has_value(); };
   if (below_all_names && (row.cells.front().empty() || row.cells.front() == "-" ||
                           std::ranges::any_of(row.cells, is_unit))) {
@@ -165,7 +57,7 @@ bool holds_units(const Row& row, bool below_all_names) {
   });
 }
 
-std::optional<std::int64_t> lone_integer(const Row& row) {
+std::optional<std::int64_t> lone_integer(const SampleRow& row) {
   if (row.cells.size() != 1) return std::nullopt;
   const auto value = parse_integer<std::int64_t>(row.cells.front());
   return value >= 0 ? value : std::nullopt;
@@ -173,18 +65,18 @@ std::optional<std::int64_t> lone_integer(const Row& row) {
 
 /// Whether `header`, which is `text`, leaves a first column of row numbers unnamed. Between spaces,
 /// pandas and R write it so: with a space in front, or with quoted names.
-bool skips_row_numbers(const Row& header, std::string_view text, Rows below) {
+bool skips_row_numbers(const SampleRow& header, std::string_view text, SampleRows below) {
   if (header.values() > 0 || header.cells.size() < 2 || text.find_first_of(" \"") != 0)
     return false;
   std::set<std::optional<std::int64_t>> seen{std::nullopt};
-  return !below.empty() && std::ranges::all_of(below, [&](const Row& row) {
+  return !below.empty() && std::ranges::all_of(below, [&](const SampleRow& row) {
     return row.width == header.cells.size() + 1 &&
            seen.insert(parse_integer<std::int64_t>(row.cells.front())).second;
   });
 }
 
 /// Whether a row above a table with no header is a row count or prose.
-bool is_preamble(const Row& row, const Row& typical) {
+bool is_preamble(const SampleRow& row, const SampleRow& typical) {
   if (lone_integer(row)) return true;
   if (row.values() == 0)
     return row.width != typical.width || row.filled() == static_cast<std::ptrdiff_t>(row.width) ||
@@ -195,9 +87,10 @@ bool is_preamble(const Row& row, const Row& typical) {
          row.values() < typical.values();
 }
 
-class Detector {
+class HeaderFinder {
  public:
-  Detector(const Lines& lines, char separator) : lines_(lines), rows_(lines.rows(separator)) {
+  HeaderFinder(const SampleLines& lines, char separator)
+      : lines_(lines), rows_(lines.rows(separator)) {
     layout_.separator = separator;
     layout_.first_row = lines.text.size();
   }
@@ -210,7 +103,7 @@ class Detector {
       layout_.body = lines_.text.size();
       return layout_;
     }
-    const Row& typical = typical_row(rows_);
+    const SampleRow& typical = typical_row(rows_);
     std::size_t preamble = 0;
     if (stated == HeaderRow::first && typical.values() > 0 &&
         has_values_of(typical, rows_.front())) {
@@ -232,7 +125,7 @@ class Detector {
   }
 
  private:
-  [[nodiscard]] bool names_columns(const Row& row, const Row& typical) const {
+  [[nodiscard]] bool names_columns(const SampleRow& row, const SampleRow& typical) const {
     if (row.values() > 0 || row.is_rule()) return false;
     if (typical.values() > 0 && names_over_values(row, typical) == 0) return false;
     return layout_.separator == blanks ? row.cells.size() == typical.cells.size()
@@ -240,9 +133,9 @@ class Detector {
   }
 
   /// Whether row `k` gives the units of the one above it, as in VizieR's tables.
-  [[nodiscard]] bool gives_units(std::size_t k, const Row& typical) const {
+  [[nodiscard]] bool gives_units(std::size_t k, const SampleRow& typical) const {
     if (k == 0 || k >= rows_.size() || rows_[k - 1].line + 1 != rows_[k].line) return false;
-    const Row& row = rows_[k];
+    const SampleRow& row = rows_[k];
     if (row.values() == 0 && row.cells.front().empty() && names_over_values(row, typical) > 0)
       return true;
     if (!names_columns(row, typical)) return false;
@@ -251,10 +144,10 @@ class Detector {
   }
 
   /// Takes the names from row `k`, and returns the row after it, its units and a rule below them.
-  std::size_t take_header(std::size_t k, const Row& typical) {
-    const Row& row = rows_[k++];
+  std::size_t take_header(std::size_t k, const SampleRow& typical) {
+    const SampleRow& row = rows_[k++];
     layout_.names = layout_.header = row.cells;
-    if (skips_row_numbers(row, lines_.text[row.line], Rows(rows_).subspan(k)))
+    if (skips_row_numbers(row, lines_.text[row.line], SampleRows(rows_).subspan(k)))
       layout_.names.emplace(layout_.names.begin());
     // A logger may write a further row below the units, with how each value was taken.
     const bool has_two =
@@ -271,28 +164,29 @@ class Detector {
   }
 
   /// The header is the last row of names above the first row of data. Returns the row after it.
-  std::size_t find_header(const Row& typical) {
-    const auto like_typical = [&](const Row& row) { return has_values_of(typical, row); };
+  std::size_t find_header(const SampleRow& typical) {
+    const auto like_typical = [&](const SampleRow& row) { return has_values_of(typical, row); };
     const std::size_t first_typical = std::ranges::find_if(rows_, like_typical) - rows_.begin();
     const bool spaced = layout_.separator == blanks;
     // Where no cell is a value, the first full row is the header.
     for (std::size_t k = first_typical + (typical.values() == 0 ? 1 : 0); k-- > 0;) {
       const bool has_row_numbers =
-          skips_row_numbers(rows_[k], lines_.text[rows_[k].line], Rows(rows_).subspan(k + 1));
+          skips_row_numbers(rows_[k], lines_.text[rows_[k].line], SampleRows(rows_).subspan(k + 1));
       if (!names_columns(rows_[k], typical) && !has_row_numbers) continue;
       const bool is_below_names = k > 0 && names_columns(rows_[k - 1], typical);
       if (is_below_names && gives_units(k, typical)) continue;
       if (is_below_names && rows_[k - 1].width == typical.width &&
           rows_[k - 1].filled() >= rows_[k].filled() && gives_units(k + 1, typical))
         continue;
-      if (std::ranges::count(Rows(rows_).first(k), rows_[k].cells, &Row::cells) > 0) continue;
+      if (std::ranges::count(SampleRows(rows_).first(k), rows_[k].cells, &SampleRow::cells) > 0)
+        continue;
       layout_.names_may_be_prose = spaced;
       return take_header(k, typical);
     }
     std::size_t k = 0;
     while (k < first_typical && is_preamble(rows_[k], typical)) ++k;
     // Some names may look like values, as the band 3.6, the element Na and a sensor 101 do.
-    const Row& row = rows_[k];
+    const SampleRow& row = rows_[k];
     const int names = names_over_values(row, typical);
     if (names == 0 || row.is_value.front() || row.cells.size() != typical.cells.size() ||
         row.cells.size() < 3)
@@ -305,7 +199,7 @@ class Detector {
     for (std::size_t line = 0; line < rows_.front().line; ++line) {
       if (lines_.text[line].find_first_of("|\\") == 0) layout_.body = line + 1;
     }
-    for (const Row& row : Rows(rows_).first(preamble)) {
+    for (const SampleRow& row : SampleRows(rows_).first(preamble)) {
       const auto count = may_state_rows ? lone_integer(row) : std::nullopt;
       if (count) layout_.stated_rows = count;
       if (!count && row.cells != layout_.header && row.values() == 0)
@@ -314,7 +208,7 @@ class Detector {
     }
     if (preamble < rows_.size()) layout_.first_row = rows_[preamble].line;
     layout_.starts_with_names = true;
-    for (const Row& row : Rows(rows_).subspan(preamble)) {
+    for (const SampleRow& row : SampleRows(rows_).subspan(preamble)) {
       if (row.is_value.front() && !lines_.options.missing.has(row.cells.front()))
         layout_.starts_with_names = false;
       if (row.width < layout_.columns || row.cells == layout_.header ||
@@ -343,7 +237,7 @@ class Detector {
       if (!is_comment(lines_.text[line], lines_.options.comment)) continue;
       const std::string text(trim(lines_.text[line]).substr(lines_.options.comment.size()));
       for (const char separator : {',', ';', '\t', blanks}) {
-        const Row row = lines_.row(text, separator);
+        const SampleRow row = lines_.row(text, separator);
         if (row.cells.size() != layout_.columns || row.values() > 0 || row.is_rule()) continue;
         layout_.names = row.cells;
         layout_.names_may_be_prose = true;
@@ -352,8 +246,8 @@ class Detector {
     }
   }
 
-  const Lines& lines_;
-  std::vector<Row> rows_;
+  const SampleLines& lines_;
+  std::vector<SampleRow> rows_;
   Layout layout_;
 };
 
@@ -390,17 +284,17 @@ bool is_numbered_row(std::string_view line, char separator) {
 Layout detect_layout(const std::string& path, std::span<const std::string> text,
                      const TableOptions& options) {
   const std::optional<EcsvHeader> ecsv = read_ecsv_header(path, text);
-  Lines lines{text, options, false};
+  SampleLines lines{text, options, false};
   if (lines.rows(blanks).size() < 2) lines.has_numbered_rows = true;
   const char separator = options.separator != 0 ? options.separator
                          : ecsv                 ? ecsv->delimiter
                                                 : choose_separator(lines);
   const HeaderRow header =
       ecsv && options.header == HeaderRow::detect ? HeaderRow::first : options.header;
-  Layout layout = Detector(lines, separator).run(header);
+  Layout layout = HeaderFinder(lines, separator).run(header);
   if (lines.has_numbered_rows != layout.starts_with_names) {
     lines.has_numbered_rows = layout.starts_with_names;
-    layout = Detector(lines, separator).run(header);
+    layout = HeaderFinder(lines, separator).run(header);
   }
   if (!options.names.empty()) {
     layout.names = options.names;
