@@ -117,6 +117,13 @@ constexpr bool names_all(const std::pair<int, Enum> (&constants)[Count]) {
          });
 }
 
+/// Throws InvalidArgument unless it is that, or ISOKERN_FLOAT64.
+inline bool is_float32(int precision) {
+  detail::require(precision == ISOKERN_FLOAT64 || precision == ISOKERN_FLOAT32,
+                  "there is no precision ", precision);
+  return precision == ISOKERN_FLOAT32;
+}
+
 /// Null or empty is the fastest.
 runtime::Backend backend_named(const char* name);
 

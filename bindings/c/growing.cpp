@@ -32,9 +32,7 @@ isokern_status on_matrices(isokern_growing* growing, const Work& work) {
 isokern_status isokern_growing_create(const char* backend, int precision, int64_t count,
                                       int reserve, isokern_growing** growing) {
   return c::create(growing, [&](isokern_growing& made) {
-    detail::require(precision == ISOKERN_FLOAT64 || precision == ISOKERN_FLOAT32,
-                    "there is no precision ", precision);
-    if (precision == ISOKERN_FLOAT32) {
+    if (c::is_float32(precision)) {
       made.matrices = runtime::growing_matrices<float>(c::backend_named(backend), count, reserve);
     } else {
       made.matrices = runtime::growing_matrices<double>(c::backend_named(backend), count, reserve);

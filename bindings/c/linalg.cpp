@@ -67,15 +67,13 @@ isokern_status on_batch(const char* backend, const isokern_batch* batch, int str
   return c::guarded([&] {
     c::require_running();
     const isokern_batch& given = c::non_null(batch, "batch");
-    require(given.precision == ISOKERN_FLOAT64 || given.precision == ISOKERN_FLOAT32,
-            "there is no precision ", given.precision);
     const auto run = [&]<class Real>(Real) {
       const Batch<Real> jobs{
           {c::backend_named(backend), shapes_of(given), options_of(given, structure)}};
       c::with_statuses(c::array(status, given.count, "status"),
                        [&](std::span<linalg::Status> statuses) { work(jobs, statuses); });
     };
-    given.precision == ISOKERN_FLOAT32 ? run(float{}) : run(double{});
+    c::is_float32(given.precision) ? run(float{}) : run(double{});
   });
 }
 

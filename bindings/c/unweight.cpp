@@ -38,14 +38,13 @@ unweight::Rule to_rule(const isokern_unweight_options& options) {
 }
 
 unweight::Factor to_factor(const isokern_factor& factor, std::int64_t events) {
-  require(factor.precision == ISOKERN_FLOAT64 || factor.precision == ISOKERN_FLOAT32,
-          "there is no precision ", factor.precision);
+  const bool is_float32 = c::is_float32(factor.precision);
   require(factor.memory == ISOKERN_HOST || factor.memory == ISOKERN_DEVICE, "there is no memory ",
           factor.memory);
   using unweight::Memory;
   using unweight::Precision;
   return {factor.data, static_cast<std::size_t>(events),
-          factor.precision == ISOKERN_FLOAT32 ? Precision::float32 : Precision::float64,
+          is_float32 ? Precision::float32 : Precision::float64,
           factor.memory == ISOKERN_DEVICE ? Memory::device : Memory::host};
 }
 
