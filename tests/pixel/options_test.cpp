@@ -5,14 +5,13 @@
 #include <isokern/runtime/pixel_options.hpp>
 #include <set>
 
+#include "support/refuses.hpp"
+
 namespace isokern::runtime {
 namespace {
 
+using test::refuses;
 using testing::ElementsAre;
-
-auto refuses(const char* words) {
-  return testing::ThrowsMessage<InvalidArgument>(testing::HasSubstr(words));
-}
 
 TEST(PixelOptions, ScaleTheirDefaultsToTheGeometryButNotWhatIsGiven) {
   TrackingOptions given;

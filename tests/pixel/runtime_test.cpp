@@ -6,6 +6,7 @@
 #include <cmath>
 #include <isokern/runtime/pixel.hpp>
 
+#include "support/refuses.hpp"
 #include "validation/generators/helices.hpp"
 #include "validation/generators/pixel.hpp"
 #include "validation/generators/raw.hpp"
@@ -13,11 +14,8 @@
 namespace isokern::runtime {
 namespace {
 
+using test::refuses;
 using testing::IsEmpty;
-
-auto refuses(const char* words) {
-  return testing::ThrowsMessage<InvalidArgument>(testing::HasSubstr(words));
-}
 
 PixelSetup to_hits() {
   PixelSetup setup;

@@ -6,16 +6,15 @@
 #include <isokern/core/error.hpp>
 #include <isokern/pixel/validation.hpp>
 
+#include "support/refuses.hpp"
+
 namespace isokern::pixel {
 namespace {
 
 using testing::ElementsAre;
 using Ids = std::vector<std::uint64_t>;
+using test::refuses;
 using Row = std::vector<std::uint32_t>;
-
-auto refuses(const char* words) {
-  return testing::ThrowsMessage<InvalidArgument>(testing::HasSubstr(words));
-}
 
 /// Hits and tracks, written down one by one. Layer k is a cylinder of radius k + 1.
 class Sample {

@@ -6,6 +6,7 @@
 #include "brute_force.hpp"
 #include "fields.hpp"
 #include "gpu_schedule.hpp"
+#include "row_counter.hpp"
 #include "support/backends.hpp"
 #include "support/knobs.hpp"
 
@@ -18,41 +19,16 @@ using testing::ThrowsMessage;
 using Counts = std::vector<std::int64_t>;
 
 template <class Exec>
-class Counter {
- public:
-  Exec exec;
-  Workspace<Exec> workspace;
+using Counter = RowCounter<Exec, SkyRows>;
 
-  sky::Points<Exec> points(const SkyRows& rows) {
-    return {to_device(exec, rows.ra), to_device(exec, rows.dec), to_device(exec, rows.weight),
-            to_device(exec, rows.patch)};
-  }
-  sky::Catalogue<Exec> sort(const SkyRows& rows) { return {exec, points(rows), workspace}; }
-
-  Counts count(const SkyRows& first, const SkyRows* second, const sky::Bins& bins) {
-    const auto counts = allocate<std::int64_t>(exec, "counts", bins.size());
-    if (second != nullptr) {
-      sky::count_pairs(exec, sort(first), sort(*second), bins, {}, counts, workspace);
-    } else {
-      sky::count_pairs(exec, sort(first), bins, {}, counts, workspace);
-    }
-    return to_host(exec, counts);
-  }
-
-  sky::PairTotals total(const SkyRows& first, const SkyRows* second, const sky::Bins& bins,
-                        sky::CountOptions options = {}) {
-    if (second == nullptr) return sky::total_pairs(exec, sort(first), bins, options, workspace);
-    return sky::total_pairs(exec, sort(first), sort(*second), bins, options, workspace);
-  }
-
-  sky::PairTotals total_with_teams(const SkyRows& first, const SkyRows* second,
-                                   const sky::Bins& bins) {
-    const auto other = sort(second != nullptr ? *second : SkyRows());
-    return sky::detail::total_with<Exec>(
-        exec, {sort(first), second != nullptr ? &other : nullptr, bins, {}}, workspace,
-        GpuSchedule<Exec, false>{exec, workspace});
-  }
-};
+template <class Exec>
+sky::PairTotals total_with_teams(Counter<Exec>& counter, const SkyRows& first,
+                                 const SkyRows* second, const sky::Bins& bins) {
+  const auto other = counter.sort(second != nullptr ? *second : SkyRows());
+  return sky::detail::total_with<Exec>(
+      counter.exec, {counter.sort(first), second != nullptr ? &other : nullptr, bins, {}},
+      counter.workspace, GpuSchedule<Exec, false>{counter.exec, counter.workspace});
+}
 
 /// A seeded job, with the reference's answers for all rows and without patch 1.
 struct Case {
@@ -135,7 +111,7 @@ TYPED_TEST(Sky, TheGpuScheduleGivesTheSameBitsOnTwoHostThreads) {
   Counter<TypeParam> counter;
   for (const Case& job : cases()) {
     SCOPED_TRACE(&job - cases().data());
-    const sky::PairTotals totals = counter.total_with_teams(job.first, job.second(), job.bins);
+    const sky::PairTotals totals = total_with_teams(counter, job.first, job.second(), job.bins);
     job.check(totals);
     EXPECT_EQ(weights(totals), weights(counter.total(job.first, job.second(), job.bins)));
   }

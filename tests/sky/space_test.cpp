@@ -5,6 +5,7 @@
 
 #include "brute_force.hpp"
 #include "gpu_schedule.hpp"
+#include "row_counter.hpp"
 #include "support/knobs.hpp"
 #include "volumes.hpp"
 
@@ -19,36 +20,7 @@ using testing::ThrowsMessage;
 using Counts = std::vector<std::int64_t>;
 
 template <class Exec>
-struct SpaceCounter {
-  Exec exec;
-  Workspace<Exec> workspace;
-
-  sky::Catalogue<Exec> sort(const SpaceRows& rows) {
-    return {exec,
-            {.weight = to_device(exec, rows.weight),
-             .patch = to_device(exec, rows.patch),
-             .x = to_device(exec, rows.x),
-             .y = to_device(exec, rows.y),
-             .z = to_device(exec, rows.z)},
-            workspace};
-  }
-
-  Counts count(const SpaceRows& first, const SpaceRows* second, const Bins& bins) {
-    const auto counts = allocate<std::int64_t>(exec, "counts", bins.size());
-    if (second != nullptr) {
-      sky::count_pairs(exec, sort(first), sort(*second), bins, {}, counts, workspace);
-    } else {
-      sky::count_pairs(exec, sort(first), bins, {}, counts, workspace);
-    }
-    return to_host(exec, counts);
-  }
-
-  sky::PairTotals total(const SpaceRows& first, const SpaceRows* second, const Bins& bins,
-                        sky::CountOptions options = {.mean_separation = true}) {
-    if (second == nullptr) return sky::total_pairs(exec, sort(first), bins, options, workspace);
-    return sky::total_pairs(exec, sort(first), sort(*second), bins, options, workspace);
-  }
-};
+using SpaceCounter = RowCounter<Exec, SpaceRows>;
 
 /// A seeded job, with the reference's answers for all rows and without patch 1.
 struct Volume {
