@@ -193,7 +193,7 @@ class TileMapper {
       const Hashes hashes = age == 0   ? latest_[0]
                             : age == 1 ? latest_[1]
                                        : hashes_of(reader_.load(first));
-      for (std::uint32_t suspects = sift(first, hashes, span); suspects != 0;
+      for (std::uint32_t suspects = suspects_of_four(first, hashes, span); suspects != 0;
            suspects &= suspects - 1) {
         const int digi = first + lowest_bit(suspects);
         const int index = atomic_add(&header_.suspects, 1);
@@ -208,8 +208,8 @@ class TileMapper {
   }
 
   /// Bit k tells whether digi `first` + k is in `span`, and a suspect.
-  [[nodiscard]] ISOKERN_INLINE std::uint32_t sift(int first, const Hashes hashes,
-                                                  Range span) const {
+  [[nodiscard]] ISOKERN_INLINE std::uint32_t suspects_of_four(int first, const Hashes hashes,
+                                                              Range span) const {
     Four<std::uint8_t> keep{};
     std::uint32_t suspects = 0;
     each_of_four([&](int k) {
