@@ -32,6 +32,8 @@ function(isokern_add_simd_sources library)
     target_link_libraries(${compiled} PRIVATE isokern::base)
     target_compile_definitions(${compiled} PRIVATE ISOKERN_SIMD_LEVEL=${level})
     target_compile_options(${compiled} PRIVATE ${isokern_${level}_options} -fno-lto)
+    # Without optimisation GCC emits inline constants as unique symbols, which cannot be made local.
+    target_compile_options(${compiled} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
     if(CMAKE_CXX_COMPILER_ID STREQUAL Clang AND ISOKERN_SANITIZE)
       # Otherwise AddressSanitizer's list of globals relies on the groups that are dissolved below.
       target_compile_options(${compiled} PRIVATE -fno-sanitize-address-globals-dead-stripping)

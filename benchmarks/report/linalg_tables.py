@@ -17,6 +17,7 @@ PEERS = {
     "cusolver_trsm": "cuSOLVER trsm",
     "cusolver_trsm_8_queues": "cuSOLVER trsm",
     "eigen": "Eigen",
+    "eigen_cofactors": "Eigen's formulas",
     "KokkosKernels_with_packing": "KokkosKernels",
     "lapack": "LAPACK",
     "pytorch": "PyTorch",
@@ -62,7 +63,8 @@ def matrices(part: Part, job: str, *, on_gpu: bool) -> Table:
     if on_gpu:
         others["PyTorch"] = "pytorch"
     if apart:
-        others["KokkosKernels, already interleaved"] = apart
+        others["KokkosKernels"] = "KokkosKernels_with_packing"
+        others["The same, already interleaved"] = apart
     against = ["Fastest peer", "Its time", "Gain"]
     yield ["n", "isokern", "Floor", *against, *others, "isokern, float32", "Gain, float32"]
     sizes: list[int | str] = [*matrix_sizes(part, job), *["mixed"] * (on_gpu and job == "mean")]

@@ -3,6 +3,7 @@
 #include <isokern/core/detail/card.hpp>
 #include <isokern/core/detail/floating_point.hpp>
 #include <isokern/core/detail/gpu.hpp>
+#include <isokern/core/detail/tensor_cores.hpp>
 #include <isokern/core/error.hpp>
 
 namespace isokern::detail {
@@ -65,7 +66,8 @@ CardSearch find_card() {
 std::string describe_card() {
   const cudaDeviceProp& card = Kokkos::Cuda().cuda_device_prop();
   return std::string(card.name) + ", " + std::to_string(card.totalGlobalMem >> 20) + " MiB, sm_" +
-         std::to_string(10 * card.major + card.minor);
+         std::to_string(10 * card.major + card.minor) +
+         (has_exact_tensor_cores(Kokkos::Cuda()) ? ", with float64 tensor cores" : "");
 }
 
 int card_number() { return Kokkos::Cuda().cuda_device(); }
