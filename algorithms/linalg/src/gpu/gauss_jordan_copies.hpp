@@ -2,6 +2,7 @@
 
 // The working copies on which gauss_jordan_panels.hpp eliminates, and the way in and out of them.
 
+#include "strips.hpp"
 #include "tiling.hpp"
 
 namespace isokern::linalg::detail {

@@ -14,6 +14,7 @@ struct GaussJordanRowSizes {
 
   GaussJordanCopies<Real, Panel> copies;
 
+  /// Fewer in the second round, where nearly all have nothing to do.
   [[nodiscard]] ISOKERN_INLINE int tasks_each() const {
     return ceil_div(copies.queue.largest, copies.again ? 8 * rows_each : rows_each);
   }

@@ -66,9 +66,8 @@ struct LdlDiagonalBlock {
       if (top == left) tile.add_to_diagonal([&](int i) { return scratch.addends[top + i]; });
       tile.change_registers();
     });
-    Tile::with_arithmetic(copies.use_tensor_cores, [&](auto on_tensor_cores) {
-      eliminate<0>(team, scratch, block, tiles, on_tensor_cores);
-    });
+    with_unit<Real>(copies.use_tensor_cores,
+                    [&](auto unit) { eliminate<0>(team, scratch, block, tiles, unit); });
     for (int k = team.rank(); k < columns; k += team.size()) store_column(scratch, block, k);
   }
 
@@ -113,9 +112,9 @@ struct LdlDiagonalBlock {
   }
 
   /// From a column of tiles on. Each has its own code, in which the finished tiles take no part.
-  template <int Column, class Team>
+  template <int Column, class Team, class Unit>
   ISOKERN_INLINE void eliminate(const Team& team, Scratch& scratch, const Block& block,
-                                Tile (&tiles)[tiles_each], bool on_tensor_cores) const {
+                                Tile (&tiles)[tiles_each], Unit unit) const {
     ISOKERN_NO_UNROLL
     for (int first = Column * side; first < (Column + 1) * side; first += round) {
       if (first >= block.columns) return;
@@ -132,7 +131,7 @@ struct LdlDiagonalBlock {
       team.barrier();
       for_each_tile<Column, across>(team, tiles, [&](Tile& tile, int top, int left) {
         tile.add_round(
-            on_tensor_cores,
+            unit, 0,
             [&](int s, int i) { return Neighbours<Real>::load(&scratch.finished[s][top + i]); },
             [&](int s, int j) {
               return Neighbours<Real>::load(&scratch.multipliers[s][left + j]);
@@ -140,7 +139,7 @@ struct LdlDiagonalBlock {
       });
     }
     if constexpr (Column + 1 < across) {
-      eliminate<Column + 1>(team, scratch, block, tiles, on_tensor_cores);
+      eliminate<Column + 1>(team, scratch, block, tiles, unit);
     }
   }
 

@@ -3,6 +3,7 @@
 // The kernels that give a large matrix its results, after ldl_panels.hpp has eliminated it.
 
 #include "ldl_copies.hpp"
+#include "strips.hpp"
 
 namespace isokern::linalg::detail {
 

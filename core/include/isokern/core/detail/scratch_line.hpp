@@ -37,8 +37,9 @@ struct Line {
   /// Takes the words that hold the first `Count` values, and leaves the rest.
   template <int Count>
   ISOKERN_INLINE void assign_first(const Real (&values)[Size]) {
+    constexpr int wanted = ceil_div(Count, per_word);
     ISOKERN_UNROLL
-    for (int w = 0; w < ceil_div(Count, per_word); ++w) {
+    for (int w = 0; w < wanted; ++w) {
       Word word;
       ISOKERN_UNROLL
       for (int i = 0; i < per_word; ++i) word.values[i] = values[w * per_word + i];

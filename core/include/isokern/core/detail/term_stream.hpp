@@ -87,7 +87,7 @@ class TermStream {
   /// from `own_begin` on, which is a whole number of tiles past `begin`, or `end` for none.
   ISOKERN_INLINE void add_to(Tile& tile, bool use_tensor_cores, int own_begin = 0) const {
     if (begin_ >= end_) return;
-    tile.add_rounds(use_tensor_cores, [&](const auto& add_round) {
+    tile.in_rounds(use_tensor_cores, [&](auto unit) {
       ISOKERN_NO_UNROLL
       for (int done = 0; done < end_ - begin_; done += batch) {
         wait_for_copies<Scratch::batches - 2>();
@@ -99,7 +99,7 @@ class TermStream {
         const auto of_columns = [&](int k, int j) { return mapped(terms[k], first_column() + j); };
         if (Across == 1 || done >= own_begin - begin_) {
           ISOKERN_UNROLL
-          for (int k = 0; k < batch; k += Tile::round) add_round(k, of_rows, of_columns, 0);
+          for (int k = 0; k < batch; k += Tile::round) tile.add_round(unit, k, of_rows, of_columns);
         }
         start(done + ahead);
       }

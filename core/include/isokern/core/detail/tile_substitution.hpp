@@ -37,7 +37,7 @@ class TileSubstitution {
   ISOKERN_INLINE void substitute(const Team& team, Tile& tile, bool use_tensor_cores, int steps,
                                  const Finish& finish) {
     const auto finished = [&](int k, int i) { return Neighbours<Real>::load(&columns_[k][i]); };
-    tile.add_rounds(use_tensor_cores, [&](const auto& add_round) {
+    tile.in_rounds(use_tensor_cores, [&](auto unit) {
       Tile::for_each_block([&]<int Left>() {
         ISOKERN_NO_UNROLL
         for (int first = Left; first < min(Left + Tile::block, steps); first += round) {
@@ -49,10 +49,9 @@ class TileSubstitution {
             finish_round(team.lane() + w * Lanes, first, steps, finish);
           team.warp_barrier();
           if (first + round >= steps) break;
-          add_round(
-              0, finished,
-              [&](int k, int j) { return Neighbours<Real>::load(&coefficients_[first + k][j]); },
-              Left);
+          tile.template add_round<Left>(unit, 0, finished, [&](int k, int j) {
+            return Neighbours<Real>::load(&coefficients_[first + k][j]);
+          });
         }
       });
     });

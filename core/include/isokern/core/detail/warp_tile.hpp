@@ -5,6 +5,7 @@
 
 #include <isokern/core/detail/bits.hpp>
 #include <isokern/core/detail/math.hpp>
+#include <isokern/core/detail/product_units.hpp>
 #include <type_traits>
 
 namespace isokern::detail {
@@ -32,27 +33,6 @@ struct alignas(2 * sizeof(Real)) Neighbours {
 #endif
   }
 };
-
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-/// A lane has two rows of `a`, one entry of `b`, and those rows of the columns `c0` and `c1`.
-__device__ __forceinline__ void multiply_16x8x4(const double (&a)[2], double b, double (&c0)[2],
-                                                double (&c1)[2]) {
-#if __CUDA_ARCH__ >= 900
-  asm volatile(
-      "mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5}, {%6}, "
-      "{%0, %1, %2, %3};"
-      : "+d"(c0[0]), "+d"(c1[0]), "+d"(c0[1]), "+d"(c1[1])
-      : "d"(a[0]), "d"(a[1]), "d"(b));
-#else
-  ISOKERN_UNROLL
-  for (int row = 0; row < 2; ++row) {
-    asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
-                 : "+d"(c0[row]), "+d"(c1[row])
-                 : "d"(a[row]), "d"(b));
-  }
-#endif
-}
-#endif
 
 template <int Lanes>
 inline constexpr int least_tile_side = Lanes == 32 ? 16 : 4;
@@ -148,59 +128,58 @@ class WarpTile {
   ISOKERN_INLINE void add_products(bool use_tensor_cores, int begin, int end, const Left& left,
                                    const Right& right) {
     if (begin >= end) return;
-    add_rounds(use_tensor_cores, [&](const auto& add_round) {
+    in_rounds(use_tensor_cores, [&](auto unit) {
       ISOKERN_UNROLL_BY_4
-      for (int k = begin; k < end; k += round) add_round(k, left, right, 0);
+      for (int k = begin; k < end; k += round) add_round(unit, k, left, right);
     });
   }
 
-  /// The same with a loop of the caller's, which calls `add_round(k, left, right, skipped)` for
-  /// the round from k on. The first `skipped` columns, a constant number of blocks, take no part.
+  /// Runs `loop(unit)`, a loop of the caller's over `add_round`.
   template <class Loop>
-  ISOKERN_INLINE void add_rounds([[maybe_unused]] bool use_tensor_cores, const Loop& loop) {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-    if constexpr (std::is_same_v<Real, double>) {
-      if (use_tensor_cores) {
-        change_registers();
-        loop([&](int k, const auto& left, const auto& right, int skipped) {
-          add_on_tensor_cores(k, left, right, skipped);
-        });
-        return change_registers();
+  ISOKERN_INLINE void in_rounds(bool use_tensor_cores, const Loop& loop) {
+    with_unit<Real>(use_tensor_cores, [&]<class Unit>(Unit unit) {
+      if constexpr (!std::is_same_v<Unit, ByFma>) change_registers();
+      loop(unit);
+      if constexpr (!std::is_same_v<Unit, ByFma>) change_registers();
+    });
+  }
+
+  /// Adds the round of terms from `first` on, to all but the first `Skipped` columns.
+  template <int Skipped = 0, class Left, class Right>
+  ISOKERN_INLINE void add_round(ByFma /*unit*/, int first, const Left& left, const Right& right) {
+    if constexpr (sizeof(Real) == 4) {
+      ISOKERN_UNROLL
+      for (int s = 0; s < round; ++s) add_term<Skipped>(first + s, left, right);
+    } else {  // Rolled, to leave the kernel's registers to its loop on tensor cores.
+      ISOKERN_NO_UNROLL
+      for (int s = 0; s < round; ++s) add_term<Skipped>(first + s, left, right);
+    }
+  }
+
+  /// Each lane across brings one term of the round. An instruction takes a block's even columns, or
+  /// its odd ones.
+  template <int Skipped = 0, class Left, class Right>
+  ISOKERN_INLINE void add_round(OnTensorCores unit, int first, const Left& left,
+                                const Right& right) {
+    Neighbours<Real> of_rows[blocks_down];
+    Neighbours<Real> of_columns[blocks_across];
+    ISOKERN_UNROLL
+    for (int u = 0; u < blocks_down; ++u) of_rows[u] = left(first + across_, own_pair(u));
+    ISOKERN_UNROLL
+    for (int v = Skipped / block; v < blocks_across; ++v)
+      of_columns[v] = right(first + across_, own_pair(v));
+    ISOKERN_UNROLL
+    for (int u = 0; u < blocks_down; ++u) {
+      ISOKERN_UNROLL
+      for (int c = 2 * Skipped / block; c < 2 * blocks_across; ++c) {
+        multiply_16x8x4(unit, of_rows[u].entry, of_columns[c / 2].entry[c % 2],
+                        sums_[u][c / 2][c % 2].entry, sums_[u][c / 2][c % 2 + 2].entry);
       }
     }
-#endif
-    loop([&](int k, const auto& left, const auto& right, int skipped) {
-      add_by_fma(k, left, right, skipped);
-    });
-  }
-
-  /// Calls `visit(flag)` with a constant for `add_round`, so that a loop within need not test it.
-  template <class Visit>
-  ISOKERN_INLINE static void with_arithmetic([[maybe_unused]] bool use_tensor_cores,
-                                             const Visit& visit) {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-    if constexpr (std::is_same_v<Real, double>) {
-      if (use_tensor_cores) return visit(std::true_type{});
-    }
-#endif
-    visit(std::false_type{});
-  }
-
-  /// One round, from term 0, for a caller that cannot loop as add_rounds asks. It should
-  /// `change_registers` before the first and after the last.
-  template <class Left, class Right>
-  ISOKERN_INLINE void add_round([[maybe_unused]] bool use_tensor_cores, const Left& left,
-                                const Right& right) {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-    if constexpr (std::is_same_v<Real, double>) {
-      if (use_tensor_cores) return add_on_tensor_cores(0, left, right, 0);
-    }
-#endif
-    add_by_fma(0, left, right, 0);
   }
 
   /// Loads and tensor cores pair up registers differently. Without a real operation between them,
-  /// the compiler moves every sum to and fro in each round.
+  /// the compiler moves every sum to and fro in each round. `in_rounds` calls this for its tile.
   ISOKERN_INLINE void change_registers() {
     for_each([](int /*i*/, int /*j*/, Real& sum) { sum += 0; });
   }
@@ -218,25 +197,13 @@ class WarpTile {
     return c / 4 * block + 4 * across_ + c % 4;
   }
 
-  template <class Left, class Right>
-  ISOKERN_INLINE void add_by_fma(int first, const Left& left, const Right& right, int skipped) {
-    if constexpr (sizeof(Real) == 4) {
-      ISOKERN_UNROLL
-      for (int s = 0; s < round; ++s) add_term(first + s, left, right, skipped);
-    } else {  // This is the rare way, which should leave registers to the other.
-      ISOKERN_NO_UNROLL
-      for (int s = 0; s < round; ++s) add_term(first + s, left, right, skipped);
-    }
-  }
-
-  template <class Left, class Right>
-  ISOKERN_INLINE void add_term(int k, const Left& left, const Right& right, int skipped) {
+  template <int Skipped, class Left, class Right>
+  ISOKERN_INLINE void add_term(int k, const Left& left, const Right& right) {
     Neighbours<Real> of_rows[blocks_down];
     ISOKERN_UNROLL
     for (int u = 0; u < blocks_down; ++u) of_rows[u] = left(k, own_pair(u));
     ISOKERN_UNROLL
-    for (int c = 0; c < 4 * blocks_across; c += 2) {
-      if (c / 4 * block < skipped) continue;
+    for (int c = 4 * Skipped / block; c < 4 * blocks_across; c += 2) {
       const Neighbours<Real> columns = right(k, own_column(c));
       ISOKERN_UNROLL
       for (int u = 0; u < blocks_down; ++u) {
@@ -251,30 +218,6 @@ class WarpTile {
     sums.entry[0] = fma(of_rows.entry[0], factor, sums.entry[0]);
     sums.entry[1] = fma(of_rows.entry[1], factor, sums.entry[1]);
   }
-
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-  /// Each lane across brings one term of the round. An instruction takes a block's even columns, or
-  /// its odd ones.
-  template <class Left, class Right>
-  __device__ __forceinline__ void add_on_tensor_cores(int first, const Left& left,
-                                                      const Right& right, int skipped) {
-    Neighbours<Real> of_rows[blocks_down];
-    Neighbours<Real> columns[blocks_across];
-    ISOKERN_UNROLL
-    for (int u = 0; u < blocks_down; ++u) of_rows[u] = left(first + across_, own_pair(u));
-    ISOKERN_UNROLL
-    for (int v = 0; v < blocks_across; ++v) columns[v] = right(first + across_, own_pair(v));
-    ISOKERN_UNROLL
-    for (int u = 0; u < blocks_down; ++u) {
-      ISOKERN_UNROLL
-      for (int c = 0; c < 2 * blocks_across; ++c) {
-        if (c / 2 * block < skipped) continue;
-        multiply_16x8x4(of_rows[u].entry, columns[c / 2].entry[c % 2], sums_[u][c / 2][c % 2].entry,
-                        sums_[u][c / 2][c % 2 + 2].entry);
-      }
-    }
-  }
-#endif
 
   int down_;
   int across_;
