@@ -260,7 +260,7 @@ std::vector<Validation> validations() {
       {"inverse_spd", 0xf703560be7492b90, inverses<double, Structure::positive_definite>},
       {"inverse_kokkos_kernels", 0xf4124db4b6ede7dc,
        inverses<double, Structure::general, Method::kokkos_kernels>},
-      {"large_matrices", 0x0, large_matrices},
+      {"large_matrices", 0x2fac97935f69723a, large_matrices},
       {"gaussian_forms", forms_digest, gaussian_forms<false>},
       {"growing_forms", forms_digest, gaussian_forms<true>},
       {"failures", 0x8bfae987145ed992, failures},
