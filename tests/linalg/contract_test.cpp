@@ -90,19 +90,30 @@ TYPED_TEST(Bits, AreTheSameInEachSizeClass) {
 
 TYPED_TEST(Bits, AreTheSameAtTheEdgesOfTheSizeClasses) {
   std::vector<int> sizes;
-  for (const int edge : {4, 8, 9, 16, 18, 20, 24, 32, 40, 48, 64, 72, 96, 112, 128, 141, 269}) {
+  for (const int edge : {4, 8, 9, 16, 18, 20, 24, 32, 40, 48, 64, 72, 96, 128, 141, 269}) {
     sizes.insert(sizes.end(), {edge, edge + 1});
   }
   expect_agreement(backends<TypeParam>(), sizes, std::span(variants).first(5));
 }
 
-// A GPU seeks the pivots of each of these in another way. The first matrix is the spoilt one.
+// A GPU seeks the pivots of each of these in another way.
 TYPED_TEST(Bits, AreTheSameForVeryLargeMatrices) {
-  auto runners = backends<TypeParam>();
+  const auto runners = backends<TypeParam>();
   if (runners.back().name != "Cuda") GTEST_SKIP() << "needs a GPU";
-  runners.erase(runners.begin() + 1, runners.end() - 1);
-  expect_agreement(runners, {1, 600, 1030}, std::span(variants).first(5));
-  for (const int n : {2050, 4100}) expect_agreement(runners, {1, n}, std::span(variants).first(1));
+  Engine engine(1);
+  for (const int n : {600, 1030, 2050, 4100}) {
+    const Values values = random_values(engine, n * n);
+    for (const Operation operation : {Operation::invert, Operation::factor}) {
+      SCOPED_TRACE(n);
+      Job<TypeParam> job{.operation = operation, .sizes = {n}};
+      job.matrices.assign(values.begin(), values.end());
+      job.columns = operation == Operation::factor ? 1 : 0;
+      job.right_sides.assign(n * job.columns, 1);
+      const Results<TypeParam> expected = runners.front().run(job);
+      ASSERT_FALSE(expected.status[0].failed());
+      expect_same_bits(runners.back().run(job), expected);
+    }
+  }
 }
 
 TEST(PlainSchedule, GivesTheSameBits) {

@@ -149,7 +149,7 @@ TYPED_TEST(Sky, DenseFieldsInEvenBinsMatchThePlainSchedule) {
     EXPECT_EQ(counts_of(tuned.total(rows, nullptr, bins)), expected);
     if (test_lanes<TypeParam> != 2) continue;
     ISOKERN_SKIP_WITHOUT_LANES(this->exec);
-    EXPECT_EQ(counts_of(tuned.total_with_teams(rows, nullptr, bins)), expected);
+    EXPECT_EQ(counts_of(total_with_teams(tuned, rows, nullptr, bins)), expected);
   }
 }
 

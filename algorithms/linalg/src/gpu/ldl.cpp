@@ -44,10 +44,8 @@ template <class Exec, class Real>
 void eliminate_on_gpu(const Exec& exec, const Sizes<Exec>& sizes, const Ldl<Real>& problem,
                       Workspace<Exec>& workspace) {
   using InPanels = LdlInPanels<default_lanes<Exec>, 32, 128>;
-  constexpr int least_for_tensor_cores = 112;
-  const bool tensor_cores =
-      sizes.largest() > least_for_tensor_cores && may_use_tensor_cores<Real>(exec);
-  const int most_in_registers = tensor_cores ? least_for_tensor_cores : 192;
+  const bool tensor_cores = sizes.largest() > 128 && may_use_tensor_cores<Real>(exec);
+  const int most_in_registers = tensor_cores ? 128 : 192;
   Queues queues(exec, sizes, workspace, most_in_registers);
   for_each_part(
       sizes, most_in_registers, InPanels::template bytes_each<Real>,

@@ -139,8 +139,8 @@ struct LdlInPanels {
       launch_tiles<Real, Lanes, Side, 4>("isokern::linalg::ldl::rows_below", exec,
                                          queue.count * below.tasks_each(), below);
       const LdlTrailingUpdate<Real, Lanes, Side, Copies> update{copies};
-      launch_squares<Real, Lanes, Side>("isokern::linalg::ldl::update", exec,
-                                        queue.count * update.squares_each(), update);
+      launch_squares<Real, Lanes, Side, 4>("isokern::linalg::ldl::update", exec,
+                                           queue.count * update.squares_each(), update);
     }
     const Asymmetry* asymmetries =
         problem.checks_symmetry ? find_asymmetries<Lanes>(exec, queue, problem.b, problem.c, scope)

@@ -13,6 +13,7 @@
 namespace isokern::linalg::detail {
 
 /// So many teams of four warps fit on a multiprocessor, with a tile in the registers of each warp.
+/// A kernel that needs few other registers may ask for four in any precision.
 template <class Real>
 inline constexpr int resident_teams = sizeof(Real) == 4 ? 4 : 3;
 
@@ -39,10 +40,11 @@ template <class Real, int Lanes, int Side>
 using SquareScratch = TermStreamScratch<Real, Lanes, Side, square_tiles<Lanes>>;
 
 /// Calls `kernel(team)` in a team, which has a SquareScratch, for each of `squares`.
-template <class Real, int Lanes, int Side, class Exec, class Kernel>
+template <class Real, int Lanes, int Side, int Resident = resident_teams<Real>, class Exec,
+          class Kernel>
 void launch_squares(const char* label, const Exec& exec, std::int64_t squares,
                     const Kernel& kernel) {
-  launch_warp_teams<Lanes, TeamBounds<128, resident_teams<Real>>>(
+  launch_warp_teams<Lanes, TeamBounds<128, Resident>>(
       label, exec,
       {static_cast<int>(squares), square_tiles<Lanes> * square_tiles<Lanes>,
        sizeof(SquareScratch<Real, Lanes, Side>)},
