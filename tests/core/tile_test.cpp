@@ -47,8 +47,8 @@ struct ProductThenSubstitution {
     WarpTile<double, Lanes, side> tile(team.lane());
     tile.for_each([&](int i, int j, double& sum) { sum = sums[j * side + i]; });
     terms.add_to(tile, use_tensor_cores);
-    scratch.triangle.template load_coefficients<2>(
-        team, [&](int k, int j) { return coefficients + k * side + j; });
+    scratch.triangle.load_coefficients(team,
+                                       [&](int k, int j) { return coefficients + k * side + j; });
     scratch.triangle.substitute(team, tile, use_tensor_cores, steps,
                                 [&](int i, int k, double sum, double diagonal) {
                                   return sums[k * side + i] = sum / diagonal;

@@ -49,10 +49,11 @@ def test_tables_show_what_was_measured_and_leave_the_rest_empty():
 def test_the_cpu_table_has_every_size_that_was_measured():
     parts = stored_parts()
     times = {"isokern": 10, "eigen": 30, "lapack": 90, "KokkosKernels": 5}
+    times["KokkosKernels_with_packing"] = 40
     rows = {f"linalg/inverse_f64_7/{way}": {"ns_per_matrix": ns} for way, ns in times.items()}
     parts["serial-linalg"].measurements.update(rows)
     (line,) = (row for row in tables(parts)["inverse-on-cpu"] if row[0] == 7)
-    assert [line[1], *line[3:7]] == ["10", "Eigen", "30", "3x", "5"]
+    assert [line[1], *line[3:8]] == ["10", "Eigen", "30", "3x", "40", "5"]
 
 
 def test_the_headline_has_a_full_row_for_each_job():

@@ -57,6 +57,20 @@ void for_each_row(const char* label, const Batch& batch, std::int64_t count, int
   core::for_each(label, scope.exec(), count * most_rows, EachRow<Work>{batch, most_rows});
 }
 
+/// Runs two pieces of work that do not depend on each other. A GPU fills the waits of `beside`,
+/// which gets the instance to use, with the arithmetic of `bulk`.
+template <class Exec, class Beside, class Bulk>
+void side_by_side(core::WorkspaceScope<Exec>& scope, const Beside& beside, const Bulk& bulk) {
+  if constexpr (core::is_gpu<Exec> && core::has_tuned_schedule<Exec>) {
+    typename core::Gpu<Exec>::Overlap overlap(scope.exec(), scope.second_instance());
+    beside(overlap.instance());
+    bulk();
+  } else {
+    beside(scope.exec());
+    bulk();
+  }
+}
+
 struct FinishProblems {
   Batch batch;
   const double* log_determinants;
@@ -134,9 +148,15 @@ void evaluate_batch(const Exec& exec, const Round& round, const std::vector<Plac
   const linalg::Matrices<const double, Exec> lower{matrices, {.triangle = linalg::Triangle::lower}};
   linalg::factor<double>(exec, sizes, lower, linalg::Structure::positive_definite, factors,
                          workspace);
-  linalg::solve<double>(exec, sizes, factors, 1, {weights});
-  linalg::log_determinant<double>(exec, sizes, factors, log_determinants);
-  for_each_row<RowWork::invert>("isokern::gp::likelihood::invert", batch, count, most, scope);
+  side_by_side(
+      scope,
+      [&](const Exec& other) {
+        linalg::log_determinant<double>(other, sizes, factors, log_determinants);
+        linalg::solve<double>(other, sizes, factors, 1, {weights});
+      },
+      [&] {
+        for_each_row<RowWork::invert>("isokern::gp::likelihood::invert", batch, count, most, scope);
+      });
   for_each_row<RowWork::sum>("isokern::gp::likelihood::sum_rows", batch, count, most, scope);
   core::for_each("isokern::gp::likelihood::finish", exec, count,
                  FinishProblems{batch, log_determinants.data(), factors.status.data()});

@@ -18,14 +18,20 @@ struct InverseTiles {
   static constexpr int side = 32;
   using Scratch = core::TileSubstitution<double, Lanes, side>;
 
+  static constexpr int warps = 4;
+
   Batch batch;
+  std::int64_t count;
   int tasks_each;
   bool use_tensor_cores;
 
   template <class Team>
   ISOKERN_INLINE void operator()(const Team& team, int task) const {
-    const Place place = batch.places[task / tasks_each];
-    const int top = task % tasks_each * side;
+    // A team's warps take the same rows of neighbouring matrices, and so end together.
+    const int matrix = task / (warps * tasks_each) * warps + task % warps;
+    if (matrix >= count) return;
+    const Place place = batch.places[matrix];
+    const int top = task / warps % tasks_each * side;
     if (top >= place.rows) return;
     ISOKERN_NO_UNROLL
     for (int pass = 0; pass < 2; ++pass) {
@@ -82,7 +88,7 @@ struct InverseTiles {
         [&](int k, int i) { return Pair{{-of.entry(i, k), -of.entry(i + 1, k)}}; },
         [&](int k, int j) { return Pair{{of.factor(k, left + j), of.factor(k, left + j + 1)}}; });
     auto& triangle = core::warp_scratch<Scratch>(team);
-    triangle.template load_coefficients<1>(
+    triangle.load_coefficients_by_column(
         team, [&](int k, int j) { return &of.factor(left + core::min(k, steps - 1), left + j); });
     triangle.substitute(team, tile, use_tensor_cores, steps,
                         [&](int i, int k, double sum, double diagonal) {
@@ -101,9 +107,10 @@ void invert_in_tiles(const char* label, const Exec& exec, const Batch& batch, st
   constexpr int lanes = core::default_lanes<Exec>;
   using Kernel = InverseTiles<lanes>;
   const int tasks_each = core::ceil_div(most_rows, Kernel::side);
-  core::launch_warp_tasks<lanes, core::TeamBounds<128, 3>>(
-      label, exec, count * tasks_each, sizeof(typename Kernel::Scratch),
-      Kernel{batch, tasks_each, core::may_use_tensor_cores<double>(exec)});
+  core::launch_warp_tasks<lanes, core::TeamBounds<32 * Kernel::warps, 3>>(
+      label, exec, core::ceil_div(count, Kernel::warps) * Kernel::warps * tasks_each,
+      sizeof(typename Kernel::Scratch),
+      Kernel{batch, count, tasks_each, core::may_use_tensor_cores<double>(exec)});
 }
 
 }  // namespace isokern::gp::detail

@@ -64,8 +64,7 @@ struct GaussJordanPivotRows {
       }
       terms.add_to(tile, update.use_tensor_cores);
       const Matrix<Real> triangle{&copy.of_pivots(top, top), 1, copies.block};
-      scratch.triangle.template load_coefficients<2>(team,
-                                                     [&](int k, int s) { return &triangle(s, k); });
+      scratch.triangle.load_coefficients(team, [&](int k, int s) { return &triangle(s, k); });
       scratch.triangle.substitute(team, tile, update.use_tensor_cores, min(Side, steps - top),
                                   [&](int j, int k, Real entry, Real /*diagonal*/) {
                                     if (left + j < copies.rows)

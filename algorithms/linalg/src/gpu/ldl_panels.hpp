@@ -36,7 +36,7 @@ struct LdlRowsBelow {
       WarpTile<Real, Lanes, Side> tile(team.lane());
       copies.load(copy, top, start + left, tile);
       steps.add_to(tile, copies.use_tensor_cores);
-      scratch.triangle.template load_coefficients<2>(
+      scratch.triangle.load_coefficients(
           team, [&](int k, int j) { return &copy.multipliers(left + j, left + k); });
       scratch.triangle.substitute(team, tile, copies.use_tensor_cores, Side,
                                   [&](int i, int k, Real entry, Real size_of_probe) {

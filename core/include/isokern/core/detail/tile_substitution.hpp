@@ -15,17 +15,33 @@ class TileSubstitution {
  public:
   using Tile = WarpTile<Real, Lanes, Side>;
 
-  /// Copies coefficient(k, j), for j >= k, from `address(k, j)` in global memory, `Together` at a
+  /// Copies coefficient(k, j), for j >= k, from `address(k, j)` in global memory, two at a
   /// time.
-  template <int Together, class Team, class Address>
+  template <class Team, class Address>
   ISOKERN_INLINE void load_coefficients(const Team& team, const Address& address) {
-    constexpr unsigned pieces_a_line = Side / Together;
+    constexpr unsigned pieces_a_line = Side / 2;
     team.warp_barrier();
     ISOKERN_UNROLL
     for (unsigned first = 0; first < Side * pieces_a_line; first += Lanes) {
       const int k = first / pieces_a_line + team.lane() / pieces_a_line;
-      const int j = (first + team.lane()) % pieces_a_line * Together;
-      if (j + Together > k) start_copy<Together>(&coefficients_[k][j], address(k, j));
+      const int j = (first + team.lane()) % pieces_a_line * 2;
+      if (j + 1 >= k) start_copy<2>(&coefficients_[k][j], address(k, j));
+    }
+    end_batch_of_copies();
+    wait_for_copies<0>();
+  }
+
+  /// The same, one at a time, where those of neighbouring k lie together.
+  template <class Team, class Address>
+  ISOKERN_INLINE void load_coefficients_by_column(const Team& team, const Address& address) {
+    constexpr int across = min(Lanes, 8);
+    team.warp_barrier();
+    for (int k = team.lane() % across; k < Side; k += across) {
+      ISOKERN_UNROLL
+      for (int left = 0; left < Side; left += Lanes / across) {
+        const int j = left + team.lane() / across;
+        if (j >= k) start_copy<1>(&coefficients_[k][j], address(k, j));
+      }
     }
     end_batch_of_copies();
     wait_for_copies<0>();
