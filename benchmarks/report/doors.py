@@ -123,12 +123,14 @@ class Jobs:
                 return (weights > threshold * self.peer.torch.rand_like(weights)).nonzero()
             return np.flatnonzero(weights > threshold * uniform(len(weights)))
 
-        def as_told() -> Array:
-            return isokern.unweight(weights, threshold=50, seed=1, backend=backend).index
+        def as_told() -> isokern.Sample:
+            return isokern.unweight(weights, threshold=50, seed=1, backend=backend)
 
+        if self.on_gpu:
+            yield "unweight", "python", as_told  # Like the C++ call, it leaves the sample there.
         peer = "pytorch" if self.on_gpu else "numpy"
         calls: list[tuple[str, str, Callable[[], Array]]] = [
-            ("unweight", "python", as_told),
+            ("unweight:read" if self.on_gpu else "unweight", "python", lambda: as_told().index),
             ("unweight", peer, lambda: by_peer(50)),
             (
                 "unweight:defaults",

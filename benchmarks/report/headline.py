@@ -16,7 +16,8 @@ def table(gpu: Part, cpu: Part) -> Table:
     yield row(label, cpu, "by_hand/raw_to_tracks", "isokern", "patatrack", "Patatrack")
     label = "Batched inverses: 2,000 matrices of 32 x 32, from Python, GPU"
     yield row(label, gpu, "doors/invert:32x2000", "python", "pytorch", "PyTorch")
-    label = "Gaussian processes: fitting 59 stations, from Python, one CPU thread"
+    label = "Gaussian processes: Matern fits to 59 stations, from Python, one CPU thread"
     yield row(label, cpu, "gp/stations", "python", "sklearn", "scikit-learn")
-    label = "Unweighting: 2^26 weights, from Python, GPU"
-    yield row(label, gpu, "doors/unweight:defaults", "python", "pytorch", "PyTorch, with no sums")
+    label = "Unweighting: 2^26 weights on the GPU, from Python, to NumPy arrays"
+    peer = "PyTorch, with no sums, and left on the GPU"
+    yield row(label, gpu, "doors/unweight:defaults", "python", "pytorch", peer)

@@ -71,6 +71,7 @@ def whole_calls(part: Part, *, on_gpu: bool) -> Table:
     jobs["append"] = "`append` to 1,000 full windows of 64"
     jobs["correlate"] = "`correlate`, 20,000 points"
     jobs["unweight"] = f"`unweight`, 2^{26 if on_gpu else 22} weights, given a seed and a threshold"
+    jobs["unweight:read"] = "The same, and reading the sample as NumPy arrays"
     jobs["unweight:defaults"] = "The same, with the defaults"
     yield ["Call", *methods.values()]
     for job, label in jobs.items():
