@@ -5,35 +5,36 @@
 namespace isokern::gp::detail::ISOKERN_SIMD_LEVEL {
 namespace {
 
-// A tile's sums fill half of the SIMD registers.
-constexpr int tile_rows = core::max(core::simd::width<double>, 4);
+// A tile has a vector of sums for each column of the panel.
+using Lanes = core::simd::Vector<double>;
+constexpr int tile_rows = core::simd::width<double>;
 
 // Columns taken in one sweep down the rows: few enough streams for the prefetcher to follow.
 constexpr int sweep_columns = 16;
 
+ISOKERN_INLINE Lanes load(const double* entries) {
+  Lanes lanes;
+  memcpy(&lanes, entries, sizeof(Lanes));
+  return lanes;
+}
+
 void eliminate_from_tile(const Slot& slot, int top, int first, int from, int to) {
-  double tile[panel_width][tile_rows];
+  Lanes tile[panel_width];
   ISOKERN_UNROLL
-  for (int c = 0; c < panel_width; ++c) {
-#pragma GCC unroll 1
-    for (int r = 0; r < tile_rows; ++r) tile[c][r] = slot.column(first + c)[top + r];
-  }
+  for (int c = 0; c < panel_width; ++c) tile[c] = load(slot.column(first + c) + top);
   const double* column = slot.column(from);
   for (int j = from; j < to; ++j) {
-    // Left rolled, this loop becomes whole vectors; unrolled, GCC keeps it scalar.
-#pragma GCC unroll 1
-    for (int r = 0; r < tile_rows; ++r) {
-      ISOKERN_UNROLL
-      for (int c = 0; c < panel_width; ++c) {
-        tile[c][r] = eliminate(tile[c][r], column[top + r], column[first + c]);
-      }
+    const Lanes rows = load(column + top);
+    ISOKERN_UNROLL
+    for (int c = 0; c < panel_width; ++c) {
+      tile[c] = eliminate(tile[c], rows, core::simd::broadcast(column[first + c]));
     }
     column += slot.column_step(j);
   }
   ISOKERN_UNROLL
   for (int c = 0; c < panel_width; ++c) {
-#pragma GCC unroll 1
-    for (int r = 0; r < tile_rows; ++r) slot.column(first + c)[top + r] = tile[c][r];
+    const Lanes sums = tile[c];
+    memcpy(slot.column(first + c) + top, &sums, sizeof(Lanes));
   }
 }
 
